@@ -1,0 +1,1 @@
+"""Reading files, preparing columns, examples and generators."""
