@@ -1,0 +1,113 @@
+"""The two ways in: a table of features, and a matrix of dissimilarities."""
+
+from numbers import Integral
+
+import pandas as pd
+
+from evcore.data.reading.columns import assemble, convert
+from evcore.data.reading.delimited import read_delimited
+from evcore.data.reading.grid import Grid
+from evcore.data.reading.layout import find_columns
+from evcore.data.reading.matrix import checked_dissimilarities
+from evcore.data.reading.matrix_layout import find_matrix
+from evcore.data.reading.parquet import as_grid, read_parquet
+from evcore.data.reading.source import Source, format_of, load
+from evcore.data.reading.table import Reading, Table
+from evcore.data.reading.workbook import read_workbook
+from evcore.errors import InputError
+
+
+def read_table(
+    source: Source,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+) -> Table:
+    """Read delimited text, a workbook or Parquet from a path, bytes or a binary file.
+
+    A keyword left at None is detected, and one that does not apply to the format is ignored.
+    `separator` is one character, where " " means runs of white space. `decimal` is "." or ",".
+    `skip_rows` counts the lines above the header. Raises InputError for a file that cannot be used.
+    """
+    reading = Reading(sheet, encoding, separator, decimal, header, skip_rows)
+    content = _open(source, reading)
+    if isinstance(content, pd.DataFrame):
+        return reading.finish(content)
+    columns, row_numbers = find_columns(content, reading)
+    return reading.finish(assemble(convert(columns, row_numbers, reading), reading))
+
+
+def read_dissimilarities(
+    source: Source,
+    *,
+    similarities: bool = False,
+    symmetrize: bool = False,
+    zero_diagonal: bool = False,
+    fill_gaps: bool = False,
+    clip_negative: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+) -> Table:
+    """Read a full or triangular matrix, with or without names, as an n × n frame.
+
+    A fault raises InputError, whose `option` is the keyword that repairs it. The last four keywords
+    are those of `read_table`.
+    """
+    reading = Reading(sheet, encoding, separator, decimal)
+    content = _open(source, reading)
+    grid = as_grid(content) if isinstance(content, pd.DataFrame) else content
+    values, names = find_matrix(grid, reading, similarities)
+    repairs = {
+        "similarities": similarities,
+        "symmetrize": symmetrize,
+        "zero_diagonal": zero_diagonal,
+        "fill_gaps": fill_gaps,
+        "clip_negative": clip_negative,
+    }
+    values = checked_dissimilarities(values, names, reading.notes, **repairs)
+    return reading.finish(pd.DataFrame(values, columns=names), repairs)
+
+
+def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:
+    _check_keywords(reading)
+    data = load(source)
+    kind = format_of(data)
+    if kind != "workbook":
+        reading.sheet = None
+    if kind == "text":
+        return read_delimited(data, reading)
+    reading.encoding = reading.separator = None
+    if kind == "workbook":
+        return read_workbook(data, reading)
+    reading.header = reading.skip_rows = None
+    return read_parquet(data, reading)
+
+
+def _check_keywords(reading: Reading) -> None:
+    separator, skip_rows = reading.separator, reading.skip_rows
+    rules = {
+        "sheet": (isinstance(reading.sheet, str), "Give the sheet by its name."),
+        "encoding": (isinstance(reading.encoding, str), "Give the encoding by its name, such as utf-8."),
+        "separator": (
+            isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n\0',
+            "The separator must be one character, and not a quotation mark or a line end.",
+        ),
+        "decimal": (reading.decimal in (".", ","), "The decimal mark must be a point or a comma."),
+        "header": (
+            isinstance(reading.header, bool),
+            "Say whether there is a header with True or False, and where it is with the rows to skip.",
+        ),
+        "skip_rows": (
+            isinstance(skip_rows, Integral) and skip_rows >= 0,
+            "The number of rows to skip must be a whole number, 0 or more.",
+        ),
+    }
+    for keyword, (is_valid, message) in rules.items():
+        if getattr(reading, keyword) is not None and not is_valid:
+            raise InputError(message, keyword)

@@ -1,0 +1,136 @@
+"""Give each column its type: numbers, dates or text."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evcore.data.reading.grid import TEXT, Cells, flags, matches
+from evcore.data.reading.numerals import GAPS, GROUPING, SIGN, Numerals, settle_decimal
+from evcore.data.reading.table import Reading, counted, listed, quoted
+
+ROW_NAME = "row name"
+# Up to this share of words among numbers are taken for slips; more suggest a column of codes.
+STRAY_SHARE = 0.05
+# Where nearly every value is different, they are names, and case may be all that tells two apart.
+MOST_CLASSES_PER_ROW = 0.75
+TIME = r"(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
+DATE_FORMATS = {
+    r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}": ["%Y-%m-%d"],
+    r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}": ["%d-%m-%Y"],
+    r"[0-9]{1,2}[-/][0-9]{1,2}[-/][0-9]{4}": ["%d-%m-%Y", "%m-%d-%Y"],
+    r"[0-9]{1,2}[- ][A-Za-z]{3}[- ][0-9]{4}": ["%d-%b-%Y"],
+}
+DATE = re.compile(f"(?:{'|'.join(DATE_FORMATS)}){TIME}")
+
+
+def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) -> dict[str, pd.Series]:
+    """`rows` are the numbers by which notes name the rows."""
+    found = {name: Numerals.find(cells) for name, cells in columns.items() if name != ROW_NAME}
+    decimal = settle_decimal(list(found.values()), reading)
+    converted = {}
+    for name, cells in columns.items():
+        if name == ROW_NAME:
+            converted[name] = pd.Series(cells.texts, dtype="str").replace("", np.nan)
+            continue
+        notes: list[str] = []
+        series = _numbers(found[name], decimal, rows, notes)
+        converted[name] = _words_or_dates(cells.texts, notes) if series is None else series
+        reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
+    return converted
+
+
+def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame:
+    frame = pd.DataFrame(columns)
+    gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
+    if gaps:
+        reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
+    return frame
+
+
+def _numbers(numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str]) -> pd.Series | None:
+    texts, readable = numerals.cells.texts, numerals.readable[decimal]
+    if not numerals.mostly_numbers():
+        is_empty = numerals.gaps.all() and _text_gaps(texts).all()
+        return pd.Series(np.full(len(texts), np.nan)) if is_empty else None
+    numbers = texts.filter(readable)
+    if matches(numbers, r"[-+]?[0-9]+").all() and matches(numbers, r"0[0-9]+|[-+]?[0-9]{16,}").any():
+        notes.append("was kept as text, so that its leading zeros or long numbers stay intact.")
+        return None
+
+    strays = np.flatnonzero(~readable & ~numerals.gaps)
+    if len(strays):
+        examples = [f"{quoted(texts[int(index)].as_py())} in row {rows[index]}" for index in strays[:5]]
+        found = listed(examples, len(strays))
+        other_mark = numerals.readable["," if decimal == "." else "."]
+        if other_mark[strays].any():
+            notes.append(f"was kept as text, because another decimal mark is used in {found}.")
+            return None
+        if len(strays) > max(1, STRAY_SHARE * len(texts)) or len(numbers) < 3:
+            notes.append(f"holds mostly numbers but was kept as text, because of {found}.")
+            return None
+        notes.append(f"holds numbers, so {counted(len(strays), 'other value')} became missing: {found}.")
+
+    values = numerals.values(decimal)
+    written = texts.filter(readable & ~numerals.cells.stored)
+    if len(signed := written.filter(matches(written, f".*{SIGN}.*"))):
+        signs = pc.unique(pc.extract_regex(signed, f"(?P<sign>{SIGN})").field("sign")).to_pylist()
+        notes.append(f"was read without its {' and '.join(signs)} signs; the numbers were not rescaled.")
+    group = "," if decimal == "." else r"\."
+    if len(grouped := written.filter(matches(written, f".*[0-9](?:{group}|{GROUPING})[0-9].*"))):
+        notes.append(f"was read with thousands separators, as in {quoted(grouped[0].as_py())}.")
+    is_whole = ((np.abs(values) < 1e15) & (values == np.trunc(values))).all()
+    if is_whole and not matches(written, f".*[{decimal}eE].*").any():
+        return pd.Series(values.astype(np.int64))
+    return pd.Series(values)
+
+
+def _text_gaps(texts: pa.Array) -> np.ndarray:
+    return flags(pc.is_in(texts, pa.array(GAPS, TEXT)))
+
+
+def _words_or_dates(texts: pa.Array, notes: list[str]) -> pd.Series:
+    encoded = pc.if_else(_text_gaps(texts), pa.scalar(None, TEXT), texts).dictionary_encode()
+    dates = _dates(encoded.dictionary, notes)
+    if dates is not None:
+        return pa.array(dates).take(encoded.indices).to_pandas()
+    return pd.Series(_merge_spellings(encoded, notes).take(encoded.indices), dtype="str")
+
+
+def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
+    if not DATE.fullmatch(distinct[0].as_py()):
+        return None
+    for pattern, formats in DATE_FORMATS.items():
+        if not matches(distinct, pattern + TIME).all():
+            continue
+        parts = pc.extract_regex(distinct, f"(?P<day>{pattern})[ T]?(?P<time>.*)")
+        days = pc.replace_substring_regex(parts.field("day"), "[/. ]", "-").to_pandas()
+        readings = [pd.to_datetime(days, format=form, errors="coerce") for form in formats]
+        readings = [days for days in readings if days.notna().all()]
+        if len(readings) == 2 and not readings[0].equals(readings[1]):
+            notes.append("was kept as text, because its dates could have the day or the month first.")
+        elif readings:
+            clock = ("1970-01-01 " + parts.field("time").to_pandas()).str.strip()
+            times = pd.to_datetime(clock, format="ISO8601", errors="coerce") - pd.Timestamp("1970-01-01")
+            return readings[0] + times if times.notna().all() else None
+    return None
+
+
+def _merge_spellings(encoded: pa.DictionaryArray, notes: list[str]) -> pa.Array:
+    """For each distinct text, the commonest of those that differ from it only in case or spaces."""
+    spellings = encoded.dictionary
+    folded = pc.utf8_lower(pc.utf8_normalize(spellings, "NFKC"))
+    keys = pc.replace_substring_regex(folded, r"\s+", " ").dictionary_encode()
+    counts = np.bincount(encoded.indices.drop_null())
+    n_classes = len(keys.dictionary)
+    if n_classes == len(spellings) or n_classes > MOST_CLASSES_PER_ROW * counts.sum():
+        return spellings
+    chosen = pd.Series(counts).groupby(keys.indices.to_numpy()).transform("idxmax").to_numpy()
+    merged = spellings.take(chosen)
+    changed = np.flatnonzero(chosen != np.arange(len(chosen)))
+    pairs = [f"{quoted(spellings[i].as_py())} as {quoted(merged[i].as_py())}" for i in changed[:5].tolist()]
+    notes.append(f"has names that differ only in case or spaces, now merged: {listed(pairs, len(changed))}.")
+    return merged

@@ -1,0 +1,130 @@
+"""Split text into cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from evcore.data.reading.decoding import decode
+from evcore.data.reading.grid import Grid, build_grid
+from evcore.data.reading.numerals import is_number
+from evcore.data.reading.source import SPARE_ROWS, require_shape
+from evcore.data.reading.table import Reading, listed
+from evcore.errors import InputError
+from evcore.limits import limit
+
+# In order of preference: the earlier a sign, the rarer it is inside a cell.
+SEPARATORS = "\t;|, "
+SAMPLE_LINES = 100
+SAMPLE_CHARACTERS = 200_000
+LINE = re.compile(r"[^\r\n]*(?:\r?\r\n|[\r\n])|[^\r\n]+")
+EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
+CODE_FENCE = re.compile(r"```\w*\s*")
+
+
+def read_delimited(data: bytes, reading: Reading) -> Grid:
+    text = decode(data, reading)
+    if '"' not in text:
+        require_shape(text.count("\n") or text.count("\r"), 1, spare=True)
+    skipped = reading.skip_rows or 0
+    if hint := EXCEL_HINT.match(text):
+        reading.separator = reading.separator or hint[1]
+        skipped = max(skipped, 1)
+    reading.separator = reading.separator or _detect_separator(_sample(text, skipped))
+    return build_grid(_records(text, skipped, reading.separator, reading))
+
+
+def _lines(text: str, skipped: int) -> Iterator[str]:
+    lines = islice(map(re.Match.group, LINE.finditer(text)), min(skipped, len(text)), None)
+    if text.startswith("```"):
+        return ("\n" if CODE_FENCE.fullmatch(line) else line for line in lines)
+    return lines
+
+
+def _split(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _records(text: str, skipped: int, separator: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    last_line = limit("MAX_ROWS") + SPARE_ROWS
+    # Separators may also be padding or lie between quotes, so the exact count of cells comes later.
+    most_separators = 40 * limit("MAX_COLUMNS") + csv.field_size_limit()
+    first = line_number = skipped
+    separators = n_records = 0
+    spanning = []
+
+    def checked_lines() -> Iterator[str]:
+        nonlocal line_number, separators
+        for line in _lines(text, skipped):
+            line_number += 1
+            separators += line.count(separator) + (line.count("\t") if separator == " " else 0)
+            if separators > most_separators:
+                require_shape(1, separators)
+            yield line
+        if line_number > first:
+            raise csv.Error
+
+    try:
+        for n_records, row in enumerate(_split(checked_lines(), separator)):
+            if n_records > last_line:
+                require_shape(n_records, 1)
+            if line_number > first + 1:
+                spanning.append(str(first + 1))
+            yield first + 1, row
+            first, separators = line_number, 0
+    except csv.Error as error:
+        raise InputError(
+            f"A cell in row {first + 1} opens a quotation mark that is never closed, or is longer than "
+            f"{csv.field_size_limit():,} characters. Correct that row, or choose another separator.",
+            "separator",
+        ) from error
+    if spanning:
+        reading.notes.append(f"A quoted cell runs over several lines in row {listed(spanning)}.")
+
+
+def _sample(text: str, skipped: int) -> list[str]:
+    lines: list[str] = []
+    room = SAMPLE_CHARACTERS
+    for line in islice(_lines(text, skipped), SPARE_ROWS):
+        if line.strip() and not line.startswith("# "):
+            lines.append(line[: SAMPLE_CHARACTERS // 4])
+            room -= len(line)
+            if len(lines) == SAMPLE_LINES or (room < 0 and len(lines) > 3):
+                break
+    return lines
+
+
+def _detect_separator(lines: list[str]) -> str:
+    commas = ["," in line for line in lines]
+    # A name above values such as 1,5 is a single column.
+    if any(commas) and not commas[0] and all(is_number(line.strip()) for line in lines[1:]):
+        return "\t"
+    scores = {separator: score for separator in SEPARATORS if (score := _score(lines, separator))}
+    return max(scores, key=scores.__getitem__, default="\t" if any(commas) else ",")
+
+
+def _score(lines: list[str], separator: str) -> tuple[bool, float] | None:
+    """A good separator gives rows of one length and leaves numbers whole."""
+    try:
+        rows = list(_split(iter(lines), separator))
+    except csv.Error:
+        return None
+    widths = [len(row) for row in rows if len(row) > 1]
+    lower_half = rows[len(rows) // 2 :]
+    mostly_split = 2 * len(widths) >= len(rows) or all(len(row) > 1 for row in lower_half)
+    if not widths or not mostly_split:
+        return None
+    regularity = Counter(widths).most_common(1)[0][1] / len(rows)
+    numbers = [cell for row in rows for cell in row if is_number(cell.strip())]
+    in_numbers = sum(map(len, numbers)) / sum(map(len, lines))
+    if separator != " ":
+        return regularity == 1, regularity + in_numbers
+    only_numbers = len(numbers) == sum(map(len, rows))
+    # Words are separated by spaces too, so it takes more to believe in columns.
+    is_phrases = len(rows[0]) == 1 and 2 * len(numbers) <= sum(map(len, rows))
+    if is_phrases or not (numbers or regularity == 1):
+        return None
+    return regularity == 1 and only_numbers, regularity + in_numbers

@@ -1,0 +1,263 @@
+"""Find the table in a grid: its header and rows, without titles, comments and totals."""
+
+import re
+from itertools import pairwise
+from statistics import median_high
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evcore.data.reading.columns import DATE, ROW_NAME
+from evcore.data.reading.grid import Cells, Grid, flags, matches
+from evcore.data.reading.numerals import is_label, is_number
+from evcore.data.reading.source import require_shape
+from evcore.data.reading.table import Reading, counted, listed, quoted, unique_names
+from evcore.errors import InputError
+
+SAMPLE_ROWS = 100
+SAMPLE_CELLS = 100_000
+SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt|mean|average)\s*:?", re.IGNORECASE)
+YEAR = re.compile(r"(19|20)[0-9]{2}")
+
+Row = list[str]
+
+
+def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.ndarray]:
+    """The cells under each name, and the number of each row in the file."""
+    grid = _without_titles(grid, reading)
+    reading.skip_rows = int(grid.row_numbers[0]) - 1
+    first, *below = _sample(grid)
+    if reading.header is None:
+        reading.header = _is_header(first, [row for row in below if not _is_comment(row)])
+        if not reading.header:
+            reading.notes.append("The first row looks like data, so the columns were numbered.")
+        elif any(map(is_number, first)):
+            reading.notes.append("The first row holds numbers but was taken for the column names.")
+
+    names = first if reading.header else []
+    body = grid[1:] if reading.header else grid
+    body = _without_footer(without_comments(body, reading), reading)
+    if reading.header:
+        body = _without_more_headers(names, body, reading)
+    if not len(body):
+        raise InputError(
+            "The file has column names but no rows. Add data, or read it as having no header.", "header"
+        )
+    if reading.separator:
+        names = _fit_to_rows(names, int(grid.widths[0]), body, reading)
+
+    width = max(len(names), int(body.extents.max()))
+    names += [""] * (width - len(names))
+    columns = [(name, body.column(index)) for index, name in enumerate(names)]
+    if reading.header and not names[0] and _are_names(columns[0][1]):
+        columns[0] = ROW_NAME, columns[0][1]
+    columns = [(name, cells) for name, cells in columns if name or not matches(cells.texts, "").all()]
+    require_shape(len(body), len(columns))
+    if reading.header and not all(name for name, _ in columns):
+        reading.notes.append("Columns without a name were numbered.")
+    names = unique_names([name or f"column {n}" for n, (name, _) in enumerate(columns, 1)], reading)
+    if n_blank := int(np.ptp(grid.row_numbers)) + 1 - len(grid):
+        reading.notes.append(f"{counted(n_blank, 'line')} without a row of data went unused.")
+    return {name: cells for name, (_, cells) in zip(names, columns, strict=True)}, body.row_numbers
+
+
+def without_comments(grid: Grid, reading: Reading) -> Grid:
+    first = grid.column(0).texts
+    alone = (grid.widths == 1) & (grid.extents.max(initial=0) > 1)
+    comments = matches(first, "#( .*)?") | (alone & matches(first, "#.*"))
+    return _drop(grid, comments, "as comments", reading)
+
+
+def _drop(grid: Grid, unwanted: np.ndarray, reason: str, reading: Reading) -> Grid:
+    rows = np.flatnonzero(unwanted)
+    if not len(rows):
+        return grid
+    shown = [f"row {grid.row_numbers[i]} ({quoted(' '.join(grid.row(i)))})" for i in rows[:3]]
+    reading.notes.append(f"Skipped {reason}: {listed(shown, len(rows))}.")
+    return grid[~unwanted]
+
+
+def _sample(grid: Grid) -> list[Row]:
+    n_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // int(grid.extents.max(initial=1)), len(grid))
+    return [grid.row(index) for index in range(n_rows)]
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0] == "#" or row[0].startswith("# ")
+
+
+def _cell(row: Row, index: int) -> str:
+    return row[index] if index < len(row) else ""
+
+
+def _numeric_columns(rows: list[Row]) -> list[int]:
+    """Judged by the lower half, which is clear of titles and headers."""
+    rows = rows[len(rows) // 2 :][:10]
+    return [
+        index
+        for index in range(max(map(len, rows), default=0))
+        if sum(is_number(_cell(row, index)) - is_label(_cell(row, index)) for row in rows) > 0
+    ]
+
+
+def _labels_numbers(row: Row, numeric: list[int]) -> bool:
+    """Whether the row has words, and no numbers, where the table has numbers."""
+    cells = [_cell(row, index) for index in numeric]
+    return any(map(is_label, cells)) and not any(map(is_number, cells))
+
+
+def _is_header(first: Row, below: list[Row]) -> bool:
+    numeric = _numeric_columns(below)
+    if any(is_label(_cell(first, index)) for index in numeric):
+        return True
+    if any(map(DATE.fullmatch, first)):
+        return False
+    if numbered := [index for index in numeric if is_number(_cell(first, index))]:
+        values = [_cell(row, index) for row in below for index in numbered]
+        return _are_numbered_names([first[index] for index in numbered], values, has_corner=not first[0])
+    recurs = any(cell and cell == _cell(row, index) for row in below for index, cell in enumerate(first))
+    repeats_whole = first in below and len(first) > 1 and bool(numeric)
+    return any(map(is_label, first)) and (not recurs or repeats_whole) and not all(map(is_number, first))
+
+
+def _are_numbered_names(names: list[str], values: list[str], has_corner: bool) -> bool:
+    """Years, wavelengths or a count from 0, above values of another kind."""
+    if not all(re.fullmatch("[0-9]{1,9}", name) for name in names):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(names)}
+    if all(map(YEAR.fullmatch, names)) and len(steps) == 1 and 0 not in steps:
+        return 2 * sum(bool(YEAR.fullmatch(value)) for value in values) < len(values)
+    regular = len(steps) == 1 and min(steps) > 0 and (len(names) > 2 or names == ["0", "1"])
+    return regular and (has_corner or 2 * sum(value.isdecimal() for value in values) < len(values))
+
+
+def _without_titles(grid: Grid, reading: Reading) -> Grid:
+    if reading.skip_rows is None:
+        # Comments can be many, and only the last of them can be a header.
+        comments = matches(grid.column(0).texts, "#( .*)?")
+        start = max(int(comments.argmin()) - 1, 0)
+        start += _count_titles(_sample(grid[start:]), grid.row_numbers[start:])
+        grid = _drop(grid, np.arange(len(grid)) < start, "above the table", reading)
+    # NumPy writes its header as a comment.
+    if (
+        reading.separator == " "
+        and grid.row(0)[0] == "#"
+        and len(grid) > 1
+        and grid.widths[0] > grid.widths[1]
+    ):
+        grid.starts[0] += 1
+        grid.widths[0] -= 1
+        grid.extents[0] -= 1
+    return grid
+
+
+def _count_titles(rows: list[Row], row_numbers: np.ndarray) -> int:
+    lower_half = rows[len(rows) // 2 :]
+    usual_filled = median_high(map(_filled, lower_half))
+    width = median_high(map(len, lower_half))
+    numeric = _numeric_columns(rows)
+
+    def is_title(index: int) -> bool:
+        row, following = rows[index], rows[index + 1]
+        names_follow = _labels_numbers(following, numeric)
+        if _is_comment(row):
+            return names_follow or not numeric or len(row) - (row[0] == "#") != width
+        if _filled(row) == 1 and len(row) < width and is_label(row[-1]):
+            return True
+        if not names_follow:
+            return False
+        groups_columns = len(set(row)) < len(row) <= len(following) == len(set(following))
+        return groups_columns or (_filled(row) < _filled(following) and len(following) != len(row) + 1)
+
+    # Details of an export are narrower than the header that comes after them.
+    start = 0
+    for index in range(1, min(len(rows) - 1, 50)):
+        is_set_apart = row_numbers[index] > row_numbers[index - 1] + 1
+        is_names = _labels_numbers(rows[index], numeric) or (
+            is_set_apart and _is_header(rows[index], rows[index + 1 :])
+        )
+        if len(rows[index]) >= width:
+            is_wider = max(map(len, rows[:index])) < width - (index == 1 and not is_set_apart)
+            if is_names and is_wider and 2 * _filled(rows[index]) > usual_filled:
+                start = index
+            break
+    while start < len(rows) - 1 and is_title(start):
+        start += 1
+    return start
+
+
+def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
+    """Units below the names, and the names again where files were joined."""
+    rows = _sample(body)
+    numeric = _numeric_columns(rows[1:])
+    if not numeric:
+        return body
+    if _labels_numbers(rows[0], numeric):
+        labels = [_cell(rows[0], index) for index in numeric if is_label(_cell(rows[0], index))]
+        has_class = any(cell and cell == _cell(row, i) for row in rows[1:] for i, cell in enumerate(rows[0]))
+        # A single word may be a slip in a row of data, which is reported with its column.
+        if not has_class and (len(labels) > 1 or _filled(rows[0]) == 1 or labels[0][0] in "(["):
+            body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
+    if not any(is_label(_cell(names, index)) for index in numeric):
+        return body
+    repeats = np.flatnonzero(body.extents == len(names))
+    for index, name in enumerate(names):
+        if len(repeats):
+            repeats = repeats[flags(pc.equal(body[repeats].column(index).texts, name))]
+    return _drop(body, np.isin(np.arange(len(body)), repeats), "as repeats of the header", reading)
+
+
+def _without_footer(body: Grid, reading: Reading) -> Grid:
+    if len(body) < 3:
+        return body
+    numeric = _numeric_columns(_sample(body[: max(2, len(body) // 2)]))
+    end = len(body)
+    remarks = end
+    while (
+        remarks > max(2, end - 20) and body.extents[remarks - 1] == 1 and is_label(body.row(remarks - 1)[0])
+    ):
+        remarks -= 1
+        is_set_apart = body.row_numbers[remarks] > body.row_numbers[remarks - 1] + 1
+        if body.extents[:remarks].max() > 1 and (is_set_apart or 0 in numeric):
+            end = remarks
+    while numeric and end > 2:
+        column, label = next((index, cell) for index, cell in enumerate(body.row(end - 1)) if cell)
+        # A class may be called "average" too.
+        if not SUMMARY.fullmatch(label) or flags(pc.equal(body[: end - 1].column(column).texts, label)).any():
+            break
+        end -= 1
+    return _drop(body, np.arange(len(body)) >= end, "as totals or remarks below the table", reading)
+
+
+def _are_names(cells: Cells) -> bool:
+    return len(pc.unique(cells.texts)) == len(cells.texts) and not matches(cells.texts, "").any()
+
+
+def _fit_to_rows(names: Row, header_width: int, body: Grid, reading: Reading) -> Row:
+    """Account for rows that are longer or shorter than the header."""
+    if len(body) > 2 and set(np.diff(body.widths)) in ({1}, {-1}):
+        return names  # a triangular matrix
+    width = header_width if reading.header else int(np.bincount(body.widths).argmax())
+    one_longer = reading.header and (body.widths == width + 1).all() and (body.extents > width).any()
+    if one_longer and _are_names(body.column(0)):
+        reading.notes.append("The header is one name short, so the first column was read as row names.")
+        return [ROW_NAME, *names]
+    short = body.widths < (len(names) or width)
+    # Between runs of spaces, nothing shows which cell of a short row is missing.
+    wrong = (body.extents > width) | (short & (reading.separator == " "))
+    if wrong.any():
+        index = wrong.argmax()
+        raise InputError(
+            f"Row {body.row_numbers[index]} has {counted(body.widths[index], 'cell')}, but the table has "
+            f"{counted(width, 'column')}. Correct that row and put quotation marks around cells that hold "
+            "the separator, or choose another separator or number of rows to skip.",
+            "separator",
+        )
+    if short.any():
+        rows = listed([str(number) for number in body.row_numbers[short][:5]], int(short.sum()))
+        reading.notes.append(f"Rows that end early were completed with gaps: row {rows}.")
+    return names

@@ -1,0 +1,80 @@
+"""What the reader returns, and the record that it keeps on the way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+MAX_NOTES = 30
+MAX_QUOTED_CHARACTERS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file's content, with what was assumed in reading it.
+
+    Each column of `frame` holds numbers, text or dates. `notes` are plain sentences, and `options`
+    gives the value used for each keyword that applies to the file's format.
+    """
+
+    frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    sheets: tuple[str, ...] = ()
+    is_matrix: bool = False
+
+
+@dataclass
+class Reading:
+    """One reading in progress. Each step replaces None by the value that it detects."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheets: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def finish(self, frame: pd.DataFrame, repairs: Mapping[str, bool] | None = None) -> Table:
+        keywords = ("sheet", "encoding", "separator", "decimal", "header", "skip_rows")
+        options = {name: getattr(self, name) for name in keywords if getattr(self, name) is not None}
+        notes = self.notes
+        if len(notes) > MAX_NOTES:
+            notes = [*notes[: MAX_NOTES - 1], f"{len(notes) - MAX_NOTES + 1:,} more notes are not shown."]
+        return Table(frame, tuple(notes), {**options, **(repairs or {})}, self.sheets, repairs is not None)
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text[: 2 * MAX_QUOTED_CHARACTERS].split())
+    return f'"{text[:MAX_QUOTED_CHARACTERS]}…"' if len(text) > MAX_QUOTED_CHARACTERS else f'"{text}"'
+
+
+def listed(items: Sequence[str], total: int | None = None, most: int = 5) -> str:
+    shown = items[:most]
+    more = (total or len(items)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unique_names(names: Sequence[str], reading: Reading) -> list[str]:
+    """Number the repeats, without taking a name that the file itself uses."""
+    taken = set(names)
+    last_number: dict[str, int] = {}
+    unique = []
+    for name in names:
+        candidate = name
+        while name in last_number and candidate in taken:
+            last_number[name] += 1
+            candidate = f"{name} ({last_number[name]})"
+        last_number.setdefault(name, 1)
+        taken.add(candidate)
+        unique.append(candidate)
+    if repeated := [quoted(name) for name, number in last_number.items() if number > 1]:
+        reading.notes.append(f"Repeated names were numbered: {listed(repeated)}.")
+    return unique
