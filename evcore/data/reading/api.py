@@ -61,7 +61,7 @@ def read_dissimilarities(
     """
     reading = Reading(sheet, encoding, separator, decimal)
     content = _open(source, reading)
-    grid = as_grid(content) if isinstance(content, pd.DataFrame) else content
+    grid = as_grid(content, reading) if isinstance(content, pd.DataFrame) else content
     values, names = find_matrix(grid, reading, similarities)
     repairs = {
         "similarities": similarities,

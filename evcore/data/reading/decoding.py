@@ -21,6 +21,8 @@ BYTE_ORDER_MARKS = {
 # Commonest first: a few words are often equally plausible in several code pages.
 CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"]
 CODE_PAGES += ["cp932", "cp949", "gb18030", "cp950", "mac_roman"]
+# In cp1252 these would be signs such as ³ or ¿ in the middle of a word.
+POLISH_LETTER = re.compile(rb"[a-z][\xb3\xb9\xbf][a-z]")
 CONTROL_BYTES = re.compile(rb"[\x01-\x08\x0e-\x19]")
 MARKUP = re.compile(r'\s*(<\?xml|<!doctype|<html|<table|%PDF-|\{\\rtf|\{\s*"|\[\s*[\[{])', re.IGNORECASE)
 
@@ -76,6 +78,8 @@ def _code_page(data: bytes) -> str:
     if not re.search(rb"[\x80-\xff]{4}", sample):
         latin = [match for match in found if match.encoding in ("cp1250", "cp1252", "cp1254", "cp1257")]
         western = [match for match in latin if "cp1252" in match.could_be_from_charset]
+        if POLISH_LETTER.search(sample):
+            return "cp1250"
         if latin and (not western or latin[0].chaos < western[0].chaos):
             return latin[0].encoding
         return "cp1252"

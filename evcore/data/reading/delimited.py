@@ -32,7 +32,7 @@ def read_delimited(data: bytes, reading: Reading) -> Grid:
         reading.separator = reading.separator or hint[1]
         skipped = max(skipped, 1)
     reading.separator = reading.separator or _detect_separator(_sample(text, skipped))
-    return build_grid(_records(text, skipped, reading.separator, reading))
+    return build_grid(_records(text, skipped, reading.separator, reading), reading)
 
 
 def _lines(text: str, skipped: int) -> Iterator[str]:
@@ -100,7 +100,8 @@ def _sample(text: str, skipped: int) -> list[str]:
 def _detect_separator(lines: list[str]) -> str:
     commas = ["," in line for line in lines]
     # A name above values such as 1,5 is a single column.
-    if any(commas) and not commas[0] and all(is_number(line.strip()) for line in lines[1:]):
+    is_column = any(commas) and not commas[0] and all(is_number(line.strip()) for line in lines[1:])
+    if is_column and (len(lines) > 2 or not is_number(lines[0].strip())):
         return "\t"
     scores = {separator: score for separator in SEPARATORS if (score := _score(lines, separator))}
     return max(scores, key=scores.__getitem__, default="\t" if any(commas) else ",")
@@ -124,7 +125,8 @@ def _score(lines: list[str], separator: str) -> tuple[bool, float] | None:
         return regularity == 1, regularity + in_numbers
     only_numbers = len(numbers) == sum(map(len, rows))
     # Words are separated by spaces too, so it takes more to believe in columns.
-    is_phrases = len(rows[0]) == 1 and 2 * len(numbers) <= sum(map(len, rows))
-    if is_phrases or not (numbers or regularity == 1):
+    has_names = any(len(row) > 1 and not any(map(is_number, row)) for row in rows[:2])
+    is_phrases = len(rows[0]) == 1 and not has_names and 2 * len(numbers) <= sum(map(len, rows))
+    if is_phrases or not (numbers or '" "' in lines[-1]):
         return None
     return regularity == 1 and only_numbers, regularity + in_numbers

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evcore.data.reading.source import require_shape
+from evcore.data.reading.table import Reading
 from evcore.errors import InputError
 
 CELLS_PER_BATCH = 100_000
@@ -73,7 +74,7 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, " \t\r\n\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff")
 
 
-def build_grid(rows: Iterable[tuple[int, Sequence[Any]]], *, typed: bool = False) -> Grid:
+def build_grid(rows: Iterable[tuple[int, Sequence[Any]]], reading: Reading, *, typed: bool = False) -> Grid:
     """Gather numbered rows. Their cells are strings, or also numbers if they are `typed`."""
     batches, stored = [], []
     pending: list[Any] = []
@@ -102,6 +103,8 @@ def build_grid(rows: Iterable[tuple[int, Sequence[Any]]], *, typed: bool = False
     batches.clear()
     filled = flags(pc.not_equal(texts, ""))
     if not filled.any():
+        if reading.skip_rows:
+            raise InputError("Nothing follows the skipped rows. Choose to skip fewer.", "skip_rows")
         raise InputError("The file is empty. Check that it was saved with its data.")
     lengths = np.array(widths)
     starts = np.cumsum(lengths) - lengths

@@ -5,18 +5,20 @@ from itertools import pairwise
 from statistics import median_high
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from evcore.data.reading.columns import DATE, ROW_NAME
 from evcore.data.reading.grid import Cells, Grid, flags, matches
-from evcore.data.reading.numerals import is_label, is_number
+from evcore.data.reading.numerals import Numerals, is_label, is_number
 from evcore.data.reading.source import require_shape
 from evcore.data.reading.table import Reading, counted, listed, quoted, unique_names
 from evcore.errors import InputError
 
 SAMPLE_ROWS = 100
 SAMPLE_CELLS = 100_000
-SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt|mean|average)\s*:?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt)\s*:?", re.IGNORECASE)
+MEAN = re.compile(r"(mean|average|mittelwert|moyenne)\s*:?", re.IGNORECASE)
 YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 Row = list[str]
@@ -65,6 +67,10 @@ def without_comments(grid: Grid, reading: Reading) -> Grid:
     first = grid.column(0).texts
     alone = (grid.widths == 1) & (grid.extents.max(initial=0) > 1)
     comments = matches(first, "#( .*)?") | (alone & matches(first, "#.*"))
+    # Where all full rows begin so, the sign is part of their names.
+    full = grid.widths == np.bincount(grid.widths, minlength=1).argmax()
+    if comments[full].all() and (grid.widths[full] > 1).all() and (comments <= full).all():
+        return grid
     return _drop(grid, comments, "as comments", reading)
 
 
@@ -140,7 +146,7 @@ def _without_titles(grid: Grid, reading: Reading) -> Grid:
         # Comments can be many, and only the last of them can be a header.
         comments = matches(grid.column(0).texts, "#( .*)?")
         start = max(int(comments.argmin()) - 1, 0)
-        start += _count_titles(_sample(grid[start:]), grid.row_numbers[start:])
+        start += _count_titles(_sample(grid[start:]), grid.row_numbers[start:], reading.separator)
         grid = _drop(grid, np.arange(len(grid)) < start, "above the table", reading)
     # NumPy writes its header as a comment.
     if (
@@ -155,7 +161,7 @@ def _without_titles(grid: Grid, reading: Reading) -> Grid:
     return grid
 
 
-def _count_titles(rows: list[Row], row_numbers: np.ndarray) -> int:
+def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | None) -> int:
     lower_half = rows[len(rows) // 2 :]
     usual_filled = median_high(map(_filled, lower_half))
     width = median_high(map(len, lower_half))
@@ -165,7 +171,7 @@ def _count_titles(rows: list[Row], row_numbers: np.ndarray) -> int:
         row, following = rows[index], rows[index + 1]
         names_follow = _labels_numbers(following, numeric)
         if _is_comment(row):
-            return names_follow or not numeric or len(row) - (row[0] == "#") != width
+            return names_follow or not numeric or len(row) - (row[0] == "#" and separator == " ") != width
         if _filled(row) == 1 and len(row) < width and is_label(row[-1]):
             return True
         if not names_follow:
@@ -224,13 +230,26 @@ def _without_footer(body: Grid, reading: Reading) -> Grid:
         is_set_apart = body.row_numbers[remarks] > body.row_numbers[remarks - 1] + 1
         if body.extents[:remarks].max() > 1 and (is_set_apart or 0 in numeric):
             end = remarks
-    while numeric and end > 2:
-        column, label = next((index, cell) for index, cell in enumerate(body.row(end - 1)) if cell)
-        # A class may be called "average" too.
-        if not SUMMARY.fullmatch(label) or flags(pc.equal(body[: end - 1].column(column).texts, label)).any():
-            break
+    while numeric and end > 2 and _ends_in_summary(body[:end], numeric):
         end -= 1
     return _drop(body, np.arange(len(body)) >= end, "as totals or remarks below the table", reading)
+
+
+def _ends_in_summary(body: Grid, numeric: list[int]) -> bool:
+    last = body.row(-1)
+    column, label = next((index, cell) for index, cell in enumerate(last) if cell)
+    is_summary = TOTAL.fullmatch(label) or MEAN.fullmatch(label)
+    if not is_summary or flags(pc.equal(body[:-1].column(column).texts, label)).any():
+        return False
+    if TOTAL.fullmatch(label):
+        return True
+    # A class may be called "average" too, so the numbers must bear the label out.
+    columns = [Numerals.find(body.column(index)) for index in numeric[:5] if is_number(_cell(last, index))]
+    readings = ([pd.Series(numerals.values(mark)) for numerals in columns] for mark in ".,")
+    with np.errstate(all="ignore"):
+        return any(
+            all(np.isclose(v.iloc[-1], v.iloc[:-1].mean(), rtol=0.02) for v in values) for values in readings
+        )
 
 
 def _are_names(cells: Cells) -> bool:

@@ -93,12 +93,13 @@ def _where_names_are(grid: Grid) -> tuple[bool, bool]:
         counts_up = side in ([str(n + start) for n in range(len(side))] for start in (0, 1))
         if is_label(first[0]) or has_diagonal or counts_up:
             return True, True
-    if first == side and len(set(side)) == len(side):
+    is_printed_by_r = [*first, side[-1]] == ["1", *side] == [str(n + 1) for n in range(len(side) + 1)]
+    if (is_printed_by_r and len(side) > 1) or (first == side and _are_numbered(side)):
         return True, True
     has_top, has_side = _mostly_labels(first[1:]), _mostly_labels(side)
     if has_top or has_side:
         is_wider = grid.extents[1:].max() == len(grid) and len(set(side)) == len(side) and all(side)
-        return has_top or (not first[0] and len(first) > 1), has_side or bool(is_wider)
+        return has_top or first == side or (not first[0] and len(first) > 1), has_side or bool(is_wider)
     if (grid.extents == len(first)).all():
         has_top = len(grid) == len(first) + 1 and _are_numbered(first)
         has_side = len(grid) == len(first) - 1 and _are_numbered([first[0], *side])

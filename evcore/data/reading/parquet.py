@@ -36,9 +36,9 @@ def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
     return assemble(series, reading)
 
 
-def as_grid(frame: pd.DataFrame) -> Grid:
+def as_grid(frame: pd.DataFrame, reading: Reading) -> Grid:
     cells = ([("" if pd.isna(cell) else cell) for cell in row] for row in frame.itertuples(index=False))
-    return build_grid(enumerate(chain([list(frame.columns)], cells)), typed=True)
+    return build_grid(enumerate(chain([list(frame.columns)], cells)), reading, typed=True)
 
 
 def _load(data: bytes, reading: Reading) -> dict[str, pa.Array]:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -17,7 +18,7 @@ from evcore.limits import MEGABYTE, limit
 BASE_MEMORY = 250 * MEGABYTE
 MEMORY_PER_BYTE = 20
 BASE_SECONDS = 30
-OUT_OF_MEMORY = (b"memory allocation", b"MemoryError", b"capacity overflow", b"exceeds maximum")
+OUT_OF_MEMORY = (b"memory allocation", b"MemoryError", b"capacity overflow", b"limit exceeded")
 DAMAGED = "The workbook is damaged or protected by a password. Open it and save a plain copy."
 
 
@@ -49,7 +50,7 @@ def read_workbook(data: bytes, reading: Reading) -> Grid:
         raise InputError(f"The sheet {quoted(name)} is empty. Choose one that holds data.", "sheet")
     require_shape(n_rows, 1, spare=True)
     rows = (row for row in map(json.loads, lines) if row[0] > (reading.skip_rows or 0))
-    return build_grid(rows, typed=True)
+    return build_grid(rows, reading, typed=True)
 
 
 def _unpacked_size(data: bytes) -> int:
@@ -72,6 +73,8 @@ def _run_sheet_process(data: bytes, size: int, sheet: str | None) -> subprocess.
         return subprocess.run(
             [sys.executable, "-P", str(program), json.dumps([sheet, memory])],
             input=data,
+            # A backtrace needs memory, just when there is none.
+            env={**os.environ, "RUST_BACKTRACE": "0"},
             capture_output=True,
             timeout=BASE_SECONDS + size / MEGABYTE,
         )
