@@ -100,7 +100,7 @@ def main(seconds: float, seed: int) -> int:
         data = (mutate_member if data.startswith(b"PK") and chance.random() < 0.7 else mutate)(data, chance)
         as_matrix = chance.random() < 0.4
         choices = SHARED_OPTIONS | ({name: [True] for name in REPAIRS} if as_matrix else TABLE_OPTIONS)
-        options = {
+        options: dict[str, Any] = {
             name: chance.choice(values)
             for name, values in choices.items()
             if chance.random() < (0.6 if name in REPAIRS else 0.08)

@@ -62,7 +62,8 @@ def repeated_rows(path):
             "content.xml",
             '<office:document-content><table:table table:name="Data">'
             '<table:table-row table:number-rows-repeated="1000000">'
-            '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
+            '<table:table-cell table:number-columns-repeated="90" '
+            'office:value-type="float" office:value="1"/>'
             "</table:table-row></table:table></office:document-content>",
         )
 

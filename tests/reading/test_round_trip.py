@@ -30,7 +30,7 @@ def frames(draw):
     return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None, phases=["generate"])
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(
     frame=frames(),
     separator=st.sampled_from(",;\t| "),

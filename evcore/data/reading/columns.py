@@ -17,6 +17,7 @@ ROW_NAME = "row name"
 STRAY_SHARE = 0.05
 # Where nearly every value is different, they are names, and case may be all that tells two apart.
 MOST_CLASSES_PER_ROW = 0.75
+WITH_UNIT = r"-?[0-9][0-9.,]* ?[\pL°][\pL/²³]{0,5}"
 TIME = r"(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 DATE_FORMATS = {
     r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}": ["%Y-%m-%d"],
@@ -38,6 +39,10 @@ def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) ->
             continue
         notes: list[str] = []
         series = _numbers(found[name], decimal, rows, notes)
+        if series is not None and not cells.texts.equals(found[name].cells.texts):
+            index = int(flags(pc.not_equal(cells.texts, found[name].cells.texts)).argmax())
+            example = f"{quoted(cells.texts[index].as_py())} in row {rows[index]}"
+            notes.append(f"has numbers such as {example}, which was read as {series[index]:g}.")
         converted[name] = _words_or_dates(cells.texts, notes) if series is None else series
         reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
     return converted
@@ -54,6 +59,8 @@ def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame
 def _numbers(numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str]) -> pd.Series | None:
     texts, readable = numerals.cells.texts, numerals.readable[decimal]
     if not numerals.mostly_numbers():
+        if matches(texts.slice(0, 20), WITH_UNIT).mean() > 0.5:
+            notes.append("was kept as text. If it holds measurements, move their unit into the column name.")
         is_empty = numerals.gaps.all() and _text_gaps(texts).all()
         return pd.Series(np.full(len(texts), np.nan)) if is_empty else None
     numbers = texts.filter(readable)

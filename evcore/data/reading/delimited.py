@@ -18,7 +18,7 @@ from evcore.limits import limit
 SEPARATORS = "\t;|, "
 SAMPLE_LINES = 100
 SAMPLE_CHARACTERS = 200_000
-LINE = re.compile(r"[^\r\n]*(?:\r?\r\n|[\r\n])|[^\r\n]+")
+LINE = re.compile(r"(?=[\s\S])[^\n\r]*+(?:\r?\r\n|[\r\n])?")
 EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 CODE_FENCE = re.compile(r"```\w*\s*")
 
@@ -121,12 +121,15 @@ def _score(lines: list[str], separator: str) -> tuple[bool, float] | None:
     regularity = Counter(widths).most_common(1)[0][1] / len(rows)
     numbers = [cell for row in rows for cell in row if is_number(cell.strip())]
     in_numbers = sum(map(len, numbers)) / sum(map(len, lines))
+    leaves_quote_open = "".join(rows[-1]).endswith(("\n", "\r"))
+    is_regular = regularity == 1 and not leaves_quote_open
     if separator != " ":
-        return regularity == 1, regularity + in_numbers
+        return is_regular, regularity + in_numbers
     only_numbers = len(numbers) == sum(map(len, rows))
     # Words are separated by spaces too, so it takes more to believe in columns.
     has_names = any(len(row) > 1 and not any(map(is_number, row)) for row in rows[:2])
     is_phrases = len(rows[0]) == 1 and not has_names and 2 * len(numbers) <= sum(map(len, rows))
     if is_phrases or not (numbers or '" "' in lines[-1]):
         return None
-    return regularity == 1 and only_numbers, regularity + in_numbers
+    all_quoted = all('" "' in line for line in lines)
+    return is_regular and (only_numbers or all_quoted), regularity + in_numbers

@@ -76,9 +76,11 @@ def trimmed(texts: pa.Array) -> pa.Array:
 
 def build_grid(rows: Iterable[tuple[int, Sequence[Any]]], reading: Reading, *, typed: bool = False) -> Grid:
     """Gather numbered rows. Their cells are strings, or also numbers if they are `typed`."""
-    batches, stored = [], []
+    batches: list[pa.Array] = []
+    stored: list[np.ndarray] = []
     pending: list[Any] = []
-    row_numbers, widths = [], []
+    row_numbers: list[int] = []
+    widths: list[int] = []
 
     def store_pending() -> None:
         require_shape(len(widths), widest, spare=True)

@@ -125,9 +125,8 @@ def _is_header(first: Row, below: list[Row]) -> bool:
     if numbered := [index for index in numeric if is_number(_cell(first, index))]:
         values = [_cell(row, index) for row in below for index in numbered]
         return _are_numbered_names([first[index] for index in numbered], values, has_corner=not first[0])
-    recurs = any(cell and cell == _cell(row, index) for row in below for index, cell in enumerate(first))
-    repeats_whole = first in below and len(first) > 1 and bool(numeric)
-    return any(map(is_label, first)) and (not recurs or repeats_whole) and not all(map(is_number, first))
+    recurring = sum(any(cell == _cell(row, i) for row in below) for i, cell in enumerate(first) if cell)
+    return any(map(is_label, first)) and 2 * recurring < len(first)
 
 
 def _are_numbered_names(names: list[str], values: list[str], has_corner: bool) -> bool:
@@ -204,9 +203,9 @@ def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
         return body
     if _labels_numbers(rows[0], numeric):
         labels = [_cell(rows[0], index) for index in numeric if is_label(_cell(rows[0], index))]
-        has_class = any(cell and cell == _cell(row, i) for row in rows[1:] for i, cell in enumerate(rows[0]))
+        has_name = any(cell[:1].isalnum() for index, cell in enumerate(rows[0]) if index not in numeric)
         # A single word may be a slip in a row of data, which is reported with its column.
-        if not has_class and (len(labels) > 1 or _filled(rows[0]) == 1 or labels[0][0] in "(["):
+        if not has_name and (len(labels) > 1 or _filled(rows[0]) == 1 or labels[0][0] in "(["):
             body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
     if not any(is_label(_cell(names, index)) for index in numeric):
         return body

@@ -48,6 +48,13 @@ def is_label(text: str) -> bool:
     return text.lower() not in GAPS_AMONG_NUMBERS and not is_number(text)
 
 
+def _respell(texts: pa.Array) -> pa.Array:
+    """Rewrite full-width digits, and the negatives of accounts: (1.5) and 1.5-."""
+    plain = pc.if_else(matches(texts, "[０-９．，－0-9.,-]+"), pc.utf8_normalize(texts, "NFKC"), texts)
+    plain = pc.replace_substring_regex(plain, r"^\((.+)\)$|^(.*[.,][0-9]+)-$", r"-\1\2")
+    return pc.if_else(matches(plain, ANY_NUMBER.pattern), plain, texts)
+
+
 @dataclass(frozen=True)
 class Numerals:
     """Cells, with those that are gaps and those that are numbers under each decimal mark."""
@@ -60,6 +67,15 @@ class Numerals:
     def find(cls, cells: Cells) -> "Numerals":
         gaps = flags(pc.is_in(pc.ascii_lower(cells.texts), pa.array(GAPS_AMONG_NUMBERS, TEXT)))
         readable = {mark: (matches(cells.texts, NUMBER[mark]) | cells.stored) & ~gaps for mark in ".,"}
+        numbers = readable["."] | readable[","]
+        # On their own, "(1)" and "(2)" are labels.
+        if numbers.any() and (others := ~numbers & ~gaps).any():
+            written = cells.texts.filter(others)
+            if not (respelt := _respell(written)).equals(written):
+                texts = pc.replace_with_mask(cells.texts, pa.array(others), respelt)
+                for mark in ".,":
+                    readable[mark][others] = matches(respelt, NUMBER[mark])
+                cells = Cells(texts, cells.stored)
         return cls(cells, gaps, readable)
 
     def mostly_numbers(self) -> bool:
