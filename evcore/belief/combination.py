@@ -1,0 +1,144 @@
+"""Rules that pool several sources of evidence."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from evcore._checks import check_choice
+from evcore._types import Array
+from evcore.belief import focal as sets
+from evcore.belief.masses import Masses, on_classes, on_power_set, without_idle_sets
+from evcore.errors import InputError, TooLargeError
+from evcore.limits import require_memory
+
+MAX_PRODUCTS = 2**22
+
+
+def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
+    """Pool the sources row by row; a source of one row meets every row of the others.
+
+    dempster      intersect the focal sets, multiply their masses, normalise
+    conjunctive   the same, leaving the conflict on ∅
+    disjunctive   take unions: at least one source is right
+    yager         move the conflict to Ω
+    dubois_prade  move each conflicting product to the union of its sets
+    pcr6          return each conflicting product to its sets, in proportion to their masses
+    cautious      for sources that may overlap; needs m(Ω) > 0, and is not normalised
+    average       the mean of the masses
+    """
+    check_choice("rule", rule, RULES)
+    sources = [] if isinstance(masses, Masses) else list(masses)
+    if not sources or not all(isinstance(source, Masses) for source in sources):
+        raise InputError("Give combine a list of one or more Masses, as in combine([m1, m2]).")
+    lengths = {len(source) for source in sources} - {1}
+    if len(lengths) > 1:
+        raise InputError(f"The sources have {sorted(lengths)} rows. Give them equal numbers of rows, or one.")
+    n_rows = lengths.pop() if lengths else 1
+    aligned = [without_idle_sets(on_classes(source, sources[0].classes)) for source in sources]
+    if n_rows == 0:
+        return sources[0][:0]
+    return RULES[rule]([m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in aligned])
+
+
+def _choices(sources: Sequence[Masses]) -> tuple[list[Array], list[Array]]:
+    """For every way to pick one focal set of each source: the sets picked, and their masses."""
+    counts = [len(source.focal) for source in sources]
+    n_products, (n_rows, n_classes) = math.prod(counts), (len(sources[0]), len(sources[0].classes))
+    if n_products > MAX_PRODUCTS:
+        raise TooLargeError(
+            f"Combining these sources takes {n_products:,} products, and the limit is {MAX_PRODUCTS:,}. "
+            "Use fewer sources or fewer focal sets."
+        )
+    per_product = (n_rows + n_classes / 8) * (len(sources) + 3)
+    require_memory(n_products * per_product, "Combining these sources", "Use fewer rows or focal sets.")
+    strides = np.cumprod([1, *counts[:-1]])
+    picks = [np.arange(n_products) // stride % count for stride, count in zip(strides, counts, strict=True)]
+    pairs = list(zip(sources, picks, strict=True))
+    return [source.focal[pick] for source, pick in pairs], [source.values[:, pick] for source, pick in pairs]
+
+
+def _pair(first: Masses, second: Masses, operation: np.ufunc) -> Masses:
+    focal, values = _choices([first, second])
+    return without_idle_sets(Masses._merged(values[0] * values[1], operation(*focal), first.classes))
+
+
+def _conjunctive(sources: Sequence[Masses]) -> Masses:
+    return reduce(lambda pooled, source: _pair(pooled, source, np.logical_and), sources)
+
+
+def _disjunctive(sources: Sequence[Masses]) -> Masses:
+    return reduce(lambda pooled, source: _pair(pooled, source, np.logical_or), sources)
+
+
+def _dempster(sources: Sequence[Masses]) -> Masses:
+    # Normalising at every step keeps a long run of conflicting sources from underflowing.
+    return reduce(lambda pooled, source: _conjunctive([pooled, source]).normalize(), sources).normalize()
+
+
+def _yager(sources: Sequence[Masses]) -> Masses:
+    pooled = _conjunctive(sources)
+    empty = ~pooled.focal.any(axis=1, keepdims=True)
+    return Masses._merged(pooled.values, pooled.focal | empty, pooled.classes)
+
+
+def _dubois_prade(sources: Sequence[Masses]) -> Masses:
+    focal, values = _choices(sources)
+    meet, join = reduce(np.logical_and, focal), reduce(np.logical_or, focal)
+    targets = np.where(meet.any(axis=1, keepdims=True), meet, join)
+    return Masses._merged(reduce(np.multiply, values), targets, sources[0].classes)
+
+
+def _pcr6(sources: Sequence[Masses]) -> Masses:
+    focal, values = _choices(sources)
+    meet, product, total = reduce(np.logical_and, focal), reduce(np.multiply, values), reduce(np.add, values)
+    clash = ~meet.any(axis=1)
+    share = product[:, clash] / np.where(total[:, clash] > 0, total[:, clash], 1)
+    returned = [share * value[:, clash] for value in values]
+    targets = np.vstack([meet[~clash], *(picked[clash] for picked in focal)])
+    return Masses._merged(np.hstack([product[:, ~clash], *returned]), targets, sources[0].classes)
+
+
+def _cautious(sources: Sequence[Masses]) -> Masses:
+    """Take the smaller canonical weight w(A) of each A ⊂ Ω, where ln q(B) = Σ ln w(A) over A ⊉ B."""
+    log_weights = []
+    for number, source in enumerate(sources, 1):
+        commonality = sets.sum_over(on_power_set(source), "supersets")
+        if (commonality[:, -1] == 0).any():
+            raise InputError(
+                f"The cautious rule needs some mass on the whole frame, and source {number} has none. "
+                "Discount that source a little."
+            )
+        log_weights.append(-sets.sum_over(np.log(commonality), "supersets", inverse=True))
+    above = sets.sum_over(reduce(np.minimum, log_weights), "supersets")
+    values = sets.sum_over(np.exp(above[:, :1] - above), "supersets", inverse=True)
+    classes = sources[0].classes
+    return Masses._of(np.clip(values, 0, 1), sets.power_set(len(classes)), classes)
+
+
+def _average(sources: Sequence[Masses]) -> Masses:
+    values = np.hstack([source.values for source in sources]) / len(sources)
+    return Masses._merged(values, np.vstack([source.focal for source in sources]), sources[0].classes)
+
+
+RULES: dict[str, Callable[[Sequence[Masses]], Masses]] = {
+    "dempster": _dempster,
+    "conjunctive": _conjunctive,
+    "disjunctive": _disjunctive,
+    "yager": _yager,
+    "dubois_prade": _dubois_prade,
+    "pcr6": _pcr6,
+    "cautious": _cautious,
+    "average": _average,
+}
+RULE_NAMES = {
+    "dempster": "Dempster",
+    "conjunctive": "Conjunctive",
+    "disjunctive": "Disjunctive",
+    "yager": "Yager",
+    "dubois_prade": "Dubois–Prade",
+    "pcr6": "PCR6",
+    "cautious": "Cautious",
+    "average": "Average",
+}

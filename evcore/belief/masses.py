@@ -1,0 +1,305 @@
+"""The one type that serves as soft label, prediction and credal partition."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evcore._checks import check_choice
+from evcore._types import Array
+from evcore.belief import focal as sets
+from evcore.errors import InputError, TotalConflictError
+from evcore.limits import require_memory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUM_TOLERANCE = 1e-6
+_ROUNDING = 1e-9
+
+
+class Masses:
+    """n mass functions on one frame. Immutable.
+
+    values: (n, f) masses; each row adds up to 1.
+    focal: (f, c) booleans; row j marks the classes of the subset that column j of `values` weighs.
+    classes: the c class names.
+
+    A subset is given as one class or as a collection of classes; the empty subset is `()`.
+    """
+
+    def __init__(self, values: ArrayLike, focal: ArrayLike, classes: Iterable[Hashable]) -> None:
+        self._classes = _checked_classes(classes)
+        self._focal = _checked_focal(focal, len(self._classes))
+        self._values = _checked_values(values, len(self._focal))
+        self._values.flags.writeable = self._focal.flags.writeable = False
+
+    @classmethod
+    def _of(cls, values: Array, focal: Array, classes: Iterable[Hashable]) -> Masses:
+        """Wrap arrays that evcore has just computed, without copying or checking them."""
+        masses = cls.__new__(cls)
+        masses._values, masses._focal, masses._classes = values, focal.view(), _plain(classes)
+        masses._values.flags.writeable = masses._focal.flags.writeable = False
+        return masses
+
+    @classmethod
+    def _merged(cls, values: Array, focal: Array, classes: Iterable[Hashable]) -> Masses:
+        """Like `_of`, adding up the columns whose subsets are equal."""
+        unique, position = sets.distinct(focal)
+        merged = np.zeros((len(unique), len(values)))
+        np.add.at(merged, position, values.T)
+        return cls._of(np.minimum(merged.T, 1.0), unique, classes)
+
+    @classmethod
+    def from_dict(cls, masses: Mapping[Any, float], classes: Iterable[Hashable]) -> Masses:
+        """One mass function, as in `{"flu": 0.6, ("flu", "cold"): 0.4}`."""
+        names = _checked_classes(classes)
+        focal = np.array([_members(subset, names) for subset in masses], dtype=bool).reshape(-1, len(names))
+        return cls([list(masses.values())], focal, names)
+
+    @classmethod
+    def from_frame(cls, table: ArrayLike, classes: Iterable[Hashable], kind: str) -> Masses:
+        """The Möbius inverse of `to_frame(kind)`: `table` has a column for every subset, in binary order."""
+        check_choice("kind", kind, ("belief", "plausibility", "commonality"))
+        names = _checked_classes(classes)
+        focal, given = sets.power_set(len(names)), np.atleast_2d(_numbers(table, kind))
+        if given.shape[1:] != (len(focal),):
+            raise InputError(f"Give the {kind} of all {len(focal)} subsets, in binary order.")
+        if kind == "commonality":
+            values = sets.sum_over(given, "supersets", inverse=True)
+        else:
+            implied = given + 1 - given[:, -1:] if kind == "belief" else 1 - given[:, ::-1]
+            values = sets.sum_over(implied, "subsets", inverse=True)
+        if (values < -_ROUNDING).any():
+            raise InputError(f"This is not a {kind} function: it implies a negative mass. Check its values.")
+        return cls(values, focal, names)
+
+    @property
+    def values(self) -> Array:
+        return self._values
+
+    @property
+    def focal(self) -> Array:
+        return self._focal
+
+    @property
+    def classes(self) -> tuple[Hashable, ...]:
+        return self._classes
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, rows: Any) -> Masses:
+        return self._of(np.atleast_2d(self._values[rows]), self._focal, self._classes)
+
+    def __iter__(self) -> Iterator[Masses]:
+        return (self[row] for row in range(len(self)))
+
+    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise InputError(
+            "Masses cannot become an array without losing their doubt. Use .values or .contour(). To "
+            "cross-validate, score against hard labels y and pass params={'soft_labels': masses}."
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Masses._of, (self._values, self._focal, self._classes)
+
+    def __repr__(self) -> str:
+        if len(self) != 1:
+            return f"<{len(self)} mass functions on {list(self._classes)}, {len(self._focal)} focal sets>"
+        weighted = zip(self._focal, self._values[0], strict=True)
+        parts = (f"{sets.subset_name(row, self._classes)}: {mass:.4g}" for row, mass in weighted if mass)
+        return f"<Masses {', '.join(parts)}>"
+
+    def _total(self, counted: Array) -> Array:
+        return np.minimum(self._values @ counted.astype(float), 1.0)
+
+    def mass(self, subset: Any) -> Array:
+        return self._total((self._focal == _members(subset, self._classes)).all(axis=1))
+
+    def belief(self, subset: Any) -> Array:
+        """bel(A) = Σ m(B) over non-empty B ⊆ A."""
+        outside = ~_members(subset, self._classes)
+        return self._total(self._focal.any(axis=1) & ~(self._focal & outside).any(axis=1))
+
+    def plausibility(self, subset: Any) -> Array:
+        """pl(A) = Σ m(B) over B that meet A."""
+        return self._total((self._focal & _members(subset, self._classes)).any(axis=1))
+
+    def commonality(self, subset: Any) -> Array:
+        """q(A) = Σ m(B) over B ⊇ A."""
+        return self._total((self._focal | ~_members(subset, self._classes)).all(axis=1))
+
+    def contour(self) -> Array:
+        """(n, c): the plausibility of each class."""
+        return self._total(self._focal)
+
+    def singletons(self) -> Array:
+        """(n, c): the mass, which is also the belief, of each class alone."""
+        return self._total(self._focal & (self._focal.sum(axis=1, keepdims=True) == 1))
+
+    def pignistic(self) -> Array:
+        """(n, c): each normalised mass shared equally among its classes."""
+        normal = self.normalize()
+        return normal._total(normal._focal / normal._focal.sum(axis=1, keepdims=True))
+
+    def nonspecificity(self) -> Array:
+        """(n,): [Σ m(A) ln|A| + m(∅) ln c] / ln c, from 0 (precise) to 1."""
+        sizes, n_classes = self._focal.sum(axis=1), len(self._classes)
+        return self._total(np.log(np.where(sizes == 0, n_classes, sizes)) / np.log(max(n_classes, 2)))
+
+    def normalize(self) -> Masses:
+        """Drop the mass of ∅ and rescale by the sum of what remains."""
+        kept = self._focal.any(axis=1)
+        remaining = self._values[:, kept]
+        totals = remaining.sum(axis=1, keepdims=True)
+        if (totals == 0).any():
+            where = f" in row {np.argmin(totals)}" if len(self) > 1 else ""
+            raise TotalConflictError(
+                f"There is total conflict{where}: all the mass is on the empty set, so Dempster's rule and "
+                "normalisation are undefined. Discount a source, or use another rule such as Yager's."
+            )
+        return self._of(remaining / totals, self._focal[kept], self._classes)
+
+    def discount(self, rate: ArrayLike) -> Masses:
+        """Move the share `rate` (one number, or one a row) of every mass to Ω: 0.1 keeps 90%."""
+        rates = _rates(rate, len(self), "row")[:, None]
+        frame = np.ones(len(self._classes), dtype=bool)
+        values = np.hstack([self._values * (1 - rates), rates])
+        return self._merged(values, np.vstack([self._focal, frame]), self._classes)
+
+    def discount_contextually(self, rates: ArrayLike) -> Masses:
+        """Discount with one rate a class: the chance that the source is unreliable when that class is true.
+
+        This is the disjunctive combination with m0(A) = Π_{k∈A} rate_k Π_{k∉A} (1 − rate_k).
+        """
+        result = self
+        for k, rate in enumerate(_rates(rates, len(self._classes), "class")):
+            if rate > 0:
+                if 2 * len(result._focal) > sets.MAX_FOCAL_SETS:
+                    sets.power_set(len(self._classes))  # Refuses a frame that is too large.
+                require_memory(4 * result._values.size, "Contextual discounting", "Use fewer rows.")
+                widened = result._focal | (np.arange(len(self._classes)) == k)
+                values = np.hstack([result._values * (1 - rate), result._values * rate])
+                result = self._merged(values, np.vstack([result._focal, widened]), self._classes)
+        return result
+
+    def condition(self, subset: Any) -> Masses:
+        """Dempster's conditioning: the masses once the truth is known to lie in `subset`."""
+        narrowed = self._focal & _members(subset, self._classes)
+        return self._merged(self._values, narrowed, self._classes).normalize()
+
+    def to_frame(self, kind: str = "mass") -> pd.DataFrame:
+        """Masses by focal set; or "belief", "plausibility" or "commonality" of all 2^c subsets."""
+        import pandas as pd
+
+        check_choice("kind", kind, ("mass", "belief", "plausibility", "commonality"))
+        focal, table = self._focal, self._values
+        if kind != "mass":
+            focal, dense = sets.power_set(len(self._classes)), on_power_set(self)
+            table = sets.sum_over(dense, "supersets" if kind == "commonality" else "subsets")
+            if kind != "commonality":
+                table = table - dense[:, :1] if kind == "belief" else table[:, -1:] - table[:, ::-1]
+        names = [sets.subset_name(row, self._classes) for row in focal]
+        return pd.DataFrame(np.clip(table, 0, 1), columns=names)
+
+
+def on_power_set(masses: Masses) -> Array:
+    """(n, 2^c): the masses of all subsets, in binary order."""
+    n_subsets = len(sets.power_set(len(masses.classes)))
+    require_memory(3 * len(masses) * n_subsets, "Listing every subset", "Use fewer rows or classes.")
+    dense = np.zeros((len(masses), n_subsets))
+    dense[:, sets.binary_positions(masses.focal)] = masses.values
+    return dense
+
+
+def on_classes(masses: Masses, classes: Sequence[Hashable]) -> Masses:
+    """The same masses on a frame that lists their classes in another order."""
+    if set(masses.classes) != set(classes):
+        raise InputError(
+            f"The frames differ: {list(masses.classes)} and {list(classes)}. Give both the same classes."
+        )
+    order = [masses.classes.index(name) for name in classes]
+    return Masses._of(masses.values, masses.focal[:, order], classes)
+
+
+def without_idle_sets(masses: Masses) -> Masses:
+    used = masses.values.any(axis=0)
+    return masses if used.all() else Masses._of(masses.values[:, used], masses.focal[used], masses.classes)
+
+
+def stack(parts: Sequence[Masses]) -> Masses:
+    """The rows of all `parts`, which share a frame, one after another."""
+    focal, position = sets.distinct(np.vstack([part.focal for part in parts]))
+    n_rows = sum(len(part) for part in parts)
+    require_memory(n_rows * len(focal), "Holding these masses", "Use fewer rows, or simpler labels.")
+    values, row, column = np.zeros((n_rows, len(focal))), 0, 0
+    for part in parts:
+        values[row : row + len(part), position[column : column + len(part.focal)]] = part.values
+        row, column = row + len(part), column + len(part.focal)
+    return Masses._of(values, focal, parts[0].classes)
+
+
+def _plain(classes: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    return tuple(name.item() if isinstance(name, np.generic) else name for name in classes)
+
+
+def _numbers(given: ArrayLike, what: str) -> Array:
+    try:
+        return np.array(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} must be numbers, in rows of equal length.") from error
+
+
+def _members(subset: Any, classes: tuple[Hashable, ...]) -> Array:
+    names = [subset] if isinstance(subset, str) or not isinstance(subset, Iterable) else list(subset)
+    for name in names:
+        if name not in classes:
+            raise InputError(f"{name!r} is not a class. Choose among {list(classes)}.")
+    return np.array([name in names for name in classes])
+
+
+def _rates(given: ArrayLike, count: int, unit: str) -> Array:
+    rates = _numbers(given, "discount rates")
+    if rates.shape not in ((), (count,)) or not ((rates >= 0) & (rates <= 1)).all():
+        raise InputError(f"A discount rate lies between 0 and 1. Give one rate, or one for each {unit}.")
+    return np.broadcast_to(rates, count)
+
+
+def _checked_classes(classes: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    names = () if isinstance(classes, str) or not isinstance(classes, Iterable) else _plain(classes)
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"The classes must be a list of one or more different names, not {classes!r}.")
+    return names
+
+
+def _checked_focal(given: ArrayLike, n_classes: int) -> Array:
+    focal = _numbers(given, "focal sets")
+    if focal.ndim != 2 or focal.shape[1] != n_classes or not len(focal) or not np.isin(focal, (0, 1)).all():
+        raise InputError(f"Give one or more focal sets, each as a row of {n_classes} booleans, one a class.")
+    if len(sets.distinct(focal.astype(bool))[0]) < len(focal):
+        raise InputError("A focal set is listed twice. Add its masses together.")
+    return focal.astype(bool)
+
+
+def _checked_values(given: ArrayLike, n_sets: int) -> Array:
+    values = np.atleast_2d(_numbers(given, "masses"))
+    if values.shape[1:] != (n_sets,):
+        raise InputError(f"Each row of masses needs {n_sets} numbers, one for each focal set.")
+    if not np.isfinite(values).all() or (values < -_ROUNDING).any():
+        raise InputError("A mass is negative or missing. Each must be a number between 0 and 1.")
+    totals = values.sum(axis=1)
+    if (wrong := np.flatnonzero(np.abs(totals - 1) > SUM_TOLERANCE)).size:
+        where, total = f" of row {wrong[0]}" if len(values) > 1 else "", totals[wrong[0]]
+        remedy = (
+            "Lower one of them." if total > 1 else "Give the rest to the whole frame: it means “unknown”."
+        )
+        raise InputError(f"The masses{where} add up to {total:.8g}, not 1. {remedy}")
+    return np.clip(values, 0, 1)

@@ -1,0 +1,84 @@
+"""Data and slow, obvious oracles that several test files share."""
+
+import json
+import math
+from collections import defaultdict
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evcore import Masses
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+DATASETS = ROOT / "datasets"
+
+
+def reference(name):
+    return json.loads((ROOT / "tests" / "reference" / f"{name}.json").read_text())
+
+
+def dataset(name):
+    return pd.read_csv(DATASETS / f"{name}.csv")
+
+
+def petals():
+    iris = dataset("iris")
+    return iris[["petal_length", "petal_width"]].to_numpy(), iris["species"].to_numpy(str)
+
+
+def columns(masses, focal_sets):
+    """The masses of the listed subsets, each given as class positions."""
+    return np.column_stack([masses.mass([masses.classes[k] for k in subset]) for subset in focal_sets])
+
+
+def as_dict(masses, row=0):
+    names = np.array(masses.classes, dtype=object)
+    return {
+        frozenset(names[members]): mass
+        for members, mass in zip(masses.focal, masses.values[row], strict=True)
+    }
+
+
+def assert_same(actual, expected, tolerance=1e-9):
+    actual, expected = (as_dict(m) if isinstance(m, Masses) else m for m in (actual, expected))
+    for subset in actual.keys() | expected.keys():
+        assert abs(actual.get(subset, 0) - expected.get(subset, 0)) <= tolerance, set(subset)
+
+
+def slow_combine(sources, rule, frame):
+    """Each rule straight from its definition, on dictionaries keyed by sets."""
+    pooled = defaultdict(float)
+    for picks in product(*(source.items() for source in sources)):
+        subsets, masses = zip(*picks, strict=True)
+        meet, join, weight = frozenset.intersection(*subsets), frozenset.union(*subsets), math.prod(masses)
+        if rule == "disjunctive" or (rule == "dubois_prade" and not meet):
+            pooled[join] += weight
+        elif meet or rule == "conjunctive":
+            pooled[meet] += weight
+        elif rule == "yager":
+            pooled[frozenset(frame)] += weight
+        elif rule == "pcr6" and weight:
+            for subset, mass in picks:
+                pooled[subset] += weight * mass / sum(masses)
+    total = sum(pooled.values())
+    return {subset: mass / total for subset, mass in pooled.items()}
+
+
+def assert_gradient(cost, point):
+    steps = 1e-6 * np.eye(len(point))
+    numeric = [(cost(point + step)[0] - cost(point - step)[0]) / 2e-6 for step in steps]
+    assert np.abs(numeric).max() > 1e-5
+    np.testing.assert_allclose(cost(point)[1], numeric, atol=1e-7, rtol=1e-5)
+
+
+def random_labels(n_rows, classes, seed=0):
+    """General soft labels: three random subsets and Ω in every row."""
+    rng = np.random.default_rng(seed)
+    focal = np.array(list(product([False, True], repeat=len(classes))))[1:]
+    values = np.zeros((n_rows, len(focal)))
+    for row in values:
+        row[[*rng.choice(len(focal) - 1, 3, replace=False), -1]] = rng.dirichlet(np.ones(4))
+    return Masses(values, focal, classes)
