@@ -1,0 +1,1 @@
+"""Evidential classifiers, one a file."""

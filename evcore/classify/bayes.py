@@ -1,0 +1,58 @@
+"""The generalised Bayes theorem (Smets; Appriou 1991)."""
+
+import numpy as np
+from scipy.special import gammaincc, gammaln
+
+from evcore._checks import check_number
+from evcore._types import Array
+from evcore.belief.labels import class_support, from_weighted_sets
+from evcore.belief.masses import Masses
+from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.classify._gaussians import class_gaussians, mahalanobis
+from evcore.classify.base import Evidence, EvidentialClassifier
+
+
+class GeneralizedBayes(EvidentialClassifier):
+    """Each class says how plausible the case would be as one of its own, and needs no prior.
+
+    pl_k is the χ² tail of the Mahalanobis distance to class k, and m(A) = Π_{k∈A} pl_k Π_{k∉A} (1 − pl_k).
+    The mass of ∅, given by `predict_conflict`, flags a new kind of object. `predict_mass` costs 2^c.
+
+    reg_covar: the share of each feature's variance that is added to the covariances' diagonals.
+
+    Fitted: means_ (c, p), covariances_ (c, p, p).
+    """
+
+    def __init__(self, reg_covar: float = 1e-3) -> None:
+        self.reg_covar = reg_covar
+
+    def _fit(self, X: Array, labels: Masses) -> None:
+        ridge = check_number("reg_covar", self.reg_covar, 0)
+        self.means_, self.covariances_ = class_gaussians(X, class_support(labels), ridge)
+
+    def _log_contour(self, X: Array) -> Array:
+        half, shape = mahalanobis(X, self.means_, self.covariances_)[0] / 2, X.shape[1] / 2
+        tail = gammaincc(shape, half)
+        # Where the tail underflows, its asymptotic form still ranks the classes.
+        far = np.maximum(half, shape)
+        asymptote = shape * np.log(far) - far - gammaln(shape) - np.log(far - shape + 1)
+        return np.where(tail > 1e-300, np.log(np.maximum(tail, 1e-300)), asymptote)
+
+    def _totals(self, X: Array) -> tuple[Array, Array]:
+        against = -self._log_contour(X)
+        return np.zeros_like(against), against
+
+    def _interval(self, X: Array) -> Interval:
+        return pooled_interval(*self._totals(X))
+
+    def _pool(self, X: Array) -> tuple[Masses, Array]:
+        totals = self._totals(X)
+        return pooled_masses(*totals, self.classes_.tolist()), pooled_interval(*totals).conflict
+
+    def _evidence(self, case: Array) -> Evidence:
+        log_fit, others = self._log_contour(case)[0], ~np.eye(len(self.classes_), dtype=bool)
+        # Far from every class the fits underflow together; a common factor keeps their ratios.
+        fit = np.exp(log_fit + max(0, -600 - log_fit.max()))
+        members = np.stack([others, np.ones_like(others)], axis=1)
+        pieces = from_weighted_sets(members, np.column_stack([1 - fit, fit]), self.classes_.tolist())
+        return Evidence("class", np.arange(len(fit)), pieces)

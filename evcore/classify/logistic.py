@@ -1,0 +1,178 @@
+"""Logistic regression and neural networks read as pooled evidence (Denœux 2019)."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from scipy.special import expit, softmax
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evcore._types import Array
+from evcore.belief.masses import Masses
+from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.classify._training import fit_on_labels
+from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.errors import InputError
+
+_ACTIVATIONS: dict[str, Any] = {
+    "relu": lambda z: np.maximum(z, 0),
+    "tanh": np.tanh,
+    "logistic": expit,
+    "identity": lambda z: z,
+}
+
+
+class EvidentialLogistic(EvidentialClassifier):
+    """Each feature φ_j is a witness for or against class k, with weight w_jk = β_jk φ_j + α_jk.
+
+    The offsets α are the least informative ones that leave the model's probabilities unchanged. Such a
+    model grows more certain far from the data. `predict_mass` costs 2^c; the other predictions cost c.
+
+    estimator: a LogisticRegression, an MLPClassifier (φ is its last hidden layer), or a Pipeline that ends
+        in one (φ is what the earlier steps give: splines, radial bases, kernels). None is maximum
+        likelihood on the raw features, with a penalty just large enough to stay finite.
+
+    Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_.
+    """
+
+    def __init__(self, estimator: Any = None) -> None:
+        self.estimator = estimator
+
+    @classmethod
+    def from_coefficients(
+        cls,
+        coef: ArrayLike,
+        intercept: ArrayLike,
+        feature_means: ArrayLike,
+        classes: Sequence[Hashable] | None = None,
+    ) -> Self:
+        """A fitted model from published numbers: coef is (1, J) for two classes, else (c, J)."""
+        slopes = np.atleast_2d(np.array(coef, dtype=float))
+        constants, means = (np.array(given, dtype=float).ravel() for given in (intercept, feature_means))
+        names = np.arange(max(len(slopes), 2)) if classes is None else np.array(classes)
+        shaped = slopes.shape == (len(constants), len(means)) and len(names) == max(len(slopes), 2)
+        if not shaped or not all(np.isfinite(part).all() for part in (slopes, constants, means)):
+            raise InputError(
+                "Give finite numbers: one intercept for each row of coef and one mean for each column. "
+                "Two classes take one row; more take one row each."
+            )
+        model = cls()
+        model.estimator_, model.classes_, model.n_features_in_ = None, names, len(means)
+        model._set_coefficients(slopes, constants, means)
+        return model
+
+    @classmethod
+    def from_fitted(cls, estimator: Any, X: ArrayLike) -> Self:
+        """Wrap a model that is already fitted, without changing it. X, its training rows, sets the offsets."""
+        check_is_fitted(estimator)
+        model = cls(FrozenEstimator(estimator))
+        model.classes_ = estimator.classes_
+        model._adopt(estimator, validate_data(model, X, dtype=np.float64))
+        return model
+
+    def _fit(self, X: Array, labels: Masses) -> None:
+        if isinstance(self.estimator, FrozenEstimator):
+            self.classes_ = self.estimator.classes_
+            self._adopt(self.estimator.estimator, X)
+        elif self.estimator is not None:
+            self._adopt(fit_on_labels(self.estimator, X, labels), X)
+        else:
+            regression = LogisticRegression(C=1e4, tol=1e-8, max_iter=1000)
+            scaler, fitted = fit_on_labels(make_pipeline(StandardScaler(), regression), X, labels)
+            self._require_all_classes(fitted)
+            self.estimator_, slopes = None, fitted.coef_ / scaler.scale_
+            self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
+
+    def _require_all_classes(self, fitted: Any) -> None:
+        if absent := set(self.classes_.tolist()) - set(fitted.classes_.tolist()):
+            raise InputError(
+                f"No label supports the class “{absent.pop()}”. Label a row with it, or drop it."
+            )
+
+    def _adopt(self, fitted: Any, X: Array) -> None:
+        self.estimator_, last = fitted, fitted[-1] if isinstance(fitted, Pipeline) else fitted
+        if isinstance(last, MLPClassifier):
+            slopes, constants = last.coefs_[-1].T, last.intercepts_[-1]
+        elif hasattr(last, "coef_") and hasattr(last, "predict_proba"):
+            slopes, constants = last.coef_, np.broadcast_to(last.intercept_, len(last.coef_))
+        else:
+            raise InputError(
+                f"{type(last).__name__} has no softmax. Use LogisticRegression or MLPClassifier."
+            )
+        self._require_all_classes(last)
+        self._set_coefficients(slopes, constants, self._features(X).mean(axis=0))
+        expected = fitted.predict_proba(self._as_given(X[:100]))
+        if not np.allclose(softmax(self._log_contour(X[:100]), axis=1), expected, atol=1e-4):
+            raise InputError(
+                f"{type(last).__name__}'s probabilities are not a softmax. Use a multinomial model."
+            )
+
+    def _set_coefficients(self, slopes: Array, constants: Array, means: Array) -> None:
+        """α*_jk = (β_0k + Σ_q β_qk μ_q) / J − β_jk μ_j, after centring β over the classes."""
+        self.coef_, self.intercept_ = slopes, constants
+        if len(slopes) > 1:
+            slopes, constants = slopes - slopes.mean(axis=0), constants - constants.mean()
+        self.alpha_ = ((constants + slopes @ means) / len(means))[:, None] - slopes * means
+        self._slopes, self._offsets = slopes, self.alpha_
+        if len(slopes) == 1:
+            # With two classes, half a weight for one and half against the other is the same evidence.
+            self._slopes, self._offsets = (np.vstack([-half, half]) / 2 for half in (slopes, self.alpha_))
+
+    def _as_given(self, X: Array) -> Any:
+        """X with the column names that a wrapped model was fitted on, if it had any."""
+        if not hasattr(self.estimator_, "feature_names_in_"):
+            return X
+        import pandas as pd
+
+        return pd.DataFrame(X, columns=self.estimator_.feature_names_in_)
+
+    def _features(self, X: Array) -> Array:
+        features, last = X, self.estimator_
+        if isinstance(last, Pipeline):
+            made = last[:-1].transform(self._as_given(X)) if len(last) > 1 else X
+            features, last = np.asarray(made.toarray() if issparse(made) else made), last[-1]  # type: ignore[union-attr]
+        if isinstance(last, MLPClassifier):
+            for weights, biases in zip(last.coefs_[:-1], last.intercepts_[:-1], strict=True):
+                features = _ACTIVATIONS[last.activation](features @ weights + biases)
+        return features
+
+    def weights_of_evidence(self, X: ArrayLike) -> tuple[Array, Array]:
+        """The features φ (n, J), and their weights (n, J, c): positive for a class, negative against it.
+
+        With two classes the weights are (n, J, 1), and positive ones support the second class.
+        """
+        features = self._features(self._checked(X))
+        weights = features[:, :, None] * self._slopes.T + self._offsets.T
+        return features, 2 * weights[:, :, 1:] if len(self.classes_) == 2 else weights
+
+    def _totals(self, X: Array) -> tuple[Array, Array]:
+        support, against = np.zeros((2, len(X), len(self.classes_)))
+        for feature, slopes, offsets in zip(
+            self._features(X).T, self._slopes.T, self._offsets.T, strict=True
+        ):
+            weights = feature[:, None] * slopes + offsets
+            support += np.maximum(weights, 0)
+            against += np.maximum(-weights, 0)
+        return support, against
+
+    def _log_contour(self, X: Array) -> Array:
+        return self._features(X) @ self._slopes.T + self._offsets.sum(axis=1)
+
+    def _interval(self, X: Array) -> Interval:
+        return pooled_interval(*self._totals(X))
+
+    def _pool(self, X: Array) -> tuple[Masses, Array]:
+        totals = self._totals(X)
+        return pooled_masses(*totals, self.classes_.tolist()), pooled_interval(*totals).conflict
+
+    def _evidence(self, case: Array) -> Evidence:
+        weights = self._features(case).T * self._slopes.T + self._offsets.T
+        pieces = pooled_masses(np.maximum(weights, 0), np.maximum(-weights, 0), self.classes_.tolist())
+        return Evidence("feature", np.arange(len(weights)), pieces)

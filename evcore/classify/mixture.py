@@ -1,0 +1,98 @@
+"""Gaussian mixtures learnt from soft labels (Côme, Oukhellou, Denœux and Aknin 2009)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+from sklearn.utils import check_random_state
+
+from evcore._checks import check_choice, check_count, check_number
+from evcore._kmeans import count_distinct, k_means, standard_frame
+from evcore._progress import report
+from evcore._types import Array
+from evcore.belief.labels import bayesian
+from evcore.belief.masses import Masses
+from evcore.classify._gaussians import class_gaussians, mahalanobis
+from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.errors import FitWarning, InputError
+
+
+class SoftLabelMixture(EvidentialClassifier):
+    """One Gaussian a class, fitted by EM to maximise Σ_i ln Σ_k pl_ik π_k f_k(x_i).
+
+    With vacuous labels this is plain EM, started from k-means; with certain ones, discriminant analysis.
+    Its output is a probability, so it shows neither ignorance nor conflict.
+
+    covariance: "full" for one matrix a class, "tied" for one in all.
+    reg_covar: the share of each feature's variance that is added to the diagonals.
+
+    Fitted: weights_ (c,), means_ (c, p), covariances_ (c, p, p), n_iter_, and history_: the mean criterion
+    after each step.
+    """
+
+    def __init__(
+        self,
+        covariance: str = "full",
+        reg_covar: float = 1e-6,
+        tol: float = 1e-7,
+        max_iter: int = 1000,
+        random_state: Any = 0,
+    ) -> None:
+        self.covariance = covariance
+        self.reg_covar = reg_covar
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _fit(self, X: Array, labels: Masses) -> None:
+        tied = check_choice("covariance", self.covariance, ("full", "tied")) == "tied"
+        ridge, tol = check_number("reg_covar", self.reg_covar, 0), check_number("tol", self.tol, 0)
+        max_iter, contour = check_count("max_iter", self.max_iter), labels.contour()
+        with np.errstate(divide="ignore"):
+            log_labels = np.log(contour)
+        shares, history = self._start(X, contour), [-np.inf]
+        for step in range(max_iter):
+            report("Fitting the mixture", step / max_iter)
+            weights = np.maximum(shares.mean(axis=0), np.finfo(float).tiny)
+            means, covariances = class_gaussians(X, shares, ridge, tied)
+            log_joint = log_labels + np.log(weights) + _log_density(X, means, covariances)
+            gain = (criterion := float(logsumexp(log_joint, axis=1).mean())) - history[-1]
+            # The ridge makes the last steps inexact; one that would lower the criterion is not taken.
+            if gain >= 0:
+                self.weights_, self.means_, self.covariances_ = weights, means, covariances
+                history.append(criterion)
+            if gain <= tol:
+                break
+            shares = softmax(log_joint, axis=1)
+        else:
+            warnings.warn("The mixture has not converged. Raise max_iter.", FitWarning, stacklevel=3)
+        self.history_, self.n_iter_ = np.array(history[1:]), len(history) - 1
+
+    def _start(self, X: Array, contour: Array) -> Array:
+        if np.ptp(contour, axis=1).any():
+            return contour / contour.sum(axis=1, keepdims=True)
+        # Labels that favour nothing would give identical classes, and EM could never part them.
+        n_classes = contour.shape[1]
+        if count_distinct(X, n_classes) < n_classes:
+            raise InputError(
+                f"There are fewer distinct rows than the {n_classes} classes. Add rows or labels."
+            )
+        _, nearest = k_means(standard_frame(X)[0], n_classes, check_random_state(self.random_state))
+        return np.eye(n_classes)[nearest]
+
+    def _log_contour(self, X: Array) -> Array:
+        return np.log(self.weights_) + _log_density(X, self.means_, self.covariances_)
+
+    def _pool(self, X: Array) -> tuple[Masses, Array]:
+        return bayesian(softmax(self._log_contour(X), axis=1), self.classes_.tolist()), np.zeros(len(X))
+
+    def _evidence(self, case: Array) -> Evidence:
+        likelihood = softmax(_log_density(case, self.means_, self.covariances_), axis=1)
+        pieces = bayesian(np.vstack([self.weights_, likelihood]), self.classes_.tolist())
+        return Evidence("factor", np.arange(2), pieces)
+
+
+def _log_density(X: Array, means: Array, covariances: Array) -> Array:
+    squared, log_determinants = mahalanobis(X, means, covariances)
+    return -(squared + log_determinants + X.shape[1] * np.log(2 * np.pi)) / 2

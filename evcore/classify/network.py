@@ -1,0 +1,179 @@
+"""The evidential neural network (Denœux 2000)."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
+from sklearn.utils import check_random_state
+
+from evcore._checks import check_count, check_number
+from evcore._compile import kernel
+from evcore._kmeans import count_distinct, k_means, standard_frame
+from evcore._types import Array
+from evcore.belief.focal import singletons_and_frame
+from evcore.belief.labels import class_support
+from evcore.belief.masses import Masses
+from evcore.belief.weights import supported_masses
+from evcore.classify._training import N_FOLDS, best_by_folds, minimise
+from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.errors import InputError
+
+PENALTY_CANDIDATES = (1.0, 0.3, 0.1, 0.01, 0.0)
+_MAX_ALPHA = 0.99
+# In units of 1 / the data's mean squared radius. The floor makes ignorance return away from the data.
+_GAMMA_BOUNDS = (0.1, 1e6)
+
+
+class EvidentialNetwork(EvidentialClassifier):
+    """A few prototypes stand for the training rows; each is a witness whose weight fades with distance.
+
+    Prototype i gives m({k}) = u_ik s_i and m(Ω) = 1 − s_i, with s_i = α_i exp(−γ_i d_i²); Dempster's rule
+    pools them. Training starts from k-means and minimises Σ (pl − label)² + penalty × Σ α_i.
+
+    n_prototypes: how many; None takes two a class.
+    penalty: λ, which silences prototypes that add little; "cv" chooses it by five-fold cross-validation.
+
+    Fitted: prototypes_ (r, p), alpha_ (r,), gamma_ (r,), memberships_ (r, c), penalty_, n_iter_.
+    """
+
+    def __init__(
+        self,
+        n_prototypes: int | None = None,
+        penalty: float | str = 0.0,
+        max_iter: int = 200,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.penalty = penalty
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, X: Array, labels: Masses) -> None:
+        n_classes = len(self.classes_)
+        wanted = (
+            2 * n_classes if self.n_prototypes is None else check_count("n_prototypes", self.n_prototypes)
+        )
+        n_prototypes = min(wanted, count_distinct(X, wanted))
+        if self.n_prototypes is not None and n_prototypes < wanted:
+            raise InputError(
+                f"There are only {n_prototypes} distinct rows for {wanted} prototypes. Use fewer prototypes.",
+                "n_prototypes",
+            )
+        if isinstance(self.penalty, str) and self.penalty == "cv":
+            # A fold holds fewer rows, so it may have room for fewer prototypes.
+            room = max(1, min(n_prototypes, count_distinct(X, len(X)) - len(X) // N_FOLDS - 1))
+            trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs)
+            self.penalty_ = best_by_folds(trial, "penalty", PENALTY_CANDIDATES, X, labels)
+        else:
+            self.penalty_ = check_number("penalty", self.penalty, 0)
+
+        rows, centre, radius = standard_frame(X)
+        start = _start(rows, class_support(labels), n_prototypes, check_random_state(self.random_state))
+        bounds = np.tile([-np.inf, np.inf], (*start.shape, 1))
+        bounds[:, 0], bounds[:, 1] = (-np.inf, logit(_MAX_ALPHA)), np.log(_GAMMA_BOUNDS)
+        cost = partial(_cost, rows, labels.contour(), 1 - labels.mass(labels.classes), self.penalty_)
+        max_iter = check_count("max_iter", self.max_iter)
+        best = minimise(cost, start.ravel(), bounds.reshape(-1, 2), "Training the network", max_iter)
+        self.alpha_, gamma, self.memberships_, prototypes = _unpack(best.x, n_classes, X.shape[1])
+        self.gamma_, self.prototypes_ = gamma / radius**2, centre + radius * prototypes
+        self.n_iter_ = max(int(best.nit), 1)
+
+    def _strength(self, X: Array) -> Array:
+        return self.alpha_ * np.exp(-self.gamma_ * cdist(X, self.prototypes_, "sqeuclidean"))
+
+    def _log_contour(self, X: Array) -> Array:
+        strength = self._strength(X)
+        odds = strength / (1 - strength)
+        return np.column_stack([np.log1p(odds * shares).sum(axis=1) for shares in self.memberships_.T])
+
+    def _pool(self, X: Array) -> tuple[Masses, Array]:
+        log_frame = np.log1p(-self._strength(X)).sum(axis=1)
+        return supported_masses(self._log_contour(X), log_frame, self.classes_.tolist())
+
+    def _evidence(self, case: Array) -> Evidence:
+        strength = self._strength(case).T
+        values = np.hstack([strength * self.memberships_, 1 - strength])
+        pieces = Masses._of(values, singletons_and_frame(len(self.classes_)), self.classes_)
+        return Evidence("prototype", np.arange(len(values)), pieces)
+
+
+def _start(rows: Array, support: Array, n_prototypes: int, rng: np.random.RandomState) -> Array:
+    """One row a prototype: logit α, ln γ, membership logits, position."""
+    prototypes, nearest = k_means(rows, n_prototypes, rng)
+    counts = np.full((n_prototypes, support.shape[1]), 1 / support.shape[1])
+    np.add.at(counts, nearest, support)
+    spread = np.mean(((rows - prototypes[nearest]) ** 2).sum(axis=1))
+    log_gamma = -np.log(np.clip(4 * spread, 1 / (10 * n_prototypes), 1 / _GAMMA_BOUNDS[0]))
+    return np.column_stack(
+        [np.zeros(n_prototypes), np.full(n_prototypes, log_gamma), np.log(counts), prototypes]
+    )
+
+
+def _unpack(parameters: Array, n_classes: int, n_features: int) -> tuple[Array, Array, Array, Array]:
+    table = parameters.reshape(-1, 2 + n_classes + n_features)
+    logits = table[:, 2 : 2 + n_classes]
+    memberships = np.exp(logits - logits.max(axis=1, keepdims=True))
+    memberships /= memberships.sum(axis=1, keepdims=True)
+    return expit(table[:, 0]), np.exp(table[:, 1]), memberships, table[:, 2 + n_classes :].copy()
+
+
+def _cost(
+    rows: Array, targets: Array, weights: Array, penalty: float, parameters: Array
+) -> tuple[float, Array]:
+    """The training cost divided by n, and its gradient."""
+    alpha, gamma, memberships, prototypes = _unpack(parameters, targets.shape[1], rows.shape[1])
+    error, gradient = _error(rows, targets, weights, alpha, gamma, memberships, prototypes)
+    gradient[:, 0] = (gradient[:, 0] + penalty * alpha) * (1 - alpha)
+    by_share = gradient[:, 2 : 2 + targets.shape[1]]
+    by_share[:] = memberships * (by_share - (by_share * memberships).sum(axis=1, keepdims=True))
+    return (error + penalty * alpha.sum()) / len(rows), gradient.ravel() / len(rows)
+
+
+@kernel
+def _error(
+    rows: Array, targets: Array, weights: Array, alpha: Array, gamma: Array, shares: Array, prototypes: Array
+) -> tuple[float, Array]:
+    """Σ (pl − target)², and its derivatives in ln α, ln γ, the memberships and the prototypes."""
+    (n_prototypes, n_classes), n_features = shares.shape, rows.shape[1]
+    gradient = np.zeros((n_prototypes, 2 + n_classes + n_features))
+    squared, strength = np.empty(n_prototypes), np.empty(n_prototypes)
+    contour, pull = np.empty(n_classes), np.empty(n_classes)
+    error = 0.0
+    for n in range(len(rows)):
+        contour[:] = 1.0
+        frame = 1.0
+        for i in range(n_prototypes):
+            squared[i] = 0.0
+            for j in range(n_features):
+                squared[i] += (rows[n, j] - prototypes[i, j]) ** 2
+            strength[i] = alpha[i] * np.exp(-gamma[i] * squared[i])
+            frame *= 1 - strength[i]
+            total = (1 - n_classes) * frame
+            for k in range(n_classes):
+                contour[k] *= 1 - strength[i] * (1 - shares[i, k])
+                total += contour[k]
+            # Normalising after each prototype keeps the products from underflowing.
+            frame /= total
+            for k in range(n_classes):
+                contour[k] /= total
+        mean_pull = 0.0
+        for k in range(n_classes):
+            error += weights[n] * (contour[k] - targets[n, k]) ** 2
+            pull[k] = 2 * weights[n] * (contour[k] - targets[n, k])
+            mean_pull += pull[k] * contour[k]
+        for i in range(n_prototypes):
+            by_strength = -mean_pull * (n_classes - 1) * frame / (1 - strength[i])
+            for k in range(n_classes):
+                by_factor = (pull[k] - mean_pull) * contour[k] / (1 - strength[i] * (1 - shares[i, k]))
+                by_strength -= by_factor * (1 - shares[i, k])
+                gradient[i, 2 + k] += by_factor * strength[i]
+            by_log = by_strength * strength[i]
+            gradient[i, 0] += by_log
+            gradient[i, 1] -= by_log * gamma[i] * squared[i]
+            for j in range(n_features):
+                gradient[i, 2 + n_classes + j] += 2 * by_log * gamma[i] * (rows[n, j] - prototypes[i, j])
+    return error, gradient
