@@ -1,0 +1,1 @@
+"""Evidential clustering, one estimator a file; summaries and comparison of credal partitions."""

@@ -1,0 +1,84 @@
+"""One compiled pass of ECM over the rows."""
+
+import numpy as np
+
+from evcore._compile import kernel
+from evcore._types import Array
+
+# Rows are taken in blocks that fit the cache, with the rows innermost so that the loops vectorise.
+_BLOCK = 256
+# Stands for a distance of zero, which then takes all the mass. The data has a radius near 1.
+_FLOOR = 1e-200
+
+
+@kernel
+def sweep(
+    columns: Array, centres: Array, penalties: Array, delta_squared: float, beta: float, masses: Array
+) -> tuple[float, Array, Array]:
+    """The objective at the best masses for these centres, with Σ_i W_ij and Σ_i W_ij x_i for the next step.
+
+    columns: (p, n) the data. centres, penalties: the barycentre and |A|^α of each non-empty focal set.
+    masses: (1 + sets, n), ∅ first, to be filled; or with no columns, to skip that.
+    """
+    (n_features, n_rows), n_sets = columns.shape, len(centres)
+    weight_sums, moments = np.zeros(n_sets), np.zeros((n_sets, n_features))
+    costs, shares = np.empty((n_sets + 1, _BLOCK)), np.empty((n_sets + 1, _BLOCK))
+    least, total, factor, weights = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    objective = 0.0
+    for start in range(0, n_rows, _BLOCK):
+        size = min(_BLOCK, n_rows - start)
+        costs[0] = max(delta_squared, _FLOOR)
+        least[:] = costs[0]
+        for j in range(n_sets):
+            cost = costs[j + 1]
+            cost[:] = _FLOOR
+            for feature in range(n_features):
+                values, centre, penalty = (
+                    columns[feature, start : start + size],
+                    centres[j, feature],
+                    penalties[j],
+                )
+                for i in range(size):
+                    cost[i] += penalty * (values[i] - centre) * (values[i] - centre)
+            for i in range(size):
+                least[i] = cost[i] if cost[i] < least[i] else least[i]
+
+        # With r = least / cost and s = r^(1/(β−1)): m = s / Σs, and m^β = s r / (Σs)^β.
+        total[:] = 0.0
+        for j in range(n_sets + 1):
+            ratio, share = costs[j], shares[j]
+            for i in range(size):
+                ratio[i] = least[i] / ratio[i]
+            if beta == 2.0:
+                for i in range(size):
+                    share[i] = ratio[i]
+            else:
+                for i in range(size):
+                    share[i] = ratio[i] ** (1 / (beta - 1))
+            for i in range(size):
+                total[i] += share[i]
+        if beta == 2.0:
+            for i in range(size):
+                factor[i] = 1 / (total[i] * total[i])
+        else:
+            for i in range(size):
+                factor[i] = total[i] ** -beta
+        for i in range(size):
+            objective += least[i] * total[i] * factor[i]
+
+        for j in range(n_sets):
+            ratio, share, weight_sum = costs[j + 1], shares[j + 1], 0.0
+            for i in range(size):
+                weights[i] = share[i] * ratio[i] * factor[i]
+                weight_sum += weights[i]
+            weight_sums[j] += penalties[j] * weight_sum
+            for feature in range(n_features):
+                values, moment = columns[feature, start : start + size], 0.0
+                for i in range(size):
+                    moment += weights[i] * values[i]
+                moments[j, feature] += penalties[j] * moment
+        if masses.shape[1]:
+            for j in range(n_sets + 1):
+                for i in range(size):
+                    masses[j, start + i] = shares[j, i] / total[i]
+    return objective, weight_sums, moments

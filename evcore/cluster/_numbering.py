@@ -1,0 +1,53 @@
+"""Cluster numbers that depend on the data alone, not on the seed, the method or its settings.
+
+The rows are split in two again and again, which gives nested groups for every c. Each cluster takes the
+number of the group that it overlaps most, so it tends to keep that number when a setting or c changes.
+"""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from evcore._types import Array
+
+_SAMPLE = 3000
+_STEPS = 5
+
+
+def stable_order(contour: Array, coordinates: Array) -> Array:
+    """For each new cluster number, the column of `contour` that takes it."""
+    n_rows, n_clusters = contour.shape
+    size = max(_SAMPLE, 20 * n_clusters)
+    rows = np.sort(np.random.default_rng(0).permutation(n_rows)[:size])
+    overlap = np.zeros((n_clusters, n_clusters))
+    np.add.at(overlap, _nested_groups(coordinates[rows], n_clusters), contour[rows] ** 2)
+    return linear_sum_assignment(overlap, maximize=True)[1]
+
+
+def _nested_groups(points: Array, n_groups: int) -> Array:
+    groups, spreads = np.zeros(len(points), dtype=int), np.zeros(n_groups)
+    for new in range(1, n_groups):
+        old = int(spreads.argmax())
+        members = np.flatnonzero(groups == old)
+        side = _halves(points[members])
+        # The half that holds the earliest row keeps the number.
+        groups[members[side != side[0]]] = new
+        for number in (old, new):
+            part = points[groups == number]
+            spreads[number] = ((part - part.mean(axis=0)) ** 2).sum() if len(part) else -1
+    return groups
+
+
+def _halves(points: Array) -> Array:
+    """Two-means, started along the direction of greatest spread."""
+    centred = points - points.mean(axis=0)
+    direction = centred[(centred**2).sum(axis=1).argmax()]
+    for _ in range(_STEPS):
+        direction = centred.T @ (centred @ direction)
+        direction /= np.abs(direction).max() or 1.0
+    side = centred @ direction > 0
+    for _ in range(_STEPS):
+        if side.all() or not side.any():
+            break
+        near, far = centred[side].mean(axis=0), centred[~side].mean(axis=0)
+        side = (centred - (near + far) / 2) @ (near - far) > 0
+    return side

@@ -1,0 +1,67 @@
+"""The pairs of rows that EVCLUS compares: all of them, or a sample that keeps memory linear in n."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from evcore._progress import report
+from evcore._types import Array
+from evcore.cluster.space import Space
+from evcore.limits import require_memory
+from evcore.neighbors import nearest_others
+
+# With more clusters than this, random partners rarely share one, so half are drawn nearby.
+MANY_CLUSTERS = 8
+_BLOCK = 500_000
+
+
+@dataclass(frozen=True)
+class Partners:
+    """Row i is compared with `rows[offsets[i]:offsets[i + 1]]`; `targets` holds 1 − φ for each.
+
+    Every pair is listed from both sides, so improving one row always lowers the whole stress.
+    """
+
+    offsets: Array
+    rows: Array
+    targets: Array
+
+
+def conflict_target(dissimilarities: Array, gamma: float) -> Array:
+    """φ(d) = 1 − exp(−γ d²)."""
+    return -np.expm1(-gamma * dissimilarities**2)
+
+
+def all_partners(space: Space, gamma: float) -> Partners:
+    n = len(space)
+    require_memory(
+        5 * n * n, f"Comparing all pairs of {n:,} rows", "Give each row about 100 partners instead."
+    )
+    others = ~np.eye(n, dtype=bool)
+    rows = np.broadcast_to(np.arange(n, dtype=np.int32), (n, n))[others]
+    targets = 1 - conflict_target(space.to(space.rows, slice(None))[others], gamma)
+    return Partners(np.arange(n + 1) * (n - 1), rows, targets)
+
+
+def sampled_partners(space: Space, gamma: float, count: int, n_clusters: int, seed: int) -> Partners:
+    """Each row draws count / 2 partners and is drawn about as often."""
+    n, rng, drawn = len(space), np.random.default_rng(seed), (count + 1) // 2
+    require_memory(4 * n * count, f"Giving {n:,} rows {count} partners each", "Use fewer partners.")
+    own = np.arange(n, dtype=np.int32)[:, None]
+    picks = (own + rng.integers(1, n, (n, drawn), dtype=np.int32)) % n
+    if n_clusters > MANY_CLUSTERS and drawn > 1:
+        pool = min(max(drawn // 2, min(n // n_clusters, count) // 2), n - 1)
+        near = nearest_others(space.coordinates, pool)[1]
+        picks[:, : drawn // 2] = rng.permuted(near, axis=1)[:, : drawn // 2]
+    graph = coo_array(
+        (np.ones(picks.size, dtype=bool), (np.repeat(own, drawn), picks.ravel())), (n, n)
+    ).tocsr()
+    graph = graph + graph.T
+    offsets, rows = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False)
+    owners, targets = np.repeat(own, np.diff(offsets)), np.empty(len(rows))
+    for start in range(0, len(rows), _BLOCK):
+        report("Measuring dissimilarities", start / len(rows))
+        block = slice(start, start + _BLOCK)
+        targets[block] = 1 - conflict_target(space.between(owners[block], rows[block]), gamma)
+    return Partners(offsets, rows, targets)

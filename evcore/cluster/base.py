@@ -1,0 +1,99 @@
+"""What every evidential clusterer shares: focal families, cluster numbers, and checks on the result."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+
+from evcore._checks import check_choice
+from evcore._kmeans import count_distinct
+from evcore._types import Array
+from evcore.belief import focal as sets
+from evcore.belief.masses import Masses
+from evcore.cluster._numbering import stable_order
+from evcore.cluster.summary import summarize
+from evcore.errors import FitWarning, InputError, TooLargeError
+
+FAMILIES = ("simple", "neighbors", "pairs", "full")
+_CLOSEST_CLUSTERS = 2
+
+
+def family_size(name: str, n_clusters: int) -> int:
+    """How many focal sets a family has, at most, without listing them."""
+    extra = {"simple": 0, "neighbors": n_clusters, "pairs": n_clusters * (n_clusters - 1) // 2}
+    return n_clusters + 2 + extra[name] if name in extra else 2 ** min(n_clusters, 62)
+
+
+def focal_family(name: str, n_clusters: int) -> Array:
+    """The focal sets to fit first; "neighbors" starts as "simple"."""
+    if family_size(check_choice("focal", name, FAMILIES), n_clusters) > sets.MAX_FOCAL_SETS:
+        raise TooLargeError(
+            f"The family “{name}” has too many sets for {n_clusters} clusters. Use “neighbors” or “simple”.",
+            "focal",
+        )
+    if name == "full":
+        return sets.power_set(n_clusters)
+    return sets.family(n_clusters, sets.all_pairs(n_clusters) if name == "pairs" else ())
+
+
+def neighboring_family(values: Array, focal: Array) -> Array:
+    """The simple family, plus each pair of clusters that are among each other's two closest by Σ pl_k pl_l."""
+    contour = values @ focal
+    closeness = contour.T @ contour
+    np.fill_diagonal(closeness, -np.inf)
+    chosen = np.zeros(closeness.shape, dtype=bool)
+    np.put_along_axis(chosen, np.argsort(-closeness, axis=1, kind="stable")[:, :_CLOSEST_CLUSTERS], True, 1)
+    return sets.family(len(chosen), [(k, other) for k, other in np.argwhere(np.triu(chosen & chosen.T, 1))])
+
+
+def require_distinct_rows(X: Array, n_clusters: int) -> None:
+    if len(X) < 2:
+        raise InputError("There is only one row (n_samples=1), so there is nothing to group. Add rows.")
+    if (found := count_distinct(X, n_clusters)) < n_clusters:
+        raise InputError(
+            f"There {'is only 1 distinct row' if found == 1 else f'are only {found} distinct rows'} for "
+            f"{n_clusters} clusters. Ask for fewer clusters.",
+            "n_clusters",
+        )
+
+
+def draw_seeds(random_state: Any, count: int) -> list[int]:
+    """One seed a start, drawn beforehand so that results do not depend on who runs which start."""
+    return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()
+
+
+def renumbered(values: Array, focal: Array, coordinates: Array) -> tuple[Array, Array, Array]:
+    """Masses and focal sets under stable cluster numbers, and the old number of each new cluster."""
+    order = stable_order(values @ focal, coordinates)
+    relabelled = focal[:, order]
+    columns = np.lexsort((sets.distinct(relabelled)[1], relabelled.sum(axis=1)))
+    if len(focal) == 2 ** focal.shape[1]:
+        columns = np.argsort(sets.binary_positions(relabelled))
+    return values[:, columns], relabelled[columns], order
+
+
+class EvidentialClusterer(ClusterMixin, BaseEstimator):
+    """Fitted: masses_ (clusters are numbered from 0), labels_ (the most plausible cluster), n_iter_, and
+    warnings_: the text of each FitWarning."""
+
+    def predict_mass(self, X: ArrayLike) -> Masses:
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The most plausible cluster of each new row."""
+        return self.predict_mass(X).contour().argmax(axis=1)
+
+    def _conclude(self, masses: Masses, problems: list[str], outlier_remedy: str = "") -> None:
+        summary = summarize(masses)
+        self.masses_, self.labels_ = masses, summary.hard
+        if n_empty := len(masses.classes) - len(np.unique(summary.hard)):
+            subject = "One cluster is" if n_empty == 1 else f"{n_empty} clusters are"
+            problems.append(f"{subject} empty: the most plausible for no row. Ask for fewer clusters.")
+        if summary.outliers.mean() > 0.5:
+            problems.append(f"Most rows ({summary.outliers.mean():.0%}) are outliers. {outlier_remedy}")
+        self.warnings_ = tuple(problems)
+        for problem in problems:
+            warnings.warn(problem, FitWarning, stacklevel=3)

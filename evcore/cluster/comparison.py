@@ -1,0 +1,99 @@
+"""Comparing credal partitions through what they say of pairs (Denœux, Li and Sriboonchitta 2018)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evcore._progress import report
+from evcore._types import Array
+from evcore.belief import focal as sets
+from evcore.belief.labels import with_doubt
+from evcore.belief.masses import Masses
+from evcore.errors import InputError
+
+MAX_PAIRS = 2_000_000
+_BLOCK = 2_000_000
+# A pair's frame is {same cluster, different clusters}; its subsets are empty, same, different, unknown.
+_PAIR_SETS = sets.power_set(2)
+_PAIR_CONFLICT = (sets.overlap_sizes(_PAIR_SETS, _PAIR_SETS) == 0).astype(float)
+_PAIR_JACCARD = np.array([[1, 0, 0, 0], [0, 1, 0, 0.5], [0, 0, 1, 0.5], [0, 0.5, 0.5, 1]])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """
+    consistency: the credal Rand index as 1 − mean conflict. Vagueness does not lower it.
+    similarity: the credal Rand index as 1 − mean Jousselme distance.
+    nonspecificity: of each partition, the mean mass that it leaves on "empty" or "unknown" for a pair.
+    exact: false when the means come from a fixed sample of two million pairs.
+    """
+
+    consistency: float
+    similarity: float
+    nonspecificity: tuple[float, float]
+    exact: bool
+
+
+def disjointness(focal: Array) -> Array:
+    """C, with 1 where two focal sets share no cluster: the conflict of two rows is m_iᵀ C m_j."""
+    return (sets.overlap_sizes(focal, focal) == 0).astype(float)
+
+
+def conflict_matrix(masses: Masses) -> Array:
+    return np.clip(masses.values @ disjointness(masses.focal) @ masses.values.T, 0, 1)
+
+
+def pair_conflict(masses: Masses, first: Array, second: Array) -> Array:
+    return _Pairs(masses).conflict(first, second)
+
+
+def some_pairs(n_rows: int, at_most: int) -> tuple[Array, Array]:
+    """All pairs of different rows, or a fixed random sample of them."""
+    if n_rows * (n_rows - 1) // 2 <= at_most:
+        return np.triu_indices(n_rows, 1)
+    rng = np.random.default_rng(0)
+    first = rng.integers(n_rows, size=at_most)
+    return first, (first + rng.integers(1, n_rows, size=at_most)) % n_rows
+
+
+class _Pairs:
+    def __init__(self, masses: Masses) -> None:
+        self._values, self._clash = masses.values, masses.values @ disjointness(masses.focal)
+        self._empty, self._alone = masses.mass(()), masses.singletons()
+
+    def conflict(self, first: Array, second: Array) -> Array:
+        return np.clip(np.einsum("ij,ij->i", self._values[first], self._clash[second]), 0, 1)
+
+    def masses(self, first: Array, second: Array) -> Array:
+        empty = 1 - (1 - self._empty[first]) * (1 - self._empty[second])
+        same = np.einsum("ij,ij->i", self._alone[first], self._alone[second])
+        conflict = self.conflict(first, second)
+        return np.column_stack([empty, same, conflict - empty, 1 - same - conflict])
+
+
+def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) -> Comparison:
+    """Compare two partitions of the same rows. Each is `Masses`, or one label a row."""
+    partitions = [_as_masses(first), _as_masses(second)]
+    n_rows = len(partitions[0])
+    if n_rows != len(partitions[1]) or n_rows < 2:
+        raise InputError("Both partitions must describe the same rows, and there must be two or more.")
+    left, right = some_pairs(n_rows, MAX_PAIRS)
+    size = max(1, _BLOCK // max(len(partition.focal) for partition in partitions))
+    sides, totals = [_Pairs(partition) for partition in partitions], np.zeros(4)
+    for start in range(0, len(left), size):
+        report("Comparing pairs of rows", start / len(left))
+        a, b = (side.masses(left[start : start + size], right[start : start + size]) for side in sides)
+        distance = np.sqrt(np.maximum(np.einsum("ij,ij->i", (a - b) @ _PAIR_JACCARD, a - b) / 2, 0))
+        totals += (a @ _PAIR_CONFLICT * b).sum(), distance.sum(), a[:, ::3].sum(), b[:, ::3].sum()
+    conflict, apart, vague_first, vague_second = np.clip(totals / len(left), 0, 1).tolist()
+    return Comparison(
+        1 - conflict, 1 - apart, (vague_first, vague_second), n_rows * (n_rows - 1) == 2 * len(left)
+    )
+
+
+def _as_masses(partition: Masses | ArrayLike) -> Masses:
+    if isinstance(partition, Masses):
+        return partition
+    names, codes = np.unique(np.asarray(partition), return_inverse=True)
+    return with_doubt(codes.ravel(), 0.0, names.tolist())

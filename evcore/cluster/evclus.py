@@ -1,0 +1,208 @@
+"""EVCLUS and k-EVCLUS (Denœux and Masson 2004; Denœux, Sriboonchitta and Kanjanatarakul 2016)."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from evcore._checks import check_choice, check_count, check_number
+from evcore._kmeans import k_means, standard_frame
+from evcore._parallel import run_each
+from evcore._progress import report
+from evcore._types import Array
+from evcore.belief import focal as sets
+from evcore.belief.masses import Masses
+from evcore.cluster import _evclus_kernel as solver
+from evcore.cluster._partners import (
+    MANY_CLUSTERS,
+    Partners,
+    all_partners,
+    conflict_target,
+    sampled_partners,
+)
+from evcore.cluster.base import (
+    EvidentialClusterer,
+    draw_seeds,
+    focal_family,
+    neighboring_family,
+    renumbered,
+    require_distinct_rows,
+)
+from evcore.cluster.comparison import disjointness
+from evcore.cluster.space import Space
+from evcore.limits import require_memory
+
+MAX_ROWS_FOR_ALL_PAIRS, DEFAULT_PARTNERS = 1000, 100
+_RELAXATION = 1.5
+_ROWS_PER_CALL = 5000
+_ANCHORS, _WATCHED_ROWS, _WATCHED_SWEEPS = 1000, 60, 60
+
+
+def default_d0(space: Space, n_clusters: int) -> float:
+    """The 0.9 quantile of the dissimilarities; with many clusters, far fewer pairs share one, so 2 / c."""
+    return space.quantile(0.9 if n_clusters <= MANY_CLUSTERS else 2 / n_clusters)
+
+
+@dataclass(frozen=True)
+class _Run:
+    values: Array
+    focal: Array
+    history: list[float]
+    watched: list[Array]
+    converged: bool
+
+
+class EVCLUS(EvidentialClusterer):
+    """Finds masses whose pairwise conflict κ_ij follows the dissimilarities, through φ(d) = 1 − exp(−γ d²).
+
+    It minimises the stress Σ (κ_ij − φ_ij)² / Σ φ_ij², row by row, from a k-means start.
+
+    d0, alpha: beyond d0, two rows share a cluster with plausibility at most α; so γ = −ln α / d0². None takes
+        the 0.9 quantile of the dissimilarities, or the quantile 2 / c with more than 8 clusters.
+    focal: "simple", "neighbors", "pairs" or "full", as in ECM.
+    metric: "euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower" (X may be a DataFrame
+        with text columns) or "precomputed" (X is the matrix; new rows are dissimilarities to the fitted ones).
+    n_partners: about how many rows each is compared with; "auto" is all up to 1,000 rows, else 100; or "all".
+    n_init: None is 3 starts up to 5,000 rows, else 1.
+    tol: stop when a sweep lowers the stress by less than this share of it.
+
+    Fitted, beside the common attributes: stress_ (over the pairs compared), history_, d0_, gamma_.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        d0: float | None = None,
+        focal: str = "simple",
+        metric: str = "euclidean",
+        n_partners: int | str | None = "auto",
+        n_init: int | None = None,
+        random_state: Any = 0,
+        alpha: float = 0.05,
+        tol: float = 1e-4,
+        max_iter: int = 500,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.d0 = d0
+        self.focal = focal
+        self.metric = metric
+        self.n_partners = n_partners
+        self.n_init = n_init
+        self.random_state = random_state
+        self.alpha = alpha
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        space, n_clusters = Space(self, X), check_count("n_clusters", self.n_clusters)
+        require_distinct_rows(space.rows, n_clusters)
+        focal = focal_family(self.focal, n_clusters)
+        needed = 5 * len(space) * len(focal) + 4 * len(focal) ** 2
+        require_memory(needed, "EVCLUS", "Use the family “simple”, or fewer clusters.")
+        self.d0_ = (
+            default_d0(space, n_clusters) if self.d0 is None else check_number("d0", self.d0, 0, above=True)
+        )
+        self.gamma_ = float(-np.log(check_number("alpha", self.alpha, 0, 0.999, above=True)) / self.d0_**2)
+        n_init = (
+            (3 if len(space) <= 5000 else 1) if self.n_init is None else check_count("n_init", self.n_init)
+        )
+        sampling_seed, *seeds = draw_seeds(self.random_state, 1 + n_init)
+        descend = partial(
+            _descend,
+            self._partners(space, sampling_seed),
+            check_number("tol", self.tol, 0),
+            check_count("max_iter", self.max_iter),
+        )
+        points = standard_frame(space.coordinates)[0]
+        runs = run_each(partial(_from_k_means, descend, points, focal), seeds, self.n_jobs, "Trying starts")
+        run = min(runs, key=lambda run: run.history[-1])
+        if self.focal == "neighbors":
+            wider = neighboring_family(run.values, focal)
+            run = descend(run.values @ (sets.contained(focal, wider) & sets.contained(wider, focal).T), wider)
+
+        values, focal, _ = renumbered(run.values, run.focal, points)
+        self.history_, self.stress_, self.n_iter_ = (
+            np.array(run.history),
+            run.history[-1],
+            len(run.history) - 1,
+        )
+        self._space, self._watched_rows = space, _watched_rows(len(space))
+        self._watched = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
+        self._anchors = np.random.default_rng(sampling_seed).permutation(len(space))[
+            : max(_ANCHORS, 20 * n_clusters)
+        ]
+        problems = (
+            [] if run.converged else [f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more."]
+        )
+        self._conclude(Masses._of(values, focal, range(n_clusters)), problems, "Raise d0, or add clusters.")
+        return self
+
+    def _partners(self, space: Space, seed: int) -> Partners:
+        wanted = "auto" if self.n_partners is None else self.n_partners
+        if isinstance(wanted, str):
+            few = (
+                check_choice("n_partners", wanted, ("auto", "all")) == "auto"
+                and len(space) > MAX_ROWS_FOR_ALL_PAIRS
+            )
+            wanted = DEFAULT_PARTNERS if few else len(space)
+        if check_count("n_partners", wanted) >= len(space) - 1:
+            return all_partners(space, self.gamma_)
+        return sampled_partners(space, self.gamma_, wanted, self.n_clusters, seed)
+
+    def predict_mass(self, X: ArrayLike) -> Masses:
+        """Place new rows: each takes the masses that best fit its dissimilarities to the fitted rows."""
+        check_is_fitted(self)
+        located, focal = self._space.locate(self, X), self.masses_.focal
+        plausibility = self.masses_.values[self._anchors] @ (1 - disjointness(focal))
+        gram, parts = plausibility.T @ plausibility, []
+        for start in range(0, len(located), _ANCHORS):
+            report("Placing new rows", start / len(located))
+            dissimilarities = self._space.to(located[start : start + _ANCHORS], self._anchors)
+            pulls = (1 - conflict_target(dissimilarities, self.gamma_)) @ plausibility
+            parts.append(solver.place(gram, pulls, 1e-14 * len(plausibility)))
+        return Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
+
+
+def _watched_rows(n_rows: int) -> Array:
+    """A few rows whose masses are kept after each early sweep, to replay the fit."""
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[:_WATCHED_ROWS])
+
+
+def _from_k_means(descend: Any, points: Array, focal: Array, seed: int) -> _Run:
+    nearest = k_means(points, focal.shape[1], np.random.RandomState(seed))[1]
+    singletons = focal & (focal.sum(axis=1, keepdims=True) == 1)
+    return descend(singletons.T[nearest].astype(float), focal)
+
+
+def _descend(partners: Partners, tol: float, max_iter: int, values: Array, focal: Array) -> _Run:
+    graph, n_rows = (partners.offsets, partners.rows, partners.targets), len(values)
+    values, meets = np.ascontiguousarray(values), 1 - disjointness(focal)
+    plausibility, watched_rows = values @ meets, _watched_rows(n_rows)
+    targets = partners.targets
+    scale = (len(targets) - 2 * targets.sum() + targets @ targets) / 2
+    scale = scale if scale > 1e-9 else 1.0
+    history, watched = [solver.squared_error(values, plausibility, *graph) / scale], [values[watched_rows]]
+    converged = False
+    while not converged and len(history) <= max_iter:
+        fall = 0.0
+        for first in range(0, n_rows, _ROWS_PER_CALL):
+            report(f"Sweep {len(history)}", first / n_rows)
+            last = min(first + _ROWS_PER_CALL, n_rows)
+            relaxation = _RELAXATION if len(history) > 2 else 1.0
+            fall += solver.sweep(values, plausibility, meets, *graph, first, last, relaxation) / scale
+        history.append(max(history[-1] - fall, 0.0))
+        converged = fall <= tol * history[-1] + 1e-12
+        if len(watched) <= _WATCHED_SWEEPS:
+            watched.append(values[watched_rows])
+    return _Run(values / values.sum(axis=1, keepdims=True), focal, history, watched, converged)

@@ -1,0 +1,173 @@
+"""Dissimilarities between rows, computed on demand so that no n × n matrix is ever built from features."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+from sklearn.utils.validation import validate_data
+
+from evcore._checks import check_choice
+from evcore._progress import report
+from evcore._types import Array
+from evcore.cluster.comparison import some_pairs
+from evcore.errors import InputError
+from evcore.neighbors import nearest, nearest_others, smallest
+
+METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed")
+# Each metric is one of these, once the rows are rescaled.
+_BASE = {
+    "manhattan": "cityblock",
+    "gower": "cityblock",
+    "cosine": "sqeuclidean",
+    "correlation": "sqeuclidean",
+}
+_BLOCK = 2_000_000
+_LANDMARKS = 500
+_QUANTILE_PAIRS = 500_000
+
+
+class Space:
+    """The rows that an estimator was fitted on, under its metric."""
+
+    def __init__(self, estimator: Any, X: Any) -> None:
+        self.metric = check_choice("metric", estimator.metric, METRICS)
+        self._base = _BASE.get(self.metric, self.metric)
+        self._gower = _Gower(X) if self.metric == "gower" else None
+        self.rows = self.locate(estimator, X, reset=True)
+        if self.metric == "precomputed":
+            _require_dissimilarities(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def locate(self, estimator: Any, X: Any, reset: bool = False) -> Array:
+        """Checked rows, rescaled for the metric. With "precomputed": their dissimilarities to the fitted rows."""
+        if self._gower:
+            validate_data(estimator, X, skip_check_array=True, reset=reset)
+            return self._gower.encode(X)
+        rows = validate_data(
+            estimator, X, dtype=np.float64, reset=reset, copy=reset and self._base != "precomputed"
+        )
+        if self.metric == "precomputed" and (rows < 0).any():
+            raise InputError(
+                "Negative values in data: a dissimilarity must be 0 or more. Shift or clip them."
+            )
+        if self.metric == "correlation":
+            rows = rows - rows.mean(axis=1, keepdims=True)
+        if self._base == "sqeuclidean":
+            norms = np.sqrt(2 * (rows**2).sum(axis=1, keepdims=True))
+            rows = rows / np.where(norms > 0, norms, 1)
+        return rows
+
+    def to(self, located: Array, columns: Array | slice) -> Array:
+        """(m, k): the dissimilarities from located rows to some of the fitted rows."""
+        return (
+            located[:, columns]
+            if self.metric == "precomputed"
+            else cdist(located, self.rows[columns], self._base)
+        )
+
+    def between(self, first: Array, second: Array) -> Array:
+        """The dissimilarity of each listed pair of fitted rows."""
+        if self.metric == "precomputed":
+            return self.rows[first, second]
+        result = np.zeros(len(first))
+        for column in np.ascontiguousarray(self.rows.T):
+            gaps = np.abs(column.take(first) - column.take(second))
+            if self._base == "chebyshev":
+                np.maximum(result, gaps, out=result)
+            else:
+                result += gaps if self._base == "cityblock" else gaps * gaps
+        return np.sqrt(result) if self._base == "euclidean" else result
+
+    def quantile(self, share: float) -> float:
+        """A quantile of the dissimilarities, above 0; from a fixed sample of pairs beyond 1,000 rows."""
+        values = self.between(*some_pairs(len(self), _QUANTILE_PAIRS))
+        positive = values[values > 0]
+        return (float(np.quantile(values, share)) or float(positive.min())) if positive.size else 1.0
+
+    def nearest(self, k: int, located: Array | None = None) -> tuple[Array, Array]:
+        """Squared dissimilarities to the k nearest fitted rows, and their positions.
+
+        Without `located`, for the fitted rows themselves, each left out of its own neighbours.
+        """
+        if self._base in ("euclidean", "sqeuclidean"):
+            squared, found = (
+                nearest_others(self.rows, k) if located is None else nearest(self.rows, located, k)
+            )
+            return squared if self._base == "euclidean" else squared**2, found
+        queries, parts = self.rows if located is None else located, []
+        size = max(1, _BLOCK // len(self))
+        for start in range(0, len(queries), size):
+            report("Finding neighbours", start / len(queries))
+            block = self.to(queries[start : start + size], slice(None)) ** 2
+            if located is None:
+                np.fill_diagonal(block[:, start:], np.inf)
+            parts.append(smallest(block, k))
+        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+
+    @cached_property
+    def coordinates(self) -> Array:
+        """Points whose Euclidean distances roughly follow the metric: for starts and cluster numbers."""
+        return classical_scaling(self.rows, 20) if self.metric == "precomputed" else self.rows
+
+
+def classical_scaling(matrix: Array, n_axes: int) -> Array:
+    """Multidimensional scaling; beyond 500 objects, the others are placed from 500 landmarks."""
+    landmarks = np.sort(np.random.default_rng(0).permutation(len(matrix))[:_LANDMARKS])
+    squared = matrix[:, landmarks] ** 2
+    squared = squared - squared[landmarks].mean(axis=0)
+    squared -= squared.mean(axis=1, keepdims=True)
+    values, vectors = eigh(-squared[landmarks] / 2)
+    values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
+    usable = values > 1e-10 * max(values[0], 0)
+    points = np.zeros((len(matrix), n_axes))
+    points[:, : usable.sum()] = -squared @ (vectors[:, usable] / np.sqrt(values[usable])) / 2
+    return points * np.where(points[0] > 0, -1, 1)
+
+
+def _require_dissimilarities(matrix: Array) -> None:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(
+            f"A dissimilarity matrix is square; this one is {matrix.shape}. Choose another metric."
+        )
+    tolerance = 1e-6 * matrix.max()
+    if np.abs(matrix - matrix.T).max() > tolerance:
+        raise InputError("The dissimilarity matrix is not symmetric. Average it with its transpose.")
+    if matrix.diagonal().max() > tolerance:
+        raise InputError("The matrix's diagonal is not 0. If it holds similarities, convert them first.")
+
+
+class _Gower:
+    """Rescales mixed columns so that the city-block distance is Gower's: the mean of |gap| / range or 0/1."""
+
+    def __init__(self, X: Any) -> None:
+        self._columns: list[Any] = []
+        for _, column in _table(X).items():
+            numeric = column.dtype.kind in "iuf"
+            self._columns.append(float(np.ptp(column)) or 1.0 if numeric else list(column.unique()))
+
+    def encode(self, X: Any) -> Array:
+        table = _table(X)
+        if table.shape[1] != len(self._columns):
+            raise InputError(
+                f"X has {table.shape[1]} columns. Give the {len(self._columns)} that were fitted."
+            )
+        parts = []
+        for (_, column), known in zip(table.items(), self._columns, strict=True):
+            if isinstance(known, float):
+                parts.append(column.to_numpy(float) / known)
+            else:
+                parts += [(column == level).to_numpy() / 2 for level in known] + [~column.isin(known) / 2]
+        return np.column_stack(parts) / len(self._columns)
+
+
+def _table(X: Any) -> Any:
+    import pandas as pd
+
+    table = pd.DataFrame(X).infer_objects()
+    if table.empty or table.replace([np.inf, -np.inf], np.nan).isna().any(axis=None):
+        raise InputError("Gower's metric needs a table without gaps or infinities. Drop or fill them first.")
+    return table

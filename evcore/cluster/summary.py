@@ -1,0 +1,50 @@
+"""A credal partition, read as the simpler kinds of partition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evcore._checks import check_choice
+from evcore._types import Array
+from evcore.belief.decisions import undominated
+from evcore.belief.masses import Masses
+
+
+@dataclass(frozen=True)
+class Summary:
+    """
+    hard: (n,) the most plausible cluster.
+    fuzzy: (n, c) the contour, rescaled to add up to 1.
+    possibilistic: (n, c) the contour.
+    lower, upper: (n, c) booleans: surely in the cluster, and possibly in it.
+    outliers: (n,) booleans: the greatest mass is on ∅.
+    nonspecificity: the mean over the rows, from 0 (precise) to 1.
+    """
+
+    hard: Array
+    fuzzy: Array
+    possibilistic: Array
+    lower: Array
+    upper: Array
+    outliers: Array
+    nonspecificity: float
+
+
+def summarize(masses: Masses, rule: str = "mass") -> Summary:
+    """`rule` gives each row its set: "mass", the set of greatest mass; "dominance", its undominated clusters."""
+    check_choice("rule", rule, ("mass", "dominance"))
+    contour = masses.contour()
+    # Of sets that tie, the larger is taken: it claims less.
+    by_size = np.argsort(-masses.focal.sum(axis=1), kind="stable")
+    heaviest = masses.focal[by_size][masses.values[:, by_size].argmax(axis=1)]
+    upper = heaviest if rule == "mass" else undominated(masses.singletons(), contour)
+    shares = contour + np.finfo(float).tiny
+    return Summary(
+        hard=contour.argmax(axis=1),
+        fuzzy=shares / shares.sum(axis=1, keepdims=True),
+        possibilistic=contour,
+        lower=upper & (upper.sum(axis=1, keepdims=True) == 1),
+        upper=upper,
+        outliers=~heaviest.any(axis=1),
+        nonspecificity=float(masses.nonspecificity().mean()),
+    )
