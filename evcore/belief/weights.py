@@ -36,6 +36,12 @@ class Interval:
     def of(cls, masses: Masses, conflict: Array) -> "Interval":
         return cls(masses.singletons(), masses.contour(), masses.mass(masses.classes), conflict)
 
+    @classmethod
+    def join(cls, parts: Sequence["Interval"]) -> "Interval":
+        return cls(
+            *(np.concatenate(field) for field in zip(*(vars(part).values() for part in parts), strict=True))
+        )
+
 
 def _log_support(weights: Array) -> Array:
     """ln(1 − e^{−w})."""

@@ -137,8 +137,7 @@ class EKNN(NeighborClassifier):
         if self._lattice.complete:
             return super()._interval(X)
         # Row by row, since the focal sets of many rows together could be too many to hold.
-        rows = [vars(Interval.of(*self._pool(case[None]))).values() for case in X]
-        return Interval(*(np.concatenate(parts) for parts in zip(*rows, strict=True)))
+        return Interval.join([Interval.of(*self._pool(case[None])) for case in X])
 
     def _evidence(self, case: Array) -> Evidence:
         (reliability,), (neighbors,) = self._witnesses(case)

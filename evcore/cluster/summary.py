@@ -30,13 +30,17 @@ class Summary:
     nonspecificity: float
 
 
+def heaviest_sets(masses: Masses) -> Array:
+    """Each row's focal set of greatest mass. Of sets that tie, the larger is taken: it claims less."""
+    by_size = np.argsort(-masses.focal.sum(axis=1), kind="stable")
+    return by_size[masses.values[:, by_size].argmax(axis=1)]
+
+
 def summarize(masses: Masses, rule: str = "mass") -> Summary:
     """`rule` gives each row its set: "mass", the set of greatest mass; "dominance", its undominated clusters."""
     check_choice("rule", rule, ("mass", "dominance"))
     contour = masses.contour()
-    # Of sets that tie, the larger is taken: it claims less.
-    by_size = np.argsort(-masses.focal.sum(axis=1), kind="stable")
-    heaviest = masses.focal[by_size][masses.values[:, by_size].argmax(axis=1)]
+    heaviest = masses.focal[heaviest_sets(masses)]
     upper = heaviest if rule == "mass" else undominated(masses.singletons(), contour)
     shares = contour + np.finfo(float).tiny
     return Summary(

@@ -1,0 +1,283 @@
+"""From a table and the roles of its columns to what a model needs, keeping track of the user's rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evcore._cache import digest
+from evcore._checks import check_choice
+from evcore._types import Array
+from evcore.belief.masses import Masses, on_classes
+from evcore.data.encoding import Encoder
+from evcore.data.reading import Table
+from evcore.data.roles import as_text, is_numeric, suggest_roles
+from evcore.data.soft_labels import class_codes, hardened
+from evcore.errors import InputError
+
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The usable rows of a table.
+
+    X: (n, p) for a model; or the (n, n) dissimilarities. X_train, y_train: the rows that have a label.
+    frame: the same rows' features in the user's units. rows: their positions in the table. names: their names.
+    left_out: the reason for each other row, indexed by its position. notes: what was done to the data.
+    """
+
+    table: Table
+    frame: pd.DataFrame
+    X: Array
+    rows: Array
+    names: Array
+    left_out: pd.Series
+    notes: tuple[str, ...]
+    digest: str
+    classes: tuple[str, ...]
+    codes: Array  # Each row's known class, or −1.
+    soft_labels: Masses | None = None
+    name_column: str | None = None
+    gaps: str = "drop"
+    _encoder: Encoder | None = None
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.table.is_matrix
+
+    @property
+    def encoder(self) -> Encoder:
+        if self._encoder is None:
+            raise InputError("A dissimilarity matrix has no features. Cluster it with EVCLUS or EK-NNclus.")
+        return self._encoder
+
+    @cached_property
+    def labelled(self) -> Array:
+        return _labelled(self.codes, self.soft_labels)
+
+    @property
+    def X_train(self) -> Array:
+        return self.X[self.labelled]
+
+    @property
+    def y_train(self) -> Array | Masses:
+        if self.soft_labels is None:
+            return np.array(self.classes)[self.codes[self.labelled]]
+        return self.soft_labels[self.labelled]
+
+    def new_cases(self, table: Table | pd.DataFrame) -> "Prepared":
+        """Other rows, matched by column name and prepared exactly as the training rows were."""
+        given, encoder = _as_table(table), self.encoder
+        frame = pd.DataFrame({name: _matching(given.frame, name, encoder) for name in self.frame})
+        frame, left_out, notes = _usable(frame, self.gaps)
+        for name, levels in encoder.categories.items():
+            if unseen := sorted(set(frame[name].dropna()) - set(levels)):
+                strangers = frame.index[frame[name].isin(unseen)]
+                left_out = pd.concat(
+                    [left_out, pd.Series(f"a category of {name} never seen in training", strangers)]
+                )
+                frame = frame.drop(strangers)
+                notes.append(
+                    f"{len(strangers)} left out: “{unseen[0]}” never occurs under “{name}” in training."
+                )
+        if frame.empty:
+            raise InputError(f"None of the new cases can be used. {' '.join(notes)} Mend the file.")
+        rows = frame.index.to_numpy()
+        return replace(
+            self,
+            table=given,
+            frame=frame.reset_index(drop=True),
+            X=encoder.encode(frame),
+            rows=rows,
+            names=_row_names(given.frame, self.name_column if self.name_column in given.frame else None)[
+                rows
+            ],
+            left_out=left_out.sort_index(),
+            notes=tuple(notes),
+            digest=digest(self.digest, table_digest(given)),
+            codes=np.full(len(rows), -1),
+            soft_labels=None,
+        )
+
+
+def table_digest(table: Table) -> str:
+    cells = pd.util.hash_pandas_object(table.frame, index=False).to_numpy()
+    return digest(list(table.frame), [kind.kind for kind in table.frame.dtypes], cells, table.is_matrix)
+
+
+def prepare(
+    table: Table | pd.DataFrame,
+    features: Sequence[str] | None = None,
+    target: str | None = None,
+    names: str | None = None,
+    scale: bool = True,
+    gaps: str = "drop",
+    soft_labels: Masses | None = None,
+    supervised: bool = True,
+) -> Prepared:
+    """Choose, clean and encode the columns of a table; a dissimilarity matrix is taken as it is.
+
+    features: None takes the columns that look like features. target: the class column. names: row names.
+    scale: standardise the numeric features. gaps: "drop" those rows, or "fill" with the median or mode.
+    soft_labels: one for each row of the table, as from `read_labels`.
+    supervised: learn the filling and scaling on labelled rows only; turn it off for clustering.
+    """
+    given = _as_table(table)
+    if given.is_matrix:
+        return _prepare_matrix(given)
+    whole = given.frame
+    if features is None:
+        features = [name for name in suggest_roles(whole).features if name not in (target, names)]
+    _check_roles(whole, features, target, names)
+    chosen = pd.DataFrame(
+        {name: whole[name] if is_numeric(whole[name]) else as_text(whole[name]) for name in features}
+    )
+    frame, left_out, notes = _usable(chosen, check_choice("gaps", gaps, ("drop", "fill")))
+    rows = frame.index.to_numpy()
+    classes, codes, soft = _labels(whole, rows, target, soft_labels)
+    labelled = _labelled(codes, soft)
+    training = frame[labelled] if supervised and labelled.any() else frame
+    if supervised and len(training) < len(frame):
+        notes.append(
+            f"{len(frame) - len(training):,} of the rows have no class: they are predicted, not learnt from."
+        )
+    encoder = Encoder(training, scale)
+    soft_key = None if soft is None else (soft.values, soft.focal, classes)
+    return Prepared(
+        table=given,
+        frame=frame.reset_index(drop=True),
+        X=encoder.encode(frame),
+        rows=rows,
+        names=_row_names(whole, names)[rows],
+        left_out=left_out,
+        notes=tuple(notes),
+        digest=digest(table_digest(given), list(features), target, names, scale, gaps, soft_key, supervised),
+        classes=classes,
+        codes=codes,
+        soft_labels=soft,
+        name_column=names,
+        gaps=gaps,
+        _encoder=encoder,
+    )
+
+
+def _as_table(table: Table | pd.DataFrame) -> Table:
+    return table if isinstance(table, Table) else Table(table.reset_index(drop=True).rename(columns=str))
+
+
+def _labelled(codes: Array, soft_labels: Masses | None) -> Array:
+    return codes >= 0 if soft_labels is None else soft_labels.mass(soft_labels.classes) < 1
+
+
+def _check_roles(frame: pd.DataFrame, features: Sequence[str], target: str | None, names: str | None) -> None:
+    if isinstance(features, str) or not len(features):
+        raise InputError("No feature is chosen. Choose one or more columns as features.", "features")
+    for name in (*features, target, names):
+        if name is not None and name not in frame:
+            raise InputError(
+                f"There is no column “{name}”. The first ones are: {', '.join(frame.columns[:10])}."
+            )
+    if target in features:
+        raise InputError(f"“{target}” cannot be both the class and a feature. Remove it from the features.")
+    for name in features:
+        if frame[name].dtype.kind == "M":
+            raise InputError(f"“{name}” holds dates. Leave it out, or turn it into a number such as an age.")
+
+
+def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, list[str]]:
+    """The rows to keep, the reason for each other, and notes. An infinity counts as a gap."""
+    notes, numbers = [], frame.select_dtypes("number").astype(float)
+    infinite = np.isinf(numbers)
+    if count := int(infinite.sum(axis=None)):
+        notes.append(
+            f"{count:,} infinite values, the first under “{infinite.any().idxmax()}”, count as gaps."
+        )
+    frame = frame.assign(**{name: numbers[name].mask(infinite[name]) for name in numbers})
+    if (huge := (frame[numbers.columns].abs() > _LARGEST).any()).any():
+        raise InputError(
+            f"“{huge.idxmax()}” holds numbers beyond {_LARGEST:g}. Use a larger unit, or logarithms."
+        )
+    missing = frame.isna()
+    incomplete = missing.any(axis=1)
+    if count := int(incomplete.sum()):
+        fate = "left out" if gaps == "drop" else "filled with the median or the commonest category"
+        notes.append(f"{count:,} of {len(frame):,} rows have a gap in a feature: {fate}.")
+    if gaps == "fill":
+        incomplete[:] = False
+    if incomplete.all():
+        raise InputError(
+            f"Every row has a gap, most often under “{missing.sum().idxmax()}”. Leave that column out, or fill the gaps.",
+            "gaps",
+        )
+    reasons = "no usable value for " + missing[incomplete].idxmax(axis=1).astype("str")
+    return frame[~incomplete], reasons, notes
+
+
+def _labels(
+    whole: pd.DataFrame, rows: Array, target: str | None, soft: Masses | None
+) -> tuple[tuple[str, ...], Array, Masses | None]:
+    classes, codes = class_codes(whole[target].iloc[rows]) if target else ((), np.full(len(rows), -1))
+    if soft is None:
+        return classes, codes, None
+    if len(soft) != len(whole):
+        raise InputError(
+            f"There are {len(soft)} soft labels. Give one for each of the table's {len(whole)} rows."
+        )
+    frame = tuple(sorted(map(str, soft.classes)))
+    soft = on_classes(Masses._of(soft.values, soft.focal, map(str, soft.classes)), frame)[rows]
+    if classes and set(classes) <= set(frame):
+        return frame, np.array([*map(frame.index, classes), -1])[codes], soft
+    return frame, hardened(soft), soft
+
+
+def _row_names(frame: pd.DataFrame, column: str | None) -> Array:
+    numbers = pd.Series(np.arange(1, len(frame) + 1)).astype("str")
+    return (numbers if column is None else as_text(frame[column]).fillna("row " + numbers)).to_numpy(object)
+
+
+def _matching(frame: pd.DataFrame, name: str, encoder: Encoder) -> pd.Series:
+    alike = (
+        [name]
+        if name in frame
+        else [other for other in frame if other.strip().lower() == name.strip().lower()]
+    )
+    if len(alike) != 1:
+        raise InputError(
+            f"The new cases have no column “{name}”. Add it, under the same name as in the data."
+        )
+    column = frame[alike[0]]
+    if name in encoder.categories:
+        spelling = {level.strip().casefold(): level for level in encoder.categories[name]}
+        return as_text(column).map(
+            lambda cell: spelling.get(cell.strip().casefold(), cell), na_action="ignore"
+        )
+    if not is_numeric(column) and column.notna().any():
+        raise InputError(f"“{name}” holds numbers in the data but text in the new cases. Mend that column.")
+    return column.astype(float)
+
+
+def _prepare_matrix(table: Table) -> Prepared:
+    """Names such as "HA-1" and "HB-7" reveal known groups, by what stands before the dash."""
+    names = pd.Series(table.frame.columns)
+    groups = names.str.extract(r"^(.+)[-_]\d+$")[0]
+    grouped = groups.notna().all() and 1 < groups.nunique() <= len(names) / 3
+    classes, codes = class_codes(groups) if grouped else ((), np.full(len(names), -1))
+    notes = ("Known groups are taken from the start of each name; clustering does not use them.",) * bool(
+        grouped
+    )
+    matrix, rows, nobody = table.frame.to_numpy(float), np.arange(len(names)), pd.Series(dtype="str")
+    return Prepared(
+        table,
+        table.frame,
+        matrix,
+        rows,
+        names.to_numpy(object),
+        nobody,
+        notes,
+        table_digest(table),
+        classes,
+        codes,
+    )

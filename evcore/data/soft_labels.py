@@ -1,0 +1,160 @@
+"""Soft labels from the columns in which people record doubt and opinions."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evcore._checks import check_choice, check_count, check_number
+from evcore._types import Array
+from evcore.belief import labels
+from evcore.belief.decisions import most_plausible
+from evcore.belief.masses import Masses
+from evcore.data.roles import as_text, is_numeric
+from evcore.errors import InputError
+
+KINDS = ("doubt", "confidence", "sets", "probabilities", "plausibilities", "raters", "simulated")
+MAX_CLASSES = 500
+# Probabilities rounded to two decimals may miss their total by this much.
+_ROUNDING = 0.025
+
+
+def class_codes(column: pd.Series) -> tuple[tuple[str, ...], Array]:
+    """The sorted class names, and each row's position among them, or −1 for a blank."""
+    codes, classes = pd.factorize(as_text(column), sort=True)
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"“{column.name}” has {len(classes):,} different values, too many for classes. Choose another column.",
+            "target",
+        )
+    return tuple(classes), codes
+
+
+def hardened(soft: Masses) -> Array:
+    """Each label's most plausible class, or −1 where classes tie."""
+    best = most_plausible(soft.contour())
+    return np.where(best.sum(axis=1) == 1, best.argmax(axis=1), -1)
+
+
+def read_labels(
+    table: Any,
+    kind: str,
+    target: str | None = None,
+    columns: Sequence[str] = (),
+    full_scale: float = 1.0,
+    ratings: Mapping[Any, str | None] | None = None,
+    doubt: float = 0.3,
+    seed: int = 0,
+) -> Masses:
+    """One mass function for each row of a table. A blank label says nothing.
+
+    doubt, confidence   the class in `target`, and in one of `columns` a number from 0 to `full_scale`
+    sets                `target` holds one class or several, as in a|b
+    probabilities, plausibilities   `columns` holds one column a class, from 0 to `full_scale`
+    raters              `columns` holds one column a rater; `ratings` maps a rating to a class, or to None
+                        for "don't know". The votes become a possibilistic label, discounted by the share
+                        of raters who don't know.
+    simulated           an expert of mean `doubt` relabels `target`, and errs as often as they doubt
+    """
+    frame = table if isinstance(table, pd.DataFrame) else table.frame
+    check_choice("kind", kind, KINDS)
+    for name in (target, *columns):
+        if name is not None and name not in frame:
+            raise InputError(f"There is no column “{name}”. Check its spelling.")
+    if kind in ("raters", "probabilities", "plausibilities"):
+        if len(columns) < 2:
+            each = "rater" if kind == "raters" else "class"
+            raise InputError(f"Choose two or more columns, one for each {each}.", "columns")
+        chosen = frame[list(columns)]
+        return _from_raters(chosen, ratings) if kind == "raters" else _from_scores(chosen, kind, full_scale)
+    if target is None or frame[target].isna().all():
+        raise InputError("These labels start from a class column. Choose one that is not empty.", "target")
+    if kind == "sets":
+        return _from_sets(frame[target])
+    classes, codes = class_codes(frame[target])
+    if kind == "simulated":
+        rng = np.random.default_rng(check_count("seed", seed, 0))
+        said = labels.doubtful_expert(codes, len(classes), check_number("doubt", doubt, 0, 1), rng)
+        return labels.with_doubt(*said, classes)
+    if len(columns) != 1:
+        raise InputError(f"Choose the one column that holds the {kind}.", "columns")
+    share = _shares(frame[list(columns)], full_scale)[:, 0]
+    return labels.with_doubt(codes, np.nan_to_num(share if kind == "doubt" else 1 - share), classes)
+
+
+def rating_values(frame: pd.DataFrame) -> list[str]:
+    values = sorted({value for name in frame for value in as_text(frame[name]).dropna().unique()})
+    if len(values) > 30:
+        raise InputError(
+            f"These columns hold {len(values):,} different values. Choose the raters' columns only."
+        )
+    return values
+
+
+def _shares(frame: pd.DataFrame, full_scale: float) -> Array:
+    top = check_number("full_scale", full_scale, 0, above=True)
+    for name, column in frame.items():
+        if not is_numeric(column):
+            raise InputError(
+                f"“{name}” must hold numbers, and it holds text. Choose another column.", "columns"
+            )
+        if (outside := (column < 0) | (column > top)).any():
+            row = int(outside.to_numpy().argmax())
+            raise InputError(
+                f"Row {row + 1} of “{name}” is {column.iloc[row]:g}, outside 0 to {top:g}. "
+                "Mend it, or set the full scale.",
+                "full_scale",
+            )
+    return frame.to_numpy(float) / top
+
+
+def _from_sets(column: pd.Series) -> Masses:
+    codes, cells = pd.factorize(as_text(column))
+    spelling: dict[str, str] = {}
+    parts = [[part.strip() for part in re.split("[|;]", cell) if part.strip()] for cell in cells]
+    named = [{spelling.setdefault(part.casefold(), part) for part in cell} for cell in parts]
+    classes = class_codes(pd.Series(list(spelling.values()), name=column.name))[0]
+    members = np.array([[name in cell or not cell for name in classes] for cell in [*named, set()]])
+    return labels.from_weighted_sets(members[codes][:, None], np.ones((len(codes), 1)), classes)
+
+
+def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
+    scores = _shares(frame, full_scale)
+    blank, scores = np.isnan(scores).all(axis=1), np.nan_to_num(scores)
+    totals = scores.sum(axis=1)
+    wrong = ~blank & (np.abs(totals - 1) > _ROUNDING if kind == "probabilities" else totals == 0)
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"The {kind} of row {row + 1} add up to {totals[row] * full_scale:g}. Probabilities must add up to "
+            f"{full_scale:g}, and plausibilities cannot all be 0. Mend the row, or choose the other kind."
+        )
+    # Columns named p_flu and p_cold stand for the classes flu and cold.
+    prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(list(frame)))
+    classes = [name.removeprefix(prefix) or name for name in frame]
+    scores[blank] = 1
+    if kind == "plausibilities":
+        return labels.consonant(scores, classes)
+    return labels.bayesian(scores / scores.sum(axis=1, keepdims=True), classes).discount(blank.astype(float))
+
+
+def _from_raters(frame: pd.DataFrame, ratings: Mapping[Any, str | None] | None) -> Masses:
+    values = rating_values(frame)
+    meaning = (
+        dict(zip(values, values, strict=True)) if ratings is None else {str(r): c for r, c in ratings.items()}
+    )
+    if unmapped := [value for value in values if value not in meaning]:
+        raise InputError(
+            f"The rating “{unmapped[0]}” has no meaning. Map it to a class, or to None.", "ratings"
+        )
+    classes = sorted({name for name in meaning.values() if name})
+    if len(classes) < 2:
+        raise InputError("The ratings name fewer than two classes. Map them to two or more.", "ratings")
+    said = pd.DataFrame({name: as_text(frame[name]).map(meaning) for name in frame})
+    votes = np.column_stack([said.eq(name).sum(axis=1) for name in classes]).astype(float)
+    undecided = 1 - votes.sum(axis=1) / np.maximum(frame.notna().sum(axis=1).to_numpy(), 1)
+    votes[undecided == 1] = 1
+    return labels.from_votes(votes, classes).discount(undecided)
