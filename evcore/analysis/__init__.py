@@ -1,0 +1,1 @@
+"""Settings and data in; results, pictures, explanations and files out."""

@@ -1,0 +1,1 @@
+"""Results in, Plotly figures out, as plain dictionaries. Nothing here fits a model."""

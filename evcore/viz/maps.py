@@ -1,0 +1,243 @@
+"""Traces for the plane: maps of values and of regions, points, hulls and images."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import distance_transform_edt
+from scipy.spatial import ConvexHull, QhullError
+
+from evcore._types import Array
+from evcore.viz.figure import ROWS, Panels, Spec
+from evcore.viz.style import CONFLICT, IGNORANCE, INK, PAPER, colour, faded, marker, plain, set_colour, short
+
+MAX_LEGEND = 16
+_MAX_VECTOR_POINTS = 3000
+_SET_MARKERS = (
+    "diamond-open",
+    "square-open",
+    "triangle-up-open",
+    "hexagram-open",
+    "triangle-down-open",
+    "star-open",
+)
+
+
+def _grid(xs: Array, ys: Array, values: Array) -> Spec:
+    steps = {"x0": xs[0], "dx": xs[1] - xs[0], "y0": ys[0], "dy": ys[1] - ys[0]}
+    # "fast" paints one pixel a cell and lets the browser stretch it.
+    return {
+        "type": "heatmap",
+        "z": values.reshape(len(ys), len(xs)).astype(np.float32),
+        "zsmooth": "fast",
+        **steps,
+    }
+
+
+def shading(xs: Array, ys: Array, values: Array, tint: str, name: str) -> Spec:
+    """Values from 0, clear, to 1, in full colour."""
+    return _grid(xs, ys, values) | {
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, faded(tint, 0)], [1, faded(tint, 0.9)]],
+        "showscale": False,
+        "hovertemplate": f"{plain(name)}: %{{z:.3f}}<br>at (%{{x:.4g}}, %{{y:.4g}})<extra></extra>",
+    }
+
+
+def shading_key(tint: str = IGNORANCE) -> Spec:
+    """The one colour bar of a figure whose maps all run from 0 to 1."""
+    bar = {
+        "len": 0.36,
+        "y": 0,
+        "yanchor": "bottom",
+        "thickness": 12,
+        "outlinewidth": 0,
+        "tickvals": [0, 0.5, 1],
+    }
+    bar |= {"ticktext": ["0 clear", "0.5", "1 full colour"]}
+    scale = {"color": [0], "cmin": 0, "cmax": 1, "colorscale": [[0, faded(tint, 0)], [1, faded(tint, 0.9)]]}
+    key = scale | {"showscale": True, "colorbar": bar}
+    return {
+        "type": "scatter",
+        "x": [None],
+        "y": [None],
+        "mode": "markers",
+        "marker": key,
+        "hoverinfo": "skip",
+    }
+
+
+def add_regions(
+    panels: Panels,
+    xs: Array,
+    ys: Array,
+    codes: Array,
+    names: Sequence[str],
+    tints: Sequence[str],
+    panel: int = 0,
+    hover: bool = True,
+) -> None:
+    """Flat regions, each large one named in place so that colour is not the only cue."""
+    scale = [[(k + edge) / len(names), faded(tint, 0.36)] for k, tint in enumerate(tints) for edge in (0, 1)]
+    grid = codes.reshape(len(ys), len(xs))
+    text = {
+        "text": np.array([plain(name) for name in names])[grid].tolist(),
+        "hovertemplate": "%{text}<extra></extra>",
+    }
+    colours = {"zmin": -0.5, "zmax": len(names) - 0.5, "colorscale": scale, "showscale": False}
+    panels.add(_grid(xs, ys, codes) | colours | (text if hover else {"hoverinfo": "none"}), panel)
+    for code in np.argsort(-np.bincount(codes, minlength=len(names)))[:MAX_LEGEND]:
+        depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(1, 0.4))[1:-1, 1:-1]
+        if depth.max() >= len(xs) / 50:
+            row, column = np.unravel_index(depth.argmax(), depth.shape)
+            panels.note(
+                short(names[code]), xs[column], ys[row], panel, bgcolor=PAPER, opacity=0.85, borderpad=2
+            )
+
+
+def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, total: int) -> Spec:
+    """Rows as markers. `positions` identifies them to a click; `total` is how many the panel holds."""
+    size = 11 if total <= 30 else 7 if total <= 500 else 5 if total <= 3000 else 3
+    line = {"color": PAPER, "width": 0.7 if total <= _MAX_VECTOR_POINTS else 0}
+    return {
+        "type": "scatter" if total <= _MAX_VECTOR_POINTS else "scattergl",
+        "mode": "markers+text" if total <= 30 else "markers",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "text": [plain(name) for name in names],
+        "textposition": "top center",
+        "customdata": positions,
+        "name": short(label),
+        "meta": ROWS,
+        "marker": {"size": size, "line": line} | style,
+        "hovertemplate": f"Row %{{text}}: {plain(label)}<br>(%{{x:.4g}}, %{{y:.4g}})<extra></extra>",
+    }
+
+
+def class_style(k: int) -> Spec:
+    if k < 0:
+        return {"color": INK, "symbol": "circle-open", "line": {"width": 1.2}}
+    return {"color": colour(k), "symbol": marker(k)}
+
+
+def set_style(members: Array) -> Spec:
+    """Filled for one cluster, hollow for several, a cross for an outlier."""
+    chosen = np.flatnonzero(members)
+    if len(chosen) == 1:
+        return class_style(chosen[0])
+    if len(chosen) == 0:
+        return {"symbol": "x-thin", "size": 10, "color": CONFLICT, "line": {"color": CONFLICT, "width": 2.2}}
+    pair_number = chosen[-1] * (chosen[-1] - 1) // 2 + chosen[0]
+    symbol = "circle-open" if members.all() else _SET_MARKERS[pair_number % len(_SET_MARKERS)]
+    return {"color": set_colour(members), "symbol": symbol, "line": {"width": 1.6}}
+
+
+def landmarks(xy: Array, label: str, names: Sequence[str] = (), tints: Any = INK) -> Spec:
+    """Prototypes and the like."""
+    style = {"symbol": "star", "size": 15, "color": tints, "line": {"color": INK, "width": 1.3}}
+    hover = {
+        "text": [plain(name) for name in names],
+        "hovertemplate": "%{text}<br>(%{x:.4g}, %{y:.4g})<extra></extra>",
+    }
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "name": label,
+        "marker": style,
+        **hover,
+    }
+
+
+def rings(xy: Array, label: str) -> Spec:
+    style = {"symbol": "circle-open", "size": 17, "color": INK, "line": {"width": 2.2}}
+    shown = {"name": label, "marker": style, "hoverinfo": "skip", "meta": ROWS}
+    return {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1], **shown}
+
+
+def hull(xy: Array, k: int, filled: bool) -> list[Spec]:
+    """The convex hull of a cluster's points: solid and filled, or dashed."""
+    if len(xy) == 0:
+        return []
+    unit = (xy - xy.mean(axis=0)) / np.where(np.ptp(xy, axis=0) > 0, np.ptp(xy, axis=0), 1)
+    try:
+        corners = ConvexHull(unit).vertices
+    except QhullError:  # Fewer than three points, or all on a line.
+        corners = np.lexsort(unit.T)[[0, -1]]
+    x, y = xy[[*corners, corners[0]]].T
+    line = {"color": colour(k), "width": 2, "dash": "solid" if filled else "dash"}
+    fill = {"fill": "toself", "fillcolor": faded(colour(k), 0.16 if filled else 0.06)}
+    return [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": x,
+            "y": y,
+            "line": line,
+            "hoverinfo": "skip",
+            "meta": ROWS,
+            **fill,
+        }
+    ]
+
+
+def png(pixels: Array) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+def image_panels(
+    titles: Sequence[str], pictures: Sequence[Array], legend: Sequence[tuple[str, str]] = ()
+) -> Spec:
+    """RGB pictures side by side, with a legend of (name, colour) pairs."""
+    panels = Panels(titles, columns=min(len(titles), 4), linked=True)
+    for panel, pixels in enumerate(pictures):
+        source = "data:image/png;base64," + base64.b64encode(png(pixels)).decode()
+        panels.add({"type": "image", "source": source, "hoverinfo": "skip"}, panel)
+    for name, tint in legend:
+        swatch = {"marker": {"color": tint, "symbol": "square", "size": 12}, "name": short(name)}
+        panels.add({"type": "scatter", "mode": "markers", "x": [None], "y": [None], **swatch})
+    height, width = pictures[0].shape[:2]
+    panels.axis("x", visible=False, range=[-0.5, width - 0.5], constrain="domain")
+    panels.axis("y", visible=False, range=[height - 0.5, -0.5], constrain="domain", constraintoward="top")
+    return panels.spec(margin={"l": 4, "r": 4, "t": 28, "b": 4})
+
+
+def signed(
+    xs: Array,
+    ys: Array,
+    values: Array,
+    extreme: float,
+    name: str,
+    tints: tuple[str, str] = (CONFLICT, colour(0)),
+    key: bool = False,
+) -> Spec:
+    """Values of either sign: clear at 0, in one colour below it and another above."""
+    scale = [
+        [0, faded(tints[0], 0.9)],
+        [0.5, faded(tints[0], 0)],
+        [0.5, faded(tints[1], 0)],
+        [1, faded(tints[1], 0.9)],
+    ]
+    bar = {
+        "len": 0.45,
+        "y": 0,
+        "yanchor": "bottom",
+        "thickness": 12,
+        "outlinewidth": 0,
+        "title": {"text": "weight"},
+    }
+    top = float(extreme) or 1.0
+    return shading(xs, ys, values, tints[1], name) | {
+        "zmin": -top,
+        "zmax": top,
+        "colorscale": scale,
+        "showscale": key,
+        "colorbar": bar,
+    }
