@@ -75,6 +75,8 @@ class Result:
             return "outlier" if self.is_clustering else "none of the classes"
         if members.all() and len(chosen) > 1:
             return "any cluster" if self.is_clustering else "any class"
+        if all(title == f"Cluster {k + 1}" for k, title in zip(np.flatnonzero(members), chosen, strict=True)):
+            chosen[1:] = [title.removeprefix("Cluster ") for title in chosen[1:]]
         return " or ".join(chosen) if len(chosen) <= 4 else f"{chosen[0]} or {len(chosen) - 1} others"
 
     @property

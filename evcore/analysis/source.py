@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
-from evcore._cache import digest, remembered
+from evcore._cache import remembered
 from evcore.analysis.settings import Choice, Form, Number, seed_control
 from evcore.data.examples import EXAMPLES, load_example
 from evcore.data.generators import SHAPES, generate
 from evcore.data.preparation import table_digest
-from evcore.data.reading import Table, read_dissimilarities, read_table
+from evcore.data.reading import Table
 from evcore.data.roles import Suggestion, suggest_roles
 
 GENERATED = "generated"
@@ -83,10 +83,3 @@ def drawing(frame: Any) -> Source:
     return Source(
         "Your drawing", table := Table(frame), presets=presets, fingerprint=table_digest(table)[:12]
     )
-
-
-def uploaded(name: str, content: bytes, options: Mapping[str, Any], is_file: bool = True) -> Source:
-    """`options` are keywords of the reader; with "matrix" among them, of `read_dissimilarities`."""
-    keywords = {key: value for key, value in options.items() if key != "matrix"}
-    table = (read_dissimilarities if options.get("matrix") else read_table)(content, **keywords)
-    return Source(name, table, fingerprint=digest(content)[:12], is_file=is_file)

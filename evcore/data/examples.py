@@ -2,17 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from evcore._checks import check_choice
+from evcore._paths import APP_FOLDER
 from evcore.data.reading import Table, read_dissimilarities, read_table
 
-_PACKAGE = Path(__file__).parent.parent
-# A wheel carries the app inside the package; a clone keeps it beside the package.
-FOLDER = next(
-    home / "datasets" for home in (_PACKAGE / "_app", _PACKAGE.parent) if (home / "datasets").is_dir()
-)
+FOLDER = APP_FOLDER / "datasets"
 
 
 @dataclass(frozen=True)
@@ -65,6 +61,16 @@ EXAMPLES = {
         "true class, a rating column is not one fixed person, and the same readers scored seven of the eight features.",
         {
             "target": "none",
+            "features": [
+                "diameter_mm",
+                "subtlety",
+                "sphericity",
+                "margin",
+                "lobulation",
+                "spiculation",
+                "texture",
+                "calcified",
+            ],
             "labels": "raters",
             "label_columns": ["rating_1", "rating_2", "rating_3", "rating_4"],
             "ratings": ["benign", "benign", "", "malignant", "malignant"],

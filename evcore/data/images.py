@@ -23,6 +23,7 @@ class Channels:
 
     pixels: Array
     names: tuple[str, ...]
+    files: tuple[str, ...]
     is_colour: bool
     digest: str
     notes: tuple[str, ...] = ()
@@ -45,7 +46,9 @@ def read_images(files: Mapping[str, bytes]) -> Channels:
     if colour and len(layers) > 1:
         raise InputError(f"“{colour[0]}” is in colour. Give one colour image alone, or several grey ones.")
     names = ("red", "green", "blue") if colour else tuple(layers)
-    return Channels(np.dstack(list(layers.values())), names, bool(colour), digest(files), tuple(notes))
+    return Channels(
+        np.dstack(list(layers.values())), names, tuple(files), bool(colour), digest(files), tuple(notes)
+    )
 
 
 def read_mask(name: str, content: bytes, channels: Channels) -> Array:

@@ -129,6 +129,8 @@ def prepare(
     if given.is_matrix:
         return _prepare_matrix(given)
     whole = given.frame
+    if whole.empty:
+        raise InputError("The table is empty. Add some rows.")
     if features is None:
         features = [name for name in suggest_roles(whole).features if name not in (target, names)]
     _check_roles(whole, features, target, names)

@@ -64,6 +64,10 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
+def _is_whole(column: pd.Series) -> bool:
+    return is_numeric(column) and bool((column.dropna() % 1 == 0).all())
+
+
 def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None:
     words, n_rows = _words(name), len(column)
     if n_levels == 0 or (n_levels == 1 and n_rows > 1):
@@ -71,9 +75,10 @@ def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None
     if column.dtype.kind == "M" or words[0] in _DATE_WORDS or words[-1] in _DATE_WORDS:
         return "a date"
     if is_numeric(column):
-        whole = column.dtype.kind in "iu" or bool((column.dropna() % 1 == 0).all())
         named = words[-1] in _IDENTIFIER_WORDS or (words[-1] in _COUNTER_WORDS and n_levels > n_rows / 3)
-        if whole and (named or (n_rows >= 10 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all())):
+        if _is_whole(column) and (
+            named or (n_rows >= 10 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all())
+        ):
             return "an identifier"
     elif words[-1] in _IDENTIFIER_WORDS or (n_levels == n_rows and n_rows > 3):
         return "an identifier"
@@ -84,7 +89,7 @@ def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None
 
 def _class_column(frame: pd.DataFrame, levels: pd.Series, ignored: dict[str, str]) -> str | None:
     few = [name for name in frame if 1 <= levels[name] <= MAX_CATEGORIES and frame[name].dtype.kind != "M"]
-    repeating = [name for name in few if levels[name] <= min(10, len(frame) / 3)]
+    repeating = [name for name in few if levels[name] <= min(10, len(frame) / 3) and _is_whole(frame[name])]
     text = [name for name in few if not is_numeric(frame[name])]
     named = [name for name in few if _CLASS_WORDS & set(_words(name)) and name in (*text, *repeating)]
     usable = [name for name in (*text, *repeating) if name not in ignored]

@@ -127,27 +127,20 @@ def matrix(values: Array, tint: str, name: str, top: float, **more: Any) -> Spec
     } | more
 
 
-def add_counts(
-    panels: Panels, counts: Array, rows: Sequence[str], columns: Sequence[str], panel: int = 0
-) -> None:
+def written_matrix(values: Array, top: float, **more: Any) -> Spec:
+    """Cells that are light enough to write in."""
+    cells = {"showscale": False, "xgap": 2, "ygap": 2, "textfont": {"color": INK}}
+    return matrix(values, colour(4), "value", top, **cells, **more)
+
+
+def add_counts(panels: Panels, counts: Array, rows: Sequence[str], columns: Sequence[str]) -> None:
     """A cross-table."""
-    written = {"texttemplate": "%{z:,d}", "textfont": {"color": INK}} if counts.size <= 400 else {}
-    hover = "%{z:,d} rows<extra></extra>"
-    panels.add(
-        matrix(
-            counts,
-            colour(4),
-            "rows",
-            max(1, 1.3 * counts.max()),
-            showscale=False,
-            hovertemplate=hover,
-            xgap=2,
-            ygap=2,
-            **written,
-        ),
-        panel,
-    )
-    panels.categories("y", rows, panel).categories("x", columns, panel)
+    text = {
+        "texttemplate": "%{z:,d}" if counts.size <= 400 else "",
+        "hovertemplate": "%{z:,d} rows<extra></extra>",
+    }
+    panels.add(written_matrix(counts, max(1, 1.3 * counts.max()), **text))
+    panels.categories("y", rows).categories("x", columns)
 
 
 def add_shepard(panels: Panels, wanted: Array, conflict: Array, panel: int = 0) -> None:

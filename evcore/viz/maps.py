@@ -16,6 +16,8 @@ from evcore.viz.style import CONFLICT, IGNORANCE, INK, PAPER, colour, faded, mar
 
 MAX_LEGEND = 16
 _MAX_VECTOR_POINTS = 3000
+# The opacity of a value of 1: a class's markers must still show on its own colour.
+_FULL = 0.7
 _SET_MARKERS = (
     "diamond-open",
     "square-open",
@@ -42,7 +44,7 @@ def shading(xs: Array, ys: Array, values: Array, tint: str, name: str) -> Spec:
     return _grid(xs, ys, values) | {
         "zmin": 0,
         "zmax": 1,
-        "colorscale": [[0, faded(tint, 0)], [1, faded(tint, 0.9)]],
+        "colorscale": [[0, faded(tint, 0)], [1, faded(tint, _FULL)]],
         "showscale": False,
         "hovertemplate": f"{plain(name)}: %{{z:.3f}}<br>at (%{{x:.4g}}, %{{y:.4g}})<extra></extra>",
     }
@@ -59,7 +61,7 @@ def shading_key(tint: str = IGNORANCE) -> Spec:
         "tickvals": [0, 0.5, 1],
     }
     bar |= {"ticktext": ["0 clear", "0.5", "1 full colour"]}
-    scale = {"color": [0], "cmin": 0, "cmax": 1, "colorscale": [[0, faded(tint, 0)], [1, faded(tint, 0.9)]]}
+    scale = {"color": [0], "cmin": 0, "cmax": 1, "colorscale": [[0, faded(tint, 0)], [1, faded(tint, _FULL)]]}
     key = scale | {"showscale": True, "colorbar": bar}
     return {
         "type": "scatter",
@@ -220,10 +222,10 @@ def signed(
 ) -> Spec:
     """Values of either sign: clear at 0, in one colour below it and another above."""
     scale = [
-        [0, faded(tints[0], 0.9)],
+        [0, faded(tints[0], _FULL)],
         [0.5, faded(tints[0], 0)],
         [0.5, faded(tints[1], 0)],
-        [1, faded(tints[1], 0.9)],
+        [1, faded(tints[1], _FULL)],
     ]
     bar = {
         "len": 0.45,

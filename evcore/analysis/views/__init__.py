@@ -51,7 +51,7 @@ CLASSIFY_VIEWS = {
     "decision": View(
         "Decide",
         "Decision regions",
-        "Each region is named after the decision for a case in it. Where several classes are named, the evidence cannot choose between them.",
+        "Where several classes are named, the evidence cannot choose between them.",
         maps.decisions,
     ),
     "explain": _CASE,

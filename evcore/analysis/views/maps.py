@@ -160,19 +160,23 @@ def rows_sentence(result: Result, decision: Decision | None = None) -> str:
     rows = sample(n_rows, _SENTENCE_ROWS)
     found = result.of_rows(rows)
     decided = int(((decision or Decision()).apply(result, found).sizes == 1).sum())
-    scope = f"the {n_rows:,} rows" if len(rows) == n_rows else f"a sample of {len(rows):,} rows"
+    scope = f"{n_rows:,} rows" if len(rows) == n_rows else f"{len(rows):,} sampled rows"
     blank = int((found.interval.ignorance >= NO_EVIDENCE).sum())
+    share = f"all {scope}" if decided == len(rows) else f"{decided:,} of the {scope}"
     return (
-        f"For {decided:,} of {scope}, the evidence singles out one class; for {len(rows) - decided:,} it does not"
-        + f", and on {blank:,} of those there is no evidence at all" * bool(blank)
-        + f". On average, {found.interval.ignorance.mean():.0%} of a row's mass is ignorance."
+        f"One class stands out for {share}"
+        + f"; on {blank:,} there is no evidence at all" * bool(blank)
+        + "."
     )
 
 
 def overview(form: Form, result: Result) -> Picture:
     singles = np.eye(len(result.titles), dtype=bool)[:7]
     layers = [layer(result, "mass", members) for members in singles] + [IGNORANCE_LAYER]
-    return _maps(form, result, layers + [CONFLICT_LAYER] * (len(singles) != 3), rows_sentence(result))
+    sentence = (
+        f"Colour marks evidence for a class, and grey marks too little evidence. {rows_sentence(result)}"
+    )
+    return _maps(form, result, layers + [CONFLICT_LAYER] * (len(singles) != 3), sentence)
 
 
 def doubt(form: Form, result: Result) -> Picture:
@@ -194,7 +198,8 @@ def decisions(form: Form, result: Result) -> Picture:
     decision, plane = ask_decision(form, result), plane_of(form, result)
     panels, (dots, note) = plane.panels([""]), data_dots(plane, result)
     add_decisions(panels, 0, result, plane, decision)
-    return finish(form, result, plane, panels.add(dots), rows_sentence(result, decision), note)
+    sentence = f"Each region is named after the decision for a case in it. {rows_sentence(result, decision)}"
+    return finish(form, result, plane, panels.add(dots), sentence, note)
 
 
 def case_card(form: Form, result: Result) -> Picture:

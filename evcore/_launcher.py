@@ -1,0 +1,48 @@
+"""The `evcore` command."""
+
+import argparse
+import sys
+
+from evcore import __version__
+from evcore._paths import APP_FOLDER
+from evcore.errors import InputError
+from evcore.limits import DEFAULTS, limit
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 65535:
+        raise argparse.ArgumentTypeError("a port is a whole number from 1 to 65535")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="evcore", description="Start Credal Lab.")
+    parser.add_argument("--port", type=_port, metavar="N", help="default: 8501, or the next free one")
+    parser.add_argument(
+        "--host", default="127.0.0.1", metavar="H", help="address to listen on; default: this machine only"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--version", action="version", version=f"evcore {__version__}")
+    arguments = parser.parse_args()
+    try:
+        limits = {name: limit(name) for name in DEFAULTS}
+    except InputError as error:
+        parser.error(str(error))
+
+    options = {
+        "server.address": arguments.host,
+        "server.port": arguments.port,
+        "server.headless": "true" if arguments.no_browser else None,
+        "server.maxUploadSize": limits["MAX_FILE_MB"],
+        # Without a name to print, Streamlit would ask the internet for this machine's address.
+        "browser.serverAddress": "localhost" if arguments.host in ("0.0.0.0", "::") else None,
+    }
+    from streamlit.web import cli
+
+    sys.argv = [
+        "streamlit",
+        "run",
+        str(APP_FOLDER / "app.py"),
+        *(f"--{key}={value}" for key, value in options.items() if value),
+    ]
+    cli.main()

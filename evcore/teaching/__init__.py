@@ -1,0 +1,1 @@
+"""The course, the gallery of figures and the calculator."""

@@ -1,0 +1,49 @@
+"""Two men with one probability: the opening example."""
+
+from functools import cache
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.belief.weights import Interval
+from evcore.classify.logistic import EvidentialLogistic
+from evcore.data.examples import load_example
+from evcore.viz import charts
+from evcore.viz.figure import Panels, Spec
+from evcore.viz.style import CONFLICT, IGNORANCE, colour
+
+PATIENTS = np.array([[51, 5.9], [60, 3.0]])
+
+
+@cache
+def two_patients() -> tuple[Array, Interval]:
+    """Each man's probability of heart disease, and the evidence behind it."""
+    heart = load_example("heart").frame
+    model = EvidentialLogistic().fit(heart[["age", "ldl"]].to_numpy(), heart["chd"])
+    return model.predict_proba(PATIENTS)[:, 1], model.predict_interval(PATIENTS)
+
+
+def patients_picture() -> tuple[Spec, str]:
+    probabilities, found = two_patients()
+    titles = [
+        f"Aged {age:g}, LDL cholesterol {ldl:.1f}: probability {p:.2f}"
+        for (age, ldl), p in zip(PATIENTS, probabilities, strict=True)
+    ]
+    panels = Panels(titles, height=190)
+    for panel in (0, 1):
+        values = [
+            found.belief[panel, 1],
+            found.belief[panel, 0],
+            found.ignorance[panel],
+            found.conflict[panel],
+        ]
+        panels.add(charts.bars(values, [colour(1), colour(0), IGNORANCE, CONFLICT]), panel)
+    panels.categories("y", ["evidence for disease", "evidence against", "ignorance", "conflict"]).axis(
+        "x", range=[0, 1]
+    )
+    panels.layout["grid"]["xgap"] = 0.32
+    sentence = (
+        f"Two men get the same probability of heart disease, {probabilities[0]:.2f}, for different reasons. Of the first, little is "
+        f"known (ignorance {found.ignorance[0]:.2f}). For the second, age and cholesterol point opposite ways (conflict {found.conflict[1]:.2f})."
+    )
+    return panels.spec(margin={"l": 56, "r": 12, "t": 28, "b": 24}), sentence

@@ -1,0 +1,141 @@
+// One Plotly chart that is updated in place, so that it keeps its zoom and never blanks.
+
+const NARROW = 560;
+const STEP_MS = 450;
+const charts = new WeakMap();
+
+function loadPlotly(path) {
+  window.credalPlotly ??= new Promise((resolve, reject) => {
+    document.head.append(Object.assign(document.createElement("script"), { src: path, onload: resolve, onerror: reject }));
+  });
+  return window.credalPlotly;
+}
+
+// On a phone the panels stack, and the legend moves below them.
+function stack(layout) {
+  const { rows, columns } = layout.grid;
+  const panels = Object.keys(layout).filter((key) => key.startsWith("xaxis")).length;
+  if (columns > 1) {
+    layout.grid = { ...layout.grid, rows: panels, columns: 1, ygap: 0.3 };
+    layout.height = panels * Math.min(280, Math.max(200, layout.height / rows));
+    for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
+      const first = layout[key.slice(0, 5)];
+      layout[key] = { ...layout[key], showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
+    }
+  }
+  layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "container", yanchor: "bottom" };
+  layout.height += 90;
+}
+
+class Chart {
+  constructor(root) {
+    this.root = root;
+    this.plot = root.querySelector(".credal-plot");
+    this.player = root.querySelector(".credal-player");
+    [this.button, this.slider, this.label] = this.player.children;
+    this.slider.oninput = () => { this.pause(); this.draw(); };
+    this.button.onclick = () => (this.timer ? this.pause() : this.play());
+    for (const button of root.querySelectorAll("[data-format]")) button.onclick = () => this.download(button.dataset.format);
+    root.querySelector("[data-reset]").onclick = () => { this.resets = (this.resets ?? 0) + 1; this.draw(); };
+    this.resizing = new ResizeObserver(() => this.width && this.width !== root.clientWidth && this.draw());
+    this.resizing.observe(root);
+  }
+
+  async update(data, onClick) {
+    const style = getComputedStyle(this.root);
+    const [ink, paper] = ["--st-text-color", "--st-background-color"].map((name) => style.getPropertyValue(name).trim());
+    const themed = data.figure.replaceAll(`"${data.ink}"`, `"${ink}"`).replaceAll(`"${data.paper}"`, `"${paper}"`);
+    const unchanged = themed === this.themed && data.large === this.data?.large;
+    Object.assign(this, { data, onClick, themed });
+    this.plot.setAttribute("aria-label", data.description);
+    if (unchanged) return;
+
+    this.figure = JSON.parse(themed);
+    const names = this.figure.frames?.map((frame) => frame.name).join();
+    this.player.hidden = !names;
+    if (names !== this.names) {
+      this.pause();
+      this.slider.max = (this.figure.frames?.length ?? 1) - 1;
+      this.slider.value = this.figure.layout.meta?.start ?? 0;
+    }
+    this.names = names;
+    this.plot.style.minHeight ||= `${this.figure.layout.height}px`;
+    await loadPlotly(data.plotly);
+    await this.draw();
+  }
+
+  step(figure) {
+    return figure.frames?.[this.slider.value] ?? figure;
+  }
+
+  async draw() {
+    if (!window.Plotly || !this.root.clientWidth) return;
+    const step = this.step(this.figure);
+    const layout = structuredClone(step.layout);
+    this.width = layout.width = this.root.clientWidth;
+    layout.uirevision = `${layout.uirevision ?? this.data.scene}/${this.resets}`;
+    layout.clickanywhere = this.data.clickable;
+    if (this.width < NARROW) stack(layout);
+    else if (this.data.large) {
+      layout.font.size = 18;
+      layout.height = Math.max(layout.height, innerHeight - (step.name ? 190 : 150));
+      layout.margin = { ...layout.margin, l: layout.margin.l + 16, t: 38, b: layout.margin.b + 16 };
+    }
+    this.label.textContent = step.name ?? "";
+    this.slider.setAttribute("aria-valuetext", step.name ?? "");
+    this.plot.style.minHeight = `${layout.height}px`;
+    const fresh = !this.plot.on;
+    await Plotly.react(this.plot, step.data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" });
+    if (fresh) this.plot.on("plotly_click", (event) => this.clicked(event));
+    requestAnimationFrame(() => { this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1; });
+  }
+
+  clicked({ points, xvals, yvals }) {
+    if (!this.data.clickable) return;
+    const row = points?.find((point) => point.data.meta === "rows" && point.customdata !== undefined);
+    const [x, y] = [xvals?.[0] ?? points?.[0]?.x, yvals?.[0] ?? points?.[0]?.y];
+    if (Number.isFinite(x) && Number.isFinite(y)) this.onClick({ x, y, position: row?.customdata ?? null });
+  }
+
+  play() {
+    if (this.slider.value === this.slider.max) this.slider.value = 0;
+    this.button.textContent = "Pause";
+    this.draw();
+    this.timer = setInterval(() => {
+      this.slider.stepUp();
+      this.draw();
+      if (this.slider.value === this.slider.max) this.pause();
+    }, STEP_MS);
+  }
+
+  pause() {
+    this.timer = clearInterval(this.timer);
+    this.button.textContent = "Play";
+  }
+
+  // Always dark on white, whatever the theme, at the zoom on screen.
+  download(format) {
+    const { data, layout } = this.step(JSON.parse(this.data.figure));
+    for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
+      if (this.plot.layout[key].range) layout[key].range = this.plot.layout[key].range;
+    }
+    const paper = { ...layout, paper_bgcolor: "white", font: { ...layout.font, family: "Arial, sans-serif" } };
+    const size = { width: 1000, height: Math.round(layout.height * 1.25), scale: format === "png" ? 3 : 1 };
+    Plotly.downloadImage({ data, layout: paper }, { format, filename: "figure", ...size });
+  }
+
+  close() {
+    this.pause();
+    this.resizing.disconnect();
+    window.Plotly?.purge(this.plot);
+    charts.delete(this.root);
+  }
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const root = parentElement.querySelector(".credal-chart");
+  if (!charts.has(root)) charts.set(root, new Chart(root));
+  const chart = charts.get(root);
+  chart.update(data, (click) => setTriggerValue("click", click));
+  return () => chart.close();
+}

@@ -1,0 +1,47 @@
+"""The chart component. `st.plotly_chart` remounts on every change, and cannot report a click on a map."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from evcore.viz.figure import Spec, portable
+from evcore.viz.style import INK, PAPER
+from pages._ui.server import asset, plotly_path
+
+OnClick = Callable[[float, float, int | None], None]
+
+
+@st.cache_resource(show_spinner=False)
+def _component() -> Any:
+    return st.components.v2.component(
+        "credal_chart", html=asset("chart.html"), js=asset("chart.js"), isolate_styles=False
+    )
+
+
+def chart(
+    figure: Spec,
+    description: str,
+    key: str = "chart",
+    scene: str = "",
+    on_click: OnClick | None = None,
+    large: bool = False,
+) -> None:
+    """The zoom is kept while `scene` stays the same. `on_click` gets x, y and the position of a row, if one was hit."""
+
+    def clicked() -> None:
+        if on_click and (click := st.session_state[key].get("click")):
+            on_click(click["x"], click["y"], click["position"])
+
+    data = {
+        "figure": json.dumps(portable(figure), allow_nan=False, separators=(",", ":")),
+        "description": description,
+        "scene": scene,
+        "clickable": on_click is not None,
+        "large": large,
+        "plotly": plotly_path(),
+        "ink": INK,
+        "paper": PAPER,
+    }
+    _component()(key=key, data=data, on_click_change=clicked)

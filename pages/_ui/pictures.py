@@ -1,0 +1,49 @@
+"""Showing a picture with its sentence, notes and table."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evcore.analysis.methods.base import Method
+from evcore.analysis.views.base import Picture
+from pages._ui.chart import OnClick, chart
+from pages._ui.page import Page
+from pages._ui.text import aside, paragraph
+
+_ROW_HEIGHT, _MAX_VISIBLE_ROWS = 30, 9
+
+
+def table(frame: pd.DataFrame, description: str, digits: int | None = 3, **options: Any) -> None:
+    numbers = frame.select_dtypes("float") if digits else ()
+    formats = {name: st.column_config.NumberColumn(format=f"%.{digits}f") for name in numbers}
+    options.setdefault("height", 38 + _ROW_HEIGHT * min(len(frame), _MAX_VISIBLE_ROWS))
+    st.dataframe(
+        frame, column_config=formats, row_height=_ROW_HEIGHT, placeholder="", alt=description, **options
+    )
+
+
+def show(
+    ui: Page, picture: Picture, key: str = "chart", scene: str = "", on_click: OnClick | None = None
+) -> None:
+    paragraph(picture.sentence)
+    chart(picture.figure, picture.sentence, key, scene, on_click, ui.presenting)
+
+
+def show_whole(ui: Page, picture: Picture, key: str = "chart", scene: str = "") -> None:
+    show(ui, picture, key, scene)
+    aside(*picture.notes)
+    if picture.table is not None:
+        table(picture.table, picture.sentence)
+
+
+def formulas(ui: Page, method: Method) -> None:
+    if not ui.presenting:
+        with st.expander(f"{method.label}: formulas and source"):
+            paragraph(method.summary)
+            for words, latex in method.formulas:
+                st.write(words)
+                st.latex(latex)
+            aside(
+                f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set. The Lessons page has a glossary."
+            )

@@ -1,0 +1,3 @@
+from pages._ui.explorer import explore
+
+explore("cluster")

@@ -1,0 +1,49 @@
+import streamlit as st
+
+from pages._ui import server
+from pages._ui.text import aside, paragraph
+
+WAYS_IN = [
+    (
+        "lessons",
+        "Take the course",
+        "Eight short lessons, from a coin toss to clustering. No background needed.",
+    ),
+    (
+        "data",
+        "Bring your own table",
+        "Upload a spreadsheet, or draw points. It stays on the machine that runs this app.",
+    ),
+    (
+        "classify",
+        "Classify",
+        "See where the evidence favours a class, where it is silent and where it disagrees.",
+    ),
+    ("cluster", "Cluster", "Find groups, the rows between them, and the rows that fit nowhere."),
+    ("combine", "Combine evidence", "Type mass functions and see the working, rule by rule."),
+    ("figures", "See the classic figures", "The examples of Thierry Denœux's lectures, computed live."),
+]
+
+st.title("Credal Lab")
+paragraph(
+    "Classify and cluster with belief functions, which can say “one of these two” and “I don't know” "
+    "where a probability has to pick a number."
+)
+example = st.container(border=True)
+with st.grid(3):
+    for name, title, text in WAYS_IN:
+        with st.container(border=True, height="stretch"):
+            st.page_link(f"pages/{name}.py", label=f"**{title}**", icon=":material/arrow_forward:")
+            aside(text)
+
+# The words are on screen by now; only the example needs the numerical libraries.
+server.wait_for_libraries(home_only=True)
+from evcore.teaching.patients import patients_picture  # noqa: E402
+from pages._ui.chart import chart  # noqa: E402
+
+with example:
+    figure, sentence = patients_picture()
+    paragraph(sentence)
+    chart(figure, sentence)
+if "workspace" in st.session_state:
+    st.session_state.workspace.page = "home"
