@@ -18,7 +18,7 @@ CLASSICS = {key: classic.title for key, classic in calculator.CLASSICS.items()}
 def products(step: calculator.Step) -> str:
     def cell(tag: str, name: str, mass: float) -> str:
         marked = ' class="conflict"' * (name == "∅" and tag == "td")
-        return f"<{tag}{marked}>{html.escape(name)}{' conflict' * bool(marked)}<br>{mass:.6g}</{tag}>"
+        return f"<{tag}{marked}>{html.escape(name)}{' conflict' * bool(marked)}<br>{calculator.decimal(mass)}</{tag}>"
 
     head = "<th>∩</th>" + "".join(cell("th", *entry) for entry in step.columns)
     rows = (
@@ -31,7 +31,7 @@ def products(step: calculator.Step) -> str:
 def show_result(ui: Page, calculation: calculator.Calculation) -> None:
     named, conflict = calculation.everything(), combine(calculation.sources, "conjunctive").mass(())[0]
     masses = calculation.result().to_frame().iloc[0]
-    sentence = f"The sources conflict by {conflict:.6g}. Under the rule “{RULE_NAMES[calculation.rule]}”, the greatest mass is {masses.max():.4f}, on {masses.idxmax()}."
+    sentence = f"The sources conflict by {calculator.decimal(conflict)}. Under the rule “{RULE_NAMES[calculation.rule]}”, the greatest mass is {masses.max():.4f}, on {masses.idxmax()}."
     paragraph(sentence)
     chart(calculator.picture(named), sentence, large=ui.presenting)
     last_first = dict(reversed(named.items()))

@@ -24,7 +24,7 @@ EXAMPLES = {
     "iris": Example(
         "Iris flowers",
         "Anderson 1935; Fisher 1936.",
-        {"features": ["petal_length", "petal_width"], "scale": False},
+        {"features": ["petal_length", "petal_width"], "scale": False, "cluster": {"alpha": 2}},
     ),
     "butterfly": Example(
         "Butterfly (12 points)",

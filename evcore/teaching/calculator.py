@@ -266,6 +266,11 @@ class Step:
     cells: list[list[tuple[str, float]]]
 
 
+def decimal(number: float) -> str:
+    """Six significant digits, written out: 0.000001, not 1e-06."""
+    return np.format_float_positional(number, precision=6, fractional=False, trim="-")
+
+
 def _entries(focal: Array, values: Array, frame: Sequence[Any]) -> list[tuple[str, float]]:
     return [
         (sets.subset_name(members, frame), float(mass)) for members, mass in zip(focal, values, strict=True)
@@ -299,7 +304,9 @@ def normalisation(sources: list[Masses]) -> list[str]:
         products.setdefault(name, []).append(product)
 
     def added(terms: list[float]) -> str:
-        return " + ".join(f"{term:.6g}" for term in terms) + f" = {sum(terms):.6g}" * (len(terms) > 1)
+        return " + ".join(f"{decimal(term)}" for term in terms) + f" = {decimal(sum(terms))}" * (
+            len(terms) > 1
+        )
 
     lines = [f"Conflict, the cells marked ∅: {added(products.pop('∅', [0.0]))}."]
     if not products:
@@ -311,7 +318,7 @@ def normalisation(sources: list[Masses]) -> list[str]:
     total = sum(remaining)
     lines.append(f"What remains: {added(remaining)}. Each set's mass is divided by that.")
     return lines + [
-        f"{name}: {added(terms)}, and {sum(terms):.6g} / {total:.6g} = {sum(terms) / total:.4f}"
+        f"{name}: {added(terms)}, and {decimal(sum(terms))} / {decimal(total)} = {sum(terms) / total:.4f}"
         for name, terms in products.items()
     ]
 

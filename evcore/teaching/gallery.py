@@ -17,7 +17,7 @@ LECTURE_2009 = (
     "After Denœux, “Handling imprecise and uncertain class labels in classification and clustering”, 2009."
 )
 LECTURE_2019 = "After Denœux, “Classification and clustering”, 2019."
-BRAIN = {"c": 3, "background": 12}
+BRAIN = {"c": 4, "alpha": 2, "background": 12}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,19 @@ from scipy.spatial import ConvexHull, QhullError
 
 from evcore._types import Array
 from evcore.viz.figure import ROWS, Panels, Spec
-from evcore.viz.style import CONFLICT, IGNORANCE, INK, PAPER, colour, faded, marker, plain, set_colour, short
+from evcore.viz.style import (
+    CONFLICT,
+    IGNORANCE,
+    INK,
+    PAPER,
+    colour,
+    faded,
+    marker,
+    plain,
+    set_colour,
+    set_number,
+    short,
+)
 
 MAX_LEGEND = 16
 _MAX_VECTOR_POINTS = 3000
@@ -103,7 +115,8 @@ def add_regions(
 
 def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, total: int) -> Spec:
     """Rows as markers. `positions` identifies them to a click; `total` is how many the panel holds."""
-    size = 11 if total <= 30 else 7 if total <= 500 else 5 if total <= 3000 else 3
+    size: float = 11 if total <= 30 else 7 if total <= 500 else 5 if total <= 3000 else 3
+    size *= 1.3 if "triangle" in style.get("symbol", "") else 1
     line = {"color": PAPER, "width": 0.7 if total <= _MAX_VECTOR_POINTS else 0}
     return {
         "type": "scatter" if total <= _MAX_VECTOR_POINTS else "scattergl",
@@ -133,8 +146,7 @@ def set_style(members: Array) -> Spec:
         return class_style(chosen[0])
     if len(chosen) == 0:
         return {"symbol": "x-thin", "size": 10, "color": CONFLICT, "line": {"color": CONFLICT, "width": 2.2}}
-    pair_number = chosen[-1] * (chosen[-1] - 1) // 2 + chosen[0]
-    symbol = "circle-open" if members.all() else _SET_MARKERS[pair_number % len(_SET_MARKERS)]
+    symbol = "circle-open" if members.all() else _SET_MARKERS[set_number(members) % len(_SET_MARKERS)]
     return {"color": set_colour(members), "symbol": symbol, "line": {"width": 1.6}}
 
 
@@ -208,7 +220,10 @@ def image_panels(
     height, width = pictures[0].shape[:2]
     panels.axis("x", visible=False, range=[-0.5, width - 0.5], constrain="domain")
     panels.axis("y", visible=False, range=[height - 0.5, -0.5], constrain="domain", constraintoward="top")
-    return panels.spec(margin={"l": 4, "r": 4, "t": 28, "b": 4})
+    fitted = int(np.clip(800 / panels.columns * height / width, 150, 420)) + 40
+    return panels.spec(
+        margin={"l": 4, "r": 4, "t": 28, "b": 4}, height=fitted * panels.layout["grid"]["rows"]
+    )
 
 
 def signed(

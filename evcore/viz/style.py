@@ -33,6 +33,7 @@ MARKERS = (
     "bowtie",
 )
 IGNORANCE, CONFLICT, SEVERAL = "#7D8590", "#D6275B", "#8A63D2"
+_SET_COLOURS = (SEVERAL, "#A6611A", "#C2419A", "#5B6FD6", "#6F8A1E", "#1B8A9E", "#B5654F")
 # The app swaps these two for the colours of the viewer's theme.
 INK, PAPER = "#1F2430", "#FFFFFE"
 GRID = "rgba(128,128,128,0.18)"
@@ -65,12 +66,17 @@ def faded(hex_colour: str, opacity: float) -> str:
     return "rgba({},{},{},{})".format(*rgb(hex_colour), opacity)
 
 
-def set_colour(members: Array) -> str:
-    """A class's own colour; grey for Ω, red for ∅, and for other sets their classes' blend with violet."""
+def set_number(members: Array) -> int:
+    """Tells sets of several classes apart, for their colour and marker. The first pairs get 0, 1, 2, …"""
     chosen = np.flatnonzero(members)
-    if len(chosen) == 1:
-        return colour(chosen[0])
-    if len(chosen) in (0, len(members)):
-        return IGNORANCE if len(chosen) else CONFLICT
-    blend = 0.6 * np.mean([rgb(colour(k)) for k in chosen], axis=0) + 0.4 * rgb(SEVERAL)
-    return "#{:02X}{:02X}{:02X}".format(*blend.round().astype(int))
+    return int(chosen[-1] * (chosen[-1] - 1) // 2 + chosen[0] + 6 * (len(chosen) - 2) + chosen[1:-1].sum())
+
+
+def set_colour(members: Array) -> str:
+    """A class's own colour; grey for Ω, red for ∅, and for other sets colours that no class has."""
+    size = int(members.sum())
+    if size == 1:
+        return colour(int(members.argmax()))
+    if size in (0, len(members)):
+        return IGNORANCE if size else CONFLICT
+    return _SET_COLOURS[set_number(members) % len(_SET_COLOURS)]

@@ -132,7 +132,7 @@ def _card(ui: Page, analysis: Analysis, card: Card, whole: bool) -> None:
         "readout",
     )
     for warning in card.warnings:
-        st.warning(literal(warning), icon=":material/warning:")
+        (st if whole else ui.messages).warning(literal(warning), icon=":material/warning:")
     if whole:
         chart(card.figure, card.sentence, "card")
     with st.container(horizontal=True):

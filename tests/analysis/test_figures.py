@@ -134,6 +134,6 @@ def test_partition_views_follow_the_definitions():
 def test_ambiguous_brain_pixels_lie_on_tissue_borders():
     found = segmentation.ask_segmentation(Form.of(GALLERY["brain"].link), segmentation.brain())
     masks = found.masks()
-    sure = [masks[f"cluster_{k}_lower"] for k in (1, 2, 3)]
+    sure = [masks[f"cluster_{k}_lower"] for k in (1, 2, 3, 4)]
     on_border = sum(binary_dilation(tissue, iterations=2).astype(int) for tissue in sure) >= 2
     assert on_border[masks["ambiguous"]].mean() > 1.3 * on_border[np.any(sure, axis=0)].mean()

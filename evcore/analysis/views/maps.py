@@ -121,10 +121,7 @@ def _ask_subsets(form: Form, result: Result, kind: str) -> list[Array]:
         keys.pop("all", None)
     if kind != "mass" or not result.is_clustering:
         del keys["none"]
-    extras = [key for key in ("all", "none") if key in keys]
-    usual = [str(k + 1) for k in range(min(count, 4))] + extras[: None if count in (2, 4) else 1]
-    if kind == "mass" and result.is_clustering and count == 3:
-        usual = [key for key in keys if key != "all"][1:] + ["all", "none"]
+    usual = ([str(k + 1) for k in range(count)] + [key for key in ("none", "all") if key in keys])[:4]
     options = {key: result.set_title(row) for key, row in keys.items()}
     name = "subsets" if kind == "mass" else "classes"
     chosen = form.ask(

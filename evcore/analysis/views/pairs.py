@@ -77,7 +77,7 @@ def shepard(form: Form, result: Result) -> Picture:
         Panels(["Shepard diagram", "From dissimilarity to wanted conflict, φ"]),
     )
     charts.add_shepard(panels, wanted, conflict)
-    reach = np.linspace(0, max(dissimilarities.max(), 1.2 * d0), 200)
+    reach = np.linspace(0, max(dissimilarities.max(), 1.4 * d0), 200)
     counts, edges = np.histogram(dissimilarities, 30, (0, reach[-1]))
     spread = {
         "type": "bar",

@@ -1,6 +1,6 @@
 // One Plotly chart that is updated in place, so that it keeps its zoom and never blanks.
 
-const NARROW = 560;
+const PHONE = 640;
 const STEP_MS = 450;
 const charts = new WeakMap();
 
@@ -75,7 +75,7 @@ class Chart {
     this.width = layout.width = this.root.clientWidth;
     layout.uirevision = `${layout.uirevision ?? this.data.scene}/${this.resets}`;
     layout.clickanywhere = this.data.clickable;
-    if (this.width < NARROW) stack(layout);
+    if (innerWidth <= PHONE) stack(layout);
     else if (this.data.large) {
       layout.font.size = 18;
       layout.height = Math.max(layout.height, innerHeight - (step.name ? 190 : 150));
