@@ -17,21 +17,23 @@ CLASSICS = {key: classic.title for key, classic in calculator.CLASSICS.items()}
 
 def products(step: calculator.Step) -> str:
     def cell(tag: str, name: str, mass: float) -> str:
-        marked = ' class="conflict"' * (name == "∅" and tag == "td")
-        return f"<{tag}{marked}>{html.escape(name)}{' conflict' * bool(marked)}<br>{calculator.decimal(mass)}</{tag}>"
+        style, label = (' class="conflict"', "∅ conflict") if name == "∅" else ("", html.escape(name))
+        return f"<{tag}{style}>{label}<br>{calculator.decimal(mass)}</{tag}>"
 
-    head = "<th>∩</th>" + "".join(cell("th", *entry) for entry in step.columns)
-    rows = (
-        cell("th", *first) + "".join(cell("td", *entry) for entry in line)
-        for first, line in zip(step.rows, step.cells, strict=True)
-    )
-    return f'<div class="products"><table><caption>{step.title}</caption><tr>{"</tr><tr>".join([head, *rows])}</tr></table></div>'
+    lines = ["<th>∩</th>" + "".join(cell("th", *entry) for entry in step.columns)]
+    for first, entries in zip(step.rows, step.cells, strict=True):
+        lines.append(cell("th", *first) + "".join(cell("td", *entry) for entry in entries))
+    rows = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<div class="products"><table><caption>{step.title}</caption>{rows}</table></div>'
 
 
 def show_result(ui: Page, calculation: calculator.Calculation) -> None:
     named, conflict = calculation.everything(), combine(calculation.sources, "conjunctive").mass(())[0]
     masses = calculation.result().to_frame().iloc[0]
-    sentence = f"The sources conflict by {calculator.decimal(conflict)}. Under the rule “{RULE_NAMES[calculation.rule]}”, the greatest mass is {masses.max():.4f}, on {masses.idxmax()}."
+    sentence = (
+        f"The sources conflict by {calculator.decimal(conflict)}. Under the rule "
+        f"“{RULE_NAMES[calculation.rule]}”, the greatest mass is {masses.max():.4f}, on {masses.idxmax()}."
+    )
     paragraph(sentence)
     chart(calculator.picture(named), sentence, large=ui.presenting)
     last_first = dict(reversed(named.items()))
@@ -71,7 +73,8 @@ with page("combine") as ui:
             show_result(ui, calculation)
         elif view == "working":
             paragraph(
-                "Each cell keeps what two sets have in common, and multiplies their masses. Dempster's rule then rescales."
+                "Each cell keeps what two sets have in common, and multiplies their masses. "
+                "Dempster's rule then rescales."
             )
             for step in calculator.intersections(calculation.sources):
                 st.html(products(step))

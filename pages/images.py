@@ -74,7 +74,8 @@ with page("images") as ui:
             ui.link["files"] = needed
             ui.messages.info(
                 literal(
-                    f"This link needs the images {', '.join(needed)}. Upload them below; until then, the example is shown."
+                    f"This link needs the images {', '.join(needed)}. Upload them below; "
+                    "until then, the example is shown."
                 )
             )
     with picture:

@@ -24,7 +24,10 @@ def canvas_picture(source: Source) -> Picture:
         plane = ask_plane(Form(), data, for_classes=True).within(-CANVAS, CANVAS)
         if len(data.classes) > 1:
             add_decisions(panels, 0, from_link("classify", {}, source).result, plane, Decision())
-            sentence = f"{counted(len(frame), 'point')}, over the classes that their neighbours suggest. Click to add or remove one, and the map follows."
+            sentence = (
+                f"{counted(len(frame), 'point')}, over the classes that their neighbours suggest. "
+                "Click to add or remove one, and the map follows."
+            )
         panels.add(
             [
                 dots | {"mode": "markers"}

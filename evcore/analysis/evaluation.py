@@ -71,9 +71,9 @@ class Trial:
         )
         return f"{text}{sample}: no row is scored by a model that learnt from it.{lonely}"
 
-    def run(self, estimator: Any, hard: bool = False, n_jobs: int | None = None) -> HeldOut:
+    def run(self, estimator: Any, hard: bool = False) -> HeldOut:
         """With `hard`, each soft label is first replaced by its most plausible class."""
-        return _held_out(estimator, self.data, self.scheme, self.seed, hard, n_jobs)
+        return _held_out(estimator, self.data, self.scheme, self.seed, hard)
 
 
 def ask_trial(form: Form, data: Prepared) -> Trial:
@@ -131,11 +131,10 @@ def _test_part(
 
 
 @remembered
-def _held_out(
-    estimator: Any, data: Prepared, scheme: str, seed: int, hard: bool, n_jobs: int | None
-) -> HeldOut:
+def _held_out(estimator: Any, data: Prepared, scheme: str, seed: int, hard: bool) -> HeldOut:
     parts = _parts(data, scheme, seed)
     work = partial(_test_part, estimator, training_labels(data, hard))
+    n_jobs = getattr(estimator, "n_jobs", None)
     predicted, intervals = zip(*run_each(work, parts, n_jobs, "Testing on held-out rows"), strict=True)
     truth = data.codes[np.concatenate([part[1] for part in parts])]
     return HeldOut(

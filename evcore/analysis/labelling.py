@@ -24,7 +24,8 @@ def hard_and_soft(analysis: Analysis) -> Picture:
     said = hardened(data.soft_labels)
     if (said < 0).all():
         raise InputError(
-            "No label favours one class, so there are no hard labels to compare with. Classify can still use them."
+            "No label favours one class, so there are no hard labels to compare with. "
+            "Classify can still use them."
         )
     forced = replace(data, soft_labels=training_labels(data, hard=True), digest=digest(data, "hard"))
     hard = replace(soft, model=fit(soft.model, forced), data=forced)

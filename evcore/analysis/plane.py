@@ -75,7 +75,10 @@ def ask_plane(form: Form, data: Prepared, for_classes: bool) -> Plane:
     if len(titles) <= 2:
         return _slice(data, 0, len(titles) - 1, 0)
     kinds = {"features": "Two features", "principal": "The principal plane"}
-    help_ = "The model uses every feature; a picture shows two directions. The principal plane shows most of the spread."
+    help_ = (
+        "The model uses every feature; a picture shows two directions. "
+        "The principal plane shows most of the spread."
+    )
     if (
         form.ask(Choice("plane", "Draw on", help_, "features" if for_classes else "principal", kinds))
         == "principal"
@@ -149,7 +152,10 @@ def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
             basis,
         )
     at = "their medians" if held is None else f"the values of row {data.names[held]}"
-    statement = f"The map is a slice: the other features are held at {at}. Each row's own result uses all of its features."
+    statement = (
+        f"The map is a slice: the other features are held at {at}. "
+        "Each row's own result uses all of its features."
+    )
     return Plane(data, xy, (titles[x], titles[y]), statement * (len(titles) > 2), origin, basis)
 
 
@@ -160,7 +166,10 @@ def _principal_plane(data: Prepared) -> Plane:
     if np.ptp(data.X[:, columns], axis=0).any():
         analysis = PCA(2, random_state=0).fit(data.X[:, columns] - origin[columns])
         basis[:, columns], share = analysis.components_, analysis.explained_variance_ratio_.sum()
-    statement = f"The picture is the principal plane, which shows {share:.0%} of the spread. Each row's own result uses all of its features."
+    statement = (
+        f"The picture is the principal plane, which shows {share:.0%} of the spread. "
+        "Each row's own result uses all of its features."
+    )
     return Plane(
         data,
         (data.X - origin) @ basis.T,
@@ -173,7 +182,10 @@ def _principal_plane(data: Prepared) -> Plane:
 
 @remembered
 def _scaled_plane(data: Prepared) -> Plane:
-    statement = "Rows are placed by multidimensional scaling, so distances in the picture only approximate the dissimilarities."
+    statement = (
+        "Rows are placed by multidimensional scaling, so distances in the picture only approximate the "
+        "dissimilarities."
+    )
     return Plane(
         data,
         classical_scaling(data.X, 2),

@@ -25,7 +25,10 @@ def data_picture(source: Source, data: Prepared) -> Picture:
         sentence = f"{source.title}: the dissimilarities of {len(data.X):,} objects."
     else:
         classes = counted(len(data.classes), "class", "classes") if data.classes else "no class"
-        sentence = f"{source.title}: {len(data.X):,} of {counted(len(data.table.frame), 'row')} in use, with {counted(data.frame.shape[1], 'feature')} and {classes}."
+        sentence = (
+            f"{source.title}: {len(data.X):,} of {counted(len(data.table.frame), 'row')} in use, with "
+            f"{counted(data.frame.shape[1], 'feature')} and {classes}."
+        )
     return Picture(figure, sentence, (thinning_note(shown, len(data.X)),))
 
 

@@ -53,7 +53,7 @@ def _cells(table: pd.DataFrame | None) -> dict[str, Any] | None:
 
 
 def _sections(analysis: Analysis, with_rows: bool) -> list[dict[str, Any]]:
-    views, sections = views_for(analysis.result), []
+    views, sections = views_for(analysis.result), list[dict[str, Any]]()
     for key in dict.fromkeys([*_VIEWS[analysis.task], ask_view(analysis.fresh_form(), analysis.result)]):
         if key not in views or key == "rows" or (key in _ROW_VIEWS and not with_rows):
             continue

@@ -91,13 +91,15 @@ def read_saved(content: bytes) -> Saved:
 def _read(archive: zipfile.ZipFile) -> Saved:
     if sum(member.file_size for member in archive.infolist()) > limit("MAX_UNPACKED_MB") * MEGABYTE:
         raise TooLargeError(
-            f"This file unpacks to more than {limit('MAX_UNPACKED_MB'):,} MB. Ask the host to raise the limit."
+            f"This file unpacks to more than {limit('MAX_UNPACKED_MB'):,} MB. "
+            "Ask the host to raise the limit."
         )
     description = json.loads(archive.read(_DESCRIPTION))
     _require(description["format"] == FORMAT and description["version"] >= 1)
     if description["version"] > VERSION:
         raise InputError(
-            f"This analysis was saved by a newer Credal Lab (format {description['version']}). Update the app to open it."
+            f"This analysis was saved by a newer Credal Lab (format {description['version']}). "
+            "Update the app to open it."
         )
     settings = description["settings"]
     _require(description["task"] in METHODS)

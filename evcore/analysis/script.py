@@ -59,7 +59,10 @@ def _reading(analysis: Analysis) -> str:
     if source.key in EXAMPLES:
         return f"table = evcore.load_example({source.key!r})"
     if not source.is_file:
-        return f"# Save the analysis first: the saved file holds the table.\ntable = evcore.open_analysis('analysis{SUFFIX}').data.table"
+        return (
+            "# Save the analysis first: "
+            f"the saved file holds the table.\ntable = evcore.open_analysis('analysis{SUFFIX}').data.table"
+        )
     options = {
         name: value
         for name, value in table.options.items()

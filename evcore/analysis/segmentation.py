@@ -218,6 +218,9 @@ def draw(form: Form, segmentation: Segmentation, view: str) -> Picture:
         pictures = [
             overlay(holds & ((sizes == 1) | (view == "upper")), colour(k)) for k, holds in enumerate(focal.T)
         ]
-        sentence = f"The coloured pixels are {VIEWS[view].lower()} each cluster: its {view} approximation. {sentence}"
+        sentence = (
+            f"The coloured pixels are {VIEWS[view].lower()} each cluster: "
+            f"its {view} approximation. {sentence}"
+        )
     note = f"Shown at 1/{stride} of full size; the masks download at full size." * (stride > 1)
     return Picture(maps.image_panels(titles, pictures, legend), sentence, (note, *channels.notes))

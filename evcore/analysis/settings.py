@@ -63,7 +63,7 @@ class Control:
 
 @dataclass(frozen=True)
 class Number(Control):
-    """A slider from `low` to `high`, whole if `low` is an int. `allowed` widens what may be typed or linked."""
+    """A slider, whole if `low` is an int. `allowed` widens what may be typed or linked."""
 
     low: float
     high: float

@@ -19,7 +19,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def findings(
     form: Form, result: Result, cases: Prepared | None = None, positions: np.ndarray | None = None
 ) -> pd.DataFrame:
-    """One line for each usable row of the data (or those at `positions`, or of new `cases`), indexed by its place in the file."""
+    """The results for usable rows of the data, or of new `cases`, indexed by their places in the file."""
     data, chosen = cases or result.data, slice(None) if positions is None else positions
     prediction = result.predict(cases.X[chosen]) if cases else result.of_rows(chosen)
     verdicts, interval, masses = (

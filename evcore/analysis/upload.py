@@ -80,7 +80,9 @@ class Upload:
 
     def read(self, options: dict[str, Any]) -> Source:
         """`options` come from `ask_reading`."""
-        shared = {key: options.get(key) for key in ("sheet", "encoding", "separator", "decimal")}
+        shared: dict[str, Any] = {
+            key: options.get(key) for key in ("sheet", "encoding", "separator", "decimal")
+        }
         kind = options.get("kind", _AUTO)
         if kind != "matrix":
             table = read_table(

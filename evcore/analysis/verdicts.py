@@ -155,7 +155,10 @@ def ask_decision(form: Form, result: Result) -> Decision:
 
 
 def ask_status_rule(form: Form) -> str:
-    help_ = "Which clusters a row may belong to. Interval dominance, the second rule, usually leaves more rows undecided."
+    help_ = (
+        "Which clusters a row may belong to. "
+        "Interval dominance, the second rule, usually leaves more rows undecided."
+    )
     return form.ask(Choice("rule", "A row is assigned to", help_, "mass", STATUS_RULES, folded=True))
 
 
@@ -178,7 +181,8 @@ def status_sentence(verdicts: Verdicts, things: str = "rows") -> str:
     sizes = verdicts.sizes
     sure, between, outliers = (int(rows.sum()) for rows in (sizes == 1, sizes > 1, sizes == 0))
     return (
-        f"Of {len(sizes):,} {things}, {sure:,} clearly {'belongs' if sure == 1 else 'belong'} to one cluster, "
+        f"Of {len(sizes):,} {things}, {sure:,} clearly {'belongs' if sure == 1 else 'belong'} to "
+        "one cluster, "
         f"{between:,} {'lies' if between == 1 else 'lie'} between clusters, and "
         f"{outliers:,} {'is an outlier' if outliers == 1 else 'are outliers'}."
     )

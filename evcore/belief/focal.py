@@ -66,7 +66,7 @@ def contained(left: Array, right: Array) -> Array:
 def subset_name(members: Array, classes: Sequence[Hashable]) -> str:
     if not members.any():
         return "∅"
-    return "{" + ", ".join(str(classes[k]) for k in np.flatnonzero(members)) + "}"
+    return "{" + ", ".join(str(classes[k]) for k in np.flatnonzero(members).tolist()) + "}"
 
 
 def sum_over(values: Array, relation: str, *, inverse: bool = False) -> Array:

@@ -118,8 +118,8 @@ class Masses:
         parts = (f"{sets.subset_name(row, self._classes)}: {mass:.4g}" for row, mass in weighted if mass)
         return f"<Masses {', '.join(parts)}>"
 
-    def _total(self, counted: Array) -> Array:
-        return np.minimum(self._values @ counted.astype(float), 1.0)
+    def _total(self, counted: ArrayLike) -> Array:
+        return np.minimum(self._values @ np.asarray(counted, dtype=float), 1.0)
 
     def mass(self, subset: Any) -> Array:
         return self._total((self._focal == _members(subset, self._classes)).all(axis=1))

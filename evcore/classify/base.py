@@ -62,7 +62,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             self.classes_, codes = np.unique(hard, return_inverse=True)
             seen = set(self.classes_)
         if soft_labels is None:
-            labels = with_doubt(codes, 0.0, self.classes_)
+            labels = with_doubt(codes, 0.0, self.classes_.tolist())
         else:
             if not isinstance(soft_labels, Masses) or len(soft_labels) != len(rows):
                 raise InputError(f"Soft labels must be Masses with one row for each of the {len(rows)} of X.")

@@ -25,7 +25,7 @@ class EvidentialFusion(EvidentialClassifier):
         their decision. None fuses EK-NN with logistic regression.
     rule: any rule of `combine`; "cautious" suits classifiers that learnt from the same rows.
 
-    Fitted: estimators_, discount_rates_. A rate is at least half of one row, so that no witness is infallible.
+    Fitted: estimators_, discount_rates_. No rate is below 0.5 / n, so no witness is infallible.
     """
 
     def __init__(

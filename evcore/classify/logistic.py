@@ -42,6 +42,8 @@ class EvidentialLogistic(EvidentialClassifier):
     Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_.
     """
 
+    estimator_: Any
+
     def __init__(self, estimator: Any = None) -> None:
         self.estimator = estimator
 
@@ -70,7 +72,7 @@ class EvidentialLogistic(EvidentialClassifier):
 
     @classmethod
     def from_fitted(cls, estimator: Any, X: ArrayLike) -> Self:
-        """Wrap a model that is already fitted, without changing it. X, its training rows, sets the offsets."""
+        """Wrap a fitted model without changing it. X, its training rows, sets the offsets."""
         check_is_fitted(estimator)
         model = cls(FrozenEstimator(estimator))
         model.classes_ = estimator.classes_

@@ -40,7 +40,7 @@ def focal_family(name: str, n_clusters: int) -> Array:
 
 
 def neighboring_family(values: Array, focal: Array) -> Array:
-    """The simple family, plus each pair of clusters that are among each other's two closest by Σ pl_k pl_l."""
+    """The simple family, plus the pairs that are among each other's two closest by Σ pl_k pl_l."""
     contour = values @ focal
     closeness = contour.T @ contour
     np.fill_diagonal(closeness, -np.inf)

@@ -87,7 +87,7 @@ class _Problem:
 
     def descend(self, centres: Array, tol: float, max_iter: int) -> _Run:
         averaging, penalties = self._sets()
-        path, history, shift = [centres], [], np.inf
+        path, history, shift = [centres], list[float](), np.inf
         while True:
             report("Moving the prototypes", len(history) / max_iter)
             objective, weights, moments = sweep(

@@ -30,7 +30,7 @@ def default_neighbors(n_rows: int) -> int:
 
 
 class EKNNClus(EvidentialClusterer):
-    """Finds the number of clusters itself: every row starts alone, then joins its neighbours' heaviest cluster.
+    """Finds the number of clusters: every row starts alone, then joins its neighbours' heaviest cluster.
 
     A neighbour weighs −ln(1 − exp(−γ d²)). The masses are those of EK-NN. One cluster is a valid answer.
 

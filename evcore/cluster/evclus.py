@@ -65,7 +65,7 @@ class EVCLUS(EvidentialClusterer):
         the 0.9 quantile of the dissimilarities, or the quantile 2 / c with more than 8 clusters.
     focal: "simple", "neighbors", "pairs" or "full", as in ECM.
     metric: "euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower" (X may be a DataFrame
-        with text columns) or "precomputed" (X is the matrix; new rows are dissimilarities to the fitted ones).
+        with text columns) or "precomputed" (X is the matrix; a new row is one more row of it).
     n_partners: about how many rows each is compared with; "auto" is all up to 1,000 rows, else 100; or "all".
     n_init: None is 3 starts up to 5,000 rows, else 1.
     tol: stop when a sweep lowers the stress by less than this share of it.

@@ -43,7 +43,7 @@ class Space:
         return len(self.rows)
 
     def locate(self, estimator: Any, X: Any, reset: bool = False) -> Array:
-        """Checked rows, rescaled for the metric. With "precomputed": their dissimilarities to the fitted rows."""
+        """Checked rows, rescaled for the metric; or, if precomputed, dissimilarities to the fitted rows."""
         if self._gower:
             validate_data(estimator, X, skip_check_array=True, reset=reset)
             return self._gower.encode(X)

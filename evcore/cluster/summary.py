@@ -37,7 +37,7 @@ def heaviest_sets(masses: Masses) -> Array:
 
 
 def summarize(masses: Masses, rule: str = "mass") -> Summary:
-    """`rule` gives each row its set: "mass", the set of greatest mass; "dominance", its undominated clusters."""
+    """`rule` gives each row its set: that of greatest "mass", or by interval "dominance"."""
     check_choice("rule", rule, ("mass", "dominance"))
     contour = masses.contour()
     heaviest = masses.focal[heaviest_sets(masses)]
@@ -49,6 +49,6 @@ def summarize(masses: Masses, rule: str = "mass") -> Summary:
         possibilistic=contour,
         lower=upper & (upper.sum(axis=1, keepdims=True) == 1),
         upper=upper,
-        outliers=~heaviest.any(axis=1),
+        outliers=heaviest.sum(axis=1) == 0,
         nonspecificity=float(masses.nonspecificity().mean()),
     )

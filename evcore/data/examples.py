@@ -57,8 +57,10 @@ EXAMPLES = {
     ),
     "lung_nodules": Example(
         "Lung nodules (four raters)",
-        "Armato et al., LIDC-IDRI; National Cancer Institute and Foundation for the NIH. CC BY 3.0. There is no "
-        "true class, a rating column is not one fixed person, and the same readers scored seven of the eight features.",
+        "Armato et al., LIDC-IDRI; National Cancer Institute and Foundation for the NIH. CC BY 3.0. "
+        "There is no "
+        "true class, a rating column is not one fixed person, and the same readers scored seven of the "
+        "eight features.",
         {
             "target": "none",
             "features": [

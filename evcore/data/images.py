@@ -55,7 +55,7 @@ def read_mask(name: str, content: bytes, channels: Channels) -> Array:
     """True where the mask is not black."""
     pixels = _pixels(name, _opened(name, content))
     _require_equal_sizes({channels.names[0]: channels.pixels.shape[:2], name: pixels.shape[:2]})
-    return np.atleast_3d(pixels).any(axis=2)
+    return np.asarray(np.atleast_3d(pixels).any(axis=2))
 
 
 def _opened(name: str, content: bytes) -> Image.Image:

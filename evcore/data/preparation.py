@@ -25,7 +25,8 @@ class Prepared:
     """The usable rows of a table.
 
     X: (n, p) for a model; or the (n, n) dissimilarities. X_train, y_train: the rows that have a label.
-    frame: the same rows' features in the user's units. rows: their positions in the table. names: their names.
+    frame: the same rows' features in the user's units. rows: their positions in the table.
+    names: what the user's file calls them.
     left_out: the reason for each other row, indexed by its position. notes: what was done to the data.
     """
 
@@ -192,8 +193,8 @@ def _check_roles(frame: pd.DataFrame, features: Sequence[str], target: str | Non
 def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """The rows to keep, the reason for each other, and notes. An infinity counts as a gap."""
     notes, numbers = [], frame.select_dtypes("number").astype(float)
-    infinite = np.isinf(numbers)
-    if count := int(infinite.sum(axis=None)):
+    infinite = numbers.abs() == np.inf
+    if count := int(infinite.to_numpy().sum()):
         notes.append(
             f"{count:,} infinite values, the first under “{infinite.any().idxmax()}”, count as gaps."
         )
@@ -211,7 +212,8 @@ def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, li
         incomplete[:] = False
     if incomplete.all():
         raise InputError(
-            f"Every row has a gap, most often under “{missing.sum().idxmax()}”. Leave that column out, or fill the gaps.",
+            f"Every row has a gap, most often under “{missing.sum().idxmax()}”. "
+            "Leave that column out, or fill the gaps.",
             "gaps",
         )
     reasons = "no usable value for " + missing[incomplete].idxmax(axis=1).astype("str")

@@ -1,6 +1,5 @@
 """Soft labels from the columns in which people record doubt and opinions."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,7 +26,8 @@ def class_codes(column: pd.Series) -> tuple[tuple[str, ...], Array]:
     codes, classes = pd.factorize(as_text(column), sort=True)
     if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"“{column.name}” has {len(classes):,} different values, too many for classes. Choose another column.",
+            f"“{column.name}” has {len(classes):,} different values, too many for classes. "
+            "Choose another column.",
             "target",
         )
     return tuple(classes), codes
@@ -129,11 +129,13 @@ def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
-            f"The {kind} of row {row + 1} add up to {totals[row] * full_scale:g}. Probabilities must add up to "
+            f"The {kind} of row {row + 1} add up to {totals[row] * full_scale:g}. "
+            "Probabilities must add up to "
             f"{full_scale:g}, and plausibilities cannot all be 0. Mend the row, or choose the other kind."
         )
     # Columns named p_flu and p_cold stand for the classes flu and cold.
-    prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(list(frame)))
+    starts = (found[0] for found in re.finditer(r"(?s)^.*[\W_]", frame.columns[0]))
+    prefix = next((start for start in starts if frame.columns.str.startswith(start).all()), "")
     classes = [name.removeprefix(prefix) or name for name in frame]
     scores[blank] = 1
     if kind == "plausibilities":

@@ -42,19 +42,22 @@ class Classic:
 CLASSICS = {
     "witness": Classic(
         "An unreliable witness",
-        "A witness who is 60% reliable saw the butler. A footprint, 50% reliable, fits the cook or the gardener.",
+        "A witness who is 60% reliable saw the butler. "
+        "A footprint, 50% reliable, fits the cook or the gardener.",
         "butler, cook, gardener",
         [{1: 0.6, 7: 0.4}, {6: 0.5, 7: 0.5}],
     ),
     "doctors": Classic(
         "Zadeh's two doctors",
-        "Both doctors think a cold very unlikely, yet it is all that they agree on. Try discounting them a little.",
+        "Both doctors think a cold very unlikely, yet it is all that they agree on. "
+        "Try discounting them a little.",
         "flu, cold, allergy",
         [{1: 0.999, 2: 0.001}, {4: 0.999, 2: 0.001}],
     ),
     "sensors": Classic(
         "Dependent sensors",
-        "Two alarms share one smoke detector. Dempster's rule counts its evidence twice; the cautious rule does not.",
+        "Two alarms share one smoke detector. Dempster's rule counts its evidence twice; "
+        "the cautious rule does not.",
         "fire, no fire",
         [{1: 0.7, 3: 0.3}, {1: 0.6, 3: 0.4}],
         "cautious",
@@ -78,7 +81,8 @@ def ask_frame(form: Form, classic: Classic) -> tuple[str, ...]:
     frame = tuple(name.strip() for name in text.split(",") if name.strip())
     if not 2 <= len(frame) <= MAX_ELEMENTS or len(set(frame)) < len(frame):
         raise InputError(
-            f"The frame needs 2 to {MAX_ELEMENTS} different names, separated by commas. Your masses are kept meanwhile."
+            f"The frame needs 2 to {MAX_ELEMENTS} different names, separated by commas. "
+            "Your masses are kept meanwhile."
         )
     return frame
 
@@ -161,7 +165,8 @@ class Calculation:
         pooled = combine(self.sources, rule or self.rule)
         if self.given and not pooled.plausibility(self.given)[0]:
             raise InputError(
-                "The result rules out everything that you condition on: total conflict. Condition on another set."
+                "The result rules out everything that you condition on: total conflict. "
+                "Condition on another set."
             )
         return pooled.condition(self.given) if self.given else pooled
 
@@ -285,7 +290,10 @@ def intersections(sources: list[Masses]) -> list[Step]:
             _entries(members & right.focal, mass * right.values[0], frame)
             for members, mass in zip(left.focal, left.values[0], strict=True)
         ]
-        title = f"{'Source 1' if count == 1 else f'Sources 1 to {count} pooled'} down the side, source {count + 1} along the top"
+        title = (
+            f"{'Source 1' if count == 1 else f'Sources 1 to {count} pooled'} down the side, source "
+            f"{count + 1} along the top"
+        )
         steps.append(
             Step(
                 title,
@@ -312,7 +320,8 @@ def normalisation(sources: list[Masses]) -> list[str]:
     if not products:
         return [
             *lines,
-            "That is total conflict: nothing remains to divide by, so Dempster's rule is undefined. Discount a source, or use another rule.",
+            "That is total conflict: nothing remains to divide by, so Dempster's rule is undefined. "
+            "Discount a source, or use another rule.",
         ]
     remaining = [sum(terms) for terms in products.values()]
     total = sum(remaining)

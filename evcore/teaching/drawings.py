@@ -18,15 +18,15 @@ from evcore.viz.style import CONFLICT, IGNORANCE, colour, set_colour
 # The two small credal partitions of the lectures, on all subsets in binary order.
 SMALL_PARTITIONS = {
     ("3", "5", "6", "12"): Masses(
-        [[0, 1, 0, 0], [0, 0.5, 0, 0.5], [0, 0, 0, 1], [0.9, 0, 0.1, 0]], sets.power_set(2), (1, 2)
+        [[0, 1.0, 0, 0], [0, 0.5, 0, 0.5], [0, 0, 0, 1.0], [0.9, 0, 0.1, 0]], sets.power_set(2), (1, 2)
     ),
     ("1", "2", "3", "4", "5"): Masses(
         [
             [0, 0, 0, 0.7, 0, 0, 0, 0.3],
-            [0, 0, 1, 0, 0, 0, 0, 0],
+            [0, 0, 1.0, 0, 0, 0, 0, 0],
             [0, 0, 0, 0, 0.2, 0.5, 0, 0.3],
             [0, 0.2, 0.4, 0, 0.4, 0, 0, 0],
-            [0, 0, 0, 0, 0, 0, 0, 1],
+            [0, 0, 0, 0, 0, 0, 0, 1.0],
         ],
         sets.power_set(3),
         (1, 2, 3),
@@ -55,7 +55,8 @@ def mass_curves(analysis: Analysis) -> Picture:
         )
     bridge, stray = (masses.mass(subset) for subset in (masses.classes, ()))
     sentence = (
-        f"Point {bridge.argmax() + 1} gives {bridge.max():.2f} of its mass to both clusters together, and point {stray.argmax() + 1} "
+        f"Point {bridge.argmax() + 1} gives {bridge.max():.2f} of its mass to both clusters together, and "
+        f"point {stray.argmax() + 1} "
         f"gives {stray.max():.2f} to neither. Nonspecificity is {masses.nonspecificity().mean():.2f}."
     )
     return Picture(panels.axis("x", "point", dtick=1).axis("y", "mass", range=[-0.03, 1.03]).spec(), sentence)
@@ -84,7 +85,8 @@ def evidence_weights() -> list[Picture]:
     return [
         Picture(
             panels.spec(),
-            "Along the diagonal the probability is always one half, yet it runs from total ignorance to deep conflict.",
+            "Along the diagonal the probability is always one half, yet it runs from total ignorance to "
+            "deep conflict.",
         )
     ]
 
@@ -117,10 +119,14 @@ def soft_em() -> list[Picture]:
                 panel,
             )
         findings.append(
-            f"from {means.loc[0.4, 'noisy hard labels']:.0%} to {means.loc[0.4, 'soft labels']:.0%} on {name.capitalize()}"
+            f"from {means.loc[0.4, 'noisy hard labels']:.0%} to {means.loc[0.4, 'soft labels']:.0%} on "
+            f"{name.capitalize()}"
         )
     panels.axis("x", "the expert's mean doubt").axis("y", "test error", tickformat=".0%", rangemode="tozero")
-    note = f"Means and standard deviations over {experiments.REPEATS} simulated experts and splits. “Dropped” leaves out labels with a doubt of 0.5 or more."
+    note = (
+        f"Means and standard deviations over {experiments.REPEATS} simulated experts and splits. "
+        "“Dropped” leaves out labels with a doubt of 0.5 or more."
+    )
     return [
         Picture(
             panels.spec(),
@@ -152,8 +158,14 @@ def partition_views() -> list[Picture]:
         panels.categories("x", [str(name) for name in masses.classes], title="cluster").categories(
             "y", names, title="object"
         )
-        sentence = f"One credal partition of {len(names)} objects, listed below, read in four simpler ways. Each loses something."
-        note = "Hard: the most plausible cluster, the first if tied. Fuzzy: plausibilities rescaled to add up to 1. Possibilistic: the plausibilities. Rough: the set of greatest mass, the larger if tied."
+        sentence = (
+            f"One credal partition of {len(names)} objects, listed below, read in four simpler ways. "
+            "Each loses something."
+        )
+        note = (
+            "Hard: the most plausible cluster, the first if tied. Fuzzy: plausibilities rescaled to add up "
+            "to 1. Possibilistic: the plausibilities. Rough: the set of greatest mass, the larger if tied."
+        )
         pictures.append(
             Picture(
                 panels.spec(), sentence, (note,), masses.to_frame().set_axis(pd.Index(names, name="object"))

@@ -71,7 +71,7 @@ def soft_em(name: str) -> pd.DataFrame:
     """Test errors of a tied Gaussian mixture, indexed by mean doubt, over random two-thirds splits."""
     source = example(name)
     data = prepare(source.table, target=source.suggestion.target, scale=False)
-    rng, lines = np.random.default_rng(0), []
+    rng, lines = np.random.default_rng(0), list[dict[str, float]]()
     for mean in np.repeat(DOUBTS, REPEATS):
         report(f"Simulating experts on {name}", len(lines) / (len(DOUBTS) * REPEATS))
         test, train = np.split(rng.permutation(len(data.X)), [len(data.X) // 3])

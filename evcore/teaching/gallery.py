@@ -22,7 +22,7 @@ BRAIN = {"c": 4, "alpha": 2, "background": 12}
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`link` opens the explorer's `page` with the same settings. stand_in: how ours differs from the lecture's."""
+    """`link` opens the explorer's `page` with the same settings. stand_in: how ours differs."""
 
     theme: str
     title: str
@@ -71,7 +71,8 @@ def _heart(exhibit: Exhibit) -> list[Picture]:
         analysis.picture(view="weights"),
         Picture(
             bounds.spec(),
-            "Belief is the least, and plausibility the most, that the diagnosis deserves. The probability lies between them.",
+            "Belief is the least, and plausibility the most, that the diagnosis deserves. "
+            "The probability lies between them.",
         ),
         analysis.picture(view="doubt"),
         analysis.picture(view="decision"),
@@ -133,7 +134,8 @@ GALLERY = {
         "cluster",
         {"data": "butterfly", "method": "ecm", "view": "masses"},
         lambda exhibit: drawings.partition_views(),
-        "The masses are the lectures' own examples; the explorer opens on the butterfly, which the first one sketches.",
+        "The masses are the lectures' own examples; "
+        "the explorer opens on the butterfly, which the first one sketches.",
     ),
     "brain": Exhibit(
         _CLUSTERS,
@@ -161,7 +163,8 @@ GALLERY = {
         "classify",
         experiments.VEHICLES,
         lambda exhibit: [drawings.errors_by_k(experiments.vehicles(), from_k=5)],
-        "Our heuristic γ is 1 / the mean squared distance within a class. Features are unscaled, with 564 rows to train and 282 to test.",
+        "Our heuristic γ is 1 / the mean squared distance within a class. "
+        "Features are unscaled, with 564 rows to train and 282 to test.",
     ),
     "heart": Exhibit(
         _LOGISTIC, "Heart disease", LECTURE_2019, "classify", {"data": "heart", "method": "logistic"}, _heart
@@ -191,7 +194,8 @@ GALLERY = {
             "subsets": ["1", "2", "3", "1-2", "1-3", "2-3", "all"],
         },
         _views("mass", "weights", "decision"),
-        "The three Gaussians are ours. The lecture's penalty of 1 applies here to every layer, not only to the last.",
+        "The three Gaussians are ours. "
+        "The lecture's penalty of 1 applies here to every layer, not only to the last.",
     ),
     "contextual-knn": Exhibit(
         _LABELS,
@@ -200,7 +204,8 @@ GALLERY = {
         "labels",
         experiments.NOISY_GAUSSIANS,
         lambda exhibit: [drawings.errors_by_k(experiments.contextual())],
-        "Our own 450 Gaussian points and an expert of mean doubt 0.5 stand in for the lecture's simulation; errors are from five-fold cross-validation.",
+        "Our own 450 Gaussian points and an expert of mean doubt 0.5 stand in for the lecture's simulation; "
+        "errors are from five-fold cross-validation.",
     ),
     "soft-em": Exhibit(
         _LABELS,
@@ -216,7 +221,8 @@ GALLERY = {
             "covariance": "tied",
         },
         lambda exhibit: drawings.soft_em(),
-        "The classes share one covariance matrix, and a third of the rows are held out; the lecture states neither.",
+        "The classes share one covariance matrix, and a third of the rows are held out; "
+        "the lecture states neither.",
         f"{EXAMPLES['iris'].credit} {EXAMPLES['wine'].credit}",
     ),
     "several-raters": Exhibit(
@@ -226,6 +232,7 @@ GALLERY = {
         "labels",
         experiments.NODULES,
         lambda exhibit: [drawings.errors_by_k(experiments.raters())],
-        "Lung nodules stand in for the lecture's EEG data. Errors are counted against the raters' majority, by five-fold cross-validation.",
+        "Lung nodules stand in for the lecture's EEG data. "
+        "Errors are counted against the raters' majority, by five-fold cross-validation.",
     ),
 }

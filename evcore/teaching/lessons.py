@@ -29,7 +29,7 @@ _EVCLUS = {"data": "butterfly", "method": "evclus", "view": "conflict"}
 
 @dataclass(frozen=True)
 class Lesson:
-    """`solve` returns the position of the right answer, and the working. `link` opens the explorer's `page`."""
+    """`solve` gives the right answer's position, and the working. `link` opens the explorer's `page`."""
 
     title: str
     text: str
@@ -71,7 +71,10 @@ def _draw_coins(form: Form) -> Picture:
     reliability = form.ask(_reliability("reliability", "The witness's reliability", 0.3))
     seen = _witness(COIN, "heads", reliability)
     sources = stack([Masses.from_dict({"heads": 0.5, "tails": 0.5}, COIN), _witness(COIN, "heads", 0), seen])
-    sentence = f"You would bet evenly on both coins, but only the first is known to be fair. The witness moves {reliability:.0%} of the mass to heads."
+    sentence = (
+        "You would bet evenly on both coins, but only the first is known to be fair. "
+        f"The witness moves {reliability:.0%} of the mass to heads."
+    )
     return Picture(
         _stacked(sources, ["a coin tested as fair", "a coin never seen", "a witness says heads"]).spec(),
         sentence,
@@ -83,7 +86,8 @@ def _solve_coins(lesson: Lesson) -> tuple[int, str]:
     belief, plausibility = seen.belief("tails")[0], seen.plausibility("tails")[0]
     return (
         _nearest(lesson, belief),
-        f"Belief in tails is {belief:g}: a witness who may be guessing is no evidence for the opposite. Its plausibility is {plausibility:g}.",
+        f"Belief in tails is {belief:g}: a witness who may be guessing is no evidence for the opposite. "
+        f"Its plausibility is {plausibility:g}.",
     )
 
 
@@ -98,7 +102,10 @@ def _draw_witnesses(form: Form) -> Picture:
     )
     joint = combine(sources, "conjunctive")
     rows = ["first witness", "second witness", "both, multiplied", "conflict removed"]
-    sentence = f"They cannot both be right, so {joint.mass(())[0]:.0%} of the joint mass is conflict. Dempster's rule removes it and rescales the rest."
+    sentence = (
+        f"They cannot both be right, so {joint.mass(())[0]:.0%} of the joint mass is conflict. "
+        "Dempster's rule removes it and rescales the rest."
+    )
     return Picture(_stacked(stack([*sources, joint, joint.normalize()]), rows).spec(), sentence)
 
 
@@ -107,7 +114,8 @@ def _solve_witnesses(lesson: Lesson) -> tuple[int, str]:
     conflict, left = joint.mass(())[0], joint.normalize().mass(SUSPECTS[0])[0]
     return (
         _nearest(lesson, conflict),
-        f"The conflict is 0.9 × 0.9 = {conflict:.2f}. Each suspect then keeps {left:.2f}, which looks calm: always read the conflict too.",
+        f"The conflict is 0.9 × 0.9 = {conflict:.2f}. Each suspect then keeps {left:.2f}, which looks calm: "
+        "always read the conflict too.",
     )
 
 
@@ -126,7 +134,8 @@ def _solve_far_flower(lesson: Lesson) -> tuple[int, str]:
     masses = [found.belief[0, 2], found.ignorance[0], found.conflict[0]]
     return (
         int(np.argmax(masses)),
-        f"Ignorance is {masses[1]:.3f}. Its nearest neighbours are all virginica, but they are too far away to be trusted.",
+        f"Ignorance is {masses[1]:.3f}. "
+        "Its nearest neighbours are all virginica, but they are too far away to be trusted.",
     )
 
 
@@ -137,7 +146,8 @@ def _solve_penalty(lesson: Lesson) -> tuple[int, str]:
     )
     return (
         int(penalised > free),
-        f"Mean ignorance goes from {free:.3f} to {penalised:.3f}: fewer and fainter witnesses leave more unsaid.",
+        f"Mean ignorance goes from {free:.3f} to {penalised:.3f}: "
+        "fewer and fainter witnesses leave more unsaid.",
     )
 
 
@@ -146,7 +156,8 @@ def _solve_young_man(lesson: Lesson) -> tuple[int, str]:
     ignorance, conflict = found.ignorance[0], found.conflict[0]
     return (
         int(conflict > ignorance),
-        f"Conflict is {conflict:.2f} and ignorance {ignorance:.2f}: his age speaks loudly against disease, and his cholesterol for it.",
+        f"Conflict is {conflict:.2f} and ignorance {ignorance:.2f}: "
+        "his age speaks loudly against disease, and his cholesterol for it.",
     )
 
 
@@ -170,7 +181,8 @@ def _solve_labels(lesson: Lesson) -> tuple[int, str]:
     hard, soft = (Trial(analysis.data).run(analysis.model, is_hard).error for is_hard in (True, False))
     return (
         int(soft >= 0.25),
-        f"With the doubt kept, the error is {soft:.0%}; without it, {hard:.0%}. The few confident labels anchor the classes, and the data's shape does the rest.",
+        f"With the doubt kept, the error is {soft:.0%}; without it, {hard:.0%}. "
+        "The few confident labels anchor the classes, and the data's shape does the rest.",
     )
 
 
@@ -178,7 +190,8 @@ def _solve_delta(lesson: Lesson) -> tuple[int, str]:
     verdicts = statuses(from_link("cluster", {**_ECM, "delta": 20}).result)
     return (
         int(verdicts.sizes[11] > 0),
-        f"With δ = 20, point 12 is assigned to: {verdicts.row_names[11]}. A row is an outlier only while every cluster is further away than δ.",
+        f"With δ = 20, point 12 is assigned to: {verdicts.row_names[11]}. "
+        "A row is an outlier only while every cluster is further away than δ.",
     )
 
 
@@ -194,8 +207,10 @@ def _solve_pairs(lesson: Lesson) -> tuple[int, str]:
 LESSONS = {
     "ignorance": Lesson(
         "Ignorance is not probability",
-        "A probability must share all its weight among single answers, even when you know nothing. A **mass function** may leave weight on a *set* "
-        "of answers: “heads or tails, I cannot say which”. **Belief** in an answer is the mass that points to it. **Plausibility** adds all the mass that might.",
+        "A probability must share all its weight among single answers, even when you know nothing. "
+        "A **mass function** may leave weight on a *set* "
+        "of answers: “heads or tails, I cannot say which”. **Belief** in an answer is the mass that points "
+        "to it. **Plausibility** adds all the mass that might.",
         _draw_coins,
         "A witness who is 60% reliable says heads. What is your belief in tails?",
         ("0", "0.2", "0.4"),
@@ -205,7 +220,8 @@ LESSONS = {
     ),
     "combining": Lesson(
         "Combining and conflict",
-        "One witness accuses the butler and another the cook. To pool independent evidence, take a set from each, keep what the two have in common, and "
+        "One witness accuses the butler and another the cook. "
+        "To pool independent evidence, take a set from each, keep what the two have in common, and "
         "multiply their masses. When they have nothing in common, the product is **conflict**.",
         _draw_witnesses,
         "Make both witnesses 90% reliable. How large will the conflict be?",
@@ -216,7 +232,8 @@ LESSONS = {
     ),
     "neighbours": Lesson(
         "Neighbours as evidence",
-        "To name a flower, ask the K most similar flowers that you know. Each is a witness for its own species, and the further away it is, the less you trust "
+        "To name a flower, ask the K most similar flowers that you know. "
+        "Each is a witness for its own species, and the further away it is, the less you trust "
         "it; γ sets how fast that trust fades. Dempster's rule pools what they say.",
         _live(
             "classify",
@@ -240,7 +257,8 @@ LESSONS = {
     ),
     "prototypes": Lesson(
         "A few prototypes are enough",
-        "In place of every flower, keep a few typical ones, the stars in the picture. Training moves them and learns how far each can be trusted. A **penalty** "
+        "In place of every flower, keep a few typical ones, the stars in the picture. "
+        "Training moves them and learns how far each can be trusted. A **penalty** "
         "charges for that trust, so prototypes that add little fall silent.",
         _live(
             "classify",
@@ -256,7 +274,8 @@ LESSONS = {
     ),
     "logistic": Lesson(
         "What logistic regression hides",
-        "Ordinary logistic regression already pools evidence: each feature is a witness for or against the disease. It then reports one probability, and so "
+        "Ordinary logistic regression already pools evidence: "
+        "each feature is a witness for or against the disease. It then reports one probability, and so "
         "hides whether the witnesses were silent or were contradicting each other.",
         _live(
             "classify",
@@ -272,10 +291,12 @@ LESSONS = {
     ),
     "labels": Lesson(
         "Doubtful labels",
-        "Experts are often unsure, and usually know when. A label with doubt 0.3 is a mass function: 0.7 on the named class, and 0.3 on “any class”. Here a "
+        "Experts are often unsure, and usually know when. A label with doubt 0.3 is a mass function: "
+        "0.7 on the named class, and 0.3 on “any class”. Here a "
         "simulated expert is wrong exactly as often as they doubt.",
         _draw_labels,
-        "At a mean doubt of 0.6, most labels are wrong. If the doubt is kept, how often will the classifier be wrong?",
+        "At a mean doubt of 0.6, most labels are wrong. "
+        "If the doubt is kept, how often will the classifier be wrong?",
         ("Less than a quarter of the time", "A quarter of the time or more"),
         _solve_labels,
         "labels",
@@ -283,7 +304,8 @@ LESSONS = {
     ),
     "partitions": Lesson(
         "Credal partitions",
-        "Point 6 is as close to one wing as to the other. Point 12 is close to neither. Fuzzy clustering would call both “about half and half”. A **credal "
+        "Point 6 is as close to one wing as to the other. Point 12 is close to neither. "
+        "Fuzzy clustering would call both “about half and half”. A **credal "
         "partition** gives each point a mass function, so 6 can belong to *either* cluster and 12 to *none*.",
         _live(
             "cluster",
@@ -315,8 +337,10 @@ LESSONS = {
     ),
     "dissimilarity": Lesson(
         "Dissimilarity as conflict",
-        "Sometimes you only know how different each two objects are. EVCLUS looks for mass functions that **conflict** as much as their objects differ. Beyond "
-        "the distance d0, two objects should almost surely be in different clusters. These are the butterfly's twelve points again.",
+        "Sometimes you only know how different each two objects are. "
+        "EVCLUS looks for mass functions that **conflict** as much as their objects differ. Beyond "
+        "the distance d0, two objects should almost surely be in different clusters. "
+        "These are the butterfly's twelve points again.",
         _live(
             "cluster",
             _EVCLUS,
@@ -330,7 +354,8 @@ LESSONS = {
                 0.5,
             ),
         ),
-        "Point 1 is the left wing's tip, 3 is beside it, 6 is the bridge and 11 the other tip. With d0 lowered to 4, which pair will conflict most?",
+        "Point 1 is the left wing's tip, 3 is beside it, 6 is the bridge and 11 the other tip. "
+        "With d0 lowered to 4, which pair will conflict most?",
         ("Points 1 and 3", "Points 1 and 6", "Points 1 and 11"),
         _solve_pairs,
         "cluster",

@@ -43,7 +43,9 @@ def patients_picture() -> tuple[Spec, str]:
     )
     panels.layout["grid"]["xgap"] = 0.32
     sentence = (
-        f"Two men get the same probability of heart disease, {probabilities[0]:.2f}, for different reasons. Of the first, little is "
-        f"known (ignorance {found.ignorance[0]:.2f}). For the second, age and cholesterol point opposite ways (conflict {found.conflict[1]:.2f})."
+        f"Two men get the same probability of heart disease, {probabilities[0]:.2f}, for different reasons. "
+        "Of the first, little is "
+        f"known (ignorance {found.ignorance[0]:.2f}). "
+        f"For the second, age and cholesterol point opposite ways (conflict {found.conflict[1]:.2f})."
     )
     return panels.spec(margin={"l": 56, "r": 12, "t": 28, "b": 24}), sentence

@@ -105,7 +105,7 @@ def add_intervals(
     labels = [f"{a:.2f} to {b:.2f}" for a, b in zip(low[:-2], high[:-2], strict=True)] + [
         f"{v:.2f}" for v in low[-2:]
     ]
-    quiet = {"hoverinfo": "skip", "hovertemplate": None}
+    quiet: Spec = {"hoverinfo": "skip", "hovertemplate": None}
     panels.add(bars(low, tints, texttemplate="", textposition="none", **quiet), panel)
     panels.add(
         bars(high - low, [faded(tint, 0.3) for tint in tints], texttemplate="%{text}", text=labels, **quiet),
@@ -195,7 +195,7 @@ def add_venn(panels: Panels, panel: int, names: Sequence[str], masses: Array) ->
     angles = np.pi * (np.array([1, 0]) if count == 2 else np.array([5, 1, 9]) / 6)
     directions, turn = np.column_stack([np.cos(angles), np.sin(angles)]), np.linspace(0, 2 * np.pi, 80)
     for k, (x, y) in enumerate(0.58 * directions):
-        disc = {
+        disc: Spec = {
             "fill": "toself",
             "fillcolor": faded(colour(k), 0.16),
             "hovertemplate": None,

@@ -109,7 +109,13 @@ def add_regions(
         if depth.max() >= len(xs) / 50:
             row, column = np.unravel_index(depth.argmax(), depth.shape)
             panels.note(
-                short(names[code]), xs[column], ys[row], panel, bgcolor=PAPER, opacity=0.85, borderpad=2
+                short(names[code]),
+                float(xs[column]),
+                float(ys[row]),
+                panel,
+                bgcolor=PAPER,
+                opacity=0.85,
+                borderpad=2,
             )
 
 
@@ -172,6 +178,11 @@ def rings(xy: Array, label: str) -> Spec:
     style = {"symbol": "circle-open", "size": 17, "color": INK, "line": {"width": 2.2}}
     shown = {"name": label, "marker": style, "hoverinfo": "skip", "meta": ROWS}
     return {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1], **shown}
+
+
+def trail(xy: Array) -> Spec:
+    line = {"line": {"color": INK, "width": 1.5}, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "x": xy[:, 0], "y": xy[:, 1], **line}
 
 
 def hull(xy: Array, k: int, filled: bool) -> list[Spec]:

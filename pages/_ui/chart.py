@@ -28,7 +28,7 @@ def chart(
     on_click: OnClick | None = None,
     large: bool = False,
 ) -> None:
-    """The zoom is kept while `scene` stays the same. `on_click` gets x, y and the position of a row, if one was hit."""
+    """The zoom lasts as long as `scene`. `on_click` gets x, y and the position of any row that was hit."""
 
     def clicked() -> None:
         if on_click and (click := st.session_state[key].get("click")):

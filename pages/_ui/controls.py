@@ -79,12 +79,10 @@ def _widget(control: Control, value: Any, exact: bool) -> tuple[Callable[..., An
     if isinstance(control, Flag):
         return st.toggle, {}
     if isinstance(control, Choice):
-        listed = {"options": list(control.options), "format_func": control.options.get}
-        return (
-            (st.multiselect, listed | {"max_selections": control.at_most})
-            if isinstance(control, Choices)
-            else (st.selectbox, listed)
-        )
+        listed: dict[str, Any] = {"options": list(control.options), "format_func": control.options.get}
+        if isinstance(control, Choices):
+            return st.multiselect, listed | {"max_selections": control.at_most}
+        return st.selectbox, listed
     assert isinstance(control, Number)
     kind = type(control.low) if isinstance(control.low, int) else float
     if control.typed or exact:

@@ -67,7 +67,7 @@ def explore(task: str) -> None:
 
 def _header(ui: Page, analysis: Analysis, views: Mapping[str, View], key: str) -> None:
     group = views[key].group
-    firsts = {view.group: name for name, view in reversed(views.items())}
+    firsts = {view.group: name for name, view in reversed(list(views.items()))}
     groups = {firsts[view.group]: view.group for view in views.values()}
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.switch("view", "Kind of view", groups, firsts[group])
@@ -100,14 +100,20 @@ def _about(analysis: Analysis) -> str:
     if data.is_matrix:
         return ""
     names = list(data.frame)
-    text = f"Features{', scaled' * data.encoder.scale}: {', '.join(names[:12])}{f' and {len(names) - 12} more' * (len(names) > 12)}."
+    text = (
+        f"Features{', scaled' * data.encoder.scale}: "
+        f"{', '.join(names[:12])}{f' and {len(names) - 12} more' * (len(names) > 12)}."
+    )
     if labels and analysis.task == "classify":
         text += f" Labels come from: {LABEL_KINDS[labels['kind']].lower()}."
     settings = model.get_params()
     for name, symbol in (("n_neighbors", "K"), ("gamma", "γ"), ("penalty", "λ"), ("delta", "δ")):
         if name in settings and (settings[name] is None or isinstance(settings[name], str)):
             found = getattr(model, f"{name}_")
-            text += f" The fit chose {symbol} = {', '.join(f'{value:.3g}' for value in (found[:12] if name == 'gamma' else [found]))}."
+            text += (
+                f" The fit chose {symbol} = "
+                f"{', '.join(f'{value:.3g}' for value in (found[:12] if name == 'gamma' else [found]))}."
+            )
     return text
 
 
@@ -128,7 +134,8 @@ def _card(ui: Page, analysis: Analysis, card: Card, whole: bool) -> None:
         for name, value in list(card.case.values.items())[:3]
     )
     paragraph(
-        f"{card.case.title}{f' ({values})' * (0 < len(card.case.values) <= 3)}. Masses: {card.masses}. {card.sentence * whole}",
+        f"{card.case.title}{f' ({values})' * (0 < len(card.case.values) <= 3)}. Masses: {card.masses}. "
+        f"{card.sentence * whole}",
         "readout",
     )
     for warning in card.warnings:
@@ -144,7 +151,7 @@ def _card(ui: Page, analysis: Analysis, card: Card, whole: bool) -> None:
         )
         if whole:
             st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
-            st.button("Clear the selection", on_click=ui.workspace.settings(ui.name).pop, args=("row", None))
+            st.button("Clear the selection", on_click=ui.unset, args=("row",))
 
 
 def _linked_table(ui: Page, analysis: Analysis, picture: Picture) -> None:
@@ -154,7 +161,7 @@ def _linked_table(ui: Page, analysis: Analysis, picture: Picture) -> None:
     st.session_state["row_table"] = {"selection": {"rows": (positions == chosen).nonzero()[0].tolist()}}
 
     def select() -> None:
-        ui.workspace.settings(ui.name).pop("row", None)
+        ui.unset("row")
         for line in st.session_state["row_table"]["selection"]["rows"]:
             ui.set(row=int(analysis.data.rows[positions[line]]) + 1)
 

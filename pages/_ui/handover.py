@@ -1,6 +1,7 @@
 """Ways for a result to leave the app. Each file is built only when its button is pressed."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -26,7 +27,7 @@ _TYPES = {
 }
 
 
-def download(label: str, file_name: str, build: Callable[[], bytes], help_: str, **options: object) -> None:
+def download(label: str, file_name: str, build: Callable[[], bytes], help_: str, **options: Any) -> None:
     def built() -> bytes:
         with caching(STORE):
             return build()
@@ -42,7 +43,7 @@ def download(label: str, file_name: str, build: Callable[[], bytes], help_: str,
         on_click="ignore",
         icon=":material/download:",
         **options,
-    )  # type: ignore[arg-type]
+    )
 
 
 def _workbook(analysis: Analysis) -> bytes:

@@ -17,6 +17,7 @@ from evcore.analysis.source import GENERATED
 from evcore.data.examples import EXAMPLES
 from evcore.errors import InputError
 from pages._ui.controls import LiveForm, synced
+from pages._ui.server import asset
 from pages._ui.state import DATA_PAGES, STORE, workspace
 from pages._ui.text import literal
 
@@ -27,11 +28,6 @@ _EXACT = Flag(
     "Turns the sliders into boxes, which also take values beyond a slider's ends.",
     False,
 )
-_PRESENTING_STYLE = """<style>
-[data-testid="stTopNavLinkContainer"], [data-testid="stTopNavSection"], .aside, .credal-tools { display: none; }
-[data-testid="stHeader"] { background: none; } [data-testid="stMainBlockContainer"] { padding-top: 2.6rem; max-width: none; }
-.sentence { font-size: 1.6rem; } [data-testid="stSidebar"] p { font-size: 1.15rem; }
-</style>"""
 _PROGRESS_DELAY, _PROGRESS_INTERVAL = 0.4, 0.15
 
 
@@ -46,7 +42,7 @@ class Page:
         self._link_notes: list[str] = []
         self._arrived = self.workspace.page != name and bool(st.query_params)
         if self._arrived:
-            self.follow({key: st.query_params.get_all(key) for key in st.query_params})
+            self.follow(_address())
         self.workspace.page = name
 
         self.top, self.main, lower, switches = (st.sidebar.container() for _ in range(4))
@@ -56,7 +52,7 @@ class Page:
         self.header, self.messages, self.body = st.container(), st.container(), st.container()
         self._progress = st.container(key="progress").empty()
         if self.presenting:
-            st.html(_PRESENTING_STYLE)
+            st.html(f"<style>{asset('presenting.css')}</style>")
             self.link["present"] = ["1"]
 
     def follow(self, link: Given) -> None:
@@ -101,7 +97,7 @@ class Page:
         hidden: bool = False,
         on_change: Callable[[Control], None] = lambda control: None,
     ) -> LiveForm:
-        """A form on the page's own settings, or on those of `scope`. Its controls go to the sidebar or to `place`."""
+        """A form on the page's settings, or those of `scope`. Controls go to the sidebar or to `place`."""
         scope = scope or self.name
         main, fold = (None, None) if hidden else (place, place) if place else (self.main, self.fold)
         exact = Form(self._display.given).ask(_EXACT) and not self.presenting
@@ -112,6 +108,9 @@ class Page:
 
     def set(self, **settings: Any) -> None:
         self.workspace.settings(self.name).update({key: encode(value) for key, value in settings.items()})
+
+    def unset(self, key: str) -> None:
+        self.workspace.settings(self.name).pop(key, None)
 
     def switch(
         self, key: str, label: str, options: Mapping[str, str], value: str, widget: Any = st.segmented_control
@@ -180,12 +179,17 @@ class Page:
         if self._link_notes:
             self.messages.info(
                 literal(
-                    f"Part of this link could not be used, so defaults stand in. {' '.join(dict.fromkeys(self._link_notes))}"
+                    "Part of this link could not be used, so defaults stand in. "
+                    f"{' '.join(dict.fromkeys(self._link_notes))}"
                 )
             )
-        if self.workspace.awaited is None or self.name not in DATA_PAGES:
-            if self.link != {key: st.query_params.get_all(key) for key in st.query_params}:
-                st.query_params.from_dict(self.link)
+        waiting = self.workspace.awaited is not None and self.name in DATA_PAGES
+        if not waiting and self.link != _address():
+            st.query_params.from_dict(self.link)
+
+
+def _address() -> Given:
+    return {key: st.query_params.get_all(key) for key in st.query_params}
 
 
 @contextmanager

@@ -45,5 +45,6 @@ def formulas(ui: Page, method: Method) -> None:
                 st.write(words)
                 st.latex(latex)
             aside(
-                f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set. The Lessons page has a glossary."
+                f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set. "
+                "The Lessons page has a glossary."
             )

@@ -27,7 +27,7 @@ from pages._ui.text import aside, literal
 
 
 def uploader(label: str, key: str, help_: str, take: Callable[[list[Upload]], None], **options: Any) -> None:
-    """Calls `take` once for each change, so that the files outlive the widget. Its refusal is shown in place."""
+    """Hands each change to `take`, so that files outlive the widget. A refusal is shown in place."""
 
     def changed() -> None:
         files = st.session_state[key] or []
@@ -92,7 +92,10 @@ def _attempt(reading: Reading) -> None:
                 if error.option in OPTION_LABELS
                 else ""
             )
-            reading.error = f"“{reading.upload.name}” was not read. {error}{remedy} Your previous data and settings are kept."
+            reading.error = (
+                f"“{reading.upload.name}” was not read. "
+                f"{error}{remedy} Your previous data and settings are kept."
+            )
             reading.may_be_matrix |= is_matrix_fault(error.option)
         else:
             reading.error, reading.sheets, reading.may_be_matrix = (
@@ -148,7 +151,8 @@ def _await_file(ui: Page) -> None:
         ui.apply(page, {key: texts for key, texts in link.items() if not key.startswith(READING_PREFIX)})
         if own.fingerprint != fingerprint:
             ui.messages.warning(
-                "This file has the right name but not the same content as the sender's, so results may differ."
+                "This file has the right name but not the same content as the sender's, so "
+                "results may differ."
             )
         return
     uploader(
@@ -158,7 +162,8 @@ def _await_file(ui: Page) -> None:
         read_latest(ui)
     st.button("Ignore this link", on_click=setattr, args=(space, "awaited", None))
     raise InputError(
-        f"This link needs the file “{name}”: a link never holds your own data. Upload that file, and the settings will follow."
+        f"This link needs the file “{name}”: a link never holds your own data. "
+        "Upload that file, and the settings will follow."
     )
 
 

@@ -165,7 +165,8 @@ class User:
         """Where a spot of the first panel is on screen."""
         box = self.page.locator(".credal-plot").first.bounding_box()
         across, down = self.plot(
-            f"[[plot._fullLayout.xaxis, {x}], [plot._fullLayout.yaxis, {y}]].map(([a, v]) => a._offset + a.l2p(v))"
+            f"[[plot._fullLayout.xaxis, {x}], [plot._fullLayout.yaxis, {y}]].map(([a, v]) => "
+            "a._offset + a.l2p(v))"
         )
         return box["x"] + across, box["y"] + down
 

@@ -265,7 +265,8 @@ CLASSIFIERS: dict[str, Method] = {
     ),
     "contextual": Method(
         "Contextual EK-NN",
-        "Like EK-NN, but how far a neighbour is trusted depends on the true class, and is learnt from the labels.",
+        "Like EK-NN, but how far a neighbour is trusted depends on the true class, and is learnt "
+        "from the labels.",
         ContextualEKNN,
         lambda form, data: ContextualEKNN(_neighbors(form, data)),
         [
@@ -301,7 +302,8 @@ CLASSIFIERS: dict[str, Method] = {
     ),
     "logistic": Method(
         "Logistic regression",
-        "Each feature is a witness for or against each class; the usual probability is their pooled plausibility.",
+        "Each feature is a witness for or against each class; "
+        "the usual probability is their pooled plausibility.",
         EvidentialLogistic,
         _logistic,
         [
@@ -315,7 +317,8 @@ CLASSIFIERS: dict[str, Method] = {
     ),
     "mixture": Method(
         "Gaussian mixture",
-        "One bell-shaped cloud a class, learnt from labels that may be doubtful. It gives plain probabilities.",
+        "One bell-shaped cloud a class, learnt from labels that may be doubtful. "
+        "It gives plain probabilities.",
         SoftLabelMixture,
         _mixture,
         [
@@ -329,7 +332,8 @@ CLASSIFIERS: dict[str, Method] = {
     ),
     "bayes": Method(
         "Generalised Bayes",
-        "Each class says how well the case would fit in it. When none fits, the conflict flags something new.",
+        "Each class says how well the case would fit in it. "
+        "When none fits, the conflict flags something new.",
         GeneralizedBayes,
         lambda form, data: GeneralizedBayes(_smoothing(form)),
         [

@@ -152,7 +152,10 @@ def _typical_d0(data: Prepared, metric: str, n_clusters: int) -> float:
 def _evclus(form: Form, data: Prepared) -> EVCLUS:
     n_clusters, metric, n_rows = _clusters(form, data), _metric(form, data), len(data.X)
     typical = _typical_d0(data, metric, n_clusters)
-    help_ = "Two rows further apart than this are almost surely in different clusters. Lower it when clusters are many."
+    help_ = (
+        "Two rows further apart than this are almost surely in different clusters. "
+        "Lower it when clusters are many."
+    )
     # Each metric has its own scale, and so its own d0.
     key = "d0" if metric in ("euclidean", "precomputed") else f"d0_{metric}"
     d0 = form.ask(
@@ -182,7 +185,8 @@ def _evclus(form: Form, data: Prepared) -> EVCLUS:
         )
     )
     form.notes.append(
-        f"d0 = {d0:g} gives γ = −ln α / d0² = {-math.log(alpha) / d0**2:.3g}, the rate at which conflict grows with distance."
+        f"d0 = {d0:g} gives γ = −ln α / d0² = {-math.log(alpha) / d0**2:.3g}, the rate at which conflict "
+        "grows with distance."
     )
     partners: int | str = "auto"
     if n_rows > MAX_ROWS_FOR_ALL_PAIRS:
@@ -231,7 +235,8 @@ def _eknnclus(form: Form, data: Prepared) -> EKNNClus:
 CLUSTERERS: dict[str, Method] = {
     "ecm": Method(
         "Prototypes (ECM)",
-        "Each cluster has a prototype. A row between prototypes belongs to the set of them; a far one to none.",
+        "Each cluster has a prototype. A row between prototypes belongs to the set of them; "
+        "a far one to none.",
         ECM,
         _ecm,
         [
@@ -241,7 +246,8 @@ CLUSTERERS: dict[str, Method] = {
             ),
             (
                 "which gives",
-                r"m_i(A) \propto \left(|A|^\alpha d_{iA}^2\right)^{-1/(\beta-1)}, \quad m_i(\emptyset) \propto \delta^{-2/(\beta-1)}",
+                r"m_i(A) \propto \left(|A|^\alpha d_{iA}^2\right)^{-1/(\beta-1)}, \quad m_i(\emptyset) "
+                r"\propto \delta^{-2/(\beta-1)}",
             ),
         ],
         "Masson and Denœux 2008.",
@@ -260,13 +266,15 @@ CLUSTERERS: dict[str, Method] = {
     ),
     "evclus": Method(
         "Dissimilarities (EVCLUS)",
-        "The more two rows differ, the more their masses should conflict. It needs no features, only dissimilarities.",
+        "The more two rows differ, the more their masses should conflict. "
+        "It needs no features, only dissimilarities.",
         EVCLUS,
         _evclus,
         [
             (
                 "Two rows conflict, and should conflict, by",
-                r"\kappa_{ij} = \sum_{A \cap B = \emptyset} m_i(A)\, m_j(B), \quad \varphi(d) = 1 - e^{-\gamma d^2}",
+                r"\kappa_{ij} = \sum_{A \cap B = \emptyset} m_i(A)\, m_j(B), \quad \varphi(d) = 1 - "
+                r"e^{-\gamma d^2}",
             ),
             (
                 "EVCLUS minimises the stress",

@@ -16,7 +16,8 @@ _MASS = maps.subset_maps(
 )
 _PLAUSIBILITY = maps.subset_maps(
     "plausibility",
-    "Plausibility is the share of the evidence that does not speak against it: the most that it could deserve.",
+    "Plausibility is the share of the evidence that does not speak against it: "
+    "the most that it could deserve.",
 )
 _BELIEF = maps.subset_maps(
     "belief", "Belief is the share of the evidence that speaks for it: the least that it deserves."
@@ -31,7 +32,8 @@ _SWEEP = View(
 _CASE = View(
     "Explain",
     "One case",
-    "On the left, a solid bar is what the evidence supports, and its pale end is what it still allows. On the right is where that comes from; grey means “cannot tell”.",
+    "On the left, a solid bar is what the evidence supports, and its pale end is what it still allows. "
+    "On the right is where that comes from; grey means “cannot tell”.",
     maps.case_card,
 )
 _ROWS = View("Explain", "Table of rows", "Each line gives one row's result.", partition.row_table)
@@ -41,7 +43,8 @@ CLASSIFY_VIEWS = {
     "overview": View(
         "Maps",
         "Overview",
-        f"Each map shows how much of the evidence would point to one class, or to none in particular, for a case at that spot. {_SHADING}",
+        "Each map shows how much of the evidence would point to one class, or to none in particular, for a "
+        f"case at that spot. {_SHADING}",
         maps.overview,
     ),
     "mass": View("Maps", "Mass", _SHADING, _MASS),
@@ -96,7 +99,8 @@ CLUSTER_VIEWS = {
     "partition": View(
         "Clusters",
         "Partition",
-        "Filled markers clearly belong to one cluster, hollow ones lie between clusters, and crosses are outliers. A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
+        "Filled markers clearly belong to one cluster, hollow ones lie between clusters, and crosses are "
+        "outliers. A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
         partition.partition,
     ),
     "approximations": View(
@@ -121,7 +125,8 @@ CLUSTER_VIEWS = {
     "masses": View(
         "Explain",
         "Masses by row",
-        "Plain colours are single clusters, stripes are sets of them, grey is ignorance and red is “fits no cluster”.",
+        "Plain colours are single clusters, stripes are sets of them, grey is ignorance and red is “fits "
+        "no cluster”.",
         partition.masses_by_row,
     ),
     "explain": _CASE,

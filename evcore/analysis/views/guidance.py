@@ -32,7 +32,7 @@ from evcore.errors import InputError
 from evcore.viz import charts
 from evcore.viz.figure import Panels
 
-_GUIDE_ROWS, _RESAMPLES = 1000, 5
+_GUIDE_ROWS, _RESAMPLES, _COMPARED_POINTS = 1000, 5, 3000
 
 
 def _fit_part(estimator: Any, data: Prepared, rows: Array) -> Any:
@@ -95,8 +95,10 @@ def how_many(form: Form, result: Result) -> Picture:
         if model.n_clusters <= most:
             panels.rule("x", model.n_clusters, panel, "now")
     sentence = (
-        f"Nonspecificity is lowest at {table['nonspecificity'].idxmin()} clusters, the silhouette highest at {table['silhouette'].idxmax()}, "
-        f"and stability highest at {table['stability'].idxmax()}. They measure different things, so weigh them against what you know."
+        f"Nonspecificity is lowest at {table['nonspecificity'].idxmin()} clusters, the silhouette highest "
+        f"at {table['silhouette'].idxmax()}, "
+        f"and stability highest at {table['stability'].idxmax()}. "
+        "They measure different things, so weigh them against what you know."
     )
     note = f"Measured on a sample of {_GUIDE_ROWS:,} rows." * (len(data.X) > _GUIDE_ROWS)
     return Picture(panels.axis("x", "clusters (c)", dtick=1).spec(), sentence, (note,), table)
@@ -109,7 +111,8 @@ def _clusters_by_k(result: Result) -> Picture:
     panels.axis("x", "neighbours (K)").axis("y", "clusters found", rangemode="tozero")
     return Picture(
         panels.spec(),
-        f"K = {result.model.n_neighbors_} gives {result.model.n_clusters_} clusters. A long flat stretch marks a number that the data supports.",
+        f"K = {result.model.n_neighbors_} gives {result.model.n_clusters_} clusters. "
+        "A long flat stretch marks a number that the data supports.",
     )
 
 
@@ -179,10 +182,8 @@ def compare(form: Form, result: Result) -> Picture:
     (label, other, theirs), ours = _ask_other(form, result), result.model.masses_
     plane, sides = plane_of(form, result), [statuses(result), statuses(other, masses=theirs)]
     panels = plane.panels(["This result", label])
-    note = [
-        add_partition(panels, panel, plane, each, sides[panel], 3000)
-        for panel, each in enumerate((result, other))
-    ][0]
+    note = add_partition(panels, 0, plane, result, sides[0], _COMPARED_POINTS)
+    add_partition(panels, 1, plane, other, sides[1], _COMPARED_POINTS)
     counts = pd.crosstab(sides[0].codes, sides[1].codes)
     table = counts.set_axis([sides[0].names[j] for j in counts.index]).set_axis(
         [sides[1].names[j] for j in counts.columns], axis=1
@@ -192,10 +193,15 @@ def compare(form: Form, result: Result) -> Picture:
         theirs.mass(theirs.classes) < 1 if other.model is None and len(theirs.classes) > 1 else slice(None)
     )
     agreement = adjusted_rand_score(result.model.labels_[known], theirs.contour().argmax(axis=1)[known])
-    sentence = f"Forced to one cluster a row, the two agree with an adjusted Rand index of {agreement:.2f}, where 1 is identical and 0 is chance."
+    sentence = (
+        f"Forced to one cluster a row, the two agree with an adjusted Rand index of {agreement:.2f}, where "
+        "1 is identical and 0 is chance."
+    )
     scores = (
-        f"Credal Rand indices: consistency {indices.consistency:.3f} (they do not contradict each other) and similarity "
-        f"{indices.similarity:.3f} (they say the same). Pairwise nonspecificity, or vagueness: {indices.nonspecificity[0]:.3f} here, "
+        "Credal Rand indices: "
+        f"consistency {indices.consistency:.3f} (they do not contradict each other) and similarity "
+        f"{indices.similarity:.3f} (they say the same). Pairwise nonspecificity, or vagueness: "
+        f"{indices.nonspecificity[0]:.3f} here, "
         f"{indices.nonspecificity[1]:.3f} there.{' Estimated on two million pairs.' * (not indices.exact)}"
     )
     return Picture(

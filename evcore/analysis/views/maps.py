@@ -82,7 +82,11 @@ def finish(
     case = picked_case(form, result)
     mark_case(panels, plane, case)
     return Picture(
-        panels.spec(), sentence, (plane.statement, note), plane=plane, card=case and explain(result, case)
+        panels.spec(),
+        sentence,
+        (plane.statement, note),
+        plane=plane,
+        card=explain(result, case) if case else None,
     )
 
 
@@ -177,7 +181,10 @@ def overview(form: Form, result: Result) -> Picture:
 
 
 def doubt(form: Form, result: Result) -> Picture:
-    sentence = "There are two reasons to be unsure: too little evidence (ignorance), or evidence on several sides (conflict)."
+    sentence = (
+        "There are two reasons to be unsure: "
+        "too little evidence (ignorance), or evidence on several sides (conflict)."
+    )
     return _maps(form, result, [IGNORANCE_LAYER, CONFLICT_LAYER], sentence)
 
 

@@ -23,7 +23,7 @@ from evcore.belief.weights import Interval
 from evcore.cluster._partners import conflict_target
 from evcore.cluster.comparison import pair_conflict
 from evcore.viz import charts, maps
-from evcore.viz.figure import ROWS, Panels, animated
+from evcore.viz.figure import Panels, Spec, animated
 from evcore.viz.style import CONFLICT, IGNORANCE, INK
 
 _SWEEP_GRID, _MAX_STEPS = 60, 40
@@ -78,7 +78,7 @@ def sweep(form: Form, result: Result) -> Picture:
         getattr(result.model, "n_jobs", None),
         "Sweeping",
     )
-    measures, steps = list(fits[0][1]), []
+    measures, steps = list(fits[0][1]), list[Spec]()
     tints = (CONFLICT, INK, IGNORANCE) if result.is_clustering else (INK, CONFLICT, IGNORANCE)
     for value, (model, _) in zip(values, fits, strict=True):
         report("Drawing the sweep", len(steps) / len(values))
@@ -130,15 +130,16 @@ def watch_ecm(form: Form, result: Result) -> Picture:
         verdicts = statuses(result, masses=model._masses_at_step(result.data.X[shown], number))
         panels.add(status_dots(drawn, verdicts, np.arange(len(shown))))
         for k in range(min(len(result.titles), maps.MAX_LEGEND)):
-            panels.add(
-                charts.curve(*plane.project(model.center_path_[: number + 1, k]).T, tint=INK, mode="lines")
-            )
+            panels.add(maps.trail(plane.project(model.center_path_[: number + 1, k])))
         panels.add(prototypes(plane, result, model.center_path_[number]))
         panels.add(charts.curve(np.arange(len(model.history_)), model.history_), 1).rule("x", number, 1).axis(
             "x", "step", 1
         )
         steps.append(panels.spec())
-    sentence = "ECM repeats two moves: rows share out their mass among the prototypes, then the prototypes follow the mass."
+    sentence = (
+        "ECM repeats two moves: "
+        "rows share out their mass among the prototypes, then the prototypes follow the mass."
+    )
     return Picture(animated(steps, [f"Step {number}" for number in numbers]), sentence, (plane.statement,))
 
 
@@ -155,7 +156,10 @@ def watch_evclus(form: Form, result: Result) -> Picture:
             "x", "sweep", 1
         )
         steps.append(panels.axis("y", "", 1, type="log" if model.stress_ > 0 else "linear").spec())
-    sentence = "EVCLUS starts from a hard partition, where conflict is 0 or 1. Each sweep pulls the pairs towards the diagonal."
+    sentence = (
+        "EVCLUS starts from a hard partition, where conflict is 0 or 1. "
+        "Each sweep pulls the pairs towards the diagonal."
+    )
     note = f"The pairs among {len(model._watched_rows)} of the rows are drawn." * (
         len(model._watched_rows) < len(model.labels_)
     )
@@ -176,12 +180,7 @@ def watch_neighbors(form: Form, result: Result) -> Picture:
             Interval.of(pooled, np.array([1 - kept])),
         )
         panels.add([*dots, maps.rings(spot, "the case")])
-        panels.add(
-            [
-                charts.curve(*np.vstack([spot, plane.xy[[j]]]).T, tint=INK, mode="lines", meta=ROWS)
-                for j in neighbors[:heard]
-            ]
-        )
+        panels.add([maps.trail(np.vstack([spot, plane.xy[[j]]])) for j in neighbors[:heard]])
         listed = np.sort(
             np.argsort(-result.predict(case.X).interval.plausibility[0], kind="stable")[:8]
         ).tolist()
@@ -200,5 +199,8 @@ def watch_neighbors(form: Form, result: Result) -> Picture:
         labels.append(
             f"Neighbour {heard}: row {data.names[neighbors[heard - 1]]}" if heard else "No neighbour yet"
         )
-    sentence = "Before any neighbour speaks, all is ignorance. Each one turns some of it into belief, or into conflict if it disagrees."
+    sentence = (
+        "Before any neighbour speaks, all is ignorance. "
+        "Each one turns some of it into belief, or into conflict if it disagrees."
+    )
     return Picture(animated(steps, labels), sentence, (plane.statement,), plane=plane)

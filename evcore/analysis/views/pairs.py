@@ -42,7 +42,10 @@ def conflicts(form: Form, result: Result) -> Picture:
                 range=ends if axis == "x" else ends[::-1],
             )
     panels.axis("x", constrain="domain").axis("y", scaleanchor="x", constrain="domain")
-    sentence = "Pale blocks are groups of rows that could share a cluster. The darker a cell, the surer it is that two rows do not."
+    sentence = (
+        "Pale blocks are groups of rows that could share a cluster. "
+        "The darker a cell, the surer it is that two rows do not."
+    )
     return Picture(
         panels.spec(),
         sentence,
@@ -127,5 +130,6 @@ def convergence(form: Form, result: Result) -> Picture:
     )
     return Picture(
         panels.spec(),
-        f"The {measure} went from {model.history_[0]:.4g} to {model.history_[-1]:.4g} in {model.n_iter_} {step}{'s' * (model.n_iter_ != 1)}.",
+        f"The {measure} went from {model.history_[0]:.4g} to {model.history_[-1]:.4g} in {model.n_iter_} "
+        f"{step}{'s' * (model.n_iter_ != 1)}.",
     )

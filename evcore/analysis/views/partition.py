@@ -68,7 +68,10 @@ def approximations(form: Form, result: Result) -> Picture:
     listed = "; ".join(
         f"{title}: {low:,} to {high:,}" for title, (low, high) in zip(result.titles[:6], sizes, strict=False)
     )
-    sentence = f"Each cluster has rows that are surely in it and rows that possibly are. {listed}{'; …' * (len(sizes) > 6)}."
+    sentence = (
+        "Each cluster has rows that are surely in it and rows that possibly are. "
+        f"{listed}{'; …' * (len(sizes) > 6)}."
+    )
     return finish(form, result, plane, panels, sentence, f"{_rule_note(rule)} {note}")
 
 
@@ -178,7 +181,7 @@ def row_table(form: Form, result: Result) -> Picture:
         notes,
         table if len(listed) else None,
         plane,
-        case and explain(result, case),
+        explain(result, case) if case else None,
         listed,
     )
 

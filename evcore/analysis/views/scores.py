@@ -39,7 +39,10 @@ def confusion(form: Form, result: Result) -> Picture:
     charts.add_counts(panels, counts[:, : len(columns)], result.titles, columns)
     panels.axis("x", "most plausible class").axis("y", "recorded class")
     right = int(np.trace(counts))
-    sentence = f"On {len(held.truth):,} held-out rows, the most plausible class is right for {right:,} ({right / len(held.truth):.1%})."
+    sentence = (
+        f"On {len(held.truth):,} held-out rows, the most plausible class is right for {right:,} "
+        f"({right / len(held.truth):.1%})."
+    )
     return Picture(
         panels.spec(),
         sentence + f" For {blank.sum():,} there was no evidence." * bool(blank.any()),
@@ -63,7 +66,10 @@ def error_by_k(form: Form, result: Result) -> Picture:
     ks = usable_ks(trial)
     own = [trial.run(clone(result.model).set_params(n_neighbors=k)).error for k in ks]
     voting = [trial.run(KNeighborsClassifier(k), hard=True).error for k in ks]
-    sentence = f"The error is lowest at K = {ks[int(np.argmin(own))]} ({min(own):.1%}); a plain vote does best at K = {ks[int(np.argmin(voting))]} ({min(voting):.1%})."
+    sentence = (
+        f"The error is lowest at K = {ks[int(np.argmin(own))]} ({min(own):.1%}); "
+        f"a plain vote does best at K = {ks[int(np.argmin(voting))]} ({min(voting):.1%})."
+    )
     return Picture(
         error_curves(ks, {result.method.label: own, VOTING: voting}).spec(), sentence, (trial.statement,)
     )
@@ -88,7 +94,10 @@ def rejection(form: Form, result: Result) -> Picture:
     panels.axis("x", "share of rows passed to a person", **_PERCENT).axis(
         "y", "error on the rest", **_PERCENT
     )
-    sentence = f"Passing the closest 20% of calls to a person takes the error on the rest from {held.error:.1%} to {curves[0][10]:.1%}."
+    sentence = (
+        f"Passing the closest 20% of calls to a person takes the error on the rest from {held.error:.1%} to "
+        f"{curves[0][10]:.1%}."
+    )
     return Picture(panels.spec(), sentence, (trial.statement,))
 
 
@@ -106,7 +115,10 @@ def coverage(form: Form, result: Result) -> Picture:
     panels.categories("y", [f"{size} class{'es' * int(size > 1)} kept" for size in present]).axis(
         "x", "held-out rows"
     )
-    sentence = f"Keeping every class that is not ruled out covers the recorded class for {covered.mean():.1%} of held-out rows, with {sizes.mean():.2f} classes on average."
+    sentence = (
+        f"Keeping every class that is not ruled out covers the recorded class for {covered.mean():.1%} of "
+        f"held-out rows, with {sizes.mean():.2f} classes on average."
+    )
     return Picture(panels.spec(barmode="group"), sentence, (trial.statement,))
 
 
@@ -136,7 +148,10 @@ def comparison(form: Form, result: Result) -> Picture:
         .categories("y", list(table.index))
     )
     panels.axis("x", "error on held-out rows", range=[0, 1.15 * table["error"].max() or 0.1], **_PERCENT)
-    sentence = f"{table.index[0]} makes the fewest errors here ({table['error'].iloc[0]:.1%}). Gaps of a few rows are within chance."
+    sentence = (
+        f"{table.index[0]} makes the fewest errors here ({table['error'].iloc[0]:.1%}). "
+        "Gaps of a few rows are within chance."
+    )
     return Picture(
         panels.spec(),
         sentence,

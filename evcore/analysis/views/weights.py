@@ -62,7 +62,10 @@ def weights(form: Form, result: Result) -> Picture:
             ],
             k + 1,
         )
-    sentence = f"{kind.capitalize()} {unit + 1} is one witness: blue where it speaks for a class, red where it speaks against."
+    sentence = (
+        f"{kind.capitalize()} {unit + 1} is one witness: "
+        "blue where it speaks for a class, red where it speaks against."
+    )
     return finish(form, result, plane, panels, sentence, note)
 
 

@@ -1,0 +1,51 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from evcore import InputError, TooLargeError
+from evcore.analysis import segmentation
+from evcore.analysis.settings import Form
+from evcore.data.images import read_images, read_mask
+
+HALVES = np.random.default_rng(0).integers(0, 20, (30, 40)) + np.repeat([0, 200], 20)
+
+
+def saved(pixels, kind="PNG"):
+    buffer = io.BytesIO()
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, kind)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+def test_sixteen_bit_levels_survive(kind):
+    deep = (HALVES * 290).astype(np.uint16)
+    np.testing.assert_array_equal(
+        read_images({"a": saved(deep, kind), "b": saved(deep)}).pixels[:, :, 0], deep
+    )
+
+
+def test_a_masked_colour_image_gives_masks_at_full_size():
+    colour = np.dstack([HALVES, 255 - HALVES, HALVES // 2]).astype(np.uint8)
+    channels = read_images({"photo.jpg": saved(colour, "JPEG")})
+    mask = read_mask("mask.png", saved(np.repeat([0, 255], 600).reshape(30, 40).astype(np.uint8)), channels)
+    found = segmentation.ask_segmentation(Form.of({"c": 2}), channels, mask)
+    with zipfile.ZipFile(io.BytesIO(found.masks_zip())) as archive:
+        left = np.asarray(Image.open(archive.open("cluster_1_upper.png"))) > 0
+    np.testing.assert_array_equal(left, mask & (HALVES < 100))
+    for view in segmentation.VIEWS:
+        assert segmentation.draw(Form(), found, view).figure["data"]
+
+
+def test_unequal_oversized_and_damaged_images_are_refused():
+    grey = saved(HALVES.astype(np.uint8))
+    with pytest.raises(InputError, match="“a” is 40 × 30; “b” is 30 × 40"):
+        read_images({"a": grey, "b": saved(HALVES.T.astype(np.uint8))})
+    with pytest.raises(TooLargeError, match="25 megapixels"):
+        read_images({"a": saved(Image.new("1", (5100, 5000)))})
+    with pytest.raises(InputError, match="damaged"):
+        read_images({"a": grey[:200]})
+    with pytest.raises(InputError, match="not a readable image"):
+        read_images({"a": b"text"})
