@@ -1,6 +1,6 @@
 import streamlit as st
 
-from evcore.analysis.dataset import Recipe, ask_labels, ask_roles, load
+from evcore.analysis.dataset import Recipe, ask_labels, ask_roles, load, without_broken_labels
 from evcore.analysis.preview import column_table, data_picture
 from evcore.analysis.saving import SUFFIX
 from evcore.analysis.settings import Choice
@@ -84,7 +84,10 @@ with page("data") as ui:
         with summary:
             if notes := source.table.notes:
                 st.info("\n".join(f"- {literal(note)}" for note in notes))
-            data = load(source, Recipe(roles, ask_labels(quiet, source, roles.get("target"))), "classify")
+            recipe = Recipe(roles, ask_labels(quiet, source, roles.get("target")))
+            data = load(
+                source, without_broken_labels(source, recipe) if recipe.labels else recipe, "classify"
+            )
             pictures.show_whole(ui, data_picture(source, data))
             aside(*form.notes, *data.notes)
     with ui.main:

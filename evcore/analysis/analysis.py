@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from evcore.analysis.dataset import DATA_KEYS, Recipe, ask_recipe, load, use_presets
+from evcore.analysis.dataset import DATA_KEYS, Recipe, ask_recipe, load, use_presets, without_broken_labels
 from evcore.analysis.methods import ask_estimator
 from evcore.analysis.result import Result, ask_titles, fit
 from evcore.analysis.settings import Form, Given, encode
@@ -58,6 +58,8 @@ def analyse(
 ) -> Analysis:
     data_form.presets = dict(source.presets)
     recipe = ask_recipe(data_form, source)
+    if task == "cluster" and recipe.labels:
+        recipe = without_broken_labels(source, recipe)
     data = load(source, recipe, task)
     use_presets(form, source, recipe, task)
     result = ask_titles(form, fit(ask_estimator(form, task, data), data), data)

@@ -1,14 +1,15 @@
 """The settings that turn a table into data: the roles of its columns, and where its labels come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evcore._cache import remembered
-from evcore.analysis.settings import Choice, Choices, Flag, Form, Number, Texts, seed_control
+from evcore.analysis.settings import Choice, Choices, Flag, Form, Names, Number, seed_control
 from evcore.analysis.source import GENERATOR_KEYS, Source
 from evcore.data.preparation import Prepared, prepare
 from evcore.data.roles import is_numeric
 from evcore.data.soft_labels import rating_values, read_labels
+from evcore.errors import InputError
 
 ROLE_KEYS = ("features", "target", "row_names", "scale", "gaps")
 LABEL_KEYS = ("labels", "label_columns", "full_scale", "ratings", "doubt", "label_seed")
@@ -102,7 +103,7 @@ def ask_labels(form: Form, source: Source, target: str | None) -> dict[str, Any]
     if kind == "simulated":
         help_ = "The expert's average doubt, which is also the share of labels that they get wrong."
         keywords["doubt"] = form.ask(Number("doubt", "Mean doubt", help_, 0.4, 0.0, 0.9, 0.05))
-        return keywords | {"seed": form.ask(seed_control("label_seed"))}
+        return keywords | {"random_state": form.ask(seed_control("label_seed"))}
     if kind == "sets":
         return keywords
 
@@ -121,11 +122,9 @@ def ask_labels(form: Form, source: Source, target: str | None) -> dict[str, Any]
     if columns and kind == "raters":
         values = rating_values(frame[columns])
         help_ = "Type the class that each rating stands for. Leave it blank for “don't know”."
-        items = [f"Rating {value}" for value in values]
-        meanings = form.ask(Texts("ratings", "What each rating means", help_, values, items, private=True))
-        keywords["ratings"] = {
-            value: meaning or None for value, meaning in zip(values, meanings, strict=True)
-        }
+        items, usual = {value: f"Rating {value}" for value in values}, {value: value for value in values}
+        meanings = form.ask(Names("ratings", "What each rating means", help_, usual, items, private=True))
+        keywords["ratings"] = {value: meaning or None for value, meaning in meanings.items()}
     elif columns:
         largest = frame[columns].max(axis=None)
         top = next((float(scale) for scale in (1, 5, 10) if largest <= scale), 100.0)
@@ -139,16 +138,31 @@ def ask_labels(form: Form, source: Source, target: str | None) -> dict[str, Any]
 
 
 def prepare_keywords(recipe: Recipe, task: str) -> dict[str, Any]:
-    """Columns that hold labels are never features: they would give the answer away."""
+    """A column of labels is neither a feature, which would give the answer away, nor the true class."""
     if not recipe.roles:
         return {}
     label_columns = (recipe.labels or {}).get("columns", ())
     features = [name for name in recipe.roles["features"] if name not in label_columns]
-    return recipe.roles | {"features": features} | ({"supervised": False} if task == "cluster" else {})
+    target = None if recipe.roles["target"] in label_columns else recipe.roles["target"]
+    return (
+        recipe.roles
+        | {"features": features, "target": target}
+        | ({"supervised": False} if task == "cluster" else {})
+    )
 
 
 def load(source: Source, recipe: Recipe, task: str) -> Prepared:
-    return _load(source, prepare_keywords(recipe, task), recipe.labels)
+    # Another user may have sent the same cells: keep this file's own notes.
+    return replace(_load(source, prepare_keywords(recipe, task), recipe.labels), table=source.table)
+
+
+def without_broken_labels(source: Source, recipe: Recipe) -> Recipe:
+    """For pages that only show the classes, and should not wait for the Labels page to be finished."""
+    try:
+        load(source, recipe, "cluster")
+    except InputError:
+        return replace(recipe, labels=None)
+    return recipe
 
 
 @remembered

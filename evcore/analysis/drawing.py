@@ -4,7 +4,6 @@ import numpy as np
 
 from evcore.analysis.analysis import from_link
 from evcore.analysis.plane import ask_plane
-from evcore.analysis.preview import counted
 from evcore.analysis.settings import Form
 from evcore.analysis.source import Source
 from evcore.analysis.verdicts import Decision
@@ -12,6 +11,7 @@ from evcore.analysis.views.base import Picture, class_dots
 from evcore.analysis.views.maps import add_decisions
 from evcore.data.generators import CANVAS
 from evcore.data.preparation import prepare
+from evcore.data.reading.table import counted
 from evcore.viz.figure import Panels
 
 

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from evcore._cache import remembered
 from evcore._parallel import run_each
 from evcore._types import Array
 from evcore.analysis.settings import Choice, Form, seed_control
+from evcore.analysis.verdicts import NO_EVIDENCE
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses
@@ -39,8 +39,19 @@ class HeldOut:
     interval: Interval | None
 
     @property
+    def blank(self) -> Array:
+        """The rows about which there is no evidence."""
+        ignorance = np.zeros(len(self.truth)) if self.interval is None else self.interval.ignorance
+        return ignorance >= NO_EVIDENCE
+
+    @property
+    def wrong(self) -> Array:
+        """No class is named without evidence, so those rows count as wrong."""
+        return (self.truth != self.predicted) | self.blank
+
+    @property
     def error(self) -> float:
-        return float((self.truth != self.predicted).mean())
+        return float(self.wrong.mean())
 
     @property
     def sets(self) -> Array:
@@ -71,15 +82,23 @@ class Trial:
         )
         return f"{text}{sample}: no row is scored by a model that learnt from it.{lonely}"
 
+    @property
+    def fewest_rows(self) -> int:
+        """The fewest rows with one likeliest class that any training part holds."""
+        said = hardened(training_labels(self.data, hard=True)) >= 0
+        return min(int(said[train].sum()) for train, *_ in _parts(self.data, self.scheme, self.seed))
+
     def run(self, estimator: Any, hard: bool = False) -> HeldOut:
         """With `hard`, each soft label is first replaced by its most plausible class."""
         return _held_out(estimator, self.data, self.scheme, self.seed, hard)
 
 
-def ask_trial(form: Form, data: Prepared) -> Trial:
+def ask_trial(form: Form, data: Prepared, folded: bool = False) -> Trial:
     schemes = {key: text for key, text in _SCHEMES.items() if key != "split" or _split_of(data)}
     help_ = "Errors are always measured on rows that the model did not learn from."
-    scheme = form.ask(Choice("test", "Tested by", help_, "split" if "split" in schemes else "folds", schemes))
+    scheme = form.ask(
+        Choice("test", "Tested by", help_, "split" if "split" in schemes else "folds", schemes, folded=folded)
+    )
     return Trial(data, scheme, form.ask(seed_control()))
 
 
@@ -109,7 +128,7 @@ def _parts(data: Prepared, scheme: str, seed: int) -> list[tuple[Array, Array, A
     for held in tests:
         train, test = rows[~held & data.labelled[rows]], rows[held & (data.codes[rows] >= 0)]
         if len(train) and len(test):
-            encoder = Encoder(data.frame.iloc[train], data.encoder.scale)
+            encoder = Encoder(data.frame.iloc[rows], np.isin(rows, train), data.encoder.scale)
             parts.append(
                 (train, test, encoder.encode(data.frame.iloc[train]), encoder.encode(data.frame.iloc[test]))
             )
@@ -125,7 +144,9 @@ def _test_part(
 ) -> tuple[Array, Interval | None]:
     train, _, X_train, X_test = part
     telling = labels[train].mass(labels.classes) < 1
-    model = fit_on_labels(clone(estimator), X_train[telling], labels[train[telling]])
+    if not telling.any():
+        raise InputError("Too few labels favour one class to test this way. Add rows with clearer labels.")
+    model = fit_on_labels(estimator, X_train[telling], labels[train[telling]])
     predicted = np.searchsorted(np.array(labels.classes), model.predict(X_test))
     return predicted, model.predict_interval(X_test) if hasattr(model, "predict_interval") else None
 

@@ -15,10 +15,12 @@ from evcore.belief.combination import combine
 from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses, stack
 from evcore.classify.base import Evidence
+from evcore.classify.bayes import GeneralizedBayes
 from evcore.data.preparation import Prepared
 from evcore.viz import charts
 from evcore.viz.figure import Panels, Spec
 
+_NEARLY_TOTAL = 0.99
 _MAX_LISTED_ROWS, _MAX_TYPED_FEATURES, _MAX_PIECES, _MAX_CLASSES = 2000, 40, 12, 8
 
 
@@ -124,13 +126,14 @@ def settings_for_click(plane: Plane, x: float, y: float, position: int | None) -
     return chosen
 
 
-def explain(result: Result, case: Case) -> Card:
+def explain(result: Result, case: Case, name_rows: bool = True) -> Card:
+    """Without `name_rows`, neighbours are numbered, so that no other row of the data is named."""
     prediction = (
         result.predict(case.X) if case.position is None else result.of_rows(np.array([case.position]))
     )
     interval, masses = prediction.interval, prediction.masses
     listed = np.sort(np.argsort(-interval.plausibility[0], kind="stable")[:_MAX_CLASSES]).tolist()
-    names, parts = ([], None) if result.is_clustering or masses is None else _pieces(result, case)
+    names, parts = ([], None) if result.is_clustering or masses is None else _pieces(result, case, name_rows)
     bounds = "Belief (solid) to plausibility (pale)"
     panels = Panels(
         [bounds, "The pieces of evidence" if parts else "Its masses"] if masses else [bounds],
@@ -199,17 +202,19 @@ def _add_pieces(panels: Panels, result: Result, names: list[str], parts: Masses)
     panels.categories("y", labels, 1).axis("x", cut, 1, range=[0, 1])
 
 
-def _pieces(result: Result, case: Case) -> tuple[list[str], Masses]:
+def _pieces(result: Result, case: Case, name_rows: bool) -> tuple[list[str], Masses]:
     """The evidence, with the pieces that come from one of the user's columns pooled into one."""
     evidence = result.model.explain(case.X)
-    names = source_names(result, case, evidence)
+    names = _source_names(result, case, evidence)
+    if evidence.kind == "neighbour" and not name_rows:
+        names = [f"neighbour {rank + 1}" for rank in range(len(names))]
     if evidence.kind != "feature":
         return names, evidence.masses
     distinct = list(dict.fromkeys(names))
     return distinct, stack([combine(list(evidence.masses[np.array(names) == name])) for name in distinct])
 
 
-def source_names(result: Result, case: Case, evidence: Evidence) -> list[str]:
+def _source_names(result: Result, case: Case, evidence: Evidence) -> list[str]:
     data, model, sources = result.data, result.model, evidence.sources
     if evidence.kind == "neighbour":
         return [f"row {name}" for name in data.names[data.labelled][sources]]
@@ -256,6 +261,8 @@ def _class_sentence(result: Result, prediction: Prediction) -> str:
     belief, plausibility, ignorance, conflict = (part[0] for part in vars(interval).values())
     if ignorance >= NO_EVIDENCE:
         return "There is no evidence about this case, so no class is named."
+    if conflict >= _NEARLY_TOTAL and isinstance(result.model, GeneralizedBayes):
+        return "The case fits none of the known classes: it may be of a new kind."
     kept, best = undominated(interval.belief, interval.plausibility)[0], int(plausibility.argmax())
     name = result.titles[best]
     opening = (
@@ -272,7 +279,11 @@ def _class_sentence(result: Result, prediction: Prediction) -> str:
 
 
 def _strongest(result: Result, prediction: Prediction, names: list[str], parts: Masses | None) -> str:
-    if parts is None or prediction.interval.ignorance[0] >= NO_EVIDENCE:
+    if (
+        parts is None
+        or prediction.interval.ignorance[0] >= NO_EVIDENCE
+        or isinstance(result.model, GeneralizedBayes)
+    ):
         return ""
     best, contour = int(prediction.interval.plausibility[0].argmax()), parts.contour()
     lead = contour[:, best] - np.delete(contour, best, axis=1).max(axis=1)

@@ -29,7 +29,7 @@ def hard_and_soft(analysis: Analysis) -> Picture:
         )
     forced = replace(data, soft_labels=training_labels(data, hard=True), digest=digest(data, "hard"))
     hard = replace(soft, model=fit(soft.model, forced), data=forced)
-    plane, trial = plane_of(form, soft), ask_trial(form, data)
+    plane, trial = plane_of(form, soft), ask_trial(form, data, folded=True)
     errors = [trial.run(soft.model, hard=is_hard).error for is_hard in (True, False)]
     panels = plane.panels(
         [f"Doubt thrown away: {errors[0]:.1%} errors", f"Doubt kept: {errors[1]:.1%} errors"]

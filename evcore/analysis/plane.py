@@ -16,7 +16,7 @@ from evcore.errors import InputError
 from evcore.viz.figure import Panels
 
 GRID_SIDE = 100
-_MARGIN = 0.14
+_MARGIN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,12 @@ class Plane:
             return np.array([self.fixed_extent] * 2)
         low, high = self.xy.min(axis=0), self.xy.max(axis=0)
         margin = _MARGIN * np.where(high > low, high - low, np.abs(high) + (high == 0))
-        return np.column_stack([low - margin, high + margin])
+        # Round ends, so that a picture without its rows does not give the extreme ones away.
+        unit = 10.0 ** np.floor(np.log10(margin))
+        return (
+            np.column_stack([np.floor((low - margin) / unit), np.ceil((high + margin) / unit)])
+            * unit[:, None]
+        )
 
     def within(self, low: float, high: float) -> "Plane":
         return replace(self, fixed_extent=(low, high))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import plotly.graph_objects as go
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from evcore._checks import check_choice
@@ -26,6 +27,10 @@ def plot(model: Any, data: Prepared, view: str | None = None, **settings: Any) -
         raise InputError(
             "Pass the data as evcore.prepare returns it, so that axes and rows have their names."
         )
+    if is_classifier(model) and tuple(map(str, model.classes_)) != data.classes:
+        raise InputError("The model's classes are not the data's. Fit it on data.X_train and data.y_train.")
+    if not is_classifier(model) and len(model.labels_) != len(data.X):
+        raise InputError("The model was fitted on other rows. Fit it on data.X.")
     form = Form.of(settings)
     result = ask_titles(form, model, data)
     views = views_for(result)

@@ -9,13 +9,10 @@ from evcore.analysis.settings import Form
 from evcore.analysis.source import Source
 from evcore.analysis.views.base import Picture, class_dots, sample, thinning_note
 from evcore.data.preparation import Prepared
+from evcore.data.reading.table import counted
 
 _MAX_POINTS = 3000
 _KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates"}
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def data_picture(source: Source, data: Prepared) -> Picture:
@@ -24,7 +21,7 @@ def data_picture(source: Source, data: Prepared) -> Picture:
     if data.is_matrix:
         sentence = f"{source.title}: the dissimilarities of {len(data.X):,} objects."
     else:
-        classes = counted(len(data.classes), "class", "classes") if data.classes else "no class"
+        classes = counted(len(data.classes), "class") if data.classes else "no class"
         sentence = (
             f"{source.title}: {len(data.X):,} of {counted(len(data.table.frame), 'row')} in use, with "
             f"{counted(data.frame.shape[1], 'feature')} and {classes}."

@@ -12,9 +12,10 @@ from plotly.offline import get_plotlyjs
 
 import evcore
 from evcore.analysis.analysis import Analysis
-from evcore.analysis.explanation import Card
-from evcore.analysis.verdicts import NO_EVIDENCE, ask_verdicts
+from evcore.analysis.explanation import Case, explain
+from evcore.analysis.verdicts import NO_EVIDENCE, ask_verdicts, statuses
 from evcore.analysis.views import ask_view, views_for
+from evcore.analysis.views.partition import cluster_sizes
 from evcore.errors import InputError
 from evcore.viz.figure import portable, without_rows
 
@@ -37,7 +38,9 @@ _ROW_VIEWS = (
     "watch",
     "sweep",
     "shepard",
+    "weights",
 )
+_FEWEST_ROWS = 5
 _MAX_CASES, _MAX_TABLE_LINES, _MAX_TABLE_COLUMNS = 50, 60, 10
 
 
@@ -56,6 +59,14 @@ def _sections(analysis: Analysis, with_rows: bool) -> list[dict[str, Any]]:
     views, sections = views_for(analysis.result), list[dict[str, Any]]()
     for key in dict.fromkeys([*_VIEWS[analysis.task], ask_view(analysis.fresh_form(), analysis.result)]):
         if key not in views or key == "rows" or (key in _ROW_VIEWS and not with_rows):
+            continue
+        if (
+            key == "profile"
+            and not with_rows
+            and cluster_sizes(statuses(analysis.result))[:, 0].min() < _FEWEST_ROWS
+        ):
+            sentence = f"Left out: the profile of a cluster of under {_FEWEST_ROWS} rows would reveal them."
+            sections.append({"title": views[key].label, "sentence": sentence, "figure": None})
             continue
         form = analysis.fresh_form()
         for name in () if key == "explain" else ("row",) if with_rows else ("row", "hold"):
@@ -136,7 +147,8 @@ def report(analysis: Analysis, with_rows: bool = True) -> bytes:
     )
 
 
-def case_report(analysis: Analysis, card: Card) -> bytes:
+def case_report(analysis: Analysis, case: Case, with_rows: bool = True) -> bytes:
+    card = explain(analysis.result, case, with_rows)
     values = [
         (name, value if isinstance(value, str) else f"{value:.6g}")
         for name, value in card.case.values.items()

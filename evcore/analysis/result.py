@@ -13,7 +13,7 @@ from evcore._types import Array
 from evcore.analysis.methods import method_of
 from evcore.analysis.methods.base import Method
 from evcore.analysis.methods.clusterers import model_input
-from evcore.analysis.settings import Form, Texts
+from evcore.analysis.settings import Form, Names
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
 from evcore.classify.bayes import GeneralizedBayes
@@ -117,28 +117,16 @@ def fit(estimator: Any, data: Prepared) -> Any:
 
 def ask_titles(form: Form, model: Any, data: Prepared) -> Result:
     """The result of a fitted model, under the names that the user gives its classes or clusters."""
-    kind = "class" if is_classifier(model) else "cluster"
-    usual = (
-        list(map(str, model.classes_))
-        if is_classifier(model)
-        else [f"Cluster {k + 1}" for k in model.masses_.classes]
-    )
-    if len(usual) > _MAX_RENAMED:
-        return Result(model, data, tuple(usual))
-    help_ = f"The name to show for each {kind}, in pictures, tables and reports."
-    typed = form.ask(
-        Texts(
-            "names",
-            "Names to show",
-            help_,
-            usual,
-            usual,
-            folded=True,
-            private=True,
-            follows_data=kind == "class",
-        )
-    )
-    titles = [name or default for name, default in zip(typed, usual, strict=True)]
-    if len(set(titles)) < len(titles):
+    if is_classifier(model):
+        kind, usual = "class", {str(name): str(name) for name in model.classes_}
+    else:
+        kind, usual = "cluster", {str(k + 1): f"Cluster {k + 1}" for k in model.masses_.classes}
+    titles = tuple(usual.values())
+    if len(usual) <= _MAX_RENAMED:
+        help_ = f"The name to show for each {kind}, in pictures, tables and reports."
+        typed = form.ask(Names("names", "Names to show", help_, usual, usual, folded=True, private=True))
+        chosen = tuple(typed[key] or name for key, name in usual.items())
+        if len(set(chosen)) == len(chosen):
+            return Result(model, data, chosen)
         form.notes.append(f"Each {kind} needs a name of its own, so the usual names are shown.")
-    return Result(model, data, tuple(titles if len(set(titles)) == len(titles) else usual))
+    return Result(model, data, titles)

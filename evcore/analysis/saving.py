@@ -16,6 +16,7 @@ from evcore.analysis.methods import METHODS
 from evcore.analysis.settings import Form, Given
 from evcore.analysis.source import GENERATED, Source, example
 from evcore.data.examples import EXAMPLES
+from evcore.data.preparation import Prepared
 from evcore.data.reading import Table
 from evcore.errors import InputError, TooLargeError
 from evcore.limits import MEGABYTE, limit, require_memory
@@ -67,9 +68,16 @@ def _describe(source: Source) -> dict[str, Any]:
     }
 
 
-def open_analysis(source: str | PathLike[str] | bytes) -> Analysis:
+@dataclass(frozen=True)
+class Opened:
+    model: Any
+    data: Prepared
+
+
+def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
     """Reopen a saved analysis and fit it again. The result has `.model`, and `.data` as from `prepare`."""
-    return read_saved(source if isinstance(source, bytes) else Path(source).read_bytes()).run()
+    analysis = read_saved(source if isinstance(source, bytes) else Path(source).read_bytes()).run()
+    return Opened(analysis.model, analysis.data)
 
 
 def read_saved(content: bytes) -> Saved:

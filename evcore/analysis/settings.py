@@ -20,6 +20,8 @@ _MAX_TEXT = 200
 
 def encode(value: Any) -> list[str]:
     """A setting's value as link text. Floats survive to the last digit."""
+    if isinstance(value, Mapping):
+        return [f"{key}:{name}" for key, name in value.items()]
     if isinstance(value, list | tuple | np.ndarray):
         return [text for item in value for text in encode(item)] or [""]
     if isinstance(value, bool):
@@ -129,14 +131,32 @@ class Choices(Choice):
 
 
 @dataclass(frozen=True)
-class Texts(Control):
-    """One line of text for each of `items`. A shorter list is completed from the default."""
+class Text(Control):
+    def parse(self, texts: Sequence[str]) -> str:
+        return texts[-1]
 
-    items: Sequence[str]
 
-    def parse(self, texts: Sequence[str]) -> list[str]:
-        given = [" ".join(text.split())[:_MAX_TEXT] for text in texts[: len(self.items)]]
-        return given + list(self.default[len(given) :])
+@dataclass(frozen=True)
+class Names(Control):
+    """A name for each key of `items`, which maps keys to labels.
+
+    They are held as "key:name", not by position, so that no name slips onto another class when one is added.
+    """
+
+    items: Mapping[str, str]
+
+    def parse(self, texts: Sequence[str]) -> dict[str, str]:
+        names = dict(self.default)
+        for text in texts:
+            if keys := [key for key in self.items if text.startswith(f"{key}:")]:
+                key = max(keys, key=len)
+                names[key] = " ".join(text[len(key) + 1 :].split())[:_MAX_TEXT]
+        return names
+
+    def describe(self, value: Any) -> str:
+        return "; ".join(
+            f"{key}: {name or '(blank)'}" for key, name in value.items() if name != self.default[key]
+        )
 
 
 @dataclass(frozen=True)
@@ -192,9 +212,12 @@ class Form:
             try:
                 return control.parse(texts)
             except ValueError as allowed:
-                self.rejected[control.key] = (
-                    f"“{control.key}” must be {allowed}, not “{', '.join(texts)[:40]}”."
-                )
+                shown = ", ".join(texts)[:40]
+                self.rejected[control.key] = f"“{control.key}” must be {allowed}, not “{shown}”."
+        return self.usual(control)
+
+    def usual(self, control: Control) -> Any:
+        """The value when none is given."""
         if control.key in self.presets and (self.presets_fit_data or not control.follows_data):
             try:
                 return control.parse(encode(self.presets[control.key]))
@@ -213,6 +236,10 @@ class Form:
             yield
         finally:
             self._quiet = before
+
+    def changed(self) -> dict[str, Control]:
+        """The controls whose value is not the usual one."""
+        return {key: control for key, (control, value) in self.asked.items() if value != self.usual(control)}
 
     def values(self, with_private: bool = True) -> Given:
         asked = self.asked.items()

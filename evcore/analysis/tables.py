@@ -1,6 +1,7 @@
 """Results as tables: the user's own rows and columns, with what the model says beside them."""
 
 import io
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from evcore.data.preparation import Prepared
 from evcore.errors import TooLargeError
 
 _MAX_MASS_COLUMNS = 512
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -74,6 +75,11 @@ def fits_a_sheet(table: pd.DataFrame) -> bool:
     return len(table) <= _SHEET_ROWS and table.shape[1] <= _SHEET_COLUMNS
 
 
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
+    """Text stays text, whatever it starts with. A cell that is too long would end the row early."""
+    return sheet.write_string(row, column, text[:_CELL_CHARACTERS], style)
+
+
 def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:
     import xlsxwriter
 
@@ -89,8 +95,7 @@ def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:
             if not fits_a_sheet(table):
                 raise TooLargeError("This table is larger than a worksheet can be. Download it as CSV.")
             sheet = book.add_worksheet(name)
-            # Every text is written as text, whatever it starts with.
-            sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))
+            sheet.add_write_handler(str, _write_text)
             for j, (title, column) in enumerate(table.items()):
                 computed = title.startswith(("belief: ", "plausibility: ", "mass: ", "ignorance", "conflict"))
                 longest = column.head(200).astype("str").str.len().max() if column.dtype.kind in "OM" else 0

@@ -35,6 +35,11 @@ _CHOICES: dict[str, tuple[str, str, dict[str, tuple[str, Any]]]] = {
         "Whether the first row names the columns.",
         {"names": ("Column names", True), "data": ("Data", False)},
     ),
+    "keep_case": (
+        "Upper and lower case",
+        "Whether “Case” and “case” are one name or two.",
+        {"keep": ("Keep apart", True)},
+    ),
     "encoding": (
         "Encoding",
         "Change it if accented letters look wrong.",
@@ -85,9 +90,8 @@ class Upload:
         }
         kind = options.get("kind", _AUTO)
         if kind != "matrix":
-            table = read_table(
-                self.content, **shared, header=options.get("header"), skip_rows=options.get("skip_rows")
-            )
+            layout: dict[str, Any] = {key: options.get(key) for key in ("header", "skip_rows", "keep_case")}
+            table = read_table(self.content, **shared, **layout)
         if kind == "matrix" or (kind == _AUTO and looks_like_matrix(table)):
             table = read_dissimilarities(
                 self.content, **shared, **{key: options.get(key, False) for key in _REPAIRS}
@@ -118,7 +122,7 @@ def ask_reading(form: Form, sheets: Sequence[str], may_be_matrix: bool) -> dict[
             )
         )
     for key, (label, help_, entries) in _CHOICES.items():
-        if not sheets or key in ("decimal", "header"):
+        if not sheets or key in ("decimal", "header", "keep_case"):
             chosen = form.ask(
                 Choice(
                     f"read_{key}",

@@ -61,7 +61,7 @@ class Masses:
         return cls([list(masses.values())], focal, names)
 
     @classmethod
-    def from_frame(cls, table: ArrayLike, classes: Iterable[Hashable], kind: str) -> Masses:
+    def from_set_function(cls, table: ArrayLike, classes: Iterable[Hashable], kind: str) -> Masses:
         """The Möbius inverse of `to_frame(kind)`: `table` has a column for every subset, in binary order."""
         check_choice("kind", kind, ("belief", "plausibility", "commonality"))
         names = _checked_classes(classes)
@@ -97,6 +97,8 @@ class Masses:
         return len(self._values)
 
     def __getitem__(self, rows: Any) -> Masses:
+        if isinstance(rows, tuple) and rows[1:] != (...,):
+            raise InputError("Masses are indexed by rows only. For a column, use .mass(subset).")
         return self._of(np.atleast_2d(self._values[rows]), self._focal, self._classes)
 
     def __iter__(self) -> Iterator[Masses]:

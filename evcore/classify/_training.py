@@ -47,6 +47,13 @@ def folds(strata: Array, n_folds: int = N_FOLDS, seed: int = 0) -> list[Array]:
     return [fold == number for number in np.unique(fold[fold >= 0])]
 
 
+def require_support(labels: Masses) -> None:
+    """For methods that must describe every class."""
+    if (totals := class_support(labels).sum(axis=0)).min() == 0:
+        name = labels.classes[totals.argmin()]
+        raise InputError(f"No label supports the class “{name}”. Label a row with it, or use EK-NN.")
+
+
 def fit_on_labels(estimator: Any, X: Array, labels: Masses) -> Any:
     """Fit a copy of any classifier. An ordinary one sees each row once a class, weighted by its support."""
     model = clone(estimator)
@@ -56,6 +63,10 @@ def fit_on_labels(estimator: Any, X: Array, labels: Masses) -> Any:
     support = class_support(labels)
     rows, codes = np.nonzero(support)
     weights, classes = support[rows, codes], np.array(labels.classes)
+    if len(set(codes)) < 2:
+        raise InputError(
+            "These labels support only one class, so there is nothing to tell apart. Add others."
+        )
     if (weights == 1).all():
         return model.fit(X[rows], classes[codes])
     if not has_fit_parameter(last, "sample_weight"):

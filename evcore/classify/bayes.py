@@ -9,6 +9,7 @@ from evcore.belief.labels import class_support, from_weighted_sets
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
 from evcore.classify._gaussians import class_gaussians, mahalanobis
+from evcore.classify._training import require_support
 from evcore.classify.base import Evidence, EvidentialClassifier
 
 
@@ -27,6 +28,7 @@ class GeneralizedBayes(EvidentialClassifier):
         self.reg_covar = reg_covar
 
     def _fit(self, X: Array, labels: Masses) -> None:
+        require_support(labels)
         ridge = check_number("reg_covar", self.reg_covar, 0)
         self.means_, self.covariances_ = class_gaussians(X, class_support(labels), ridge)
 

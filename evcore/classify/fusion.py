@@ -1,5 +1,6 @@
 """Several classifiers as witnesses, each trusted as far as it has earned."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from evcore._checks import check_choice
+from evcore._progress import report
 from evcore._types import Array
 from evcore.belief.combination import RULES, combine
 from evcore.belief.labels import bayesian
@@ -16,6 +18,9 @@ from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.classify.eknn import EKNN
 from evcore.classify.logistic import EvidentialLogistic
 from evcore.errors import InputError
+
+# Rows are combined in blocks of about this many products.
+_BLOCK = 4_000_000
 
 
 class EvidentialFusion(EvidentialClassifier):
@@ -66,8 +71,14 @@ class EvidentialFusion(EvidentialClassifier):
         return [self._testimony(member, X).discount(rate) for member, rate in rated]
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
-        testimonies = self._testimonies(X)
-        return combine(testimonies, self.rule).normalize(), combine(testimonies, "conjunctive").mass(())
+        products = math.prod(len(testimony.focal) for testimony in self._testimonies(X[:1]))
+        size, pooled, conflicts = max(1, _BLOCK // min(products, 4 ** len(self.classes_))), [], []
+        for start in range(0, len(X), size):
+            report("Combining the classifiers", start / len(X))
+            testimonies = self._testimonies(X[start : start + size])
+            pooled.append(combine(testimonies, self.rule).normalize())
+            conflicts.append(combine(testimonies, "conjunctive").mass(()))
+        return stack(pooled), np.concatenate(conflicts)
 
     def _evidence(self, case: Array) -> Evidence:
         return Evidence(

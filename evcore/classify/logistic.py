@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evcore._types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
-from evcore.classify._training import fit_on_labels
+from evcore.classify._training import fit_on_labels, require_support
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
@@ -83,20 +83,15 @@ class EvidentialLogistic(EvidentialClassifier):
         if isinstance(self.estimator, FrozenEstimator):
             self.classes_ = self.estimator.classes_
             self._adopt(self.estimator.estimator, X)
-        elif self.estimator is not None:
+            return
+        require_support(labels)
+        if self.estimator is not None:
             self._adopt(fit_on_labels(self.estimator, X, labels), X)
         else:
             regression = LogisticRegression(C=1e4, tol=1e-8, max_iter=1000)
             scaler, fitted = fit_on_labels(make_pipeline(StandardScaler(), regression), X, labels)
-            self._require_all_classes(fitted)
             self.estimator_, slopes = None, fitted.coef_ / scaler.scale_
             self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
-
-    def _require_all_classes(self, fitted: Any) -> None:
-        if absent := set(self.classes_.tolist()) - set(fitted.classes_.tolist()):
-            raise InputError(
-                f"No label supports the class “{absent.pop()}”. Label a row with it, or drop it."
-            )
 
     def _adopt(self, fitted: Any, X: Array) -> None:
         self.estimator_, last = fitted, fitted[-1] if isinstance(fitted, Pipeline) else fitted
@@ -108,7 +103,6 @@ class EvidentialLogistic(EvidentialClassifier):
             raise InputError(
                 f"{type(last).__name__} has no softmax. Use LogisticRegression or MLPClassifier."
             )
-        self._require_all_classes(last)
         self._set_coefficients(slopes, constants, self._features(X).mean(axis=0))
         expected = fitted.predict_proba(self._as_given(X[:100]))
         if not np.allclose(softmax(self._log_contour(X[:100]), axis=1), expected, atol=1e-4):

@@ -10,26 +10,26 @@ from evcore.limits import require_memory
 
 
 class Encoder:
-    """Learnt on training rows: what fills a gap, the categories, and the scale.
+    """What fills a gap, and the scale, are learnt on the `training` rows of the frame alone.
 
     A number becomes one column, standardised with `scale`. Text becomes a 0/1 column for each category,
     or a single one when there are two.
     """
 
-    def __init__(self, frame: pd.DataFrame, scale: bool) -> None:
+    def __init__(self, frame: pd.DataFrame, training: Array, scale: bool) -> None:
         self.scale = scale
         self.fill: dict[str, float | str] = {}
         self.categories: dict[str, list[str]] = {}
         self.columns: list[tuple[str, str | None]] = []
         for name, column in frame.items():
-            present = column.dropna()
+            present = column.iloc[training].dropna()
             if present.empty:
                 raise InputError(f"The column “{name}” is empty in the training rows. Leave it out.")
             if is_numeric(column):
                 self.fill[name] = float(present.median())
                 self.columns.append((name, None))
                 continue
-            levels = self.categories[name] = sorted(present.unique())
+            levels = self.categories[name] = sorted(column.dropna().unique())
             if len(levels) > MAX_CATEGORIES:
                 raise InputError(
                     f"The column “{name}” is text with {len(levels):,} different values, and a feature can "
@@ -40,7 +40,7 @@ class Encoder:
         self.numeric = np.array([level is None for _, level in self.columns])
         self.centre, self.spread = np.zeros(len(self.columns)), np.ones(len(self.columns))
         if scale:
-            raw = self.encode(frame)
+            raw = self.encode(frame.iloc[training])
             self.centre = np.where(self.numeric, raw.mean(axis=0), 0)
             self.spread = np.where(self.numeric & (np.ptp(raw, axis=0) > 0), raw.std(axis=0), 1)
 

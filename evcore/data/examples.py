@@ -40,7 +40,7 @@ EXAMPLES = {
         {
             "features": ["age", "ldl"],
             "scale": False,
-            "classify": {"method": "logistic", "names": ["no disease", "heart disease"]},
+            "classify": {"method": "logistic", "names": {0: "no disease", 1: "heart disease"}},
         },
     ),
     "penguins": Example(
@@ -75,7 +75,7 @@ EXAMPLES = {
             ],
             "labels": "raters",
             "label_columns": ["rating_1", "rating_2", "rating_3", "rating_4"],
-            "ratings": ["benign", "benign", "", "malignant", "malignant"],
+            "ratings": {1: "benign", 2: "benign", 3: "", 4: "malignant", 5: "malignant"},
         },
     ),
     "protein": Example(

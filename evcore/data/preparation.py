@@ -132,8 +132,19 @@ def prepare(
     whole = given.frame
     if whole.empty:
         raise InputError("The table is empty. Add some rows.")
+    guessed = []
     if features is None:
-        features = [name for name in suggest_roles(whole).features if name not in (target, names)]
+        if soft_labels is not None:
+            raise InputError(
+                "With soft labels, name the features, so that no column of labels is among them."
+            )
+        roles = suggest_roles(whole)
+        usable = {*roles.features, *[roles.target] * (target is not None)} - {target, names}
+        features = [name for name in whole if name in usable]
+        if unused := [name for name in whole if name not in (*features, target, names)]:
+            guessed = [
+                f"These columns do not look like features, and are not used: {', '.join(unused[:20])}."
+            ]
     _check_roles(whole, features, target, names)
     chosen = pd.DataFrame(
         {name: whole[name] if is_numeric(whole[name]) else as_text(whole[name]) for name in features}
@@ -142,12 +153,10 @@ def prepare(
     rows = frame.index.to_numpy()
     classes, codes, soft = _labels(whole, rows, target, soft_labels)
     labelled = _labelled(codes, soft)
-    training = frame[labelled] if supervised and labelled.any() else frame
-    if supervised and len(training) < len(frame):
-        notes.append(
-            f"{len(frame) - len(training):,} of the rows have no class: they are predicted, not learnt from."
-        )
-    encoder = Encoder(training, scale)
+    training = labelled if supervised and labelled.any() else np.ones(len(frame), dtype=bool)
+    if not training.all():
+        notes.append(f"{(~training).sum():,} of the rows have no class: they are predicted, not learnt from.")
+    encoder = Encoder(frame, training, scale)
     soft_key = None if soft is None else (soft.values, soft.focal, classes)
     return Prepared(
         table=given,
@@ -156,7 +165,7 @@ def prepare(
         rows=rows,
         names=_row_names(whole, names)[rows],
         left_out=left_out,
-        notes=tuple(notes),
+        notes=(*guessed, *notes),
         digest=digest(table_digest(given), list(features), target, names, scale, gaps, soft_key, supervised),
         classes=classes,
         codes=codes,
@@ -168,7 +177,11 @@ def prepare(
 
 
 def _as_table(table: Table | pd.DataFrame) -> Table:
-    return table if isinstance(table, Table) else Table(table.reset_index(drop=True).rename(columns=str))
+    if isinstance(table, Table):
+        return table
+    if not isinstance(table, pd.DataFrame) or not table.columns.astype(str).is_unique:
+        raise InputError("Pass a table from read_table, or a DataFrame whose columns have different names.")
+    return Table(table.reset_index(drop=True).rename(columns=str))
 
 
 def _labelled(codes: Array, soft_labels: Masses | None) -> Array:
@@ -181,7 +194,7 @@ def _check_roles(frame: pd.DataFrame, features: Sequence[str], target: str | Non
     for name in (*features, target, names):
         if name is not None and name not in frame:
             raise InputError(
-                f"There is no column “{name}”. The first ones are: {', '.join(frame.columns[:10])}."
+                f"There is no column named {name!r}. The first ones are: {', '.join(frame.columns[:10])}."
             )
     if target in features:
         raise InputError(f"“{target}” cannot be both the class and a feature. Remove it from the features.")
@@ -254,10 +267,9 @@ def _matching(frame: pd.DataFrame, name: str, encoder: Encoder) -> pd.Series:
         )
     column = frame[alike[0]]
     if name in encoder.categories:
-        spelling = {level.strip().casefold(): level for level in encoder.categories[name]}
-        return as_text(column).map(
-            lambda cell: spelling.get(cell.strip().casefold(), cell), na_action="ignore"
-        )
+        levels, cells = encoder.categories[name], as_text(column)
+        spelling = {level.strip().casefold(): level for level in levels}
+        return cells.where(cells.isin(levels), cells.str.strip().str.casefold().map(spelling).fillna(cells))
     if not is_numeric(column) and column.notna().any():
         raise InputError(f"“{name}” holds numbers in the data but text in the new cases. Mend that column.")
     return column.astype(float)

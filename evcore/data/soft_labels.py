@@ -47,7 +47,7 @@ def read_labels(
     full_scale: float = 1.0,
     ratings: Mapping[Any, str | None] | None = None,
     doubt: float = 0.3,
-    seed: int = 0,
+    random_state: int = 0,
 ) -> Masses:
     """One mass function for each row of a table. A blank label says nothing.
 
@@ -76,7 +76,7 @@ def read_labels(
         return _from_sets(frame[target])
     classes, codes = class_codes(frame[target])
     if kind == "simulated":
-        rng = np.random.default_rng(check_count("seed", seed, 0))
+        rng = np.random.default_rng(check_count("random_state", random_state, 0))
         said = labels.doubtful_expert(codes, len(classes), check_number("doubt", doubt, 0, 1), rng)
         return labels.with_doubt(*said, classes)
     if len(columns) != 1:
@@ -111,10 +111,20 @@ def _shares(frame: pd.DataFrame, full_scale: float) -> Array:
     return frame.to_numpy(float) / top
 
 
+def _set_members(cell: str, alone: set[str]) -> list[str]:
+    """A bar or semicolon always parts two classes. A comma or "or" may belong to a name, so it does only
+    within braces, or between names that also occur alone."""
+    braced = cell.startswith("{") and cell.endswith("}")
+    loose = [part.strip() for part in re.split(r"[|;,]| or ", cell.strip("{}"))]
+    strict = [part.strip() for part in re.split("[|;]", cell)]
+    return [part for part in (loose if braced or alone >= {p.casefold() for p in loose} else strict) if part]
+
+
 def _from_sets(column: pd.Series) -> Masses:
     codes, cells = pd.factorize(as_text(column))
     spelling: dict[str, str] = {}
-    parts = [[part.strip() for part in re.split("[|;]", cell) if part.strip()] for cell in cells]
+    alone = {cell.casefold() for cell in cells}
+    parts = [_set_members(cell, alone) for cell in cells]
     named = [{spelling.setdefault(part.casefold(), part) for part in cell} for cell in parts]
     classes = class_codes(pd.Series(list(spelling.values()), name=column.name))[0]
     members = np.array([[name in cell or not cell for name in classes] for cell in [*named, set()]])
@@ -123,7 +133,7 @@ def _from_sets(column: pd.Series) -> Masses:
 
 def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
     scores = _shares(frame, full_scale)
-    blank, scores = np.isnan(scores).all(axis=1), np.nan_to_num(scores)
+    blank, scores = np.isnan(scores).all(axis=1), np.nan_to_num(scores, nan=kind == "plausibilities")
     totals = scores.sum(axis=1)
     wrong = ~blank & (np.abs(totals - 1) > _ROUNDING if kind == "probabilities" else totals == 0)
     if wrong.any():
@@ -133,10 +143,10 @@ def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
             "Probabilities must add up to "
             f"{full_scale:g}, and plausibilities cannot all be 0. Mend the row, or choose the other kind."
         )
-    # Columns named p_flu and p_cold stand for the classes flu and cold.
-    starts = (found[0] for found in re.finditer(r"(?s)^.*[\W_]", frame.columns[0]))
+    # Columns named p_flu and p_cold, or P(flu) and P(cold), stand for the classes flu and cold.
+    starts = (found[0] for found in re.finditer(r"^[^\W_]*[\W_]+", frame.columns[0]))
     prefix = next((start for start in starts if frame.columns.str.startswith(start).all()), "")
-    classes = [name.removeprefix(prefix) or name for name in frame]
+    classes = [name.removeprefix(prefix).removesuffix(")" * ("(" in prefix)) or name for name in frame]
     scores[blank] = 1
     if kind == "plausibilities":
         return labels.consonant(scores, classes)
@@ -152,7 +162,10 @@ def _from_raters(frame: pd.DataFrame, ratings: Mapping[Any, str | None] | None) 
         raise InputError(
             f"The rating “{unmapped[0]}” has no meaning. Map it to a class, or to None.", "ratings"
         )
-    classes = sorted({name for name in meaning.values() if name})
+    spelling: dict[str, str] = {}
+    named = {rating: str(name) for rating, name in meaning.items() if name is not None}
+    meaning = {rating: spelling.setdefault(name.casefold(), name) for rating, name in named.items()}
+    classes = sorted(spelling.values())
     if len(classes) < 2:
         raise InputError("The ratings name fewer than two classes. Map them to two or more.", "ratings")
     said = pd.DataFrame({name: as_text(frame[name]).map(meaning) for name in frame})

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evcore._types import Array
-from evcore.analysis.settings import Choice, Choices, Flag, Form, Grid, Number, Texts
+from evcore.analysis.settings import Choice, Choices, Flag, Form, Grid, Number, Text
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
 from evcore.belief.masses import Masses, on_power_set, stack, without_idle_sets
@@ -77,7 +77,7 @@ class MassTable(Grid):
 
 def ask_frame(form: Form, classic: Classic) -> tuple[str, ...]:
     help_ = "The possible answers, separated by commas. Exactly one of them is true."
-    (text,) = form.ask(Texts("frame", "Frame", help_, [classic.frame], ["Frame: the possible answers"]))
+    text = form.ask(Text("frame", "Frame: the possible answers", help_, classic.frame))
     frame = tuple(name.strip() for name in text.split(",") if name.strip())
     if not 2 <= len(frame) <= MAX_ELEMENTS or len(set(frame)) < len(frame):
         raise InputError(

@@ -157,7 +157,7 @@ def set_style(members: Array) -> Spec:
 
 
 def landmarks(xy: Array, label: str, names: Sequence[str] = (), tints: Any = INK) -> Spec:
-    """Prototypes and the like."""
+    """Prototypes. They count as rows, since one can sit exactly on a lone row."""
     style = {"symbol": "star", "size": 15, "color": tints, "line": {"color": INK, "width": 1.3}}
     hover = {
         "text": [plain(name) for name in names],
@@ -170,6 +170,7 @@ def landmarks(xy: Array, label: str, names: Sequence[str] = (), tints: Any = INK
         "y": xy[:, 1],
         "name": label,
         "marker": style,
+        "meta": ROWS,
         **hover,
     }
 

@@ -15,8 +15,9 @@ from evcore.analysis.settings import (
     Form,
     Given,
     Grid,
+    Names,
     Number,
-    Texts,
+    Text,
     encode,
     nice_steps,
 )
@@ -58,8 +59,8 @@ class LiveForm(Form):
 
         key = f"{self._name}/{control.key}"
         with place:
-            if isinstance(control, Texts):
-                _texts(control, key, value, store)
+            if isinstance(control, Names):
+                _names(control, key, value, store)
             elif isinstance(control, Grid):
                 _grid(control, key, value, store)
             else:
@@ -78,6 +79,8 @@ class LiveForm(Form):
 def _widget(control: Control, value: Any, exact: bool) -> tuple[Callable[..., Any], dict[str, Any]]:
     if isinstance(control, Flag):
         return st.toggle, {}
+    if isinstance(control, Text):
+        return st.text_input, {}
     if isinstance(control, Choice):
         listed: dict[str, Any] = {"options": list(control.options), "format_func": control.options.get}
         if isinstance(control, Choices):
@@ -101,22 +104,14 @@ def _widget(control: Control, value: Any, exact: bool) -> tuple[Callable[..., An
     return st.slider, ends | {"step": control.step, "format": "%d" if kind is int else "%g"}
 
 
-def _texts(control: Texts, key: str, texts: list[str], store: Callable[[Any], None]) -> None:
-    if len(control.items) > 1:
-        st.caption(literal(control.label), help=literal(control.help))
-    for index, item in enumerate(control.items):
+def _names(control: Names, key: str, names: dict[str, str], store: Callable[[Any], None]) -> None:
+    st.caption(literal(control.label), help=literal(control.help))
+    for item, label in control.items.items():
 
-        def store_one(text: str, index: int = index) -> None:
-            store([*texts[:index], text, *texts[index + 1 :]])
+        def store_one(name: str, item: str = item) -> None:
+            store(names | {item: name})
 
-        synced(
-            st.text_input,
-            literal(item),
-            f"{key}/{index}",
-            texts[index],
-            store_one,
-            help=literal(control.help) if len(control.items) == 1 else None,
-        )
+        synced(st.text_input, literal(label), f"{key}/{item}", names[item], store_one)
 
 
 def _grid(control: Grid, key: str, value: list[list[float]], store: Callable[[Any], None]) -> None:

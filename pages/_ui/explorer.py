@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from evcore.analysis import report, tables
+from evcore.analysis import tables
 from evcore.analysis.analysis import Analysis, analyse
 from evcore.analysis.dataset import LABEL_KINDS
 from evcore.analysis.explanation import Card, settings_for_click
@@ -15,7 +15,7 @@ from evcore.analysis.views import ask_view, views_for
 from evcore.analysis.views.base import Picture, View
 from pages._ui import pictures
 from pages._ui.chart import chart
-from pages._ui.handover import download, handover
+from pages._ui.handover import download, download_case, handover
 from pages._ui.page import Page, page
 from pages._ui.sources import choose_source, uploader
 from pages._ui.text import aside, literal, paragraph
@@ -143,12 +143,7 @@ def _card(ui: Page, analysis: Analysis, card: Card, whole: bool) -> None:
     if whole:
         chart(card.figure, card.sentence, "card")
     with st.container(horizontal=True):
-        download(
-            "Download this case",
-            "case.html",
-            lambda: report.case_report(analysis, card),
-            "One page that explains this case.",
-        )
+        download_case(ui, analysis, card.case)
         if whole:
             st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
             st.button("Clear the selection", on_click=ui.unset, args=("row",))

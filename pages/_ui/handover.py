@@ -1,6 +1,7 @@
 """Ways for a result to leave the app. Each file is built only when its button is pressed."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,15 +9,16 @@ import streamlit as st
 from evcore._cache import caching
 from evcore.analysis import report, saving, tables
 from evcore.analysis.analysis import Analysis
+from evcore.analysis.explanation import Case
 from evcore.analysis.script import script
-from evcore.analysis.settings import Flag
+from evcore.analysis.settings import Flag, Form
 from pages._ui.controls import LiveForm
 from pages._ui.page import Page
 from pages._ui.state import STORE
 
 _WITH_ROWS = Flag(
     "with_rows",
-    "Include individual rows in the report",
+    "Include individual rows in reports",
     "Turn this off when the rows are people, or otherwise confidential.",
     True,
 )
@@ -60,17 +62,25 @@ def _show_script(code: str) -> None:
     st.download_button("Download the script", code, "analysis.py", "text/x-python", on_click="ignore")
 
 
+def _with_rows(ui: Page) -> bool:
+    return Form(ui.workspace.settings("display")).ask(_WITH_ROWS)
+
+
+def download_case(ui: Page, analysis: Analysis, case: Case) -> None:
+    build = partial(report.case_report, analysis, case, _with_rows(ui))
+    download("Download this case", "case.html", build, "One page that explains this case.")
+
+
 def handover(ui: Page, analysis: Analysis) -> None:
-    display = ui.workspace.settings("display")
     help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
     download(
         "Download report",
         "report.html",
-        lambda: report.report(analysis, LiveForm(display, "", None).ask(_WITH_ROWS)),
+        partial(report.report, analysis, _with_rows(ui)),
         help_,
     )
     with st.popover("Export") as menu:
-        LiveForm(display, "display", menu).ask(_WITH_ROWS)
+        LiveForm(ui.workspace.settings("display"), "display", menu).ask(_WITH_ROWS)
         wide = {"width": "stretch"}
         help_ = "Your rows and columns, with the result for each."
         download(

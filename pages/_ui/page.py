@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from evcore._cache import caching
 from evcore._progress import progress
@@ -40,7 +41,9 @@ class Page:
         self.keeps_private = False  # The data is the user's own, so settings made of it stay out of the link.
         self._forms: list[Form] = []
         self._link_notes: list[str] = []
-        self._arrived = self.workspace.page != name and bool(st.query_params)
+        # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
+        went_back = getattr(get_script_run_ctx(), "is_history_navigation", False)
+        self._arrived = (self.workspace.page != name or went_back) and bool(st.query_params)
         if self._arrived:
             self.follow(_address())
         self.workspace.page = name
@@ -72,6 +75,10 @@ class Page:
         self.apply(self.name, link)
 
     def apply(self, page: str, link: Given) -> None:
+        if link.pop("withheld", None):
+            self._link_notes.append(
+                "The sender's own names or typed values stay out of links: ask for the saved analysis."
+            )
         columns, rest = split_settings(link)
         if columns or "data" in link or "file" in link:
             if self.workspace.settings("columns") != columns:
@@ -173,9 +180,15 @@ class Page:
             self.workspace.follow_data |= {
                 key for key, (control, _) in form.asked.items() if control.follows_data
             }
-            for key in form.rejected if self._arrived else ():
-                self._link_notes.append(form.rejected[key])
-                form.given.pop(key, None)
+            changed = form.changed()
+            if self.keeps_private and (withheld := [key for key in changed if changed[key].private]):
+                self.link["withheld"] = [*self.link.get("withheld", []), *withheld]
+            if self._arrived:
+                self._link_notes += form.rejected.values()
+                # A link spells out defaults too. Forgetting those lets them follow c again, as they did for
+                # the sender. A chosen row stays: without it, no case is selected.
+                for key in form.asked.keys() - changed.keys() - ({"row"} - form.rejected.keys()):
+                    form.given.pop(key, None)
         if self._link_notes:
             self.messages.info(
                 literal(

@@ -7,11 +7,13 @@ import streamlit as st
 
 # Streamlit turns these into icons, links or arrows even when they are escaped; an invisible joiner stops it.
 _REWRITTEN = re.compile(r":(?=\w[\w/+-]*:|//)|www(?=\.)|@|[<>~-](?=[-=>])")
+# Only what Markdown acts on is escaped, since screen readers are given a label with its backslashes.
+_ACTIVE = re.compile(r"[\\`*_\[\]<$~|&]|^[#>+-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 
 
 def literal(text: str) -> str:
     """Text that Markdown shows as typed."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _REWRITTEN.sub("\\g<0>\u2060", " ".join(text.split())))
+    return _ACTIVE.sub(r"\\\g<0>", _REWRITTEN.sub("\\g<0>\u2060", " ".join(text.split())))
 
 
 def paragraph(text: str, style: str = "sentence") -> None:

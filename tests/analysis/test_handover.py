@@ -46,7 +46,10 @@ LINKS = [(task, {"method": key}) for task, methods in METHODS.items() for key in
             "v0_1": 6,
         },
     ),
-    ("cluster", {"method": "evclus", "metric": "gower", "view": "shepard", "names": ["x", "y", "z"]}),
+    (
+        "cluster",
+        {"method": "evclus", "metric": "gower", "view": "shepard", "names": {1: "x", 2: "y", 3: "z"}},
+    ),
     ("cluster", {"by_share": True, "view": "compare", "pinned": "method=evclus&c=2"}),
     ("cluster", {"view": "sweep"}),
 ]
@@ -76,7 +79,7 @@ def test_script_and_saved_file_give_the_numbers_and_figure_on_screen(task, link,
     (tmp_path / "my data.csv").write_bytes(CONTENT)
     analysis = awkward(task, link)
     run_script(analysis, tmp_path, monkeypatch)
-    reopened = open_analysis(saving.save(analysis))
+    reopened = saving.read_saved(saving.save(analysis)).run()
     pd.testing.assert_frame_equal(reopened.data.table.frame, analysis.data.table.frame)
     assert reopened.data.digest == analysis.data.digest
     assert portable(reopened.picture().figure) == portable(analysis.picture().figure)
@@ -98,7 +101,7 @@ def test_the_script_for_an_uploaded_matrix(tmp_path, monkeypatch):
 
 
 def test_a_version_1_file_opens_whole():
-    analysis = open_analysis(ROOT / "tests" / "saved" / "version1.credal")
+    analysis = saving.read_saved((ROOT / "tests" / "saved" / "version1.credal").read_bytes()).run()
     expected = pd.read_csv(ROOT / "tests" / "saved" / "version1.csv")
     found = pd.read_csv(io.BytesIO(tables.to_csv(tables.full_table(analysis.fresh_form(), analysis.result))))
     pd.testing.assert_frame_equal(found[list(expected)], expected, atol=1e-5)
@@ -153,7 +156,10 @@ def body(page):
 
 def test_reports_escape_names():
     analysis = awkward("classify", {"row": 1})
-    for page in (body(report.report(analysis)), body(report.case_report(analysis, analysis.picture().card))):
+    for page in (
+        body(report.report(analysis)),
+        body(report.case_report(analysis, analysis.picture().card.case)),
+    ):
         assert "&lt;b&gt;size&lt;/b&gt;" in page
         assert "<b>size" not in page
         assert "</script>[a]" not in page

@@ -1,4 +1,4 @@
-"""Only what a change affects is computed again, and never at the price of a stale or path-dependent result."""
+"""Only what a change affects is computed again, and no result is stale or depends on the path."""
 
 import numpy as np
 import pytest

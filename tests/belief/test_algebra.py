@@ -62,7 +62,7 @@ def test_neutral_and_idempotent_laws(m):
 @given(mass_functions(), mass_functions())
 def test_mobius_inverses_give_the_masses_back(kind, a, b):
     subnormal = combine([a, b], "conjunctive")
-    assert_same(Masses.from_frame(subnormal.to_frame(kind), FRAME, kind), subnormal)
+    assert_same(Masses.from_set_function(subnormal.to_frame(kind), FRAME, kind), subnormal)
 
 
 @given(mass_functions())

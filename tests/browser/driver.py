@@ -82,7 +82,7 @@ class User:
     def __init__(self, browser, address, **options):
         self.address, self.faults = address, []
         self.context = browser.new_context(**{"viewport": LAPTOP} | options)
-        self.context.set_default_timeout(90_000)
+        self.context.set_default_timeout(60_000)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._logged)

@@ -77,7 +77,7 @@ def test_outliers_are_named_by_their_rows_in_the_file():
     [
         (TABLE, {"features": []}, "No feature"),
         (TABLE, {"features": ["kind"], "target": "kind"}, "both the class and a feature"),
-        (TABLE, {"features": ["weight"]}, "no column “weight”"),
+        (TABLE, {"features": ["weight"]}, "no column named 'weight'"),
         (TABLE.assign(size=np.nan), {"features": ["size"]}, "Every row has a gap"),
         (TABLE.assign(size=1e200), {"features": ["size"]}, "larger unit"),
         (pd.DataFrame({"note": [f"n{i}" for i in range(60)]}), {"features": ["note"]}, "60 different values"),
@@ -124,3 +124,34 @@ def test_raters_who_do_not_know_add_ignorance():
     assert_same(labels[1], frozen(a_b=1))
     with pytest.raises(InputError, match="“5” has no meaning"):
         read_labels(table, "raters", columns=list(table), ratings={1: "a", 3: "b"})
+
+
+def test_other_ways_of_writing_labels():
+    sets = read_labels(
+        pd.DataFrame({"said": ["a", "b", "a or b", "{a, c}", "mild, chronic"]}), "sets", "said"
+    )
+    assert sets.classes == ("a", "b", "c", "mild, chronic")
+    assert sets[2].mass(["a", "b"]) == sets[3].mass(["a", "c"]) == 1
+    scores = read_labels(
+        pd.DataFrame({"P(flu)": [0.5], "P(cold)": [np.nan]}), "plausibilities", columns=["P(flu)", "P(cold)"]
+    )
+    assert_same(scores, frozen(cold=0.5, flu_cold=0.5))
+    raters = pd.DataFrame({"r1": ["Flu", "cold"], "r2": ["flu", "cold"]})
+    assert read_labels(raters, "raters", columns=["r1", "r2"]).classes == ("Flu", "cold")
+
+
+def test_categories_that_differ_in_case_can_be_kept_apart():
+    table = read_table(b"gene,x\nAA,1\nAa,2\naa,3\nAA,4\n", keep_case=True)
+    data = prepare(table, ["gene"])
+    assert data.encoder.categories == {"gene": ["AA", "Aa", "aa"]}
+    np.testing.assert_array_equal(data.new_cases(table).X, data.X)
+
+
+def test_a_category_seen_only_in_unlabelled_rows_is_its_own():
+    data = prepare(pd.DataFrame({"sex": ["F", "M", "X"], "class": ["a", "b", None]}), ["sex"], "class")
+    assert len(np.unique(data.X, axis=0)) == 3
+
+
+def test_guessed_features_keep_all_but_the_given_class():
+    table = pd.DataFrame({"sick": [0, 1] * 6, "age": np.arange(12) * 1.5, "sex": ["F", "F", "M"] * 4})
+    assert list(prepare(table, target="sick").frame) == ["age", "sex"]

@@ -1,5 +1,6 @@
 """Views that help to choose a clustering: curves against c or K, and one partition beside another."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qs
@@ -18,7 +19,7 @@ from evcore._types import Array
 from evcore.analysis.methods import ask_estimator
 from evcore.analysis.methods.clusterers import model_input
 from evcore.analysis.result import Result, ask_titles, fit
-from evcore.analysis.settings import Choice, Control, Form, Number
+from evcore.analysis.settings import Choice, Form, Number, Text
 from evcore.analysis.verdicts import statuses
 from evcore.analysis.views.base import Picture, plane_of, sample
 from evcore.analysis.views.pairs import space_of
@@ -116,13 +117,6 @@ def _clusters_by_k(result: Result) -> Picture:
     )
 
 
-class Pinned(Control):
-    """The settings of a pinned result, as a link's query."""
-
-    def parse(self, texts: Any) -> str:
-        return texts[-1]
-
-
 @remembered
 def _baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
     rows = standard_frame(data.X)[0]
@@ -130,7 +124,7 @@ def _baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
         shares = np.eye(n_clusters)[KMeans(n_clusters, n_init=5, random_state=0).fit_predict(rows)]
     else:
         shares = GaussianMixture(n_clusters, random_state=0).fit(rows).predict_proba(rows)
-    return bayesian(shares[:, stable_order(shares, rows)], range(n_clusters))
+    return bayesian(shares[:, stable_order(shares, rows)], [f"Group {k + 1}" for k in range(n_clusters)])
 
 
 @remembered
@@ -140,11 +134,12 @@ def _compare(values: tuple[Array, Array], focal: tuple[Array, Array]) -> Compari
     )
 
 
-def _ask_other(form: Form, result: Result) -> tuple[str, Result, Masses]:
+def _ask_other(form: Form, result: Result) -> tuple[str, Result | None, Masses]:
+    """The other partition's label, its result if it is one of ours, and its masses under their titles."""
     data, count = result.data, len(result.titles)
     with form.quietly():
         pinned = form.ask(
-            Pinned(
+            Text(
                 "pinned",
                 "Pinned result",
                 "The settings of the result to compare with.",
@@ -170,17 +165,16 @@ def _ask_other(form: Form, result: Result) -> tuple[str, Result, Masses]:
         other = ask_titles(Form(), fit(ask_estimator(Form(parse_qs(pinned)), "cluster", data), data), data)
         return f"Pinned: {other.method.label}, {len(other.titles)} clusters", other, other.model.masses_
     if key == "classes":
-        return options[key], Result(None, data, data.classes), with_doubt(data.codes, 0.0, data.classes)
-    return (
-        options[key],
-        Result(None, data, tuple(f"Group {k + 1}" for k in range(count))),
-        _baseline(data, key, count),
-    )
+        return options[key], None, with_doubt(data.codes, 0.0, data.classes)
+    return options[key], None, _baseline(data, key, count)
 
 
 def compare(form: Form, result: Result) -> Picture:
     (label, other, theirs), ours = _ask_other(form, result), result.model.masses_
-    plane, sides = plane_of(form, result), [statuses(result), statuses(other, masses=theirs)]
+    named = other or replace(result, titles=tuple(map(str, theirs.classes)))
+    plane, sides = plane_of(form, result), [statuses(result), statuses(named, masses=theirs)]
+    if other is None:
+        sides[1].names[:] = ["no class" if name == "any cluster" else name for name in sides[1].names]
     panels = plane.panels(["This result", label])
     note = add_partition(panels, 0, plane, result, sides[0], _COMPARED_POINTS)
     add_partition(panels, 1, plane, other, sides[1], _COMPARED_POINTS)
@@ -189,9 +183,7 @@ def compare(form: Form, result: Result) -> Picture:
         [sides[1].names[j] for j in counts.columns], axis=1
     )
     indices = _compare((ours.values, theirs.values), (ours.focal, theirs.focal))
-    known = (
-        theirs.mass(theirs.classes) < 1 if other.model is None and len(theirs.classes) > 1 else slice(None)
-    )
+    known = theirs.mass(theirs.classes) < 1 if other is None and len(theirs.classes) > 1 else slice(None)
     agreement = adjusted_rand_score(result.model.labels_[known], theirs.contour().argmax(axis=1)[known])
     sentence = (
         f"Forced to one cluster a row, the two agree with an adjusted Rand index of {agreement:.2f}, where "

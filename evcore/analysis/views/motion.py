@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from evcore._parallel import run_each
 from evcore._progress import report
-from evcore.analysis.evaluation import Trial
+from evcore.analysis.evaluation import Trial, ask_trial
 from evcore.analysis.explanation import ask_case
 from evcore.analysis.plane import Plane
 from evcore.analysis.result import Result, ask_titles, fit
@@ -39,17 +39,19 @@ def _beside(plane: Plane, titles: list[str]) -> Panels:
     return panels
 
 
-def _measured(result: Result, parameter: str, value: float) -> tuple[Any, dict[str, float]]:
+def _measured(
+    result: Result, trial: Trial | None, parameter: str, value: float
+) -> tuple[Any, dict[str, float]]:
     changes = {parameter: value} | ({"outlier_share": None} if parameter == "delta" else {})
     model = fit(clone(result.model).set_params(**changes), result.data)
-    if result.is_clustering:
+    if trial is None:
         sizes = statuses(ask_titles(Form(), model, result.data)).sizes
         return model, {
             "outliers": (sizes == 0).mean(),
             "rows between clusters": (sizes > 1).mean(),
             "nonspecificity": model.masses_.nonspecificity().mean(),
         }
-    held = Trial(result.data).run(model)
+    held = trial.run(model)
     assert held.interval is not None
     return model, {
         "held-out error": held.error,
@@ -72,8 +74,9 @@ def sweep(form: Form, result: Result) -> Picture:
         )
     ]
     plane, values = plane_of(form, result), list(chosen.values(result.model, result.data))
+    trial = None if result.is_clustering else ask_trial(form, result.data, folded=True)
     fits = run_each(
-        partial(_measured, result, chosen.parameter),
+        partial(_measured, result, trial, chosen.parameter),
         values,
         getattr(result.model, "n_jobs", None),
         "Sweeping",

@@ -40,11 +40,16 @@ def add_hulls(panels: Panels, panel: int, plane: Plane, verdicts: Verdicts, lowe
 
 
 def add_partition(
-    panels: Panels, panel: int, plane: Plane, result: Result, verdicts: Verdicts, at_most: int = MAX_POINTS
+    panels: Panels,
+    panel: int,
+    plane: Plane,
+    result: Result | None,
+    verdicts: Verdicts,
+    at_most: int = MAX_POINTS,
 ) -> str:
     """The rows by status, with the prototypes. Returns a note if they are thinned."""
     shown = sample(len(plane.xy), at_most, verdicts.sizes)
-    panels.add(status_dots(plane, verdicts, shown) + prototypes(plane, result), panel)
+    panels.add(status_dots(plane, verdicts, shown) + (prototypes(plane, result) if result else []), panel)
     return thinning_note(shown, len(plane.xy), favoured=True)
 
 

@@ -11,7 +11,6 @@ from evcore.analysis.evaluation import HeldOut, Trial, ask_trial
 from evcore.analysis.methods.classifiers import CLASSIFIERS
 from evcore.analysis.result import Result
 from evcore.analysis.settings import Form
-from evcore.analysis.verdicts import NO_EVIDENCE
 from evcore.analysis.views.base import Picture
 from evcore.errors import InputError
 from evcore.viz import charts
@@ -25,11 +24,7 @@ _PERCENT: dict[str, Any] = {"tickformat": ".0%", "rangemode": "tozero"}
 def confusion(form: Form, result: Result) -> Picture:
     trial, count = ask_trial(form, result.data), len(result.titles)
     held = trial.run(result.model)
-    blank = (
-        np.zeros(len(held.truth), dtype=bool)
-        if held.interval is None
-        else held.interval.ignorance >= NO_EVIDENCE
-    )
+    blank = held.blank
     columns, counts = (
         [*result.titles, *["no evidence"] * bool(blank.any())],
         np.zeros((count, count + 1), dtype=int),
@@ -51,7 +46,8 @@ def confusion(form: Form, result: Result) -> Picture:
 
 
 def usable_ks(trial: Trial) -> list[int]:
-    return [k for k in (*range(1, 16), 20, 25) if k <= max(1, trial.data.labelled.sum() // 2)]
+    most = max(1, trial.fewest_rows - 1)
+    return [k for k in (*range(1, 16), 20, 25) if k <= most]
 
 
 def error_curves(ks: list[int], errors: dict[str, list[float]]) -> Panels:
@@ -86,9 +82,7 @@ def rejection(form: Form, result: Result) -> Picture:
     }
     rejected, curves = np.linspace(0, 0.8, 41), []
     for k, (name, confidence) in enumerate(confidences.items()):
-        errors = np.cumsum(
-            (held.truth != held.predicted)[np.argsort(-confidence, kind="stable")]
-        ) / np.arange(1, n_rows + 1)
+        errors = np.cumsum(held.wrong[np.argsort(-confidence, kind="stable")]) / np.arange(1, n_rows + 1)
         curves.append(errors[np.maximum(np.round((1 - rejected) * n_rows).astype(int), 1) - 1])
         panels.add(charts.curve(rejected, curves[-1], name, k))
     panels.axis("x", "share of rows passed to a person", **_PERCENT).axis(

@@ -26,14 +26,16 @@ def read_table(
     decimal: str | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
+    keep_case: bool = False,
 ) -> Table:
     """Read delimited text, a workbook or Parquet from a path, bytes or a binary file.
 
     A keyword left at None is detected, and one that does not apply to the format is ignored.
     `separator` is one character, where " " means runs of white space. `decimal` is "." or ",".
-    `skip_rows` counts the lines above the header. Raises InputError for a file that cannot be used.
+    `skip_rows` counts the lines above the header. `keep_case` keeps names such as AA and Aa apart.
+    Raises InputError for a file that cannot be used.
     """
-    reading = Reading(sheet, encoding, separator, decimal, header, skip_rows)
+    reading = Reading(sheet, encoding, separator, decimal, header, skip_rows, keep_case or None)
     content = _open(source, reading)
     if isinstance(content, pd.DataFrame):
         return reading.finish(content)

@@ -43,7 +43,7 @@ def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) ->
             index = int(flags(pc.not_equal(cells.texts, found[name].cells.texts)).argmax())
             example = f"{quoted(cells.texts[index].as_py())} in row {rows[index]}"
             notes.append(f"has numbers such as {example}, which was read as {series[index]:g}.")
-        converted[name] = _words_or_dates(cells.texts, notes) if series is None else series
+        converted[name] = _words_or_dates(cells.texts, reading, notes) if series is None else series
         reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
     return converted
 
@@ -99,12 +99,13 @@ def _text_gaps(texts: pa.Array) -> np.ndarray:
     return flags(pc.is_in(texts, pa.array(GAPS, TEXT)))
 
 
-def _words_or_dates(texts: pa.Array, notes: list[str]) -> pd.Series:
+def _words_or_dates(texts: pa.Array, reading: Reading, notes: list[str]) -> pd.Series:
     encoded = pc.if_else(_text_gaps(texts), pa.scalar(None, TEXT), texts).dictionary_encode()
     dates = _dates(encoded.dictionary, notes)
     if dates is not None:
         return pa.array(dates).take(encoded.indices).to_pandas()
-    return pd.Series(_merge_spellings(encoded, notes).take(encoded.indices), dtype="str")
+    spellings = encoded.dictionary if reading.keep_case else _merge_spellings(encoded, notes)
+    return pd.Series(spellings.take(encoded.indices), dtype="str")
 
 
 def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:

@@ -35,11 +35,12 @@ class Reading:
     decimal: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    keep_case: bool | None = None
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
 
     def finish(self, frame: pd.DataFrame, repairs: Mapping[str, bool] | None = None) -> Table:
-        keywords = ("sheet", "encoding", "separator", "decimal", "header", "skip_rows")
+        keywords = ("sheet", "encoding", "separator", "decimal", "header", "skip_rows", "keep_case")
         options = {name: getattr(self, name) for name in keywords if getattr(self, name) is not None}
         notes = self.notes
         if len(notes) > MAX_NOTES:
@@ -59,7 +60,7 @@ def listed(items: Sequence[str], total: int | None = None, most: int = 5) -> str
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def unique_names(names: Sequence[str], reading: Reading) -> list[str]:

@@ -1,0 +1,16 @@
+"""Print every benchmark, or the named ones, as a Markdown table."""
+
+import os
+import sys
+from importlib import import_module
+
+SECTIONS = ("fits", "peers", "scale", "reading", "paint", "classroom", "replicas")
+
+if unknown := set(sys.argv[1:]) - set(SECTIONS):
+    sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose among: {', '.join(SECTIONS)}.")
+# As in the app. The comparison with k-means sets its own numbers of threads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+print("| Work | Measured | Target |\n|---|---|---|")
+for section in sys.argv[1:] or SECTIONS:
+    for row in import_module(f"benchmarks.{section}").measure():
+        print("|", " | ".join(row), "|", flush=True)

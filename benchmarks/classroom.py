@@ -1,0 +1,117 @@
+"""A class on one local server. Each user speaks Streamlit's own protocol, so no browser takes up the cores."""
+
+import asyncio
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import psutil
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.asyncio.client import connect
+
+from benchmarks.timing import Row, duration
+from tests.browser.driver import serving
+
+USERS, MOVES, PAUSE = 30, 1020, (2.0, 4.0)
+_LONG_FIT = "data=generated&points=100000&method=ecm&c=12&beta=1.7&steps=100000"
+
+
+class Student:
+    def __init__(self, socket: Any, page: str, query: str) -> None:
+        self._socket, self._page, self._query = socket, page, query
+        self._sliders: dict[str, str] = {}
+        self.errors = 0
+
+    async def run(self, **values: float) -> float:
+        """Set the sliders whose labels start with these words, and time the answer."""
+        request = BackMsg()
+        request.rerun_script.page_name, request.rerun_script.query_string = self._page, self._query
+        for word, value in values.items():
+            request.rerun_script.widget_states.widgets.add(
+                id=self._sliders[word]
+            ).double_array_value.data.append(value)
+        start = time.perf_counter()
+        await self._socket.send(request.SerializeToString())
+        drawn = False
+        while not (message := ForwardMsg.FromString(await self._socket.recv())).HasField("script_finished"):
+            element = message.delta.new_element
+            drawn |= element.HasField("bidi_component")
+            self.errors += element.HasField("exception") or element.HasField("alert")
+            if element.HasField("slider"):
+                self._sliders[element.slider.label.split()[0]] = element.slider.id
+            if message.HasField("page_info_changed"):
+                self._query = message.page_info_changed.query_string
+        self.errors += not drawn
+        return time.perf_counter() - start
+
+
+def _connection(address: str) -> Any:
+    return connect(
+        address.replace("http", "ws") + "/_stcore/stream",
+        subprotocols=["streamlit"],
+        max_size=None,
+        ping_interval=None,
+        proxy=None,
+    )  # type: ignore[list-item]
+
+
+async def _attend(address: str, seed: int, moves: int, pause: tuple[float, float], log: list[float]) -> int:
+    """Random settings, so that few answers come from the cache. Returns the number of errors."""
+    rng = random.Random(seed)
+    await asyncio.sleep(rng.uniform(0, pause[1]))
+    async with _connection(address) as socket:
+        student, settings = Student(socket, "classify", "data=iris"), {}
+        await student.run()
+        for _ in range(moves):
+            await asyncio.sleep(rng.uniform(*pause))
+            settings.update(
+                rng.choice([{"Neighbours": rng.randint(1, 40)}, {"Greatest": rng.randint(5, 100) / 100}])
+            )
+            log.append(await student.run(**settings))
+        return student.errors
+
+
+async def _measure(address: str, server: psutil.Process) -> list[Row]:
+    alone, together, beside = list[float](), list[float](), list[float]()
+    await _attend(address, -1, 20, (0.4, 0.5), [])  # The server warms up meanwhile.
+    await _attend(address, -2, 40, (0.2, 0.3), alone)
+    lesson = asyncio.gather(
+        *(_attend(address, seed, MOVES // USERS, PAUSE, together) for seed in range(USERS))
+    )
+    memory: list[str] = []
+    while len(memory) < 4 and not lesson.done():
+        await asyncio.sleep(0.2)
+        if len(together) >= 250 * (len(memory) + 1):
+            memory.append(f"{server.memory_info().rss / 1e6:.0f}")
+    errors = sum(await lesson)
+    async with _connection(address) as socket:
+        fit = asyncio.ensure_future(Student(socket, "cluster", _LONG_FIT).run())
+        await _attend(address, -3, 15, (0.2, 0.3), beside)
+        assert not fit.done(), "The long fit ended before the measurement did."
+        fit.cancel()
+    one, many, slowed = (statistics.median(times) for times in (alone, together, beside))
+    worst = statistics.quantiles(together, n=20)[-1]
+    return [
+        (
+            f"{USERS} users, each moving a slider every 2 to 4 s",
+            f"median {duration(many)} against {duration(one)} alone: {many / one:.1f}×; "
+            f"95% within {duration(worst)}; {errors} errors",
+            "at most 5×; no error",
+        ),
+        ("The server's memory after 250, 500, 750 and 1,000 moves", f"{', '.join(memory)} MB", "level"),
+        (
+            "One user beside another's long fit",
+            f"median {duration(slowed)}: {slowed / one:.1f}×",
+            "not frozen",
+        ),
+    ]
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder) / "log") as (address, process):
+        yield from asyncio.run(asyncio.wait_for(_measure(address, psutil.Process(process.pid)), 600))

@@ -1,0 +1,137 @@
+"""The estimators against scikit-learn, and against the recorded times of the R packages."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.neighbors import KNeighborsClassifier
+from threadpoolctl import threadpool_limits
+
+from benchmarks.timing import Row, duration, four, seconds
+from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialLogistic, EvidentialNetwork, load_example, prepare
+from evcore.data.generators import FOUR_CENTRES
+
+_FIRST_USE = """
+import time, numpy as np, evcore
+X = np.random.default_rng(0).normal(size=(30, 2))
+models = evcore.ECM(2), evcore.EVCLUS(2), evcore.EKNNClus(), evcore.EvidentialNetwork()
+start = time.perf_counter()
+for model in models:
+    model.fit(X, X[:, 0] > 0).predict_mass(X)
+print(time.perf_counter() - start)
+"""
+
+
+def _compiling() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(
+            subprocess.check_output,
+            [sys.executable, "-c", _FIRST_USE],
+            env=os.environ | {"NUMBA_CACHE_DIR": folder},
+        )
+        yield (
+            "Compiling every kernel",
+            f"{duration(float(run()))} once; {duration(float(run()))} to load at later starts",
+            "reported apart",
+        )
+
+
+def _against_r() -> Iterator[Row]:
+    points, file_points = four(2000)[0], load_example("fourclass").frame[["x1", "x2"]].to_numpy()
+    iris = prepare(load_example("iris"), ["petal_length", "petal_width"], "species", scale=False)
+    vehicles = prepare(load_example("vehicles"), target="class", scale=False)
+    training = vehicles.table.frame["split"].eq("train").to_numpy()
+    grid = np.column_stack(
+        [axis.ravel() for axis in np.meshgrid(np.linspace(0, 8, 100), np.linspace(0, 3, 100))]
+    )
+    eknn, softmax = (model.fit(iris.X, iris.y_train) for model in (EKNN(9), EvidentialLogistic()))
+    stress = EVCLUS(4, n_init=1).fit(file_points).stress_
+    # The work, R's CPU seconds for one start on this kind of machine (±30%), and the factor wanted.
+    cases: list[tuple[str, Callable[[], Any], float, int]] = [
+        ("ECM, 2,000 points, all subsets", lambda: ECM(4, delta=5, init=FOUR_CENTRES).fit(points), 6.7, 300),
+        (
+            f"EVCLUS, 400 points, all pairs (stress {stress:.6f}; R 0.023998)",
+            lambda: EVCLUS(4, n_init=1).fit(file_points),
+            3.2,
+            100,
+        ),
+        ("EVCLUS, 2,000 points, 100 partners", lambda: EVCLUS(4, n_init=1).fit(points), 11.0, 100),
+        ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1).fit(points), 4.4, 50),
+        (
+            "Learning γ on Vehicles, K = 9",
+            lambda: EKNN(9).fit(vehicles.X[training], np.asarray(vehicles.y_train)[training]),
+            3.5,
+            50,
+        ),
+        ("EK-NN map, 100 × 100", lambda: eknn.predict_mass(grid), 41.9, 100),
+        ("Softmax map, 100 × 100", lambda: softmax.predict_mass(grid), 2.8, 100),
+        ("Network on Iris, 6 prototypes", lambda: EvidentialNetwork(6).fit(iris.X, iris.y_train), 0.34, 3),
+    ]
+    for name, work, theirs, factor in cases:
+        ours = seconds(work)
+        yield name, f"{duration(ours)}: {theirs / ours:,.0f}× faster than R's {theirs:g} s", f"{factor}×"
+
+
+def _per_iteration(make: Callable[[int], Any], points: Any) -> float:
+    """From the difference between a long and a short fit, so that setting up does not count."""
+    short, long = make(2), make(22)
+    elapsed = seconds(lambda: long.fit(points)) - seconds(lambda: short.fit(points))
+    return elapsed / (long.n_iter_ - short.n_iter_)
+
+
+def _against_scikit_learn() -> Iterator[Row]:
+    points = four(100_000)[0]
+    ours = _per_iteration(lambda steps: ECM(4, delta=5, init=FOUR_CENTRES, tol=0, max_iter=steps), points)
+    for threads in (1, 2):
+        with threadpool_limits(threads, "openmp"):
+            theirs = _per_iteration(
+                lambda steps: KMeans(15, init=points[:15], n_init=1, tol=0, max_iter=steps), points
+            )
+        yield (
+            f"One ECM iteration, 100,000 points, against k-means on {threads} of 2 cores",
+            f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}×",
+            "at most 2×",
+        )
+    training, queries = four(5000), four(50_000, 1)[0]
+    eknn, voting = EKNN(9, gamma="heuristic").fit(*training), KNeighborsClassifier(9).fit(*training)
+    ours, theirs = seconds(lambda: eknn.predict_mass(queries)), seconds(lambda: voting.predict_proba(queries))
+    yield (
+        "EK-NN masses for 50,000 points, against `predict_proba`",
+        f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}×",
+        "at most 1.3×",
+    )
+
+
+def _growth() -> Iterator[Row]:
+    works: dict[str, Callable[..., Any]] = {
+        "ECM": lambda X, y: ECM(4).fit(X),
+        "k-EVCLUS": lambda X, y: EVCLUS(4).fit(X),
+        "EK-NN": lambda X, y: EKNN(9, gamma="heuristic").fit(X, y).predict_mass(X),
+    }
+    for name, work in works.items():
+        times, peaks = [], []
+        for n_rows in (10_000, 100_000):
+            times.append(seconds(run := partial(work, *four(n_rows)), 2))
+            tracemalloc.start()
+            run()
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+        measured = (
+            f"{duration(times[0])} to {duration(times[1])}: "
+            f"{times[1] / times[0]:.1f}× the time, {peaks[1] / peaks[0]:.1f}× the memory"
+        )
+        yield f"{name}, 10,000 to 100,000 rows", measured, "at most 15× and 11×"
+
+
+def measure() -> Iterator[Row]:
+    with warnings.catch_warnings(action="ignore"):  # Fits are cut short on purpose.
+        for part in (_compiling, _against_r, _against_scikit_learn, _growth):
+            yield from part()

@@ -1,0 +1,125 @@
+"""What a user waits for, in Chromium."""
+
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.scale import many_clusters
+from benchmarks.timing import Row, duration, four
+from tests.browser.driver import ROOT, User, chromium, serving
+
+# From the pointer's release to the frame after all four maps have changed.
+_WATCH = """() => { window.painted = new Promise((resolve) => {
+    const maps = () => [...document.querySelectorAll('.hm image')].map((image) => image.href.baseVal);
+    const before = maps();
+    addEventListener('pointerup', ({ timeStamp }) => {
+        const look = () => {
+            const now = maps();
+            const done = now.length === 4 && now.every((map, i) => map !== before[i]);
+            requestAnimationFrame(done ? () => resolve(performance.now() - timeStamp) : look);
+        };
+        look();
+    }, { once: true, capture: true });
+}) }"""
+
+
+def _slider_to_paint(browser: Any, address: str) -> float:
+    page = User(browser, address).page
+    page.goto(f"{address}/classify?data=iris")
+    page.wait_for_function("document.querySelectorAll('.hm image').length === 4")
+    page.wait_for_timeout(8000)  # The server finishes warming up.
+    slider, times = page.get_by_test_id("stSlider").first, []
+    for move in range(15):
+        thumb, track = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
+        height = thumb["y"] + thumb["height"] / 2
+        page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
+        page.mouse.down()
+        page.mouse.move(track["x"] + track["width"] * (0.3 + 0.04 * (move * 7 % 15)), height, steps=3)
+        page.evaluate(_WATCH)
+        page.mouse.up()
+        times.append(page.evaluate("window.painted") / 1000)
+        page.wait_for_timeout(500)
+    page.close()
+    return statistics.median(times)
+
+
+def _timed(action: Any, *arguments: Any) -> str:
+    start = time.perf_counter()
+    action(*arguments)
+    return duration(time.perf_counter() - start)
+
+
+def _csv(points: Any, classes: Any) -> bytes:
+    return pd.DataFrame(points).add_prefix("x").round(4).assign(group=classes).to_csv(index=False).encode()
+
+
+def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
+    user = User(browser, address).open("/data")
+    steps = {
+        "upload": _timed(user.upload, ("large.csv", _csv(*four(100_000)))),
+        "Cluster": _timed(user.go, "Cluster"),
+        "move δ": _timed(user.slide, "Outlier distance", -1),
+        "EVCLUS": _timed(user.choose, "Method", "Dissimilarities"),
+        "Classify": _timed(user.go, "Classify"),
+        "move γ": _timed(user.slide, "Fading with distance", 1),
+    }
+    yield (
+        "100,000 uploaded rows in the app, with 0.5 s of waiting to settle in each",
+        ", ".join(f"{name} {took}" for name, took in steps.items()),
+        "usable",
+    )
+    user.go("Data").upload(("many.csv", _csv(*many_clusters(2)))).go("Cluster").choose(
+        "Method", "Dissimilarities"
+    )
+    user.press("More settings").press("Type exact values")
+    yield (
+        "20,000 uploaded rows in 200 clusters, in the app",
+        f"{_timed(user.type, 'Clusters (c)', '200')}: “{user.sentence}”",
+        "works",
+    )
+    user.page.close()
+
+
+def measure() -> Iterator[Row]:
+    def plain(port: int) -> list[str]:
+        return [
+            sys.executable,
+            "-m",
+            "streamlit",
+            "run",
+            "benchmarks/plain_chart_app.py",
+            f"--server.port={port}",
+            "--server.headless=true",
+        ]
+
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        log = Path(folder) / "log"
+        with serving(log, env={"NUMBA_CACHE_DIR": folder}) as (address, _):
+            page, start = User(browser, address).page, time.perf_counter()
+            page.goto(address)
+            waits = []
+            for selector in ("h1", ".credal-chart[data-drawn]"):
+                page.wait_for_selector(selector)
+                waits.append(duration(time.perf_counter() - start))
+            page.close()
+            yield (
+                "Home page, on a server that has just started and compiled nothing",
+                f"words in {waits[0]}, picture in {waits[1]}",
+                "no wait for compiling",
+            )
+        with serving(log, plain, env={"PYTHONPATH": str(ROOT)}) as (address, _):
+            theirs = _slider_to_paint(browser, address)
+        with serving(log) as (address, _):
+            ours = _slider_to_paint(browser, address)
+            yield (
+                "Slider released to four maps painted, against `st.plotly_chart`",
+                f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}×",
+                "at most 0.5×",
+            )
+            yield from _large_uploads(browser, address)

@@ -1,0 +1,79 @@
+"""The largest sizes, each in a process of its own so that its peak memory is its own."""
+
+import io
+import resource
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+from PIL import Image
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.timing import Row, duration, four
+from evcore import EVCLUS
+from evcore._types import Array
+from evcore.analysis.segmentation import ask_segmentation
+from evcore.analysis.settings import Form
+from evcore.data.examples import BRAIN_IMAGES, FOLDER
+from evcore.data.images import read_images
+
+
+def many_clusters(n_features: int) -> tuple[Array, Array]:
+    """20,000 points in 200 unit Gaussians: on a grid of step 12 in the plane, else at random in a wide box."""
+    centres = 12.0 * np.indices((20, 10)).reshape(2, -1).T if n_features == 2 else 200
+    return make_blobs(20_000, n_features, centers=centres, center_box=(-20, 20), random_state=0)
+
+
+def _cluster(make: Callable[[], tuple[Array, Array]], n_clusters: int) -> tuple[float, str]:
+    points, truth = make()
+    EVCLUS(2).fit(points[:50])
+    start = time.perf_counter()
+    model = EVCLUS(n_clusters).fit(points)
+    return (
+        time.perf_counter() - start,
+        f", adjusted Rand index {adjusted_rand_score(truth, model.labels_):.3f}",
+    )
+
+
+def _segment() -> tuple[float, str]:
+    files = {}
+    for name in BRAIN_IMAGES.values():
+        Image.open(FOLDER / name).resize((2000, 2000)).save(buffer := io.BytesIO(), "PNG")
+        files[name] = buffer.getvalue()
+    start = time.perf_counter()
+    assert ask_segmentation(Form(), read_images(files)).winners.size == 4_000_000
+    return time.perf_counter() - start, ""
+
+
+def _with_peak(work: Callable[[], tuple[float, str]]) -> str:
+    elapsed, remark = work()
+    return (
+        f"{duration(elapsed)}, peak "
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB{remark}"
+    )
+
+
+def measure() -> Iterator[Row]:
+    cases: list[tuple[str, Callable[[], tuple[float, str]], str]] = [
+        (
+            "k-EVCLUS, 100,000 points in 4 overlapping clusters",
+            partial(_cluster, partial(four, 100_000), 4),
+            "within 2 GB",
+        ),
+        *(
+            (
+                f"k-EVCLUS, 20,000 points in 200 clusters, {p} features",
+                partial(_cluster, partial(many_clusters, p), 200),
+                "within 2 GB; index 0.9",
+            )
+            for p in (2, 10)
+        ),
+        ("ECM on a pair of 4-megapixel images", _segment, "works"),
+    ]
+    for name, work, target in cases:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            yield name, pool.submit(_with_peak, work).result(), target

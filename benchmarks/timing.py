@@ -1,0 +1,27 @@
+"""What the benchmarks share."""
+
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.data.generators import four_classes
+
+# The work, what was measured, and the target.
+Row = tuple[str, str, str]
+
+
+def seconds(work: Callable[[], Any], repeats: int = 7) -> float:
+    """The best of several runs, after one that warms up compiled code."""
+    work()
+    return min(timeit.repeat(work, number=1, repeat=repeats))
+
+
+def duration(elapsed: float) -> str:
+    return f"{elapsed:.1f} s" if elapsed >= 1 else f"{1000 * elapsed:.3g} ms"
+
+
+def four(n_rows: int, seed: int = 0) -> tuple[Array, Array]:
+    return four_classes(n_rows, np.random.default_rng(seed))
