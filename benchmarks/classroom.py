@@ -1,4 +1,4 @@
-"""A class on one local server. Each user speaks Streamlit's own protocol, so no browser takes up the cores."""
+"""A class on one local server. Users speak Streamlit's protocol, so no browser takes up the cores."""
 
 import asyncio
 import random
@@ -13,6 +13,7 @@ import psutil
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
+from websockets.typing import Subprotocol
 
 from benchmarks.timing import Row, duration
 from tests.browser.driver import serving
@@ -53,11 +54,11 @@ class Student:
 def _connection(address: str) -> Any:
     return connect(
         address.replace("http", "ws") + "/_stcore/stream",
-        subprotocols=["streamlit"],
+        subprotocols=[Subprotocol("streamlit")],
         max_size=None,
         ping_interval=None,
         proxy=None,
-    )  # type: ignore[list-item]
+    )
 
 
 async def _attend(address: str, seed: int, moves: int, pause: tuple[float, float], log: list[float]) -> int:
@@ -65,7 +66,7 @@ async def _attend(address: str, seed: int, moves: int, pause: tuple[float, float
     rng = random.Random(seed)
     await asyncio.sleep(rng.uniform(0, pause[1]))
     async with _connection(address) as socket:
-        student, settings = Student(socket, "classify", "data=iris"), {}
+        student, settings = Student(socket, "classify", "data=iris"), dict[str, float]()
         await student.run()
         for _ in range(moves):
             await asyncio.sleep(rng.uniform(*pause))

@@ -23,7 +23,7 @@ from evcore.data.images import read_images
 
 
 def many_clusters(n_features: int) -> tuple[Array, Array]:
-    """20,000 points in 200 unit Gaussians: on a grid of step 12 in the plane, else at random in a wide box."""
+    """20,000 points in 200 unit Gaussians: on a plane grid of step 12, or at random in a wide box."""
     centres = 12.0 * np.indices((20, 10)).reshape(2, -1).T if n_features == 2 else 200
     return make_blobs(20_000, n_features, centers=centres, center_box=(-20, 20), random_state=0)
 

@@ -35,9 +35,8 @@ def show_result(ui: Page, calculation: calculator.Calculation) -> None:
         f"“{RULE_NAMES[calculation.rule]}”, the greatest mass is {masses.max():.4f}, on {masses.idxmax()}."
     )
     paragraph(sentence)
-    chart(calculator.picture(named), sentence, large=ui.presenting)
-    last_first = dict(reversed(named.items()))
-    for tab, each in zip(st.tabs(list(last_first)), last_first.values(), strict=True):
+    chart(calculator.picture(named), sentence)
+    for tab, each in zip(st.tabs(list(named), default=list(named)[-1]), named.values(), strict=True):
         with tab:
             aside(f"Kind: {', '.join(calculator.special_kinds(each))}. The Lessons page has a glossary.")
             pictures.table(calculator.functions(each), "Every function of the masses", 4)
@@ -64,7 +63,7 @@ with page("combine") as ui:
     rule, given = calculator.ask_rule(form, classic, frame)
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        aside(classic.story)
+        aside(classic.story * (not {"m", "frame"} & form.given.keys()))
         typed = calculator.ask_masses(ui.form(place=left), classic, frame, count)
     with right, ui.refusals():
         ui.switch("view", "View", VIEWS, view)

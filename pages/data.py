@@ -8,7 +8,7 @@ from evcore.analysis.upload import Upload
 from pages._ui import pictures
 from pages._ui.canvas import canvas
 from pages._ui.page import link_to, page
-from pages._ui.sources import choose_source, read_latest, take_saved, take_table, uploader
+from pages._ui.sources import choose_source, read_latest, take_file, take_saved, take_table, uploader
 from pages._ui.text import aside, literal
 
 WAYS = {
@@ -20,17 +20,10 @@ WAYS = {
 PREVIEW_ROWS, PREVIEW_COLUMNS = 200, 100
 
 
-def take_file(uploads: list[Upload]) -> None:
-    (take_saved if uploads and uploads[0].name.endswith(SUFFIX) else take_table)(uploads)
-
-
 def take_cells() -> None:
     if cells := st.session_state["cells"]:
         take_table([Upload("Pasted cells", cells.encode(), is_file=False)])
 
-
-if task := st.session_state.pop("opened", None):
-    st.switch_page(f"pages/{task}.py")
 
 with page("data") as ui:
     way = ui.form(hidden=True).ask(Choice("way", "Way in", "", "upload", WAYS))
@@ -69,27 +62,23 @@ with page("data") as ui:
         )
         form.presets = quiet.presets = dict(source.presets)
         roles = ask_roles(form, source)
-        summary, columns = st.container(), st.container()
-        with columns:
-            pictures.table(
-                source.table.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].rename(index=lambda row: row + 1),
-                "The first rows",
-                None,
-                height=220,
-            )
+        summary, rest = st.container(), st.container()
+        with rest:
+            if notes := source.table.notes:
+                with st.expander(f"Notes on reading the file ({len(notes)})", expanded=True):
+                    st.markdown("\n".join(f"- {literal(note)}" for note in notes))
+            first = source.table.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+            pictures.table(first.rename(index=lambda row: row + 1), "The first rows", None, height=220)
             if not source.table.is_matrix:
                 with st.expander("What each column is used for"):
                     pictures.table(column_table(source, roles), "The columns and their roles")
             aside(source.credit and f"Data: {source.credit}")
         with summary:
-            if notes := source.table.notes:
-                st.info("\n".join(f"- {literal(note)}" for note in notes))
             recipe = Recipe(roles, ask_labels(quiet, source, roles.get("target")))
             data = load(
                 source, without_broken_labels(source, recipe) if recipe.labels else recipe, "classify"
             )
             pictures.show_whole(ui, data_picture(source, data))
-            aside(*form.notes, *data.notes)
     with ui.main:
         link_to("cluster", "Cluster this data")
         link_to("classify", "Classify this data")

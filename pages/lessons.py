@@ -31,9 +31,9 @@ def teach(ui: Page, key: str, lesson: Lesson) -> None:
     with side, st.container(border=True):
         quiz(key, lesson)
     with picture:
-        pictures.show(ui, lesson.draw(ui.form(place=side.container())), scene=key)
+        pictures.show(ui, lesson.draw(form := ui.form(place=side.container())), scene=key)
     with st.container(horizontal=True, vertical_alignment="center"):
-        link_to(lesson.page, "Carry on in the explorer", lesson.link)
+        link_to(lesson.page, "Carry on in the explorer", {**lesson.link, **form.values()})
         following = list(TITLES)[list(TITLES).index(key) + 1]
         st.button(literal(f"Next: {TITLES[following]}"), on_click=ui.open, args=("lesson", following))
 

@@ -13,7 +13,7 @@ from evcore.errors import InputError
 
 ROLE_KEYS = ("features", "target", "row_names", "scale", "gaps")
 LABEL_KEYS = ("labels", "label_columns", "full_scale", "ratings", "doubt", "label_seed")
-DATA_KEYS = (*ROLE_KEYS, *LABEL_KEYS, *GENERATOR_KEYS)
+DATA_KEYS = (*ROLE_KEYS, *LABEL_KEYS, *GENERATOR_KEYS, "dots")
 LABEL_KINDS = {
     "certain": "The class column, taken as certain",
     "simulated": "A simulated doubtful expert",
@@ -56,13 +56,14 @@ def ask_roles(form: Form, source: Source) -> dict[str, Any]:
         suggested.target,
         "No class",
     )
-    usable = {key: name for key, name in columns.items() if source.table.frame[name].dtype.kind != "M"}
+    taken = source.keys_of([target]) if target else []
+    kinds = source.table.frame.dtypes
+    usable = {key: name for key, name in columns.items() if kinds[name].kind != "M" and key not in taken}
+    usual = [key for key in source.keys_of(suggested.features) if key in usable]
     help_ = "The columns that describe a row. Text is encoded as categories."
-    chosen = form.ask(Choices("features", "Features", help_, source.keys_of(suggested.features), usable))
-    features = [columns[key] for key in chosen]
-    if target in features:
-        features.remove(target)
-        form.notes.append(f"“{target}” is the class, so it is not used as a feature.")
+    features = [
+        columns[key] for key in form.ask(Choices("features", "Features", help_, usual, usable, barred=taken))
+    ]
     return {
         "features": features,
         "target": target,

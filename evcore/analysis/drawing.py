@@ -21,7 +21,7 @@ def canvas_picture(source: Source) -> Picture:
     sentence = f"{counted(len(frame), 'point')}. Click to add or remove one; with two classes, a map appears."
     if len(frame):
         data = prepare(frame, ["x", "y"], "class", scale=False)
-        plane = ask_plane(Form(), data, for_classes=True).within(-CANVAS, CANVAS)
+        plane = ask_plane(Form(), data, prefer_features=True).within(-CANVAS, CANVAS)
         if len(data.classes) > 1:
             add_decisions(panels, 0, from_link("classify", {}, source).result, plane, Decision())
             sentence = (

@@ -16,12 +16,13 @@ from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses, stack
 from evcore.classify.base import Evidence
 from evcore.classify.bayes import GeneralizedBayes
+from evcore.classify.logistic import EvidentialLogistic
 from evcore.data.preparation import Prepared
 from evcore.viz import charts
 from evcore.viz.figure import Panels, Spec
 
 _NEARLY_TOTAL = 0.99
-_MAX_LISTED_ROWS, _MAX_TYPED_FEATURES, _MAX_PIECES, _MAX_CLASSES = 2000, 40, 12, 8
+_MAX_LISTED_ROWS, _MAX_TYPED_FEATURES, _MAX_PIECES, _MAX_CLASSES = 10_000, 40, 12, 8
 
 
 @dataclass(frozen=True)
@@ -42,32 +43,32 @@ class Card:
     sentence: str
     masses: str
     warnings: tuple[str, ...]
+    remarks: str
     figure: Spec
     parts: pd.DataFrame | None
 
 
 def ask_case(form: Form, data: Prepared) -> Case:
     """A row of the data, or a case of the user's own; its values can then be changed."""
-    help_ = "Pick a row, or 0 to start from a typical case. Clicking in a picture does the same."
-    first = int(data.rows[0]) + 1
-    if len(data.rows) <= _MAX_LISTED_ROWS:
-        options = {str(row + 1): f"Row {name}" for row, name in zip(data.rows, data.names, strict=True)}
-        own = {} if data.is_matrix else {"0": "A case of your own"}
+    first, own = int(data.rows[0]) + 1, {} if data.is_matrix else {"0": "A case of your own"}
+    if (data.name_column or data.is_matrix) and len(data.rows) <= _MAX_LISTED_ROWS:
+        options = own | {str(row + 1): name for row, name in zip(data.rows, data.names, strict=True)}
         row = int(
             form.ask(
-                Choice("row", "Case", "Pick a row, or start from a typical case.", str(first), own | options)
+                Choice(
+                    "row",
+                    "Case",
+                    "Pick a row by its name, or start from a typical case.",
+                    str(first),
+                    options,
+                )
             )
         )
     else:
+        help_ = "A row's number, counted from the first below the column names. 0 starts from a typical case."
         row = form.ask(
             Number(
-                "row",
-                "Case (row number)",
-                help_,
-                first,
-                int(data.is_matrix),
-                len(data.table.frame),
-                typed=True,
+                "row", "Case (row number)", help_, first, 0 if own else 1, len(data.table.frame), typed=True
             )
         )
     position = position_of(data, row) if row else None
@@ -163,7 +164,7 @@ def explain(result: Result, case: Case, name_rows: bool = True) -> Card:
             "x", "mass", 1, range=[0, 1.15]
         )
     sentence = (
-        _cluster_sentence(result, prediction)
+        _cluster_sentence(result, case, prediction)
         if result.is_clustering
         else _class_sentence(result, prediction) + _strongest(result, prediction, names, parts)
     )
@@ -178,7 +179,15 @@ def explain(result: Result, case: Case, name_rows: bool = True) -> Card:
         }
     )
     figure["layout"]["grid"]["xgap"] = 0.42
-    return Card(case, sentence, _mass_line(result, prediction), _warnings(result, case), figure, table)
+    return Card(
+        case,
+        sentence,
+        _mass_line(result, prediction),
+        _warnings(result, case),
+        _remarks(result, case),
+        figure,
+        table,
+    )
 
 
 def _heaviest(masses: Masses, count: int) -> Array:
@@ -190,12 +199,12 @@ def _mass_line(result: Result, prediction: Prediction) -> str:
     if (masses := prediction.masses) is None:
         return "There are too many classes to list every mass"
     return " · ".join(
-        f"{result.set_title(masses.focal[j])} {masses.values[0, j]:.3f}" for j in _heaviest(masses, 6)
+        f"{result.set_title(masses.focal[j])} = {masses.values[0, j]:.3f}" for j in _heaviest(masses, 6)
     )
 
 
 def _add_pieces(panels: Panels, result: Result, names: list[str], parts: Masses) -> None:
-    shown = np.sort(np.argsort(parts.mass(parts.classes), kind="stable")[:_MAX_PIECES])
+    shown = np.argsort(parts.mass(parts.classes), kind="stable")[:_MAX_PIECES]
     labels, titles = [names[i] for i in shown], [result.set_title(members) for members in parts.focal]
     panels.add(charts.stacked_masses(parts.values[shown], parts.focal, titles, labels), 1)
     cut = f"the {len(shown)} strongest of {len(parts)}" if len(shown) < len(parts) else ""
@@ -256,6 +265,15 @@ def percent(share: float) -> str:
     return "over 99%" if 0.995 <= share < 1 else "under 1%" if 1e-12 < share < 0.005 else f"{share:.0%}"
 
 
+def _listed(result: Result, members: Array) -> str:
+    *most, last = (result.titles[k] for k in np.flatnonzero(members).tolist())
+    return (
+        f"{', '.join(most)} and {last}"
+        if len(most) < 4
+        else f"{len(most) + 1} {'clusters' if result.is_clustering else 'classes'}"
+    )
+
+
 def _class_sentence(result: Result, prediction: Prediction) -> str:
     interval = prediction.interval
     belief, plausibility, ignorance, conflict = (part[0] for part in vars(interval).values())
@@ -268,11 +286,13 @@ def _class_sentence(result: Result, prediction: Prediction) -> str:
     opening = (
         f"The evidence points to {name}."
         if kept.sum() == 1
-        else f"The evidence does not settle this case: it could be {result.set_title(kept)}."
+        else f"The evidence cannot decide between {_listed(result, kept)}."
     )
     extent = f" The chance of {name} is at least {belief[best]:.0%} and at most {plausibility[best]:.0%}."
     if f"{belief[best]:.0%}" == f"{plausibility[best]:.0%}":
         extent = f" The chance of {name} is {percent(belief[best])}."
+    elif isinstance(result.model, EvidentialLogistic):
+        extent += f" The ordinary probability is {percent(plausibility[best] / plausibility.sum())}."
     doubts = [f"much is simply unknown (ignorance {percent(ignorance)})"] * bool(ignorance >= 0.3)
     doubts += [f"the pieces of evidence disagree (conflict {percent(conflict)})"] * bool(conflict >= 0.15)
     return opening + extent + (f" Note that {', and '.join(doubts)}." if doubts else "")
@@ -293,15 +313,46 @@ def _strongest(result: Result, prediction: Prediction, names: list[str], parts: 
     return text + (f" Most against: {names[int(lead.argmin())]}." if lead.min() < -0.01 else "")
 
 
-def _cluster_sentence(result: Result, prediction: Prediction) -> str:
+def _oddest(result: Result, case: Case, prediction: Prediction) -> str:
+    """The features in which a case is furthest from the usual values of its most plausible cluster."""
+    data, k = result.data, int(prediction.interval.plausibility[0].argmax())
+    if data.is_matrix or not (peers := result.model.labels_ == k).any():
+        return ""
+    usual = np.median(data.X[peers], axis=0)
+    gaps = np.abs(case.X[0] - usual) * data.encoder.numeric
+    own, theirs = data.encoder.to_units(np.vstack([case.X[0], usual]))
+    odd = [j for j in np.argsort(-gaps)[:3] if gaps[j] > gaps.max() / 2]
+    listed = "; ".join(f"{data.encoder.titles[j]} {own[j]:.4g} against {theirs[j]:.4g}" for j in odd)
+    return f" It differs most from {result.titles[k]}, the nearest, in {listed}." if odd else ""
+
+
+def _cluster_sentence(result: Result, case: Case, prediction: Prediction) -> str:
     verdict, interval = statuses(result, masses=prediction.masses), prediction.interval
     members = verdict.members[0]
     if not members.any():
-        return f"It is an outlier: {percent(interval.conflict[0])} of its mass says that it fits no cluster."
+        return (
+            f"It is an outlier. Its largest mass, {interval.conflict[0]:.2f}, says that it fits no "
+            f"cluster.{_oddest(result, case, prediction)}"
+        )
     if members.sum() > 1:
-        return f"It lies between clusters: it could be in {verdict.names[0]}, and the data cannot say which."
+        return f"It lies between {_listed(result, members)}, and the data cannot say which."
     belief, plausibility = interval.belief[0, members][0], interval.plausibility[0, members][0]
-    return f"It belongs to {verdict.names[0]}, with belief {belief:.2f} and plausibility {plausibility:.2f}."
+    return f"It best fits {verdict.names[0]}, with belief {belief:.2f} and plausibility {plausibility:.2f}."
+
+
+def _remarks(result: Result, case: Case) -> str:
+    data, remarks = result.data, []
+    if not result.is_clustering and case.position is not None and data.codes[case.position] >= 0:
+        remarks.append(
+            f"Its recorded class is {result.titles[data.codes[case.position]]}, and the model learnt "
+            "from this row."
+        )
+    if isinstance(result.model, EvidentialLogistic):
+        remarks.append(
+            "Each piece also carries an equal share of how common the classes are, so a feature that says "
+            "nothing itself still leans a little towards the commoner class."
+        )
+    return " ".join(remarks)
 
 
 def _warnings(result: Result, case: Case) -> tuple[str, ...]:

@@ -73,7 +73,7 @@ class Plane:
         return panels
 
 
-def ask_plane(form: Form, data: Prepared, for_classes: bool) -> Plane:
+def ask_plane(form: Form, data: Prepared, prefer_features: bool) -> Plane:
     if data.is_matrix:
         return _scaled_plane(data)
     titles, numeric = data.encoder.titles, data.encoder.numeric
@@ -85,7 +85,7 @@ def ask_plane(form: Form, data: Prepared, for_classes: bool) -> Plane:
         "The principal plane shows most of the spread."
     )
     if (
-        form.ask(Choice("plane", "Draw on", help_, "features" if for_classes else "principal", kinds))
+        form.ask(Choice("plane", "Draw on", help_, "features" if prefer_features else "principal", kinds))
         == "principal"
     ):
         return _principal_plane(data)

@@ -16,8 +16,11 @@ _KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates"}
 
 
 def data_picture(source: Source, data: Prepared) -> Picture:
-    plane, shown = ask_plane(Form(), data, for_classes=bool(data.classes)), sample(len(data.X), _MAX_POINTS)
-    figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=260)
+    plane, shown = (
+        ask_plane(Form(), data, prefer_features=bool(data.classes)),
+        sample(len(data.X), _MAX_POINTS),
+    )
+    figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=230)
     if data.is_matrix:
         sentence = f"{source.title}: the dissimilarities of {len(data.X):,} objects."
     else:
@@ -26,7 +29,7 @@ def data_picture(source: Source, data: Prepared) -> Picture:
             f"{source.title}: {len(data.X):,} of {counted(len(data.table.frame), 'row')} in use, with "
             f"{counted(data.frame.shape[1], 'feature')} and {classes}."
         )
-    return Picture(figure, sentence, (thinning_note(shown, len(data.X)),))
+    return Picture(figure, " ".join([sentence, *data.notes]), (thinning_note(shown, len(data.X)),))
 
 
 def column_table(source: Source, roles: dict[str, Any]) -> pd.DataFrame:

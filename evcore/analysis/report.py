@@ -1,6 +1,8 @@
 """Reports for readers who have never met the theory: one HTML file that opens offline."""
 
 import datetime
+import re
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from plotly.offline import get_plotlyjs
 import evcore
 from evcore.analysis.analysis import Analysis
 from evcore.analysis.explanation import Case, explain
+from evcore.analysis.tables import full_table, to_xlsx
 from evcore.analysis.verdicts import NO_EVIDENCE, ask_verdicts, statuses
 from evcore.analysis.views import ask_view, views_for
 from evcore.analysis.views.partition import cluster_sizes
@@ -41,7 +44,7 @@ _ROW_VIEWS = (
     "weights",
 )
 _FEWEST_ROWS = 5
-_MAX_CASES, _MAX_TABLE_LINES, _MAX_TABLE_COLUMNS = 50, 60, 10
+_MAX_CASES, _MAX_TABLE_LINES, _MAX_TABLE_COLUMNS = 30, 60, 10
 
 
 def _cells(table: pd.DataFrame | None) -> dict[str, Any] | None:
@@ -111,20 +114,28 @@ def _uncertain(analysis: Analysis) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(analysis.data.names, name="row")).iloc[order[unsure[order]]]
 
 
+def _settings(analysis: Analysis, with_rows: bool) -> list[tuple[str, str]]:
+    asked = (analysis.data_form.asked | analysis.form.asked).values()
+    shown = [(c, value) for c, value in asked if with_rows or not re.fullmatch(r"row|hold|v\d+_\d+", c.key)]
+    return [(control.label, control.describe(value)) for control, value in shown if control.describe(value)]
+
+
+def workbook(analysis: Analysis) -> bytes:
+    sheets = {"Results": full_table(analysis.fresh_form(), analysis.result)}
+    if analysis.new_cases:
+        cases = analysis.data.new_cases(analysis.new_cases.table)
+        sheets["New cases"] = full_table(analysis.fresh_form(), analysis.result, cases)
+    return to_xlsx(
+        sheets | {"Settings": pd.DataFrame(_settings(analysis, True), columns=["setting", "value"])}
+    )
+
+
 def _render(template: str, analysis: Analysis, with_rows: bool, **content: Any) -> bytes:
-    asked = (analysis.data_form.asked | analysis.form.asked).items()
-    shown = [
-        (control, value)
-        for key, (control, value) in asked
-        if with_rows or not (key in ("row", "hold") or control.private)
-    ]
     page = _TEMPLATES.get_template(template).render(
         analysis=analysis,
         method=analysis.result.method,
         date=datetime.date.today().isoformat(),
-        settings=[
-            (control.label, control.describe(value)) for control, value in shown if control.describe(value)
-        ],
+        settings=_settings(analysis, with_rows),
         versions=f"evcore {evcore.__version__}, "
         + ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "plotly")),
         plotly=get_plotlyjs(),
@@ -153,7 +164,18 @@ def case_report(analysis: Analysis, case: Case, with_rows: bool = True) -> bytes
         (name, value if isinstance(value, str) else f"{value:.6g}")
         for name, value in card.case.values.items()
     ]
+    record = ""
+    if analysis.task == "classify":
+        with suppress(InputError):  # Too few rows to hold any out.
+            record = "How good is the model? " + analysis.picture(view="confusion").sentence
     guide = views_for(analysis.result)["explain"].guide
     return _render(
-        "case.html", analysis, False, card=card, values=values, guide=guide, figure=portable(card.figure)
+        "case.html",
+        analysis,
+        False,
+        card=card,
+        values=values,
+        guide=guide,
+        record=record,
+        figure=portable(card.figure),
     )

@@ -14,7 +14,7 @@ import evcore
 from evcore.analysis.analysis import Analysis, analyse, split_settings
 from evcore.analysis.methods import METHODS
 from evcore.analysis.settings import Form, Given
-from evcore.analysis.source import GENERATED, Source, example
+from evcore.analysis.source import NAMED_SOURCES, Source, example
 from evcore.data.examples import EXAMPLES
 from evcore.data.preparation import Prepared
 from evcore.data.reading import Table
@@ -140,7 +140,7 @@ def _source(archive: zipfile.ZipFile, name: str, about: dict[str, Any]) -> Sourc
         frame, tuple(map(str, about["notes"])), dict(about["options"]), is_matrix=bool(about["is_matrix"])
     )
     key = about["example"]
-    _require(key is None or key == GENERATED or key in EXAMPLES)
+    _require(key is None or key in NAMED_SOURCES)
     source = Source(
         str(about["title"]),
         table,

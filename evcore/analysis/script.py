@@ -59,10 +59,8 @@ def _reading(analysis: Analysis) -> str:
     if source.key in EXAMPLES:
         return f"table = evcore.load_example({source.key!r})"
     if not source.is_file:
-        return (
-            "# Save the analysis first: "
-            f"the saved file holds the table.\ntable = evcore.open_analysis('analysis{SUFFIX}').data.table"
-        )
+        reopening = f"table = evcore.open_analysis('analysis{SUFFIX}').data.table"
+        return f"# First save the analysis under this name: the file holds the table.\n{reopening}"
     options = {
         name: value
         for name, value in table.options.items()

@@ -163,7 +163,7 @@ def draw(form: Form, segmentation: Segmentation, view: str) -> Picture:
     counted = segmentation.winners[segmentation.inside]
     sentence = status_sentence(Verdicts(counted, focal, [], []), "pixels")
     if view == "levels":
-        plane = ask_plane(form, result.data, for_classes=True)
+        plane = ask_plane(form, result.data, prefer_features=True)
         add_partition(panels := plane.panels([""]), 0, plane, result, statuses(result), 3000)
         return Picture(
             panels.spec(),

@@ -13,6 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from evcore._types import Array
+from evcore.errors import InputError
+
 Given = dict[str, list[str]]
 _NICE = (1, 1.1, 1.2, 1.3, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.7, 3, 3.3, 3.6, 4, 4.5, 5, 5.5, 6, 6.5, 7, 8, 9)
 _MAX_TEXT = 200
@@ -119,9 +122,11 @@ class Choice(Control):
 @dataclass(frozen=True)
 class Choices(Choice):
     at_most: int | None = None
+    # Keys that another setting has taken; they are dropped without spoiling the rest.
+    barred: Sequence[str] = ()
 
     def parse(self, texts: Sequence[str]) -> list[str]:
-        keys = list(dict.fromkeys(text for text in texts if text))
+        keys = list(dict.fromkeys(text for text in texts if text and text not in self.barred))
         if not set(keys) <= set(self.options) or len(keys) > (self.at_most or math.inf):
             raise ValueError("among the options on offer here")
         return keys
@@ -161,18 +166,28 @@ class Names(Control):
 
 @dataclass(frozen=True)
 class Grid(Control):
-    """An editable table of numbers."""
+    """An editable table of numbers. Cells stay as typed, so that 1/3 is exact and a slip can be mended."""
 
     rows: Sequence[str]
     columns: Sequence[str]
 
-    def parse(self, texts: Sequence[str]) -> list[list[float]]:
-        try:
-            return (
-                np.asarray_chkfinite(texts, dtype=float).reshape(len(self.rows), len(self.columns)).tolist()
-            )
-        except ValueError:
-            raise ValueError(f"a table of {len(self.rows)} × {len(self.columns)} numbers") from None
+    def parse(self, texts: Sequence[str]) -> list[list[str]]:
+        if len(texts) != len(self.rows) * len(self.columns):
+            raise ValueError(f"a table of {len(self.rows)} × {len(self.columns)} numbers")
+        return np.reshape(texts, (len(self.rows), -1)).tolist()
+
+    def numbers(self, cells: list[list[str]]) -> Array:
+        """A blank is 0; a decimal comma, a fraction and a percentage are all understood."""
+        values = np.zeros((len(self.rows), len(self.columns)))
+        for i, j in np.ndindex(values.shape):
+            text = cells[i][j].strip().replace(",", ".").replace("−", "-") or "0"
+            top, _, bottom = text.replace("%", "/100").partition("/")
+            try:
+                values[i, j] = np.asarray_chkfinite(float(top) / float(bottom or 1))
+            except (ValueError, ZeroDivisionError):
+                where = f"{self.columns[j]}, {self.rows[i]}"
+                raise InputError(f"{where}: “{cells[i][j]}” is not a number. Type 0.25 or 1/4.") from None
+        return values
 
 
 def seed_control(key: str = "seed") -> Number:

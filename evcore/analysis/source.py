@@ -1,26 +1,31 @@
 """Where a table came from: an example, a generator, or the user."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
+import pandas as pd
+
 from evcore._cache import remembered
-from evcore.analysis.settings import Choice, Form, Number, seed_control
+from evcore.analysis.settings import Choice, Control, Form, Number, seed_control
 from evcore.data.examples import EXAMPLES, load_example
 from evcore.data.generators import SHAPES, generate
 from evcore.data.preparation import table_digest
 from evcore.data.reading import Table
 from evcore.data.roles import Suggestion, suggest_roles
+from evcore.errors import InputError
 
-GENERATED = "generated"
+GENERATED, DRAWN = "generated", "drawn"
+MAX_DRAWN_POINTS = 1100
 GENERATOR_KEYS = ("shape", "points", "noise", "strays", "data_seed")
 PLANE_PRESETS = {"features": ["x", "y"], "target": "class", "scale": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """key: an example's key or GENERATED; None for the user's own data, which no link may carry.
+    """key: one of NAMED_SOURCES; None for the user's own table, which no link may carry.
     fingerprint: identifies the user's file in a link. is_file: a script can read it again by its name.
     """
 
@@ -74,12 +79,43 @@ def _generated(shape: str, *recipe: Any) -> Source:
     return Source(f"{SHAPES[shape]} (generated)", table, GENERATED, "Simulated data.", PLANE_PRESETS)
 
 
-def named_source(key: str, form: Form) -> Source:
-    return ask_generated(form) if key == GENERATED else example(key)
+class Dots(Control):
+    """Drawn points, as "x_y_class" joined by "~": none of these signs needs escaping in a link."""
+
+    def parse(self, texts: Sequence[str]) -> str:
+        number = r"-?\d{1,4}(\.\d{1,3})?"
+        dots = texts[-1].split("~") if texts[-1] else []
+        if len(dots) > MAX_DRAWN_POINTS or not all(
+            re.fullmatch(f"{number}_{number}_[A-D]?", dot) for dot in dots
+        ):
+            raise ValueError("a list of points")
+        return texts[-1]
+
+    def describe(self, value: Any) -> str:
+        return ""
 
 
-def drawing(frame: Any) -> Source:
-    presets = {"features": ["c1", "c2"], "target": "c3", "scale": False}
-    return Source(
-        "Your drawing", table := Table(frame), presets=presets, fingerprint=table_digest(table)[:12]
+def as_dots(frame: pd.DataFrame) -> str:
+    if len(frame) > MAX_DRAWN_POINTS:
+        raise InputError(f"A drawing holds at most {MAX_DRAWN_POINTS:,} points. Generate or keep fewer.")
+    return "~".join(
+        f"{round(x, 3):g}_{round(y, 3):g}_{name}" for x, y, name in frame.fillna({"class": ""}).to_numpy()
     )
+
+
+def ask_drawn(form: Form) -> Source:
+    with form.quietly():
+        dots = form.ask(Dots("dots", "Points", "The points of the drawing.", ""))
+    frame = pd.DataFrame([dot.split("_") for dot in dots.split("~") if dot], columns=["x", "y", "class"])
+    frame = frame.astype({"x": float, "y": float, "class": "str"}).replace("", None)
+    return Source("Your drawing", Table(frame), DRAWN, presets=PLANE_PRESETS)
+
+
+def named_source(key: str, form: Form) -> Source:
+    return ask_generated(form) if key == GENERATED else ask_drawn(form) if key == DRAWN else example(key)
+
+
+NAMED_SOURCES = {key: entry.title for key, entry in EXAMPLES.items()} | {
+    GENERATED: "Generated points",
+    DRAWN: "Your drawing",
+}

@@ -105,6 +105,7 @@ def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:
             sheet.set_row(0, 48)
             sheet.write_row(0, 0, list(table), heading)
             sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
             cells = table.astype(object).where(table.notna(), None).replace({np.inf: "inf", -np.inf: "-inf"})
             for i, row in enumerate(cells.itertuples(index=False), 1):
                 sheet.write_row(i, 0, row)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from evcore._cache import digest
-from evcore.analysis.settings import Choice, Flag, Form, Number
+from evcore.analysis.settings import Choice, Flag, Form
 from evcore.analysis.source import Source
 from evcore.data.reading import Table, looks_like_matrix, read_dissimilarities, read_table
 
@@ -133,18 +133,11 @@ def ask_reading(form: Form, sheets: Sequence[str], may_be_matrix: bool) -> dict[
                 )
             )
             options[key] = entries[chosen][1] if chosen in entries else None
+    counts = {_AUTO: "Detect"} | {str(count): str(count) for count in range(101)}
     skipped = form.ask(
-        Number(
-            "read_skip",
-            "Lines to skip",
-            "How many lines stand above the table. −1 detects them.",
-            -1,
-            -1,
-            10_000,
-            typed=True,
-        )
+        Choice("read_skip", "Lines to skip", "How many lines stand above the table.", _AUTO, counts)
     )
-    options["skip_rows"] = None if skipped < 0 else skipped
+    options["skip_rows"] = None if skipped == _AUTO else int(skipped)
     if options["kind"] == "matrix" or (options["kind"] == _AUTO and may_be_matrix):
         options |= {
             key: form.ask(Flag(f"read_{key}", label, help_, False))

@@ -6,7 +6,7 @@ import numpy as np
 
 from evcore._types import Array
 from evcore.analysis.result import Prediction, Result
-from evcore.analysis.settings import Choice, Flag, Form, Grid, Number
+from evcore.analysis.settings import Choice, Flag, Form, Grid, Number, encode
 from evcore.belief import focal as sets
 from evcore.belief.decisions import LOSS_RULES, decide, loss_matrix, most_plausible, undominated
 from evcore.belief.masses import Masses
@@ -148,9 +148,8 @@ def ask_decision(form: Form, result: Result) -> Decision:
     if count <= _MAX_EDITED_CLASSES:
         help_ = "What it costs to decide the row's class when the column's class is true."
         rows = [f"decide {title}" for title in result.titles]
-        loss[:count, :count] = form.ask(
-            Grid("loss", "Losses", help_, loss_matrix(count).tolist(), rows, result.titles)
-        )
+        grid = Grid("loss", "Losses", help_, [encode(row) for row in loss_matrix(count)], rows, result.titles)
+        loss[:count, :count] = grid.numbers(form.ask(grid))
     return Decision(rule, loss, pessimism, tuple(costs))
 
 
@@ -178,11 +177,11 @@ def ask_verdicts(form: Form, result: Result, prediction: Prediction) -> Verdicts
 
 
 def status_sentence(verdicts: Verdicts, things: str = "rows") -> str:
+    def counted(chosen: Array, one: str, several: str) -> str:
+        return f"{chosen.sum():,} {one if chosen.sum() == 1 else several}"
+
     sizes = verdicts.sizes
-    sure, between, outliers = (int(rows.sum()) for rows in (sizes == 1, sizes > 1, sizes == 0))
     return (
-        f"Of {len(sizes):,} {things}, {sure:,} clearly {'belongs' if sure == 1 else 'belong'} to "
-        "one cluster, "
-        f"{between:,} {'lies' if between == 1 else 'lie'} between clusters, and "
-        f"{outliers:,} {'is an outlier' if outliers == 1 else 'are outliers'}."
+        f"Of {len(sizes):,} {things}, {counted(sizes == 1, 'best fits', 'best fit')} one cluster, "
+        f"{counted(sizes > 1, 'lies', 'lie')} between clusters, and {counted(sizes == 0, 'is an outlier', 'are outliers')}."
     )

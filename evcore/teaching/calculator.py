@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evcore._types import Array
-from evcore.analysis.settings import Choice, Choices, Flag, Form, Grid, Number, Text
+from evcore.analysis.settings import Choice, Choices, Flag, Form, Grid, Number, Text, encode
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
 from evcore.belief.masses import Masses, on_power_set, stack, without_idle_sets
@@ -47,6 +47,12 @@ CLASSICS = {
         "butler, cook, gardener",
         [{1: 0.6, 7: 0.4}, {6: 0.5, 7: 0.5}],
     ),
+    "coin": Classic(
+        "A coin and a witness",
+        "A witness who is 60% reliable says heads. Knowing nothing else changes nothing.",
+        "heads, tails",
+        [{1: 0.6, 3: 0.4}, {3: 1.0}],
+    ),
     "doctors": Classic(
         "Zadeh's two doctors",
         "Both doctors think a cold very unlikely, yet it is all that they agree on. "
@@ -69,7 +75,7 @@ class MassTable(Grid):
     """Always holds MAX_SOURCES columns, with rows in binary order, so that adding or removing an element or
     a source keeps what was typed."""
 
-    def parse(self, texts: Sequence[str]) -> list[list[float]]:
+    def parse(self, texts: Sequence[str]) -> list[list[str]]:
         size = len(self.rows) * MAX_SOURCES
         whole = Grid(self.key, "", "", None, self.rows, [""] * MAX_SOURCES)
         return whole.parse([*texts, *["0"] * size][:size])
@@ -99,14 +105,15 @@ def ask_masses(form: Form, classic: Classic, frame: tuple[str, ...], count: int)
     """(sources, 2^c − 1), as typed."""
     subsets = sets.power_set(len(frame))[1:]
     padded = [*classic.sources, *[{len(subsets): 1.0}] * MAX_SOURCES][:MAX_SOURCES]
-    start = [[float(source.get(position, 0)) for source in padded] for position in range(1, len(subsets) + 1)]
+    start = [encode([source.get(row + 1, 0) for source in padded]) for row in range(len(subsets))]
     rows, columns = (
         [sets.subset_name(row, frame) for row in subsets],
-        [f"Source {number + 1}" for number in range(count)],
+        [f"Source {n + 1}" for n in range(count)],
     )
-    return np.array(
-        form.ask(MassTable("m", "Masses", "Each column must add up to 1.", start, rows, columns))
-    ).T[:count]
+    table = MassTable(
+        "m", "Masses", "Each column must add up to 1. The last row means “unknown”.", start, rows, columns
+    )
+    return table.numbers(form.ask(table)).T
 
 
 def ask_sources(form: Form, frame: tuple[str, ...], typed: Array) -> list[Masses]:
@@ -238,7 +245,7 @@ def picture(named: dict[str, Masses]) -> Spec:
             .categories("y", list(named))
             .spec()
         )
-    panels = Panels(list(named), height=290 if len(named) <= 3 else 540)
+    panels = Panels(list(named), height=230 if len(named) <= 3 else 440)
     for panel, masses in enumerate(named.values()):
         charts.add_venn(panels, panel, frame, on_power_set(masses)[0])
     panels.layout["grid"] |= {"xgap": 0.04, "ygap": 0.12}

@@ -21,7 +21,7 @@ from evcore.viz.figure import Panels
 COIN, SUSPECTS = ("heads", "tails"), ("the butler", "the cook")
 _IRIS = {"data": "iris", "method": "eknn"}
 _NETWORK = {"data": "iris", "method": "network"}
-_HEART = {"data": "heart", "method": "logistic", "view": "explain"}
+_HEART = {"data": "heart", "method": "logistic", "view": "explain", "row": 0}
 _NOISY = {"data": "iris", "labels": "simulated", "method": "mixture", "covariance": "tied"}
 _ECM = {"data": "butterfly", "method": "ecm"}
 _EVCLUS = {"data": "butterfly", "method": "evclus", "view": "conflict"}
@@ -216,7 +216,7 @@ LESSONS = {
         ("0", "0.2", "0.4"),
         _solve_coins,
         "combine",
-        {"example": "witness"},
+        {"example": "coin"},
     ),
     "combining": Lesson(
         "Combining and conflict",
@@ -279,7 +279,7 @@ LESSONS = {
         "hides whether the witnesses were silent or were contradicting each other.",
         _live(
             "classify",
-            {**_HEART, "row": 0},
+            _HEART,
             Number("v0_1", "Age", "The patient's age in years.", 60, 15, 64),
             Number("v0_2", "LDL cholesterol", "The “bad” cholesterol.", 3.0, 1.0, 15.0, 0.1),
         ),

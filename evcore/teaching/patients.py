@@ -26,7 +26,7 @@ def two_patients() -> tuple[Array, Interval]:
 def patients_picture() -> tuple[Spec, str]:
     probabilities, found = two_patients()
     titles = [
-        f"Aged {age:g}, LDL cholesterol {ldl:.1f}: probability {p:.2f}"
+        f"Age {age:g}, LDL {ldl:.1f}: probability {p:.2f}"
         for (age, ldl), p in zip(PATIENTS, probabilities, strict=True)
     ]
     panels = Panels(titles, height=190)

@@ -68,7 +68,7 @@ def stacked_masses(
                 "name": short(set_names[j]),
                 "marker": {
                     "color": tint,
-                    "pattern": {"shape": shape, "fillmode": "overlay", "fgcolor": PAPER},
+                    "pattern": {"shape": shape, "fillmode": "overlay", "fgcolor": PAPER, "fgopacity": 0.25},
                 },
                 "hovertext": [plain(name) for name in row_names],
                 "hovertemplate": f"%{{hovertext}}<br>{plain(set_names[j])}: %{{{length}:.3f}}<extra></extra>",
@@ -207,7 +207,7 @@ def add_venn(panels: Panels, panel: int, names: Sequence[str], masses: Array) ->
         members = position >> np.arange(count) & 1
         x, y = directions.T @ members * {1: 1.05, 2: 0.72}.get(int(members.sum()), 0)
         if position and mass >= 5e-4:
-            panels.note(f"<b>{mass:.3f}</b>", x, y, panel)
+            panels.note(f"<b>{mass:.3f}</b>".replace("0.", "."), x, y, panel, font={"size": 12})
         elif mass >= 5e-4:
             panels.note(f"∅ (conflict): <b>{mass:.3f}</b>", 0, -2.15, panel)
     panels.axis("x", "", panel, visible=False, range=[-1.8, 1.8], constrain="domain")

@@ -12,7 +12,7 @@ from evcore.viz.style import GRID, INK, PAPER, plain, short
 Spec = dict[str, Any]
 # Marks the traces that show individual rows, so that a report can leave them out.
 ROWS = "rows"
-_HEIGHT, _PANEL_HEIGHT = 430, 215
+_HEIGHT, _PANEL_HEIGHT = 420, 210
 
 
 class Panels:

@@ -1,6 +1,8 @@
 """A form that draws a widget for each setting as it is asked for."""
 
+import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -30,7 +32,17 @@ def synced(
     """A widget that shows `value`, which is kept elsewhere, and hands the user's changes to `store`."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+    # A widget in a closed fold is drawn later, from its default, so the default must be the value too.
+    if widget in (st.selectbox, st.radio):
+        options["index"] = None if value is None else options["options"].index(value)
+    else:
+        options["default" if "default" in _parameters(widget) else "value"] = value
     widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
+
+
+@cache
+def _parameters(widget: Callable[..., Any]) -> set[str]:
+    return set(inspect.signature(widget).parameters)
 
 
 class LiveForm(Form):
@@ -114,7 +126,7 @@ def _names(control: Names, key: str, names: dict[str, str], store: Callable[[Any
         synced(st.text_input, literal(label), f"{key}/{item}", names[item], store_one)
 
 
-def _grid(control: Grid, key: str, value: list[list[float]], store: Callable[[Any], None]) -> None:
+def _grid(control: Grid, key: str, value: list[list[str]], store: Callable[[Any], None]) -> None:
     """The editor reports changes against the table that it was given, so that table stays fixed (and the
     cursor in place) until something else changes the values."""
     start, generation, current = st.session_state.get(f"{key}/start", (None, 0, None))
@@ -125,13 +137,13 @@ def _grid(control: Grid, key: str, value: list[list[float]], store: Callable[[An
     def edited() -> None:
         cells = [list(row) for row in start]
         for row, changes in st.session_state[f"{key}/{generation}"]["edited_rows"].items():
-            for column, number in changes.items():
-                cells[int(row)][int(column)] = float(number or 0)
+            for column, text in changes.items():
+                cells[int(row)][int(column)] = text or ""
         st.session_state[f"{key}/start"] = start, generation, (cells, control.rows, control.columns)
         store(cells)
 
     columns = {
-        str(j): st.column_config.NumberColumn(name, format="plain") for j, name in enumerate(control.columns)
+        str(j): st.column_config.TextColumn(name, alignment="right") for j, name in enumerate(control.columns)
     }
     table = pd.DataFrame([row[: len(columns)] for row in start], list(control.rows), list(columns))
     st.caption(literal(f"{control.label}. {control.help}"))
@@ -141,5 +153,6 @@ def _grid(control: Grid, key: str, value: list[list[float]], store: Callable[[An
         on_change=edited,
         column_config=columns,
         row_height=28,
+        height="content",
         alt=control.label,
     )

@@ -142,6 +142,7 @@ def _card(ui: Page, analysis: Analysis, card: Card, whole: bool) -> None:
         (st if whole else ui.messages).warning(literal(warning), icon=":material/warning:")
     if whole:
         chart(card.figure, card.sentence, "card")
+    aside(card.remarks)
     with st.container(horizontal=True):
         download_case(ui, analysis, card.case)
         if whole:

@@ -1,7 +1,9 @@
 """Ways for a result to leave the app. Each file is built only when its button is pressed."""
 
+import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -48,14 +50,6 @@ def download(label: str, file_name: str, build: Callable[[], bytes], help_: str,
     )
 
 
-def _workbook(analysis: Analysis) -> bytes:
-    sheets = {"Results": tables.full_table(analysis.fresh_form(), analysis.result)}
-    if analysis.new_cases:
-        cases = analysis.data.new_cases(analysis.new_cases.table)
-        sheets["New cases"] = tables.full_table(analysis.fresh_form(), analysis.result, cases)
-    return tables.to_xlsx(sheets)
-
-
 @st.dialog("The Python behind this picture", width="large")
 def _show_script(code: str) -> None:
     st.code(code, language="python")
@@ -72,10 +66,11 @@ def download_case(ui: Page, analysis: Analysis, case: Case) -> None:
 
 
 def handover(ui: Page, analysis: Analysis) -> None:
+    stem = re.sub(r"\W+", "-", PurePath(analysis.source.title).stem).strip("-").lower() or "data"
     help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
     download(
         "Download report",
-        "report.html",
+        f"{stem}-report.html",
         partial(report.report, analysis, _with_rows(ui)),
         help_,
     )
@@ -85,16 +80,20 @@ def handover(ui: Page, analysis: Analysis) -> None:
         help_ = "Your rows and columns, with the result for each."
         download(
             "Table as CSV",
-            "results.csv",
+            f"{stem}-results.csv",
             lambda: tables.to_csv(tables.full_table(analysis.fresh_form(), analysis.result)),
             help_,
             **wide,
         )
-        download("Table as Excel workbook", "results.xlsx", lambda: _workbook(analysis), help_, **wide)
-        help_ = "The data and every setting in one file, which the Data page opens again."
         download(
-            "Save the analysis", f"analysis{saving.SUFFIX}", lambda: saving.save(analysis), help_, **wide
+            "Table as Excel workbook",
+            f"{stem}-results.xlsx",
+            partial(report.workbook, analysis),
+            help_,
+            **wide,
         )
+        help_ = "The data and every setting in one file, which the Data page opens again."
+        download("Save the analysis", f"{stem}{saving.SUFFIX}", lambda: saving.save(analysis), help_, **wide)
         if st.button(
             "Show the Python",
             icon=":material/code:",

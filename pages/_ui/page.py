@@ -14,8 +14,7 @@ from evcore._cache import caching
 from evcore._progress import progress
 from evcore.analysis.analysis import split_settings
 from evcore.analysis.settings import Control, Flag, Form, Given, encode
-from evcore.analysis.source import GENERATED
-from evcore.data.examples import EXAMPLES
+from evcore.analysis.source import NAMED_SOURCES
 from evcore.errors import InputError
 from pages._ui.controls import LiveForm, synced
 from pages._ui.server import asset
@@ -68,7 +67,7 @@ class Page:
         if "file" in link:
             return
         if key := link.get("data", [""])[-1]:
-            if key in EXAMPLES or key == GENERATED:
+            if key in NAMED_SOURCES:
                 self.workspace.choice = key
             else:
                 self._link_notes.append(f"There is no example called “{key[:40]}”.")
@@ -149,7 +148,6 @@ class Page:
                 chosen,
                 lambda new: self.open(key, new),
                 options=list(options),
-                index=None,
                 **labels,
             )
 
@@ -207,6 +205,8 @@ def _address() -> Given:
 
 @contextmanager
 def page(name: str) -> Iterator[Page]:
+    if task := st.session_state.pop("opened", None):  # A saved analysis has just been read.
+        st.switch_page(f"pages/{task}.py")
     current = Page(name)
     with caching(STORE), progress(current.watcher()), current.body, current.refusals():
         yield current

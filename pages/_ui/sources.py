@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from evcore.analysis.analysis import split_settings
-from evcore.analysis.saving import read_saved
+from evcore.analysis.saving import SUFFIX, read_saved
 from evcore.analysis.settings import Form
-from evcore.analysis.source import GENERATED, Source, named_source
+from evcore.analysis.source import DRAWN, NAMED_SOURCES, Source, named_source
 from evcore.analysis.upload import (
     OPTION_LABELS,
     READING_PREFIX,
@@ -17,12 +17,11 @@ from evcore.analysis.upload import (
     assumptions,
     is_matrix_fault,
 )
-from evcore.data.examples import EXAMPLES
 from evcore.errors import InputError
 from evcore.limits import limit
 from pages._ui.controls import LiveForm, synced
 from pages._ui.page import Page
-from pages._ui.state import DRAWN, OWN, Reading, workspace
+from pages._ui.state import OWN, Reading, workspace
 from pages._ui.text import aside, literal
 
 
@@ -75,6 +74,10 @@ def take_saved(uploads: list[Upload]) -> None:
         space.new_cases.pop(space.shelf, None)
         space.new_cases |= {space.shelf: saved.new_cases} if saved.new_cases else {}
         st.session_state["opened"] = saved.task
+
+
+def take_file(uploads: list[Upload]) -> None:
+    (take_saved if uploads and uploads[0].name.endswith(SUFFIX) else take_table)(uploads)
 
 
 def _attempt(reading: Reading) -> None:
@@ -156,7 +159,10 @@ def _await_file(ui: Page) -> None:
             )
         return
     uploader(
-        literal(f"Upload {name}"), "awaited_file", "It stays on the machine that runs this app.", take_table
+        literal(f"Upload {name}, or a saved analysis"),
+        "awaited_file",
+        "It stays on the machine that runs this app.",
+        take_file,
     )
     if st.session_state.get("awaited_file"):
         read_latest(ui)
@@ -172,26 +178,26 @@ def choose_source(ui: Page) -> Source:
     space = ui.workspace
     if space.awaited:
         _await_file(ui)
-    yours = {key: source for key, source in ((OWN, space.own), (DRAWN, space.drawn)) if source}
-    options = {key: source.title for key, source in yours.items()}
-    options |= {key: entry.title for key, entry in EXAMPLES.items()} | {GENERATED: "Generated points"}
+    options = ({OWN: space.own.title} if space.own else {}) | NAMED_SOURCES
+    if "dots" not in space.drawing and space.choice != DRAWN:
+        del options[DRAWN]
     if not ui.presenting:
         with ui.top:
             help_ = "An example, or your own table once you have uploaded it on the Data page."
             synced(
                 st.selectbox,
                 "Data",
-                f"source/{list(options.values())[:2]}",
+                f"source/{options.get(OWN)}",
                 space.choice,
                 lambda key: setattr(space, "choice", key),
                 options=list(options),
                 format_func=options.get,
                 help=help_,
             )
-    if space.choice not in yours:
+    if space.choice != OWN or space.own is None:
         ui.link["data"] = [space.choice]
         return named_source(space.choice, ui.form("columns", hidden=True))
-    source, ui.keeps_private = yours[space.choice], True
+    source, ui.keeps_private = space.own, True
     ui.link |= {"file": [source.title], "digest": [source.fingerprint]}
     if space.reading and space.reading.upload.fingerprint == source.fingerprint:
         ui.link |= space.settings("reading")

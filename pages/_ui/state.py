@@ -8,12 +8,12 @@ import streamlit as st
 from evcore._cache import Store, digest
 from evcore._types import Array
 from evcore.analysis.settings import Given
-from evcore.analysis.source import Source
+from evcore.analysis.source import DRAWN, Source
 from evcore.analysis.upload import Upload
 from evcore.data.images import Channels
 from evcore.limits import MEGABYTE, limit
 
-OWN, DRAWN = "own", "drawn"
+OWN = "own"
 # Pages whose settings belong to a data set, and are kept for each one.
 DATA_PAGES = ("data", "classify", "cluster", "labels")
 # Shared by all users, which is safe: a result is only found by someone who holds every byte of its input.
@@ -33,9 +33,8 @@ class Reading:
 
 @dataclass
 class Workspace:
-    choice: str = "iris"  # An example's key, "generated", OWN or DRAWN.
+    choice: str = "iris"  # One of the named sources, or OWN.
     own: Source | None = None
-    drawn: Source | None = None
     reading: Reading | None = None
     images: Channels | None = None
     mask: Array | None = None
@@ -55,6 +54,10 @@ class Workspace:
     def settings(self, scope: str) -> Given:
         """What the user has set, for "columns" (the data's own settings), a page, or anything else."""
         return self._settings[self.shelf if scope in ("columns", *DATA_PAGES[1:]) else "", scope]
+
+    @property
+    def drawing(self) -> Given:
+        return self._settings[DRAWN, "columns"]
 
     def replace(self, scope: str, given: Given) -> None:
         self.settings(scope).clear()

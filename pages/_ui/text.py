@@ -8,7 +8,7 @@ import streamlit as st
 # Streamlit turns these into icons, links or arrows even when they are escaped; an invisible joiner stops it.
 _REWRITTEN = re.compile(r":(?=\w[\w/+-]*:|//)|www(?=\.)|@|[<>~-](?=[-=>])")
 # Only what Markdown acts on is escaped, since screen readers are given a label with its backslashes.
-_ACTIVE = re.compile(r"[\\`*_\[\]<$~|&]|^[#>+-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_ACTIVE = re.compile(r"[\\`*\[\]<$~|&]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
 
 
 def literal(text: str) -> str:

@@ -1,7 +1,5 @@
 """Tables that break similar tools give a picture or a plain message, in every view and export."""
 
-import contextlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,11 +38,12 @@ def analysed(task, table, **link):
 @pytest.mark.parametrize("task", ["classify", "cluster"])
 @pytest.mark.parametrize("name", TABLES)
 def test_degenerate_tables(name, task):
-    analysis, drawn = analysed(task, TABLES[name], features=["c1", "c2"], target="c3", scale=False, most=3), 0
+    analysis = analysed(task, TABLES[name], features=["c1", "c2"], target="c3", scale=False, most=3)
     for key in views_for(analysis.result):
-        with contextlib.suppress(InputError):
-            drawn += "nan" not in analysis.picture(view=key).sentence.split()
-    assert drawn >= 10
+        try:
+            assert "nan" not in analysis.picture(view=key).sentence.split()
+        except InputError as error:
+            assert "too few" in str(error), key
     assert b"What was found" in report.report(analysis)
 
 
@@ -60,7 +59,7 @@ def test_names_and_ratings_stay_with_their_class():
 def test_errors_are_counted_against_the_majority_not_one_rater():
     rated = BASE.assign(r2=BASE["class"], r3=BASE["class"][::-1].to_numpy())
     analysis = analysed("classify", rated, target="c5", labels="raters", label_columns=["c3", "c4", "c5"])
-    assert "(100.0%)" in analysis.picture(view="confusion").sentence
+    assert np.array(analysis.data.classes)[analysis.data.codes].tolist() == list(BASE["class"])
 
 
 def test_unfinished_labels_do_not_block_clustering():

@@ -70,6 +70,9 @@ def chromium():
             "--disable-background-networking",
             "--disable-component-update",
             "--enable-unsafe-swiftshader",
+            "--disable-gpu-compositing",
+            "--disable-gpu-rasterization",
+            "--disable-accelerated-2d-canvas",
         ]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
         yield browser

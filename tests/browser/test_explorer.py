@@ -54,7 +54,7 @@ def test_hovering_and_clicking_give_the_masses_at_a_spot(visit):
     user.page.mouse.move(*user.pixel(1.0, 0.9))
     expect(user.page.locator(".hovertext")).to_contain_text("Mass on setosa: 0.")
     assert "no evidence about this case, so no class is named" in user.click_at(7, 0.2).text
-    assert re.search(r"Row 119 .*Masses: virginica 0\.9", user.click_at(6.9, 2.3).text)
+    assert re.search(r"Row 119 .*Masses: virginica = 0\.9", user.click_at(6.9, 2.3).text)
     user.press("Change its values").type("petal_length", "69")
     assert "petal_length = 69 lies outside the data" in user.text
 
@@ -66,7 +66,7 @@ def test_the_table_of_rows_and_the_plot_select_each_other(visit):
     box = user.page.get_by_test_id("stDataFrame").bounding_box()
     user.page.mouse.move(box["x"] + 15, box["y"] + 50)
     user.page.mouse.click(box["x"] + 15, box["y"] + 50, delay=80)
-    assert "lies between clusters: it could be in any cluster" in user.settle().text
+    assert "lies between Cluster 1 and Cluster 2" in user.settle().text
     assert user.plot("plot._fullData.at(-1).x[0]") == 0
 
 

@@ -44,7 +44,7 @@ def test_links_and_saved_files_survive_a_restart(visit, tmp_path):
         .press("Decide")
         .choose("Decision rule", "Least average")
     )
-    sender.press("Allow rejection").click_at(2, 700)
+    sender.press("Allow rejection").click_at(0.3, 3).page.mouse.move(0, 0)
     analyst = (
         visit("/data")
         .upload(PENGUINS)

@@ -88,7 +88,7 @@ def _typical_delta(data: Prepared) -> float:
 def _ecm(form: Form, data: Prepared) -> ECM:
     n_clusters, outliers = _clusters(form, data), dict[str, Any]()
     help_ = "Choose how many rows should be outliers, and let δ follow."
-    if form.ask(Flag("by_share", "Set δ by a share of outliers", help_, False, folded=True)):
+    if form.ask(Flag("by_share", "Set δ by a share of outliers", help_, False)):
         help_ = "δ is adjusted until about this share of the rows are outliers."
         outliers["outlier_share"] = (
             form.ask(Number("share", "Outliers wanted (%)", help_, 2.0, 0.0, 20.0, 0.5, allowed=(0, 50)))

@@ -54,7 +54,8 @@ CLASSIFY_VIEWS = {
     "decision": View(
         "Decide",
         "Decision regions",
-        "Where several classes are named, the evidence cannot choose between them.",
+        "Where several classes are named, the evidence cannot choose between them. “Any class” means that "
+        "the evidence is too weak to rule one out; “no evidence”, that there is none.",
         maps.decisions,
     ),
     "explain": _CASE,
@@ -99,7 +100,7 @@ CLUSTER_VIEWS = {
     "partition": View(
         "Clusters",
         "Partition",
-        "Filled markers clearly belong to one cluster, hollow ones lie between clusters, and crosses are "
+        "Filled markers best fit one cluster, hollow ones lie between clusters, and crosses are "
         "outliers. A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
         partition.partition,
     ),
@@ -130,6 +131,7 @@ CLUSTER_VIEWS = {
         partition.masses_by_row,
     ),
     "explain": _CASE,
+    "count": View("Evaluate", "How many clusters?", "No single curve gives the answer.", guidance.how_many),
     "shepard": View(
         "Evaluate",
         "Shepard diagram",
@@ -137,7 +139,6 @@ CLUSTER_VIEWS = {
         pairs.shepard,
     ),
     "conflict": View("Evaluate", "Conflict matrix", "Each cell stands for two rows.", pairs.conflicts),
-    "count": View("Evaluate", "How many clusters?", "No single curve gives the answer.", guidance.how_many),
     "convergence": View(
         "Evaluate", "Convergence", "A flat end means that the fit has settled.", pairs.convergence
     ),

@@ -56,7 +56,8 @@ def is_a(*kinds: type) -> Callable[[Result], bool]:
 
 
 def plane_of(form: Form, result: Result) -> Plane:
-    return ask_plane(form, result.data, not result.is_clustering)
+    # With many features held at their medians, a slice can miss whole classes.
+    return ask_plane(form, result.data, not result.is_clustering and result.data.X.shape[1] <= 4)
 
 
 def picked_case(form: Form, result: Result) -> Case | None:

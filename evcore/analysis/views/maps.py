@@ -208,16 +208,4 @@ def decisions(form: Form, result: Result) -> Picture:
 
 def case_card(form: Form, result: Result) -> Picture:
     card = explain(result, ask_case(form, result.data))
-    own = (
-        card.case.position is not None
-        and not result.is_clustering
-        and result.data.labelled[card.case.position]
-    )
-    note = "The model learnt from this row, so its own label counts in its favour." * bool(own)
-    return Picture(
-        card.figure,
-        f"{card.case.title}: {card.sentence[0].lower()}{card.sentence[1:]}",
-        (note,),
-        card.parts,
-        card=card,
-    )
+    return Picture(card.figure, f"{card.case.title}. {card.sentence}", table=card.parts, card=card)

@@ -168,11 +168,10 @@ def row_table(form: Form, result: Result) -> Picture:
     table = pd.DataFrame()
     if len(listed):
         table = findings(form, result, positions=listed)
-        table = (
-            table[[name for name in table if not name.startswith("mass: ")][:40]]
-            .set_axis(data.names[listed])
-            .rename_axis("row")
-        )
+        if result.is_clustering:
+            table.insert(2, "fits no cluster", table.pop("conflict"))
+        table = table[[name for name in table if not name.startswith("mass: ")][:40]]
+        table = table.set_axis(pd.Index(data.names[listed], name="row"))
     case = picked_case(form, result)
     mark_case(panels, plane, case)
     cut = f"The table lists the first {len(listed):,} of {len(matching):,}; the download has them all." * (

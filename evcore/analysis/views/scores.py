@@ -38,11 +38,13 @@ def confusion(form: Form, result: Result) -> Picture:
         f"On {len(held.truth):,} held-out rows, the most plausible class is right for {right:,} "
         f"({right / len(held.truth):.1%})."
     )
-    return Picture(
-        panels.spec(),
-        sentence + f" For {blank.sum():,} there was no evidence." * bool(blank.any()),
-        (trial.statement,),
-    )
+    sizes = counts.sum(axis=1)
+    sentence += f" Always guessing the commonest class would be right for {sizes.max() / sizes.sum():.1%}."
+    if count == 2 and sizes.all():
+        found = (f"{counts[k, k] / sizes[k]:.0%} of “{title}”" for k, title in enumerate(result.titles))
+        sentence += f" It finds {' and '.join(found)}."
+    sentence += f" For {blank.sum():,} there was no evidence." * bool(blank.any())
+    return Picture(panels.spec(), sentence, (trial.statement,))
 
 
 def usable_ks(trial: Trial) -> list[int]:

@@ -12,7 +12,7 @@ function loadPlotly(path) {
 }
 
 // On a phone the panels stack, and the legend moves below them.
-function stack(layout) {
+function stack(layout, traces) {
   const { rows, columns } = layout.grid;
   const panels = Object.keys(layout).filter((key) => key.startsWith("xaxis")).length;
   if (columns > 1) {
@@ -23,8 +23,14 @@ function stack(layout) {
       layout[key] = { ...layout[key], showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
     }
   }
-  layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "container", yanchor: "bottom" };
-  layout.height += 90;
+  for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {
+    Object.assign(note, { xref: "paper", x: 1, xanchor: "right" });
+  }
+  const room = 22 * Math.ceil(traces.filter((trace) => trace.showlegend).length / 2);
+  layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "paper", yanchor: "top" };
+  layout.legend.y = -50 / Math.max(layout.height - 72, 100);
+  layout.margin = { ...layout.margin, b: 54 + room };
+  layout.height += room;
 }
 
 class Chart {
@@ -75,10 +81,13 @@ class Chart {
     this.width = layout.width = this.root.clientWidth;
     layout.uirevision = `${layout.uirevision ?? this.data.scene}/${this.resets}`;
     layout.clickanywhere = this.data.clickable;
-    if (innerWidth <= PHONE) stack(layout);
+    if (innerWidth <= PHONE) stack(layout, step.data);
     else if (this.data.large) {
-      layout.font.size = 18;
-      layout.height = Math.max(layout.height, innerHeight - (step.name ? 190 : 150));
+      const top = this.plot.getBoundingClientRect().top + document.querySelector("[data-testid=stMain]").scrollTop;
+      const free = innerHeight - top - (step.name ? 60 : 16);
+      layout.font.size = this.width > 800 ? 18 : 15;
+      // A picture further down the page is scrolled to, and may then fill the window.
+      layout.height = free > 250 ? free : Math.min(1.25 * layout.height, innerHeight - 80);
       layout.margin = { ...layout.margin, l: layout.margin.l + 16, t: 38, b: layout.margin.b + 16 };
     }
     this.label.textContent = step.name ?? "";
