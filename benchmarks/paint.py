@@ -15,7 +15,8 @@ from benchmarks.timing import Row, duration, four
 from tests.browser.driver import ROOT, User, chromium, serving
 
 # From the pointer's release to the frame after all four maps have changed.
-_WATCH = """() => { window.painted = new Promise((resolve) => {
+_WATCH = """() => { window.painted = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error("The maps did not change.")), 10000);
     const maps = () => [...document.querySelectorAll('.hm image')].map((image) => image.href.baseVal);
     const before = maps();
     addEventListener('pointerup', ({ timeStamp }) => {
@@ -36,11 +37,10 @@ def _slider_to_paint(browser: Any, address: str) -> float:
     page.wait_for_timeout(8000)  # The server finishes warming up.
     slider, times = page.get_by_test_id("stSlider").first, []
     for move in range(15):
-        thumb, track = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
-        height = thumb["y"] + thumb["height"] / 2
-        page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
+        handle, track = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
+        page.mouse.move(track["x"] + track["width"] * (0.35 + 0.04 * (move * 7 % 15)), handle["y"] + 8)
         page.mouse.down()
-        page.mouse.move(track["x"] + track["width"] * (0.3 + 0.04 * (move * 7 % 15)), height, steps=3)
+        page.wait_for_timeout(200)
         page.evaluate(_WATCH)
         page.mouse.up()
         times.append(page.evaluate("window.painted") / 1000)

@@ -1,12 +1,12 @@
 """The largest sizes, each in a process of its own so that its peak memory is its own."""
 
 import io
-import resource
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -30,7 +30,7 @@ def many_clusters(n_features: int) -> tuple[Array, Array]:
 
 def _cluster(make: Callable[[], tuple[Array, Array]], n_clusters: int) -> tuple[float, str]:
     points, truth = make()
-    EVCLUS(2).fit(points[:50])
+    EVCLUS(2).fit(four(50)[0])
     start = time.perf_counter()
     model = EVCLUS(n_clusters).fit(points)
     return (
@@ -51,10 +51,9 @@ def _segment() -> tuple[float, str]:
 
 def _with_peak(work: Callable[[], tuple[float, str]]) -> str:
     elapsed, remark = work()
-    return (
-        f"{duration(elapsed)}, peak "
-        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB{remark}"
-    )
+    # Linux only. The portable getrusage would count the parent's peak too.
+    kilobytes = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return f"{duration(elapsed)}, peak {kilobytes / 1000:,.0f} MB{remark}"
 
 
 def measure() -> Iterator[Row]:

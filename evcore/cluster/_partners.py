@@ -13,7 +13,7 @@ from evcore.neighbors import nearest_others
 
 # With more clusters than this, random partners rarely share one, so half are drawn nearby.
 MANY_CLUSTERS = 8
-_BLOCK = 500_000
+_BLOCK, _LONGEST_RUN = 50_000, 32
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ def sampled_partners(space: Space, gamma: float, count: int, n_clusters: int, se
     n, rng, drawn = len(space), np.random.default_rng(seed), (count + 1) // 2
     require_memory(4 * n * count, f"Giving {n:,} rows {count} partners each", "Use fewer partners.")
     own = np.arange(n, dtype=np.int32)[:, None]
-    picks = (own + rng.integers(1, n, (n, drawn), dtype=np.int32)) % n
+    # In a large table, a few adjacent rows share their random steps, so that their partners are adjacent in
+    # memory too. Each row's partners are still drawn evenly from all the others.
+    run = min(1 + n // 2000, _LONGEST_RUN)
+    steps = rng.integers(1, n, (-(-n // run), drawn), dtype=np.int32)
+    picks = (own + steps.repeat(run, axis=0)[:n]) % n
     if n_clusters > MANY_CLUSTERS and drawn > 1:
         pool = min(max(drawn // 2, min(n // n_clusters, count) // 2), n - 1)
         near = nearest_others(space.coordinates, pool)[1]

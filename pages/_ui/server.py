@@ -49,14 +49,13 @@ def _warm_up() -> None:
         _all_ready.set()
     from sklearn.exceptions import ConvergenceWarning
 
-    import evcore
+    from evcore._warm_up import warm_up
+    from evcore.errors import FitWarning
 
     # The pages show these themselves.
-    for category in (evcore.FitWarning, ConvergenceWarning):
+    for category in (FitWarning, ConvergenceWarning):
         warnings.simplefilter("ignore", category)
-    points = evcore.load_example("butterfly").frame.to_numpy()
-    for model in (evcore.ECM(2), evcore.EVCLUS(2), evcore.EvidentialNetwork(2), evcore.EKNNClus(3)):
-        model.fit(points, points[:, 0] > 0).predict_mass(points)
+    warm_up()
     # The libraries' millions of objects are here to stay: spare the collector from visiting them.
     gc.freeze()
 
