@@ -183,5 +183,6 @@ def status_sentence(verdicts: Verdicts, things: str = "rows") -> str:
     sizes = verdicts.sizes
     return (
         f"Of {len(sizes):,} {things}, {counted(sizes == 1, 'best fits', 'best fit')} one cluster, "
-        f"{counted(sizes > 1, 'lies', 'lie')} between clusters, and {counted(sizes == 0, 'is an outlier', 'are outliers')}."
+        f"{counted(sizes > 1, 'lies', 'lie')} between clusters, and "
+        f"{counted(sizes == 0, 'is an outlier', 'are outliers')}."
     )

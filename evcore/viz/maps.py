@@ -54,6 +54,7 @@ def _grid(xs: Array, ys: Array, values: Array) -> Spec:
 def shading(xs: Array, ys: Array, values: Array, tint: str, name: str) -> Spec:
     """Values from 0, clear, to 1, in full colour."""
     return _grid(xs, ys, values) | {
+        "meta": "shading",
         "zmin": 0,
         "zmax": 1,
         "colorscale": [[0, faded(tint, 0)], [1, faded(tint, _FULL)]],
@@ -264,6 +265,7 @@ def signed(
     }
     top = float(extreme) or 1.0
     return shading(xs, ys, values, tints[1], name) | {
+        "meta": "signed",
         "zmin": -top,
         "zmax": top,
         "colorscale": scale,

@@ -33,28 +33,14 @@ def explore(task: str) -> None:
         )
         result, views = analysis.result, views_for(analysis.result)
         key = ask_view(analysis.form, result)
+        for warning in result.warnings:
+            ui.messages.warning(literal(warning), icon=":material/warning:")
+        # The picture is sent first, as it is what the user waits for.
+        with ui.refusals():
+            _picture(ui, analysis, views[key], key)
         if not ui.presenting:
             with ui.header:
                 _header(ui, analysis, views, key)
-        for warning in result.warnings:
-            ui.messages.warning(literal(warning), icon=":material/warning:")
-
-        picture = views[key].draw(analysis.form, result)
-        clickable = picture.plane is not None
-
-        def select(x: float, y: float, position: int | None) -> None:
-            assert picture.plane is not None
-            ui.set(**settings_for_click(picture.plane, x, y, position))
-
-        pictures.show(
-            ui, picture, scene=f"{key}/{analysis.data.digest}", on_click=select if clickable else None
-        )
-        _below(ui, analysis, picture, key)
-        aside(
-            views[key].guide,
-            "Click anywhere for the masses there." * (clickable and not analysis.data.is_matrix),
-            *picture.notes,
-        )
         aside(
             _about(analysis),
             *analysis.data_form.notes,
@@ -63,6 +49,20 @@ def explore(task: str) -> None:
             source.credit and f"Data: {source.credit}",
         )
         pictures.formulas(ui, result.method)
+
+
+def _picture(ui: Page, analysis: Analysis, view: View, key: str) -> None:
+    picture = view.draw(analysis.form, analysis.result)
+    plane = picture.plane
+
+    def select(x: float, y: float, position: int | None) -> None:
+        assert plane is not None
+        ui.set(**settings_for_click(plane, x, y, position))
+
+    pictures.show(ui, picture, scene=f"{key}/{analysis.data.digest}", on_click=select if plane else None)
+    _below(ui, analysis, picture, key)
+    hint = "Click anywhere for the masses there." if plane and not analysis.data.is_matrix else ""
+    aside(view.guide, hint, *picture.notes)
 
 
 def _header(ui: Page, analysis: Analysis, views: Mapping[str, View], key: str) -> None:

@@ -1,6 +1,9 @@
+import io
 import re
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from evcore.analysis.methods import CLASSIFIERS, CLUSTERERS
@@ -47,6 +50,28 @@ def test_the_chart_keeps_its_zoom_and_never_blanks(visit):
     assert user.slide("Neighbours (K)", 2).picture != before
     assert user.plot("plot._fullLayout.xaxis.range") == zoom
     assert user.page.evaluate("fewest") == 4
+
+
+def test_maps_swapped_ahead_of_plotly_match_its_own(visit):
+    user = visit("/classify?data=iris")
+    user.plot("(window.react = Plotly.react, Plotly.react = (...given) => (window.later = given))")
+    maps = user.page.locator(".credal-plot")
+    before = maps.screenshot()
+    user.slide("Fading with distance (γ)", 8)
+    early = maps.screenshot()
+    user.page.evaluate("react(...later).then(() => null)")
+    old, swapped, final = (
+        np.asarray(Image.open(io.BytesIO(shot)), int) for shot in (before, early, maps.screenshot())
+    )
+    assert np.abs(swapped - final).max() <= 3 < np.abs(old - final).max()
+
+
+def test_back_undoes_a_change(visit):
+    user = visit("/cluster?data=butterfly")
+    before = user.picture
+    assert user.slide("Clusters (c)", 1).picture != before
+    user.page.go_back()
+    assert user.settle().picture == before
 
 
 def test_hovering_and_clicking_give_the_masses_at_a_spot(visit):

@@ -33,6 +33,36 @@ function stack(layout, traces) {
   layout.height += room;
 }
 
+// Plotly takes a tenth of a second to lay a figure out again. When the maps are the same ones with new
+// values, their pixels are swapped first, so that the picture follows a slider a frame later.
+function swapMaps(plot, before, after) {
+  const maps = (figure) => figure.data.filter((trace) => trace.type === "heatmap");
+  const frame = (figure) => JSON.stringify(maps(figure).map(({ z, ...rest }) => [z.shape, rest]));
+  const images = plot.querySelectorAll(".hm image");
+  const shaded = maps(after).filter((trace) => trace.meta === "shading");
+  if (!images.length || shaded.length !== images.length || after.frames || frame(before) !== frame(after)) return false;
+  shaded.forEach(({ z, colorscale }, index) => {
+    const text = atob(z.bdata);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    const values = new Float32Array(bytes.buffer);
+    const [height, width] = z.shape.split(",").map(Number);
+    const [red, green, blue, opacity] = colorscale[1][1].match(/[\d.]+/g).map(Number);
+    const pixels = new ImageData(width, height);
+    new Uint32Array(pixels.data.buffer).fill(red | (green << 8) | (blue << 16));
+    for (let row = 0, pixel = 0; row < height; row++) {
+      const start = (height - 1 - row) * width; // A map's first row is at the bottom.
+      for (let cell = start; cell < start + width; cell++) pixels.data[4 * pixel++ + 3] = 255 * opacity * values[cell];
+    }
+    const canvas = Object.assign(document.createElement("canvas"), { width, height });
+    canvas.getContext("2d").putImageData(pixels, 0, 0);
+    images[index].href.baseVal = canvas.toDataURL();
+  });
+  return true;
+}
+
+const painted = () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(resolve))));
+
 class Chart {
   constructor(root) {
     this.root = root;
@@ -56,6 +86,7 @@ class Chart {
     this.plot.setAttribute("aria-label", data.description);
     if (unchanged) return;
 
+    const before = this.figure;
     this.figure = JSON.parse(themed);
     const names = this.figure.frames?.map((frame) => frame.name).join();
     this.player.hidden = !names;
@@ -67,6 +98,7 @@ class Chart {
     this.names = names;
     this.plot.style.minHeight ||= `${this.figure.layout.height}px`;
     await loadPlotly(data.plotly);
+    if (before && !document.hidden && swapMaps(this.plot, before, this.figure)) await painted();
     await this.draw();
   }
 
