@@ -1,4 +1,4 @@
-"""One case, and why the model says what it says of it."""
+"""The card for one case: what the model says, and the pieces of evidence behind it."""
 
 from dataclasses import dataclass
 
@@ -6,33 +6,23 @@ import numpy as np
 import pandas as pd
 
 from evcore._types import Array
+from evcore.analysis.case import Case
 from evcore.analysis.methods import method_of
-from evcore.analysis.plane import Plane, position_of
 from evcore.analysis.result import Prediction, Result
-from evcore.analysis.settings import Choice, Form, Given, Number, encode, rounded
-from evcore.analysis.verdicts import NO_EVIDENCE, statuses
+from evcore.analysis.sentences import (
+    class_sentence,
+    cluster_sentence,
+    range_warnings,
+    remarks_on,
+    strongest_pieces,
+)
 from evcore.belief.combination import combine
-from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses, stack
 from evcore.classify.base import Evidence
-from evcore.classify.bayes import GeneralizedBayes
-from evcore.classify.logistic import EvidentialLogistic
-from evcore.data.preparation import Prepared
 from evcore.viz import charts
 from evcore.viz.figure import Panels, Spec
 
-_NEARLY_TOTAL = 0.99
-_MAX_LISTED_ROWS, _MAX_TYPED_FEATURES, _MAX_PIECES, _MAX_CLASSES = 10_000, 40, 12, 8
-
-
-@dataclass(frozen=True)
-class Case:
-    """X: (1, p). position: its place among the usable rows, if it is one of them unchanged."""
-
-    title: str
-    X: Array
-    values: dict[str, float | str]
-    position: int | None
+_MAX_PIECES, _MAX_CLASSES = 12, 8
 
 
 @dataclass(frozen=True)
@@ -46,85 +36,6 @@ class Card:
     remarks: str
     figure: Spec
     parts: pd.DataFrame | None
-
-
-def ask_case(form: Form, data: Prepared) -> Case:
-    """A row of the data, or a case of the user's own; its values can then be changed."""
-    first, own = int(data.rows[0]) + 1, {} if data.is_matrix else {"0": "A case of your own"}
-    if (data.name_column or data.is_matrix) and len(data.rows) <= _MAX_LISTED_ROWS:
-        options = own | {str(row + 1): name for row, name in zip(data.rows, data.names, strict=True)}
-        row = int(
-            form.ask(
-                Choice(
-                    "row",
-                    "Case",
-                    "Pick a row by its name, or start from a typical case.",
-                    str(first),
-                    options,
-                )
-            )
-        )
-    else:
-        help_ = "A row's number, counted from the first below the column names. 0 starts from a typical case."
-        row = form.ask(
-            Number(
-                "row", "Case (row number)", help_, first, 0 if own else 1, len(data.table.frame), typed=True
-            )
-        )
-    position = position_of(data, row) if row else None
-    title = "Your case" if position is None else f"Row {data.names[position]}"
-    if data.is_matrix:
-        return Case(title, data.X[[position or 0]], {}, position)
-
-    encoder = data.encoder
-    start = encoder.fill if position is None else data.frame.iloc[position].fillna(encoder.fill).to_dict()
-    values = dict(start)
-    for number, name in enumerate(start, 1):
-        if number <= _MAX_TYPED_FEATURES or f"v{row}_{number}" in form.given:
-            values[name] = _ask_value(form, f"v{row}_{number}", name, start[name], data)
-    changed = values != start
-    X = encoder.encode(pd.DataFrame([values]))
-    return Case(title + ", changed" * (changed and row > 0), X, values, None if changed else position)
-
-
-def _ask_value(form: Form, key: str, name: str, start: float | str, data: Prepared) -> float | str:
-    help_ = "Change it to see how the evidence shifts."
-    if levels := data.encoder.categories.get(name):
-        options = {str(number): level for number, level in enumerate(levels)}
-        default = str(levels.index(start)) if start in levels else "0"
-        return options[form.ask(Choice(key, name, help_, default, options, private=True, follows_data=True))]
-    step = 10.0 ** np.floor(np.log10(float(data.frame[name].std() or 1) / 3)) if len(data.frame) > 1 else 1.0
-    return form.ask(
-        Number(
-            key,
-            name,
-            help_,
-            float(start),
-            -1e100,
-            1e100,
-            float(step),
-            typed=True,
-            private=True,
-            follows_data=True,
-        )
-    )
-
-
-def settings_for_click(plane: Plane, x: float, y: float, position: int | None) -> Given:
-    """The settings that select a clicked row, or the case at a clicked spot."""
-    data = plane.data
-    if position is not None:
-        return {"row": encode(int(data.rows[position]) + 1)}
-    if data.is_matrix:
-        return {}
-    # A pixel is about a thousandth of an axis: more digits than that would be noise.
-    digits = 3 - np.floor(np.log10(np.ptp(plane.extent, axis=1))).astype(int)
-    spot = np.array([[round(x, digits[0]), round(y, digits[1])]])
-    chosen = {"row": ["0"]}
-    for number, (name, value) in enumerate(data.encoder.decode(plane.cases(spot)).iloc[0].items(), 1):
-        levels = data.encoder.categories.get(name)
-        chosen[f"v0_{number}"] = encode(levels.index(value) if levels else rounded(value, 12))
-    return chosen
 
 
 def explain(result: Result, case: Case, name_rows: bool = True) -> Card:
@@ -164,9 +75,9 @@ def explain(result: Result, case: Case, name_rows: bool = True) -> Card:
             "x", "mass", 1, range=[0, 1.15]
         )
     sentence = (
-        _cluster_sentence(result, case, prediction)
+        cluster_sentence(result, case, prediction)
         if result.is_clustering
-        else _class_sentence(result, prediction) + _strongest(result, prediction, names, parts)
+        else class_sentence(result, prediction) + strongest_pieces(result, prediction, names, parts)
     )
     figure = panels.spec(
         legend={
@@ -183,8 +94,8 @@ def explain(result: Result, case: Case, name_rows: bool = True) -> Card:
         case,
         sentence,
         _mass_line(result, prediction),
-        _warnings(result, case),
-        _remarks(result, case),
+        range_warnings(result, case),
+        remarks_on(result, case),
         figure,
         table,
     )
@@ -258,113 +169,3 @@ def feature_origins(result: Result) -> tuple[str, list[str] | None]:
 
 def _shown(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:.5g}"
-
-
-def percent(share: float) -> str:
-    """Rounding never turns a doubt into a certainty."""
-    return "over 99%" if 0.995 <= share < 1 else "under 1%" if 1e-12 < share < 0.005 else f"{share:.0%}"
-
-
-def _listed(result: Result, members: Array) -> str:
-    *most, last = (result.titles[k] for k in np.flatnonzero(members).tolist())
-    return (
-        f"{', '.join(most)} and {last}"
-        if len(most) < 4
-        else f"{len(most) + 1} {'clusters' if result.is_clustering else 'classes'}"
-    )
-
-
-def _class_sentence(result: Result, prediction: Prediction) -> str:
-    interval = prediction.interval
-    belief, plausibility, ignorance, conflict = (part[0] for part in vars(interval).values())
-    if ignorance >= NO_EVIDENCE:
-        return "There is no evidence about this case, so no class is named."
-    if conflict >= _NEARLY_TOTAL and isinstance(result.model, GeneralizedBayes):
-        return "The case fits none of the known classes: it may be of a new kind."
-    kept, best = undominated(interval.belief, interval.plausibility)[0], int(plausibility.argmax())
-    name = result.titles[best]
-    opening = (
-        f"The evidence points to {name}."
-        if kept.sum() == 1
-        else f"The evidence cannot decide between {_listed(result, kept)}."
-    )
-    extent = f" The chance of {name} is at least {belief[best]:.0%} and at most {plausibility[best]:.0%}."
-    if f"{belief[best]:.0%}" == f"{plausibility[best]:.0%}":
-        extent = f" The chance of {name} is {percent(belief[best])}."
-    elif isinstance(result.model, EvidentialLogistic):
-        extent += f" The ordinary probability is {percent(plausibility[best] / plausibility.sum())}."
-    doubts = [f"much is simply unknown (ignorance {percent(ignorance)})"] * bool(ignorance >= 0.3)
-    doubts += [f"the pieces of evidence disagree (conflict {percent(conflict)})"] * bool(conflict >= 0.15)
-    return opening + extent + (f" Note that {', and '.join(doubts)}." if doubts else "")
-
-
-def _strongest(result: Result, prediction: Prediction, names: list[str], parts: Masses | None) -> str:
-    if (
-        parts is None
-        or prediction.interval.ignorance[0] >= NO_EVIDENCE
-        or isinstance(result.model, GeneralizedBayes)
-    ):
-        return ""
-    best, contour = int(prediction.interval.plausibility[0].argmax()), parts.contour()
-    lead = contour[:, best] - np.delete(contour, best, axis=1).max(axis=1)
-    text = (
-        f" Most in favour of {result.titles[best]}: {names[int(lead.argmax())]}." if lead.max() > 0.01 else ""
-    )
-    return text + (f" Most against: {names[int(lead.argmin())]}." if lead.min() < -0.01 else "")
-
-
-def _oddest(result: Result, case: Case, prediction: Prediction) -> str:
-    """The features in which a case is furthest from the usual values of its most plausible cluster."""
-    data, k = result.data, int(prediction.interval.plausibility[0].argmax())
-    if data.is_matrix or not (peers := result.model.labels_ == k).any():
-        return ""
-    usual = np.median(data.X[peers], axis=0)
-    gaps = np.abs(case.X[0] - usual) * data.encoder.numeric
-    own, theirs = data.encoder.to_units(np.vstack([case.X[0], usual]))
-    odd = [j for j in np.argsort(-gaps)[:3] if gaps[j] > gaps.max() / 2]
-    listed = "; ".join(f"{data.encoder.titles[j]} {own[j]:.4g} against {theirs[j]:.4g}" for j in odd)
-    return f" It differs most from {result.titles[k]}, the nearest, in {listed}." if odd else ""
-
-
-def _cluster_sentence(result: Result, case: Case, prediction: Prediction) -> str:
-    verdict, interval = statuses(result, masses=prediction.masses), prediction.interval
-    members = verdict.members[0]
-    if not members.any():
-        return (
-            f"It is an outlier. Its largest mass, {interval.conflict[0]:.2f}, says that it fits no "
-            f"cluster.{_oddest(result, case, prediction)}"
-        )
-    if members.sum() > 1:
-        return f"It lies between {_listed(result, members)}, and the data cannot say which."
-    belief, plausibility = interval.belief[0, members][0], interval.plausibility[0, members][0]
-    return f"It best fits {verdict.names[0]}, with belief {belief:.2f} and plausibility {plausibility:.2f}."
-
-
-def _remarks(result: Result, case: Case) -> str:
-    data, remarks = result.data, []
-    if not result.is_clustering and case.position is not None and data.codes[case.position] >= 0:
-        remarks.append(
-            f"Its recorded class is {result.titles[data.codes[case.position]]}, and the model learnt "
-            "from this row."
-        )
-    if isinstance(result.model, EvidentialLogistic):
-        remarks.append(
-            "Each piece also carries an equal share of how common the classes are, so a feature that says "
-            "nothing itself still leans a little towards the commoner class."
-        )
-    return " ".join(remarks)
-
-
-def _warnings(result: Result, case: Case) -> tuple[str, ...]:
-    data, found = result.data, []
-    known = data.frame if result.is_clustering else data.frame[data.labelled]
-    for name, value in case.values.items():
-        if not isinstance(value, str) and not (low := known[name].min()) <= value <= (
-            high := known[name].max()
-        ):
-            found.append(
-                f"{name} = {value:.5g} lies outside the data, which runs from {low:.5g} to {high:.5g}."
-            )
-    if found:
-        found = [" ".join(found[:3]) + " Check the value and its unit: the model has seen nothing like it."]
-    return tuple(found)

@@ -14,7 +14,8 @@ from plotly.offline import get_plotlyjs
 
 import evcore
 from evcore.analysis.analysis import Analysis
-from evcore.analysis.explanation import Case, explain
+from evcore.analysis.case import Case
+from evcore.analysis.explanation import explain
 from evcore.analysis.tables import full_table, to_xlsx
 from evcore.analysis.verdicts import NO_EVIDENCE, ask_verdicts, statuses
 from evcore.analysis.views import ask_view, views_for

@@ -16,8 +16,7 @@ from evcore.analysis.methods.clusterers import model_input
 from evcore.analysis.settings import Form, Names
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
-from evcore.classify.bayes import GeneralizedBayes
-from evcore.classify.logistic import EvidentialLogistic
+from evcore.classify.base import WeighingClassifier
 from evcore.data.preparation import Prepared
 
 # Beyond this many classes, methods whose masses fill every subset are read through their closed forms.
@@ -55,7 +54,7 @@ class Result:
 
     @property
     def lists_subsets(self) -> bool:
-        closed_form = isinstance(self.model, EvidentialLogistic | GeneralizedBayes)
+        closed_form = isinstance(self.model, WeighingClassifier)
         return not closed_form or len(self.titles) <= MAX_CLASSES_FOR_ALL_SUBSETS
 
     def predict(self, X: Array) -> Prediction:

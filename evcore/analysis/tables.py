@@ -71,10 +71,6 @@ def to_csv(table: pd.DataFrame) -> bytes:
     )
 
 
-def fits_a_sheet(table: pd.DataFrame) -> bool:
-    return len(table) <= _SHEET_ROWS and table.shape[1] <= _SHEET_COLUMNS
-
-
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> int:
     """Text stays text, whatever it starts with. A cell that is too long would end the row early."""
     return sheet.write_string(row, column, text[:_CELL_CHARACTERS], style)
@@ -92,7 +88,7 @@ def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:
             book.add_format({"num_format": "0.000"}),
         )
         for name, table in sheets.items():
-            if not fits_a_sheet(table):
+            if len(table) > _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
                 raise TooLargeError("This table is larger than a worksheet can be. Download it as CSV.")
             sheet = book.add_worksheet(name)
             sheet.add_write_handler(str, _write_text)

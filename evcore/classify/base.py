@@ -14,7 +14,7 @@ from evcore._types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses, on_classes
-from evcore.belief.weights import Interval
+from evcore.belief.weights import Interval, pooled_interval, pooled_masses
 from evcore.errors import InputError
 
 
@@ -122,3 +122,18 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         chosen = self.predict(X)[:, None] == self.classes_
         hits = on_classes(y, self.classes_.tolist()).pignistic()[chosen]
         return float(np.average(hits, weights=None if sample_weight is None else np.asarray(sample_weight)))
+
+
+class WeighingClassifier(EvidentialClassifier):
+    """Pools weights for and against each class. Its masses fill every subset, but its intervals cost O(c)."""
+
+    def _totals(self, X: Array) -> tuple[Array, Array]:
+        """(n, c) each: the total weight for, and against, each class."""
+        raise NotImplementedError
+
+    def _interval(self, X: Array) -> Interval:
+        return pooled_interval(*self._totals(X))
+
+    def _pool(self, X: Array) -> tuple[Masses, Array]:
+        totals = self._totals(X)
+        return pooled_masses(*totals, self.classes_.tolist()), pooled_interval(*totals).conflict

@@ -7,13 +7,12 @@ from evcore._checks import check_number
 from evcore._types import Array
 from evcore.belief.labels import class_support, from_weighted_sets
 from evcore.belief.masses import Masses
-from evcore.belief.weights import Interval, pooled_interval, pooled_masses
 from evcore.classify._gaussians import class_gaussians, mahalanobis
 from evcore.classify._training import require_support
-from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.classify.base import Evidence, WeighingClassifier
 
 
-class GeneralizedBayes(EvidentialClassifier):
+class GeneralizedBayes(WeighingClassifier):
     """Each class says how plausible the case would be as one of its own, and needs no prior.
 
     pl_k is the χ² tail of the Mahalanobis distance to class k, and m(A) = Π_{k∈A} pl_k Π_{k∉A} (1 − pl_k).
@@ -43,13 +42,6 @@ class GeneralizedBayes(EvidentialClassifier):
     def _totals(self, X: Array) -> tuple[Array, Array]:
         against = -self._log_contour(X)
         return np.zeros_like(against), against
-
-    def _interval(self, X: Array) -> Interval:
-        return pooled_interval(*self._totals(X))
-
-    def _pool(self, X: Array) -> tuple[Masses, Array]:
-        totals = self._totals(X)
-        return pooled_masses(*totals, self.classes_.tolist()), pooled_interval(*totals).conflict
 
     def _evidence(self, case: Array) -> Evidence:
         log_fit, others = self._log_contour(case)[0], ~np.eye(len(self.classes_), dtype=bool)

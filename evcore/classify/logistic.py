@@ -16,9 +16,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evcore._types import Array
 from evcore.belief.masses import Masses
-from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.belief.weights import pooled_masses
 from evcore.classify._training import fit_on_labels, require_support
-from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
 
 _ACTIVATIONS: dict[str, Any] = {
@@ -29,7 +29,7 @@ _ACTIVATIONS: dict[str, Any] = {
 }
 
 
-class EvidentialLogistic(EvidentialClassifier):
+class EvidentialLogistic(WeighingClassifier):
     """Each feature φ_j is a witness for or against class k, with weight w_jk = β_jk φ_j + α_jk.
 
     The offsets α are the least informative ones that leave the model's probabilities unchanged. Such a
@@ -160,13 +160,6 @@ class EvidentialLogistic(EvidentialClassifier):
 
     def _log_contour(self, X: Array) -> Array:
         return self._features(X) @ self._slopes.T + self._offsets.sum(axis=1)
-
-    def _interval(self, X: Array) -> Interval:
-        return pooled_interval(*self._totals(X))
-
-    def _pool(self, X: Array) -> tuple[Masses, Array]:
-        totals = self._totals(X)
-        return pooled_masses(*totals, self.classes_.tolist()), pooled_interval(*totals).conflict
 
     def _evidence(self, case: Array) -> Evidence:
         weights = self._features(case).T * self._slopes.T + self._offsets.T

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
 from evcore._checks import check_choice
 from evcore._kmeans import count_distinct
@@ -78,6 +78,11 @@ def renumbered(values: Array, focal: Array, coordinates: Array) -> tuple[Array, 
 class EvidentialClusterer(ClusterMixin, BaseEstimator):
     """Fitted: masses_ (clusters are numbered from 0), labels_ (the most plausible cluster), n_iter_, and
     warnings_: the text of each FitWarning."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, takes_matrix = super().__sklearn_tags__(), getattr(self, "metric", None) == "precomputed"
+        tags.input_tags.pairwise = tags.input_tags.positive_only = takes_matrix
+        return tags
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         raise NotImplementedError

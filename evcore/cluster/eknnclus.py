@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evcore._checks import check_count, check_number
@@ -60,11 +59,6 @@ class EKNNClus(EvidentialClusterer):
         self.n_init = n_init
         self.max_iter = max_iter
         self.n_jobs = n_jobs
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        return tags
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         self._space = space = Space(self, X)

@@ -7,8 +7,9 @@ import streamlit as st
 
 from evcore.analysis import tables
 from evcore.analysis.analysis import Analysis, analyse
+from evcore.analysis.case import settings_for_click
 from evcore.analysis.dataset import LABEL_KINDS
-from evcore.analysis.explanation import Card, settings_for_click
+from evcore.analysis.explanation import Card
 from evcore.analysis.methods import ask_estimator
 from evcore.analysis.upload import Upload
 from evcore.analysis.views import ask_view, views_for

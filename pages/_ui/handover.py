@@ -11,7 +11,7 @@ import streamlit as st
 from evcore._cache import caching
 from evcore.analysis import report, saving, tables
 from evcore.analysis.analysis import Analysis
-from evcore.analysis.explanation import Case
+from evcore.analysis.case import Case
 from evcore.analysis.script import script
 from evcore.analysis.settings import Flag, Form
 from pages._ui.controls import LiveForm

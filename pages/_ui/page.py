@@ -59,7 +59,8 @@ class Page:
 
     def follow(self, link: Given) -> None:
         """Take on a link's settings."""
-        self.workspace.settings("display")["present"] = link.pop("present", ["0"])
+        if "present" in link:
+            self.workspace.settings("display")["present"] = link.pop("present")
         if self.name not in DATA_PAGES:
             self.workspace.replace(self.name, link)
             return

@@ -3,10 +3,17 @@ import json
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+from evcore import EKNN
 from evcore.analysis.analysis import from_link
+from evcore.analysis.evaluation import Trial
 from evcore.analysis.methods import METHODS
+from evcore.analysis.tables import findings
+from evcore.analysis.verdicts import DECISION_RULES, ask_decision
 from evcore.analysis.views import views_for
+from evcore.classify._training import folds
 from evcore.viz.figure import portable, with_slider
 
 LINKS = [(task, {"data": "iris", "method": key}) for task, methods in METHODS.items() for key in methods]
@@ -55,3 +62,60 @@ def test_every_view_draws_a_valid_finite_figure_with_a_sentence(task, link, stor
         json.dumps(portable(picture.figure), allow_nan=False)
         figure = with_slider(picture.figure)
         assert go.Figure(figure["data"], figure["layout"]).data, key
+
+
+def test_a_value_in_the_wrong_unit_gets_a_warning():
+    usual, odd = (
+        from_link("classify", {"data": "heart", "row": 1, "v1_2": ldl}).picture().card for ldl in (5, 190)
+    )
+    assert usual.warnings == ()
+    assert "ldl = 190 lies outside the data" in odd.warnings[0]
+
+
+def test_far_from_the_data_no_class_is_named():
+    link = {"data": "iris", "row": 0, "v0_1": 100, "v0_2": 100}
+    assert (
+        from_link("classify", link).picture().card.sentence
+        == "There is no evidence about this case, so no class is named."
+    )
+    analysis = from_link("classify", link)
+    for rule in DECISION_RULES:
+        decision = ask_decision(analysis.fresh_form(decide=rule), analysis.result)
+        verdicts = decision.apply(analysis.result, analysis.result.predict(np.array([[100.0, 100]])))
+        assert verdicts.names == ["no evidence"]
+
+
+def test_an_edited_loss_moves_the_decision():
+    def diagnosed(loss):
+        analysis = from_link("classify", {"data": "heart", "decide": "pignistic", "loss": loss})
+        return findings(analysis.fresh_form(), analysis.result)["decision"].eq("heart disease").sum()
+
+    assert diagnosed([0, 5, 1, 0]) > diagnosed([0, 1, 1, 0]) + 100
+
+
+def test_the_guide_to_c_shows_curves_that_may_disagree(store):
+    curves = from_link("cluster", {"data": "penguins", "view": "count", "most": 4}).picture().table
+    assert list(curves) == ["nonspecificity", "silhouette", "stability"]
+    assert curves["nonspecificity"].idxmin() == 2
+
+
+def test_the_protein_families_come_out_in_the_app():
+    assert (
+        "adjusted Rand index of 0.99"
+        in from_link("cluster", {"data": "protein"}).picture(view="compare").sentence
+    )
+
+
+def test_evaluation_agrees_with_folds_done_by_hand():
+    data = from_link("classify", {"data": "wine"}).data
+    held, tests = Trial(data).run(EKNN(5, gamma=0.1)), folds(data.codes + 1)
+    pipeline, raw, y = (
+        make_pipeline(StandardScaler(), EKNN(5, gamma=0.1)),
+        data.frame.to_numpy(),
+        data.y_train,
+    )
+    by_hand = []
+    for test in tests:
+        pipeline.fit(raw[~test], y[~test])
+        by_hand.append(pipeline[-1].predict_conflict(pipeline[0].transform(raw[test])))
+    np.testing.assert_allclose(held.interval.conflict, np.concatenate(by_hand), atol=1e-9)

@@ -215,6 +215,19 @@ def test_labels_feed_the_classify_page(visit):
     assert "no true class" in visit("/labels?data=lung_nodules").text
 
 
+def test_doubt_recorded_in_a_spreadsheet_becomes_labels(visit):
+    rows = "".join(f"{i * 0.37:.2f},{i % 5 * 1.1:.1f},{'ab'[i // 15]},{60 + i}\n" for i in range(30))
+    user = visit("/data").upload(("doubts.csv", f"u,v,class,sure\n{rows}".encode())).go("Labels")
+    assert (
+        "Choose the one column" in user.choose("Labels come from", "A class, and a column of confidence").text
+    )
+    assert "keeping the doubt gives" in user.choose("Label columns", "sure").sentence
+    assert (
+        "Features, scaled: u, v. Labels come from: a class, and a column of confidence"
+        in user.go("Classify").text
+    )
+
+
 def test_images_are_uploaded_and_their_masks_downloaded(visit):
     user = visit("/images").upload(DATASETS / "brain_pd.png")
     assert "Of 39,277 pixels" in user.sentence

@@ -82,7 +82,11 @@ def test_downloads_leave_the_page_as_it_is(visit):
     assert user.press("Export").download("Table as CSV").decode("utf-8-sig").startswith("species,island,")
     assert openpyxl.load_workbook(io.BytesIO(user.download("Excel workbook"))).active.max_row == 345
     assert user.settle().page.locator(".credal-chart").get_attribute("data-drawn") == drawn
-    user.press("Show the Python")
+    expect(user.page.get_by_role("switch", name="Include individual rows")).to_be_checked()
+    assert b'"meta": "rows"' not in user.press("Include individual rows in reports").download(
+        "Download report"
+    )
+    user.press("Export").press("Show the Python")
     assert b"evcore.ECM(" in user.download("Download the script")
 
 

@@ -135,3 +135,8 @@ def test_summaries_of_a_small_partition():
     np.testing.assert_allclose(summary.possibilistic, [[1, 0], [1, 1], [1, 0.5], [0, 1]])
     np.testing.assert_allclose(summary.fuzzy[2], [2 / 3, 1 / 3])
     assert summary.hard.tolist() == [0, 0, 0, 1]
+
+
+def test_an_empty_cluster_gets_a_warning():
+    with pytest.warns(FitWarning, match="One cluster is empty"):
+        ECM(3, init=[[0, 0], [4, 4], [1e4, 1e4]], focal="simple", max_iter=1, tol=1e9, beta=1.01).fit(POINTS)

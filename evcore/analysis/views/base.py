@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evcore._types import Array
-from evcore.analysis.explanation import Card, Case, ask_case
+from evcore.analysis.case import Case, ask_case
+from evcore.analysis.explanation import Card
 from evcore.analysis.plane import Plane, ask_plane
 from evcore.analysis.result import Result
 from evcore.analysis.settings import Form

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evcore._types import Array
-from evcore.analysis.explanation import ask_case, explain
+from evcore.analysis.case import ask_case
+from evcore.analysis.explanation import explain
 from evcore.analysis.plane import GRID_SIDE, Plane
 from evcore.analysis.result import Prediction, Result
 from evcore.analysis.settings import Choices, Form

@@ -9,8 +9,8 @@ from sklearn.base import clone
 
 from evcore._parallel import run_each
 from evcore._progress import report
+from evcore.analysis.case import ask_case
 from evcore.analysis.evaluation import Trial, ask_trial
-from evcore.analysis.explanation import ask_case
 from evcore.analysis.plane import Plane
 from evcore.analysis.result import Result, ask_titles, fit
 from evcore.analysis.settings import Choice, Form
