@@ -22,7 +22,7 @@ from evcore.data.generators import FOUR_CENTRES
 _FIRST_USE = """
 import time, numpy as np, evcore
 X = np.random.default_rng(0).normal(size=(30, 2))
-models = evcore.ECM(2), evcore.EVCLUS(2), evcore.EKNNClus(), evcore.EvidentialNetwork()
+models = evcore.EKNN(), evcore.ECM(2), evcore.EVCLUS(2), evcore.EKNNClus(), evcore.EvidentialNetwork()
 start = time.perf_counter()
 for model in models:
     model.fit(X, X[:, 0] > 0).predict_mass(X)

@@ -33,7 +33,7 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         venv.create(folder / "peers", with_pip=True)
-        python = next((folder / "peers").glob("*/python*"))
+        python = folder / "peers" / "bin" / "python"
         subprocess.run([python, "-m", "pip", "install", "-q", *PEERS], check=True, capture_output=True)
         np.savez(folder / "given.npz", points=points, centres=FOUR_CENTRES, X=X, y=y, queries=queries)
         subprocess.run([python, "-c", _THEIR_SIDE], cwd=folder, check=True, capture_output=True)

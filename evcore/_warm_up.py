@@ -10,7 +10,13 @@ import evcore
 
 def _use_every_kernel() -> None:
     points = evcore.load_example("butterfly").frame.to_numpy()
-    for model in (evcore.ECM(2), evcore.EVCLUS(2), evcore.EvidentialNetwork(2), evcore.EKNNClus(3)):
+    for model in (
+        evcore.EKNN(3),
+        evcore.ECM(2),
+        evcore.EVCLUS(2),
+        evcore.EvidentialNetwork(2),
+        evcore.EKNNClus(3),
+    ):
         model.fit(points, points[:, 0] > 0).predict_mass(points)
 
 

@@ -16,8 +16,7 @@ from evcore.analysis.plane import ask_plane
 from evcore.analysis.result import Result, ask_titles, fit
 from evcore.analysis.settings import Choice, Form, Number
 from evcore.analysis.verdicts import Verdicts, status_sentence, statuses
-from evcore.analysis.views.base import Picture
-from evcore.analysis.views.partition import add_partition
+from evcore.analysis.views.base import Picture, prototypes, sample, status_dots
 from evcore.belief.masses import Masses
 from evcore.cluster.summary import heaviest_sets
 from evcore.data.examples import BRAIN_IMAGES, FOLDER
@@ -37,7 +36,7 @@ VIEWS = {
     "images": "The images",
 }
 _FITTED_PIXELS, _BLOCK, _SHOWN_SIDE = 20_000, 100_000, 600
-_BACKGROUND = -1
+_DRAWN_PIXELS, _BACKGROUND = 3000, -1
 
 
 @remembered
@@ -164,7 +163,8 @@ def draw(form: Form, segmentation: Segmentation, view: str) -> Picture:
     sentence = status_sentence(Verdicts(counted, focal, [], []), "pixels")
     if view == "levels":
         plane = ask_plane(form, result.data, prefer_features=True)
-        add_partition(panels := plane.panels([""]), 0, plane, result, statuses(result), 3000)
+        dots = status_dots(plane, statuses(result), sample(len(plane.xy), _DRAWN_PIXELS))
+        panels = plane.panels([""]).add(dots + prototypes(plane, result))
         return Picture(
             panels.spec(),
             f"Each marker is a pixel, placed by its grey levels. {sentence}",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evcore._checks import check_choice, check_number
+from evcore._compile import kernel
 from evcore._types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
@@ -77,16 +78,13 @@ class EKNN(NeighborClassifier):
     def _reliability(self, squared: Array, neighbors: Array, gamma: Array) -> Array:
         return self._alpha * np.exp(-(self._class_shares @ gamma)[neighbors] * squared)
 
-    def _log_commonality(self, reliability: Array, neighbors: Array) -> Array:
-        """ln q(A) − ln q(Ω) of the pooled neighbours, for each set A of the lattice."""
-        lattice, n_rows = self._lattice, len(neighbors)
-        n_sets = len(lattice.sets)
-        needed = 4 * (neighbors.size * lattice.excess.shape[1] + n_rows * n_sets)
+    def _log_commonality(self, reliability: Array, neighbors: Array) -> tuple[Array, Array]:
+        """ln q(A) − ln q(Ω) of the pooled neighbours for each set A of the lattice, and ln q(Ω)."""
+        lattice = self._lattice
+        needed = 4 * (neighbors.size * lattice.excess.shape[1] + len(neighbors) * len(lattice.sets))
         require_memory(needed, "Pooling the neighbours", "Lower K, or use fewer rows.")
-        vacuous = 1 - reliability * (1 - lattice.doubt)[neighbors]
-        weights = np.log1p((reliability / vacuous)[..., None] * lattice.excess[neighbors])
-        cells = lattice.columns[neighbors] + n_sets * np.arange(n_rows)[:, None, None]
-        return np.bincount(cells.ravel(), weights.ravel(), n_rows * n_sets).reshape(n_rows, n_sets)
+        labels = lattice.doubt, lattice.columns, lattice.excess
+        return _pool_logs(reliability, np.ascontiguousarray(neighbors), *labels, len(lattice.sets))
 
     def _cost(
         self, squared: Array, neighbors: Array, targets: Array, normaliser: Array, log_gamma: Array
@@ -94,7 +92,7 @@ class EKNN(NeighborClassifier):
         """The mean of Σ_k (pl_k − label's pl_k)², weighted by how much each label says, and its gradient."""
         lattice, gamma, n_classes = self._lattice, np.exp(log_gamma), len(log_gamma)
         reliability = self._reliability(squared, neighbors, gamma)
-        commonality = _scaled(self._log_commonality(reliability, neighbors))
+        commonality = _scaled(self._log_commonality(reliability, neighbors)[0])
         commonality /= (commonality @ normaliser)[:, None]
         contour, row_weight = commonality[:, :n_classes], (1 - lattice.doubt)[:, None] / len(targets)
         pull = 2 * row_weight * (contour - targets) * contour
@@ -115,12 +113,11 @@ class EKNN(NeighborClassifier):
         return self._reliability(squared, neighbors, self.gamma_), neighbors
 
     def _log_contour(self, X: Array) -> Array:
-        return self._log_commonality(*self._witnesses(X))[:, : len(self.classes_)]
+        return self._log_commonality(*self._witnesses(X))[0][:, : len(self.classes_)]
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         lattice, (reliability, neighbors) = self._lattice, self._witnesses(X)
-        log_commonality = self._log_commonality(reliability, neighbors)
-        log_frame = np.log(1 - reliability * (1 - lattice.doubt)[neighbors]).sum(axis=1)
+        log_commonality, log_frame = self._log_commonality(reliability, neighbors)
         if lattice.simple:
             return supported_masses(log_commonality, log_frame, self.classes_.tolist())
         if lattice.complete:
@@ -150,3 +147,18 @@ def _scaled(log_commonality: Array) -> Array:
     """Commonalities, with that of Ω last, scaled so that the largest of each row is 1."""
     logs = np.column_stack([log_commonality, np.zeros(len(log_commonality))])
     return np.exp(logs - logs.max(axis=1, keepdims=True))
+
+
+@kernel
+def _pool_logs(
+    reliability: Array, neighbors: Array, doubt: Array, columns: Array, excess: Array, n_sets: int
+) -> tuple[Array, Array]:
+    logs, log_frame = np.zeros((len(neighbors), n_sets)), np.zeros(len(neighbors))
+    for i in range(len(neighbors)):
+        for rank in range(neighbors.shape[1]):
+            j, trust = neighbors[i, rank], reliability[i, rank]
+            vacuous = 1 - trust * (1 - doubt[j])
+            log_frame[i] += np.log(vacuous)
+            for slot in range(columns.shape[1]):
+                logs[i, columns[j, slot]] += np.log1p(trust * excess[j, slot] / vacuous)
+    return logs, log_frame

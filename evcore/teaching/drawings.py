@@ -5,6 +5,7 @@ import pandas as pd
 
 from evcore.analysis.analysis import Analysis
 from evcore.analysis.views.base import Picture, class_dots, plane_of
+from evcore.analysis.views.maps import layer
 from evcore.analysis.views.scores import error_curves
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
@@ -13,7 +14,7 @@ from evcore.cluster.summary import summarize
 from evcore.teaching import experiments
 from evcore.viz import charts, maps
 from evcore.viz.figure import Panels
-from evcore.viz.style import CONFLICT, IGNORANCE, colour, set_colour
+from evcore.viz.style import CONFLICT, IGNORANCE, colour, plain, set_colour
 
 # The two small credal partitions of the lectures, on all subsets in binary order.
 SMALL_PARTITIONS = {
@@ -60,6 +61,29 @@ def mass_curves(analysis: Analysis) -> Picture:
         f"gives {stray.max():.2f} to neither. Nonspecificity is {masses.nonspecificity().mean():.2f}."
     )
     return Picture(panels.axis("x", "point", dtick=1).axis("y", "mass", range=[-0.03, 1.03]).spec(), sentence)
+
+
+def pair_masses(analysis: Analysis) -> Picture:
+    """The masses on pairs are small, so here they get a scale of their own, and no rows hide them."""
+    result, data = analysis.result, analysis.data
+    plane, pairs = plane_of(analysis.fresh_form(), result), sets.family(3, sets.all_pairs(3))[4:7]
+    xs, ys, cases = plane.grid()
+    layers = [layer(result, "mass", members) for members in pairs]
+    values = [each.read(result.predict(cases)) for each in layers]
+    top, panels = float(np.max(values)), plane.panels([each.title for each in layers])
+    for panel, each in enumerate(layers):
+        panels.add(
+            maps.shading(xs, ys, values[panel], each.tint, each.title) | {"zmax": top, "meta": None}, panel
+        )
+        for k, title in enumerate(result.titles):
+            x, y = plane.xy[data.codes == k].mean(axis=0)
+            panels.note(f"<b>{plain(title)}</b>", x, y, panel)
+    sentence = "The mass on two classes together lies along the border between them."
+    return Picture(
+        panels.spec(height=320),
+        sentence,
+        (f"Letters mark the classes' centres. Here full colour is {top:.2f}, not 1.",),
+    )
 
 
 def binomial(support: np.ndarray, against: np.ndarray) -> Interval:

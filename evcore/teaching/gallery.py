@@ -79,6 +79,11 @@ def _heart(exhibit: Exhibit) -> list[Picture]:
     ]
 
 
+def _network(exhibit: Exhibit) -> list[Picture]:
+    masses, *rest = _views("mass", "weights", "decision")(exhibit)
+    return [masses, drawings.pair_masses(exhibit.analysis), *rest]
+
+
 def _brain(exhibit: Exhibit) -> list[Picture]:
     found = segmentation.ask_segmentation(Form.of(exhibit.link), segmentation.brain())
     return [
@@ -193,7 +198,7 @@ GALLERY = {
             "view": "mass",
             "subsets": ["1", "2", "3", "1-2", "1-3", "2-3", "all"],
         },
-        _views("mass", "weights", "decision"),
+        _network,
         "The three Gaussians are ours. "
         "The lecture's penalty of 1 applies here to every layer, not only to the last.",
     ),

@@ -35,7 +35,6 @@ def chart(
             on_click(click["x"], click["y"], click["position"])
 
     data = {
-        "figure": json.dumps(portable(figure), allow_nan=False, separators=(",", ":")),
         "description": description,
         "scene": scene,
         "clickable": on_click is not None,
@@ -44,4 +43,6 @@ def chart(
         "ink": INK,
         "paper": PAPER,
     }
-    _component()(key=key, data=data, on_click_change=clicked)
+    # Two lines of JSON, as bytes: Streamlit would otherwise encode and hash the figure twice more.
+    lines = (json.dumps(part, allow_nan=False, separators=(",", ":")) for part in (data, portable(figure)))
+    _component()(key=key, data="\n".join(lines).encode(), on_click_change=clicked)

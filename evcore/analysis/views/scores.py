@@ -56,7 +56,7 @@ def error_curves(ks: list[int], errors: dict[str, list[float]]) -> Panels:
     panels = Panels().add(
         [charts.curve(ks, values, name, k) for k, (name, values) in enumerate(errors.items())]
     )
-    return panels.axis("x", "neighbours (K)").axis("y", "error on held-out rows", **_PERCENT)
+    return panels.axis("x", "neighbours (K)").axis("y", "error on held-out rows", tickformat=".1~%")
 
 
 def error_by_k(form: Form, result: Result) -> Picture:

@@ -177,6 +177,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".credal-chart");
   if (!charts.has(root)) charts.set(root, new Chart(root));
   const chart = charts.get(root);
-  chart.update(data, (click) => setTriggerValue("click", click));
+  const [settings, figure] = new TextDecoder().decode(data).split("\n");
+  chart.update({ ...JSON.parse(settings), figure }, (click) => setTriggerValue("click", click));
   return () => chart.close();
 }
