@@ -4,6 +4,7 @@ from evcore.analysis.dataset import Recipe, ask_labels, ask_roles, load, without
 from evcore.analysis.preview import column_table, data_picture
 from evcore.analysis.saving import SUFFIX
 from evcore.analysis.settings import Choice
+from evcore.analysis.source import DRAWN, GENERATED
 from evcore.analysis.upload import Upload
 from pages._ui import pictures
 from pages._ui.canvas import canvas
@@ -26,6 +27,9 @@ def take_cells() -> None:
 
 
 with page("data") as ui:
+    # The canvas takes over the choice of data, so coming back to it must not replace another choice.
+    if ui.entered_by_menu and ui.workspace.choice not in (GENERATED, DRAWN):
+        ui.unset("way")
     way = ui.form(hidden=True).ask(Choice("way", "Way in", "", "upload", WAYS))
     with ui.header:
         ui.switch("way", "Way in", WAYS, way)

@@ -84,7 +84,7 @@ def to_xlsx(sheets: dict[str, pd.DataFrame]) -> bytes:
         buffer, {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "remove_timezone": True}
     ) as book:
         heading, share = (
-            book.add_format({"bold": True, "text_wrap": True, "valign": "top"}),
+            book.add_format({"bold": True, "text_wrap": True, "valign": "top", "align": "center"}),
             book.add_format({"num_format": "0.000"}),
         )
         for name, table in sheets.items():

@@ -74,13 +74,17 @@ class Space:
         if self.metric == "precomputed":
             return self.rows[first, second]
         result = np.zeros(len(first))
-        for column in np.ascontiguousarray(self.rows.T):
+        for column in self._columns:
             gaps = np.abs(column.take(first) - column.take(second))
             if self._base == "chebyshev":
                 np.maximum(result, gaps, out=result)
             else:
                 result += gaps if self._base == "cityblock" else gaps * gaps
         return np.sqrt(result) if self._base == "euclidean" else result
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.rows.T)
 
     def quantile(self, share: float) -> float:
         """A quantile of the dissimilarities, above 0; from a fixed sample of pairs beyond 1,000 rows."""

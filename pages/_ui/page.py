@@ -43,6 +43,7 @@ class Page:
         # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
         went_back = getattr(get_script_run_ctx(), "is_history_navigation", False)
         self._arrived = (self.workspace.page != name or went_back) and bool(st.query_params)
+        self.entered_by_menu = self.workspace.page != name and not st.query_params
         if self._arrived:
             self.follow(_address())
         self.workspace.page = name

@@ -88,3 +88,4 @@ def test_drawn_points_become_a_data_set(visit):
     assert user.choose("A click will", "Remove").click_at(3, 2).sentence.startswith("3 points")
     assert "Of 3 rows" in user.go("Cluster").sentence
     assert visit(user.page.url).picture == user.picture
+    assert "Wine: 178" in user.choose("Data", "Wine").go("Data").text
