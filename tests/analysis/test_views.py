@@ -6,7 +6,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evcore import EKNN
+from evcore import EKNN, InputError
 from evcore.analysis.analysis import from_link
 from evcore.analysis.evaluation import Trial
 from evcore.analysis.methods import METHODS
@@ -22,7 +22,7 @@ LINKS += [
     for basis in ("linear", "splines", "rbf", "kernel", "perceptron")
 ]
 LINKS += [
-    ("classify", {"data": "penguins_raw", "row": 1}),
+    ("classify", {"data": "penguins_raw", "row": 2}),
     (
         "classify",
         {"data": "penguins_raw", "method": "logistic", "plane": "principal", "witnesses": ["1", "7"]},
@@ -119,3 +119,10 @@ def test_evaluation_agrees_with_folds_done_by_hand():
         pipeline.fit(raw[~test], y[~test])
         by_hand.append(pipeline[-1].predict_conflict(pipeline[0].transform(raw[test])))
     np.testing.assert_allclose(held.interval.conflict, np.concatenate(by_hand), atol=1e-9)
+
+
+def test_a_selected_row_that_was_left_out_is_explained_but_blocks_no_map():
+    analysis = from_link("classify", {"data": "penguins_raw", "row": 1})
+    assert analysis.picture().card is None
+    with pytest.raises(InputError, match="Row 1 was left out"):
+        analysis.picture(view="explain")

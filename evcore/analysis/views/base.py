@@ -13,6 +13,7 @@ from evcore.analysis.plane import Plane, ask_plane
 from evcore.analysis.result import Result
 from evcore.analysis.settings import Form
 from evcore.analysis.verdicts import Verdicts
+from evcore.errors import InputError
 from evcore.viz import maps
 from evcore.viz.figure import Panels, Spec
 from evcore.viz.style import SEVERAL, colour
@@ -63,8 +64,12 @@ def plane_of(form: Form, result: Result) -> Plane:
 
 def picked_case(form: Form, result: Result) -> Case | None:
     """The case that the user has clicked on, if any."""
-    with form.quietly():
-        return ask_case(form, result.data) if "row" in form.given else None
+    try:
+        with form.quietly():
+            return ask_case(form, result.data) if "row" in form.given else None
+    except InputError as error:  # Other features have left the row out; the picture still stands.
+        form.notes.append(str(error))
+        return None
 
 
 def mark_case(panels: Panels, plane: Plane, case: Case | None) -> None:
