@@ -119,7 +119,7 @@ def _growth() -> Iterator[Row]:
     for name, work in works.items():
         times, peaks = [], []
         for n_rows in (10_000, 100_000):
-            times.append(seconds(run := partial(work, *four(n_rows)), 2))
+            times.append(seconds(run := partial(work, *four(n_rows)), 5))
             tracemalloc.start()
             run()
             peaks.append(tracemalloc.get_traced_memory()[1])
