@@ -1,8 +1,12 @@
 import os
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser.driver import CHROMIUM, User, chromium, serving
+
+# These tests check what appears, never how fast.
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")

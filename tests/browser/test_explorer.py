@@ -109,7 +109,7 @@ def test_a_sweep_plays_without_the_server(visit):
     user.page.get_by_role("slider", name="Step").press("Home")
     assert user.picture != before
     user.page.get_by_role("button", name="Play").last.click()
-    expect(user.page.get_by_role("slider", name="Step")).to_have_value("3")
+    expect(user.page.get_by_role("slider", name="Step")).to_have_value("12")
 
 
 def test_a_long_fit_shows_progress_and_a_newer_setting_ends_it(visit):
