@@ -54,12 +54,15 @@ def require_support(labels: Masses) -> None:
         raise InputError(f"No label supports the class “{name}”. Label a row with it, or use EK-NN.")
 
 
-def fit_on_labels(estimator: Any, X: Array, labels: Masses) -> Any:
-    """Fit a copy of any classifier. An ordinary one sees each row once a class, weighted by its support."""
+def fit_on_labels(estimator: Any, X: Array, labels: Masses, **row_data: Any) -> Any:
+    """Fit a copy of any classifier. An ordinary one sees each row once a class, weighted by its support.
+
+    `row_data` goes to the `fit` of an evidential one.
+    """
     model = clone(estimator)
     last = model[-1] if isinstance(model, Pipeline) else model
     if isinstance(last, EvidentialClassifier):
-        return model.fit(X, labels)
+        return model.fit(X, labels, **row_data)
     support = class_support(labels)
     rows, codes = np.nonzero(support)
     weights, classes = support[rows, codes], np.array(labels.classes)

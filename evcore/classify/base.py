@@ -31,6 +31,18 @@ class Evidence:
     rule: str = "dempster"
 
 
+@dataclass(frozen=True)
+class Prediction:
+    """All that a model says of some rows.
+
+    sets: (n, c) booleans, the answers that the model itself keeps. masses: None if they were not listed.
+    """
+
+    interval: Interval
+    sets: Array
+    masses: Masses | None
+
+
 class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     """A subclass supplies `_fit`, `_pool` and `_evidence`, and may give cheaper closed forms."""
 
@@ -107,6 +119,19 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         """(n, c) booleans: the classes that no other class dominates."""
         interval = self.predict_interval(X)
         return undominated(interval.belief, interval.plausibility)
+
+    def prediction(self, X: ArrayLike, with_masses: bool = True) -> Prediction:
+        # For the app, which needs several readings of the same rows and should pool the evidence once.
+        rows = self._checked(X)
+        if with_masses:
+            masses, conflict = self._pool(rows)
+            interval = Interval.of(masses, conflict)
+        else:
+            masses = None
+            interval = self._interval(rows)
+        if type(self).predict_set is EvidentialClassifier.predict_set:
+            return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
+        return Prediction(interval, self.predict_set(X), masses)
 
     def explain(self, X: ArrayLike) -> Evidence:
         """The pieces of evidence about the one row of X."""

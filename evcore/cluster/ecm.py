@@ -243,7 +243,7 @@ class ECM(EvidentialClusterer):
         problem = replace(self._problem, columns=np.ascontiguousarray((X - self._centre).T / self._radius))
         return Masses._of(problem.masses(centres), problem.focal, range(len(centres)))
 
-    def _masses_at_step(self, X: Array, step: int) -> Masses:
+    def masses_at_step(self, X: Array, step: int) -> Masses:
         return self._masses_given(X, (self.center_path_[step] - self._centre) / self._radius)
 
 

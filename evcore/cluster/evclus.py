@@ -131,8 +131,9 @@ class EVCLUS(EvidentialClusterer):
             run.history[-1],
             len(run.history) - 1,
         )
-        self._space, self._watched_rows = space, _watched_rows(len(space))
-        self._watched = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
+        self._space = space
+        self.replay_rows_ = _watched_rows(len(space))
+        self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
         self._anchors = np.random.default_rng(sampling_seed).permutation(len(space))[
             : max(_ANCHORS, 20 * n_clusters)
         ]

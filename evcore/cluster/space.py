@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from evcore._checks import check_choice
@@ -116,6 +117,16 @@ class Space:
     def coordinates(self) -> Array:
         """Points whose Euclidean distances roughly follow the metric: for starts and cluster numbers."""
         return classical_scaling(self.rows, 20) if self.metric == "precomputed" else self.rows
+
+
+class _Measuring(BaseEstimator):
+    def __init__(self, metric: str) -> None:
+        self.metric = metric
+
+
+def space_of(X: Any, metric: str) -> Space:
+    """The dissimilarities of rows that no estimator is being fitted on."""
+    return Space(_Measuring(metric), X)
 
 
 def classical_scaling(matrix: Array, n_axes: int) -> Array:

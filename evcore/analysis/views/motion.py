@@ -130,7 +130,7 @@ def watch_ecm(form: Form, result: Result) -> Picture:
     drawn = replace(plane, xy=plane.xy[shown], data=replace(result.data, names=result.data.names[shown]))
     for number in numbers:
         panels = _beside(plane, ["Prototypes, and rows by status", "The objective falls"])
-        verdicts = statuses(result, masses=model._masses_at_step(result.data.X[shown], number))
+        verdicts = statuses(result, masses=model.masses_at_step(result.data.X[shown], number))
         panels.add(status_dots(drawn, verdicts, np.arange(len(shown))))
         for k in range(min(len(result.titles), maps.MAX_LEGEND)):
             panels.add(maps.trail(plane.project(model.center_path_[: number + 1, k])))
@@ -148,11 +148,11 @@ def watch_ecm(form: Form, result: Result) -> Picture:
 
 def watch_evclus(form: Form, result: Result) -> Picture:
     model, steps = result.model, []
-    first, second = np.triu_indices(len(model._watched_rows), 1)
+    first, second = np.triu_indices(len(model.replay_rows_), 1)
     wanted = conflict_target(
-        model._space.between(model._watched_rows[first], model._watched_rows[second]), model.gamma_
+        model._space.between(model.replay_rows_[first], model.replay_rows_[second]), model.gamma_
     )
-    for number, masses in enumerate(model._watched):
+    for number, masses in enumerate(model.replay_):
         panels = Panels(["Shepard diagram", "The stress falls"])
         charts.add_shepard(panels, wanted, pair_conflict(masses, first, second))
         panels.add(charts.curve(np.arange(len(model.history_)), model.history_), 1).rule("x", number, 1).axis(
@@ -163,8 +163,8 @@ def watch_evclus(form: Form, result: Result) -> Picture:
         "EVCLUS starts from a hard partition, where conflict is 0 or 1. "
         "Each sweep pulls the pairs towards the diagonal."
     )
-    note = f"The pairs among {len(model._watched_rows)} of the rows are drawn." * (
-        len(model._watched_rows) < len(model.labels_)
+    note = f"The pairs among {len(model.replay_rows_)} of the rows are drawn." * (
+        len(model.replay_rows_) < len(model.labels_)
     )
     return Picture(animated(steps, [f"Sweep {number}" for number in range(len(steps))]), sentence, (note,))
 

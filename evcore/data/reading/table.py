@@ -23,6 +23,8 @@ class Table:
     options: Mapping[str, Any] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     is_matrix: bool = False
+    # By column and row position, the text of cells that `frame` holds as gaps, such as "<2.0".
+    unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
 
 
 @dataclass
