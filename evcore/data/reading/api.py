@@ -1,6 +1,9 @@
 """The two ways in: a table of features, and a matrix of dissimilarities."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import pandas as pd
 
@@ -8,13 +11,15 @@ from evcore.data.reading.columns import assemble, convert
 from evcore.data.reading.delimited import read_delimited
 from evcore.data.reading.grid import Grid
 from evcore.data.reading.layout import find_columns
-from evcore.data.reading.matrix import checked_dissimilarities
+from evcore.data.reading.matrix import checked_dissimilarities, looks_like_matrix
 from evcore.data.reading.matrix_layout import find_matrix
 from evcore.data.reading.parquet import as_grid, read_parquet
 from evcore.data.reading.source import Source, format_of, load
 from evcore.data.reading.table import Reading, Table
-from evcore.data.reading.workbook import read_workbook
+from evcore.data.reading.workbook import list_sheets, read_workbook
 from evcore.errors import InputError
+
+REPAIRS = ("similarities", "symmetrize", "zero_diagonal", "fill_gaps", "clip_negative")
 
 
 def read_table(
@@ -36,11 +41,7 @@ def read_table(
     Raises InputError for a file that cannot be used.
     """
     reading = Reading(sheet, encoding, separator, decimal, header, skip_rows, keep_case or None)
-    content = _open(source, reading)
-    if isinstance(content, pd.DataFrame):
-        return reading.finish(content)
-    columns, row_numbers = find_columns(content, reading)
-    return reading.finish(assemble(convert(columns, row_numbers, reading), reading))
+    return _table(_open(source, reading), reading)
 
 
 def read_dissimilarities(
@@ -62,9 +63,6 @@ def read_dissimilarities(
     are those of `read_table`.
     """
     reading = Reading(sheet, encoding, separator, decimal)
-    content = _open(source, reading)
-    grid = as_grid(content, reading) if isinstance(content, pd.DataFrame) else content
-    values, names = find_matrix(grid, reading, similarities)
     repairs = {
         "similarities": similarities,
         "symmetrize": symmetrize,
@@ -72,8 +70,44 @@ def read_dissimilarities(
         "fill_gaps": fill_gaps,
         "clip_negative": clip_negative,
     }
+    return _matrix(_open(source, reading), reading, repairs)
+
+
+def read_table_or_matrix(content: bytes, *, repairs: Mapping[str, bool], **keywords: Any) -> Table:
+    """A dissimilarity matrix if the file looks like one, and a table otherwise.
+
+    `keywords` are those of `read_table`, and `repairs` those of `read_dissimilarities`.
+    """
+    reading = Reading(**keywords)
+    reading.keep_case = reading.keep_case or None
+    opened = _open(content, reading)
+    as_matrix = replace(reading, header=None, skip_rows=None, keep_case=None, notes=list(reading.notes))
+    table = _table(opened, reading)
+    if not looks_like_matrix(table):
+        return table
+    return _matrix(opened, as_matrix, {name: repairs.get(name, False) for name in REPAIRS})
+
+
+def sheet_names(content: bytes) -> tuple[str, ...]:
+    """A workbook's sheets. Any other file has none, nor has a workbook that cannot be opened."""
+    try:
+        return list_sheets(load(content)) if format_of(content) == "workbook" else ()
+    except InputError:
+        return ()
+
+
+def _table(opened: Grid | pd.DataFrame, reading: Reading) -> Table:
+    if isinstance(opened, pd.DataFrame):
+        return reading.finish(opened)
+    columns, row_numbers = find_columns(opened, reading)
+    return reading.finish(assemble(convert(columns, row_numbers, reading), reading))
+
+
+def _matrix(opened: Grid | pd.DataFrame, reading: Reading, repairs: Mapping[str, bool]) -> Table:
+    grid = as_grid(opened, reading) if isinstance(opened, pd.DataFrame) else opened
+    values, names = find_matrix(grid, reading, repairs["similarities"])
     values = checked_dissimilarities(values, names, reading.notes, **repairs)
-    return reading.finish(pd.DataFrame(values, columns=names), repairs)
+    return reading.finish(pd.DataFrame(values, columns=names, copy=False), repairs)
 
 
 def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:

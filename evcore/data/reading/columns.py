@@ -17,6 +17,8 @@ ROW_NAME = "row name"
 STRAY_SHARE = 0.05
 # Where nearly every value is different, they are names, and case may be all that tells two apart.
 MOST_CLASSES_PER_ROW = 0.75
+# Marks such as NA can fill most of a file. Past this many, they are not remembered one by one.
+MOST_GAP_MARKS = 100_000
 WITH_UNIT = r"-?[0-9][0-9.,]* ?[\pL°][\pL/²³]{0,5}"
 TIME = r"(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 DATE_FORMATS = {
@@ -45,7 +47,22 @@ def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) ->
             notes.append(f"has numbers such as {example}, which was read as {series[index]:g}.")
         converted[name] = _words_or_dates(cells.texts, reading, notes) if series is None else series
         reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
+        _keep_unread(name, found[name], converted[name], reading)
     return converted
+
+
+def _keep_unread(name: str, numerals: Numerals, column: pd.Series, reading: Reading) -> None:
+    """Record what stood in the cells that became gaps, so that an export can give it back."""
+    lost = column.isna().to_numpy()
+    if not lost.any():
+        return
+    texts = numerals.cells.texts
+    lost = lost & flags(pc.not_equal(texts, ""))
+    if sum(map(len, reading.unread.values())) + lost.sum() > MOST_GAP_MARKS:
+        lost &= ~numerals.gaps
+    if lost.any():
+        positions = np.flatnonzero(lost).tolist()
+        reading.unread[name] = dict(zip(positions, texts.filter(lost).to_pylist(), strict=True))
 
 
 def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame:

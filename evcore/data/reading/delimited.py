@@ -25,14 +25,15 @@ CODE_FENCE = re.compile(r"```\w*\s*")
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
     text = decode(data, reading)
+    n_lines = text.count("\n") or text.count("\r")
     if '"' not in text:
-        require_shape(text.count("\n") or text.count("\r"), 1, spare=True)
+        require_shape(n_lines, 1, spare=True)
     skipped = reading.skip_rows or 0
     if hint := EXCEL_HINT.match(text):
         reading.separator = reading.separator or hint[1]
         skipped = max(skipped, 1)
     reading.separator = reading.separator or _detect_separator(_sample(text, skipped))
-    return build_grid(_records(text, skipped, reading.separator, reading), reading)
+    return build_grid(_records(text, skipped, reading.separator, reading), reading, n_lines)
 
 
 def _lines(text: str, skipped: int) -> Iterator[str]:

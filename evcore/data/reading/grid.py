@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evcore._progress import report
 from evcore.data.reading.source import require_shape
 from evcore.data.reading.table import Reading
 from evcore.errors import InputError
@@ -61,6 +62,12 @@ class Grid:
         extents = np.maximum(self.extents - 1, 0)
         return replace(self, starts=self.starts + 1, widths=self.widths - 1, extents=extents)
 
+    def without_first_cell(self) -> "Grid":
+        shift = np.arange(len(self)) == 0
+        return replace(
+            self, starts=self.starts + shift, widths=self.widths - shift, extents=self.extents - shift
+        )
+
 
 def flags(booleans: pa.Array) -> np.ndarray:
     return booleans.to_numpy(zero_copy_only=False)
@@ -74,8 +81,10 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, " \t\r\n\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff")
 
 
-def build_grid(rows: Iterable[tuple[int, Sequence[Any]]], reading: Reading, *, typed: bool = False) -> Grid:
-    """Gather numbered rows. Their cells are strings, or also numbers if they are `typed`."""
+def build_grid(
+    rows: Iterable[tuple[int, Sequence[Any]]], reading: Reading, expected: int, *, typed: bool = False
+) -> Grid:
+    """Gather about `expected` numbered rows. Their cells are strings, or also numbers if they are `typed`."""
     batches: list[pa.Array] = []
     stored: list[np.ndarray] = []
     pending: list[Any] = []
@@ -84,6 +93,7 @@ def build_grid(rows: Iterable[tuple[int, Sequence[Any]]], reading: Reading, *, t
 
     def store_pending() -> None:
         require_shape(len(widths), widest, spare=True)
+        report("Reading the rows", len(widths) / max(expected, 1))
         if typed:
             stored.append(np.array([not isinstance(cell, str) for cell in pending], dtype=bool))
         batches.append(trimmed(pa.array(list(map(str, pending)) if typed else pending, TEXT)))

@@ -154,9 +154,7 @@ def _without_titles(grid: Grid, reading: Reading) -> Grid:
         and len(grid) > 1
         and grid.widths[0] > grid.widths[1]
     ):
-        grid.starts[0] += 1
-        grid.widths[0] -= 1
-        grid.extents[0] -= 1
+        grid = grid.without_first_cell()
     return grid
 
 

@@ -40,6 +40,7 @@ class Reading:
     keep_case: bool | None = None
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
+    unread: dict[str, dict[int, str]] = field(default_factory=dict)
 
     def finish(self, frame: pd.DataFrame, repairs: Mapping[str, bool] | None = None) -> Table:
         keywords = ("sheet", "encoding", "separator", "decimal", "header", "skip_rows", "keep_case")
@@ -47,7 +48,9 @@ class Reading:
         notes = self.notes
         if len(notes) > MAX_NOTES:
             notes = [*notes[: MAX_NOTES - 1], f"{len(notes) - MAX_NOTES + 1:,} more notes are not shown."]
-        return Table(frame, tuple(notes), {**options, **(repairs or {})}, self.sheets, repairs is not None)
+        if repairs is None:
+            return Table(frame, tuple(notes), options, self.sheets, unread=self.unread)
+        return Table(frame, tuple(notes), {**options, **repairs}, self.sheets, is_matrix=True)
 
 
 def quoted(text: str) -> str:
