@@ -164,7 +164,7 @@ def _dtype_of(cell: Any) -> str:
     if isinstance(cell, bool | np.bool_):
         return "bool"
     if isinstance(cell, int | np.integer):
-        return "int64" if abs(cell) < _LARGEST_WHOLE else "str"
+        return "int64" if abs(int(cell)) < _LARGEST_WHOLE else "str"
     if isinstance(cell, Real):
         return "float64"
     return "datetime64[us]" if isinstance(cell, datetime.datetime) else "str"
