@@ -1,7 +1,9 @@
 """Credal Lab. Start it with `evcore`, or with `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from evcore import _launcher
 from pages._ui import server
 
 PAGES = {
@@ -29,7 +31,17 @@ def main() -> None:
     page.run()
 
 
-app = st.App(main, lifespan=server.lifespan, routes=server.routes(), on_script_error=server.apologise)
+app = st.App(
+    main,
+    lifespan=server.lifespan,
+    routes=server.routes(),
+    middleware=[Middleware(server.with_cookie)],
+    on_script_error=server.apologise,
+)
 
 if __name__ == "__main__":
-    main()
+    # Streamlit's tests run this file as the page. Under plain Python, there is no server yet.
+    if st.runtime.exists():
+        main()
+    else:
+        _launcher.main()

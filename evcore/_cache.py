@@ -5,10 +5,11 @@ Nothing is remembered unless a caller opens `caching(store)`: the app does, the 
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
+from types import FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -43,48 +44,66 @@ def digest(*parts: Any) -> str:
     return hasher.hexdigest()
 
 
-def _bytes_held(value: Any, seen: set[int]) -> int:
-    if id(value) in seen:
-        return 0
-    seen.add(id(value))
-    if isinstance(value, str | bytes):
-        return len(value)
-    if hasattr(value, "memory_usage"):
-        return int(np.sum(value.memory_usage(deep=True)))
-    if hasattr(value, "nbytes"):
-        return int(value.nbytes)
-    if isinstance(value, Mapping):
-        children = value.values()
-    else:
-        children = value if isinstance(value, list | tuple) else getattr(value, "__dict__", {}).values()  # type: ignore[assignment]
-    return _OBJECT_BYTES + sum(_bytes_held(child, seen) for child in children)
+def bytes_held(value: Any) -> int:
+    """An estimate of the memory behind a value, counting each object once."""
+    seen: set[int] = set()
+    waiting = [value]
+    total = 0
+    while waiting:
+        item = waiting.pop()
+        # Code is shared by everyone, and leads on to every library.
+        if id(item) in seen or isinstance(item, ModuleType | FunctionType | type):
+            continue
+        seen.add(id(item))
+        if isinstance(item, str | bytes):
+            total += len(item)
+        elif hasattr(item, "memory_usage"):
+            total += int(np.sum(item.memory_usage(deep=True)))
+        elif hasattr(item, "nbytes"):
+            total += int(item.nbytes)
+        else:
+            total += _OBJECT_BYTES
+            waiting += _parts(item)
+    return total
+
+
+def _parts(item: Any) -> Iterable[Any]:
+    if isinstance(item, Mapping):
+        return item.values()
+    return item if isinstance(item, list | tuple) else getattr(item, "__dict__", {}).values()
 
 
 class Store:
     """Keeps the most recently used results, up to `max_bytes`. Safe to share between threads."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._entries: LRUCache[str, Any] = LRUCache(max_bytes, getsizeof=lambda entry: entry[1])
+        self._entries: LRUCache[tuple[str, str], Any] = LRUCache(max_bytes, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def fetch(self, key: str, compute: Callable[[], T]) -> T:
+    def fetch(self, owner: str, key: str, compute: Callable[[], T]) -> T:
         with self._lock:
-            value, _ = self._entries.get(key, (_MISSING, 0))
+            value, _ = self._entries.get((owner, key), (_MISSING, 0))
         if value is _MISSING:
             value = compute()
-            size = _bytes_held(value, set())
+            size = bytes_held(value)
             if size <= self._entries.maxsize:
                 with self._lock:
-                    self._entries[key] = (value, size)
+                    self._entries[owner, key] = (value, size)
         return value
 
+    def forget(self, owner: str) -> None:
+        with self._lock:
+            for key in [key for key in self._entries if key[0] == owner]:
+                del self._entries[key]
 
-_active: ContextVar[Store | None] = ContextVar("store", default=None)
+
+_active: ContextVar[tuple[Store, str] | None] = ContextVar("store", default=None)
 
 
 @contextmanager
-def caching(store: Store | None) -> Iterator[None]:
-    token = _active.set(store)
+def caching(store: Store, owner: str = "") -> Iterator[None]:
+    """Results are found again only under the same `owner`."""
+    token = _active.set((store, owner))
     try:
         yield
     finally:
@@ -96,10 +115,11 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        store = _active.get()
-        if store is None:
+        active = _active.get()
+        if active is None:
             return function(*args, **kwargs)
+        store, owner = active
         key = digest(function.__module__, function.__qualname__, args, kwargs)
-        return store.fetch(key, lambda: function(*args, **kwargs))
+        return store.fetch(owner, key, lambda: function(*args, **kwargs))
 
     return wrapper

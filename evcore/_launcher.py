@@ -25,7 +25,8 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"evcore {__version__}")
     arguments = parser.parse_args()
     try:
-        limits = {name: limit(name) for name in DEFAULTS}
+        for name in DEFAULTS:
+            limit(name)
     except InputError as error:
         parser.error(str(error))
 
@@ -33,7 +34,6 @@ def main() -> None:
         "server.address": arguments.host,
         "server.port": arguments.port,
         "server.headless": "true" if arguments.no_browser else None,
-        "server.maxUploadSize": limits["MAX_FILE_MB"],
         # Without a name to print, Streamlit would ask the internet for this machine's address.
         "browser.serverAddress": "localhost" if arguments.host in ("0.0.0.0", "::") else None,
     }

@@ -8,7 +8,14 @@ from evcore.errors import InputError, TooLargeError
 MEGABYTE = 1_000_000
 
 Limit = Literal[
-    "MAX_FILE_MB", "MAX_UNPACKED_MB", "MAX_ROWS", "MAX_COLUMNS", "MAX_MEGAPIXELS", "MEMORY_MB", "CACHE_MB"
+    "MAX_FILE_MB",
+    "MAX_UNPACKED_MB",
+    "MAX_ROWS",
+    "MAX_COLUMNS",
+    "MAX_MEGAPIXELS",
+    "MEMORY_MB",
+    "CACHE_MB",
+    "SESSIONS_MB",
 ]
 DEFAULTS: dict[Limit, int] = {
     "MAX_FILE_MB": 200,
@@ -18,6 +25,7 @@ DEFAULTS: dict[Limit, int] = {
     "MAX_MEGAPIXELS": 25,
     "MEMORY_MB": 2_000,
     "CACHE_MB": 500,
+    "SESSIONS_MB": 2_000,
 }
 
 

@@ -1,3 +1,4 @@
+from evcore.lab.tasks import CLASSIFY
 from pages._ui.explorer import explore
 
-explore("classify")
+explore(CLASSIFY)

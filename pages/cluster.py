@@ -1,3 +1,4 @@
+from evcore.lab.tasks import CLUSTER
 from pages._ui.explorer import explore
 
-explore("cluster")
+explore(CLUSTER)

@@ -38,12 +38,16 @@ with st.grid(3):
 
 # The words are on screen by now; only the example needs the numerical libraries.
 server.wait_for_libraries(home_only=True)
-from evcore.teaching.patients import patients_picture  # noqa: E402
+from pages._teaching.patients import patients_picture  # noqa: E402
 from pages._ui.chart import chart  # noqa: E402
 
 with example:
     figure, sentence = patients_picture()
     paragraph(sentence)
     chart(figure, sentence)
-if "workspace" in st.session_state:
-    st.session_state.workspace.page = "home"
+
+server.wait_for_libraries()
+from pages._ui.page import page  # noqa: E402
+
+with page("home"):
+    pass  # It holds no setting, but is a step for Back to return to.

@@ -1,102 +1,59 @@
+from dataclasses import replace
+
 import streamlit as st
 
-from evcore.analysis import segmentation
-from evcore.analysis.upload import Upload
 from evcore.data.examples import BRAIN_CREDIT
-from evcore.data.images import read_images, read_mask
-from evcore.teaching.gallery import BRAIN
-from pages._ui import pictures
-from pages._ui.handover import download
+from evcore.lab.results.cluster_names import CLUSTER_NAMES
+from evcore.lab.settings.controls import Declared
+from evcore.lab.settings.settings import Settings
+from pages._tools import image_files, image_pictures, segmentation
+from pages._tools.segmentation import BACKGROUND, BRAIN, ECM_CONTROLS, FILES, LEVEL_CONTROLS, VIEW, VIEWS
+from pages._ui import handover, pictures
 from pages._ui.page import page
-from pages._ui.sources import uploader
-from pages._ui.state import workspace
 from pages._ui.text import aside, literal
 
-FORMATS = ["png", "jpg", "jpeg", "tif", "tiff"]
-
-
-def take_images(uploads: list[Upload]) -> None:
-    if uploads:
-        space = workspace()
-        space.images = read_images({upload.name: upload.content for upload in uploads})
-        if space.mask is not None and space.mask.shape != space.images.pixels.shape[:2]:
-            space.mask = None
-        for key in ("delta", "x", "y"):
-            space.settings("images").pop(key, None)
-
-
-def take_mask(uploads: list[Upload]) -> None:
-    space = workspace()
-    space.mask = (
-        read_mask(uploads[0].name, uploads[0].content, space.images or segmentation.brain())
-        if uploads
-        else None
-    )
-
-
-def use_example() -> None:
-    workspace().images = workspace().mask = None
-
-
 with page("images") as ui:
-    space, form = ui.workspace, ui.form()
-    channels, view = space.images or segmentation.brain(), segmentation.ask_image_view(form)
-    picture, own_files = st.container(), st.container()
-    if not ui.presenting:
-        with own_files:
-            left, right = st.columns(2)
-            with left:
-                help_ = "PNG, JPEG or TIFF, of 8 or 16 bits. Grey images must be aligned and of one size."
-                uploader(
-                    "Your own: one colour image, or several grey ones",
-                    "image_files",
-                    help_,
-                    take_images,
-                    type=FORMATS,
-                    accept_multiple_files=True,
-                )
-            with right:
-                uploader(
-                    "A mask (optional)",
-                    "mask_file",
-                    "Only pixels that are not black in the mask are clustered.",
-                    take_mask,
-                    type=FORMATS,
-                )
-            if space.images or space.mask is not None:
-                st.button("Back to the example, without a mask", on_click=use_example)
-
-    if space.images:
-        ui.keeps_private, ui.link["files"] = True, list(channels.files)
+    with ui.below:
+        image_files.own_files(ui)
+    own = image_files.in_use(ui.workspace).images
+    channels = image_files.channels_of(own) if own else segmentation.brain()
+    needed = ui.given[FILES.key].texts if FILES.key in ui.given else ()
+    if missing := [name for name in needed if name not in channels.files]:
+        ui.messages.info(literal(f"This link needs the images {', '.join(missing)}. Upload them below."))
     else:
-        form.presets = dict(BRAIN)
-        if needed := form.given.get("files"):
-            ui.link["files"] = needed
-            ui.messages.info(
-                literal(
-                    f"This link needs the images {', '.join(needed)}. Upload them below; "
-                    "until then, the example is shown."
-                )
-            )
-    with picture:
-        found = segmentation.ask_segmentation(form, channels, space.mask)
-        for warning in found.result.warnings:
-            ui.messages.warning(literal(warning))
-        pictures.show_whole(
-            ui, segmentation.draw(form, found, view), scene=f"{view == 'levels'}/{channels.digest}"
-        )
-        aside(
-            "A mask is in use." * (space.mask is not None),
-            *form.notes,
-            "" if space.images else f"Data: {BRAIN_CREDIT}",
-        )
+        ui.amend(ui.workspace.without("images", FILES.key))
+    if own and not missing:
+        ui.link[FILES.key] = channels.files
+    ui.keeps_private = bool(own)
+    # Until its images are here, a link's settings are neither judged against the example nor tied to it.
+    check = (lambda settings, controls: settings) if missing else ui.check
+
+    settings = check(Settings(given=ui.given, presets={} if own or missing else BRAIN), [VIEW, BACKGROUND])
+    ui.show(settings, [BACKGROUND])
+    mask = image_files.mask_for(ui, channels)
+    inside = segmentation.pixels_inside(settings, channels, mask)
+    setup = check(segmentation.set_up(settings, channels, inside), ECM_CONTROLS)
+    ui.show(setup, ECM_CONTROLS)
+    found = segmentation.segment(setup, channels, inside)
+
+    view = settings[VIEW]
+    controls: list[Declared] = [*LEVEL_CONTROLS, CLUSTER_NAMES] if view == "levels" else [CLUSTER_NAMES]
+    found = replace(found, result=check(found.result, controls))
+    ui.show(found.result, controls)
+    for warning in found.result.warnings:
+        pictures.warn(ui, warning)
+    scene = f"{view == 'levels'}/{channels.digest}"
+    pictures.show_whole(ui, image_pictures.draw(found, view), scene=scene, reveals_rows=True)
+    aside(
+        "" if mask is None else "A mask is in use.",
+        *found.result.remarks,
+        "" if own else f"Data: {BRAIN_CREDIT}",
+    )
     with ui.header, st.container(horizontal=True):
-        ui.switch("view", "View", segmentation.VIEWS, view)
+        ui.switch(VIEW.key, VIEW.label, VIEWS, view)
         st.space("stretch")
-        download(
-            "Download masks",
-            "masks.zip",
-            found.masks_zip,
-            "Full-size black and white images of each approximation, the ambiguous pixels and the outliers.",
+        help_ = (
+            "Full-size black and white images of each approximation, the ambiguous pixels and the outliers."
         )
+        handover.download_rows(ui, "Download masks", "masks.zip", found.masks_zip, help_)
     pictures.formulas(ui, found.result.method)

@@ -1,46 +1,58 @@
 import streamlit as st
 
-from evcore.analysis.settings import Choice
-from evcore.teaching.glossary import GLOSSARY
-from evcore.teaching.lessons import LESSONS, Lesson
+from evcore.lab.settings.settings import Settings
+from pages._teaching.glossary import GLOSSARY
+from pages._teaching.lessons import LESSON, LESSONS, TITLES, Lesson
 from pages._ui import pictures
-from pages._ui.page import Page, link_to, page
-from pages._ui.text import literal
-
-TITLES = {key: f"{number}. {lesson.title}" for number, (key, lesson) in enumerate(LESSONS.items(), 1)} | {
-    "glossary": "Glossary"
-}
+from pages._ui.page import Page, page
+from pages._ui.text import aside, literal
+from pages._ui.widgets import choose
 
 
-def quiz(key: str, lesson: Lesson) -> None:
-    guess = st.radio(f"**Predict first.** {lesson.question}", lesson.answers, index=None, key=f"guess/{key}")
-    if guess is not None:
-        right, working = lesson.solve(lesson)
-        if guess == lesson.answers[right]:
-            st.success(literal(f"Right. {working}"), icon=":material/check:")
-        else:
-            st.warning(
-                literal(f"Not quite: the answer is “{lesson.answers[right]}”. {working}"),
-                icon=":material/close:",
-            )
+def quiz(ui: Page, key: str, lesson: Lesson) -> None:
+    """Guesses stay out of the address, or a lecturer's link would give the answer away."""
+
+    def store(answer: str) -> None:
+        ui.change(ui.workspace.changed("guesses", **{key: answer}))
+
+    given = ui.workspace.given("guesses").get(key)
+    guess = given.texts[-1] if given and given.texts[-1] in lesson.answers else None
+    answers = {answer: answer for answer in lesson.answers}
+    choose(st.radio, f"**Predict first.** {lesson.question}", "guess", answers, guess, store)
+    if guess is None:
+        return
+    right, working = lesson.solve(lesson.answers)
+    if guess == lesson.answers[right]:
+        st.success(literal(f"Right. {working}"), icon=":material/check:")
+    else:
+        st.warning(
+            literal(f"Not quite: the answer is “{lesson.answers[right]}”. {working}"), icon=":material/close:"
+        )
 
 
 def teach(ui: Page, key: str, lesson: Lesson) -> None:
+    settings = ui.check(Settings(given=ui.given), lesson.controls)
+    values = {control.key: settings[control] for control in lesson.controls}
     st.markdown(lesson.text)
-    picture, side = st.columns([5, 2], gap="medium")
-    with side, st.container(border=True):
-        quiz(key, lesson)
-    with picture:
-        pictures.show(ui, lesson.draw(form := ui.form(place=side.container())), scene=key)
+    left, right = st.columns([5, 2], gap="medium")
+    with right:
+        with st.container(border=True):
+            quiz(ui, key, lesson)
+        for control in lesson.controls:
+            ui.draw(settings, control, right)
+    with left:
+        picture = lesson.draw(values)
+        pictures.show(ui, picture, scene=key)
+        aside(*picture.notes)
     with st.container(horizontal=True, vertical_alignment="center"):
-        link_to(lesson.page, "Carry on in the explorer", {**lesson.link, **form.values()})
+        ui.link_to(lesson.page, "Carry on in the explorer", lesson.link_for(values))
         following = list(TITLES)[list(TITLES).index(key) + 1]
-        st.button(literal(f"Next: {TITLES[following]}"), on_click=ui.open, args=("lesson", following))
+        st.button(literal(f"Next: {TITLES[following]}"), on_click=ui.set, kwargs={LESSON.key: following})
 
 
 with page("lessons") as ui:
-    chosen = ui.form(hidden=True).ask(Choice("lesson", "Lesson", "", next(iter(LESSONS)), TITLES))
-    ui.menu("The course", "lesson", TITLES, chosen)
+    chosen = ui.check(Settings(given=ui.given), [LESSON])[LESSON]
+    ui.menu("The course", LESSON.key, TITLES, chosen)
     st.header(literal(TITLES[chosen]), anchor=False)
     if chosen in LESSONS:
         teach(ui, chosen, LESSONS[chosen])

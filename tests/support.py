@@ -13,6 +13,7 @@ from evcore import Masses
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
+FAULTS = CASES / "faults"
 DATASETS = ROOT / "datasets"
 
 
@@ -22,6 +23,26 @@ def reference(name):
 
 def dataset(name):
     return pd.read_csv(DATASETS / f"{name}.csv")
+
+
+def uploaded(table, name="table.csv"):
+    """A data frame or a path as the app reads it."""
+    from evcore.lab.workspace import File
+    from pages._tools.reading import read
+
+    if isinstance(table, Path):
+        return read(File(table.name, table.read_bytes()), {})
+    return read(File(name, table.to_csv(index=False).encode()), {})
+
+
+def workspace_of(result):
+    """A workspace that holds just this result."""
+    from evcore.lab.workspace import OWN, Workspace
+
+    source = result.source
+    return Workspace(source.key or OWN, None if source.key else source).with_given(
+        result.task.key, result.given
+    )
 
 
 def petals():

@@ -2,22 +2,16 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Literal
 
 import streamlit as st
 
-from evcore.viz.figure import Spec, portable
-from evcore.viz.style import INK, PAPER
-from pages._ui.server import asset, plotly_path
+from evcore.lab.charts.figure import Spec, portable
+from evcore.lab.charts.style import INK, PAPER
+from pages._ui.server import PLOTLY_PATH, component
 
 OnClick = Callable[[float, float, int | None], None]
-
-
-@st.cache_resource(show_spinner=False)
-def _component() -> Any:
-    return st.components.v2.component(
-        "credal_chart", html=asset("chart.html"), js=asset("chart.js"), isolate_styles=False
-    )
+Downloads = Literal["whole", "without rows", "none"]
 
 
 def chart(
@@ -27,6 +21,7 @@ def chart(
     scene: str = "",
     on_click: OnClick | None = None,
     large: bool = False,
+    downloads: Downloads = "whole",
 ) -> None:
     """The zoom lasts as long as `scene`. `on_click` gets x, y and the position of any row that was hit."""
 
@@ -39,10 +34,11 @@ def chart(
         "scene": scene,
         "clickable": on_click is not None,
         "large": large,
-        "plotly": plotly_path(),
+        "downloads": downloads,
+        "plotly": PLOTLY_PATH,
         "ink": INK,
         "paper": PAPER,
     }
     # Two lines of JSON, as bytes: Streamlit would otherwise encode and hash the figure twice more.
     lines = (json.dumps(part, allow_nan=False, separators=(",", ":")) for part in (data, portable(figure)))
-    _component()(key=key, data="\n".join(lines).encode(), on_click_change=clicked)
+    component("chart")(key=key, data="\n".join(lines).encode(), on_click_change=clicked)

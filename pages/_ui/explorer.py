@@ -1,200 +1,169 @@
 """The Classify and Cluster pages: data, method, view, picture."""
 
-from collections.abc import Mapping
-from urllib.parse import urlencode
+from typing import Any
 
 import streamlit as st
 
-from evcore.analysis import tables
-from evcore.analysis.analysis import Analysis, analyse
-from evcore.analysis.case import settings_for_click
-from evcore.analysis.dataset import LABEL_KINDS
-from evcore.analysis.explanation import Card
-from evcore.analysis.methods import ask_estimator
-from evcore.analysis.upload import Upload
-from evcore.analysis.views import ask_view, views_for
-from evcore.analysis.views.base import Picture, View
-from pages._ui import pictures
+from evcore.errors import InputError
+from evcore.lab.inputs.columns import LABEL_KINDS, LABELS, Columns, label_keywords
+from evcore.lab.inputs.setup import set_up
+from evcore.lab.results.card import Card
+from evcore.lab.results.case import ROW, settings_for_click, typed_keys
+from evcore.lab.results.plane import HOLD
+from evcore.lab.results.result import Result
+from evcore.lab.results.task import Task
+from evcore.lab.results.view import Picture
+from evcore.lab.results.wording import cell, first_few, sentences
+from evcore.lab.settings.controls import current
+from evcore.lab.views.comparison import PINNED, settings_to_pin
+from evcore.lab.views.rows import CLASSIFIED_ROWS
+from pages._tools.new_cases import new_cases
+from pages._ui import handover, pictures
 from pages._ui.chart import chart
-from pages._ui.handover import download, download_case, handover
 from pages._ui.page import Page, page
-from pages._ui.sources import choose_source, uploader
+from pages._ui.sources import choose_table
 from pages._ui.text import aside, literal, paragraph
 
+_MAX_VALUES_IN_A_LINE = 3
 
-def explore(task: str) -> None:
-    with page(task) as ui:
-        source = choose_source(ui)
-        analysis = analyse(
-            task,
-            source,
-            ui.form("columns", hidden=True),
-            ui.form(),
-            ui.workspace.new_cases.get(ui.workspace.shelf),
-        )
-        result, views = analysis.result, views_for(analysis.result)
-        key = ask_view(analysis.form, result)
+
+def explore(task: Task) -> None:
+    with page(task.key) as ui:
+        columns = choose_table(ui)
+        if task.supervised:
+            _offer_a_way_out_of_broken_labels(ui, columns)
+        result = fit(ui, task, columns)
+        result = ui.check(result, result.picture_controls, result.review_all())
         for warning in result.warnings:
-            ui.messages.warning(literal(warning), icon=":material/warning:")
+            pictures.warn(ui, warning)
         # The picture is sent first, as it is what the user waits for.
-        with ui.refusals():
-            _picture(ui, analysis, views[key], key)
-        if not ui.presenting:
-            with ui.header:
-                _header(ui, analysis, views, key)
-        aside(
-            _about(analysis),
-            *analysis.data_form.notes,
-            *analysis.data.notes,
-            *analysis.form.notes,
-            source.credit and f"Data: {source.credit}",
-        )
+        with st.container(), ui.refusals():
+            _picture(ui, result)
+        ui.show(result, result.view.controls)
+        ui.show(result, task.result_controls, side=ui.side if result.view.group == "Decide" else ui.fold)
+        with ui.header:
+            _header(ui, result)
+        credit = result.source.credit and f"Data: {result.source.credit}"
+        with ui.below:
+            aside(_about(result), *result.data.notes, *result.remarks, credit)
         pictures.formulas(ui, result.method)
 
 
-def _picture(ui: Page, analysis: Analysis, view: View, key: str) -> None:
-    picture = view.draw(analysis.form, analysis.result)
+def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
+    """The method's controls are drawn first, so that a fit that is slow or refused can be changed."""
+    setup = task.set_up(columns)
+    setup = ui.check(setup, task.method_controls(setup))
+    ui.show(setup, task.method_controls(setup))
+    return task.fit(setup)
+
+
+def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
+    if label_keywords(columns) is None:
+        return
+    try:
+        set_up(columns, needs_labels=True)
+    except InputError:
+        with ui.below, st.container(horizontal=True, vertical_alignment="center"):
+            ui.link_to("labels", "Finish the labels")
+            st.button("Use the class column instead", on_click=ui.set, kwargs={LABELS.key: "certain"})
+
+
+def _picture(ui: Page, result: Result[Any]) -> None:
+    view = result.view
+    picture = result.picture()
     plane = picture.plane
 
     def select(x: float, y: float, position: int | None) -> None:
-        assert plane is not None
-        ui.set(**settings_for_click(plane, x, y, position))
+        if plane and (settings := settings_for_click(plane, x, y, position)):
+            ui.set(**settings)
 
-    pictures.show(ui, picture, scene=f"{key}/{analysis.data.digest}", on_click=select if plane else None)
-    _below(ui, analysis, picture, key)
-    hint = "Click anywhere for the masses there." if plane and not analysis.data.is_matrix else ""
-    aside(view.guide, hint, *picture.notes)
+    scene = f"{view.label}/{result.data.digest}"
+    reveals_rows = current(view.reveals_rows, result) or result[HOLD] > 0
+    pictures.show(ui, picture, scene=scene, on_click=select if plane else None, reveals_rows=reveals_rows)
+    if picture.rows is not None:
+        _linked_table(ui, result, picture)
+    if picture.card:
+        _card(ui, result, picture.card, is_the_picture=picture.card.figure is picture.figure)
+    if picture.rows is None and picture.table is not None:
+        pictures.table(picture.table, picture.sentence)
+    if view is CLASSIFIED_ROWS:
+        new_cases(ui, result)
+    aside(*picture.notes)
+    hint = "Click anywhere for the masses there." if plane and not result.data.is_matrix else ""
+    paragraph(sentences(view.guide, hint), "aside guide")
 
 
-def _header(ui: Page, analysis: Analysis, views: Mapping[str, View], key: str) -> None:
-    group = views[key].group
-    firsts = {view.group: name for name, view in reversed(list(views.items()))}
+def _header(ui: Page, result: Result[Any]) -> None:
+    views = result.views
+    group = result.view.group
+    firsts = {view.group: key for key, view in reversed(views.items())}
     groups = {firsts[view.group]: view.group for view in views.values()}
+    siblings = {key: view.label for key, view in views.items() if view.group == group}
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.switch("view", "Kind of view", groups, firsts[group])
-        st.space("stretch")
-        handover(ui, analysis)
+        if not ui.presenting:
+            st.space("stretch")
+            handover.menu(ui, result)
     with st.container(horizontal=True, vertical_alignment="center"):
-        ui.switch(
-            "view",
-            "View",
-            {name: view.label for name, view in views.items() if view.group == group},
-            key,
-            st.pills,
-        )
-        if key == "compare":
-            form = analysis.fresh_form()
-            ask_estimator(form, analysis.task, analysis.data)
-            pin = {"pinned": urlencode(form.values(), doseq=True), "against": "pinned"}
-            st.button(
-                "Pin this result",
-                icon=":material/keep:",
-                on_click=ui.set,
-                kwargs=pin,
-                help="Keeps it on the right while you change the settings.",
-            )
+        ui.switch("view", "View", siblings, result[result.task.view_choice], st.pills)
+        if PINNED in result.view.controls:
+            help_ = "Keeps it on the right while you change the settings."
+            pin = settings_to_pin(result)
+            st.button("Pin this result", icon=":material/keep:", on_click=ui.set, kwargs=pin, help=help_)
+        if not ui.presenting:
+            st.space("stretch")
+            handover.rows_switch(ui)
 
 
-def _about(analysis: Analysis) -> str:
-    """What the model was given, and what it chose for itself."""
-    data, model, labels = analysis.data, analysis.model, analysis.recipe.labels
+def _about(result: Result[Any]) -> str:
+    """What the model was given."""
+    data = result.data
     if data.is_matrix:
         return ""
-    names = list(data.frame)
-    text = (
-        f"Features{', scaled' * data.encoder.scale}: "
-        f"{', '.join(names[:12])}{f' and {len(names) - 12} more' * (len(names) > 12)}."
-    )
-    if labels and analysis.task == "classify":
-        text += f" Labels come from: {LABEL_KINDS[labels['kind']].lower()}."
-    settings = model.get_params()
-    for name, symbol in (("n_neighbors", "K"), ("gamma", "γ"), ("penalty", "λ"), ("delta", "δ")):
-        if name in settings and (settings[name] is None or isinstance(settings[name], str)):
-            found = getattr(model, f"{name}_")
-            text += (
-                f" The fit chose {symbol} = "
-                f"{', '.join(f'{value:.3g}' for value in (found[:12] if name == 'gamma' else [found]))}."
-            )
+    scaled = ", scaled" if data.encoder.scale else ""
+    text = f"Features{scaled}: {first_few(list(data.frame), 12)}."
+    if result.recipe.labels and result.task.supervised:
+        text += f" Labels come from: {LABEL_KINDS[result[LABELS]].lower()}."
     return text
 
 
-def _below(ui: Page, analysis: Analysis, picture: Picture, key: str) -> None:
-    if picture.rows is not None:
-        _linked_table(ui, analysis, picture)
-    if picture.card:
-        _card(ui, analysis, picture.card, whole=key != "explain")
-    if picture.rows is None and picture.table is not None:
-        pictures.table(picture.table, picture.sentence)
-    if key == "rows" and analysis.task == "classify":
-        _new_cases(ui, analysis)
-
-
-def _card(ui: Page, analysis: Analysis, card: Card, whole: bool) -> None:
-    values = ", ".join(
-        f"{name} {value if isinstance(value, str) else f'{value:.4g}'}"
-        for name, value in list(card.case.values.items())[:3]
-    )
+def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> None:
+    title = card.case.title
+    if 0 < len(card.case.values) <= _MAX_VALUES_IN_A_LINE:
+        values = (f"{name} {cell(value)}" for name, value in card.case.values.items())
+        title += f" ({', '.join(values)})"
     paragraph(
-        f"{card.case.title}{f' ({values})' * (0 < len(card.case.values) <= 3)}. Masses: {card.masses}. "
-        f"{card.sentence * whole}",
-        "readout",
+        sentences(f"{title}. Masses: {card.masses}.", "" if is_the_picture else card.sentence), "readout"
     )
-    for warning in card.warnings:
-        (st if whole else ui.messages).warning(literal(warning), icon=":material/warning:")
-    if whole:
-        chart(card.figure, card.sentence, "card")
+    if is_the_picture:
+        pictures.warn(ui, card.warning)
+    else:
+        if card.warning:
+            st.warning(literal(card.warning), icon=":material/warning:")
+        chart(card.figure, card.sentence, "card", downloads=pictures.downloads(ui, reveals_rows=True))
     aside(card.remarks)
     with st.container(horizontal=True):
-        download_case(ui, analysis, card.case)
-        if whole:
+        handover.case_button(ui, result)
+        if typed := typed_keys(result):
+            st.button("Reset its values", on_click=ui.unset, args=typed)
+        if not is_the_picture:
             st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
-            st.button("Clear the selection", on_click=ui.unset, args=("row",))
+            st.button("Clear the selection", on_click=ui.unset, args=[ROW.key])
 
 
-def _linked_table(ui: Page, analysis: Analysis, picture: Picture) -> None:
-    if picture.table is None or (positions := picture.rows) is None:
+def _linked_table(ui: Page, result: Result[Any], picture: Picture) -> None:
+    if picture.table is None or picture.rows is None:
         return
-    chosen = picture.card.case.position if picture.card else None
-    st.session_state["row_table"] = {"selection": {"rows": (positions == chosen).nonzero()[0].tolist()}}
+    numbers = (result.data.rows[picture.rows] + 1).tolist()
+    ticked = [numbers.index(result[ROW])] if result.is_set(ROW) and result[ROW] in numbers else []
+    st.session_state["row_table"] = {"selection": {"rows": ticked}}
 
     def select() -> None:
-        ui.unset("row")
-        for line in st.session_state["row_table"]["selection"]["rows"]:
-            ui.set(row=int(analysis.data.rows[positions[line]]) + 1)
+        lines = st.session_state["row_table"]["selection"]["rows"]
+        if lines and lines != ticked:
+            ui.set(row=numbers[lines[0]])
+        elif ticked and not lines:
+            ui.unset(ROW.key)
 
-    pictures.table(
-        picture.table,
-        "The rows and their results",
-        key="row_table",
-        on_select=select,
-        selection_mode="single-row",
-        height=220,
-    )
-
-
-def _new_cases(ui: Page, analysis: Analysis) -> None:
-    def take(uploads: list[Upload]) -> None:
-        for upload in uploads:
-            source = upload.read({"kind": "table"})
-            analysis.data.new_cases(source.table)
-            ui.workspace.new_cases[ui.workspace.shelf] = source
-
-    uploader(
-        "Predict new cases from a second file",
-        "new_cases",
-        "Its columns are matched to the features by name, in any order.",
-        take,
-    )
-    if source := analysis.new_cases:
-        cases = analysis.data.new_cases(source.table)
-        found = tables.full_table(analysis.fresh_form(), analysis.result, cases)
-        paragraph(f"Decisions for the {len(found):,} new cases in {source.title}.")
-        aside(*source.table.notes, *cases.notes)
-        added = list(found)[source.table.frame.shape[1] :]
-        pictures.table(found[added].set_axis(found.index + 1).rename_axis("row").head(5000), "The new cases")
-        download(
-            "New cases as CSV",
-            "new_cases.csv",
-            lambda: tables.to_csv(found),
-            "Your rows, with the result for each.",
-        )
+    linked = {"key": "row_table", "on_select": select, "selection_mode": "single-row", "height": 220}
+    pictures.table(picture.table, "The rows and their results", 3, **linked)

@@ -1,5 +1,6 @@
-"""Ways for a result to leave the app. Each file is built only when its button is pressed."""
+"""Ways for a result to leave the app. Each file is built when its button is pressed, with progress."""
 
+import mimetypes
 import re
 from collections.abc import Callable
 from functools import partial
@@ -8,45 +9,40 @@ from typing import Any
 
 import streamlit as st
 
-from evcore._cache import caching
-from evcore.analysis import report, saving, tables
-from evcore.analysis.analysis import Analysis
-from evcore.analysis.case import Case
-from evcore.analysis.script import script
-from evcore.analysis.settings import Flag, Form
-from pages._ui.controls import LiveForm
+from evcore.lab.results.result import Result
+from evcore.lab.results.wording import joined
+from evcore.lab.saved import SUFFIX, save
+from evcore.lab.workspace import Workspace
+from pages._export import report, tables
+from pages._export.script import script
+from pages._ui.links import WITH_ROWS
 from pages._ui.page import Page
-from pages._ui.state import STORE
+from pages._ui.text import literal
 
-_WITH_ROWS = Flag(
-    "with_rows",
-    "Include individual rows in reports",
-    "Turn this off when the rows are people, or otherwise confidential.",
-    True,
-)
-_TYPES = {
-    "html": "text/html",
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
+WITHHELD = "It lists individual rows, which are turned off."
 
 
-def download(label: str, file_name: str, build: Callable[[], bytes], help_: str, **options: Any) -> None:
-    def built() -> bytes:
-        with caching(STORE):
-            return build()
+def download(
+    ui: Page, label: str, file_name: str, build: Callable[[], bytes], help_: str, **options: Any
+) -> None:
+    if not st.button(label, help=help_, icon=":material/download:", **options):
+        return
+    with ui.messages, ui.refusals():
+        content = build()
+        kind = mimetypes.guess_type(file_name)[0] or "application/octet-stream"
+        # tab.js presses this button. It stays in sight for a browser that blocks such a download.
+        key = ui.signals["ready"] = f"ready-{ui.tab.finished_runs}"
+        ui.corner.download_button(
+            literal(f"Ready: {file_name}"), content, file_name, kind, key=key, on_click="ignore"
+        )
 
-    kind = _TYPES.get(file_name.rpartition(".")[2], "application/octet-stream")
-    st.download_button(
-        label,
-        built,
-        file_name,
-        kind,
-        key=f"download/{file_name}",
-        help=help_,
-        on_click="ignore",
-        icon=":material/download:",
-        **options,
+
+def download_rows(
+    ui: Page, label: str, file_name: str, build: Callable[[], bytes], help_: str, **options: Any
+) -> None:
+    """For a file that is nothing but individual rows."""
+    download(
+        ui, label, file_name, build, help_ if ui.with_rows else WITHHELD, disabled=not ui.with_rows, **options
     )
 
 
@@ -56,49 +52,46 @@ def _show_script(code: str) -> None:
     st.download_button("Download the script", code, "analysis.py", "text/x-python", on_click="ignore")
 
 
-def _with_rows(ui: Page) -> bool:
-    return Form(ui.workspace.settings("display")).ask(_WITH_ROWS)
+def case_button(ui: Page, result: Result[Any]) -> None:
+    build = partial(report.case_report, result, ui.with_rows)
+    download(ui, "Download this case", "case.html", build, "One page that explains this case.")
 
 
-def download_case(ui: Page, analysis: Analysis, case: Case) -> None:
-    build = partial(report.case_report, analysis, case, _with_rows(ui))
-    download("Download this case", "case.html", build, "One page that explains this case.")
+def rows_switch(ui: Page) -> None:
+    ui.draw(ui.display, WITH_ROWS, st.container(width="content"), "display")
 
 
-def handover(ui: Page, analysis: Analysis) -> None:
-    stem = re.sub(r"\W+", "-", PurePath(analysis.source.title).stem).strip("-").lower() or "data"
+def _saved_files(workspace: Workspace) -> str:
+    names = [source.title for source in (workspace.own, *workspace.new_cases.values()) if source]
+    names += [file.name for file in (*workspace.images, workspace.mask) if file]
+    return joined(list(dict.fromkeys([workspace.source.title, *names])))
+
+
+def menu(ui: Page, result: Result[Any]) -> None:
+    workspace = ui.workspace
+    stem = re.sub(r"\W+", "-", PurePath(result.source.title).stem).strip("-").lower() or "data"
     help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
     download(
-        "Download report",
-        f"{stem}-report.html",
-        partial(report.report, analysis, _with_rows(ui)),
-        help_,
+        ui, "Download report", f"{stem}-report.html", partial(report.report, result, ui.with_rows), help_
     )
-    with st.popover("Export") as menu:
-        LiveForm(ui.workspace.settings("display"), "display", menu).ask(_WITH_ROWS)
-        wide = {"width": "stretch"}
+    with st.popover("Export"):
         help_ = "Your rows and columns, with the result for each."
-        download(
-            "Table as CSV",
-            f"{stem}-results.csv",
-            lambda: tables.to_csv(tables.full_table(analysis.fresh_form(), analysis.result)),
-            help_,
-            **wide,
+        as_csv = partial(tables.csv_file, result)
+        as_workbook = partial(tables.workbook, result, workspace.new_cases.get(workspace.choice))
+        download_rows(ui, "Table as CSV", f"{stem}-results.csv", as_csv, help_, width="stretch")
+        download_rows(
+            ui, "Table as Excel workbook", f"{stem}-results.xlsx", as_workbook, help_, width="stretch"
         )
-        download(
-            "Table as Excel workbook",
-            f"{stem}-results.xlsx",
-            partial(report.workbook, analysis),
-            help_,
-            **wide,
+        help_ = "A script that gives these numbers and this picture."
+        if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
+            _show_script(script(result, ui.with_rows))
+        help_ = "Your data and the settings of every page in one file, which the Data page opens again."
+        saved = partial(save, ui.name, workspace)
+        download(ui, "Save the analysis", f"{stem}{SUFFIX}", saved, help_, width="stretch")
+        whole = f"The saved file holds all of {_saved_files(workspace)}"
+        st.caption(
+            literal(
+                f"{whole}." if ui.with_rows else f"{whole}, even with rows turned off: keep it to yourself."
+            )
         )
-        help_ = "The data and every setting in one file, which the Data page opens again."
-        download("Save the analysis", f"{stem}{saving.SUFFIX}", lambda: saving.save(analysis), help_, **wide)
-        if st.button(
-            "Show the Python",
-            icon=":material/code:",
-            help="A script that gives these numbers and this picture.",
-            width="stretch",
-        ):
-            _show_script(script(analysis))
-        st.caption("To share a link, copy the address: it holds every setting, and none of your own data.")
+        st.caption("To share a link, copy the address: it holds the settings, and none of your own data.")

@@ -1,157 +1,121 @@
-"""What happens around every page: its link, its forms, progress, and messages in place of errors."""
+"""What surrounds every page: places for controls and messages, progress, and refusals."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from evcore._cache import caching
 from evcore._progress import progress
-from evcore.analysis.analysis import split_settings
-from evcore.analysis.settings import Control, Flag, Form, Given, encode
-from evcore.analysis.source import NAMED_SOURCES
 from evcore.errors import InputError
-from pages._ui.controls import LiveForm, synced
-from pages._ui.server import asset
-from pages._ui.state import DATA_PAGES, STORE, workspace
+from evcore.lab.settings.controls import Control, Declared
+from evcore.lab.settings.settings import Settings
+from evcore.lab.settings.values import encode
+from pages._ui import widgets
+from pages._ui.links import EXACT, PRESENT, WITH_ROWS
+from pages._ui.server import asset, component
+from pages._ui.sessions import BROWSERS
 from pages._ui.text import literal
+from pages._ui.visit import Visit
 
-_PRESENT = Flag("present", "Presenting", "A larger picture and type, with only the main controls.", False)
-_EXACT = Flag(
-    "exact",
-    "Type exact values",
-    "Turns the sliders into boxes, which also take values beyond a slider's ends.",
-    False,
-)
-_PROGRESS_DELAY, _PROGRESS_INTERVAL = 0.4, 0.15
+_PROGRESS_DELAY = 0.4
+_PROGRESS_INTERVAL = 0.15
 
 
-class Page:
-    """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch."""
+class Page(Visit):
+    """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch.
+
+    signals: for tab.js. The page scrolls to its top when its "scene" changes.
+    """
 
     def __init__(self, name: str) -> None:
-        self.name, self.workspace = name, workspace()
-        self.link: Given = {}
-        self.keeps_private = False  # The data is the user's own, so settings made of it stay out of the link.
-        self._forms: list[Form] = []
-        self._link_notes: list[str] = []
-        # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
-        went_back = getattr(get_script_run_ctx(), "is_history_navigation", False)
-        self._arrived = (self.workspace.page != name or went_back) and bool(st.query_params)
-        self.entered_by_menu = self.workspace.page != name and not st.query_params
-        if self._arrived:
-            self.follow(_address())
-        self.workspace.page = name
-
-        self.top, self.main, lower, switches = (st.sidebar.container() for _ in range(4))
-        display = LiveForm(self.workspace.settings("display"), "display", switches)
-        self.presenting = display.ask(_PRESENT)
-        self._lower, self._display = lower, display
-        self.header, self.messages, self.body = st.container(), st.container(), st.container()
-        self._progress = st.container(key="progress").empty()
-        if self.presenting:
-            st.html(f"<style>{asset('presenting.css')}</style>")
-            self.link["present"] = ["1"]
-
-    def follow(self, link: Given) -> None:
-        """Take on a link's settings."""
-        if "present" in link:
-            self.workspace.settings("display")["present"] = link.pop("present")
-        if self.name not in DATA_PAGES:
-            self.workspace.replace(self.name, link)
-            return
-        self.workspace.awaited = (self.name, link) if "file" in link else None
-        if "file" in link:
-            return
-        if key := link.get("data", [""])[-1]:
-            if key in NAMED_SOURCES:
-                self.workspace.choice = key
-            else:
-                self._link_notes.append(f"There is no example called “{key[:40]}”.")
-        self.apply(self.name, link)
-
-    def apply(self, page: str, link: Given) -> None:
-        if link.pop("withheld", None):
-            self._link_notes.append(
-                "The sender's own names or typed values stay out of links: ask for the saved analysis."
-            )
-        columns, rest = split_settings(link)
-        if columns or "data" in link or "file" in link:
-            if self.workspace.settings("columns") != columns:
-                self.workspace.forget_scale()
-            self.workspace.replace("columns", columns)
-        self.workspace.replace(
-            page, {key: texts for key, texts in rest.items() if key not in ("data", "file", "digest")}
-        )
-        self._arrived = True
+        super().__init__(name)
+        self.signals: dict[str, Any] = {"scene": name}
+        self.header = st.container()
+        self.messages = st.container()
+        self.body = st.container()
+        self.below = st.container()
+        self.corner = st.container(key="corner")
+        self._script = self.corner.container()
+        self._progress = self.corner.empty()
 
     @cached_property
-    def fold(self) -> DeltaGenerator | None:
-        if self.presenting:
-            return None
-        self._display.main = fold = self._lower.expander("More settings")
-        self._display.ask(_EXACT)
+    def _sidebar(self) -> list[DeltaGenerator]:
+        places = [st.sidebar.container() for _ in range(4)]
+        self.draw(self.display, PRESENT, places[-1], "display")
+        return places
+
+    @property
+    def top(self) -> DeltaGenerator:
+        return self._sidebar[0]
+
+    @property
+    def side(self) -> DeltaGenerator:
+        return self._sidebar[1]
+
+    @cached_property
+    def fold(self) -> DeltaGenerator:
+        fold = self._sidebar[2].expander("More settings")
+        self.draw(self.display, EXACT, fold, "display")
         return fold
 
-    def form(
-        self,
-        scope: str = "",
-        place: DeltaGenerator | None = None,
-        hidden: bool = False,
-        on_change: Callable[[Control], None] = lambda control: None,
-    ) -> LiveForm:
-        """A form on the page's settings, or those of `scope`. Controls go to the sidebar or to `place`."""
+    @property
+    def presenting(self) -> bool:
+        return self.display[PRESENT]
+
+    @property
+    def with_rows(self) -> bool:
+        return self.display[WITH_ROWS]
+
+    def draw(self, settings: Settings, control: Control[Any], place: DeltaGenerator, scope: str = "") -> None:
+        """One widget, for a setting of this page or of another `scope`."""
         scope = scope or self.name
-        main, fold = (None, None) if hidden else (place, place) if place else (self.main, self.fold)
-        exact = Form(self._display.given).ask(_EXACT) and not self.presenting
-        self._forms.append(
-            form := LiveForm(self.workspace.settings(scope), scope, main, fold, exact, on_change)
-        )
-        return form
 
-    def set(self, **settings: Any) -> None:
-        self.workspace.settings(self.name).update({key: encode(value) for key, value in settings.items()})
+        def store(value: Any) -> None:
+            self.change(self.workspace.changed(scope, **{control.key: value}))
 
-    def unset(self, key: str) -> None:
-        self.workspace.settings(self.name).pop(key, None)
+        with place:
+            widgets.draw(control, settings, scope, store, exact=self.display[EXACT])
+
+    def show(
+        self, settings: Settings, declared: Iterable[Declared], side: DeltaGenerator | None = None
+    ) -> None:
+        """The widgets of the controls in force, each in its place. `side` stands in for the sidebar."""
+        places = {"side": side or self.side, "fold": self.fold, "below": self.below}
+        for control in settings.in_force(declared):
+            if control.place in places:
+                self.draw(settings, control, places[control.place])
 
     def switch(
-        self, key: str, label: str, options: Mapping[str, str], value: str, widget: Any = st.segmented_control
+        self,
+        key: str,
+        label: str,
+        options: Mapping[str, str],
+        value: str,
+        widget: Callable[..., Any] = st.segmented_control,
     ) -> None:
         """A row of buttons for one of the page's settings."""
-        shown = {"format_func": options.get, "required": True, "label_visibility": "collapsed"}
-        synced(
-            widget,
-            label,
-            f"{self.name}/{label}",
-            value,
-            lambda chosen: self.set(**{key: chosen}),
-            options=list(options),
-            **shown,
-        )
-
-    def open(self, key: str, value: str) -> None:
-        """Go to another lesson or figure, with its own settings at their defaults."""
-        self.workspace.replace(self.name, {key: [value]})
+        looks = {"required": True, "label_visibility": "collapsed"}
+        widgets.choose(widget, label, self.name, options, value, partial(self._set_one, key), **looks)
 
     def menu(self, heading: str, key: str, options: Mapping[str, str], value: str) -> None:
+        labels = {option: literal(label) for option, label in options.items()}
+        chosen = value if value in options else None
+        self.signals["scene"] = value
         with self.top:
-            labels = {"format_func": lambda option: literal(options[option])}
-            chosen = value if value in options else None
-            synced(
-                st.radio,
-                f"**{heading}**",
-                f"{self.name}/{heading}",
-                chosen,
-                lambda new: self.open(key, new),
-                options=list(options),
-                **labels,
-            )
+            widgets.choose(st.radio, f"**{heading}**", self.name, labels, chosen, partial(self._set_one, key))
+
+    def _set_one(self, key: str, value: str) -> None:
+        self.set(**{key: value})
+
+    def link_to(self, name: str, label: str, settings: Mapping[str, Any] | None = None) -> None:
+        link = {key: encode(value) for key, value in (settings or {}).items()} | self.display_link
+        st.page_link(f"pages/{name}.py", label=label, icon=":material/arrow_forward:", query_params=link)
 
     @contextmanager
     def refusals(self) -> Iterator[None]:
@@ -162,7 +126,7 @@ class Page:
             st.warning(literal(str(error)), icon=":material/info:")
 
     def watcher(self) -> Callable[[str, float], None]:
-        """Shows progress. Each update also lets Streamlit end this run when a newer setting has arrived."""
+        """Shows progress. Each update also lets Streamlit end this run when a newer request has arrived."""
         due = time.monotonic() + _PROGRESS_DELAY
 
         def show(step: str, share: float) -> None:
@@ -173,52 +137,51 @@ class Page:
 
         return show
 
+    def do_pending_work(self) -> None:
+        """Work that a newer request cuts short stays pending."""
+        if work := self.tab.pending:
+            try:
+                work(self)
+            except InputError as error:
+                self.tell(f"{error} Nothing was changed.", is_refusal=True)
+            except Exception:
+                self.tab.pending = None
+                raise
+            self.tab.pending = None
+
+    def go_to(self, name: str) -> None:
+        self.tab.pending = None
+        if name != self.name:
+            st.switch_page(f"pages/{name}.py")
+
     def close(self) -> None:
         self._progress.empty()
-        for form in self._forms:
-            self.link |= form.values(with_private=not self.keeps_private)
-            self.workspace.follow_data |= {
-                key for key, (control, _) in form.asked.items() if control.follows_data
-            }
-            changed = form.changed()
-            if self.keeps_private and (withheld := [key for key in changed if changed[key].private]):
-                self.link["withheld"] = [*self.link.get("withheld", []), *withheld]
-            if self._arrived:
-                self._link_notes += form.rejected.values()
-                # A link spells out defaults too. Forgetting those lets them follow c again, as they did for
-                # the sender. A chosen row stays: without it, no case is selected.
-                for key in form.asked.keys() - changed.keys() - ({"row"} - form.rejected.keys()):
-                    form.given.pop(key, None)
-        if self._link_notes:
-            self.messages.info(
-                literal(
-                    "Part of this link could not be used, so defaults stand in. "
-                    f"{' '.join(dict.fromkeys(self._link_notes))}"
-                )
-            )
-        waiting = self.workspace.awaited is not None and self.name in DATA_PAGES
-        if not waiting and self.link != _address():
-            st.query_params.from_dict(self.link)
-
-
-def _address() -> Given:
-    return {key: st.query_params.get_all(key) for key in st.query_params}
+        tab = self.tab
+        notes = dict.fromkeys(tab.notes)
+        for note in notes:
+            if note.is_refusal:
+                self.messages.error(literal(note.text))
+        if remarks := [note.text for note in notes if not note.is_refusal]:
+            self.messages.info(literal(" ".join(remarks)))
+        self.signals |= {"query": urlencode(self.end_step(), doseq=True), "runs": tab.finished_runs + 1}
+        with self._script:
+            component("tab")(key="tab.js", data=self.signals)
+        tab.notes.clear()
+        tab.arrived = False
+        tab.finished_runs += 1
 
 
 @contextmanager
 def page(name: str) -> Iterator[Page]:
-    if task := st.session_state.pop("opened", None):  # A saved analysis has just been read.
-        st.switch_page(f"pages/{task}.py")
-    current = Page(name)
-    with caching(STORE), progress(current.watcher()), current.body, current.refusals():
-        yield current
-    current.close()
-
-
-def link_to(name: str, label: str, settings: Mapping[str, Any] | None = None) -> None:
-    st.page_link(
-        f"pages/{name}.py",
-        label=label,
-        icon=":material/arrow_forward:",
-        query_params=Form.of(settings or {}).given,
-    )
+    ui = Page(name)
+    with progress(ui.watcher()):
+        ui.do_pending_work()
+        ui.begin_step()
+        ui.drop_unknown_settings()
+        if ui.presenting:
+            st.html(f"<style>{asset('presenting.css')}</style>")
+        # Results on the examples are shared by all. Those on a browser's own files go when the files go.
+        owner = ui.tab.browser.key if ui.workspace.uploads else ""
+        with caching(BROWSERS.store, owner), ui.body, ui.refusals():
+            yield ui
+    ui.close()

@@ -5,13 +5,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evcore.analysis.methods.base import Method
-from evcore.analysis.views.base import Picture
-from pages._ui.chart import OnClick, chart
+from evcore.lab.results.method import Method
+from evcore.lab.results.view import Picture
+from pages._ui.chart import Downloads, OnClick, chart
 from pages._ui.page import Page
-from pages._ui.text import aside, paragraph
+from pages._ui.text import aside, literal, paragraph
 
-_ROW_HEIGHT, _MAX_VISIBLE_ROWS = 30, 9
+_ROW_HEIGHT = 30
+_MAX_VISIBLE_ROWS = 9
 
 
 def table(frame: pd.DataFrame, description: str, digits: int | None = 3, **options: Any) -> None:
@@ -23,28 +24,45 @@ def table(frame: pd.DataFrame, description: str, digits: int | None = 3, **optio
     )
 
 
+def downloads(ui: Page, reveals_rows: bool) -> Downloads:
+    if ui.with_rows:
+        return "whole"
+    return "none" if reveals_rows else "without rows"
+
+
 def show(
-    ui: Page, picture: Picture, key: str = "chart", scene: str = "", on_click: OnClick | None = None
+    ui: Page,
+    picture: Picture,
+    key: str = "chart",
+    scene: str = "",
+    on_click: OnClick | None = None,
+    reveals_rows: bool = False,
 ) -> None:
     paragraph(picture.sentence)
-    chart(picture.figure, picture.sentence, key, scene, on_click, ui.presenting)
+    chart(picture.figure, picture.sentence, key, scene, on_click, ui.presenting, downloads(ui, reveals_rows))
 
 
-def show_whole(ui: Page, picture: Picture, key: str = "chart", scene: str = "") -> None:
-    show(ui, picture, key, scene)
+def show_whole(
+    ui: Page, picture: Picture, key: str = "chart", scene: str = "", reveals_rows: bool = False
+) -> None:
+    show(ui, picture, key, scene, reveals_rows=reveals_rows)
     aside(*picture.notes)
     if picture.table is not None:
         table(picture.table, picture.sentence)
 
 
-def formulas(ui: Page, method: Method) -> None:
-    if not ui.presenting:
-        with st.expander(f"{method.label}: formulas and source"):
-            paragraph(method.summary)
-            for words, latex in method.formulas:
-                st.write(words)
-                st.latex(latex)
-            aside(
-                f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set. "
-                "The Lessons page has a glossary."
-            )
+def warn(ui: Page, text: str) -> None:
+    if text:
+        ui.messages.warning(literal(text), icon=":material/warning:")
+
+
+def formulas(ui: Page, method: Method[Any]) -> None:
+    with ui.below, st.expander(f"{method.label}: formulas and source"):
+        paragraph(method.summary)
+        for words, latex in method.formulas:
+            st.write(words)
+            st.latex(latex)
+        aside(
+            f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set. "
+            "The Lessons page has a glossary."
+        )

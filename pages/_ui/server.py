@@ -1,8 +1,10 @@
 """What belongs to the server, not to one user. Light to import, so that the first page paints at once."""
 
+import asyncio
 import gc
 import logging
 import os
+import secrets
 import threading
 import warnings
 from collections.abc import AsyncIterator
@@ -14,34 +16,62 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import config
+from streamlit.runtime import Runtime
+
+from evcore.limits import MEGABYTE, limit
 
 ASSETS = Path(__file__).parent / "assets"
-_home_ready, _all_ready = threading.Event(), threading.Event()
-
-
-@cache
-def plotly_path() -> str:
-    base = st.get_option("server.baseUrlPath").strip("/")
-    return f"{'/' * bool(base)}{base}/credal/plotly-{version('plotly')}.min.js"
+COOKIE = "credal_browser"
+# Relative to the page, so that it is found behind a proxy that adds a prefix.
+PLOTLY_PATH = f"credal/plotly-{version('plotly')}.min.js"
+_SWEEP_SECONDS = 5
+_home_ready = threading.Event()
+_all_ready = threading.Event()
+_loops: list[asyncio.AbstractEventLoop] = []
 
 
 def routes() -> list[Route]:
     """Serve the plotly.js that the plotly package ships, so that nothing comes from the internet."""
-    script = str(resources.files("plotly") / "package_data" / "plotly.min.js")
-    forever = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return [
-        Route(
-            plotly_path(), lambda request: FileResponse(script, media_type="text/javascript", headers=forever)
-        )
-    ]
+
+    def plotly(request: Request) -> FileResponse:
+        script = resources.files("plotly") / "package_data" / "plotly.min.js"
+        forever = {"Cache-Control": "public, max-age=31536000, immutable"}
+        return FileResponse(str(script), media_type="text/javascript", headers=forever)
+
+    return [Route(f"/{{any_prefix:path}}{PLOTLY_PATH}", plotly)]
+
+
+def with_cookie(app: ASGIApp) -> ASGIApp:
+    """Gives each browser a random name, by which a reload finds its work and no other browser can."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                cookie = f"{COOKIE}={secrets.token_urlsafe()}; Path=/; HttpOnly; SameSite=Lax"
+                MutableHeaders(scope=message).append("Set-Cookie", cookie)
+            await send(message)
+
+        is_new = scope["type"] == "http" and _is_first_page(HTTPConnection(scope))
+        await app(scope, receive, send_with_cookie if is_new else send)
+
+    return serve
+
+
+def _is_first_page(request: HTTPConnection) -> bool:
+    return COOKIE not in request.cookies and "text/html" in request.headers.get("accept", "")
 
 
 def _warm_up() -> None:
     """Import in one thread, since two that import SciPy at once can trip each other; then compile."""
     try:
-        import_module("evcore.teaching.patients")
+        import_module("pages._teaching.patients")
         _home_ready.set()
         import_module("pages._ui.explorer")
     finally:
@@ -60,28 +90,50 @@ def _warm_up() -> None:
     gc.freeze()
 
 
-@cache
-def _start() -> None:
-    # Users already run side by side; threads inside each small matrix product would only spin.
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
-    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+async def _keep_sweeping() -> None:
+    while True:
+        await asyncio.sleep(_SWEEP_SECONDS)
+        if _all_ready.is_set():
+            await asyncio.to_thread(import_module("pages._ui.sessions").BROWSERS.sweep)
 
 
 @asynccontextmanager
 async def lifespan(app: Any) -> AsyncIterator[None]:
-    _start()
+    config.set_option("server.maxUploadSize", limit("MAX_FILE_MB"))
+    # Past this size an upload would wait in a temporary file. Streamlit refuses it before that.
+    MultiPartParser.spool_max_size = 2 * (limit("MAX_FILE_MB") + 1) * MEGABYTE
+    # Users already run side by side; threads inside each small matrix product would only spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    _loops.append(asyncio.get_running_loop())
+    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+    sweeping = asyncio.create_task(_keep_sweeping())
     yield
+    sweeping.cancel()
+
+
+def close_session(session: str) -> None:
+    """Streamlit allows this only on its event loop."""
+    for loop in _loops:
+        loop.call_soon_threadsafe(Runtime.instance().close_session, session)
 
 
 def wait_for_libraries(home_only: bool = False) -> None:
-    _start()
-    (_home_ready if home_only else _all_ready).wait()
+    if _loops:
+        (_home_ready if home_only else _all_ready).wait()
 
 
 @cache
 def asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
+
+
+def component(name: str) -> Any:
+    """The "chart", or the "tab" that has nothing to show."""
+    is_chart = name == "chart"
+    script = asset("phone.js") + asset("chart.js") if is_chart else asset("tab.js")
+    html = asset("chart.html") if is_chart else None
+    return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
 
 
 def dress(title: str) -> None:

@@ -1,14 +1,11 @@
 import io
-import zipfile
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from evcore import InputError, TooLargeError
-from evcore.analysis import segmentation
-from evcore.analysis.settings import Form
-from evcore.data.images import read_images, read_mask
+from evcore.data.images import read_images
 
 HALVES = np.random.default_rng(0).integers(0, 20, (30, 40)) + np.repeat([0, 200], 20)
 
@@ -25,18 +22,6 @@ def test_sixteen_bit_levels_survive(kind):
     np.testing.assert_array_equal(
         read_images({"a": saved(deep, kind), "b": saved(deep)}).pixels[:, :, 0], deep
     )
-
-
-def test_a_masked_colour_image_gives_masks_at_full_size():
-    colour = np.dstack([HALVES, 255 - HALVES, HALVES // 2]).astype(np.uint8)
-    channels = read_images({"photo.jpg": saved(colour, "JPEG")})
-    mask = read_mask("mask.png", saved(np.repeat([0, 255], 600).reshape(30, 40).astype(np.uint8)), channels)
-    found = segmentation.ask_segmentation(Form.of({"c": 2}), channels, mask)
-    with zipfile.ZipFile(io.BytesIO(found.masks_zip())) as archive:
-        left = np.asarray(Image.open(archive.open("cluster_1_upper.png"))) > 0
-    np.testing.assert_array_equal(left, mask & (HALVES < 100))
-    for view in segmentation.VIEWS:
-        assert segmentation.draw(Form(), found, view).figure["data"]
 
 
 def test_unequal_oversized_and_damaged_images_are_refused():

@@ -1,6 +1,5 @@
 // One Plotly chart that is updated in place, so that it keeps its zoom and never blanks.
 
-const PHONE = 640;
 const STEP_MS = 450;
 const charts = new WeakMap();
 
@@ -9,28 +8,6 @@ function loadPlotly(path) {
     document.head.append(Object.assign(document.createElement("script"), { src: path, onload: resolve, onerror: reject }));
   });
   return window.credalPlotly;
-}
-
-// On a phone the panels stack, and the legend moves below them.
-function stack(layout, traces) {
-  const { rows, columns } = layout.grid;
-  const panels = Object.keys(layout).filter((key) => key.startsWith("xaxis")).length;
-  if (columns > 1) {
-    layout.grid = { ...layout.grid, rows: panels, columns: 1, ygap: 0.3 };
-    layout.height = panels * Math.min(280, Math.max(200, layout.height / rows));
-    for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
-      const first = layout[key.slice(0, 5)];
-      layout[key] = { ...layout[key], showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
-    }
-  }
-  for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {
-    Object.assign(note, { xref: "paper", x: 1, xanchor: "right" });
-  }
-  const room = 22 * Math.ceil(traces.filter((trace) => trace.showlegend).length / 2);
-  layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "paper", yanchor: "top" };
-  layout.legend.y = -50 / Math.max(layout.height - 72, 100);
-  layout.margin = { ...layout.margin, b: 54 + room };
-  layout.height += room;
 }
 
 // Plotly takes a tenth of a second to lay a figure out again. When the maps are the same ones with new
@@ -84,7 +61,9 @@ class Chart {
     const unchanged = themed === this.themed && data.large === this.data?.large;
     Object.assign(this, { data, onClick, themed });
     this.plot.setAttribute("aria-label", data.description);
+    for (const button of this.root.querySelectorAll("[data-format]")) button.hidden = data.downloads === "none";
     if (unchanged) return;
+    this.root.dataset.busy = "";
 
     const before = this.figure;
     this.figure = JSON.parse(themed);
@@ -97,7 +76,15 @@ class Chart {
     }
     this.names = names;
     this.plot.style.minHeight ||= `${this.figure.layout.height}px`;
-    await loadPlotly(data.plotly);
+    try {
+      await loadPlotly(data.plotly);
+    } catch {
+      this.plot.removeAttribute("role");
+      this.plot.textContent = `The picture cannot be drawn: ${new URL(data.plotly, location.href)} did not load. `
+        + "Reload the page. If that fails, ask the host to let that address through their proxy.";
+      delete this.root.dataset.busy;
+      return;
+    }
     if (before && !document.hidden && swapMaps(this.plot, before, this.figure)) await painted();
     await this.draw();
   }
@@ -108,11 +95,13 @@ class Chart {
 
   async draw() {
     if (!window.Plotly || !this.root.clientWidth) return;
-    const step = this.step(this.figure);
+    const figure = this.figure;
+    const step = this.step(figure);
     const layout = structuredClone(step.layout);
     this.width = layout.width = this.root.clientWidth;
     layout.uirevision = `${layout.uirevision ?? this.data.scene}/${this.resets}`;
     layout.clickanywhere = this.data.clickable;
+    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
     if (innerWidth <= PHONE) stack(layout, step.data);
     else if (this.data.large) {
       const top = this.plot.getBoundingClientRect().top + document.querySelector("[data-testid=stMain]").scrollTop;
@@ -128,13 +117,19 @@ class Chart {
     const fresh = !this.plot.on;
     await Plotly.react(this.plot, step.data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" });
     if (fresh) this.plot.on("plotly_click", (event) => this.clicked(event));
-    requestAnimationFrame(() => { this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1; });
+    requestAnimationFrame(() => {
+      this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1;
+      if (figure === this.figure) delete this.root.dataset.busy;
+    });
   }
 
   clicked({ points, xvals, yvals }) {
     if (!this.data.clickable) return;
     const row = points?.find((point) => point.data.meta === "rows" && point.customdata !== undefined);
-    const [x, y] = [xvals?.[0] ?? points?.[0]?.x, yvals?.[0] ?? points?.[0]?.y];
+    // Hovering gives the value at the centre of a map's cell, so a click must take that same spot.
+    const cell = points?.find((point) => point.data.type === "heatmap");
+    const x = cell?.x ?? xvals?.[0] ?? points?.[0]?.x;
+    const y = cell?.y ?? yvals?.[0] ?? points?.[0]?.y;
     if (Number.isFinite(x) && Number.isFinite(y)) this.onClick({ x, y, position: row?.customdata ?? null });
   }
 
@@ -156,7 +151,8 @@ class Chart {
 
   // Always dark on white, whatever the theme, at the zoom on screen.
   download(format) {
-    const { data, layout } = this.step(JSON.parse(this.data.figure));
+    const { data: traces, layout } = this.step(JSON.parse(this.data.figure));
+    const data = traces.filter((trace) => this.data.downloads === "whole" || trace.meta !== "rows");
     for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
       if (this.plot.layout[key].range) layout[key].range = this.plot.layout[key].range;
     }

@@ -1,1 +1,0 @@
-"""Settings and data in; results, pictures, explanations and files out."""

@@ -1,0 +1,252 @@
+"""Traces for the plane: maps of values and of regions, points, hulls and images."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+from scipy.spatial import ConvexHull, QhullError
+
+from evcore._types import Array
+from evcore.lab.charts.figure import ROWS, Panels, Spec
+from evcore.lab.charts.style import (
+    CONFLICT,
+    HOVER_X,
+    HOVER_Y,
+    IGNORANCE,
+    INK,
+    PAPER,
+    colour,
+    faded,
+    marker,
+    plain,
+    set_colour,
+    set_number,
+    short,
+)
+
+MAX_LEGEND = 16
+_MAX_VECTOR_POINTS = 3000
+# Up to so many rows, markers of this size.
+_DOT_SIZES = ((30, 11), (500, 7), (_MAX_VECTOR_POINTS, 5), (np.inf, 3))
+# The opacity of a value of 1: a class's markers must still show on its own colour.
+_FULL = 0.7
+_SET_MARKERS = (
+    "diamond-open",
+    "square-open",
+    "triangle-up-open",
+    "hexagram-open",
+    "triangle-down-open",
+    "star-open",
+)
+
+
+def _grid(xs: Array, ys: Array, values: Array) -> Spec:
+    steps = {"x0": xs[0], "dx": xs[1] - xs[0], "y0": ys[0], "dy": ys[1] - ys[0]}
+    # "fast" paints one pixel a cell and lets the browser stretch it.
+    return {
+        "type": "heatmap",
+        "z": values.reshape(len(ys), len(xs)).astype(np.float32),
+        "zsmooth": "fast",
+        **steps,
+    }
+
+
+def shading(xs: Array, ys: Array, values: Array, tint: str, name: str) -> Spec:
+    """Values from 0, clear, to 1, in full colour."""
+    return _grid(xs, ys, values) | {
+        "meta": "shading",
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, faded(tint, 0)], [1, faded(tint, _FULL)]],
+        "showscale": False,
+        "hovertemplate": f"{plain(name)}: %{{z:.3f}}<br>at ({HOVER_X}, {HOVER_Y})<extra></extra>",
+    }
+
+
+def shading_key(tint: str = IGNORANCE) -> Spec:
+    """The one colour bar of a figure whose maps all run from 0 to 1."""
+    bar = {
+        "len": 0.36,
+        "y": 0,
+        "yanchor": "bottom",
+        "thickness": 12,
+        "outlinewidth": 0,
+        "tickvals": [0, 0.5, 1],
+    }
+    bar |= {"ticktext": ["0 clear", "0.5", "1 full colour"]}
+    scale = {"color": [0], "cmin": 0, "cmax": 1, "colorscale": [[0, faded(tint, 0)], [1, faded(tint, _FULL)]]}
+    key = scale | {"showscale": True, "colorbar": bar}
+    return {
+        "type": "scatter",
+        "x": [None],
+        "y": [None],
+        "mode": "markers",
+        "marker": key,
+        "hoverinfo": "skip",
+    }
+
+
+def add_regions(
+    panels: Panels,
+    xs: Array,
+    ys: Array,
+    codes: Array,
+    names: Sequence[str],
+    tints: Sequence[str],
+    panel: int = 0,
+    hover: bool = True,
+) -> None:
+    """Flat regions, each large one named in place so that colour is not the only cue."""
+    scale = [[(k + edge) / len(names), faded(tint, 0.36)] for k, tint in enumerate(tints) for edge in (0, 1)]
+    grid = codes.reshape(len(ys), len(xs))
+    text = {
+        "text": np.array([plain(name) for name in names])[grid].tolist(),
+        "hovertemplate": "%{text}<extra></extra>",
+    }
+    colours = {"zmin": -0.5, "zmax": len(names) - 0.5, "colorscale": scale, "showscale": False}
+    panels.add(_grid(xs, ys, codes) | colours | (text if hover else {"hoverinfo": "none"}), panel)
+    for code in np.argsort(-np.bincount(codes, minlength=len(names)))[:MAX_LEGEND]:
+        depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(1, 0.4))[1:-1, 1:-1]
+        if depth.max() >= len(xs) / 50:
+            row, column = np.unravel_index(depth.argmax(), depth.shape)
+            panels.note(
+                short(names[code]),
+                float(xs[column]),
+                float(ys[row]),
+                panel,
+                bgcolor=PAPER,
+                opacity=0.85,
+                borderpad=2,
+            )
+
+
+def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, total: int) -> Spec:
+    """Rows as markers. `positions` identifies them to a click; `total` is how many the panel holds."""
+    size: float = next(size for most, size in _DOT_SIZES if total <= most)
+    if style.get("symbol", "").startswith(("triangle", "x-")):
+        size *= 1.3
+    line = {"color": PAPER, "width": 0.7 if total <= _MAX_VECTOR_POINTS else 0}
+    if total > _MAX_VECTOR_POINTS and "line" in style:
+        style = style | {"line": style["line"] | {"width": 0.8}}
+    return {
+        "type": "scatter" if total <= _MAX_VECTOR_POINTS else "scattergl",
+        "mode": "markers+text" if total <= 30 else "markers",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "text": [plain(name) for name in names],
+        "textposition": "top center",
+        "customdata": positions,
+        "name": short(label),
+        "meta": ROWS,
+        "marker": {"size": size, "line": line} | style,
+        "hovertemplate": f"Row %{{text}}: {plain(label)}<br>({HOVER_X}, {HOVER_Y})<extra></extra>",
+    }
+
+
+def class_style(k: int) -> Spec:
+    if k < 0:
+        return {"color": INK, "symbol": "circle-open", "line": {"width": 1.2}}
+    return {"color": colour(k), "symbol": marker(k)}
+
+
+def set_style(members: Array) -> Spec:
+    """Filled for one cluster, hollow for several, a cross for an outlier."""
+    chosen = np.flatnonzero(members)
+    if len(chosen) == 1:
+        return class_style(chosen[0])
+    if len(chosen) == 0:
+        return {"symbol": "x-thin", "color": CONFLICT, "line": {"color": CONFLICT, "width": 2.2}}
+    symbol = "circle-open" if members.all() else _SET_MARKERS[set_number(members) % len(_SET_MARKERS)]
+    return {"color": set_colour(members), "symbol": symbol, "line": {"width": 1.6}}
+
+
+def landmarks(xy: Array, label: str, names: Sequence[str] = (), tints: Any = INK) -> Spec:
+    """Prototypes. They count as rows, since one can sit exactly on a lone row."""
+    style = {"symbol": "star", "size": 15, "color": tints, "line": {"color": INK, "width": 1.3}}
+    hover = {
+        "text": [plain(name) for name in names],
+        "hovertemplate": f"%{{text}}<br>({HOVER_X}, {HOVER_Y})<extra></extra>",
+    }
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "name": label,
+        "marker": style,
+        "meta": ROWS,
+        **hover,
+    }
+
+
+def rings(xy: Array, label: str) -> Spec:
+    style = {"symbol": "circle-open", "size": 17, "color": INK, "line": {"width": 2.2}}
+    shown = {"name": label, "marker": style, "hoverinfo": "skip", "meta": ROWS}
+    return {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1], **shown}
+
+
+def trail(xy: Array) -> Spec:
+    line = {"line": {"color": INK, "width": 1.5}, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "x": xy[:, 0], "y": xy[:, 1], **line}
+
+
+def hull(xy: Array, k: int, filled: bool) -> list[Spec]:
+    """The convex hull of a cluster's points: solid and filled, or dashed."""
+    if len(xy) == 0:
+        return []
+    unit = (xy - xy.mean(axis=0)) / np.where(np.ptp(xy, axis=0) > 0, np.ptp(xy, axis=0), 1)
+    try:
+        corners = ConvexHull(unit).vertices
+    except QhullError:  # Fewer than three points, or all on a line.
+        corners = np.lexsort(unit.T)[[0, -1]]
+    x, y = xy[[*corners, corners[0]]].T
+    line = {"color": colour(k), "width": 2, "dash": "solid" if filled else "dash"}
+    fill = {"fill": "toself", "fillcolor": faded(colour(k), 0.16 if filled else 0.06)}
+    return [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": x,
+            "y": y,
+            "line": line,
+            "hoverinfo": "skip",
+            "meta": ROWS,
+            **fill,
+        }
+    ]
+
+
+def signed(
+    xs: Array,
+    ys: Array,
+    values: Array,
+    extreme: float,
+    name: str,
+    tints: tuple[str, str] = (CONFLICT, colour(0)),
+    key: bool = False,
+) -> Spec:
+    """Values of either sign: clear at 0, in one colour below it and another above."""
+    scale = [
+        [0, faded(tints[0], _FULL)],
+        [0.5, faded(tints[0], 0)],
+        [0.5, faded(tints[1], 0)],
+        [1, faded(tints[1], _FULL)],
+    ]
+    bar = {
+        "len": 0.45,
+        "y": 0,
+        "yanchor": "bottom",
+        "thickness": 12,
+        "outlinewidth": 0,
+        "title": {"text": "weight"},
+    }
+    top = float(extreme) or 1.0
+    return shading(xs, ys, values, tints[1], name) | {
+        "meta": "signed",
+        "zmin": -top,
+        "zmax": top,
+        "colorscale": scale,
+        "showscale": key,
+        "colorbar": bar,
+    }

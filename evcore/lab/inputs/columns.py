@@ -1,0 +1,245 @@
+"""The controls that say what each column is for, and where the labels come from."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from evcore._cache import remembered
+from evcore.data.roles import is_numeric
+from evcore.data.soft_labels import rating_values
+from evcore.errors import InputError
+from evcore.lab.inputs.source import SOURCE_CONTROLS, Source
+from evcore.lab.settings.common import SEED
+from evcore.lab.settings.controls import Choice, Choices, Declared, Flag, Names, Number
+from evcore.lab.settings.owners import Owner, by_name
+from evcore.lab.settings.settings import Settings
+from evcore.lab.settings.values import Given
+
+LABEL_KINDS = {
+    "certain": "The class column, taken as certain",
+    "simulated": "A simulated doubtful expert",
+    "doubt": "A class, and a column of doubt",
+    "confidence": "A class, and a column of confidence",
+    "sets": "Sets of classes, such as a|b",
+    "probabilities": "A probability column for each class",
+    "plausibilities": "A plausibility column for each class",
+    "raters": "A column for each rater",
+}
+KINDS_WITH_ONE_COLUMN = ("doubt", "confidence")
+KINDS_WITHOUT_A_CLASS = ("probabilities", "plausibilities", "raters")
+_NO_COLUMN = "none"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Columns(Settings):
+    """Settings, with the table whose columns they refer to."""
+
+    source: Source
+
+    @property
+    def target(self) -> str | None:
+        return self.source.columns.get(self[TARGET])
+
+    @property
+    def label_columns(self) -> list[str]:
+        return [self.source.columns[key] for key in self[LABEL_COLUMNS]]
+
+    @property
+    def data_controls(self) -> tuple[Declared, ...]:
+        """Those of DATA_CONTROLS that apply to this source."""
+        if self.source.table.is_matrix:
+            return ()
+        return (*SOURCE_CONTROLS.get(self.source.key, ()), *ROLE_CONTROLS, *LABEL_CONTROLS)
+
+
+def columns_of(source: Source, given: Given) -> Columns:
+    return Columns(source=source, given=given, presets=source.presets.columns)
+
+
+def _key_of(columns: Columns, name: str | None) -> str:
+    return _NO_COLUMN if name is None else columns.source.keys_of([name])[0]
+
+
+def _usual_target(columns: Columns) -> str:
+    # When the labels have columns of their own, a guessed class is likelier a feature than the truth.
+    if columns[LABELS] in KINDS_WITHOUT_A_CLASS:
+        return _NO_COLUMN
+    return _key_of(columns, columns.source.suggestion.target)
+
+
+def _possible_features(columns: Columns) -> dict[str, str]:
+    dates = set(columns.source.table.frame.select_dtypes(["datetime", "datetimetz"]))
+    taken = dates | {columns.target}
+    return {key: name for key, name in columns.source.columns.items() if name not in taken}
+
+
+def _usual_features(columns: Columns) -> list[str]:
+    possible = _possible_features(columns)
+    return [key for key in columns.source.keys_of(columns.source.suggestion.features) if key in possible]
+
+
+def _possible_label_columns(columns: Columns) -> dict[str, str]:
+    if columns[LABELS] == "raters":
+        return columns.source.columns
+    frame = columns.source.table.frame
+    return {key: name for key, name in columns.source.columns.items() if is_numeric(frame[name])}
+
+
+@remembered
+def _rating_values(source: Source, names: list[str]) -> list[str]:
+    try:
+        return rating_values(source.table.frame[names])
+    except InputError:  # Reading the labels says why.
+        return []
+
+
+def _ratings(columns: Columns) -> list[str]:
+    return _rating_values(columns.source, columns.label_columns)
+
+
+def _usual_full_scale(columns: Columns) -> float:
+    frame: pd.DataFrame = columns.source.table.frame[columns.label_columns]
+    largest = frame.max(axis=None)
+    return next((scale for scale in (1.0, 5.0, 10.0) if largest <= scale), 100.0)
+
+
+def _has_label_columns(columns: Columns) -> bool:
+    return columns[LABELS] in (*KINDS_WITH_ONE_COLUMN, *KINDS_WITHOUT_A_CLASS)
+
+
+def _is_simulated(columns: Columns) -> bool:
+    return columns[LABELS] == "simulated"
+
+
+_A_COLUMN = Owner("a column that this table lacks", lambda s: s.source.columns.values(), by_name("c"))
+_THE_LABEL_COLUMNS = Owner("other label columns", lambda s: sorted(s.label_columns))
+
+TARGET = Choice(
+    "target",
+    "Class",
+    "The column to predict. Clustering only compares with it.",
+    default=_usual_target,
+    options=lambda s: {_NO_COLUMN: "No class"} | s.source.columns,
+    owner=_A_COLUMN,
+)
+FEATURES = Choices(
+    "features",
+    "Features",
+    "The columns that describe a row. Text is encoded as categories.",
+    default=_usual_features,
+    options=_possible_features,
+    barred=lambda s: [s[TARGET]],
+    owner=_A_COLUMN,
+)
+ROW_NAMES = Choice(
+    "row_names",
+    "Row names",
+    "What to call each row in results.",
+    default=lambda s: _key_of(s, s.source.suggestion.names),
+    options=lambda s: {_NO_COLUMN: "Row numbers"} | s.source.columns,
+    owner=_A_COLUMN,
+)
+GAPS = Choice(
+    "gaps",
+    "Rows with a gap",
+    "What to do when a feature is missing.",
+    default="drop",
+    options={"drop": "Leave the row out", "fill": "Fill with the median or commonest value"},
+)
+SCALE = Flag(
+    "scale",
+    "Scale the features",
+    "Gives each feature the same spread, so that large units do not dominate.",
+    default=True,
+)
+LABELS = Choice(
+    "labels",
+    "Labels come from",
+    "How your table records what is known of each row's class.",
+    default="certain",
+    options=LABEL_KINDS,
+)
+DOUBT = Number(
+    "doubt",
+    "Mean doubt",
+    "The expert's average doubt, which is also the share of labels that they get wrong.",
+    default=0.4,
+    low=0.0,
+    high=0.9,
+    step=0.05,
+    when=_is_simulated,
+)
+LABEL_SEED = replace(SEED, key="label_seed", label="Random seed of the expert", when=_is_simulated)
+LABEL_COLUMNS = Choices(
+    "label_columns",
+    "Label columns",
+    "The column of doubt or confidence, where a blank means no doubt; or one column for each class or rater.",
+    default=[],
+    options=_possible_label_columns,
+    at_most=lambda s: 1 if s[LABELS] in KINDS_WITH_ONE_COLUMN else None,
+    when=_has_label_columns,
+    owner=_A_COLUMN,
+)
+RATINGS = Names(
+    "ratings",
+    "What each rating means",
+    "Type the class that each rating stands for. Leave it blank for “don't know”.",
+    default=lambda s: {value: value for value in _ratings(s)},
+    options=lambda s: {value: f"Rating {value}" for value in _ratings(s)},
+    when=lambda s: s[LABELS] == "raters" and bool(_ratings(s)),
+    private=True,
+)
+FULL_SCALE = Number(
+    "full_scale",
+    "Full scale",
+    "The number that means “completely”: 1 for shares, 100 for percentages, 5 for a five-point scale.",
+    default=_usual_full_scale,
+    low=1e-6,
+    high=1e6,
+    typed=True,
+    when=lambda s: _has_label_columns(s) and s[LABELS] != "raters" and bool(s.label_columns),
+    owner=_THE_LABEL_COLUMNS,
+)
+
+ROLE_CONTROLS: tuple[Declared, ...] = (TARGET, FEATURES, ROW_NAMES, GAPS, SCALE)
+LABEL_CONTROLS: tuple[Declared, ...] = (LABELS, DOUBT, LABEL_SEED, LABEL_COLUMNS, RATINGS, FULL_SCALE)
+# These follow the user to every page.
+DATA_CONTROLS: tuple[Declared, ...] = (
+    *ROLE_CONTROLS,
+    *LABEL_CONTROLS,
+    *(control for controls in SOURCE_CONTROLS.values() for control in controls),
+)
+
+
+def role_keywords(columns: Columns) -> dict[str, Any]:
+    """For `prepare`."""
+    if columns.source.table.is_matrix:
+        return {}
+    names = columns.source.columns
+    return {
+        "features": [names[key] for key in columns[FEATURES]],
+        "target": columns.target,
+        "names": names.get(columns[ROW_NAMES]),
+        "gaps": columns[GAPS],
+        "scale": columns[SCALE],
+    }
+
+
+def label_keywords(columns: Columns) -> dict[str, Any] | None:
+    """For `read_labels`; None when the labels are certain."""
+    kind = columns[LABELS]
+    if columns.source.table.is_matrix or kind == "certain":
+        return None
+    keywords: dict[str, Any] = {"kind": kind}
+    if kind not in KINDS_WITHOUT_A_CLASS:
+        keywords["target"] = columns.target
+    if kind == "simulated":
+        keywords |= {"doubt": columns[DOUBT], "random_state": columns[LABEL_SEED]}
+    if _has_label_columns(columns):
+        keywords["columns"] = columns.label_columns
+    if columns.in_force([RATINGS]):
+        keywords["ratings"] = {value: meaning or None for value, meaning in columns[RATINGS].items()}
+    if columns.in_force([FULL_SCALE]):
+        keywords["full_scale"] = columns[FULL_SCALE]
+    return keywords

@@ -1,0 +1,1 @@
+"""One file a method: its controls, formulas, own views and remarks. `tasks.py` lists them."""

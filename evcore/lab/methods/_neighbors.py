@@ -1,0 +1,119 @@
+"""What the two nearest-neighbour classifiers share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.neighbors import KNeighborsClassifier
+
+from evcore.belief.combination import combine
+from evcore.belief.weights import Interval
+from evcore.lab.charts import charts, maps
+from evcore.lab.charts.figure import Panels, animated
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.card import BOUNDS_TITLE, most_plausible_few
+from evcore.lab.results.case import CASE_CONTROLS, case_of
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.method import Sweep, counts_up_to
+from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
+from evcore.lab.results.view import Picture, View
+from evcore.lab.results.wording import cut_note, joined
+from evcore.lab.settings.controls import Flag, Whole
+from evcore.lab.views.drawing import MAX_STEPS, beside, data_dots
+from evcore.lab.views.scores import VOTING, evaluation_view
+
+K_BY_VALIDATION = Flag(
+    "k_cv",
+    "Choose K by cross-validation",
+    "Tries several values of K on held-out rows and keeps the best.",
+    default=False,
+    place="fold",
+)
+K = Whole(
+    "k",
+    "Neighbours (K)",
+    "How many of the nearest rows are heard as witnesses.",
+    default=lambda setup: max(1, min(9, setup.n_labelled // 3)),
+    low=1,
+    high=lambda setup: max(2, min(40, setup.n_labelled)),
+    allowed=(1, 10_000),
+    when=lambda setup: not setup[K_BY_VALIDATION],
+)
+K_SWEEP = Sweep(K.label, "n_neighbors", lambda result: counts_up_to(max(1, min(40, result.n_labelled // 2))))
+
+
+def n_neighbors(setup: Setup) -> int | str:
+    return "cv" if setup[K_BY_VALIDATION] else setup[K]
+
+
+def k_remarks(model: Any) -> list[str]:
+    return [f"The fit chose K = {model.n_neighbors_}."] if model.n_neighbors == "cv" else []
+
+
+def error_curves(ks: list[int], errors: Mapping[str, list[float]]) -> Panels:
+    panels = Panels().add([charts.curve(ks, errors[name], name, k) for k, name in enumerate(errors)])
+    return panels.axis("x", "neighbours (K)").axis("y", "error on held-out rows", tickformat=".1~%")
+
+
+def _lowest(ks: list[int], errors: list[float]) -> str:
+    best = [str(k) for k, error in zip(ks, errors, strict=True) if error == min(errors)]
+    return f"K = {joined(best)} ({min(errors):.1%})"
+
+
+def _error_by_k(result: Classification[Any]) -> Picture:
+    trial = Trial(result)
+    ks = [k for k in (*range(1, 16), 20, 25) if k <= max(1, trial.fewest_rows - 1)]
+    own = [trial.run(clone(result.model).set_params(n_neighbors=k), method=result.method).error for k in ks]
+    voting = [trial.run(KNeighborsClassifier(k), hard=True).error for k in ks]
+    sentence = f"The error is lowest at {_lowest(ks, own)}; a plain vote does best at {_lowest(ks, voting)}."
+    panels = error_curves(ks, {result.method.label: own, VOTING: voting})
+    return Picture(panels.spec(), sentence, (trial.statement,))
+
+
+def _watch(result: Classification[Any]) -> Picture:
+    case = case_of(result)
+    plane = plane_of(result)
+    evidence = result.model.explain(case.X)
+    neighbors = result.training_rows[evidence.sources][:MAX_STEPS]
+    listed = most_plausible_few(result.predict(case.X).interval)
+    dots, thinned = data_dots(plane, result)
+    spot = plane.project(case.X)
+
+    pooled = evidence.masses[0].discount(1)
+    agreement = 1.0
+    frames = []
+    for n_heard in range(len(neighbors) + 1):
+        if n_heard:
+            joint = combine([pooled, evidence.masses[n_heard - 1]], "conjunctive")
+            pooled = joint.normalize()
+            agreement *= 1 - joint.mass(())[0]
+        panels = beside(plane, [f"{case.title} and its neighbours", BOUNDS_TITLE])
+        panels.layout["grid"]["xgap"] = 0.3
+        panels.add([*dots, maps.rings(spot, "the case")])
+        panels.add([maps.trail(np.vstack([spot, plane.xy[[j]]])) for j in neighbors[:n_heard]])
+        so_far = Interval.of(pooled, np.array([1 - agreement]))
+        charts.add_intervals(panels, 1, listed, result.titles, so_far, result.conflict_name)
+        frames.append(panels.spec())
+
+    labels = [f"Neighbour {rank}: row {name}" for rank, name in enumerate(result.data.names[neighbors], 1)]
+    sentence = (
+        "Before any neighbour speaks, all is ignorance. "
+        "Each one turns some of it into belief, or into conflict if it disagrees."
+    )
+    notes = (plane.statement, thinned, cut_note(len(neighbors), len(evidence.sources), "neighbours"))
+    return Picture(animated(frames, ["No neighbour yet", *labels]), sentence, notes, plane=plane)
+
+
+NEIGHBOR_VIEWS = {
+    "error_k": evaluation_view("Error against K", "Lower is better.", _error_by_k),
+    "watch": View(
+        group="Play",
+        label="Watch it work",
+        guide="Each line joins the case to a neighbour that has been heard.",
+        draw=_watch,
+        reveals_rows=True,
+        controls=(*CASE_CONTROLS, *PLANE_CONTROLS),
+    ),
+}

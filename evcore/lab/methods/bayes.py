@@ -1,0 +1,36 @@
+"""The generalised Bayes theorem."""
+
+from evcore.classify.base import Evidence
+from evcore.classify.bayes import GeneralizedBayes
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
+from evcore.lab.results.case import Case
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.method import ClassifyingMethod
+
+
+class Bayes(ClassifyingMethod[GeneralizedBayes]):
+    label = "Generalised Bayes"
+    summary = (
+        "Each class says how well the case would fit in it. When none fits, the conflict flags something new."
+    )
+    source = "Appriou 1991; Denœux and Smets 2006."
+    estimator = GeneralizedBayes
+    formulas = (
+        (
+            "With pl the χ² tail of the Mahalanobis distance to each class,",
+            r"m(A) = \prod_{k \in A} pl_k \prod_{k \notin A} (1 - pl_k)",
+        ),
+    )
+    controls = (SMOOTHING,)
+    sweeps = SMOOTHING_SWEEPS
+    fills_subsets = True
+    conflict_is_novelty = True
+
+    def build(self, setup: Setup) -> GeneralizedBayes:
+        return GeneralizedBayes(setup[SMOOTHING])
+
+    def piece_names(
+        self, result: Classification[GeneralizedBayes], case: Case, evidence: Evidence
+    ) -> list[str]:
+        return [f"fit to {title}" for title in result.titles]

@@ -1,0 +1,199 @@
+"""Evidential c-means."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evcore._cache import remembered
+from evcore.cluster.ecm import ECM, default_delta, default_family
+from evcore.data.preparation import Prepared
+from evcore.lab.charts import charts, maps
+from evcore.lab.charts.figure import animated
+from evcore.lab.inputs.setup import THE_UNITS, Setup
+from evcore.lab.methods._clustering import (
+    CLUSTERS,
+    affordable_family,
+    family_choice,
+    family_remarks,
+    starts_slider,
+    steps_box,
+)
+from evcore.lab.results.clustering import Clustering, read_partition
+from evcore.lab.results.method import ClusteringMethod, Prototypes, Sweep, around
+from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
+from evcore.lab.results.view import Picture, View
+from evcore.lab.results.wording import number
+from evcore.lab.settings.common import SEED, rounded
+from evcore.lab.settings.controls import Flag, Number
+from evcore.lab.views.drawing import (
+    MAX_POINTS_ON_MAPS,
+    MAX_STEPS,
+    beside,
+    sample,
+    stars,
+    status_dots,
+    thinning_note,
+)
+from evcore.lab.views.pairs import convergence_view
+
+
+@remembered
+def typical_delta(data: Prepared) -> float:
+    return default_delta(data.X)
+
+
+@remembered
+def diameter(data: Prepared) -> float:
+    """No two rows are further apart, so with this δ none is an outlier."""
+    return float(np.linalg.norm(np.ptp(data.X, axis=0)))
+
+
+BY_SHARE = Flag(
+    "by_share",
+    "Set δ by a share of outliers",
+    "Choose how many rows should be outliers, and let δ follow.",
+    default=False,
+)
+SHARE = Number(
+    "share",
+    "Outliers wanted (%)",
+    "δ is adjusted until about this share of the rows are outliers.",
+    default=2.0,
+    low=0.0,
+    high=20.0,
+    step=0.5,
+    allowed=(0.0, 50.0),
+    when=lambda setup: setup[BY_SHARE],
+)
+DELTA = Number(
+    "delta",
+    "Outlier distance (δ)",
+    "A row further than this from every cluster is an outlier. "
+    "It is in standard deviations if the features are scaled, and otherwise in their own units.",
+    default=lambda setup: rounded(typical_delta(setup.data), 2),
+    low=lambda setup: typical_delta(setup.data) / 12,
+    high=lambda setup: max(4 * typical_delta(setup.data), diameter(setup.data)),
+    log=True,
+    when=lambda setup: not setup[BY_SHARE],
+    owner=THE_UNITS,
+)
+ALPHA = Number(
+    "alpha",
+    "Cost of hesitating (α)",
+    "The higher it is, the fewer rows are left between clusters.",
+    default=1.0,
+    low=0.0,
+    high=5.0,
+    step=0.1,
+    allowed=(0.0, 100.0),
+)
+BETA = Number(
+    "beta",
+    "Softness (β)",
+    "Near 1, each row commits to one set. Higher values spread its mass.",
+    default=2.0,
+    low=1.1,
+    high=4.0,
+    step=0.1,
+    allowed=(1.001, 100.0),
+)
+FAMILY = family_choice(lambda setup: default_family(setup[CLUSTERS]))
+STARTS = starts_slider(6)
+STEPS = steps_box(1000)
+
+
+def _some_steps(count: int) -> list[int]:
+    """All the early steps, where most happens, then ever fewer."""
+    if count <= MAX_STEPS:
+        return list(range(count))
+    return np.unique(np.geomspace(1, count, MAX_STEPS).round().astype(int) - 1).tolist()
+
+
+def _watch(result: Clustering[ECM]) -> Picture:
+    model = result.model
+    plane = plane_of(result)
+    shown = sample(len(plane.xy), MAX_POINTS_ON_MAPS)
+    thinned = replace(plane, xy=plane.xy[shown], data=replace(result.data, names=result.data.names[shown]))
+    clusters = np.arange(len(result.titles))
+    objective = charts.curve(np.arange(len(model.history_)), model.history_)
+    steps = _some_steps(len(model.history_))
+    frames = []
+    for step in steps:
+        verdicts = result.verdicts(read_partition(model.masses_at_step(result.data.X[shown], step)))
+        panels = beside(plane, ["Prototypes, and rows by status", "The objective falls"])
+        panels.add(status_dots(thinned, verdicts, np.arange(len(shown))))
+        paths = model.center_path_[: step + 1]
+        panels.add([maps.trail(plane.project(paths[:, k])) for k in clusters[: maps.MAX_LEGEND]])
+        panels.add(stars(plane, result, Prototypes(paths[-1], clusters)))
+        panels.add(objective, 1).rule("x", step, 1).axis("x", "step", 1)
+        frames.append(panels.spec())
+    sentence = (
+        "ECM repeats two moves: rows share out their mass among the prototypes, "
+        "then the prototypes follow the mass."
+    )
+    notes = (plane.statement, thinning_note(shown, len(plane.xy)))
+    return Picture(animated(frames, [f"Step {step}" for step in steps]), sentence, notes)
+
+
+WATCH = View(
+    group="Play",
+    label="Watch it work",
+    guide="The dotted line marks the step shown on the left.",
+    draw=_watch,
+    reveals_rows=True,
+    controls=PLANE_CONTROLS,
+)
+
+
+class CMeans(ClusteringMethod[ECM]):
+    label = "Prototypes (ECM)"
+    summary = (
+        "Each cluster has a prototype. A row between prototypes belongs to the set of them; "
+        "a far one to none."
+    )
+    source = "Masson and Denœux 2008."
+    estimator = ECM
+    formulas = (
+        (
+            "With d the distance to the centre of a set A of clusters, ECM minimises",
+            r"\sum_{i,A} |A|^\alpha\, m_i(A)^\beta\, d_{iA}^2 + \delta^2 \sum_i m_i(\emptyset)^\beta",
+        ),
+        (
+            "which gives",
+            r"m_i(A) \propto \left(|A|^\alpha d_{iA}^2\right)^{-1/(\beta-1)}, \quad "
+            r"m_i(\emptyset) \propto \delta^{-2/(\beta-1)}",
+        ),
+    )
+    controls = (CLUSTERS, BY_SHARE, SHARE, DELTA, ALPHA, BETA, FAMILY, STARTS, STEPS, SEED)
+    sweeps = {
+        "delta": Sweep(
+            DELTA.label,
+            "delta",
+            lambda result: around(typical_delta(result.data), 6, 1.5),
+            log=True,
+            fixed={"outlier_share": None},
+        ),
+        "alpha": Sweep(ALPHA.label, "alpha", lambda result: [step / 4 for step in range(13)]),
+        "beta": Sweep(BETA.label, "beta", lambda result: [step / 5 for step in range(6, 16)]),
+    }
+    views = {"convergence": convergence_view("objective", "step"), "watch": WATCH}
+
+    def build(self, setup: Setup) -> ECM:
+        return ECM(
+            n_clusters=setup[CLUSTERS],
+            alpha=setup[ALPHA],
+            beta=setup[BETA],
+            delta=None if setup[BY_SHARE] else setup[DELTA],
+            outlier_share=setup[SHARE] / 100 if setup[BY_SHARE] else None,
+            focal=affordable_family(setup, FAMILY),
+            n_init=setup[STARTS],
+            max_iter=setup[STEPS],
+            random_state=setup[SEED],
+        )
+
+    def prototypes(self, model: ECM) -> Prototypes:
+        return Prototypes(model.cluster_centers_, np.arange(model.n_clusters))
+
+    def remarks(self, model: ECM, setup: Setup) -> list[str]:
+        chosen = [f"The fit chose δ = {number(model.delta_, 3)}."] if model.delta is None else []
+        return [*chosen, *family_remarks(setup, FAMILY)]

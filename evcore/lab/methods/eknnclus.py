@@ -1,0 +1,85 @@
+"""Clustering by the EK-NN rule."""
+
+from dataclasses import replace
+
+from evcore.cluster.eknnclus import EKNNClus, default_neighbors
+from evcore.lab.charts import charts
+from evcore.lab.charts.figure import Panels
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.methods._clustering import METRIC, RelationalMethod, metric_of, starts_slider
+from evcore.lab.results.clustering import Clustering
+from evcore.lab.results.method import Sweep, counts_up_to
+from evcore.lab.results.view import Picture
+from evcore.lab.settings.common import SEED
+from evcore.lab.settings.controls import Number, Whole
+from evcore.lab.views.cluster_count import HOW_MANY
+from evcore.lab.views.pairs import convergence_view
+
+
+def _most_neighbors(setup: Setup) -> int:
+    n_rows = len(setup.data.X)
+    return max(2, min(n_rows - 1, 2 * default_neighbors(n_rows)))
+
+
+def _ks(setup: Setup) -> list[int]:
+    most = _most_neighbors(setup)
+    return counts_up_to(min(len(setup.data.X) - 1, most), max(2, most // 12))
+
+
+K = Whole(
+    "k",
+    "Neighbours (K)",
+    "Each row joins the heaviest cluster among this many neighbours. More neighbours give fewer clusters.",
+    default=lambda setup: default_neighbors(len(setup.data.X)),
+    low=1,
+    high=_most_neighbors,
+    allowed=(1, 10_000),
+)
+REACH = Number(
+    "quantile",
+    "Reach (quantile)",
+    "The share of neighbours that count as close. Higher values give far neighbours more say.",
+    default=0.9,
+    low=0.1,
+    high=1.0,
+    step=0.05,
+)
+STARTS = starts_slider(5)
+
+
+def _clusters_by_k(result: Clustering[EKNNClus]) -> Picture:
+    model = result.model
+    ks = _ks(result)
+    counts = [result.refitted(n_neighbors=k).model.n_clusters_ for k in ks]
+    panels = Panels().add(charts.curve(ks, counts)).rule("x", model.n_neighbors_, label="now")
+    panels.axis("x", "neighbours (K)").axis("y", "clusters found", rangemode="tozero")
+    found = "one cluster" if model.n_clusters_ == 1 else f"{model.n_clusters_} clusters"
+    sentence = (
+        f"K = {model.n_neighbors_} gives {found}. A long flat stretch marks a number that the data supports."
+    )
+    return Picture(panels.spec(), sentence)
+
+
+class NeighbourClusters(RelationalMethod[EKNNClus]):
+    label = "Neighbours (EK-NNclus)"
+    summary = (
+        "Every row starts alone and joins its neighbours' cluster, so the number of clusters finds itself."
+    )
+    source = "Denœux, Kanjanatarakul and Sriboonchitta 2015."
+    estimator = EKNNClus
+    formulas = (
+        (
+            "A row moves to the cluster whose neighbours weigh most, each weighing",
+            r"-\ln\left(1 - e^{-\gamma d^2}\right)",
+        ),
+    )
+    controls = (K, REACH, METRIC, SEED, STARTS)
+    sweeps = {"k": Sweep(K.label, "n_neighbors", _ks)}
+    views = {
+        "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=True),
+        "convergence": convergence_view("number of clusters", "sweep"),
+    }
+    far_rows_are_ignorant = True
+
+    def build(self, setup: Setup) -> EKNNClus:
+        return EKNNClus(setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS])

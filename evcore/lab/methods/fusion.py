@@ -1,0 +1,61 @@
+"""Several classifiers, discounted and combined."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from evcore.belief.combination import RULE_NAMES
+from evcore.classify.base import Evidence
+from evcore.classify.fusion import EvidentialFusion
+from evcore.errors import InputError
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.case import Case
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.method import ClassifyingMethod, Method
+from evcore.lab.settings.controls import Choice, Choices
+
+RULE = Choice(
+    "fusion_rule",
+    "Combination rule",
+    "The cautious rule does not count shared evidence twice.",
+    default="dempster",
+    options={key: name for key, name in RULE_NAMES.items() if key != "conjunctive"},
+)
+
+
+class Fusion(ClassifyingMethod[EvidentialFusion]):
+    label = "Fusion of classifiers"
+    summary = "Several classifiers testify, each discounted by its error on held-out rows."
+    source = "Discounting and combination as in Denœux's lectures of 2009 and 2019."
+    estimator = EvidentialFusion
+    formulas = (
+        (
+            "A classifier with error ε is discounted before all are combined:",
+            r"m' = (1 - \varepsilon)\, m + \varepsilon\, m_\Omega",
+        ),
+    )
+
+    def __init__(self, classifiers: Mapping[str, Method[Any]]) -> None:
+        self._classifiers = classifiers
+        self._members = Choices(
+            "members",
+            "Classifiers to fuse",
+            "Each runs with its usual settings.",
+            default=["eknn", "logistic"],
+            options=lambda setup: {key: each.label for key, each in classifiers.items() if each is not self},
+        )
+        self.controls = (self._members, RULE)
+
+    def build(self, setup: Setup) -> EvidentialFusion:
+        members = [self._classifiers[key].build(setup.at_defaults()) for key in setup[self._members]]
+        return EvidentialFusion(members, setup[RULE])
+
+    def piece_names(
+        self, result: Classification[EvidentialFusion], case: Case, evidence: Evidence
+    ) -> list[str]:
+        names = [type(member).__name__ for member in result.model.estimators_]
+        for position, member in enumerate(result.model.estimators_):
+            with suppress(InputError):  # From Python, a member may be any classifier.
+                names[position] = result.task.method_of(member).label
+        # Two members of one kind are still two witnesses.
+        return [name if names.count(name) == 1 else f"{name} {j}" for j, name in enumerate(names, 1)]

@@ -1,0 +1,330 @@
+"""Logistic regression, read as a pooling of evidence."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import SplineTransformer, StandardScaler
+
+from evcore._types import Array
+from evcore.belief.weights import pooled_interval
+from evcore.classify.base import Evidence
+from evcore.classify.logistic import EvidentialLogistic
+from evcore.classify.radial_basis import RadialBasis
+from evcore.errors import InputError
+from evcore.lab.charts import charts, maps
+from evcore.lab.charts.figure import Panels
+from evcore.lab.charts.style import CONFLICT, IGNORANCE, INK
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.case import Case
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.method import ClassifyingMethod
+from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
+from evcore.lab.results.view import Picture, View
+from evcore.lab.results.wording import cell, cut_note, number
+from evcore.lab.settings.common import SEED
+from evcore.lab.settings.controls import Choice, Choices, Number, Whole
+from evcore.lab.settings.owners import Owner, by_name
+from evcore.lab.views.drawing import clickable, data_dots
+from evcore.lab.views.maps import MAX_MAPS
+from evcore.limits import require_memory
+
+Logistic = Classification[EvidentialLogistic]
+_CURVE_POINTS = 200
+_BASES = {
+    "linear": "The features as they are",
+    "splines": "Splines",
+    "rbf": "Radial bases",
+    "kernel": "Gaussian kernel",
+    "perceptron": "A perceptron's last layer",
+}
+
+
+def _basis_is(*bases: str) -> Callable[[Setup], bool]:
+    return lambda setup: setup[BASIS] in bases
+
+
+BASIS = Choice(
+    "basis",
+    "Evidence comes from",
+    "Anything but the plain features allows curved borders.",
+    default="linear",
+    options=_BASES,
+)
+RIDGE = Number(
+    "ridge",
+    "Penalty on large weights",
+    "Shrinks the weights of evidence. 0 is plain maximum likelihood.",
+    default=lambda setup: 0.0 if setup[BASIS] == "linear" else 0.1,
+    low=0.0,
+    high=10.0,
+    step=0.05,
+    allowed=(0.0, 1e6),
+)
+FIRST_LAYER = Whole(
+    "layer1",
+    "Units in the first layer",
+    "More units can draw more intricate borders.",
+    default=20,
+    low=2,
+    high=50,
+    when=_basis_is("perceptron"),
+)
+LAST_LAYER = Whole(
+    "layer2",
+    "Units in the last layer",
+    "Each of these units is one witness.",
+    default=10,
+    low=1,
+    high=20,
+    when=_basis_is("perceptron"),
+)
+KNOTS = Whole(
+    "knots",
+    "Knots",
+    "More knots let each feature's effect bend more often.",
+    default=4,
+    low=2,
+    high=10,
+    when=_basis_is("splines"),
+)
+CENTRES = Whole(
+    "centres",
+    "Centres",
+    "Each centre gives one bump-shaped feature.",
+    default=12,
+    low=2,
+    high=60,
+    when=_basis_is("rbf", "kernel"),
+)
+BASIS_SEED = replace(SEED, when=_basis_is("rbf", "kernel", "perceptron"))
+
+
+def _perceptron(setup: Setup) -> MLPClassifier:
+    n_rows = setup.n_labelled
+    # Large tables need fewer passes, and get larger batches.
+    return MLPClassifier(
+        (setup[FIRST_LAYER], setup[LAST_LAYER]),
+        alpha=setup[RIDGE],
+        learning_rate_init=0.01,
+        batch_size=min(n_rows, max(100, n_rows // 100)),
+        max_iter=max(30, min(500, 2_000_000 // n_rows)),
+        random_state=setup[SEED],
+    )
+
+
+def _basis_steps(setup: Setup) -> list[Any]:
+    n_centres = min(setup.n_labelled, setup[CENTRES])
+    if setup[BASIS] == "rbf":
+        return [RadialBasis(n_centres, setup[SEED])]
+    if setup[BASIS] == "kernel":
+        return [Nystroem(n_components=n_centres, random_state=setup[SEED])]
+    if setup[BASIS] == "splines":
+        n_numbers = 3 * setup.data.X.size * (setup[KNOTS] + 2)
+        require_memory(n_numbers, "Building the splines", "Use fewer knots or features.")
+        return [SplineTransformer(n_knots=setup[KNOTS])]
+    return []
+
+
+def _steps(model: EvidentialLogistic) -> list[Any]:
+    inner = model.estimator_
+    if inner is None:
+        return []
+    return [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
+
+
+def _witness_kind(model: EvidentialLogistic) -> str:
+    """What the model's own features φ are. Each "feature" comes from just one of the user's columns."""
+    steps = _steps(model)
+    if all(isinstance(step, StandardScaler | SplineTransformer | LogisticRegression) for step in steps):
+        return "feature"
+    return "hidden unit" if isinstance(steps[-1], MLPClassifier) else "basis function"
+
+
+def _has_units(result: Logistic) -> bool:
+    return _witness_kind(result.model) != "feature"
+
+
+def _origins(result: Logistic) -> Array:
+    """The user's column behind each φ."""
+    columns = [name for name, _ in result.data.encoder.columns]
+    return np.repeat(columns, result.model.coef_.shape[1] // len(columns))
+
+
+def _strongest_unit(result: Logistic) -> str:
+    _, weights = result.model.weights_of_evidence(result.data.X[:1000])
+    return str(np.abs(weights).std(axis=0).sum(axis=1).argmax() + 1)
+
+
+def _units(result: Logistic) -> dict[str, str]:
+    kind = _witness_kind(result.model).capitalize()
+    return {str(j): f"{kind} {j}" for j in range(1, result.model.coef_.shape[1] + 1)}
+
+
+def _features(result: Logistic) -> dict[str, str]:
+    return {str(j): name for j, name in enumerate(result.data.frame, 1)}
+
+
+UNIT = Choice(
+    "unit",
+    "Witness",
+    "The hidden unit or basis function to look at.",
+    default=_strongest_unit,
+    options=_units,
+    when=_has_units,
+)
+WITNESSES = Choices(
+    "witnesses",
+    "Features to show",
+    "Each feature is one witness.",
+    default=lambda result: list(_features(result))[:2],
+    options=_features,
+    at_most=3,
+    when=lambda result: not _has_units(result),
+    owner=Owner("a feature that is no longer used", lambda result: list(result.data.frame), by_name()),
+)
+
+
+def _unit_maps(result: Logistic) -> Picture:
+    """One unit's output, and its weight for each class."""
+    unit = int(result[UNIT]) - 1
+    name = _units(result)[result[UNIT]]
+    plane = plane_of(result)
+    xs, ys, cases = plane.grid()
+    outputs, weights = (values[:, unit] for values in result.model.weights_of_evidence(cases))
+    # With two classes there is one weight, for the second.
+    titles = result.titles[-weights.shape[1] :][: MAX_MAPS - 1]
+    dots, thinned = data_dots(plane, result)
+    panels = plane.panels([f"Output of {name.lower()}", *(f"Its weight for {title}" for title in titles)])
+    panels.add([maps.signed(xs, ys, outputs, np.abs(outputs).max(), "output", (CONFLICT, IGNORANCE)), *dots])
+    for k, title in enumerate(titles):
+        weight_map = maps.signed(
+            xs, ys, weights[:, k], np.abs(weights).max(), f"weight for {title}", key=k == 0
+        )
+        panels.add([weight_map, *dots], k + 1)
+    sentence = f"{name} is one witness: blue where it speaks for a class, red where it speaks against."
+    return clickable(
+        result, plane, panels, sentence, thinned, cut_note(len(titles), weights.shape[1], "classes")
+    )
+
+
+def _along(result: Logistic, name: str) -> tuple[Array, Array]:
+    """A feature's values across its range, and the weights (values, its φ, classes) that they carry."""
+    encoder = result.data.encoder
+    column = result.data.frame[name]
+    values = np.array(encoder.categories.get(name) or np.linspace(column.min(), column.max(), _CURVE_POINTS))
+    _, weights = result.model.weights_of_evidence(encoder.encode(pd.DataFrame(encoder.fill | {name: values})))
+    return values, weights[:, _origins(result) == name]
+
+
+def _only_zero(x: Array, y: Array) -> float | None:
+    crossings = np.flatnonzero(np.diff(np.sign(y)))
+    if len(crossings) != 1:
+        return None
+    i = crossings[0]
+    return float(x[i] + (x[i + 1] - x[i]) * y[i] / (y[i] - y[i + 1]))
+
+
+def _add_feature(panels: Panels, panel: int, result: Logistic, name: str) -> float | None:
+    """Its weights above, and the masses that they give below. Returns the value at which it says nothing."""
+    values, weights = _along(result, name)
+    is_text = name in result.data.encoder.categories
+    x = np.arange(len(values)) if is_text else values
+    totals = weights.sum(axis=1)
+    titles = result.titles[: maps.MAX_LEGEND]
+    silent_at = None
+    if len(titles) == 2:
+        panels.add(charts.curve(x, totals[:, 0], f"weight for {titles[1]}", tint=INK), panel)
+        weights = np.concatenate([-weights, weights], axis=2) / 2
+        silent_at = None if is_text else _only_zero(x, totals[:, 0])
+    else:
+        panels.add([charts.curve(x, totals[:, k], title, k) for k, title in enumerate(titles)], panel)
+    panels.rule("y", 0, panel)
+    if silent_at is not None:
+        panels.rule("x", silent_at, panel, number(silent_at, 3))
+
+    below = panel + panels.columns
+    found = pooled_interval(np.maximum(weights, 0).sum(axis=1), np.maximum(-weights, 0).sum(axis=1))
+    panels.add([charts.curve(x, found.belief[:, k], title, k) for k, title in enumerate(titles)], below)
+    panels.add(charts.curve(x, found.ignorance, "ignorance", 2, IGNORANCE), below)
+    panels.axis("y", "", below, range=[-0.03, 1.03])
+    for each in (panel, below):
+        if is_text:
+            panels.categories("x", values.tolist(), each)
+        else:
+            panels.axis("x", name, each)
+    return silent_at
+
+
+def _feature_curves(result: Logistic) -> Picture:
+    names = [_features(result)[key] for key in result[WITNESSES]]
+    if not names:
+        raise InputError("No feature is chosen. Pick one or more under “Features to show”.")
+    titles = [f"{kind} {name}" for kind in ("Weight of", "Masses from") for name in names]
+    panels = Panels(titles, len(names), height=470)
+    zeros = {name: _add_feature(panels, panel, result, name) for panel, name in enumerate(names)}
+    sentence = "Each feature speaks for a class where its weight is above 0, and against it below."
+    if silent := [f"{name} {number(zero, 3)}" for name, zero in zeros.items() if zero is not None]:
+        sentence += f" At {' and at '.join(silent)}, it says nothing: ignorance is total."
+    return Picture(panels.spec(), sentence, (cut_note(maps.MAX_LEGEND, len(result.titles), "classes"),))
+
+
+WEIGHTS = View(
+    group="Explain",
+    label="Weights of evidence",
+    guide="A weight of 0 says nothing; the further from 0, the stronger the evidence.",
+    draw=lambda result: _unit_maps(result) if _has_units(result) else _feature_curves(result),
+    reveals_rows=True,  # A curve runs from a feature's least value to its greatest.
+    controls=(UNIT, WITNESSES, *(control.only_when(_has_units) for control in PLANE_CONTROLS)),
+)
+
+
+class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
+    label = "Logistic regression"
+    summary = (
+        "Each feature is a witness for or against each class; "
+        "the usual probability is their pooled plausibility."
+    )
+    source = "Denœux 2019."
+    estimator = EvidentialLogistic
+    formulas = (
+        (
+            "Feature j weighs for class k, or against it when negative:",
+            r"w_{jk} = \beta_{jk}\, \phi_j(x) + \alpha_{jk}",
+        ),
+        ("A weight w gives the mass 1 − e⁻ʷ. With all pooled,", r"p(k) = pl(k) \Big/ \sum_l pl(l)"),
+    )
+    controls = (BASIS, RIDGE, FIRST_LAYER, LAST_LAYER, KNOTS, CENTRES, BASIS_SEED)
+    views = {"weights": WEIGHTS}
+    fills_subsets = True
+    gives_probability = True
+    case_remark = (
+        "Each piece also carries an equal share of how common the classes are, so a feature that says "
+        "nothing itself still leans a little towards the commoner class."
+    )
+
+    def build(self, setup: Setup) -> EvidentialLogistic:
+        if setup[BASIS] == "linear" and setup[RIDGE] == 0:
+            return EvidentialLogistic()
+        if setup[BASIS] == "perceptron":
+            return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
+        regression = LogisticRegression(C=1 / max(setup[RIDGE], 1e-4), max_iter=1000)
+        return EvidentialLogistic(make_pipeline(StandardScaler(), *_basis_steps(setup), regression))
+
+    def piece_names(self, result: Logistic, case: Case, evidence: Evidence) -> list[str]:
+        if _has_units(result):
+            return [f"{_witness_kind(result.model)} {j + 1}" for j in evidence.sources]
+        if not case.values:
+            return list(_origins(result))
+        return [f"{name} = {cell(case.values[name])}" for name in _origins(result)]
+
+    def warnings(self, model: EvidentialLogistic) -> list[str]:
+        if any(np.max(last.n_iter_) >= last.max_iter for last in _steps(model)[-1:]):
+            return ["The fit has not converged. Raise the penalty, or use fewer features."]
+        return []

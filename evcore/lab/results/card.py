@@ -1,0 +1,157 @@
+"""The card for one case: what the model says, and the pieces of evidence behind it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evcore._types import Array
+from evcore.belief.masses import Masses
+from evcore.belief.weights import Interval
+from evcore.lab.charts import charts
+from evcore.lab.charts.figure import Panels, Spec
+from evcore.lab.results.case import Case
+from evcore.lab.results.result import Result
+from evcore.lab.results.wording import cut_note, number, sentences
+
+BOUNDS_TITLE = "Belief (solid) to plausibility (pale)"
+_MAX_PIECES = 12
+_MAX_CLASSES = 8
+_MAX_MASSES_IN_WORDS = 6
+_VISIBLE_MASS = 5e-4
+_LEGEND_BELOW = {
+    "orientation": "h",
+    "y": -0.16,
+    "yanchor": "top",
+    "x": 1,
+    "xanchor": "right",
+    "traceorder": "normal",
+}
+
+
+@dataclass(frozen=True)
+class Pieces:
+    names: list[str]
+    masses: Masses
+
+
+@dataclass(frozen=True)
+class Card:
+    """masses: the case's mass function in words. parts: each piece of evidence with its own masses."""
+
+    case: Case
+    sentence: str
+    masses: str
+    warning: str
+    remarks: str
+    figure: Spec
+    parts: pd.DataFrame | None
+
+
+def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
+    """Without `with_rows`, nothing that the table records of this row or any other is said."""
+    is_a_row = case.position is not None
+    prediction = result.of_rows(np.array([case.position])) if is_a_row else result.predict(case.X)
+    warning = _range_warning(result, case, with_rows)
+    if not with_rows:
+        case = Case("One case", case.X, {}, None)
+    pieces = result.pieces(case, name_rows=with_rows)
+    return Card(
+        case,
+        result.case_sentence(case, prediction, pieces),
+        _masses_in_words(result, prediction.masses),
+        warning,
+        sentences(
+            *result.case_remarks(case),
+            cut_note(_MAX_CLASSES, len(result.titles), "answers, the most plausible,"),
+        ),
+        _figure(result, prediction.interval, prediction.masses, pieces),
+        _table(result, pieces) if pieces else None,
+    )
+
+
+def most_plausible_few(interval: Interval) -> list[int]:
+    order = np.argsort(-interval.plausibility[0], kind="stable")
+    return sorted(order[:_MAX_CLASSES].tolist())
+
+
+def _figure(result: Result[Any], interval: Interval, masses: Masses | None, pieces: Pieces | None) -> Spec:
+    titles = [BOUNDS_TITLE]
+    if masses is not None:
+        titles.append("The pieces of evidence" if pieces else "Its masses")
+    panels = Panels(titles, height=400 if pieces and len(pieces.names) >= 8 else 330)
+    panels.layout["grid"]["xgap"] = 0.42
+    charts.add_intervals(
+        panels, 0, most_plausible_few(interval), result.titles, interval, result.conflict_name
+    )
+    if pieces:
+        _add_pieces(panels, result, pieces)
+    elif masses is not None:
+        _add_masses(panels, result, masses)
+    return panels.spec(legend=_LEGEND_BELOW)
+
+
+def _add_pieces(panels: Panels, result: Result[Any], pieces: Pieces) -> None:
+    masses = pieces.masses
+    shown = np.argsort(masses.mass(masses.classes), kind="stable")[:_MAX_PIECES]
+    labels = [pieces.names[i] for i in shown]
+    titles = [result.set_title(members) for members in masses.focal]
+    panels.add(charts.stacked_masses(masses.values[shown], masses.focal, titles, labels), 1)
+    cut = f"the {len(shown)} strongest of {len(masses)}" if len(shown) < len(masses) else ""
+    panels.categories("y", labels, 1).axis("x", cut, 1, range=[0, 1])
+
+
+def _add_masses(panels: Panels, result: Result[Any], masses: Masses) -> None:
+    visible = _heaviest(masses)
+    shown = visible[:_MAX_PIECES]
+    panels.add(charts.set_bars(masses.values[0, shown], masses.focal[shown]), 1)
+    panels.categories("y", [result.set_title(members) for members in masses.focal[shown]], 1)
+    title = f"mass: the {len(shown)} greatest of {len(visible)}" if len(shown) < len(visible) else "mass"
+    panels.axis("x", title, 1, range=[0, 1.15])
+
+
+def _table(result: Result[Any], pieces: Pieces) -> pd.DataFrame:
+    titles = [result.set_title(members) for members in pieces.masses.focal]
+    return pd.DataFrame(pieces.masses.values, pieces.names, titles).rename_axis("evidence")
+
+
+def _heaviest(masses: Masses) -> Array:
+    order = np.argsort(-masses.values[0], kind="stable")
+    return order[masses.values[0, order] >= _VISIBLE_MASS]
+
+
+def _masses_in_words(result: Result[Any], masses: Masses | None) -> str:
+    if masses is None:
+        return "There are too many classes to list every mass"
+    visible = _heaviest(masses)
+    shown = visible[:_MAX_MASSES_IN_WORDS]
+    parts = [f"{result.set_title(masses.focal[j])} = {masses.values[0, j]:.3f}" for j in shown]
+    if len(shown) < len(visible):
+        parts.append(f"other sets = {1 - masses.values[0, shown].sum():.3f}")
+    return " · ".join(parts)
+
+
+def known_ranges(result: Result[Any]) -> pd.DataFrame:
+    """The "min" and "max" of each numeric feature among the rows that the model learnt from."""
+    numbers = result.data.frame.select_dtypes("number").iloc[result.training_rows]
+    return pd.DataFrame({"min": numbers.min(), "max": numbers.max()})
+
+
+def _range_warning(result: Result[Any], case: Case, with_rows: bool) -> str:
+    if result.data.is_matrix:
+        return ""
+    found = []
+    for name, low, high in known_ranges(result).itertuples():
+        value = float(case.values[name])
+        if not low <= value <= high:
+            told = f"{name} = {number(value, 5)} lies outside the data"
+            ends = f"which runs from {number(low, 5)} to {number(high, 5)}"
+            found.append(f"{told}, {ends}." if with_rows else f"{name} lies outside the data.")
+    if len(found) > 3:
+        found[3:] = [f"So do {len(found) - 3} more."]
+    return (
+        sentences(*found, "Check the value and its unit: the model has seen nothing like it.")
+        if found
+        else ""
+    )

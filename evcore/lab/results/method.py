@@ -1,0 +1,126 @@
+"""A method: all that the app knows of one estimator. docs/architecture.md shows how to add one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.classify.base import Evidence
+from evcore.data.preparation import Prepared
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.contracts import Classifier, Clusterer, Estimator
+from evcore.lab.settings.common import rounded
+from evcore.lab.settings.controls import Declared
+
+if TYPE_CHECKING:
+    from evcore.lab.results.case import Case
+    from evcore.lab.results.classification import Classification
+    from evcore.lab.results.view import View
+
+M = TypeVar("M", bound=Estimator)
+C = TypeVar("C", bound=Classifier)
+K = TypeVar("K", bound=Clusterer)
+SWEEP_STEPS = 13
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A parameter of the estimator, and the values to play through, given the result.
+
+    fixed: other parameters to set meanwhile.
+    """
+
+    label: str
+    parameter: str
+    values: Callable[[Any], Sequence[float]]
+    log: bool = False
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+
+
+def around(centre: float, below: float, above: float) -> list[float]:
+    return [rounded(value, 2) for value in np.geomspace(centre / below, centre * above, SWEEP_STEPS)]
+
+
+def counts_up_to(most: int, least: int = 1) -> list[int]:
+    counts = np.geomspace(min(least, most), most, SWEEP_STEPS).round()
+    return np.unique(counts).astype(int).tolist()
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """X: (r, p) points in the model's space. owners: the class or cluster that each stands for."""
+
+    X: Array
+    owners: Array
+
+
+class Method(Generic[M]):
+    """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view."""
+
+    label: str
+    summary: str
+    source: str
+    estimator: type[M]
+    formulas: Sequence[tuple[str, str]] = ()
+    controls: Sequence[Declared] = ()
+    sweeps: Mapping[str, Sweep] = {}
+    views: Mapping[str, View] = {}
+    takes_matrix = False
+
+    def build(self, setup: Setup) -> M:
+        """The estimator that the controls describe, not yet fitted."""
+        raise NotImplementedError
+
+    def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
+        """Further keywords of `fit`, when it is given the rows at these positions of `setup.data`."""
+        return {}
+
+    def remarks(self, model: M, setup: Setup) -> list[str]:
+        """Sentences for under the picture, such as what the fit chose for itself."""
+        return []
+
+    def prototypes(self, model: M) -> Prototypes | None:
+        return None
+
+
+class ClassifyingMethod(Method[C]):
+    """fills_subsets: its masses take 2^c columns. conflict_is_novelty: conflict means that no class fits.
+
+    gives_probability: people know its rescaled plausibility as a probability. case_remark: said of any case.
+    """
+
+    fills_subsets = False
+    conflict_is_novelty = False
+    gives_probability = False
+    case_remark = ""
+
+    def warnings(self, model: C) -> list[str]:
+        return []
+
+    def piece_names(self, result: Classification[C], case: Case, evidence: Evidence) -> list[str]:
+        """A name for each piece of evidence. Pieces with the same name are shown as one."""
+        return [f"{evidence.kind} {source + 1}" for source in evidence.sources]
+
+
+class ClusteringMethod(Method[K]):
+    """far_rows_are_ignorant: a row far from all clusters has its mass on Ω, and none is an outlier."""
+
+    far_rows_are_ignorant = False
+
+    def metric(self, model: K) -> str:
+        """The dissimilarity that the model goes by."""
+        return "euclidean"
+
+    def takes_own_columns(self, model: K) -> bool:
+        """Whether it is fitted on the user's columns, text included, and not on the encoded ones."""
+        return False
+
+    def model_input(self, model: K, data: Prepared, X: Array) -> Any:
+        return data.encoder.decode(X) if self.takes_own_columns(model) else X
+
+    def warnings(self, model: K) -> list[str]:
+        return list(model.warnings_)

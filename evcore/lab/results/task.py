@@ -1,0 +1,107 @@
+"""A task: the methods and views of one page, and how its models are fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from evcore.errors import InputError
+from evcore.lab.inputs.columns import DATA_CONTROLS, Columns
+from evcore.lab.inputs.setup import Setup, set_up
+from evcore.lab.results.method import Method
+from evcore.lab.results.view import View
+from evcore.lab.settings.controls import Choice, Declared
+
+if TYPE_CHECKING:
+    from evcore.lab.results.result import Result
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task:
+    """views: those that suit every method; the first opens the page.
+
+    result_controls: the names and the rule of assignment, which hold in every view.
+    report_views: the sections of a report.
+    """
+
+    key: str
+    supervised: bool
+    methods: Mapping[str, Method[Any]]
+    views: Mapping[str, View]
+    result_type: type[Result[Any]]
+    result_controls: Sequence[Declared]
+    report_views: Sequence[str]
+
+    @cached_property
+    def method_choice(self) -> Choice:
+        return Choice(
+            "method",
+            "Method",
+            "How the evidence is gathered. Its formulas are under the picture.",
+            default=lambda setup: next(iter(self._usable_methods(setup))),
+            options=self._usable_methods,
+        )
+
+    @cached_property
+    def view_choice(self) -> Choice:
+        return Choice(
+            "view",
+            "View",
+            "What the picture shows.",
+            default=next(iter(self.views)),
+            options=lambda result: {key: f"{view.group}: {view.label}" for key, view in result.views.items()},
+            place="nowhere",
+        )
+
+    def _usable_methods(self, setup: Setup) -> dict[str, str]:
+        methods = self.methods.items()
+        return {
+            key: method.label for key, method in methods if method.takes_matrix or not setup.data.is_matrix
+        }
+
+    @property
+    def declared(self) -> list[Declared]:
+        """Every control of the page, whether or not it is in force."""
+        methods = self.methods.values()
+        views = [*self.views.values(), *(view for method in methods for view in method.views.values())]
+        controls = [*DATA_CONTROLS, self.method_choice, self.view_choice, *self.result_controls]
+        controls += [control for method in methods for control in method.controls]
+        controls += [control for view in views for control in view.controls]
+        return list(dict.fromkeys(controls))
+
+    def set_up(self, columns: Columns) -> Setup:
+        setup = set_up(columns, self.key, self.supervised, needs_labels=self.supervised)
+        self.result_type.require_usable(setup.data)
+        return setup
+
+    def method(self, setup: Setup) -> Method[Any]:
+        return self.methods[setup[self.method_choice]]
+
+    def method_controls(self, setup: Setup) -> list[Declared]:
+        return [self.method_choice, *self.method(setup).controls]
+
+    def method_of(self, model: Any) -> Method[Any]:
+        for kind in type(model).__mro__:
+            for method in self.methods.values():
+                if method.estimator is kind:
+                    return method
+        raise InputError(
+            f"{type(model).__name__} is not one of evcore's classifiers or clusterers. Pass one, fitted."
+        )
+
+    def result(self, setup: Setup, model: Any) -> Result[Any]:
+        return self.result_type(
+            given=setup.given,
+            presets=setup.presets,
+            source=setup.source,
+            data=setup.data,
+            recipe=setup.recipe,
+            task=self,
+            method=self.method_of(model),
+            model=model,
+        )
+
+    def fit(self, setup: Setup) -> Result[Any]:
+        return self.result(setup, self.method(setup).build(setup)).refitted()

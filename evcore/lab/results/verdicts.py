@@ -1,0 +1,44 @@
+"""One named outcome a row: a decision for a classifier, a status for a clustering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.belief import focal as sets
+
+# From this much ignorance on, what is left is too faint to name a class by.
+NO_EVIDENCE = 0.999
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Row i has the outcome `codes[i]`, which keeps the classes `members[codes[i]]`."""
+
+    codes: Array
+    members: Array
+    names: list[str]
+    tints: list[str]
+
+    @property
+    def sizes(self) -> Array:
+        """How many classes each row keeps."""
+        return self.members.sum(axis=1)[self.codes]
+
+    @property
+    def row_names(self) -> Array:
+        return np.array(self.names, dtype=object)[self.codes]
+
+    def approximation_sizes(self) -> Array:
+        """(c, 2): how many rows are surely, and possibly, in each cluster."""
+        counts = np.bincount(self.codes, minlength=len(self.members))
+        alone = self.members.sum(axis=1) == 1
+        return np.column_stack([(counts * alone) @ self.members, counts @ self.members])
+
+
+def distinct_outcomes(chosen: Array) -> tuple[Array, Array]:
+    """The distinct rows, single choices first and the empty one last, and each row's position among them."""
+    outcomes, codes = sets.distinct(chosen)
+    sizes = np.where(outcomes.any(axis=1), outcomes.sum(axis=1), np.inf)
+    order = np.argsort(sizes, kind="stable")
+    return outcomes[order], np.argsort(order)[codes]

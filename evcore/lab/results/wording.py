@@ -1,0 +1,44 @@
+"""Numbers and lists as people write them."""
+
+from collections.abc import Sequence
+
+
+def number(value: float, digits: int = 4) -> str:
+    """So many significant digits, with an exponent only for extremes: 108,400, not 1.084e+05."""
+    short = f"{value:.{digits}g}"
+    if 10**digits <= abs(float(short)) < 1e15:
+        return f"{float(short):,.0f}"
+    return short
+
+
+def cell(value: float | str, digits: int = 5) -> str:
+    return value if isinstance(value, str) else number(value, digits)
+
+
+def percent(share: float) -> str:
+    """Rounding never turns a doubt into a certainty."""
+    if 0.995 <= share < 1:
+        return "over 99%"
+    if 1e-12 < share < 0.005:
+        return "under 1%"
+    return f"{share:.0%}"
+
+
+def joined(names: Sequence[str]) -> str:
+    *most, last = names
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    if len(names) <= most:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+
+
+def cut_note(shown: int, total: int, things: str) -> str:
+    """Says that a list is cut short; blank if it is not."""
+    return f"Only {shown:,} of the {total:,} {things} are shown." if shown < total else ""
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(part for part in parts if part)

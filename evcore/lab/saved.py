@@ -1,0 +1,251 @@
+"""Saved workspaces: a ZIP of JSON, Parquet and images, with no code in it. See docs/files.md."""
+
+import io
+import json
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import evcore
+from evcore._progress import report
+from evcore.data.examples import EXAMPLES
+from evcore.data.preparation import Prepared
+from evcore.data.reading import Table, read_stored
+from evcore.errors import FitWarning, InputError, TooLargeError
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.inputs.source import NAMED_SOURCES, Source, example
+from evcore.lab.settings.controls import Declared
+from evcore.lab.settings.values import Given, Texts, Value
+from evcore.lab.tasks import TASKS
+from evcore.lab.workspace import OWN, File, Workspace
+from evcore.limits import MEGABYTE, limit
+
+FORMAT = "credal-lab-analysis"
+VERSION = 2
+SUFFIX = ".credal"
+_DESCRIPTION = "analysis.json"
+_MAX_DESCRIPTION_BYTES = 50 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class Saved:
+    """task: the page that it was saved from."""
+
+    task: str
+    workspace: Workspace
+
+
+@dataclass(frozen=True)
+class Opened:
+    model: Any
+    data: Prepared
+
+
+def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
+    """Reopen a saved analysis and fit it again. The result has `.model`, and `.data` as from `prepare`.
+
+    A setting that is unknown or unusable gives a FitWarning, and its default stands in.
+    """
+    saved = read_saved(source if isinstance(source, bytes) else Path(source).read_bytes())
+    task = TASKS[saved.task]
+    result = task.fit(task.set_up(saved.workspace.columns(saved.task)))
+    for problem in result.problems():
+        warnings.warn(f"Part of the saved analysis was not used. {problem}", FitWarning, stacklevel=2)
+    return Opened(result.model, result.data)
+
+
+def _fitting_controls(workspace: Workspace) -> Iterator[tuple[str, Setup, list[Declared]]]:
+    """For each task that can run, all that its numbers depend on."""
+    for task in TASKS.values():
+        with suppress(InputError):
+            setup = task.set_up(workspace.columns(task.key))
+            yield task.key, setup, [*setup.data_controls, *task.method_controls(setup)]
+
+
+def _spelt_out(workspace: Workspace) -> Workspace:
+    """With the defaults written in, so that the file keeps its numbers if one changes."""
+    for page, setup, controls in _fitting_controls(workspace):
+        defaults = [control for control in setup.in_force(controls) if not setup.is_set(control)]
+        workspace = workspace.changed(page, **setup.spelt_out(defaults))
+    return workspace
+
+
+def _without_defaults(workspace: Workspace) -> Workspace:
+    for page, setup, controls in _fitting_controls(workspace):
+        workspace = workspace.without(page, *setup.at_their_defaults(controls))
+    return workspace
+
+
+def save(task: str, workspace: Workspace) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def table(stem: str, source: Source) -> dict[str, Any]:
+            report("Saving the tables", 0)
+            archive.writestr(f"{stem}.parquet", source.table.frame.to_parquet(index=False))
+            return _described(source)
+
+        def image(member: str, file: File) -> str:
+            archive.writestr(member, file.content)
+            return file.name
+
+        own = workspace.own if workspace.choice != OWN else None
+        description = {
+            "format": FORMAT,
+            "version": VERSION,
+            "written_by": f"evcore {evcore.__version__}",
+            "task": task,
+            "choice": workspace.choice,
+            "settings": {scope: _as_json(given) for scope, given in _spelt_out(workspace).settings.items()},
+            "table": table("table", workspace.source),
+            "own": own and table("own", own),
+            "new_cases": {
+                key: table(f"new_cases/{key}", cases) for key, cases in workspace.new_cases.items()
+            },
+            "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
+            "mask": workspace.mask and image("mask", workspace.mask),
+            "images_in_use": workspace.images_in_use,
+        }
+        archive.writestr(_DESCRIPTION, json.dumps(description, indent=1, ensure_ascii=False))
+    return buffer.getvalue()
+
+
+def _as_json(given: Given) -> dict[str, Any]:
+    return {key: {"value": value.texts, "set_for": value.owner} for key, value in given.items()}
+
+
+def _described(source: Source) -> dict[str, Any]:
+    table = source.table
+    return {
+        "title": source.title,
+        "example": source.key,
+        "credit": source.credit,
+        "fingerprint": source.fingerprint,
+        "is_file": source.is_file,
+        "is_matrix": table.is_matrix,
+        "notes": table.notes,
+        "options": dict(table.options),
+        "reading": _as_json(source.reading),
+        "unread": table.unread,
+    }
+
+
+def read_saved(content: bytes) -> Saved:
+    if len(content) > limit("MAX_FILE_MB") * MEGABYTE:
+        raise TooLargeError(
+            f"This file is larger than {limit('MAX_FILE_MB')} MB. Ask the host to raise the limit."
+        )
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            saved = _read(archive)
+    except InputError:
+        raise
+    except Exception as error:  # ZIP, JSON and Parquet each fail in many ways, and all mean the same here.
+        raise InputError(
+            f"This is not a saved analysis, or it is damaged. Open an intact {SUFFIX} file."
+        ) from error
+    return replace(saved, workspace=_without_defaults(saved.workspace))
+
+
+def _read(archive: zipfile.ZipFile) -> Saved:
+    if sum(member.file_size for member in archive.infolist()) > limit("MAX_UNPACKED_MB") * MEGABYTE:
+        raise TooLargeError(
+            f"This file unpacks to more than {limit('MAX_UNPACKED_MB'):,} MB. "
+            "Ask the host to raise the limit."
+        )
+    _require(archive.getinfo(_DESCRIPTION).file_size <= _MAX_DESCRIPTION_BYTES)
+    about = json.loads(archive.read(_DESCRIPTION))
+    _require(about["format"] == FORMAT and about["version"] >= 1)
+    if about["version"] > VERSION:
+        raise InputError(
+            f"This analysis was saved by a newer Credal Lab (format {about['version']}). "
+            "Update the app to open it."
+        )
+    _require(about["task"] in TASKS)
+    table = _source(archive, "table", about["table"])
+    read = _version_1 if about["version"] == 1 else _version_2
+    return Saved(about["task"], _on_its_own_table(read(archive, about, table), table))
+
+
+def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
+    """One task's settings, with no owners, and one file of new cases."""
+    choice = table.key or OWN
+    new_cases = {choice: _source(archive, "new_cases", about["new_cases"])} if "new_cases" in about else {}
+    given = {key: Value(_texts(texts)) for key, texts in about["settings"].items() if texts}
+    workspace = Workspace(choice, table if choice == OWN else None, new_cases=new_cases)
+    return workspace.with_given(about["task"], given)
+
+
+def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
+    _require(about["choice"] == OWN or about["choice"] in NAMED_SOURCES)
+    other_table = about["own"] and _source(archive, "own", about["own"])
+    return Workspace(
+        choice=about["choice"],
+        own=table if about["choice"] == OWN else other_table,
+        new_cases={
+            key: _source(archive, f"new_cases/{key}", each) for key, each in about["new_cases"].items()
+        },
+        images=tuple(
+            File(str(name), archive.read(f"images/{n}")) for n, name in enumerate(about["images"], 1)
+        ),
+        mask=File(str(about["mask"]), archive.read("mask")) if about["mask"] else None,
+        images_in_use=bool(about["images_in_use"]),
+        settings={scope: _given(values) for scope, values in about["settings"].items()},
+    )
+
+
+def _on_its_own_table(workspace: Workspace, table: Source) -> Workspace:
+    """If an example or a generator no longer gives the saved rows, those become the user's own table."""
+    if workspace.source.digest == table.digest:
+        return workspace
+    moved = replace(workspace.without_own_table(), choice=OWN, own=table)
+    for task in TASKS:
+        moved = moved.with_given(task, workspace.given(task))
+    cases = workspace.new_cases.get(workspace.choice)
+    return replace(moved, new_cases={**moved.new_cases, OWN: cases}) if cases else moved
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("unexpected content")
+
+
+def _texts(values: Any) -> Texts:
+    _require(isinstance(values, list) and all(isinstance(text, str) for text in values))
+    return tuple(values)
+
+
+def _given(values: Mapping[str, Any]) -> Given:
+    return {
+        key: Value(_texts(each["value"]), None if each["set_for"] is None else _texts(each["set_for"]))
+        for key, each in values.items()
+    }
+
+
+def _source(archive: zipfile.ZipFile, stem: str, about: dict[str, Any]) -> Source:
+    is_matrix = bool(about["is_matrix"])
+    frame = read_stored(archive.read(f"{stem}.parquet"), is_matrix)
+    unread = {
+        name: {int(row): str(text) for row, text in cells.items()}
+        for name, cells in about.get("unread", {}).items()
+    }
+    _require(all(0 <= row < len(frame) for cells in unread.values() for row in cells))
+    key = about["example"]
+    _require(key is None or key in NAMED_SOURCES)
+    source = Source(
+        title=str(about["title"]),
+        table=Table(
+            frame, _texts(about["notes"]), dict(about["options"]), is_matrix=is_matrix, unread=unread
+        ),
+        key=key,
+        credit=str(about["credit"]),
+        fingerprint=str(about["fingerprint"]),
+        is_file=bool(about["is_file"]),
+        reading=_given(about.get("reading", {})),
+    )
+    return example(key) if key in EXAMPLES and example(key).digest == source.digest else source

@@ -1,0 +1,1 @@
+"""Controls, declared as constants, and how their values are found."""

@@ -1,0 +1,97 @@
+"""The two tasks, with every method and shared view under its link key. The first of each is the default."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from evcore.lab.inputs.columns import columns_of
+from evcore.lab.inputs.source import Source, named_source
+from evcore.lab.methods.bayes import Bayes
+from evcore.lab.methods.contextual import ContextualNeighbours
+from evcore.lab.methods.ecm import CMeans
+from evcore.lab.methods.eknn import NearestNeighbours
+from evcore.lab.methods.eknnclus import NeighbourClusters
+from evcore.lab.methods.evclus import Dissimilarities
+from evcore.lab.methods.fusion import Fusion
+from evcore.lab.methods.logistic import LogisticEvidence
+from evcore.lab.methods.mixture import Mixture
+from evcore.lab.methods.network import Network
+from evcore.lab.results.classification import CLASS_NAMES, Classification
+from evcore.lab.results.cluster_names import CLUSTER_NAMES
+from evcore.lab.results.clustering import STATUS_RULE, Clustering
+from evcore.lab.results.decisions import DECISION_CONTROLS
+from evcore.lab.results.method import Method
+from evcore.lab.results.result import Result
+from evcore.lab.results.task import Task
+from evcore.lab.settings.values import as_given
+from evcore.lab.views import cluster_count, comparison, maps, pairs, partition, profile, rows, scores, sweep
+
+CLASSIFIERS: dict[str, Method[Any]] = {
+    "eknn": NearestNeighbours(),
+    "contextual": ContextualNeighbours(),
+    "network": Network(),
+    "logistic": LogisticEvidence(),
+    "mixture": Mixture(),
+    "bayes": Bayes(),
+}
+CLASSIFIERS["fusion"] = Fusion(CLASSIFIERS)
+CLUSTERERS: dict[str, Method[Any]] = {
+    "ecm": CMeans(),
+    "evclus": Dissimilarities(),
+    "eknnclus": NeighbourClusters(),
+}
+
+CLASSIFY = Task(
+    key="classify",
+    supervised=True,
+    methods=CLASSIFIERS,
+    views={
+        "overview": maps.OVERVIEW,
+        "mass": maps.MASS,
+        "belief": maps.BELIEF,
+        "plausibility": maps.PLAUSIBILITY,
+        "doubt": maps.DOUBT,
+        "decision": maps.DECISIONS,
+        "explain": rows.ONE_CASE,
+        "rows": rows.CLASSIFIED_ROWS,
+        "confusion": scores.CONFUSION,
+        "rejection": scores.REJECTION,
+        "coverage": scores.COVERAGE,
+        "methods": scores.ALL_METHODS,
+        "sweep": sweep.CLASSIFIER_SWEEP,
+    },
+    result_type=Classification,
+    result_controls=(*DECISION_CONTROLS, CLASS_NAMES),
+    report_views=("confusion", "coverage", "overview", "decision"),
+)
+CLUSTER = Task(
+    key="cluster",
+    supervised=False,
+    methods=CLUSTERERS,
+    views={
+        "partition": partition.PARTITION,
+        "approximations": partition.APPROXIMATIONS,
+        "sizes": partition.SIZES,
+        "profile": profile.PROFILE,
+        "mass": maps.MASS,
+        "plausibility": maps.PLAUSIBILITY,
+        "rows": rows.CLUSTERED_ROWS,
+        "masses": partition.MASSES_BY_ROW,
+        "explain": rows.ONE_CASE,
+        "count": cluster_count.HOW_MANY,
+        "shepard": pairs.SHEPARD,
+        "conflict": pairs.CONFLICTS,
+        "compare": comparison.SIDE_BY_SIDE,
+        "sweep": sweep.CLUSTERER_SWEEP,
+    },
+    result_type=Clustering,
+    result_controls=(STATUS_RULE, CLUSTER_NAMES),
+    report_views=("sizes", "partition", "profile"),
+)
+TASKS = {task.key: task for task in (CLASSIFY, CLUSTER)}
+
+
+def from_link(task: str, link: Mapping[str, Any], source: Source | None = None) -> Result[Any]:
+    """The result that a link's parameters describe, on `source` or else on the data that it names."""
+    given = as_given({key: value for key, value in link.items() if key != "data"})
+    columns = columns_of(source or named_source(link["data"], given), given)
+    return TASKS[task].fit(TASKS[task].set_up(columns))

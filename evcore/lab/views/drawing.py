@@ -1,0 +1,133 @@
+"""Rows, prototypes and the chosen case, drawn in the plane."""
+
+from typing import Any
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.errors import InputError
+from evcore.lab.charts import maps
+from evcore.lab.charts.figure import Panels, Spec
+from evcore.lab.charts.style import SEVERAL, colour
+from evcore.lab.results.card import explain
+from evcore.lab.results.case import ROW, case_of
+from evcore.lab.results.clustering import Clustering
+from evcore.lab.results.method import Prototypes
+from evcore.lab.results.plane import Plane
+from evcore.lab.results.result import Result
+from evcore.lab.results.verdicts import Verdicts
+from evcore.lab.results.view import Picture
+
+MAX_POINTS = 20_000
+MAX_POINTS_ON_MAPS = 1000
+MAX_STEPS = 40
+_BETWEEN_STYLE = {"color": SEVERAL, "symbol": "diamond-open", "line": {"width": 1.2}}
+
+
+def has_features(result: Result[Any]) -> bool:
+    return not result.data.is_matrix
+
+
+def sample(n_rows: int, at_most: int, sizes: Array | None = None) -> Array:
+    """Positions of the rows to draw.
+
+    Given each row's number of clusters, outliers and then ambiguous rows may fill up to three quarters.
+    """
+    if n_rows <= at_most:
+        return np.arange(n_rows)
+    order = np.random.default_rng(0).permutation(n_rows)
+    if sizes is not None:
+        unusual = np.concatenate([order[sizes[order] == 0], order[sizes[order] > 1]])
+        kept = 3 * at_most // 4
+        order = np.concatenate([unusual[:kept], order[sizes[order] == 1], unusual[kept:]])
+    return np.sort(order[:at_most])
+
+
+def thinning_note(shown: Array, n_rows: int, favoured: bool = False) -> str:
+    if len(shown) == n_rows:
+        return ""
+    first = ", outliers and ambiguous rows first" if favoured else ""
+    return f"{len(shown):,} of the {n_rows:,} rows are drawn{first}. Results use them all."
+
+
+def _dots(plane: Plane, rows: Array, label: str, style: Spec, total: int) -> Spec:
+    return maps.dots(plane.xy[rows], plane.data.names[rows], rows, label, style, total)
+
+
+def _coloured(codes: Array) -> Spec:
+    return {"color": [colour(k) for k in codes]}
+
+
+def class_dots(plane: Plane, codes: Array, titles: tuple[str, ...], shown: Array) -> list[Spec]:
+    """Rows by class; those without one are hollow."""
+    present = np.unique(codes[shown])
+    if len(present) > maps.MAX_LEGEND:
+        return [_dots(plane, shown, "coloured by class", _coloured(codes[shown]), len(shown))]
+    labels = (*titles, "no class")
+    order = sorted(present, key=lambda k: k < 0)
+    return [_dots(plane, shown[codes[shown] == k], labels[k], maps.class_style(k), len(shown)) for k in order]
+
+
+def status_dots(plane: Plane, verdicts: Verdicts, shown: Array) -> list[Spec]:
+    """Rows by their set of clusters. When the sets are many, they are grouped by kind."""
+    codes = verdicts.codes[shown]
+    sizes = verdicts.members.sum(axis=1)
+    groups_sure = (sizes == 1).sum() > maps.MAX_LEGEND
+    groups_between = (sizes > 1).sum() > maps.MAX_LEGEND - 5
+    grouped = ((sizes == 1) & groups_sure) | ((sizes > 1) & groups_between)
+    kinds = []
+    if groups_sure:
+        sure = sizes[codes] == 1
+        kinds.append((sure, "in one cluster", _coloured(verdicts.members.argmax(axis=1)[codes[sure]])))
+    for code in np.unique(codes[~grouped[codes]]):
+        kinds.append((codes == code, verdicts.names[code], maps.set_style(verdicts.members[code])))
+    if groups_between:
+        kinds.append((sizes[codes] > 1, "between clusters", _BETWEEN_STYLE))
+    return [_dots(plane, shown[chosen], label, style, len(shown)) for chosen, label, style in kinds]
+
+
+def stars(plane: Plane, result: Result[Any], prototypes: Prototypes | None) -> list[Spec]:
+    if prototypes is None:
+        return []
+    names = [f"Prototype {number}, for {result.titles[k]}" for number, k in enumerate(prototypes.owners, 1)]
+    tints = [colour(k) for k in prototypes.owners]
+    return [maps.landmarks(plane.project(prototypes.X), "prototypes", names, tints)]
+
+
+def data_dots(plane: Plane, result: Result[Any], at_most: int = MAX_POINTS_ON_MAPS) -> tuple[list[Spec], str]:
+    """The rows, by status or by class, with any prototypes; and a note if the rows are thinned."""
+    n_rows = len(plane.xy)
+    prototypes = stars(plane, result, result.method.prototypes(result.model))
+    if isinstance(result, Clustering):
+        shown = sample(n_rows, at_most, result.statuses.sizes)
+        return status_dots(plane, result.statuses, shown) + prototypes, thinning_note(shown, n_rows, True)
+    shown = sample(n_rows, at_most)
+    return class_dots(plane, result.data.codes, result.titles, shown) + prototypes, thinning_note(
+        shown, n_rows
+    )
+
+
+def clickable(result: Result[Any], plane: Plane, panels: Panels, sentence: str, *notes: str) -> Picture:
+    """A picture in which a click selects a case, with that case marked and explained."""
+    notes = (plane.statement, *notes)
+    card = None
+    try:
+        case = case_of(result) if result.is_set(ROW) else None
+    except InputError as error:  # Other features have left the row out; the picture still stands.
+        case = None
+        notes = (*notes, str(error))
+    if case:
+        spot = plane.project(case.X) if case.position is None else plane.xy[[case.position]]
+        for panel in range(panels.count):
+            panels.add(maps.rings(spot, "chosen case"), panel)
+        card = explain(result, case)
+    return Picture(panels.spec(), sentence, notes, plane=plane, card=card)
+
+
+def beside(plane: Plane, titles: list[str]) -> Panels:
+    """The plane on the left, and a free panel on the right."""
+    panels = Panels(titles)
+    plane.set_axes(panels, 0)
+    panels.layout["legend"] |= {"orientation": "h", "y": -0.2, "yref": "paper"}
+    panels.layout["margin"]["b"] = 110
+    return panels

@@ -1,0 +1,109 @@
+"""A setting swept through its range, to be played in the browser."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from evcore._parallel import run_each
+from evcore._progress import report
+from evcore.lab.charts import charts
+from evcore.lab.charts.figure import Panels, Spec, animated
+from evcore.lab.charts.style import CONFLICT, IGNORANCE, INK
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.clustering import Clustering
+from evcore.lab.results.evaluation import TRIAL_CONTROLS
+from evcore.lab.results.method import Sweep
+from evcore.lab.results.plane import PLANE_CONTROLS, Plane, plane_of
+from evcore.lab.results.result import Result
+from evcore.lab.results.view import Picture, View
+from evcore.lab.results.wording import number
+from evcore.lab.settings.controls import Choice, Declared
+from evcore.lab.views.drawing import beside, data_dots
+from evcore.lab.views.maps import add_decisions
+from evcore.lab.views.scores import held_out
+
+_GRID_SIDE = 60
+_TINTS = (INK, CONFLICT, IGNORANCE)
+Measure = Callable[[Any], dict[str, float]]
+DrawStep = Callable[[Any, Plane], Panels]
+
+SWEPT = Choice(
+    "sweep",
+    "Sweep",
+    "The setting to play through; the others stay as they are.",
+    default=lambda result: next(iter(result.method.sweeps)),
+    options=lambda result: {key: sweep.label for key, sweep in result.method.sweeps.items()},
+)
+
+
+def _measure_classifier(result: Classification[Any]) -> dict[str, float]:
+    held = held_out(result)
+    assert held.interval is not None
+    return {
+        "held-out error": held.error,
+        "mean conflict": held.interval.conflict.mean(),
+        "mean ignorance": held.interval.ignorance.mean(),
+    }
+
+
+def _measure_clusterer(result: Clustering[Any]) -> dict[str, float]:
+    sizes = result.statuses.sizes
+    return {
+        "rows between clusters": (sizes > 1).mean(),
+        "rows in no cluster": (sizes == 0).mean(),
+        "nonspecificity": result.model.masses_.nonspecificity().mean(),
+    }
+
+
+def _draw_decisions(result: Classification[Any], plane: Plane) -> Panels:
+    panels = beside(plane, ["Decisions", "Over the whole range"])
+    add_decisions(panels, 0, result, plane, _GRID_SIDE)
+    return panels
+
+
+def _draw_statuses(result: Clustering[Any], plane: Plane) -> Panels:
+    return beside(plane, ["Rows by status", "Over the whole range"])
+
+
+def _fit_step(result: Result[Any], sweep: Sweep, measure: Measure, value: float) -> tuple[Result[Any], Any]:
+    step = result.refitted(**{sweep.parameter: value}, **sweep.fixed)
+    return step, measure(step)
+
+
+def _sweep(measure: Measure, draw_step: DrawStep, result: Result[Any]) -> Picture:
+    sweep = result.method.sweeps[result[SWEPT]]
+    values = list(sweep.values(result))
+    n_jobs = result.model.get_params().get("n_jobs")
+    fits = run_each(partial(_fit_step, result, sweep, measure), values, n_jobs, "Sweeping")
+    curves = [
+        charts.curve(values, [measures[name] for _, measures in fits], name, k, _TINTS[k])
+        for k, name in enumerate(fits[0][1])
+    ]
+    plane = plane_of(result)
+    frames: list[Spec] = []
+    for value, (step, _) in zip(values, fits, strict=True):
+        report("Drawing the sweep", len(frames) / len(values))
+        dots, thinned = data_dots(plane, step)
+        panels = draw_step(step, plane).add(dots).add(curves, 1).rule("x", value, 1)
+        panels.axis("x", sweep.label, 1, type="log" if sweep.log else "linear")
+        panels.axis("y", "", 1, rangemode="tozero")
+        frames.append(panels.spec())
+    figure = animated(frames, [f"{sweep.label} = {number(value)}" for value in values], len(values) // 2)
+    sentence = f"Drag the slider under the picture, or press Play, to see what “{sweep.label}” does."
+    return Picture(figure, sentence, (plane.statement, result.rule_note, thinned))
+
+
+def _view(measure: Measure, draw_step: DrawStep, *controls: Declared) -> View:
+    return View(
+        group="Play",
+        label="Sweep a setting",
+        guide="The dotted line marks the value shown on the left.",
+        draw=partial(_sweep, measure, draw_step),
+        reveals_rows=True,
+        controls=(SWEPT, *PLANE_CONTROLS, *controls),
+        suits=lambda result: bool(result.method.sweeps),
+    )
+
+
+CLASSIFIER_SWEEP = _view(_measure_classifier, _draw_decisions, *TRIAL_CONTROLS)
+CLUSTERER_SWEEP = _view(_measure_clusterer, _draw_statuses)

@@ -1,0 +1,115 @@
+"""Everything that one user has chosen, as one value. A change makes a new one, which shares the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from evcore._cache import digest
+from evcore.lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
+from evcore.lab.inputs.source import Source, named_source
+from evcore.lab.settings.settings import unknown_keys
+from evcore.lab.settings.values import Given, as_given
+
+OWN = "own"
+# Pages whose settings are kept apart for each table. All of them share its "columns" settings.
+TABLE_PAGES = ("data", "classify", "cluster", "labels")
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """is_file: not pasted, so a script can read it again by its name."""
+
+    name: str
+    content: bytes = field(repr=False)
+    is_file: bool = True
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.content)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A file that was not read, kept so that the controls for reading can settle the matter."""
+
+    message: str
+    file: File | None = None
+    reading: Given = field(default_factory=dict)
+    may_be_matrix: bool = False
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """choice: the table in use, a named source or OWN. own: the user's table. upload: the file behind it.
+
+    new_cases: by choice of table. images_in_use: False while the example stands in for the images and mask.
+    settings: by scope, such as "iris/columns", "own/cluster", "combine" or "display".
+    """
+
+    choice: str = "iris"
+    own: Source | None = None
+    upload: File | None = None
+    refusal: Refusal | None = None
+    new_cases: Mapping[str, Source] = field(default_factory=dict)
+    images: tuple[File, ...] = ()
+    mask: File | None = None
+    images_in_use: bool = True
+    settings: Mapping[str, Given] = field(default_factory=dict)
+
+    @property
+    def source(self) -> Source:
+        if self.choice == OWN and self.own:
+            return self.own
+        return named_source(self.choice, self.given("data"))
+
+    def columns(self, page: str) -> Columns:
+        return columns_of(self.source, self.given(page))
+
+    def given(self, page: str) -> Given:
+        """What the user has set on a page, or under another name such as "display"."""
+        shared = self.settings.get(f"{self.choice}/columns", {}) if page in TABLE_PAGES else {}
+        return {**shared, **self.settings.get(self._scope(page), {})}
+
+    def with_given(self, page: str, given: Given) -> "Workspace":
+        """All of a page's settings replaced."""
+        own_keys = unknown_keys(given, DATA_CONTROLS) if page in TABLE_PAGES else list(given)
+        settings = {**self.settings, self._scope(page): {key: given[key] for key in own_keys}}
+        if page in TABLE_PAGES:
+            settings[f"{self.choice}/columns"] = {key: given[key] for key in given if key not in own_keys}
+        return replace(self, settings={scope: values for scope, values in settings.items() if values})
+
+    def changed(self, page: str, /, **settings: Any) -> "Workspace":
+        return self.with_given(page, {**self.given(page), **as_given(settings)})
+
+    def without(self, page: str, *keys: str) -> "Workspace":
+        return self.with_given(
+            page, {key: value for key, value in self.given(page).items() if key not in keys}
+        )
+
+    def _scope(self, page: str) -> str:
+        if page in TABLE_PAGES and page != "data":
+            return f"{self.choice}/{page}"
+        if page == "images" and self.images and self.images_in_use:
+            return "images/own"
+        return page
+
+    def without_own_table(self) -> "Workspace":
+        """The user's table gone, with all that was set for it."""
+        return replace(
+            self,
+            choice=Workspace.choice if self.choice == OWN else self.choice,
+            own=None,
+            upload=None,
+            new_cases={choice: cases for choice, cases in self.new_cases.items() if choice != OWN},
+            settings={
+                scope: given for scope, given in self.settings.items() if not scope.startswith(f"{OWN}/")
+            },
+        )
+
+    @property
+    def uploads(self) -> list[Source | File]:
+        """All that came from the user's files."""
+        refused = self.refusal.file if self.refusal else None
+        held = [self.own, self.upload, refused, *self.new_cases.values(), *self.images, self.mask]
+        return [each for each in held if each is not None]

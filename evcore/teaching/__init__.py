@@ -1,1 +1,0 @@
-"""The course, the gallery of figures and the calculator."""

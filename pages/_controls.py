@@ -1,0 +1,21 @@
+"""Every page's controls. A link or a saved file may hold these keys, and no others."""
+
+from collections.abc import Sequence
+
+from evcore.lab.inputs.columns import DATA_CONTROLS
+from evcore.lab.settings.controls import Declared
+from evcore.lab.tasks import CLASSIFY, CLUSTER
+from pages._teaching import calculator, gallery, lessons
+from pages._tools import drawing, labelling, preview, segmentation
+
+CONTROLS: dict[str, Sequence[Declared]] = {
+    "home": (),
+    "data": (*DATA_CONTROLS, preview.WAY, drawing.PEN),
+    "classify": CLASSIFY.declared,
+    "cluster": CLUSTER.declared,
+    "labels": labelling.CONTROLS,
+    "images": segmentation.CONTROLS,
+    "combine": calculator.CONTROLS,
+    "figures": (gallery.FIGURE,),
+    "lessons": lessons.CONTROLS,
+}

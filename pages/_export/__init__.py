@@ -1,0 +1,1 @@
+"""What leaves the app: reports, scripts and tables."""

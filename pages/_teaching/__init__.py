@@ -1,0 +1,1 @@
+"""The course, the gallery and the calculator."""

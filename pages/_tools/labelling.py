@@ -1,0 +1,73 @@
+"""What is gained by keeping the doubt in labels: one method, trained both ways."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from evcore._cache import digest
+from evcore.data.soft_labels import hardened
+from evcore.errors import InputError
+from evcore.lab.inputs.columns import DATA_CONTROLS, LABELS
+from evcore.lab.results.decisions import DECIDE
+from evcore.lab.results.evaluation import TEST, TRIAL_CONTROLS, Trial, training_labels
+from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
+from evcore.lab.results.result import Result
+from evcore.lab.results.view import Picture
+from evcore.lab.results.wording import sentences
+from evcore.lab.tasks import CLASSIFY
+from evcore.lab.views.drawing import data_dots
+from evcore.lab.views.maps import add_decisions
+
+MAX_LISTED = 200
+PICTURE_CONTROLS = (
+    *PLANE_CONTROLS,
+    replace(TEST, place="fold"),
+    *TRIAL_CONTROLS[1:],
+    CLASSIFY.result_type.names_control,
+)
+CONTROLS = (
+    *DATA_CONTROLS,
+    CLASSIFY.method_choice,
+    *(control for method in CLASSIFY.methods.values() for control in method.controls),
+    *PICTURE_CONTROLS,
+)
+
+
+def hard_and_soft(result: Result[Any]) -> Picture:
+    soft = result.changed(**{DECIDE.key: "plausibility"})
+    data = soft.data
+    if data.soft_labels is None:
+        raise InputError("These labels hold no doubt. Choose another kind under “Labels come from”.")
+    said = hardened(data.soft_labels)
+    if (said < 0).all():
+        raise InputError(
+            "No label favours one class, so there are no hard labels to compare with. "
+            "Classify can still use them."
+        )
+    forced = replace(data, soft_labels=training_labels(data, hard=True), digest=digest(data, "hard"))
+    hard = replace(soft, data=forced).refitted()
+    trial = Trial(soft)
+    hard_error = trial.run(soft.model, hard=True, method=soft.method).error
+    soft_error = trial.run(soft.model, method=soft.method).error
+
+    plane = plane_of(soft)
+    panels = plane.panels(
+        [f"Doubt thrown away: {hard_error:.1%} errors", f"Doubt kept: {soft_error:.1%} errors"]
+    )
+    dots, thinned = data_dots(plane, replace(soft, data=replace(data, codes=said)))
+    for panel, each in enumerate((hard, soft)):
+        add_decisions(panels, panel, each, plane)
+        panels.add(dots, panel)
+    sentence = sentences(
+        "A simulated expert blurs the recorded classes." if soft[LABELS] == "simulated" else "",
+        f"Trusting every label fully gives {hard_error:.1%} errors; "
+        f"keeping the doubt gives {soft_error:.1%}.",
+    )
+    notes = ("Markers show each label's likeliest class.", trial.statement, plane.statement, thinned)
+    return Picture(panels.spec(), sentence, notes)
+
+
+def label_table(result: Result[Any]) -> pd.DataFrame:
+    labels = training_labels(result.data, hard=False)[:MAX_LISTED]
+    return labels.to_frame().set_axis(pd.Index(result.data.names[:MAX_LISTED], name="row"))

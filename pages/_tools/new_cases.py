@@ -1,0 +1,65 @@
+"""Predictions for a second file."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evcore.lab.inputs.source import Source
+from evcore.lab.results.findings import findings
+from evcore.lab.results.result import Result
+from evcore.lab.results.wording import cut_note
+from evcore.lab.settings.values import as_given
+from evcore.lab.workspace import File
+from pages._export import tables
+from pages._tools import reading
+from pages._tools.uploads import admit, uploader
+from pages._ui import handover, pictures
+from pages._ui.page import Page
+from pages._ui.text import aside, literal, paragraph
+
+_MAX_LINES = 5000
+
+
+def new_cases(ui: Page, result: Result[Any]) -> None:
+    choice = ui.workspace.choice
+
+    def take(page: Page, files: list[File]) -> None:
+        source = reading.read(files[0], as_given({reading.KIND.key: "table"}))
+        result.data.new_cases(source.table)
+        admit(page, replace(page.workspace, new_cases={**page.workspace.new_cases, choice: source}))
+
+    def remove() -> None:
+        others = {key: cases for key, cases in ui.workspace.new_cases.items() if key != choice}
+        ui.change(replace(ui.workspace, new_cases=others))
+
+    help_ = "Its columns are matched to the features by name, in any order."
+    uploader(ui, "Predict new cases from a second file", help_, take)
+    if source := ui.workspace.new_cases.get(choice):
+        st.button(literal(f"Remove {source.title}"), icon=":material/close:", on_click=remove)
+        with ui.refusals():
+            _show(ui, result, source)
+
+
+def _show(ui: Page, result: Result[Any], source: Source) -> None:
+    cases = result.data.new_cases(source.table)
+    listed = np.arange(min(len(cases.X), _MAX_LINES))
+    found = findings(result, listed, cases, with_masses=False).set_axis(
+        pd.Index(cases.names[listed], name="row")
+    )
+    paragraph(f"Decisions for the {len(cases.X):,} new cases in {source.title}.")
+    if n_outside := (found["warning"] != "").sum():
+        st.warning(
+            f"In {n_outside:,} of the {len(found):,} cases listed, a value lies outside the data. "
+            "Check it and its unit: the model has seen nothing like it.",
+            icon=":material/warning:",
+        )
+    aside(*source.table.notes, *cases.notes, cut_note(len(listed), len(cases.X), "cases"))
+    pictures.table(found, "The new cases")
+    build = partial(tables.csv_file, result, cases)
+    handover.download_rows(
+        ui, "New cases as CSV", "new_cases.csv", build, "Your rows, with the result for each."
+    )

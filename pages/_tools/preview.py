@@ -1,0 +1,53 @@
+"""A first look at a table, before any model."""
+
+import pandas as pd
+
+from evcore.data.reading.table import counted
+from evcore.lab.inputs.columns import Columns, role_keywords
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.plane import PLANE, plane_of
+from evcore.lab.results.view import Picture
+from evcore.lab.results.wording import sentences
+from evcore.lab.settings.controls import Choice
+from evcore.lab.views.drawing import class_dots, sample, thinning_note
+
+WAYS = {
+    "upload": "Upload a file",
+    "paste": "Paste cells",
+    "draw": "Draw or generate",
+    "open": "Open a saved analysis",
+}
+WAY = Choice("way", "Way in", "Where the data comes from.", default="upload", options=WAYS, place="nowhere")
+_MAX_POINTS = 3000
+_KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates"}
+
+
+def data_picture(setup: Setup) -> Picture:
+    data = setup.data
+    plane = plane_of(setup.changed(**{PLANE.key: "features" if data.classes else "principal"}))
+    shown = sample(len(data.X), _MAX_POINTS)
+    figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=230)
+    if data.is_matrix:
+        content = f"the dissimilarities of {len(data.X):,} objects"
+    else:
+        rows = counted(len(data.table.frame), "row")
+        classes = counted(len(data.classes), "class") if data.classes else "no class"
+        content = (
+            f"{len(data.X):,} of {rows} in use, with {counted(data.frame.shape[1], 'feature')} and {classes}"
+        )
+    sentence = sentences(f"{setup.source.title}: {content}.", *data.notes)
+    return Picture(figure, sentence, (thinning_note(shown, len(data.X)),))
+
+
+def column_table(columns: Columns) -> pd.DataFrame:
+    frame = columns.source.table.frame
+    keywords = role_keywords(columns)
+    roles = {name: f"ignored: {reason}" for name, reason in columns.source.suggestion.ignored.items()}
+    roles |= dict.fromkeys(keywords["features"], "feature")
+    roles |= {keywords["names"]: "row names", keywords["target"]: "class"}
+    described = {
+        "role": [roles.get(name, "ignored") for name in frame],
+        "holds": [_KINDS.get(kind.kind, "text") for kind in frame.dtypes],
+        "gaps": frame.isna().sum().to_numpy(),
+    }
+    return pd.DataFrame(described, pd.Index(frame.columns, name="column"))

@@ -1,0 +1,26 @@
+// Shared by the app's charts and its reports.
+
+const PHONE = 640;
+
+// On a phone the panels stack, and the legend moves below them.
+function stack(layout, traces) {
+  const { rows, columns } = layout.grid;
+  const panels = Object.keys(layout).filter((key) => key.startsWith("xaxis")).length;
+  if (columns > 1) {
+    layout.grid = { ...layout.grid, rows: panels, columns: 1, ygap: 0.3 };
+    layout.height = panels * Math.min(280, Math.max(200, layout.height / rows));
+    for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
+      const first = layout[key.slice(0, 5)];
+      layout[key] = { ...layout[key], showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
+    }
+  }
+  for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {
+    Object.assign(note, { xref: "paper", x: 1, xanchor: "right" });
+  }
+  const room = 22 * Math.ceil(traces.filter((trace) => trace.showlegend).length / 2);
+  layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "paper", yanchor: "top" };
+  layout.legend.y = -50 / Math.max(layout.height - 72, 100);
+  layout.margin = { ...layout.margin, b: 54 + room };
+  layout.height += room;
+  layout.dragmode = false; // A swipe scrolls the page.
+}

@@ -1,0 +1,200 @@
+"""What the server remembers of each browser, in memory only, and when it lets go."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from evcore._cache import Store, bytes_held
+from evcore.errors import TooLargeError
+from evcore.lab.settings.values import Texts
+from evcore.lab.workspace import File, Workspace
+from evcore.limits import MEGABYTE, limit
+
+Address = dict[str, Texts]
+TAB_SECONDS = 120
+BROWSER_SECONDS = 3600
+_MAX_STEPS = 200
+
+
+class Note(NamedTuple):
+    text: str
+    is_refusal: bool = False
+
+
+@dataclass
+class Step:
+    """One entry of the browser's history. addresses: those that it has been shown under."""
+
+    page: str
+    workspace: Workspace
+    addresses: list[Address]
+
+
+@dataclass(eq=False)
+class Browser:
+    """latest: what a new tab starts from. steps: by the token in their address."""
+
+    key: str
+    seen: float
+    latest: Workspace = field(default_factory=Workspace)
+    steps: dict[str, Step] = field(default_factory=dict)
+    tabs: list["Tab"] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Tab:
+    """step: its token; blank once the user has done something, until that is recorded as a new step.
+
+    pending: slow work that a widget asked for. awaited: a link to a file that is not here yet.
+    arrived: the settings come from a link or a file, and have not been checked yet.
+    """
+
+    browser: Browser
+    session: str
+    seen: float
+    workspace: Workspace
+    page: str = ""
+    step: str = ""
+    pending: Callable[[Any], None] | None = None
+    awaited: Address | None = None
+    arrived: bool = False
+    notes: list[Note] = field(default_factory=list)
+    finished_runs: int = 0
+
+
+class Browsers:
+    """`is_open` says whether a session is still connected, and `close` ends one."""
+
+    def __init__(
+        self,
+        is_open: Callable[[str], bool],
+        close: Callable[[str], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.store = Store(limit("CACHE_MB") * MEGABYTE)
+        self._is_open = is_open
+        self._close = close
+        self._clock = clock
+        self._browsers: dict[str, Browser] = {}
+        self._lock = threading.RLock()
+
+    def open_tab(self, key: str, session: str) -> Tab:
+        with self._lock:
+            browser = self._browsers.setdefault(key, Browser(key, self._clock()))
+            browser.tabs.append(Tab(browser, session, self._clock(), browser.latest))
+            return browser.tabs[-1]
+
+    def record(self, tab: Tab, address: Address) -> None:
+        with self._lock:
+            steps = tab.browser.steps
+            earlier = steps.pop(tab.step, None)
+            others = [each for each in earlier.addresses if each != address] if earlier else []
+            steps[tab.step] = Step(tab.page, tab.workspace, [*others[-2:], address])
+            tab.browser.latest = tab.workspace
+            if len(steps) > _MAX_STEPS:
+                del steps[next(iter(steps))]
+
+    def forget(self, tab: Tab) -> None:
+        """Drop all that this browser has sent or set, and end its other tabs."""
+        with self._lock:
+            self._empty(tab.browser, keep=tab)
+
+    def _empty(self, browser: Browser, keep: Tab | None = None) -> None:
+        for tab in list(browser.tabs):
+            if tab is not keep:
+                self._end(tab)
+        if keep:
+            keep.workspace = Workspace()
+        else:
+            del self._browsers[browser.key]
+        browser.latest = Workspace()
+        browser.steps.clear()
+        self.store.forget(browser.key)
+
+    def _end(self, tab: Tab) -> None:
+        tab.browser.tabs.remove(tab)
+        tab.workspace = Workspace()
+        tab.pending = None
+        self._close(tab.session)
+
+    def sweep(self) -> None:
+        """Let go of the tabs and browsers that left long enough ago."""
+        now = self._clock()
+        with self._lock:
+            count = len(self._browsers) + len(self._tabs)
+            for tab in self._tabs:
+                if self._is_open(tab.session):
+                    tab.seen = tab.browser.seen = now
+                elif now - tab.seen >= TAB_SECONDS:
+                    self._end(tab)
+            for browser in list(self._browsers.values()):
+                if now - browser.seen >= BROWSER_SECONDS:
+                    self._empty(browser)
+            has_let_go = len(self._browsers) + len(self._tabs) < count
+        if has_let_go:
+            gc.collect()  # A session is full of cycles, and nothing else may trigger a collection for hours.
+
+    @property
+    def _tabs(self) -> list[Tab]:
+        return [tab for browser in self._browsers.values() for tab in browser.tabs]
+
+    def admit(self, tab: Tab, workspace: Workspace) -> None:
+        """Make room for a tab's new workspace, at the cost of those who have left, and then of Back."""
+        budget = limit("SESSIONS_MB") * MEGABYTE
+        with self._lock:
+            others = [each for each in self._tabs if each is not tab and self._is_open(each.session)]
+            in_use = [workspace, *(each.workspace for each in others)]
+            if _size(in_use) > budget:
+                raise _no_room(_size([workspace]), budget)
+            present = {tab.browser, *(each.browser for each in others)}
+            left = [browser for browser in self._browsers.values() if browser not in present]
+            for browser in sorted(left, key=lambda browser: browser.seen):
+                if self._held(tab, workspace) > budget and _size(_workspaces(browser, tab)):
+                    self._empty(browser)
+            if self._held(tab, workspace) > budget:
+                self._keep_only(in_use, [tab, *others])
+
+    def _held(self, tab: Tab, workspace: Workspace) -> int:
+        kept = [each for browser in self._browsers.values() for each in _workspaces(browser, tab)]
+        return _size([workspace, *kept])
+
+    def _keep_only(self, in_use: list[Workspace], open_tabs: list[Tab]) -> None:
+        wanted = {upload for workspace in in_use for upload in workspace.uploads}
+        for tab in self._tabs:
+            if tab not in open_tabs:
+                self._end(tab)
+        for browser in self._browsers.values():
+            steps = browser.steps.items()
+            browser.steps = {
+                token: step for token, step in steps if wanted.issuperset(step.workspace.uploads)
+            }
+            if not wanted.issuperset(browser.latest.uploads):
+                browser.latest = Workspace()
+
+
+def _workspaces(browser: Browser, but_for: Tab) -> list[Workspace]:
+    of_tabs = [tab.workspace for tab in browser.tabs if tab is not but_for]
+    return [browser.latest, *of_tabs, *(step.workspace for step in browser.steps.values())]
+
+
+def _size(workspaces: Iterable[Workspace]) -> int:
+    uploads = {upload for workspace in workspaces for upload in workspace.uploads}
+    return (
+        bytes_held([each.content if isinstance(each, File) else each.table for each in uploads])
+        if uploads
+        else 0
+    )
+
+
+def _no_room(needed: int, budget: int) -> TooLargeError:
+    if needed > budget:
+        remedy = "Use a smaller file, or ask the host to raise the limit."
+    else:
+        remedy = "Others are using the rest: try again when they have left, or use a smaller file."
+    return TooLargeError(
+        f"Your files would take {needed / MEGABYTE:,.1f} MB of the server's memory, "
+        f"which keeps {budget // MEGABYTE:,} MB for all users together. {remedy}"
+    )

@@ -1,0 +1,91 @@
+"""What a link's parameters do to a workspace."""
+
+from dataclasses import replace
+
+from evcore.lab.inputs.columns import DATA_CONTROLS
+from evcore.lab.inputs.source import NAMED_SOURCES
+from evcore.lab.settings.controls import Flag
+from evcore.lab.settings.settings import unknown_keys
+from evcore.lab.settings.values import Given, as_given
+from evcore.lab.workspace import OWN, TABLE_PAGES, Workspace
+from pages._tools.reading import READING_CONTROLS
+from pages._ui.browsers import Address, Note, Tab
+
+PRESENT = Flag("present", "Presenting", "A larger picture and type, without the exports.", default=False)
+WITH_ROWS = Flag(
+    "with_rows",
+    "Include individual rows",
+    "Turn this off when the rows are people, or otherwise confidential. Reports, cases, scripts and figures "
+    "then leave them out, and the tables of results are withheld.",
+    default=True,
+)
+EXACT = Flag(
+    "exact",
+    "Type exact values",
+    "Turns the sliders into boxes, which also take values beyond a slider's ends.",
+    default=False,
+    place="fold",
+)
+LINKED_DISPLAY = (PRESENT, WITH_ROWS)
+_NAMES_THE_TABLE = ("data", "file", "digest")
+
+
+def follow(tab: Tab, page: str, link: Address) -> None:
+    """Take on a link's settings, or wait for the file that it needs."""
+    rest = {key: link[key] for key in unknown_keys(link, LINKED_DISPLAY)}
+    workspace = tab.workspace.changed("display", **{key: link[key] for key in link if key not in rest})
+    tab.workspace = workspace
+    tab.arrived = True
+    if not rest:
+        return
+    if page == "images":
+        names = tuple(file.name for file in workspace.images)
+        tab.workspace = replace(workspace, images_in_use=rest.get("files") == names)
+    elif page in TABLE_PAGES and "file" in rest:
+        if not _has_the_table(workspace, rest):
+            tab.awaited = rest
+            return
+        tab.workspace = replace(workspace, choice=OWN)
+    elif page in TABLE_PAGES and "data" in rest:
+        _choose_example(tab, rest["data"][-1])
+    apply(tab, page, rest)
+
+
+def reading_of(link: Address) -> Given:
+    others = unknown_keys(link, READING_CONTROLS)
+    return as_given({key: texts for key, texts in link.items() if key not in others})
+
+
+def _has_the_table(workspace: Workspace, link: Address) -> bool:
+    own = workspace.own
+    return own is not None and link.get("digest") == (own.fingerprint,) and own.reading == reading_of(link)
+
+
+def _choose_example(tab: Tab, key: str) -> None:
+    if key in NAMED_SOURCES:
+        tab.workspace = replace(tab.workspace, choice=key)
+    else:
+        tab.notes.append(Note(f"There is no example called “{key[:40]}”."))
+
+
+def apply(tab: Tab, page: str, link: Address) -> None:
+    """The link's settings replace the page's. One that says nothing of the data leaves its columns alone."""
+    before = tab.workspace.given(page)
+    given = as_given({key: texts for key, texts in link.items() if key != "withheld"})
+    if page in TABLE_PAGES:
+        page_keys = [key for key in unknown_keys(link, DATA_CONTROLS) if key not in _NAMES_THE_TABLE]
+        if len(page_keys) == len(link):
+            others = unknown_keys(before, DATA_CONTROLS)
+            given |= {key: value for key, value in before.items() if key not in others}
+        given = {
+            key: given[key] for key in unknown_keys(given, READING_CONTROLS) if key not in _NAMES_THE_TABLE
+        }
+
+    withheld = link.get("withheld", ())
+    given |= {key: before[key] for key in withheld if key in before}
+    if not set(withheld) <= set(before):
+        tab.notes.append(
+            Note("The sender's own names or typed values stay out of links: ask for the saved analysis.")
+        )
+    tab.workspace = tab.workspace.with_given(page, given)
+    tab.arrived = True

@@ -1,0 +1,154 @@
+"""One run of one page: how the user arrived, their checked settings, and the step that it leaves."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from evcore.lab.settings.controls import Declared
+from evcore.lab.settings.settings import Review, Settings, unknown_keys, unknown_note
+from evcore.lab.settings.values import Given, encode
+from evcore.lab.workspace import Workspace
+from pages._controls import CONTROLS
+from pages._ui import links
+from pages._ui.browsers import Address, Note
+from pages._ui.sessions import BROWSERS, current_tab
+
+S = TypeVar("S", bound=Settings)
+_TOKEN = re.compile(r"[0-9a-f]{8}")
+
+
+class Visit:
+    """link: the address so far. keeps_private: the data is the user's, so nothing made of it goes in."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.tab = current_tab()
+        self.link: Address = {}
+        self.keeps_private = False
+        self.came_by_menu = self.tab.page != name and not st.query_params
+        self._address = {key: tuple(st.query_params.get_all(key)) for key in st.query_params}
+        # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
+        if self.tab.page != name or getattr(get_script_run_ctx(), "is_history_navigation", False):
+            self._arrive()
+
+    def _arrive(self) -> None:
+        tab = self.tab
+        link = dict(self._address)
+        token = link.pop("step", ("",))[-1]
+        step = tab.browser.steps.get(token)
+        tab.page = self.name
+        tab.awaited = None
+        tab.step = token if _TOKEN.fullmatch(token) else ""
+        if step:
+            tab.workspace = step.workspace
+            if step.page == self.name and self._address in step.addresses:
+                return
+            tab.step = ""
+        if link:
+            links.follow(tab, self.name, link)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.tab.workspace
+
+    @property
+    def given(self) -> Given:
+        return self.workspace.given(self.name)
+
+    @property
+    def display(self) -> Settings:
+        return Settings(given=self.workspace.given("display"))
+
+    def change(self, workspace: Workspace) -> None:
+        """Something that the user did, and that Back undoes."""
+        self.tab.workspace = workspace
+        self.tab.step = ""
+
+    def amend(self, workspace: Workspace) -> None:
+        """A consequence of what the user did, and part of the same step."""
+        self.tab.workspace = workspace
+
+    def set(self, **settings: Any) -> None:
+        self.change(self.workspace.changed(self.name, **settings))
+
+    def unset(self, *keys: str) -> None:
+        self.change(self.workspace.without(self.name, *keys))
+
+    def later(self, work: Callable[[Any], None]) -> None:
+        """Slow work waits for the run, where it can show progress. It is given that run's page."""
+        self.tab.pending = work
+
+    def tell(self, text: str, is_refusal: bool = False) -> None:
+        self.tab.notes.append(Note(text, is_refusal))
+
+    def drop_unknown_settings(self) -> None:
+        unknown = unknown_keys(self.given, CONTROLS[self.name])
+        for key in unknown:
+            self.tell(unknown_note(key))
+        self.amend(self.workspace.without(self.name, *unknown))
+        self._take(self.display, self.display.review(links.LINKED_DISPLAY), "display")
+
+    def check(self, settings: S, declared: Iterable[Declared], review: Review | None = None) -> S:
+        """The settings, less those of these controls that cannot stand. They go into the address."""
+        controls = list(declared)
+        settings = self._take(settings, review or settings.review(controls), self.name)
+        if self.tab.arrived:
+            # A link spells out defaults too. Without those, they follow other settings, as for the sender.
+            usual = settings.at_their_defaults(controls)
+            self.amend(self.workspace.without(self.name, *usual))
+            settings = replace(settings, given=self.given)
+        self.link |= settings.spelt_out(controls)
+        return settings
+
+    def _take(self, settings: S, review: Review, scope: str) -> S:
+        for label, reason in review.unusable.items():
+            if self.tab.arrived:
+                self.tell(f"{reason} Its default stands in.")
+            else:
+                self.tell(f"“{label}” went back to its default: its value does not apply here.")
+        for note in review.orphaned:
+            self.tell(note)
+        given = {
+            key: value for key, value in settings.given.items() if key not in review.replaced
+        } | review.kept
+        self.amend(self.workspace.with_given(scope, given))
+        return settings if given == settings.given else replace(settings, given=given)
+
+    @property
+    def display_link(self) -> Address:
+        display = self.display
+        unusual = [flag for flag in links.LINKED_DISPLAY if display[flag] != flag.default]
+        return {flag.key: encode(display[flag]) for flag in unusual}
+
+    def begin_step(self) -> None:
+        """Recorded before any slow fit, so that Back and reload already work during it."""
+        if not self.tab.step and not self.tab.awaited:
+            self.tab.step = secrets.token_hex(4)
+            self._show(self._address)
+
+    def end_step(self) -> Address:
+        """The address of what is on screen, with the settings of the page's other views."""
+        if self.tab.awaited:
+            return self._address
+        given = self.given
+        link = self.link | {key: value.texts for key, value in given.items() if key not in self.link}
+        if self.keeps_private:
+            public = unknown_keys(link, [each for each in CONTROLS[self.name] if each.private])
+            withheld = tuple(key for key in given if key not in public)
+            link = {key: link[key] for key in public} | ({"withheld": withheld} if withheld else {})
+        self.tab.step = self.tab.step or secrets.token_hex(4)
+        self._show(link | self.display_link)
+        return self._address
+
+    def _show(self, link: Address) -> None:
+        address = {key: texts for key, texts in link.items() if key != "step"} | {"step": (self.tab.step,)}
+        BROWSERS.record(self.tab, address)
+        # Until tab.js has loaded, Streamlit would add an entry to the history; tab.js then sets the address.
+        if self.tab.finished_runs and address != self._address:
+            st.query_params.from_dict(address)
+        self._address = address

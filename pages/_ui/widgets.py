@@ -1,0 +1,159 @@
+"""A widget for each kind of control. A widget only shows a value: the workspace holds it."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evcore._cache import digest
+from evcore.lab.results.case import RowChoice
+from evcore.lab.results.wording import number
+from evcore.lab.settings.cells import Cells, NumberTable
+from evcore.lab.settings.controls import Choice, Choices, Control, Flag, Names, Number, Slider, Text, Whole
+from evcore.lab.settings.settings import Settings
+from pages._ui.text import literal
+
+Store = Callable[[Any], None]
+_NICE = (1, 1.1, 1.2, 1.3, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.7, 3, 3.3, 3.6, 4, 4.5, 5, 5.5, 6, 6.5, 7, 8, 9)
+_PIXELS_A_LETTER = 7
+
+
+def synced(
+    widget: Callable[..., Any], label: str, key: str, value: Any, store: Store, **options: Any
+) -> None:
+    """A widget that shows `value`, and hands the user's changes to `store`."""
+    key = f"{key}/{widget.__name__}/{digest(label)[:8]}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    # A widget in a closed fold is drawn later, from its default, so the default must be the value too.
+    if "index" in _parameters(widget):
+        options["index"] = None if value is None else options["options"].index(value)
+    else:
+        options["default" if "default" in _parameters(widget) else "value"] = value
+    widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
+
+
+def choose(
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    labels: Mapping[Any, str],
+    value: Any,
+    store: Store,
+    **more: Any,
+) -> None:
+    """The browser reports a choice by its label, so other labels need another widget."""
+    key = f"{key}/{digest(labels)[:8]}"
+    synced(widget, label, key, value, store, options=list(labels), format_func=labels.get, **more)
+
+
+@cache
+def _parameters(widget: Callable[..., Any]) -> set[str]:
+    return set(inspect.signature(widget).parameters)
+
+
+def draw(control: Control[Any], settings: Settings, scope: str, store: Store, exact: bool = False) -> None:
+    """With `exact`, sliders become boxes."""
+    key = f"{scope}/{control.key}"
+    label = literal(control.label)
+    value = settings[control]
+    help_ = literal(control.help)
+    if isinstance(control, Names):
+        _names(control, control.offered(settings), key, dict(value), store)
+    elif isinstance(control, NumberTable):
+        st.caption(literal(f"{control.label}. {control.help}"))
+        _table(control.label, *control.headings(settings), key, value, store)
+    elif isinstance(control, Choices):
+        most = control.at_most(settings) if callable(control.at_most) else control.at_most
+        offered = control.offered(settings)
+        choose(st.multiselect, label, key, offered, list(value), store, help=help_, max_selections=most)
+    elif isinstance(control, Choice):
+        choose(st.selectbox, label, key, control.offered(settings), value, store, help=help_)
+    elif isinstance(control, RowChoice) and value in (names := control.names(settings) or {}):  # type: ignore[arg-type]
+        choose(st.selectbox, label, key, names, value, store, help=help_)
+    elif isinstance(control, Slider):
+        widget, options = (_box if control.typed or exact else _slider)(control, settings)
+        synced(widget, label, key, value, store, help=help_, **options)
+    else:
+        assert isinstance(control, Flag | Text)
+        synced(
+            st.toggle if isinstance(control, Flag) else st.text_input, label, key, value, store, help=help_
+        )
+
+
+def _format(control: Slider[Any]) -> str:
+    return "%d" if isinstance(control, Whole) else "%.10g"
+
+
+def _box(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], dict[str, Any]]:
+    least, most = control.limits(settings)
+    usual_step = 1 if isinstance(control, Whole) else abs(settings.usual(control)) / 10 or 0.1
+    step = control.step or usual_step
+    return st.number_input, {"min_value": least, "max_value": most, "step": step, "format": _format(control)}
+
+
+def _slider(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], dict[str, Any]]:
+    low, high = control.ends(settings)
+    value = settings[control]
+    if isinstance(control, Number) and control.log:
+        steps = sorted({*_nice_steps(low, high), float(settings.usual(control)), value})
+        return st.select_slider, {"options": steps, "format_func": partial(number, digits=6)}
+    ends = {"min_value": min(low, value), "max_value": max(high, value)}
+    return st.slider, ends | {"step": control.step, "format": _format(control)}
+
+
+def _nice_steps(low: float, high: float) -> list[float]:
+    """Round numbers spread evenly in ratio, up to the first that reaches `high`."""
+    decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 2)
+    steps = [float(f"{nice}e{decade}") for decade in decades for nice in _NICE]
+    last = next(step for step in steps if step >= high)
+    return [step for step in steps if low <= step <= last]
+
+
+def _names(control: Names, labels: Mapping[str, str], key: str, names: dict[str, str], store: Store) -> None:
+    def rename(item: str, name: str) -> None:
+        names[item] = name
+        store(names)
+
+    st.caption(literal(control.label), help=literal(control.help))
+    for item, label in labels.items():
+        synced(st.text_input, literal(label), f"{key}/{item}", names[item], partial(rename, item))
+
+
+def _table(
+    label: str, rows: Sequence[str], columns: Sequence[str], key: str, value: Cells, store: Store
+) -> None:
+    """The editor reports changes against the table that it was given.
+
+    So that table stays fixed, and the cursor in place, until something else changes the values.
+    """
+    memory = f"{key}/start"
+    start, generation, shown = st.session_state.get(memory, (None, 0, None))
+    if shown != digest(value, rows, columns) or f"{key}/{generation}" not in st.session_state:
+        start = value
+        generation += 1
+    st.session_state[memory] = start, generation, digest(value, rows, columns)
+    editor = f"{key}/{generation}"
+
+    def edited() -> None:
+        cells = [list(row) for row in start]
+        for row, changes in st.session_state[editor]["edited_rows"].items():
+            for column, text in changes.items():
+                cells[int(row)][int(column)] = text or ""
+        st.session_state[memory] = start, generation, digest(cells, rows, columns)
+        store(cells)
+
+    def width(texts: Sequence[str]) -> int:
+        return min(max(64, 22 + _PIXELS_A_LETTER * max(map(len, texts))), 190)
+
+    table = pd.DataFrame([row[: len(columns)] for row in start]).rename(columns=str)
+    table.insert(0, "name", rows)
+    looks = {"name": st.column_config.TextColumn("", width=width(rows), disabled=True, pinned=True)}
+    for position, name in enumerate(columns):
+        looks[str(position)] = st.column_config.TextColumn(name, width=width([name]), alignment="right")
+    shape: dict[str, Any] = {"hide_index": True, "row_height": 28, "height": "content", "width": "content"}
+    st.data_editor(table, key=editor, on_change=edited, column_config=looks, alt=label, **shape)

@@ -1,0 +1,114 @@
+"""Only what a change affects is computed again, and no result is stale or depends on the path."""
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+
+from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialFusion, neighbors
+from evcore._cache import Store, bytes_held, caching, digest
+from evcore.lab.charts.figure import portable
+from evcore.lab.results.evaluation import Trial
+from evcore.lab.tasks import from_link
+from tests.support import dataset, petals, uploaded
+
+
+def counting(monkeypatch, owner, name):
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *args, **kwargs: calls.append(1) or original(*args, **kwargs))
+    return calls
+
+
+@pytest.mark.parametrize("view", ["overview", "confusion"])
+def test_moving_gamma_or_alpha_searches_no_neighbours(view, store, monkeypatch):
+    searches = counting(monkeypatch, neighbors, "_search")
+    from_link("classify", {"data": "iris"}).picture(view=view)
+    first = len(searches)
+    from_link("classify", {"data": "iris", "gamma": 7, "alpha": 0.5}).picture(view=view)
+    assert len(searches) == first > 0
+
+
+def test_changing_the_view_fits_nothing(store, monkeypatch):
+    fits = counting(monkeypatch, ECM, "fit")
+    for view, entry in from_link("cluster", {"data": "iris"}).views.items():
+        if entry.label not in ("Sweep a setting", "How many clusters?"):
+            from_link("cluster", {"data": "iris", "view": view}).picture()
+    assert len(fits) == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "key", "path"), [("cluster", "delta", [0.5, 9, 1]), ("classify", "k", [3, 20, 7])]
+)
+def test_results_do_not_depend_on_the_path(task, key, path, store):
+    for value in path:
+        reached = from_link(task, {"data": "iris", key: value}).picture()
+    with caching(Store(1)):
+        direct = from_link(task, {"data": "iris", key: path[-1]}).picture()
+    assert portable(reached.figure) == portable(direct.figure)
+
+
+def test_one_changed_cell_is_noticed(store):
+    large = np.zeros(3_000_000)
+    before = digest(large)
+    large[1_234_567] = 1e-300
+    assert digest(large) != before
+    table, objectives = dataset("iris"), []
+    for value in (5.1, 5.2):
+        table.iloc[77, 0] = value
+        source = uploaded(table)
+        objectives.append(from_link("cluster", {"delta": 3}, source).model.objective_)
+    assert objectives[0] != objectives[1]
+
+
+def test_the_store_is_bounded_and_keeps_the_latest():
+    store, made = Store(100_000), []
+    for key in [*range(50), 49, 0]:
+        store.fetch("", str(key), lambda key=key: made.append(key) or np.zeros(1000))
+    assert made == [*range(50), 0]
+
+
+def test_sizing_a_result_stops_at_libraries():
+    holder = type("Holder", (), {})()
+    holder.library, holder.function, holder.numbers, holder.itself = np, digest, np.zeros(1000), holder
+    assert 8000 <= bytes_held(holder) < 9000
+
+
+def test_malformed_settings_fall_back_with_a_reason():
+    result = from_link(
+        "cluster", {"data": "iris", "c": "2.5", "delta": "-1", "beta": "nan", "method": "x", "scale": "maybe"}
+    )
+    assert {problem.split("”")[0][1:] for problem in result.problems()} == {
+        "c",
+        "delta",
+        "beta",
+        "method",
+        "scale",
+    }
+    assert result.digest == from_link("cluster", {"data": "iris"}).digest
+
+
+def test_too_many_sets_switch_to_a_cheaper_family_and_say_so():
+    result = from_link("cluster", {"data": "fourclass", "c": 14, "focal": "full", "starts": 1})
+    assert result.model.focal == "pairs"
+    assert "“Also all pairs” is used" in result.remarks[0]
+
+
+def test_starts_folds_and_sweeps_give_equal_results_on_dask():
+    from dask.distributed import Client
+
+    X, y = petals()
+    swept = from_link("classify", {"data": "iris"})
+
+    def work(n_jobs):
+        masses = [kind(n_jobs=n_jobs).fit(X).masses_.values for kind in (ECM, EVCLUS, EKNNClus)]
+        rates = EvidentialFusion([EKNN("cv", gamma=1.0)], n_jobs=n_jobs).fit(X, y).discount_rates_
+        swept.model.n_jobs = n_jobs
+        curves = [trace["y"] for trace in swept.picture(view="sweep").figure["data"][-3:]]
+        return [*masses, rates, Trial(swept).run(swept.model).interval.belief, *curves]
+
+    alone = work(None)
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+        with parallel_config("dask"):
+            shared = work(2)
+        assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 0
+    for expected, found in zip(alone, shared, strict=True):
+        np.testing.assert_array_equal(found, expected)

@@ -1,0 +1,92 @@
+"""A file of each format version opens whole; a damaged, newer or oversized one is refused."""
+
+import io
+import json
+import zipfile
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from evcore import InputError, TooLargeError, open_analysis
+from evcore.lab.inputs.source import example
+from evcore.lab.saved import read_saved, save
+from evcore.lab.workspace import OWN, Workspace
+from pages._export import tables
+from tests.pages.checks import reopened
+from tests.support import ROOT, dataset, uploaded
+
+SAVED = ROOT / "tests" / "saved"
+CONTENT = save("cluster", Workspace(OWN, uploaded(dataset("iris"))))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_version_opens_with_its_numbers(version):
+    result = reopened((SAVED / f"version{version}.credal").read_bytes())
+    expected = pd.read_csv(SAVED / f"version{version}.csv")
+    found = pd.read_csv(io.BytesIO(tables.csv_file(result)))
+    pd.testing.assert_frame_equal(found[list(expected)], expected, atol=1e-5, check_dtype=False)
+    assert result.titles == ("small", "large", "long-billed")
+    assert result.problems() == []
+
+
+def test_a_version_2_file_holds_the_other_pages_too():
+    workspace = read_saved((SAVED / "version2.credal").read_bytes()).workspace
+    assert workspace.given("classify")["k"].texts == ("5",)
+    assert workspace.given("combine")["frame"].texts == ("x, y, z",)
+    assert workspace.given("display")["with_rows"].texts == ("0",)
+    assert [file.name for file in (*workspace.images, workspace.mask)] == [
+        "black_on_transparent.png",
+        "mask_white_on_transparent.png",
+    ]
+    assert len(workspace.new_cases[OWN].table.frame) == 3
+
+
+def rewritten(members=None, **changes):
+    buffer = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(CONTENT)) as old,
+        zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        new.writestr("analysis.json", json.dumps(json.loads(old.read("analysis.json")) | changes))
+        for name, content in ({"table.parquet": old.read("table.parquet")} | (members or {})).items():
+            new.writestr(name, content)
+    return buffer.getvalue()
+
+
+def test_damaged_and_newer_files_are_refused():
+    with pytest.raises(InputError, match="newer Credal Lab"):
+        open_analysis(rewritten(version=3))
+    flipped = CONTENT[:900] + bytes([CONTENT[900] ^ 1]) + CONTENT[901:]
+    for damaged in (
+        CONTENT[:-30],
+        flipped,
+        b"",
+        b"a,b\n1,2\n",
+        rewritten(settings={"c": 3}),
+        rewritten(task="x"),
+    ):
+        with pytest.raises(InputError, match="damaged"):
+            open_analysis(damaged)
+
+
+@pytest.mark.parametrize(
+    ("limit", "members"),
+    [
+        ("MAX_ROWS", {}),
+        ("MAX_COLUMNS", {}),
+        ("MAX_UNPACKED_MB", {"padding": bytes(3_000_000)}),
+        ("MAX_UNPACKED_MB", {"table.parquet": pd.DataFrame({"x": ["long" * 1000] * 1000}).to_parquet()}),
+    ],
+    ids=["rows", "columns", "archive", "parquet"],
+)
+def test_a_saved_file_meets_the_readers_limits(limit, members, monkeypatch):
+    monkeypatch.setenv(f"EVCORE_{limit}", "2")
+    with pytest.raises(TooLargeError):
+        read_saved(rewritten(members))
+
+
+def test_an_example_that_has_changed_since_opens_as_the_users_own_table():
+    old_iris = replace(example("iris"), table=uploaded(dataset("iris")[:100]).table)
+    content = rewritten({"table.parquet": old_iris.table.frame.to_parquet()}, choice="iris", settings={})
+    assert len(open_analysis(content).data.X) == 100

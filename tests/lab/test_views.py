@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from evcore import EKNN, InputError
+from evcore.classify._training import folds
+from evcore.lab.charts.figure import portable, with_slider
+from evcore.lab.results.decisions import DECISION_RULES
+from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.findings import findings
+from evcore.lab.tasks import TASKS, from_link
+
+pytestmark = pytest.mark.usefixtures("store")
+LINKS = [(key, {"data": "iris", "method": method}) for key, task in TASKS.items() for method in task.methods]
+LINKS += [
+    ("classify", {"data": "heart", "basis": basis})
+    for basis in ("linear", "splines", "rbf", "kernel", "perceptron")
+]
+LINKS += [
+    ("classify", {"data": "penguins_raw", "row": 2}),
+    (
+        "classify",
+        {"data": "penguins_raw", "method": "logistic", "plane": "principal", "witnesses": ["1", "7"]},
+    ),
+    ("classify", {"data": "lung_nodules"}),
+    ("classify", {"data": "iris", "features": "petal_width", "row": 0}),
+    ("cluster", {"data": "butterfly", "row": 12}),
+    ("cluster", {"data": "protein", "row": 3}),
+    ("cluster", {"data": "penguins_raw", "method": "evclus", "metric": "gower", "most": 3}),
+    ("cluster", {"data": "iris", "c": 1}),
+    ("cluster", {"data": "fourclass", "c": 20, "most": 3, "starts": 1, "steps": 50}),
+]
+
+
+def numbers_in(value):
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from numbers_in(item)
+
+
+@pytest.mark.filterwarnings("ignore::evcore.FitWarning")
+@pytest.mark.parametrize(
+    ("task", "link"),
+    LINKS,
+    ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else value,
+)
+def test_every_view_draws_a_valid_finite_figure_with_a_sentence(task, link):
+    result = from_link(task, link)
+    assert result.problems() == []
+    for key in result.views:
+        picture = result.picture(view=key)
+        assert picture.sentence.endswith("."), key
+        assert "nan" not in " ".join([picture.sentence, *picture.notes]).split(), key
+        assert all(np.isfinite(array).all() for array in numbers_in(picture.figure)), key
+        json.dumps(portable(picture.figure), allow_nan=False)
+        figure = with_slider(picture.figure)
+        assert go.Figure(figure["data"], figure["layout"]).data, key
+
+
+def test_a_value_in_the_wrong_unit_gets_a_warning():
+    usual, odd = (
+        from_link("classify", {"data": "heart", "row": 1, "v1_2": ldl}).picture().card for ldl in (5, 190)
+    )
+    assert usual.warning == ""
+    assert "ldl = 190 lies outside the data" in odd.warning
+
+
+def test_far_from_the_data_no_class_is_named():
+    link = {"data": "iris", "row": 0, "v0_1": 100, "v0_2": 100}
+    assert (
+        from_link("classify", link).picture().card.sentence
+        == "There is no evidence about this case, so no class is named."
+    )
+    result = from_link("classify", link)
+    for rule in DECISION_RULES:
+        verdicts = result.changed(decide=rule).verdicts(result.predict(np.array([[100.0, 100]])))
+        assert verdicts.names == ["no evidence"]
+
+
+def test_an_edited_loss_moves_the_decision():
+    def diagnosed(loss):
+        result = from_link("classify", {"data": "heart", "decide": "pignistic", "loss": loss})
+        return findings(result, result.training_rows)["decision"].eq("heart disease").sum()
+
+    assert diagnosed([0, 5, 1, 0]) > diagnosed([0, 1, 1, 0]) + 100
+
+
+def test_the_guide_to_c_shows_curves_that_may_disagree(store):
+    curves = from_link("cluster", {"data": "penguins", "view": "count", "most": 4}).picture().table
+    assert list(curves) == ["nonspecificity", "silhouette", "stability"]
+    assert curves["nonspecificity"].idxmin() == 2
+
+
+def test_the_protein_families_come_out_in_the_app():
+    assert (
+        "adjusted Rand index of 0.99"
+        in from_link("cluster", {"data": "protein"}).picture(view="compare").sentence
+    )
+
+
+def test_evaluation_agrees_with_folds_done_by_hand():
+    result = from_link("classify", {"data": "wine"})
+    data = result.data
+    held, tests = Trial(result).run(EKNN(5, gamma=0.1)), folds(data.codes + 1)
+    pipeline, raw, y = (
+        make_pipeline(StandardScaler(), EKNN(5, gamma=0.1)),
+        data.frame.to_numpy(),
+        data.y_train,
+    )
+    by_hand = []
+    for test in tests:
+        pipeline.fit(raw[~test], y[~test])
+        by_hand.append(pipeline[-1].predict_conflict(pipeline[0].transform(raw[test])))
+    np.testing.assert_allclose(held.interval.conflict, np.concatenate(by_hand), atol=1e-9)
+
+
+def test_a_selected_row_that_was_left_out_is_explained_but_blocks_no_map():
+    result = from_link("classify", {"data": "penguins_raw", "row": 1})
+    assert result.picture().card is None
+    with pytest.raises(InputError, match="Row 1 was left out"):
+        result.picture(view="explain")

@@ -1,0 +1,51 @@
+"""What must hold of any result's script, saved file and report."""
+
+import ast
+from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+import evcore
+from evcore.lab.charts.figure import portable, with_slider
+from evcore.lab.saved import read_saved, save
+from pages._export.script import script
+from tests.support import workspace_of
+
+
+def run_script(code, folder):
+    with chdir(folder):
+        exec(code.replace("figure.show()", ""), names := {})
+    return names
+
+
+def assert_script_reproduces(result, folder):
+    code = script(result)
+    names = run_script(code, folder)
+    attributes = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Attribute)]
+    assert {node.attr for node in attributes if ast.unparse(node.value) == "evcore"} <= set(evcore.__all__)
+    np.testing.assert_allclose(names["masses"].values, result.of_rows().masses.values, atol=1e-12)
+    on_screen = go.Figure(with_slider(result.picture().figure))
+    on_screen.update_layout(paper_bgcolor="white", modebar_remove=["sendChartToCloud"])
+    assert portable(names["figure"].to_dict()) == portable(on_screen.to_dict())
+
+
+def reopened(content):
+    from evcore.lab.tasks import TASKS
+
+    saved = read_saved(content)
+    task = TASKS[saved.task]
+    return task.fit(task.set_up(saved.workspace.columns(saved.task)))
+
+
+def assert_saved_file_reopens(result):
+    again = reopened(save(result.task.key, workspace_of(result)))
+    pd.testing.assert_frame_equal(again.data.table.frame, result.data.table.frame)
+    assert again.digest == result.digest
+    assert portable(again.picture().figure) == portable(result.picture().figure)
+
+
+def body(page):
+    """A report without its copy of plotly.js."""
+    return page.decode().partition("</head>")[2]

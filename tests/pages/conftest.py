@@ -1,0 +1,31 @@
+import secrets
+
+import pytest
+import streamlit as st
+
+from pages._ui import chart, page, pictures, sessions
+from tests.pages.driver import Screen, User
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """Opens a link in a new browser. Python stands in for the two components and the browser's cookie."""
+
+    def component(name):
+        return lambda data, **options: Screen.current.signals.update(data if name == "tab" else {})
+
+    def draw(figure, description, key="chart", scene="", on_click=None, large=False, downloads="whole"):
+        Screen.current.charts.append({"figure": figure, "click": on_click, "downloads": downloads})
+        chart.chart(figure, description, key)
+
+    def offer(self, label, content, file_name, *more, **options):
+        Screen.current.file = content
+
+    monkeypatch.setattr(chart, "component", component)
+    monkeypatch.setattr(page, "component", component)
+    monkeypatch.setattr(pictures, "chart", draw)
+    monkeypatch.setattr(sessions, "browser_key", lambda: Screen.current.cookie)
+    monkeypatch.setattr(st.delta_generator.DeltaGenerator, "download_button", offer)
+    monkeypatch.setattr(sessions.BROWSERS, "_is_open", lambda session: True)
+    yield lambda link: User(secrets.token_hex()).open(link)
+    sessions.BROWSERS._browsers.clear()

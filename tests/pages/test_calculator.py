@@ -1,0 +1,49 @@
+import pytest
+
+from evcore import InputError, Masses
+from evcore.lab.settings.settings import Settings
+from pages._teaching import calculation
+from pages._teaching.calculator import calculation_of
+
+FRAME = ("a", "b", "c")
+
+
+def calculated(**settings):
+    return calculation_of(Settings().changed(**settings))
+
+
+@pytest.mark.parametrize(
+    ("masses", "kinds"),
+    [
+        ({FRAME: 1}, ["vacuous", "categorical", "simple", "consonant"]),
+        ({"a": 1}, ["categorical", "simple", "Bayesian", "consonant"]),
+        ({"a": 0.5, "b": 0.5}, ["Bayesian"]),
+        ({"a": 0.5, ("a", "b"): 0.3, FRAME: 0.2}, ["consonant"]),
+        ({"a": 0.5, ("b", "c"): 0.5}, ["none of the special kinds"]),
+    ],
+)
+def test_special_kinds(masses, kinds):
+    assert calculation.special_kinds(Masses.from_dict(masses, FRAME)) == kinds
+
+
+def test_wrong_sums_total_conflict_and_ties_are_explained():
+    with pytest.raises(InputError, match=r"Source 1: The masses add up to 1\.3"):
+        calculated(m=[0.8, 1, 0, 0, 0.5, 0, 0, 0])
+    enemies = [1, 0, 0, 0, 0, 1, 0, 0]
+    table, refusals = calculation.all_rules(calculated(m=enemies))
+    assert [refusal.split(":")[0] for refusal in refusals] == ["Dempster", "Cautious"]
+    assert table["PCR6"].max() == 0.5
+    assert "a tie between {butler} and {cook}" in calculated(m=enemies, rule="pcr6").sentence
+
+
+def test_typed_masses_outlive_a_larger_frame_and_more_sources():
+    first = calculated(frame="a, b, c, d", m=[0.6, 1, 0, 0, 0.4]).sources[0]
+    assert (first.mass("a"), first.mass("b")) == (0.6, 0.4)
+    assert len(calculated(sources=4).sources) == 4
+
+
+def test_conditioning_contextual_discounting_and_latex():
+    found = calculated(frame="R&D, 50%, x_1", contextual=True, discount1_2=0.5, given=[2, 3])
+    assert found.sources[0].mass(["R&D", "50%"]) == pytest.approx(0.3)
+    assert found.result().plausibility("R&D") == 0
+    assert r"\{R\&D, 50\%, x\_1\} & 0.4000 & 0.5000 & 0.0000 \\" in calculation.latex(found.everything())

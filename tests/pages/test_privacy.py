@@ -1,0 +1,70 @@
+"""With individual rows turned off, nothing that leaves the app tells of one; and no link ever does."""
+
+import json
+
+import numpy as np
+import pytest
+
+from evcore.lab.tasks import TASKS, from_link
+from pages._export import report
+from pages._export.script import script
+from tests.pages.checks import body
+from tests.support import DATASETS, dataset, uploaded
+
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
+PEOPLE = dataset("iris").iloc[::3].reset_index(drop=True)
+PEOPLE = PEOPLE.assign(patient_id=[f"secret{row}" for row in PEOPLE.index])
+# One row stands out, at the end of two ranges.
+PEOPLE.loc[24, ["sepal_length", "petal_width"]] = 17.131, 9.873
+SECRETS = ("secret", "17.13", "9.87", "Its recorded class")
+SELECTED = {"row": 25, "hold": 25, "plane": "features", "x": 2, "y": 3, "most": 3}
+METHODS = [(task, method) for task in TASKS for method in TASKS[task].methods]
+
+
+def points_drawn(page):
+    figures = [json.loads(part.partition(")</script>")[0]) for part in page.split("<script>draw(")[1:]]
+    traces = [trace for figure in figures for trace in figure["data"] if "markers" in trace.get("mode", "")]
+    return sum(int(trace["x"]["shape"]) for trace in traces if "customdata" in trace)
+
+
+@pytest.mark.parametrize(("task", "method"), METHODS)
+def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeypatch):
+    monkeypatch.setattr(report, "get_plotlyjs", str)
+    result = from_link(task, {"method": method, **SELECTED, "v25_2": 3.217}, uploaded(PEOPLE))
+    assert points_drawn(body(report.report(result))) >= len(PEOPLE)
+    own_views = [key for key in result.views if method in ("eknn", "ecm") or key in result.method.views]
+    for view in ["explain", *own_views]:
+        shown = result.changed(view=view)
+        page = body(report.report(shown, with_rows=False))
+        assert points_drawn(page) == 0, view
+        for text in (page, script(shown, with_rows=False)):
+            assert [word for word in (*SECRETS, "3.217") if word in text] == [], view
+
+    unchanged = from_link(task, {"method": method, **SELECTED}, uploaded(PEOPLE))
+    expected = SECRETS if task == "classify" else SECRETS[:3]
+    assert all(word in body(report.case_report(unchanged)) for word in expected)
+    for each in (result, unchanged):
+        assert [word for word in SECRETS if word in body(report.case_report(each, with_rows=False))] == []
+
+
+def test_the_switch_reaches_every_download_on_the_page(visit):
+    user = visit("/data").upload(("people.csv", PEOPLE.to_csv(index=False).encode())).go("/classify")
+    user.click_at(0, 0, position=24).set("Include individual rows", False)
+    assert [chart["downloads"] for chart in user.screen.charts] == ["without rows"]
+    assert user.buttons["Table as CSV"].disabled and user.buttons["Table as Excel workbook"].disabled
+    for label in ("Download report", "Download this case"):
+        assert "secret" not in body(user.download(label))
+    assert user.view("explain").screen.charts[0]["downloads"] == "none"
+    assert "even with rows turned off" in " ".join(caption.value for caption in user.app.caption)
+    assert user.reload()["Include individual rows"] is False
+
+
+def test_a_link_to_an_upload_holds_no_names_or_values(visit):
+    user = visit("/data").upload(DATASETS / "penguins_raw.csv").set("Features", ["c10", "c11", "c12"])
+    user.go("/classify").view("explain").set("How γ is set", "each").set("Culmen Length (mm)", 41.25)
+    user.set("Gentoo penguin (Pygoscelis papua)", "Bigbird")
+    secrets = ("Culmen", "Adelie", "41.25", "Bigbird")
+    held = repr(user.tab.workspace.settings)
+    assert np.all([word in held for word in secrets])
+    assert [word for word in secrets if word in user.url] == []
+    assert "ask for the saved analysis" in visit(user.url).upload(DATASETS / "penguins_raw.csv").messages

@@ -1,0 +1,37 @@
+import io
+import zipfile
+
+import numpy as np
+from PIL import Image
+
+from evcore.data.images import read_images
+from evcore.lab.settings.settings import Settings
+from pages._tools import image_pictures, segmentation
+from tests.support import FAULTS
+
+
+def segmented(files, mask=None):
+    channels, settings = read_images(files), Settings().changed(c=2)
+    inside = segmentation.pixels_inside(settings, channels, mask)
+    return segmentation.segment(segmentation.set_up(settings, channels, inside), channels, inside)
+
+
+def test_a_masked_colour_image_gives_masks_at_full_size():
+    halves = np.random.default_rng(0).integers(0, 20, (30, 40)) + np.repeat([0, 200], 20)
+    colour = np.dstack([halves, 255 - halves, halves // 2]).astype(np.uint8)
+    mask = np.repeat([False, True], 600).reshape(30, 40)
+    found = segmented({"photo.png": segmentation.png(colour)}, mask)
+    with zipfile.ZipFile(io.BytesIO(found.masks_zip())) as archive:
+        left = np.asarray(Image.open(archive.open("cluster_1_upper.png"))) > 0
+    np.testing.assert_array_equal(left, mask & (halves < 100))
+    for view in segmentation.VIEWS:
+        assert image_pictures.draw(found, view).figure["data"]
+
+
+def test_a_few_bright_cells_are_a_cluster_and_not_outliers():
+    found = segmented({"cells.png": (FAULTS / "cells.png").read_bytes()})
+    brightness = found.channels.pixels.mean(axis=2)
+    cells = np.abs(brightness - np.median(brightness)) > np.ptp(brightness) / 2
+    masks = found.masks()
+    assert not masks["outliers"].any()
+    assert max((masks[f"cluster_{k}_lower"] == cells).mean() for k in (1, 2)) > 0.99
