@@ -1,19 +1,26 @@
 """The two ways in: a table of features, and a matrix of dissimilarities."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evcore.data.reading.columns import assemble, convert
 from evcore.data.reading.delimited import read_delimited
 from evcore.data.reading.grid import Grid
 from evcore.data.reading.layout import find_columns
-from evcore.data.reading.matrix import checked_dissimilarities, looks_like_matrix
-from evcore.data.reading.matrix_layout import find_matrix
-from evcore.data.reading.parquet import as_grid, read_parquet
+from evcore.data.reading.matrix import (
+    HINT_SIZE,
+    checked_dissimilarities,
+    has_matrix_pattern,
+    looks_like_matrix,
+)
+from evcore.data.reading.matrix_layout import MOST_TITLES, find_matrix
+from evcore.data.reading.parquet import as_grid, full_square, read_parquet
 from evcore.data.reading.source import Source, format_of, load
 from evcore.data.reading.table import Reading, Table
 from evcore.data.reading.workbook import list_sheets, read_workbook
@@ -70,7 +77,7 @@ def read_dissimilarities(
         "fill_gaps": fill_gaps,
         "clip_negative": clip_negative,
     }
-    return _matrix(_open(source, reading), reading, repairs)
+    return _checked(*_matrix(_open(source, reading), reading, similarities), reading, repairs)
 
 
 def read_table_or_matrix(content: bytes, *, repairs: Mapping[str, bool], **keywords: Any) -> Table:
@@ -81,11 +88,21 @@ def read_table_or_matrix(content: bytes, *, repairs: Mapping[str, bool], **keywo
     reading = Reading(**keywords)
     reading.keep_case = reading.keep_case or None
     opened = _open(content, reading)
+    chosen = {name: repairs.get(name, False) for name in REPAIRS}
     as_matrix = replace(reading, header=None, skip_rows=None, keep_case=None, notes=list(reading.notes))
+    if reading.header is None and reading.skip_rows is None and _is_large_square(opened):
+        # Converting the cells is most of the work, so they go straight to the likelier form.
+        attempt = replace(as_matrix, notes=list(reading.notes))
+        found = None
+        with suppress(InputError):
+            found = _matrix(opened, attempt, chosen["similarities"])
+        if found and has_matrix_pattern(found[0]):
+            del opened  # The cells' text is as large as the values.
+            return _checked(*found, attempt, chosen)
     table = _table(opened, reading)
     if not looks_like_matrix(table):
         return table
-    return _matrix(opened, as_matrix, {name: repairs.get(name, False) for name in REPAIRS})
+    return _checked(*_matrix(opened, as_matrix, chosen["similarities"]), as_matrix, chosen)
 
 
 def sheet_names(content: bytes) -> tuple[str, ...]:
@@ -103,9 +120,22 @@ def _table(opened: Grid | pd.DataFrame, reading: Reading) -> Table:
     return reading.finish(assemble(convert(columns, row_numbers, reading), reading))
 
 
-def _matrix(opened: Grid | pd.DataFrame, reading: Reading, repairs: Mapping[str, bool]) -> Table:
-    grid = as_grid(opened, reading) if isinstance(opened, pd.DataFrame) else opened
-    values, names = find_matrix(grid, reading, repairs["similarities"])
+def _is_large_square(opened: Grid | pd.DataFrame) -> bool:
+    if not isinstance(opened, Grid):
+        return False
+    width = int(opened.extents.max())
+    return width > HINT_SIZE and -1 <= len(opened) - width <= MOST_TITLES
+
+
+def _matrix(
+    opened: Grid | pd.DataFrame, reading: Reading, similarities: bool
+) -> tuple[np.ndarray, list[str]]:
+    if isinstance(opened, Grid):
+        return find_matrix(opened, reading, similarities)
+    return full_square(opened) or find_matrix(as_grid(opened, reading), reading, similarities)
+
+
+def _checked(values: np.ndarray, names: list[str], reading: Reading, repairs: Mapping[str, bool]) -> Table:
     values = checked_dissimilarities(values, names, reading.notes, **repairs)
     return reading.finish(pd.DataFrame(values, columns=names, copy=False), repairs)
 
@@ -126,7 +156,8 @@ def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:
 
 
 def _check_keywords(reading: Reading) -> None:
-    separator, skip_rows = reading.separator, reading.skip_rows
+    separator = reading.separator
+    skip_rows = reading.skip_rows
     rules = {
         "sheet": (isinstance(reading.sheet, str), "Give the sheet by its name."),
         "encoding": (isinstance(reading.encoding, str), "Give the encoding by its name, such as utf-8."),

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evcore._progress import report
 from evcore.data.reading.grid import TEXT, Cells, flags, matches
-from evcore.data.reading.numerals import GAPS, GROUPING, SIGN, Numerals, settle_decimal
+from evcore.data.reading.numerals import GAPS, GROUPING, SIGN, Numerals, group_mark, settle_decimal
 from evcore.data.reading.table import Reading, counted, listed, quoted
 
 ROW_NAME = "row name"
@@ -32,10 +33,15 @@ DATE = re.compile(f"(?:{'|'.join(DATE_FORMATS)}){TIME}")
 
 def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) -> dict[str, pd.Series]:
     """`rows` are the numbers by which notes name the rows."""
-    found = {name: Numerals.find(cells) for name, cells in columns.items() if name != ROW_NAME}
+    found = {}
+    for done, (name, cells) in enumerate(columns.items()):
+        report("Finding the numbers", done / len(columns))
+        if name != ROW_NAME:
+            found[name] = Numerals.find(cells)
     decimal = settle_decimal(list(found.values()), reading)
     converted = {}
-    for name, cells in columns.items():
+    for done, (name, cells) in enumerate(columns.items()):
+        report("Converting the columns", done / len(columns))
         if name == ROW_NAME:
             converted[name] = pd.Series(cells.texts, dtype="str").replace("", np.nan)
             continue
@@ -74,7 +80,8 @@ def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame
 
 
 def _numbers(numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str]) -> pd.Series | None:
-    texts, readable = numerals.cells.texts, numerals.readable[decimal]
+    texts = numerals.cells.texts
+    readable = numerals.readable[decimal]
     if not numerals.mostly_numbers():
         if matches(texts.slice(0, 20), WITH_UNIT).mean() > 0.5:
             notes.append("was kept as text. If it holds measurements, move their unit into the column name.")
@@ -103,7 +110,7 @@ def _numbers(numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str
     if len(signed := written.filter(matches(written, f".*{SIGN}.*"))):
         signs = pc.unique(pc.extract_regex(signed, f"(?P<sign>{SIGN})").field("sign")).to_pylist()
         notes.append(f"was read without its {' and '.join(signs)} signs; the numbers were not rescaled.")
-    group = "," if decimal == "." else r"\."
+    group = group_mark(decimal)
     if len(grouped := written.filter(matches(written, f".*[0-9](?:{group}|{GROUPING})[0-9].*"))):
         notes.append(f"was read with thousands separators, as in {quoted(grouped[0].as_py())}.")
     is_whole = ((np.abs(values) < 1e15) & (values == np.trunc(values))).all()
@@ -131,13 +138,16 @@ def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
     for pattern, formats in DATE_FORMATS.items():
         if not matches(distinct, pattern + TIME).all():
             continue
+        report("Reading the dates", 0)
         parts = pc.extract_regex(distinct, f"(?P<day>{pattern})[ T]?(?P<time>.*)")
         days = pc.replace_substring_regex(parts.field("day"), "[/. ]", "-").to_pandas()
+        report("Reading the dates", 0.4)
         readings = [pd.to_datetime(days, format=form, errors="coerce") for form in formats]
         readings = [days for days in readings if days.notna().all()]
         if len(readings) == 2 and not readings[0].equals(readings[1]):
             notes.append("was kept as text, because its dates could have the day or the month first.")
         elif readings:
+            report("Reading the dates", 0.7)
             clock = ("1970-01-01 " + parts.field("time").to_pandas()).str.strip()
             times = pd.to_datetime(clock, format="ISO8601", errors="coerce") - pd.Timestamp("1970-01-01")
             return readings[0] + times if times.notna().all() else None
@@ -146,6 +156,7 @@ def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
 
 def _merge_spellings(encoded: pa.DictionaryArray, notes: list[str]) -> pa.Array:
     """For each distinct text, the commonest of those that differ from it only in case or spaces."""
+    report("Comparing the spellings", 0)
     spellings = encoded.dictionary
     folded = pc.utf8_lower(pc.utf8_normalize(spellings, "NFKC"))
     keys = pc.replace_substring_regex(folded, r"\s+", " ").dictionary_encode()

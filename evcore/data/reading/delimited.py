@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from evcore._progress import report
 from evcore.data.reading.decoding import decode
 from evcore.data.reading.grid import Grid, build_grid
 from evcore.data.reading.numerals import is_number
@@ -24,7 +25,9 @@ CODE_FENCE = re.compile(r"```\w*\s*")
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
+    report("Decoding the text", 0)
     text = decode(data, reading)
+    report("Reading the rows", 0)
     n_lines = text.count("\n") or text.count("\r")
     if '"' not in text:
         require_shape(n_lines, 1, spare=True)
@@ -53,8 +56,9 @@ def _records(text: str, skipped: int, separator: str, reading: Reading) -> Itera
     last_line = limit("MAX_ROWS") + SPARE_ROWS
     # Separators may also be padding or lie between quotes, so the exact count of cells comes later.
     most_separators = 40 * limit("MAX_COLUMNS") + csv.field_size_limit()
-    first = line_number = skipped
-    separators = n_records = 0
+    first = skipped
+    line_number = skipped
+    separators = 0
     spanning = []
 
     def checked_lines() -> Iterator[str]:
@@ -75,7 +79,8 @@ def _records(text: str, skipped: int, separator: str, reading: Reading) -> Itera
             if line_number > first + 1:
                 spanning.append(str(first + 1))
             yield first + 1, row
-            first, separators = line_number, 0
+            first = line_number
+            separators = 0
     except csv.Error as error:
         raise InputError(
             f"A cell in row {first + 1} opens a quotation mark that is never closed, or is longer than "

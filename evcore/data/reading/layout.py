@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from evcore._progress import report
 from evcore.data.reading.columns import DATE, ROW_NAME
 from evcore.data.reading.grid import Cells, Grid, flags, matches
 from evcore.data.reading.numerals import Numerals, is_label, is_number
@@ -50,10 +51,14 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
 
     width = max(len(names), int(body.extents.max()))
     names += [""] * (width - len(names))
-    columns = [(name, body.column(index)) for index, name in enumerate(names)]
-    if reading.header and not names[0] and _are_names(columns[0][1]):
-        columns[0] = ROW_NAME, columns[0][1]
-    columns = [(name, cells) for name, cells in columns if name or not matches(cells.texts, "").all()]
+    columns = []
+    for index, name in enumerate(names):
+        report("Finding the columns", index / width)
+        cells = body.column(index)
+        if index == 0 and reading.header and not name and _are_names(cells):
+            columns.append((ROW_NAME, cells))
+        elif name or not matches(cells.texts, "").all():
+            columns.append((name, cells))
     require_shape(len(body), len(columns))
     if reading.header and not all(name for name, _ in columns):
         reading.notes.append("Columns without a name were numbered.")
@@ -165,7 +170,8 @@ def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | Non
     numeric = _numeric_columns(rows)
 
     def is_title(index: int) -> bool:
-        row, following = rows[index], rows[index + 1]
+        row = rows[index]
+        following = rows[index + 1]
         names_follow = _labels_numbers(following, numeric)
         if _is_comment(row):
             return names_follow or not numeric or len(row) - (row[0] == "#" and separator == " ") != width

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evcore._progress import report
 from evcore.data.reading.table import Table, counted, quoted
 from evcore.errors import InputError
 
@@ -9,6 +10,7 @@ from evcore.errors import InputError
 TOLERANCE = 1e-9
 # The hint looks at a corner only, so that it costs the same for any size.
 HINT_SIZE = 50
+CHECKING = "Checking the matrix"
 
 
 def checked_dissimilarities(
@@ -26,12 +28,14 @@ def checked_dissimilarities(
         row, column = divmod(int(faulty.argmax()), len(names))
         return f"row {quoted(names[row])}, column {quoted(names[column])}", row, column
 
+    report(CHECKING, 0)
     diagonal = np.eye(len(values), dtype=bool)
     if np.isnan(values[~diagonal]).all():
         raise InputError("The matrix has no values off its diagonal. Check that it was saved whole.")
-    if np.nanmax(np.abs(values)) > np.finfo(float).max / (4 * values.size):
+    largest = np.nanmax(np.abs(values))
+    if largest > np.finfo(float).max / (4 * values.size):
         raise InputError("The matrix holds values too large to compute with. Divide them all by a constant.")
-    tolerance = TOLERANCE * np.nanmax(np.abs(values))
+    tolerance = TOLERANCE * largest
     if similarities:
         top = np.nanmax(values)
         if np.isnan(values.diagonal()).all():
@@ -40,6 +44,7 @@ def checked_dissimilarities(
         notes.append(f"Each similarity s became the dissimilarity {top:g} − s.")
     values = np.where(diagonal & np.isnan(values), 0.0, values)
 
+    report(CHECKING, 0.25)
     if (gaps := np.isnan(values)).any():
         if not fill_gaps:
             raise InputError(
@@ -71,6 +76,7 @@ def checked_dissimilarities(
         notes.append(f"Set {counted(nonzero.sum(), 'value')} on the diagonal to zero.")
     values[diagonal] = 0
 
+    report(CHECKING, 0.5)
     if (negative := values < -tolerance).any():
         where, row, column = example(negative)
         if not clip_negative:
@@ -80,7 +86,7 @@ def checked_dissimilarities(
                 "clip_negative",
             )
         notes.append(f"Set {counted(negative.sum(), 'negative value')} to zero.")
-    values = np.maximum(values, 0)
+    np.maximum(values, 0, out=values)
 
     if (asymmetric := np.abs(values - values.T) > tolerance).any():
         where, row, column = example(asymmetric)
@@ -91,6 +97,7 @@ def checked_dissimilarities(
                 "symmetrize",
             )
         notes.append(f"Averaged {counted(asymmetric.sum() // 2, 'pair')} of opposite cells that differed.")
+    report(CHECKING, 0.9)
     return (values + values.T) / 2
 
 
@@ -109,7 +116,11 @@ def looks_like_matrix(table: Table) -> bool:
     size = min(*frame.shape, HINT_SIZE)
     if size < 3 or any(dtype.kind not in "if" for dtype in frame.dtypes):
         return False
-    corner = frame.iloc[:size, :size].to_numpy(dtype=float)
+    return has_matrix_pattern(frame.iloc[:size, :size].to_numpy(dtype=float))
+
+
+def has_matrix_pattern(square: np.ndarray) -> bool:
+    corner = square[:HINT_SIZE, :HINT_SIZE]
     known = ~np.isnan(corner)
     return bool(
         np.allclose(corner, corner.T, equal_nan=True, atol=0)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from evcore.data.reading.grid import Grid
+from evcore._progress import report
+from evcore.data.reading.grid import CELLS_PER_BATCH, Grid
 from evcore.data.reading.layout import without_comments
 from evcore.data.reading.numerals import Numerals, is_label, is_number, settle_decimal
 from evcore.data.reading.source import require_shape
@@ -25,7 +26,8 @@ def find_matrix(grid: Grid, reading: Reading, similarities: bool) -> tuple[np.nd
     block = _square_block(body.without_first_column() if has_side else body, reading)
 
     known = ~np.isnan(block)
-    is_lower, is_upper = not np.triu(known, 1).any(), not np.tril(known, -1).any()
+    is_lower = not np.triu(known, 1).any()
+    is_upper = not np.tril(known, -1).any()
     names = _names(top, side, len(block), reading)
     if is_lower or is_upper:
         # Without its diagonal, a triangle has one row fewer than there are objects.
@@ -62,7 +64,8 @@ def _without_titles(grid: Grid, reading: Reading) -> tuple[Grid, list[str]]:
         raise InputError("The file holds only comments. Check that it was saved with its data.")
     titles: list[str] = []
     while len(grid) > 1 and len(titles) < MOST_TITLES:
-        row, following = grid.row(0), grid.row(1)
+        row = grid.row(0)
+        following = grid.row(1)
         # PHYLIP files begin with the number of objects.
         is_count = row == [str(len(grid) - 1)] and is_label(following[0])
         is_above_names = len(following) > 2 and all(map(is_label, following[1:])) and is_label(row[0])
@@ -96,7 +99,8 @@ def _where_names_are(grid: Grid) -> tuple[bool, bool]:
     is_printed_by_r = [*first, side[-1]] == ["1", *side] == [str(n + 1) for n in range(len(side) + 1)]
     if (is_printed_by_r and len(side) > 1) or (first == side and _are_numbered(side)):
         return True, True
-    has_top, has_side = _mostly_labels(first[1:]), _mostly_labels(side)
+    has_top = _mostly_labels(first[1:])
+    has_side = _mostly_labels(side)
     if has_top or has_side:
         is_wider = grid.extents[1:].max() == len(grid) and len(set(side)) == len(side) and all(side)
         return has_top or first == side or (not first[0] and len(first) > 1), has_side or bool(is_wider)
@@ -107,24 +111,18 @@ def _where_names_are(grid: Grid) -> tuple[bool, bool]:
 
 
 def _square_block(body: Grid, reading: Reading) -> np.ndarray:
-    size, width = len(body), int(body.extents.max(initial=0))
+    size = len(body)
+    width = int(body.extents.max(initial=0))
     if size and width == size + 1 and not any(body.column(0).texts.to_pylist()):
-        body, width = body.without_first_column(), size
+        body = body.without_first_column()
+        width = size
     if not width or width not in (size, size - 1):
         raise InputError(
             f"A dissimilarity matrix is square, but this has {counted(size, 'row')} and "
             f"{counted(width, 'column')} of values. Correct it, or read the file as a table of features."
         )
     require_memory(NUMBERS_PER_PAIR * size**2, f"A matrix of {size:,} objects", "Keep fewer objects.")
-    numerals = Numerals.find(body.block(np.arange(size)))
-    values = numerals.values(settle_decimal([numerals], reading))
-    if (unusable := ~np.isfinite(values) & ~numerals.gaps).any():
-        index = int(unusable.argmax())
-        raise InputError(
-            f"Row {body.row_numbers[index // size]} holds {quoted(numerals.cells.texts[index].as_py())}, "
-            "which is not a finite number. Correct it, or read the file as a table of features."
-        )
-    block = values.reshape(size, size)
+    block = _values(body, reading)
     if (body.extents == width - np.arange(size)).all():
         # An upper triangle whose rows all start at the left edge.
         return np.array([np.roll(row, size - n) for row, n in zip(block, body.extents, strict=True)])
@@ -133,6 +131,31 @@ def _square_block(body: Grid, reading: Reading) -> np.ndarray:
             f"A dissimilarity matrix is square, but this has {size:,} rows and {counted(width, 'column')} "
             "of values. Correct it, or read the file as a table of features."
         )
+    return block
+
+
+def _values(body: Grid, reading: Reading) -> np.ndarray:
+    """The square of numbers, converted a few rows at a time so that the work can be watched and ended."""
+    size = len(body)
+    step = max(1, CELLS_PER_BATCH // size)
+    starts = range(0, size, step)
+    parts = []
+    for start in starts:
+        report("Finding the numbers", start / size)
+        parts.append(Numerals.find(body[start : start + step].block(np.arange(size))))
+    decimal = settle_decimal(parts, reading)
+    block = np.empty((size, size))
+    for start, numerals in zip(starts, parts, strict=True):
+        report("Converting the numbers", start / size)
+        values = numerals.values(decimal)
+        if (unusable := ~np.isfinite(values) & ~numerals.gaps).any():
+            index = int(unusable.argmax())
+            cell = quoted(numerals.cells.texts[index].as_py())
+            raise InputError(
+                f"Row {body.row_numbers[start + index // size]} holds {cell}, "
+                "which is not a finite number. Correct it, or read the file as a table of features."
+            )
+        block[start : start + step] = values.reshape(-1, size)
     return block
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evcore._progress import report
 from evcore.data.reading.grid import TEXT, Cells, flags, matches
 from evcore.data.reading.table import Reading, quoted
 from evcore.errors import InputError
@@ -21,12 +22,18 @@ SIGN = "[%‰$€£¥₹₩₽]"
 SPACE = "[ \u00a0\u2009\u202f]"
 GROUPING = "[ \u00a0\u2009\u202f'’]"
 MINUS = "[−–]"
-PLAIN = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+PLAIN = {mark: f"-?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?" for mark in ".,"}
 EITHER_WAY = r"[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*"
 
 
+def group_mark(decimal: str) -> str:
+    """The pattern of the mark that is left to separate thousands."""
+    return "," if decimal == "." else r"\."
+
+
 def _number_pattern(decimal: str) -> str:
-    point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
+    point = re.escape(decimal)
+    group = group_mark(decimal)
     sign = f"(?:[-+]|{MINUS})?"
     grouped = f"[1-9][0-9]{{0,2}}(?:(?:{group}|{GROUPING})[0-9]{{3}})+"
     indian = f"[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"
@@ -83,12 +90,16 @@ class Numerals:
 
     def values(self, decimal: str) -> np.ndarray:
         """The numbers, with NaN for every other cell."""
-        texts, readable = self.cells.texts, self.readable[decimal]
-        plain = self.cells.stored | (matches(texts, PLAIN) if decimal == "." else False)
+        texts = self.cells.texts
+        readable = self.readable[decimal]
+        plain = self.cells.stored | matches(texts, PLAIN[decimal])
         values = np.full(len(texts), np.nan)
-        values[readable & plain] = pc.cast(texts.filter(readable & plain), pa.float64())
+        digits = texts.filter(readable & plain)
+        if decimal == ",":
+            digits = pc.replace_substring(digits, ",", ".")
+        values[readable & plain] = pc.cast(digits, pa.float64())
         if (dressed := readable & ~plain).any():
-            group = "," if decimal == "." else r"\."
+            group = group_mark(decimal)
             bare = pc.replace_substring_regex(texts.filter(dressed), rf"{SIGN}|{GROUPING}|{group}|\+", "")
             for written, meant in (("−", "-"), ("–", "-"), (",", "."), ("∞", "inf")):
                 bare = pc.replace_substring(bare, written, meant)
@@ -112,7 +123,8 @@ def settle_decimal(columns: Sequence[Numerals], reading: Reading) -> str:
 def _question_point(columns: Sequence[Numerals], reading: Reading) -> None:
     """Nothing in the file shows its decimal mark, so refuse it if the mark matters."""
     example = None
-    for column in columns:
+    for done, column in enumerate(columns):
+        report("Finding the decimal mark", done / len(columns))
         texts = column.cells.texts.filter(column.readable["."] & ~column.cells.stored)
         doubtful = texts.filter(matches(texts, EITHER_WAY))
         with_comma = doubtful.filter(pc.match_substring(doubtful, ","))

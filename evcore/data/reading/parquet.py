@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from evcore._progress import report
 from evcore.data.reading.columns import ROW_NAME, assemble, convert
 from evcore.data.reading.grid import TEXT, Cells, Grid, build_grid, trimmed
-from evcore.data.reading.source import load, require_shape, require_unpacked_size
+from evcore.data.reading.source import require_shape, require_unpacked_size
 from evcore.data.reading.table import Reading, listed, quoted, unique_names
 from evcore.errors import InputError
 
@@ -51,8 +51,9 @@ def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
 
 def read_stored(content: bytes, is_matrix: bool) -> pd.DataFrame:
     """The frame that `frame.to_parquet(index=False)` wrote, within the limits. No text is interpreted."""
+    require_unpacked_size(len(content))
     with _refusing_damage():
-        loaded = _load(load(content))
+        loaded = _load(content)
         names = [name for name, _ in loaded.columns]
         arrays = [_unpacked(column) for _, column in loaded.columns]
         frame = pa.table(arrays, names=names).to_pandas(use_threads=False)
@@ -62,6 +63,16 @@ def read_stored(content: bytes, is_matrix: bool) -> pd.DataFrame:
     if is_matrix and not _is_square_and_finite(frame):
         raise InputError("The saved matrix is damaged: it is not a square of numbers. Save it again.")
     return frame
+
+
+def full_square(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]] | None:
+    """The values and names of a matrix that has no layout to work out, and so need not become text."""
+    names = list(frame.columns)
+    if frame.iloc[:, 0].astype("str").tolist() == names[1:]:
+        frame = frame.iloc[:, 1:]
+    if len(frame) < 2 or not _is_square_and_finite(frame):
+        return None
+    return frame.to_numpy(float), list(frame.columns)
 
 
 def as_grid(frame: pd.DataFrame, reading: Reading) -> Grid:

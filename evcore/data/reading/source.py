@@ -45,7 +45,8 @@ def load(source: Source) -> bytes:
 
 
 def _read_at_most(file: BinaryIO, most: int) -> bytes:
-    pieces, size = [], 0
+    pieces = []
+    size = 0
     while size <= most and (piece := file.read(MEGABYTE)):
         pieces.append(piece)
         size += len(piece)
@@ -80,9 +81,11 @@ def require_unpacked_size(size: int) -> None:
 
 
 def require_shape(n_rows: int, n_columns: int, *, spare: bool = False) -> None:
-    if n_rows > limit("MAX_ROWS") + spare * SPARE_ROWS:
+    spare_rows = SPARE_ROWS if spare else 0
+    spare_columns = SPARE_COLUMNS if spare else 0
+    if n_rows > limit("MAX_ROWS") + spare_rows:
         raise TooLargeError(f"The file has more than the limit of {limit('MAX_ROWS'):,} rows. Use a sample.")
-    if n_columns > limit("MAX_COLUMNS") + spare * SPARE_COLUMNS:
+    if n_columns > limit("MAX_COLUMNS") + spare_columns:
         raise TooLargeError(
             f"The file has more than the limit of {limit('MAX_COLUMNS'):,} columns. Keep those you need."
         )

@@ -65,7 +65,8 @@ def listed(items: Sequence[str], total: int | None = None, most: int = 5) -> str
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def unique_names(names: Sequence[str], reading: Reading) -> list[str]:
