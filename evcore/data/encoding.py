@@ -29,7 +29,8 @@ class Encoder:
                 self.fill[name] = float(present.median())
                 self.columns.append((name, None))
                 continue
-            levels = self.categories[name] = sorted(column.dropna().unique())
+            levels = sorted(column.dropna().unique())
+            self.categories[name] = levels
             if len(levels) > MAX_CATEGORIES:
                 raise InputError(
                     f"The column “{name}” is text with {len(levels):,} different values, and a feature can "
@@ -38,7 +39,8 @@ class Encoder:
             self.fill[name] = present.mode().iloc[0]
             self.columns += [(name, level) for level in (levels[1:] if len(levels) == 2 else levels)]
         self.numeric = np.array([level is None for _, level in self.columns])
-        self.centre, self.spread = np.zeros(len(self.columns)), np.ones(len(self.columns))
+        self.centre = np.zeros(len(self.columns))
+        self.spread = np.ones(len(self.columns))
         if scale:
             raw = self.encode(frame.iloc[training])
             self.centre = np.where(self.numeric, raw.mean(axis=0), 0)
@@ -62,9 +64,12 @@ class Encoder:
 
     def decode(self, X: Array) -> pd.DataFrame:
         """Rows in the user's units, each with its nearest categories."""
-        values, owners, decoded = self.to_units(X), np.array([name for name, _ in self.columns]), {}
+        values = self.to_units(X)
+        owners = np.array([name for name, _ in self.columns])
+        decoded = {}
         for name in self.fill:
-            block, levels = values[:, owners == name], np.array(self.categories.get(name, []), dtype=object)
+            block = values[:, owners == name]
+            levels = np.array(self.categories.get(name, []), dtype=object)
             if len(levels) == 2:
                 decoded[name] = levels[(block[:, 0] > 0.5).astype(int)]
             else:

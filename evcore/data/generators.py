@@ -28,7 +28,8 @@ def four_classes(n_rows: int, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def generate(shape: str, n_rows: int, noise: float = 1.0, n_outliers: int = 0, seed: int = 0) -> pd.DataFrame:
     """Columns x, y and class. Outliers are spread evenly over the canvas and have no class."""
-    rng, codes = np.random.default_rng(seed), np.arange(n_rows) * 3 // n_rows
+    rng = np.random.default_rng(seed)
+    codes = np.arange(n_rows) * 3 // n_rows
     scatter = noise * rng.normal(size=(n_rows, 2))
     if shape == "moons":
         points, codes = make_moons(n_rows, shuffle=False)

@@ -39,7 +39,7 @@ class Prepared:
     notes: tuple[str, ...]
     digest: str
     classes: tuple[str, ...]
-    codes: Array  # Each row's known class, or −1.
+    codes: Array  # Each row's known class, or −1. A label of total doubt gives no class.
     soft_labels: Masses | None = None
     name_column: str | None = None
     gaps: str = "drop"
@@ -71,15 +71,15 @@ class Prepared:
 
     def new_cases(self, table: Table | pd.DataFrame) -> "Prepared":
         """Other rows, matched by column name and prepared exactly as the training rows were."""
-        given, encoder = _as_table(table), self.encoder
+        given = _as_table(table)
+        encoder = self.encoder
         frame = pd.DataFrame({name: _matching(given.frame, name, encoder) for name in self.frame})
         frame, left_out, notes = _usable(frame, self.gaps)
         for name, levels in encoder.categories.items():
             if unseen := sorted(set(frame[name].dropna()) - set(levels)):
                 strangers = frame.index[frame[name].isin(unseen)]
-                left_out = pd.concat(
-                    [left_out, pd.Series(f"a category of {name} never seen in training", strangers)]
-                )
+                reasons = pd.Series(f"a category of {name} never seen in training", strangers)
+                left_out = pd.concat([left_out, reasons])
                 frame = frame.drop(strangers)
                 notes.append(
                     f"{len(strangers)} left out: “{unseen[0]}” never occurs under “{name}” in training."
@@ -87,15 +87,14 @@ class Prepared:
         if frame.empty:
             raise InputError(f"None of the new cases can be used. {' '.join(notes)} Mend the file.")
         rows = frame.index.to_numpy()
+        name_column = self.name_column if self.name_column in given.frame else None
         return replace(
             self,
             table=given,
             frame=frame.reset_index(drop=True),
             X=encoder.encode(frame),
             rows=rows,
-            names=_row_names(given.frame, self.name_column if self.name_column in given.frame else None)[
-                rows
-            ],
+            names=_row_names(given.frame, name_column)[rows],
             left_out=left_out.sort_index(),
             notes=tuple(notes),
             digest=digest(self.digest, table_digest(given)),
@@ -139,8 +138,9 @@ def prepare(
                 "With soft labels, name the features, so that no column of labels is among them."
             )
         roles = suggest_roles(whole)
-        usable = {*roles.features, *[roles.target] * (target is not None)} - {target, names}
-        features = [name for name in whole if name in usable]
+        # Once the user has named the class, the column that was guessed to be it is a feature.
+        usable = roles.features if target is None else (*roles.features, roles.target)
+        features = [name for name in whole if name in usable and name not in (target, names)]
         if unused := [name for name in whole if name not in (*features, target, names)]:
             guessed = [
                 f"These columns do not look like features, and are not used: {', '.join(unused[:20])}."
@@ -205,7 +205,8 @@ def _check_roles(frame: pd.DataFrame, features: Sequence[str], target: str | Non
 
 def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """The rows to keep, the reason for each other, and notes. An infinity counts as a gap."""
-    notes, numbers = [], frame.select_dtypes("number").astype(float)
+    notes = []
+    numbers = frame.select_dtypes("number").astype(float)
     infinite = numbers.abs() == np.inf
     if count := int(infinite.to_numpy().sum()):
         notes.append(
@@ -246,8 +247,10 @@ def _labels(
     frame = tuple(sorted(map(str, soft.classes)))
     soft = on_classes(Masses._of(soft.values, soft.focal, map(str, soft.classes)), frame)[rows]
     if classes and set(classes) <= set(frame):
-        return frame, np.array([*map(frame.index, classes), -1])[codes], soft
-    return frame, hardened(soft), soft
+        codes = np.array([*map(frame.index, classes), -1])[codes]
+    else:
+        codes = hardened(soft)
+    return frame, np.where(_labelled(codes, soft), codes, -1), soft
 
 
 def _row_names(frame: pd.DataFrame, column: str | None) -> Array:
@@ -267,7 +270,8 @@ def _matching(frame: pd.DataFrame, name: str, encoder: Encoder) -> pd.Series:
         )
     column = frame[alike[0]]
     if name in encoder.categories:
-        levels, cells = encoder.categories[name], as_text(column)
+        levels = encoder.categories[name]
+        cells = as_text(column)
         spelling = {level.strip().casefold(): level for level in levels}
         return cells.where(cells.isin(levels), cells.str.strip().str.casefold().map(spelling).fillna(cells))
     if not is_numeric(column) and column.notna().any():
@@ -281,19 +285,16 @@ def _prepare_matrix(table: Table) -> Prepared:
     groups = names.str.extract(r"^(.+)[-_]\d+$")[0]
     grouped = groups.notna().all() and 1 < groups.nunique() <= len(names) / 3
     classes, codes = class_codes(groups) if grouped else ((), np.full(len(names), -1))
-    notes = ("Known groups are taken from the start of each name; clustering does not use them.",) * bool(
-        grouped
-    )
-    matrix, rows, nobody = table.frame.to_numpy(float), np.arange(len(names)), pd.Series(dtype="str")
+    note = "Known groups are taken from the start of each name; clustering does not use them."
     return Prepared(
-        table,
-        table.frame,
-        matrix,
-        rows,
-        names.to_numpy(object),
-        nobody,
-        notes,
-        table_digest(table),
-        classes,
-        codes,
+        table=table,
+        frame=table.frame,
+        X=table.frame.to_numpy(float),
+        rows=np.arange(len(names)),
+        names=names.to_numpy(object),
+        left_out=pd.Series(dtype="str"),
+        notes=(note,) if grouped else (),
+        digest=table_digest(table),
+        classes=classes,
+        codes=codes,
     )

@@ -43,7 +43,8 @@ def split_column(frame: pd.DataFrame) -> str | None:
 
 
 def suggest_roles(frame: pd.DataFrame) -> Suggestion:
-    levels, ignored = frame.nunique(), {}
+    levels = frame.nunique()
+    ignored = {}
     for name, column in frame.items():
         if reason := _reason_to_ignore(name, column, levels[name]):
             ignored[name] = reason
@@ -69,16 +70,16 @@ def _is_whole(column: pd.Series) -> bool:
 
 
 def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None:
-    words, n_rows = _words(name), len(column)
+    words = _words(name)
+    n_rows = len(column)
     if n_levels == 0 or (n_levels == 1 and n_rows > 1):
         return "constant" if n_levels else "empty"
     if column.dtype.kind == "M" or words[0] in _DATE_WORDS or words[-1] in _DATE_WORDS:
         return "a date"
     if is_numeric(column):
         named = words[-1] in _IDENTIFIER_WORDS or (words[-1] in _COUNTER_WORDS and n_levels > n_rows / 3)
-        if _is_whole(column) and (
-            named or (n_rows >= 10 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all())
-        ):
+        counts_up = n_rows >= 10 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
+        if _is_whole(column) and (named or counts_up):
             return "an identifier"
     elif words[-1] in _IDENTIFIER_WORDS or (n_levels == n_rows and n_rows > 3):
         return "an identifier"

@@ -47,9 +47,9 @@ def read_labels(
     full_scale: float = 1.0,
     ratings: Mapping[Any, str | None] | None = None,
     doubt: float = 0.3,
-    random_state: int = 0,
+    random_state: int | None = 0,
 ) -> Masses:
-    """One mass function for each row of a table. A blank label says nothing.
+    """One mass function for each row of a table. A blank label says nothing, nor does total doubt.
 
     doubt, confidence   the class in `target`, and in one of `columns` a number from 0 to `full_scale`
     sets                `target` holds one class or several, as in a|b
@@ -76,7 +76,8 @@ def read_labels(
         return _from_sets(frame[target])
     classes, codes = class_codes(frame[target])
     if kind == "simulated":
-        rng = np.random.default_rng(check_count("random_state", random_state, 0))
+        seed = None if random_state is None else check_count("random_state", random_state, 0)
+        rng = np.random.default_rng(seed)
         said = labels.doubtful_expert(codes, len(classes), check_number("doubt", doubt, 0, 1), rng)
         return labels.with_doubt(*said, classes)
     if len(columns) != 1:
@@ -133,7 +134,8 @@ def _from_sets(column: pd.Series) -> Masses:
 
 def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
     scores = _shares(frame, full_scale)
-    blank, scores = np.isnan(scores).all(axis=1), np.nan_to_num(scores, nan=kind == "plausibilities")
+    blank = np.isnan(scores).all(axis=1)
+    scores = np.nan_to_num(scores, nan=1.0 if kind == "plausibilities" else 0.0)
     totals = scores.sum(axis=1)
     wrong = ~blank & (np.abs(totals - 1) > _ROUNDING if kind == "probabilities" else totals == 0)
     if wrong.any():
@@ -146,7 +148,8 @@ def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
     # Columns named p_flu and p_cold, or P(flu) and P(cold), stand for the classes flu and cold.
     starts = (found[0] for found in re.finditer(r"^[^\W_]*[\W_]+", frame.columns[0]))
     prefix = next((start for start in starts if frame.columns.str.startswith(start).all()), "")
-    classes = [name.removeprefix(prefix).removesuffix(")" * ("(" in prefix)) or name for name in frame]
+    suffix = ")" if "(" in prefix else ""
+    classes = [name.removeprefix(prefix).removesuffix(suffix) or name for name in frame]
     scores[blank] = 1
     if kind == "plausibilities":
         return labels.consonant(scores, classes)
@@ -155,9 +158,9 @@ def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
 
 def _from_raters(frame: pd.DataFrame, ratings: Mapping[Any, str | None] | None) -> Masses:
     values = rating_values(frame)
-    meaning = (
-        dict(zip(values, values, strict=True)) if ratings is None else {str(r): c for r, c in ratings.items()}
-    )
+    if ratings is None:
+        ratings = dict(zip(values, values, strict=True))
+    meaning = {str(rating): name for rating, name in ratings.items()}
     if unmapped := [value for value in values if value not in meaning]:
         raise InputError(
             f"The rating “{unmapped[0]}” has no meaning. Map it to a class, or to None.", "ratings"

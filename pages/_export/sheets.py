@@ -200,7 +200,9 @@ def _as_text(part: _Part, with_times: np.ndarray) -> pd.Series:
 
 
 def _guarded(text: pd.Series) -> pd.Series:
-    return text.mask(text.str.startswith(_FORMULA_STARTS, na=False), "'" + text)
+    # Signs alone, such as a dash for a gap or ++ for a grade, compute nothing.
+    is_formula = text.str.startswith(_FORMULA_STARTS, na=False) & ~text.str.fullmatch("[-+]+", na=False)
+    return text.mask(is_formula, "'" + text)
 
 
 def _empty_workbook(sheets: Mapping[str, pd.DataFrame]) -> tuple[io.BytesIO, dict[str, np.ndarray]]:
