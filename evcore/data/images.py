@@ -70,7 +70,9 @@ def read_mask(name: str, content: bytes, channels: Channels) -> Array:
     if is_lossy:
         # JPEG leaves faint ripples around every edge, and keeps brightness sharper than colour.
         brightness = np.asarray(Image.fromarray(pixels).convert("L"))
-        return brightness > brightness.max() / 2
+        # The ripples overshoot too, so the shape's own level is not the brightest.
+        level = np.median(brightness[brightness >= brightness.max() / 2])
+        return brightness > level / 2
     inside = np.asarray(np.atleast_3d(pixels).any(axis=2))
     if opacity is None:
         return inside

@@ -100,6 +100,48 @@ def test_doubt_confidence_and_blanks():
         read_labels(table, "doubt", "said", ["score"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "keywords"),
+    [
+        ("doubt", {"target": "kind", "columns": ["doubt"]}),
+        ("confidence", {"target": "kind", "columns": ["confidence"]}),
+        ("sets", {"target": "said"}),
+        ("plausibilities", {"columns": ["a", "b"]}),
+        ("raters", {"columns": ["r1", "r2"], "ratings": {"a": "a", "b": "b", "unsure": None}}),
+    ],
+)
+def test_a_row_of_total_doubt_is_unlabelled(kind, keywords):
+    table = pd.DataFrame(
+        {
+            "size": [1.0, 3, 100],
+            "kind": ["a", "b", "b"],
+            "doubt": [0.1, 0.9, 1],
+            "confidence": [0.9, 0.1, 0],
+            "said": ["a", "b", "a|b"],
+            "a": [1, 0.2, 0.7],
+            "b": [0.3, 1, 0.7],
+            "r1": ["a", "b", "unsure"],
+            "r2": ["a", "unsure", "unsure"],
+        }
+    )
+    data = prepare(table, ["size"], "kind", soft_labels=read_labels(table, kind, **keywords))
+    assert data.codes.tolist() == [0, 1, -1]
+    assert data.labelled.tolist() == [True, True, False]
+    assert data.X_train[:, 0].tolist() == [-1, 1]
+    assert len(data.y_train) == 2
+    assert "1 of the rows have no class" in " ".join(data.notes)
+
+
+def test_a_simulated_expert_repeats_only_with_a_seed():
+    table = pd.DataFrame({"kind": ["a", "b"] * 50})
+
+    def simulated(seed):
+        return read_labels(table, "simulated", "kind", random_state=seed).values
+
+    assert np.array_equal(simulated(3), simulated(3))
+    assert not np.array_equal(simulated(None), simulated(None))
+
+
 def test_sets_of_classes():
     labels = read_labels(pd.DataFrame({"said": ["a|b", "B | c", None, "c"]}), "sets", "said")
     for row, expected in enumerate(["a_b", "b_c", "a_b_c", "c"]):

@@ -64,6 +64,10 @@ def test_text_is_never_a_formula():
     assert to_csv(table).decode("utf-8-sig").splitlines()[:3] == ["'=title,mixed", "'=1+1,-1", "'+x,'+x"]
 
 
+def test_signs_alone_are_written_as_they_were():
+    assert to_csv(pd.DataFrame({"grade": ["-", "++"]})).decode("utf-8-sig").split() == ["grade", "-", "++"]
+
+
 def test_awkward_text_survives():
     texts = ["a<b>&c", " spaced ", 'two\r\nlines, "quoted"', "bell\x07", "_x0041_", "日本 ∅", "x" * 40_000]
     table = pd.DataFrame({"text": texts, "after": 1})

@@ -3,6 +3,7 @@ import decimal
 import io
 import subprocess
 import sys
+import uuid
 import zipfile
 
 import numpy as np
@@ -25,12 +26,17 @@ FRAME = pd.DataFrame(
         "day": pd.to_datetime(["2024-01-02", "2024-02-03", "2024-03-04"]),
     }
 )
+KEY = uuid.UUID("f81d4fae-7dec-11d0-a765-00a0c91e6bf6")
 
 
 def saved(save):
     file = io.BytesIO()
     save(file)
     return file.getvalue()
+
+
+def parquet(**columns):
+    return saved(lambda file: pq.write_table(pa.table(columns), file))
 
 
 def xlsx(**sheets):
@@ -48,8 +54,10 @@ def xls(frame):
     date_style = xlwt.easyxf(num_format_str="YYYY-MM-DD")
     for row, values in enumerate([frame.columns, *frame.itertuples(index=False)]):
         for column, value in enumerate(values):
-            if not pd.isna(value):
-                sheet.write(row, column, value, *[date_style] * isinstance(value, pd.Timestamp))
+            if isinstance(value, pd.Timestamp):
+                sheet.write(row, column, value, date_style)
+            elif not pd.isna(value):
+                sheet.write(row, column, value)
     return saved(book.save)
 
 
@@ -120,7 +128,7 @@ def test_parquet_types():
         "day": [datetime.date(2024, 1, 2), None],
         "list": [[1], [2]],
     }
-    table = read_table(saved(lambda file: pq.write_table(pa.table(columns), file)))
+    table = read_table(parquet(**columns))
     expected = {
         "flag": ["true", None],
         "count": [1, None],
@@ -136,6 +144,49 @@ def test_parquet_types():
 def test_parquet_index_becomes_row_names():
     table = read_table(pd.DataFrame({"x": [1.5, 2.5]}, index=["u", "v"]).to_parquet())
     assert list(table.frame.to_dict("list").items()) == [("row name", ["u", "v"]), ("x", [1.5, 2.5])]
+
+
+def test_a_parquet_decimal_ignores_the_decimal_mark_of_text():
+    table = read_table(parquet(price=[decimal.Decimal("1.234")], typed=["1,5"]))
+    assert table.frame.to_dict("list") == {"price": [1.234], "typed": [1.5]}
+
+
+@pytest.mark.parametrize(
+    ("index", "expected"),
+    [
+        (pd.Index([17, 4, 9], name="patient"), {"row name": ["17", "4", "9"]}),
+        (pd.Index(["u", "v", "w"], name="patient"), {"row name": ["u", "v", "w"]}),
+        (
+            pd.date_range("2024-01-30", periods=3, name="day"),
+            {"row name": ["2024-01-30", "2024-01-31", "2024-02-01"]},
+        ),
+        (pd.Index(["a", "a", "b"], name="kind"), {"kind": ["a", "a", "b"]}),
+    ],
+)
+def test_a_named_parquet_index_names_the_rows_if_it_tells_them_apart(index, expected):
+    table = read_table(pd.DataFrame({"x": 1.5}, index=index).to_parquet())
+    assert table.frame.to_dict("list") == {**expected, "x": [1.5] * 3}
+
+
+@pytest.mark.parametrize(
+    ("column", "expected", "note"),
+    [
+        (pa.array([90_500], pa.duration("ms")), 90.5, "read as seconds"),
+        (pa.array([2], pa.duration("s")), 2.0, "read as seconds"),
+        (pa.array([KEY.bytes], pa.uuid()), str(KEY), "UUIDs"),
+        (pa.array([KEY.bytes], pa.binary(16)), str(KEY), "UUIDs"),
+    ],
+)
+def test_parquet_durations_and_uuids_are_converted_with_a_note(column, expected, note):
+    table = read_table(parquet(value=column))
+    assert table.frame["value"].tolist() == [expected]
+    assert note in " ".join(table.notes)
+
+
+def test_parquet_bytes_are_left_out_with_a_note():
+    table = read_table(parquet(photo=[b"\xff\xd8"], x=[1]))
+    assert list(table.frame) == ["x"]
+    assert '"photo"' in " ".join(table.notes)
 
 
 def test_reading_text_imports_no_workbook_or_parquet_library():

@@ -11,7 +11,12 @@ from evcore.data.reading import read_table
 from evcore.errors import InputError
 
 # One letter case and no runs of spaces, so that no two words are merged; no word spells a number or a gap.
-WORDS = st.from_regex(r"""[kwzé](?: ?[kwzéß,;|"'<*=]){0,5}""", fullmatch=True)
+ENDINGS = [space + sign for space in ("", " ") for sign in "kwzéß,;|\"'<*="]
+WORDS = st.builds(
+    lambda first, rest: first + "".join(rest),
+    st.sampled_from("kwzé"),
+    st.lists(st.sampled_from(ENDINGS), max_size=5),
+)
 VALUES = {
     "int64": st.integers(-(10**15) + 1, 10**15 - 1),
     "float64": st.floats(),

@@ -55,6 +55,7 @@ def column_of(values):
         "size,,label\n" + CSV,
         "size,size,label\n" + CSV,
         "x,n,kind\ncm,count,\n" + ROWS,
+        "x,n,kind\n-,-,\n" + ROWS,
         "x,n,kind\n" + ROWS.replace("\n", ",\n"),
         CSV.replace("2.5", "x,n,kind\n2.5"),
         "|x|n|kind|\n|---|---|---|\n|1.5|3|a|\n|2.5|8|b|\n|4.0|5|a|\n",
@@ -64,25 +65,6 @@ def column_of(values):
 def test_dialects_give_the_clean_table(text):
     assert_reads(text, CLEAN)
     assert_reads(text, CLEAN, **read(text).options)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        ("utf-8-sig", ["été", "日本"]),
-        ("utf-16", ["été", "日本"]),
-        ("utf-16-le", ["été", "日本"]),
-        ("utf-16-be", ["été", "日本"]),
-        ("utf-32", ["été", "日本"]),
-        ("cp1252", ["Größe", "Müller"]),
-        ("cp1252", ["niño", "São Paulo", "20 °C", "crème brûlée", "Århus"]),
-        ("cp1250", ["Łódź", "Gdańsk", "średnia długość", "żółty"]),
-        ("cp1251", ["Москва", "здоровый пациент", "больной", "контрольная группа"]),
-        ("cp932", ["東京都", "これはテストです", "データ"]),
-    ],
-)
-def test_encodings(encoding, words):
-    assert read_table(column_of(words).encode(encoding)).frame["value"].tolist() == words
 
 
 @pytest.mark.parametrize(

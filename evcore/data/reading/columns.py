@@ -1,7 +1,8 @@
 """Give each column its type: numbers, dates or text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -41,12 +42,13 @@ def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) ->
     decimal = settle_decimal(list(found.values()), reading)
     converted = {}
     for done, (name, cells) in enumerate(columns.items()):
-        report("Converting the columns", done / len(columns))
+        report_progress = partial(report, "Converting the columns", done / len(columns))
+        report_progress()
         if name == ROW_NAME:
             converted[name] = pd.Series(cells.texts, dtype="str").replace("", np.nan)
             continue
         notes: list[str] = []
-        series = _numbers(found[name], decimal, rows, notes)
+        series = _numbers(found[name], decimal, rows, notes, report_progress)
         if series is not None and not cells.texts.equals(found[name].cells.texts):
             index = int(flags(pc.not_equal(cells.texts, found[name].cells.texts)).argmax())
             example = f"{quoted(cells.texts[index].as_py())} in row {rows[index]}"
@@ -79,7 +81,9 @@ def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame
     return frame
 
 
-def _numbers(numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str]) -> pd.Series | None:
+def _numbers(
+    numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str], report_progress: Callable[[], None]
+) -> pd.Series | None:
     texts = numerals.cells.texts
     readable = numerals.readable[decimal]
     if not numerals.mostly_numbers():
@@ -105,7 +109,9 @@ def _numbers(numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str
             return None
         notes.append(f"holds numbers, so {counted(len(strays), 'other value')} became missing: {found}.")
 
+    report_progress()
     values = numerals.values(decimal)
+    report_progress()
     written = texts.filter(readable & ~numerals.cells.stored)
     if len(signed := written.filter(matches(written, f".*{SIGN}.*"))):
         signs = pc.unique(pc.extract_regex(signed, f"(?P<sign>{SIGN})").field("sign")).to_pylist()
@@ -159,6 +165,7 @@ def _merge_spellings(encoded: pa.DictionaryArray, notes: list[str]) -> pa.Array:
     report("Comparing the spellings", 0)
     spellings = encoded.dictionary
     folded = pc.utf8_lower(pc.utf8_normalize(spellings, "NFKC"))
+    report("Comparing the spellings", 0.5)
     keys = pc.replace_substring_regex(folded, r"\s+", " ").dictionary_encode()
     counts = np.bincount(encoded.indices.drop_null())
     n_classes = len(keys.dictionary)

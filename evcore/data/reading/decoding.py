@@ -5,12 +5,14 @@ import unicodedata
 
 import chardet
 
+from evcore._progress import report
 from evcore.data.reading.source import SAVE_AS
 from evcore.data.reading.table import Reading, quoted
 from evcore.errors import InputError
 
-# Thai code pages would win any file whose first accent comes late. "utf-8" covers "utf-8-sig".
-NOT_GUESSED = ("cp874", "tis-620", "utf-8-sig")
+# Thai and Baltic code pages would win Western files with few or late accents. "utf-8" covers "utf-8-sig".
+NOT_GUESSED = ("cp874", "tis-620", "cp1257", "utf-8-sig")
+DECODING = "Decoding the text"
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 MARKUP = re.compile(r'\s*(<\?xml|<!doctype|<html|<table|%PDF-|\{\\rtf|\{\s*"|\[\s*[\[{])', re.IGNORECASE)
 
@@ -123,7 +125,9 @@ ENCODINGS = {
 
 
 def decode(data: bytes, reading: Reading) -> str:
+    report(DECODING, 0)
     encoding = reading.encoding or _detect(data)
+    report(DECODING, 0.4)
     try:
         text = data.decode(encoding)
         if encoding != "utf-8":
@@ -139,6 +143,7 @@ def decode(data: bytes, reading: Reading) -> str:
             "Choose another encoding, or save the file as UTF-8.",
             "encoding",
         ) from error
+    report(DECODING, 0.7)
     # DOS ends files with Ctrl-Z, and fixed-width exports pad with NUL.
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
     if MARKUP.match(text):

@@ -25,7 +25,6 @@ CODE_FENCE = re.compile(r"```\w*\s*")
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
-    report("Decoding the text", 0)
     text = decode(data, reading)
     report("Reading the rows", 0)
     n_lines = text.count("\n") or text.count("\r")

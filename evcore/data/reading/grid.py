@@ -111,8 +111,10 @@ def build_grid(
     pending.append("")
     store_pending()
 
+    report("Joining the rows", 0)
     texts = pa.concat_arrays(batches)
     batches.clear()
+    report("Joining the rows", 0.3)
     filled = flags(pc.not_equal(texts, ""))
     if not filled.any():
         if reading.skip_rows:
@@ -121,6 +123,7 @@ def build_grid(
     lengths = np.array(widths)
     starts = np.cumsum(lengths) - lengths
     filled_up_to = np.arange(1, len(texts) + 1, dtype=np.int32) * filled
+    report("Joining the rows", 0.7)
     extents = np.maximum(np.maximum.reduceat(filled_up_to, starts) - starts, 0)
     cells = Cells(texts, np.concatenate(stored) if typed else np.zeros(len(texts), dtype=bool))
     return Grid(cells, starts, lengths, extents, np.array(row_numbers))[extents > 0]

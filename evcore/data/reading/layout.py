@@ -27,6 +27,7 @@ Row = list[str]
 
 def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.ndarray]:
     """The cells under each name, and the number of each row in the file."""
+    report("Finding the header", 0)
     grid = _without_titles(grid, reading)
     reading.skip_rows = int(grid.row_numbers[0]) - 1
     first, *below = _sample(grid)
@@ -39,7 +40,10 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
 
     names = first if reading.header else []
     body = grid[1:] if reading.header else grid
-    body = _without_footer(without_comments(body, reading), reading)
+    report("Finding the header", 0.3)
+    body = without_comments(body, reading)
+    report("Finding the header", 0.6)
+    body = _without_footer(body, reading)
     if reading.header:
         body = _without_more_headers(names, body, reading)
     if not len(body):
@@ -205,12 +209,8 @@ def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
     numeric = _numeric_columns(rows[1:])
     if not numeric:
         return body
-    if _labels_numbers(rows[0], numeric):
-        labels = [_cell(rows[0], index) for index in numeric if is_label(_cell(rows[0], index))]
-        has_name = any(cell[:1].isalnum() for index, cell in enumerate(rows[0]) if index not in numeric)
-        # A single word may be a slip in a row of data, which is reported with its column.
-        if not has_name and (len(labels) > 1 or _filled(rows[0]) == 1 or labels[0][0] in "(["):
-            body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
+    if _is_units(rows[0], numeric):
+        body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
     if not any(is_label(_cell(names, index)) for index in numeric):
         return body
     repeats = np.flatnonzero(body.extents == len(names))
@@ -218,6 +218,18 @@ def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
         if len(repeats):
             repeats = repeats[flags(pc.equal(body[repeats].column(index).texts, name))]
     return _drop(body, np.isin(np.arange(len(body)), repeats), "as repeats of the header", reading)
+
+
+def _is_units(row: Row, numeric: list[int]) -> bool:
+    # A dash stands for "no unit".
+    if set(row) <= {"", "-", "–", "—"}:
+        return True
+    has_name = any(cell[:1].isalnum() for index, cell in enumerate(row) if index not in numeric)
+    if has_name or not _labels_numbers(row, numeric):
+        return False
+    labels = [_cell(row, index) for index in numeric if is_label(_cell(row, index))]
+    # A single word may be a slip in a row of data, which is reported with its column.
+    return len(labels) > 1 or _filled(row) == 1 or labels[0][0] in "(["
 
 
 def _without_footer(body: Grid, reading: Reading) -> Grid:

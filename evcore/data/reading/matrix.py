@@ -88,7 +88,11 @@ def checked_dissimilarities(
         notes.append(f"Set {counted(negative.sum(), 'negative value')} to zero.")
     np.maximum(values, 0, out=values)
 
-    if (asymmetric := np.abs(values - values.T) > tolerance).any():
+    report(CHECKING, 0.6)
+    asymmetric = values - values.T > tolerance
+    report(CHECKING, 0.75)
+    asymmetric = asymmetric | asymmetric.T
+    if asymmetric.any():
         where, row, column = example(asymmetric)
         if not symmetrize:
             raise InputError(

@@ -18,6 +18,7 @@ MOST_TITLES = 50
 
 def find_matrix(grid: Grid, reading: Reading, similarities: bool) -> tuple[np.ndarray, list[str]]:
     """The n × n values, with NaN for gaps, and the n names. A triangle is mirrored."""
+    report("Finding the names", 0)
     grid, titles = _without_titles(without_comments(grid, reading), reading)
     has_top, has_side = _where_names_are(grid)
     top = grid.row(0) if has_top else []
