@@ -42,7 +42,8 @@ REPAIRS = ["similarities", "symmetrize", "zero_diagonal", "fill_gaps", "clip_neg
 
 def samples() -> list[bytes]:
     frame = pd.DataFrame({"x": [1.5, None], "n": [1, 2], "kind": "a", "day": pd.Timestamp("2024-01-31")})
-    ods, xls = io.BytesIO(), io.BytesIO()
+    ods = io.BytesIO()
+    xls = io.BytesIO()
     frame.to_excel(ods, engine="odf")
     book = xlwt.Workbook()
     sheet = book.add_sheet("Data")
@@ -50,7 +51,7 @@ def samples() -> list[bytes]:
         sheet.write(*divmod(index, 2), value)
     book.save(xls)
     texts = [b"0\n2 0\n5 4 0\n", b"0,2,5\n2,0,4\n5,4,0\n", b"  a b\nb 2\nc 5 4\n", frame.to_csv().encode()]
-    cases = [path.read_bytes() for path in sorted(CASES.iterdir())]
+    cases = [path.read_bytes() for path in sorted(CASES.iterdir()) if path.is_file()]
     return [*cases, *texts, frame.to_parquet(compression=None), ods.getvalue(), xls.getvalue()]
 
 

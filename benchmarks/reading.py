@@ -1,6 +1,7 @@
-"""Time the reader on a table, and on one with ten times the rows."""
+"""Time the reader and the exports: how they grow, and how long they go without reporting progress."""
 
 import io
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +9,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from evcore.data.reading import read_table
+from evcore._progress import progress
+from evcore.data.reading import read_table, read_table_or_matrix
+from pages._export.sheets import to_csv, to_xlsx
 
 
 def _frame(n_rows: int) -> pd.DataFrame:
@@ -35,8 +38,34 @@ FORMATS: list[tuple[str, Callable[[pd.DataFrame], bytes], int]] = [
 ]
 
 
+def _watched(name: str, work: Callable[[], object]) -> tuple[str, str, str]:
+    moments = [time.perf_counter()]
+    with progress(lambda step, share: moments.append(time.perf_counter())):
+        work()
+    moments.append(time.perf_counter())
+    measured = f"{moments[-1] - moments[0]:.1f} s; longest silence {np.diff(moments).max():.2f} s"
+    return name, measured, "a report every 0.5 s"
+
+
+def _long_work() -> list[tuple[str, str, str]]:
+    frame = _frame(1_000_000).replace({"kind": {"setosa": "sétosa"}})
+    text = to_csv(frame).decode("utf-8-sig").encode("cp1252")
+    points = np.random.default_rng(0).random(5_000)
+    matrix = to_csv(pd.DataFrame(np.abs(points[:, None] - points).round(4)).add_prefix("object "))
+    return [
+        _watched("Read 1,000,000 rows of 12 columns in cp1252", partial(read_table, text)),
+        _watched("Read a 5,000 × 5,000 matrix", partial(read_table_or_matrix, matrix, repairs={})),
+        _watched("Write 1,000,000 rows of 12 columns as CSV", partial(to_csv, frame)),
+        _watched("Write them as a workbook", partial(to_xlsx, {"Results": frame})),
+    ]
+
+
 def measure() -> list[tuple[str, str, str]]:
     """Rows of work, measured value and target."""
+    return _growth() + _long_work()
+
+
+def _growth() -> list[tuple[str, str, str]]:
     rows = []
     for name, write, n_rows in FORMATS:
         small, large = (
