@@ -37,6 +37,12 @@ def test_the_first_accent_may_come_late(encoding, word):
     assert read_table(data).frame["value"].iloc[-1] == word
 
 
+def test_the_options_of_a_plain_file_suit_one_with_accents():
+    options = read_table(column_of(["plain"]).encode()).options
+    assert options["encoding"] == "utf-8"
+    assert read_table(column_of(["été"]).encode(), **options).frame["value"].tolist() == ["été"]
+
+
 def test_a_guessed_code_page_is_shown_with_an_example():
     data = column_of(["plain", "Größe", "Müller"]).encode("cp1252")
     assert 'read as cp1252, which gives "Größe"' in read_table(data).notes[0]

@@ -148,10 +148,12 @@ def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:
         reading.sheet = None
     if kind == "text":
         return read_delimited(data, reading)
-    reading.encoding = reading.separator = None
+    reading.encoding = None
+    reading.separator = None
     if kind == "workbook":
         return read_workbook(data, reading)
-    reading.header = reading.skip_rows = None
+    reading.header = None
+    reading.skip_rows = None
     return read_parquet(data, reading)
 
 

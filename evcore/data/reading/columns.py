@@ -146,6 +146,7 @@ def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
             continue
         report("Reading the dates", 0)
         parts = pc.extract_regex(distinct, f"(?P<day>{pattern})[ T]?(?P<time>.*)")
+        report("Reading the dates", 0.2)
         days = pc.replace_substring_regex(parts.field("day"), "[/. ]", "-").to_pandas()
         report("Reading the dates", 0.4)
         readings = [pd.to_datetime(days, format=form, errors="coerce") for form in formats]
@@ -155,6 +156,7 @@ def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
         elif readings:
             report("Reading the dates", 0.7)
             clock = ("1970-01-01 " + parts.field("time").to_pandas()).str.strip()
+            report("Reading the dates", 0.85)
             times = pd.to_datetime(clock, format="ISO8601", errors="coerce") - pd.Timestamp("1970-01-01")
             return readings[0] + times if times.notna().all() else None
     return None

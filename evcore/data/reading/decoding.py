@@ -130,6 +130,7 @@ def decode(data: bytes, reading: Reading) -> str:
     report(DECODING, 0.4)
     try:
         text = data.decode(encoding)
+        report(DECODING, 0.6)
         if encoding != "utf-8":
             text.encode()  # Some codecs let through halves of surrogate pairs.
     except LookupError as error:
@@ -143,7 +144,7 @@ def decode(data: bytes, reading: Reading) -> str:
             "Choose another encoding, or save the file as UTF-8.",
             "encoding",
         ) from error
-    report(DECODING, 0.7)
+    report(DECODING, 0.8)
     # DOS ends files with Ctrl-Z, and fixed-width exports pad with NUL.
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
     if MARKUP.match(text):
@@ -172,7 +173,8 @@ def _detect(data: bytes) -> str:
             "If it is text, choose its encoding.",
             "encoding",
         )
-    return encoding
+    # The options of one file are often used for the next, which may have accents.
+    return "utf-8" if encoding == "ascii" else encoding
 
 
 def _example(text: str) -> str:

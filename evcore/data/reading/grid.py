@@ -114,7 +114,7 @@ def build_grid(
     report("Joining the rows", 0)
     texts = pa.concat_arrays(batches)
     batches.clear()
-    report("Joining the rows", 0.3)
+    report("Joining the rows", 0.4)
     filled = flags(pc.not_equal(texts, ""))
     if not filled.any():
         if reading.skip_rows:
