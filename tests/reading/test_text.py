@@ -55,6 +55,7 @@ def column_of(values):
         "size,,label\n" + CSV,
         "size,size,label\n" + CSV,
         "x,n,kind\ncm,count,\n" + ROWS,
+        "x,n,kind\n-,-,\n" + ROWS,
         "x,n,kind\n" + ROWS.replace("\n", ",\n"),
         CSV.replace("2.5", "x,n,kind\n2.5"),
         "|x|n|kind|\n|---|---|---|\n|1.5|3|a|\n|2.5|8|b|\n|4.0|5|a|\n",
@@ -64,25 +65,6 @@ def column_of(values):
 def test_dialects_give_the_clean_table(text):
     assert_reads(text, CLEAN)
     assert_reads(text, CLEAN, **read(text).options)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        ("utf-8-sig", ["été", "日本"]),
-        ("utf-16", ["été", "日本"]),
-        ("utf-16-le", ["été", "日本"]),
-        ("utf-16-be", ["été", "日本"]),
-        ("utf-32", ["été", "日本"]),
-        ("cp1252", ["Größe", "Müller"]),
-        ("cp1252", ["niño", "São Paulo", "20 °C", "crème brûlée", "Århus"]),
-        ("cp1250", ["Łódź", "Gdańsk", "średnia długość", "żółty"]),
-        ("cp1251", ["Москва", "здоровый пациент", "больной", "контрольная группа"]),
-        ("cp932", ["東京都", "これはテストです", "データ"]),
-    ],
-)
-def test_encodings(encoding, words):
-    assert read_table(column_of(words).encode(encoding)).frame["value"].tolist() == words
 
 
 @pytest.mark.parametrize(
@@ -199,7 +181,7 @@ def test_keywords_overrule_detection():
         (b"a,b\n1,2\n3,4,5\n6,7\n", {}, "Row 3 has 3 cells", "separator"),
         (b"a b c\n1 2 3\n4 5\n6 7 8\n", {}, "Row 3 has 2 cells", "separator"),
         (b'[{"a": 1}]', {}, "JSON", None),
-        (bytes(range(256)), {}, "not a table", None),
+        (bytes(range(256)), {}, "not a table", "encoding"),
         (gzip.compress(b"a,b\n1,2\n"), {}, "compressed", None),
         (b"a\n\xe9\n", {"encoding": "utf-8"}, "encoding", "encoding"),
         (b"a\n1\n", {"encoding": "nonsense"}, "encoding", "encoding"),

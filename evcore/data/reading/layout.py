@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from evcore._progress import report
 from evcore.data.reading.columns import DATE, ROW_NAME
 from evcore.data.reading.grid import Cells, Grid, flags, matches
 from evcore.data.reading.numerals import Numerals, is_label, is_number
@@ -26,6 +27,7 @@ Row = list[str]
 
 def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.ndarray]:
     """The cells under each name, and the number of each row in the file."""
+    report("Finding the header", 0)
     grid = _without_titles(grid, reading)
     reading.skip_rows = int(grid.row_numbers[0]) - 1
     first, *below = _sample(grid)
@@ -38,7 +40,10 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
 
     names = first if reading.header else []
     body = grid[1:] if reading.header else grid
-    body = _without_footer(without_comments(body, reading), reading)
+    report("Finding the header", 0.3)
+    body = without_comments(body, reading)
+    report("Finding the header", 0.6)
+    body = _without_footer(body, reading)
     if reading.header:
         body = _without_more_headers(names, body, reading)
     if not len(body):
@@ -50,10 +55,14 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
 
     width = max(len(names), int(body.extents.max()))
     names += [""] * (width - len(names))
-    columns = [(name, body.column(index)) for index, name in enumerate(names)]
-    if reading.header and not names[0] and _are_names(columns[0][1]):
-        columns[0] = ROW_NAME, columns[0][1]
-    columns = [(name, cells) for name, cells in columns if name or not matches(cells.texts, "").all()]
+    columns = []
+    for index, name in enumerate(names):
+        report("Finding the columns", index / width)
+        cells = body.column(index)
+        if index == 0 and reading.header and not name and _are_names(cells):
+            columns.append((ROW_NAME, cells))
+        elif name or not matches(cells.texts, "").all():
+            columns.append((name, cells))
     require_shape(len(body), len(columns))
     if reading.header and not all(name for name, _ in columns):
         reading.notes.append("Columns without a name were numbered.")
@@ -165,7 +174,8 @@ def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | Non
     numeric = _numeric_columns(rows)
 
     def is_title(index: int) -> bool:
-        row, following = rows[index], rows[index + 1]
+        row = rows[index]
+        following = rows[index + 1]
         names_follow = _labels_numbers(following, numeric)
         if _is_comment(row):
             return names_follow or not numeric or len(row) - (row[0] == "#" and separator == " ") != width
@@ -199,12 +209,8 @@ def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
     numeric = _numeric_columns(rows[1:])
     if not numeric:
         return body
-    if _labels_numbers(rows[0], numeric):
-        labels = [_cell(rows[0], index) for index in numeric if is_label(_cell(rows[0], index))]
-        has_name = any(cell[:1].isalnum() for index, cell in enumerate(rows[0]) if index not in numeric)
-        # A single word may be a slip in a row of data, which is reported with its column.
-        if not has_name and (len(labels) > 1 or _filled(rows[0]) == 1 or labels[0][0] in "(["):
-            body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
+    if _is_units(rows[0], numeric):
+        body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
     if not any(is_label(_cell(names, index)) for index in numeric):
         return body
     repeats = np.flatnonzero(body.extents == len(names))
@@ -212,6 +218,18 @@ def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
         if len(repeats):
             repeats = repeats[flags(pc.equal(body[repeats].column(index).texts, name))]
     return _drop(body, np.isin(np.arange(len(body)), repeats), "as repeats of the header", reading)
+
+
+def _is_units(row: Row, numeric: list[int]) -> bool:
+    # A dash stands for "no unit".
+    if set(row) <= {"", "-", "–", "—"}:
+        return True
+    has_name = any(cell[:1].isalnum() for index, cell in enumerate(row) if index not in numeric)
+    if has_name or not _labels_numbers(row, numeric):
+        return False
+    labels = [_cell(row, index) for index in numeric if is_label(_cell(row, index))]
+    # A single word may be a slip in a row of data, which is reported with its column.
+    return len(labels) > 1 or _filled(row) == 1 or labels[0][0] in "(["
 
 
 def _without_footer(body: Grid, reading: Reading) -> Grid:
