@@ -38,7 +38,8 @@ def k_means(X: Array, k: int, rng: np.random.RandomState, n_steps: int = 10) -> 
         sizes = np.bincount(nearest, minlength=k)[:, None]
         sums = np.column_stack([np.bincount(nearest, column, k) for column in X.T])
         centres = np.where(sizes > 0, sums / np.maximum(sizes, 1), centres)
-        previous, nearest = nearest, vq(X, centres, check_finite=False)[0]
+        previous = nearest
+        nearest = vq(X, centres, check_finite=False)[0]
         if (previous == nearest).all():
             break
     return centres, nearest

@@ -37,7 +37,8 @@ def nearest_others(rows: Array, k: int) -> tuple[Array, Array]:
 
 def _search(rows: Array, queries: Array, k: int) -> tuple[Array, Array]:
     tree = KDTree(rows, balanced_tree=False) if rows.shape[1] <= _MAX_TREE_FEATURES else None
-    squared, positions = np.empty((len(queries), k)), np.empty((len(queries), k), dtype=np.intp)
+    squared = np.empty((len(queries), k))
+    positions = np.empty((len(queries), k), dtype=np.intp)
     size = max(1, _BLOCK // (len(rows) if tree is None else 20 * k))
     for start in range(0, len(queries), size):
         report("Finding neighbours", start / len(queries))
@@ -46,7 +47,8 @@ def _search(rows: Array, queries: Array, k: int) -> tuple[Array, Array]:
             squared[block], positions[block] = smallest(cdist(queries[block], rows, "sqeuclidean"), k)
         else:
             distances, found = tree.query(queries[block], k)
-            squared[block], positions[block] = distances.reshape(-1, k) ** 2, found.reshape(-1, k)
+            squared[block] = distances.reshape(-1, k) ** 2
+            positions[block] = found.reshape(-1, k)
     return squared, positions
 
 
@@ -61,8 +63,10 @@ def _settle_ties(rows: Array, queries: Array, k: int) -> tuple[Array, Array]:
     """Widen the search until it holds every row at the k-th distance, then prefer the earliest."""
     candidates = _first_copies(rows, k)
     queries, copy_of = np.unique(queries, axis=0, return_inverse=True)
-    squared, positions = np.empty((len(queries), k)), np.empty((len(queries), k), dtype=np.intp)
-    waiting, width = np.arange(len(queries)), k
+    squared = np.empty((len(queries), k))
+    positions = np.empty((len(queries), k), dtype=np.intp)
+    waiting = np.arange(len(queries))
+    width = k
     while waiting.size:
         width = min(2 * width + 2, len(candidates))
         require_memory(6 * len(waiting) * width, "Settling ties between neighbours", "Add features.")

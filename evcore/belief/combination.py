@@ -45,7 +45,8 @@ def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
 def _choices(sources: Sequence[Masses]) -> tuple[list[Array], list[Array]]:
     """For every way to pick one focal set of each source: the sets picked, and their masses."""
     counts = [len(source.focal) for source in sources]
-    n_products, (n_rows, n_classes) = math.prod(counts), (len(sources[0]), len(sources[0].classes))
+    n_products = math.prod(counts)
+    n_rows, n_classes = (len(sources[0]), len(sources[0].classes))
     if n_products > MAX_PRODUCTS:
         raise TooLargeError(
             f"Combining these sources takes {n_products:,} products, and the limit is {MAX_PRODUCTS:,}. "
@@ -85,14 +86,17 @@ def _yager(sources: Sequence[Masses]) -> Masses:
 
 def _dubois_prade(sources: Sequence[Masses]) -> Masses:
     focal, values = _choices(sources)
-    meet, join = reduce(np.logical_and, focal), reduce(np.logical_or, focal)
+    meet = reduce(np.logical_and, focal)
+    join = reduce(np.logical_or, focal)
     targets = np.where(meet.any(axis=1, keepdims=True), meet, join)
     return Masses._merged(reduce(np.multiply, values), targets, sources[0].classes)
 
 
 def _pcr6(sources: Sequence[Masses]) -> Masses:
     focal, values = _choices(sources)
-    meet, product, total = reduce(np.logical_and, focal), reduce(np.multiply, values), reduce(np.add, values)
+    meet = reduce(np.logical_and, focal)
+    product = reduce(np.multiply, values)
+    total = reduce(np.add, values)
     clash = ~meet.any(axis=1)
     share = product[:, clash] / np.where(total[:, clash] > 0, total[:, clash], 1)
     returned = [share * value[:, clash] for value in values]

@@ -41,7 +41,9 @@ class Masses:
     def _of(cls, values: Array, focal: Array, classes: Iterable[Hashable]) -> Masses:
         """Wrap arrays that evcore has just computed, without copying or checking them."""
         masses = cls.__new__(cls)
-        masses._values, masses._focal, masses._classes = values, focal.view(), _plain(classes)
+        masses._values = values
+        masses._focal = focal.view()
+        masses._classes = _plain(classes)
         masses._values.flags.writeable = masses._focal.flags.writeable = False
         return masses
 
@@ -65,7 +67,8 @@ class Masses:
         """The Möbius inverse of `to_frame(kind)`: `table` has a column for every subset, in binary order."""
         check_choice("kind", kind, ("belief", "plausibility", "commonality"))
         names = _checked_classes(classes)
-        focal, given = sets.power_set(len(names)), np.atleast_2d(_numbers(table, kind))
+        focal = sets.power_set(len(names))
+        given = np.atleast_2d(_numbers(table, kind))
         if given.shape[1:] != (len(focal),):
             raise InputError(f"Give the {kind} of all {len(focal)} subsets, in binary order.")
         if kind == "commonality":
@@ -154,7 +157,8 @@ class Masses:
 
     def nonspecificity(self) -> Array:
         """(n,): [Σ m(A) ln|A| + m(∅) ln c] / ln c, from 0 (precise) to 1."""
-        sizes, n_classes = self._focal.sum(axis=1), len(self._classes)
+        sizes = self._focal.sum(axis=1)
+        n_classes = len(self._classes)
         return self._total(np.log(np.where(sizes == 0, n_classes, sizes)) / np.log(max(n_classes, 2)))
 
     def normalize(self) -> Masses:
@@ -203,9 +207,11 @@ class Masses:
         import pandas as pd
 
         check_choice("kind", kind, ("mass", "belief", "plausibility", "commonality"))
-        focal, table = self._focal, self._values
+        focal = self._focal
+        table = self._values
         if kind != "mass":
-            focal, dense = sets.power_set(len(self._classes)), on_power_set(self)
+            focal = sets.power_set(len(self._classes))
+            dense = on_power_set(self)
             table = sets.sum_over(dense, "supersets" if kind == "commonality" else "subsets")
             if kind != "commonality":
                 table = table - dense[:, :1] if kind == "belief" else table[:, -1:] - table[:, ::-1]
@@ -242,10 +248,13 @@ def stack(parts: Sequence[Masses]) -> Masses:
     focal, position = sets.distinct(np.vstack([part.focal for part in parts]))
     n_rows = sum(len(part) for part in parts)
     require_memory(n_rows * len(focal), "Holding these masses", "Use fewer rows, or simpler labels.")
-    values, row, column = np.zeros((n_rows, len(focal))), 0, 0
+    values = np.zeros((n_rows, len(focal)))
+    row = 0
+    column = 0
     for part in parts:
         values[row : row + len(part), position[column : column + len(part.focal)]] = part.values
-        row, column = row + len(part), column + len(part.focal)
+        row = row + len(part)
+        column = column + len(part.focal)
     return Masses._of(values, focal, parts[0].classes)
 
 
@@ -299,7 +308,8 @@ def _checked_values(given: ArrayLike, n_sets: int) -> Array:
         raise InputError("A mass is negative or missing. Each must be a number between 0 and 1.")
     totals = values.sum(axis=1)
     if (wrong := np.flatnonzero(np.abs(totals - 1) > SUM_TOLERANCE)).size:
-        where, total = f" of row {wrong[0]}" if len(values) > 1 else "", totals[wrong[0]]
+        where = f" of row {wrong[0]}" if len(values) > 1 else ""
+        total = totals[wrong[0]]
         remedy = (
             "Lower one of them." if total > 1 else "Give the rest to the whole frame: it means “unknown”."
         )

@@ -9,7 +9,8 @@ from evcore.limits import require_memory
 
 def class_gaussians(X: Array, weights: Array, ridge: float, shared: bool = False) -> tuple[Array, Array]:
     """Weighted means (c, p) and covariances (c, p, p), with `ridge` × each feature's variance added."""
-    n_classes, n_features = weights.shape[1], X.shape[1]
+    n_classes = weights.shape[1]
+    n_features = X.shape[1]
     require_memory(3 * n_classes * n_features**2, "One covariance matrix a class", "Use fewer features.")
     # A class without support falls back on all rows.
     weights = np.where(weights.sum(axis=0) > 1e-12, weights, 1e-12)

@@ -30,7 +30,8 @@ def heuristic_gamma(X: Array, labels: Masses) -> Array:
 
 
 def _mean_squared_distance(X: Array, weights: Array) -> float:
-    X, weights = X[weights > 0], weights[weights > 0]
+    X = X[weights > 0]
+    weights = weights[weights > 0]
     if len(X) < 2 or (X[0] == X).all():
         return 0.0
     shares = weights / weights.sum()
@@ -52,7 +53,8 @@ class NeighborClassifier(EvidentialClassifier):
                 f"K is {self.n_neighbors_}, but there are only {len(X)} training rows. Lower K.",
                 "n_neighbors",
             )
-        self._rows, self._labels = X.copy(), without_idle_sets(labels)
+        self._rows = X.copy()
+        self._labels = without_idle_sets(labels)
 
     def _neighbors(self, X: Array) -> tuple[Array, Array]:
         return nearest(self._rows, X, self.n_neighbors_)

@@ -65,7 +65,8 @@ def fit_on_labels(estimator: Any, X: Array, labels: Masses, **row_data: Any) -> 
         return model.fit(X, labels, **row_data)
     support = class_support(labels)
     rows, codes = np.nonzero(support)
-    weights, classes = support[rows, codes], np.array(labels.classes)
+    weights = support[rows, codes]
+    classes = np.array(labels.classes)
     if len(set(codes)) < 2:
         raise InputError(
             "These labels support only one class, so there is nothing to tell apart. Add others."

@@ -67,7 +67,9 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike | Masses, soft_labels: Masses | None = None) -> Self:
         """Learn from hard labels `y`, or from `Masses` given as `y` or as `soft_labels`."""
         if isinstance(y, Masses) and soft_labels is None:
-            rows, soft_labels, seen = validate_data(self, X, dtype=np.float64), y, set()
+            rows = validate_data(self, X, dtype=np.float64)
+            soft_labels = y
+            seen = set()
         else:
             rows, hard = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(hard)

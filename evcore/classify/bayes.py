@@ -32,7 +32,8 @@ class GeneralizedBayes(WeighingClassifier):
         self.means_, self.covariances_ = class_gaussians(X, class_support(labels), ridge)
 
     def _log_contour(self, X: Array) -> Array:
-        half, shape = mahalanobis(X, self.means_, self.covariances_)[0] / 2, X.shape[1] / 2
+        half = mahalanobis(X, self.means_, self.covariances_)[0] / 2
+        shape = X.shape[1] / 2
         tail = gammaincc(shape, half)
         # Where the tail underflows, its asymptotic form still ranks the classes.
         far = np.maximum(half, shape)
@@ -44,7 +45,8 @@ class GeneralizedBayes(WeighingClassifier):
         return np.zeros_like(against), against
 
     def _evidence(self, case: Array) -> Evidence:
-        log_fit, others = self._log_contour(case)[0], ~np.eye(len(self.classes_), dtype=bool)
+        log_fit = self._log_contour(case)[0]
+        others = ~np.eye(len(self.classes_), dtype=bool)
         # Far from every class the fits underflow together; a common factor keeps their ratios.
         fit = np.exp(log_fit + max(0, -600 - log_fit.max()))
         members = np.stack([others, np.ones_like(others)], axis=1)

@@ -16,7 +16,8 @@ from evcore.errors import TooLargeError
 from evcore.limits import require_memory
 
 MAX_CLASSES_FOR_MASSES = 10
-_ALPHA_START, _ALPHA_BOUNDS = 0.9, (0.01, 0.9999)
+_ALPHA_START = 0.9
+_ALPHA_BOUNDS = (0.01, 0.9999)
 
 
 class ContextualEKNN(NeighborClassifier):
@@ -41,7 +42,8 @@ class ContextualEKNN(NeighborClassifier):
         cost = partial(_cost, squared, self._objections(neighbors), labels.contour())
         start = np.append(_ALPHA_START, np.log(heuristic_gamma(X, labels)))
         best = minimise(cost, start, [_ALPHA_BOUNDS, *self._log_gamma_bounds()], "Learning α and γ")
-        self.alpha_, self.gamma_ = float(best.x[0]), np.exp(best.x[1:])
+        self.alpha_ = float(best.x[0])
+        self.gamma_ = np.exp(best.x[1:])
 
     def _objections(self, neighbors: Array) -> Array:
         """(n, K, c): how far each neighbour's label rules out each class."""
@@ -63,7 +65,8 @@ class ContextualEKNN(NeighborClassifier):
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         """A label discounted in context has q(A) = Σ_B m(B) Π_{k ∈ A − B} (1 − β_k); these multiply."""
-        subsets, (squared, neighbors) = self._all_subsets(), self._neighbors(X)
+        subsets = self._all_subsets()
+        squared, neighbors = self._neighbors(X)
         require_memory(4 * len(X) * len(subsets), "Contextual EK-NN's masses", "Use fewer rows or classes.")
         log_commonality = np.zeros((len(X), len(subsets)))
         for rank in range(self.n_neighbors_):
@@ -99,7 +102,8 @@ def _reliability(squared: Array, alpha: float, gamma: Array) -> Array:
 
 def _cost(squared: Array, objections: Array, targets: Array, parameters: Array) -> tuple[float, Array]:
     """The *mean* negative log-likelihood in (α, ln γ): on the sum, L-BFGS leaps into a flat region."""
-    alpha, gamma = parameters[0], np.exp(parameters[1:])
+    alpha = parameters[0]
+    gamma = np.exp(parameters[1:])
     strength = _reliability(squared, alpha, gamma) * objections
     log_contour = np.log1p(-strength).sum(axis=1)
     with np.errstate(divide="ignore"):

@@ -64,7 +64,8 @@ class EKNN(NeighborClassifier):
         if check_choice("gamma", self.gamma, ("learn", "heuristic")) == "learn":
             cost = partial(self._cost, *self._own_neighbors(), labels.contour(), self._lattice.normaliser())
             best = minimise(cost, np.log(self.gamma_), self._log_gamma_bounds(), "Learning γ")
-            self.gamma_, self.cost_ = np.exp(best.x), float(best.fun)
+            self.gamma_ = np.exp(best.x)
+            self.cost_ = float(best.fun)
 
     def _given_gamma(self) -> Array:
         n_classes = len(self.classes_)
@@ -90,11 +91,14 @@ class EKNN(NeighborClassifier):
         self, squared: Array, neighbors: Array, targets: Array, normaliser: Array, log_gamma: Array
     ) -> tuple[float, Array]:
         """The mean of Σ_k (pl_k − label's pl_k)², weighted by how much each label says, and its gradient."""
-        lattice, gamma, n_classes = self._lattice, np.exp(log_gamma), len(log_gamma)
+        lattice = self._lattice
+        gamma = np.exp(log_gamma)
+        n_classes = len(log_gamma)
         reliability = self._reliability(squared, neighbors, gamma)
         commonality = _scaled(self._log_commonality(reliability, neighbors)[0])
         commonality /= (commonality @ normaliser)[:, None]
-        contour, row_weight = commonality[:, :n_classes], (1 - lattice.doubt)[:, None] / len(targets)
+        contour = commonality[:, :n_classes]
+        row_weight = (1 - lattice.doubt)[:, None] / len(targets)
         pull = 2 * row_weight * (contour - targets) * contour
 
         by_set = -pull.sum(axis=1, keepdims=True) * (commonality * normaliser)[:, :-1]
@@ -116,7 +120,8 @@ class EKNN(NeighborClassifier):
         return self._log_commonality(*self._witnesses(X))[0][:, : len(self.classes_)]
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
-        lattice, (reliability, neighbors) = self._lattice, self._witnesses(X)
+        lattice = self._lattice
+        reliability, neighbors = self._witnesses(X)
         log_commonality, log_frame = self._log_commonality(reliability, neighbors)
         if lattice.simple:
             return supported_masses(log_commonality, log_frame, self.classes_.tolist())
@@ -153,10 +158,12 @@ def _scaled(log_commonality: Array) -> Array:
 def _pool_logs(
     reliability: Array, neighbors: Array, doubt: Array, columns: Array, excess: Array, n_sets: int
 ) -> tuple[Array, Array]:
-    logs, log_frame = np.zeros((len(neighbors), n_sets)), np.zeros(len(neighbors))
+    logs = np.zeros((len(neighbors), n_sets))
+    log_frame = np.zeros(len(neighbors))
     for i in range(len(neighbors)):
         for rank in range(neighbors.shape[1]):
-            j, trust = neighbors[i, rank], reliability[i, rank]
+            j = neighbors[i, rank]
+            trust = reliability[i, rank]
             vacuous = 1 - trust * (1 - doubt[j])
             log_frame[i] += np.log(vacuous)
             for slot in range(columns.shape[1]):

@@ -57,7 +57,8 @@ class EvidentialFusion(EvidentialClassifier):
 
     def _testimony(self, member: Any, X: Array) -> Masses:
         while isinstance(member, Pipeline) and isinstance(member[-1], EvidentialClassifier):
-            X, member = member[:-1].transform(X) if len(member) > 1 else X, member[-1]
+            X = member[:-1].transform(X) if len(member) > 1 else X
+            member = member[-1]
         if isinstance(member, EvidentialClassifier):
             return member.predict_mass(X)
         if hasattr(member, "predict_proba"):
@@ -72,7 +73,9 @@ class EvidentialFusion(EvidentialClassifier):
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         products = math.prod(len(testimony.focal) for testimony in self._testimonies(X[:1]))
-        size, pooled, conflicts = max(1, _BLOCK // min(products, 4 ** len(self.classes_))), [], []
+        size = max(1, _BLOCK // min(products, 4 ** len(self.classes_)))
+        pooled = []
+        conflicts = []
         for start in range(0, len(X), size):
             report("Combining the classifiers", start / len(X))
             testimonies = self._testimonies(X[start : start + size])

@@ -66,7 +66,9 @@ class EvidentialLogistic(WeighingClassifier):
                 "Two classes take one row; more take one row each."
             )
         model = cls()
-        model.estimator_, model.classes_, model.n_features_in_ = None, names, len(means)
+        model.estimator_ = None
+        model.classes_ = names
+        model.n_features_in_ = len(means)
         model._set_coefficients(slopes, constants, means)
         return model
 
@@ -90,15 +92,19 @@ class EvidentialLogistic(WeighingClassifier):
         else:
             regression = LogisticRegression(C=1e4, tol=1e-8, max_iter=1000)
             scaler, fitted = fit_on_labels(make_pipeline(StandardScaler(), regression), X, labels)
-            self.estimator_, slopes = None, fitted.coef_ / scaler.scale_
+            self.estimator_ = None
+            slopes = fitted.coef_ / scaler.scale_
             self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
 
     def _adopt(self, fitted: Any, X: Array) -> None:
-        self.estimator_, last = fitted, fitted[-1] if isinstance(fitted, Pipeline) else fitted
+        self.estimator_ = fitted
+        last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
         if isinstance(last, MLPClassifier):
-            slopes, constants = last.coefs_[-1].T, last.intercepts_[-1]
+            slopes = last.coefs_[-1].T
+            constants = last.intercepts_[-1]
         elif hasattr(last, "coef_") and hasattr(last, "predict_proba"):
-            slopes, constants = last.coef_, np.broadcast_to(last.intercept_, len(last.coef_))
+            slopes = last.coef_
+            constants = np.broadcast_to(last.intercept_, len(last.coef_))
         else:
             raise InputError(
                 f"{type(last).__name__} has no softmax. Use LogisticRegression or MLPClassifier."
@@ -112,11 +118,14 @@ class EvidentialLogistic(WeighingClassifier):
 
     def _set_coefficients(self, slopes: Array, constants: Array, means: Array) -> None:
         """α*_jk = (β_0k + Σ_q β_qk μ_q) / J − β_jk μ_j, after centring β over the classes."""
-        self.coef_, self.intercept_ = slopes, constants
+        self.coef_ = slopes
+        self.intercept_ = constants
         if len(slopes) > 1:
-            slopes, constants = slopes - slopes.mean(axis=0), constants - constants.mean()
+            slopes = slopes - slopes.mean(axis=0)
+            constants = constants - constants.mean()
         self.alpha_ = ((constants + slopes @ means) / len(means))[:, None] - slopes * means
-        self._slopes, self._offsets = slopes, self.alpha_
+        self._slopes = slopes
+        self._offsets = self.alpha_
         if len(slopes) == 1:
             # With two classes, half a weight for one and half against the other is the same evidence.
             self._slopes, self._offsets = (np.vstack([-half, half]) / 2 for half in (slopes, self.alpha_))
@@ -130,10 +139,12 @@ class EvidentialLogistic(WeighingClassifier):
         return pd.DataFrame(X, columns=self.estimator_.feature_names_in_)
 
     def _features(self, X: Array) -> Array:
-        features, last = X, self.estimator_
+        features = X
+        last = self.estimator_
         if isinstance(last, Pipeline):
             made = last[:-1].transform(self._as_given(X)) if len(last) > 1 else X
-            features, last = np.asarray(made.toarray() if issparse(made) else made), last[-1]  # type: ignore[union-attr]
+            features = np.asarray(made.toarray() if issparse(made) else made)
+            last = last[-1]
         if isinstance(last, MLPClassifier):
             for weights, biases in zip(last.coefs_[:-1], last.intercepts_[:-1], strict=True):
                 features = _ACTIVATIONS[last.activation](features @ weights + biases)

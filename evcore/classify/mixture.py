@@ -47,11 +47,14 @@ class SoftLabelMixture(EvidentialClassifier):
 
     def _fit(self, X: Array, labels: Masses) -> None:
         tied = check_choice("covariance", self.covariance, ("full", "tied")) == "tied"
-        ridge, tol = check_number("reg_covar", self.reg_covar, 0), check_number("tol", self.tol, 0)
-        max_iter, contour = check_count("max_iter", self.max_iter), labels.contour()
+        ridge = check_number("reg_covar", self.reg_covar, 0)
+        tol = check_number("tol", self.tol, 0)
+        max_iter = check_count("max_iter", self.max_iter)
+        contour = labels.contour()
         with np.errstate(divide="ignore"):
             log_labels = np.log(contour)
-        shares, history = self._start(X, contour), [-np.inf]
+        shares = self._start(X, contour)
+        history = [-np.inf]
         for step in range(max_iter):
             report("Fitting the mixture", step / max_iter)
             weights = np.maximum(shares.mean(axis=0), np.finfo(float).tiny)
@@ -60,14 +63,17 @@ class SoftLabelMixture(EvidentialClassifier):
             gain = (criterion := float(logsumexp(log_joint, axis=1).mean())) - history[-1]
             # The ridge makes the last steps inexact; one that would lower the criterion is not taken.
             if gain >= 0:
-                self.weights_, self.means_, self.covariances_ = weights, means, covariances
+                self.weights_ = weights
+                self.means_ = means
+                self.covariances_ = covariances
                 history.append(criterion)
             if gain <= tol:
                 break
             shares = softmax(log_joint, axis=1)
         else:
             warnings.warn("The mixture has not converged. Raise max_iter.", FitWarning, stacklevel=3)
-        self.history_, self.n_iter_ = np.array(history[1:]), len(history) - 1
+        self.history_ = np.array(history[1:])
+        self.n_iter_ = len(history) - 1
 
     def _start(self, X: Array, contour: Array) -> Array:
         if np.ptp(contour, axis=1).any():

@@ -74,12 +74,14 @@ class EvidentialNetwork(EvidentialClassifier):
         rows, centre, radius = standard_frame(X)
         start = _start(rows, class_support(labels), n_prototypes, check_random_state(self.random_state))
         bounds = np.tile([-np.inf, np.inf], (*start.shape, 1))
-        bounds[:, 0], bounds[:, 1] = (-np.inf, logit(_MAX_ALPHA)), np.log(_GAMMA_BOUNDS)
+        bounds[:, 0] = (-np.inf, logit(_MAX_ALPHA))
+        bounds[:, 1] = np.log(_GAMMA_BOUNDS)
         cost = partial(_cost, rows, labels.contour(), 1 - labels.mass(labels.classes), self.penalty_)
         max_iter = check_count("max_iter", self.max_iter)
         best = minimise(cost, start.ravel(), bounds.reshape(-1, 2), "Training the network", max_iter)
         self.alpha_, gamma, self.memberships_, prototypes = _unpack(best.x, n_classes, X.shape[1])
-        self.gamma_, self.prototypes_ = gamma / radius**2, centre + radius * prototypes
+        self.gamma_ = gamma / radius**2
+        self.prototypes_ = centre + radius * prototypes
         self.n_iter_ = max(int(best.nit), 1)
 
     def _strength(self, X: Array) -> Array:
@@ -138,10 +140,13 @@ def _error(
     rows: Array, targets: Array, weights: Array, alpha: Array, gamma: Array, shares: Array, prototypes: Array
 ) -> tuple[float, Array]:
     """Σ (pl − target)², and its derivatives in ln α, ln γ, the memberships and the prototypes."""
-    (n_prototypes, n_classes), n_features = shares.shape, rows.shape[1]
+    n_prototypes, n_classes = shares.shape
+    n_features = rows.shape[1]
     gradient = np.zeros((n_prototypes, 2 + n_classes + n_features))
-    squared, strength = np.empty(n_prototypes), np.empty(n_prototypes)
-    contour, pull = np.empty(n_classes), np.empty(n_classes)
+    squared = np.empty(n_prototypes)
+    strength = np.empty(n_prototypes)
+    contour = np.empty(n_classes)
+    pull = np.empty(n_classes)
     error = 0.0
     for n in range(len(rows)):
         contour[:] = 1.0

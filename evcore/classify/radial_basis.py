@@ -25,7 +25,8 @@ class RadialBasis(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        rows, wanted = validate_data(self, X, dtype=np.float64), check_count("n_centers", self.n_centers)
+        rows = validate_data(self, X, dtype=np.float64)
+        wanted = check_count("n_centers", self.n_centers)
         count = min(wanted, count_distinct(rows, wanted))
         self.centers_ = k_means(rows, count, check_random_state(self.random_state))[0]
         gaps = np.sort(cdist(self.centers_, self.centers_, "sqeuclidean"), axis=1)[:, min(1, count - 1)]

@@ -20,10 +20,16 @@ def sweep(
     columns: (p, n) the data. centres, penalties: the barycentre and |A|^α of each non-empty focal set.
     masses: (1 + sets, n), ∅ first, to be filled; or with no columns, to skip that.
     """
-    (n_features, n_rows), n_sets = columns.shape, len(centres)
-    weight_sums, moments = np.zeros(n_sets), np.zeros((n_sets, n_features))
-    costs, shares = np.empty((n_sets + 1, _BLOCK)), np.empty((n_sets + 1, _BLOCK))
-    least, total, factor, weights = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    n_features, n_rows = columns.shape
+    n_sets = len(centres)
+    weight_sums = np.zeros(n_sets)
+    moments = np.zeros((n_sets, n_features))
+    costs = np.empty((n_sets + 1, _BLOCK))
+    shares = np.empty((n_sets + 1, _BLOCK))
+    least = np.empty(_BLOCK)
+    total = np.empty(_BLOCK)
+    factor = np.empty(_BLOCK)
+    weights = np.empty(_BLOCK)
     objective = 0.0
     for start in range(0, n_rows, _BLOCK):
         size = min(_BLOCK, n_rows - start)
@@ -33,11 +39,9 @@ def sweep(
             cost = costs[j + 1]
             cost[:] = _FLOOR
             for feature in range(n_features):
-                values, centre, penalty = (
-                    columns[feature, start : start + size],
-                    centres[j, feature],
-                    penalties[j],
-                )
+                values = columns[feature, start : start + size]
+                centre = centres[j, feature]
+                penalty = penalties[j]
                 for i in range(size):
                     cost[i] += penalty * (values[i] - centre) * (values[i] - centre)
             for i in range(size):
@@ -46,7 +50,8 @@ def sweep(
         # With r = least / cost and s = r^(1/(β−1)): m = s / Σs, and m^β = s r / (Σs)^β.
         total[:] = 0.0
         for j in range(n_sets + 1):
-            ratio, share = costs[j], shares[j]
+            ratio = costs[j]
+            share = shares[j]
             for i in range(size):
                 ratio[i] = least[i] / ratio[i]
             if beta == 2.0:
@@ -67,13 +72,16 @@ def sweep(
             objective += least[i] * total[i] * factor[i]
 
         for j in range(n_sets):
-            ratio, share, weight_sum = costs[j + 1], shares[j + 1], 0.0
+            ratio = costs[j + 1]
+            share = shares[j + 1]
+            weight_sum = 0.0
             for i in range(size):
                 weights[i] = share[i] * ratio[i] * factor[i]
                 weight_sum += weights[i]
             weight_sums[j] += penalties[j] * weight_sum
             for feature in range(n_features):
-                values, moment = columns[feature, start : start + size], 0.0
+                values = columns[feature, start : start + size]
+                moment = 0.0
                 for i in range(size):
                     moment += weights[i] * values[i]
                 moments[j, feature] += penalties[j] * moment

@@ -10,7 +10,8 @@ from evcore._compile import kernel
 from evcore._types import Array
 
 # Rows are sparse, so with many focal sets only those in use and the most promising few are solved for.
-_DENSE_SETS, _NEWCOMERS = 8, 2
+_DENSE_SETS = 8
+_NEWCOMERS = 2
 
 
 @kernel
@@ -21,7 +22,9 @@ def _minimise(gram: Array, slope: Array, mass: Array, size: int, max_steps: int,
         for a in range(1, size):
             if slope[a] < slope[to]:
                 to = a
-        source, best, amount = -1, tol, 0.0
+        source = -1
+        best = tol
+        amount = 0.0
         for a in range(size):
             gap = slope[a] - slope[to]
             if mass[a] > 0 and gap > 0:
@@ -29,7 +32,9 @@ def _minimise(gram: Array, slope: Array, mass: Array, size: int, max_steps: int,
                 step = min(gap / curvature, mass[a])
                 # Rank by the gain without the bound, or a set with a trace of mass would never be emptied.
                 if gap * gap / curvature > best:
-                    source, best, amount = a, gap * gap / curvature, step
+                    source = a
+                    best = gap * gap / curvature
+                    amount = step
         if source < 0:
             return
         mass[source] -= amount
@@ -84,13 +89,20 @@ def sweep(
     """Improve rows first to last in place. Returns the fall in the sum of squared errors over pairs."""
     n_sets = masses.shape[1]
     most = np.max(offsets[first + 1 : last + 1] - offsets[first:last])
-    chosen, block, gram = np.arange(n_sets), np.empty((n_sets, most)), np.empty((n_sets, n_sets))
-    gradient, slope, slope_before = np.empty(n_sets), np.empty(n_sets), np.empty(n_sets)
-    mass, before = np.empty(n_sets), np.empty(n_sets)
+    chosen = np.arange(n_sets)
+    block = np.empty((n_sets, most))
+    gram = np.empty((n_sets, n_sets))
+    gradient = np.empty(n_sets)
+    slope = np.empty(n_sets)
+    slope_before = np.empty(n_sets)
+    mass = np.empty(n_sets)
+    before = np.empty(n_sets)
     fall = 0.0
     for i in range(first, last):
-        partners, target = rows[offsets[i] : offsets[i + 1]], targets[offsets[i] : offsets[i + 1]]
-        count, size = len(partners), n_sets
+        partners = rows[offsets[i] : offsets[i + 1]]
+        target = targets[offsets[i] : offsets[i + 1]]
+        count = len(partners)
+        size = n_sets
         if n_sets > _DENSE_SETS:
             gradient[:] = 0.0
             for j in range(count):
@@ -137,7 +149,8 @@ def squared_error(masses: Array, plausibility: Array, offsets: Array, rows: Arra
 def place(gram: Array, pulls: Array, tol: float) -> Array:
     """The best masses of new rows that share their partners, and so G; row i of `pulls` is its h."""
     n_sets = len(gram)
-    masses, slope = np.zeros((len(pulls), n_sets)), np.empty(n_sets)
+    masses = np.zeros((len(pulls), n_sets))
+    slope = np.empty(n_sets)
     for i in range(len(pulls)):
         start = 0
         for a in range(n_sets):

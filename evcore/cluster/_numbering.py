@@ -24,7 +24,8 @@ def stable_order(contour: Array, coordinates: Array) -> Array:
 
 
 def _nested_groups(points: Array, n_groups: int) -> Array:
-    groups, spreads = np.zeros(len(points), dtype=int), np.zeros(n_groups)
+    groups = np.zeros(len(points), dtype=int)
+    spreads = np.zeros(n_groups)
     for new in range(1, n_groups):
         old = int(spreads.argmax())
         members = np.flatnonzero(groups == old)
@@ -48,6 +49,7 @@ def _halves(points: Array) -> Array:
     for _ in range(_STEPS):
         if side.all() or not side.any():
             break
-        near, far = centred[side].mean(axis=0), centred[~side].mean(axis=0)
+        near = centred[side].mean(axis=0)
+        far = centred[~side].mean(axis=0)
         side = (centred - (near + far) / 2) @ (near - far) > 0
     return side

@@ -13,7 +13,8 @@ from evcore.neighbors import nearest_others
 
 # With more clusters than this, random partners rarely share one, so half are drawn nearby.
 MANY_CLUSTERS = 8
-_BLOCK, _LONGEST_RUN = 50_000, 32
+_BLOCK = 50_000
+_LONGEST_RUN = 32
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def all_partners(space: Space, gamma: float) -> Partners:
 
 def sampled_partners(space: Space, gamma: float, count: int, n_clusters: int, seed: int) -> Partners:
     """Each row draws count / 2 partners and is drawn about as often."""
-    n, rng, drawn = len(space), np.random.default_rng(seed), (count + 1) // 2
+    n = len(space)
+    rng = np.random.default_rng(seed)
+    drawn = (count + 1) // 2
     require_memory(4 * n * count, f"Giving {n:,} rows {count} partners each", "Use fewer partners.")
     own = np.arange(n, dtype=np.int32)[:, None]
     # In a large table, a few adjacent rows share their random steps, so that their partners are adjacent in
@@ -62,8 +65,10 @@ def sampled_partners(space: Space, gamma: float, count: int, n_clusters: int, se
         (np.ones(picks.size, dtype=bool), (np.repeat(own, drawn), picks.ravel())), (n, n)
     ).tocsr()
     graph = graph + graph.T
-    offsets, rows = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False)
-    owners, targets = np.repeat(own, np.diff(offsets)), np.empty(len(rows))
+    offsets = graph.indptr.astype(np.int64)
+    rows = graph.indices.astype(np.int32, copy=False)
+    owners = np.repeat(own, np.diff(offsets))
+    targets = np.empty(len(rows))
     for start in range(0, len(rows), _BLOCK):
         report("Measuring dissimilarities", start / len(rows))
         block = slice(start, start + _BLOCK)

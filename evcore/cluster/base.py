@@ -80,7 +80,8 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     warnings_: the text of each FitWarning."""
 
     def __sklearn_tags__(self) -> Tags:
-        tags, takes_matrix = super().__sklearn_tags__(), getattr(self, "metric", None) == "precomputed"
+        tags = super().__sklearn_tags__()
+        takes_matrix = getattr(self, "metric", None) == "precomputed"
         tags.input_tags.pairwise = tags.input_tags.positive_only = takes_matrix
         return tags
 
@@ -93,7 +94,8 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
 
     def _conclude(self, masses: Masses, problems: list[str], outlier_remedy: str = "") -> None:
         summary = summarize(masses)
-        self.masses_, self.labels_ = masses, summary.hard
+        self.masses_ = masses
+        self.labels_ = summary.hard
         if n_empty := len(masses.classes) - len(np.unique(summary.hard)):
             subject = "One cluster is" if n_empty == 1 else f"{n_empty} clusters are"
             problems.append(f"{subject} empty: the most plausible for no row. Ask for fewer clusters.")

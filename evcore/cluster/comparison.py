@@ -59,8 +59,10 @@ def some_pairs(n_rows: int, at_most: int) -> tuple[Array, Array]:
 
 class _Pairs:
     def __init__(self, masses: Masses) -> None:
-        self._values, self._clash = masses.values, masses.values @ disjointness(masses.focal)
-        self._empty, self._alone = masses.mass(()), masses.singletons()
+        self._values = masses.values
+        self._clash = masses.values @ disjointness(masses.focal)
+        self._empty = masses.mass(())
+        self._alone = masses.singletons()
 
     def conflict(self, first: Array, second: Array) -> Array:
         return np.clip(np.einsum("ij,ij->i", self._values[first], self._clash[second]), 0, 1)
@@ -80,7 +82,8 @@ def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) ->
         raise InputError("Both partitions must describe the same rows, and there must be two or more.")
     left, right = some_pairs(n_rows, MAX_PAIRS)
     size = max(1, _BLOCK // max(len(partition.focal) for partition in partitions))
-    sides, totals = [_Pairs(partition) for partition in partitions], np.zeros(4)
+    sides = [_Pairs(partition) for partition in partitions]
+    totals = np.zeros(4)
     for start in range(0, len(left), size):
         report("Comparing pairs of rows", start / len(left))
         a, b = (side.masses(left[start : start + size], right[start : start + size]) for side in sides)

@@ -28,7 +28,9 @@ from evcore.errors import InputError
 from evcore.limits import require_memory
 
 # Starts are ranked on a sample, at a loose tolerance; only the best is run to the end on all rows.
-_TRIAL_ROWS, _TRIAL_TOL, _TRIAL_STEPS = 4000, 1e-3, 100
+_TRIAL_ROWS = 4000
+_TRIAL_TOL = 1e-3
+_TRIAL_STEPS = 100
 _COINCIDENT = 0.02
 _SHARE_ROUNDS = 8
 _SKIP_MASSES = np.empty((1, 0))
@@ -87,7 +89,9 @@ class _Problem:
 
     def descend(self, centres: Array, tol: float, max_iter: int) -> _Run:
         averaging, penalties = self._sets()
-        path, history, shift = [centres], list[float](), np.inf
+        path = [centres]
+        history = list[float]()
+        shift = np.inf
         while True:
             report("Moving the prototypes", len(history) / max_iter)
             objective, weights, moments = sweep(
@@ -101,7 +105,8 @@ class _Problem:
             pull = averaging.T @ moments - system @ centres
             system.flat[:: len(system) + 1] += 1e-13 * system.max() + 1e-300
             move = np.linalg.solve(system, pull)
-            centres, shift = centres + move, np.abs(move).max()
+            centres = centres + move
+            shift = np.abs(move).max()
             path.append(centres)
 
 
@@ -170,7 +175,9 @@ class ECM(EvidentialClusterer):
         )
         problem, run = self._solve(problem, self._best_start(problem, rows))
 
-        values, focal, order = problem.masses(run.path[-1]), problem.focal, np.arange(n_clusters)
+        values = problem.masses(run.path[-1])
+        focal = problem.focal
+        order = np.arange(n_clusters)
         if isinstance(self.init, str):
             values, focal, order = renumbered(values, focal, rows)
         self._problem = replace(problem, columns=np.empty(0), focal=focal)
@@ -178,7 +185,8 @@ class ECM(EvidentialClusterer):
         self.center_path_ = self._centre + self._radius * np.array(run.path)[:, order]
         self.cluster_centers_ = self.center_path_[-1]
         self.history_ = np.array(run.history) * self._radius**2
-        self.objective_, self.n_iter_ = float(self.history_[-1]), len(run.history) - 1
+        self.objective_ = float(self.history_[-1])
+        self.n_iter_ = len(run.history) - 1
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
         remedy = "Raise δ, or scale the features."
         self._conclude(Masses._of(values, focal, range(n_clusters)), self._problems(run), remedy)

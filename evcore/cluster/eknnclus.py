@@ -72,21 +72,20 @@ class EKNNClus(EvidentialClusterer):
             raise InputError(
                 f"K is {k}, but each row has only {len(space) - 1} others. Lower K.", "n_neighbors"
             )
-        share, max_iter = (
-            check_number("quantile", self.quantile, 0, 1, above=True),
-            check_count("max_iter", self.max_iter),
-        )
+        share = check_number("quantile", self.quantile, 0, 1, above=True)
+        max_iter = check_count("max_iter", self.max_iter)
         squared, neighbors = space.nearest(k)
-        self.n_neighbors_, self.gamma_ = k, 1 / float(np.quantile(squared, share) or squared.max() or 1.0)
-        weights, seeds = (
-            self._weights(squared),
-            draw_seeds(self.random_state, check_count("n_init", self.n_init)),
-        )
+        self.n_neighbors_ = k
+        self.gamma_ = 1 / float(np.quantile(squared, share) or squared.max() or 1.0)
+        weights = self._weights(squared)
+        seeds = draw_seeds(self.random_state, check_count("n_init", self.n_init))
         runs = run_each(partial(_settle, neighbors, weights, max_iter), seeds, self.n_jobs, "Trying starts")
         clusters, history, moved = max(
             runs, key=lambda run: weights[run[0][neighbors] == run[0][:, None]].sum()
         )
-        self.history_, self.n_iter_, self.n_clusters_ = np.array(history), len(history) - 1, int(history[-1])
+        self.history_ = np.array(history)
+        self.n_iter_ = len(history) - 1
+        self.n_clusters_ = int(history[-1])
 
         work = f"Holding the masses of {self.n_clusters_:,} clusters"
         require_memory(6 * (len(space) + self.n_clusters_) * self.n_clusters_, work, "Raise K to get fewer.")
@@ -103,7 +102,8 @@ class EKNNClus(EvidentialClusterer):
         return -np.log1p(-np.exp(-np.maximum(self.gamma_ * squared, _FLOOR)))
 
     def _masses(self, weights: Array, neighbors: Array) -> Masses:
-        n_rows, n_clusters = len(weights), self.n_clusters_
+        n_rows = len(weights)
+        n_clusters = self.n_clusters_
         cells = self._clusters[neighbors] + n_clusters * np.arange(n_rows)[:, None]
         support = np.bincount(cells.ravel(), weights.ravel(), n_rows * n_clusters).reshape(n_rows, n_clusters)
         return supported_masses(support, -weights.sum(axis=1), range(n_clusters))[0]
@@ -117,7 +117,10 @@ class EKNNClus(EvidentialClusterer):
 
 def _settle(neighbors: Array, weights: Array, max_iter: int, seed: int) -> tuple[Array, list[int], bool]:
     """One start: the clusters, their number after each sweep, and whether rows were still moving."""
-    rng, clusters, history, moved = np.random.default_rng(seed), np.arange(len(weights)), [len(weights)], True
+    rng = np.random.default_rng(seed)
+    clusters = np.arange(len(weights))
+    history = [len(weights)]
+    moved = True
     while moved and len(history) <= max_iter:
         report("Moving rows between clusters", len(history) / max_iter)
         moved = _sweep(clusters, neighbors, weights, rng.permutation(len(weights)))
@@ -128,7 +131,8 @@ def _settle(neighbors: Array, weights: Array, max_iter: int, seed: int) -> tuple
 @kernel
 def _sweep(clusters: Array, neighbors: Array, weights: Array, order: Array) -> bool:
     """Move each row to the heaviest cluster among its neighbours. Returns whether any moved."""
-    totals, moved = np.zeros(len(clusters)), False
+    totals = np.zeros(len(clusters))
+    moved = False
     for i in order:
         for j in range(neighbors.shape[1]):
             # The trace lets a row so far out that its weights underflow still join its neighbours.

@@ -35,10 +35,13 @@ from evcore.cluster.comparison import disjointness
 from evcore.cluster.space import Space
 from evcore.limits import require_memory
 
-MAX_ROWS_FOR_ALL_PAIRS, DEFAULT_PARTNERS = 1000, 100
+MAX_ROWS_FOR_ALL_PAIRS = 1000
+DEFAULT_PARTNERS = 100
 _RELAXATION = 1.5
 _ROWS_PER_CALL = 5000
-_ANCHORS, _WATCHED_ROWS, _WATCHED_SWEEPS = 1000, 60, 60
+_ANCHORS = 1000
+_WATCHED_ROWS = 60
+_WATCHED_SWEEPS = 60
 
 
 def default_d0(space: Space, n_clusters: int) -> float:
@@ -99,7 +102,8 @@ class EVCLUS(EvidentialClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        space, n_clusters = Space(self, X), check_count("n_clusters", self.n_clusters)
+        space = Space(self, X)
+        n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(space.rows, n_clusters)
         focal = focal_family(self.focal, n_clusters)
         needed = 5 * len(space) * len(focal) + 4 * len(focal) ** 2
@@ -126,11 +130,9 @@ class EVCLUS(EvidentialClusterer):
             run = descend(run.values @ (sets.contained(focal, wider) & sets.contained(wider, focal).T), wider)
 
         values, focal, _ = renumbered(run.values, run.focal, points)
-        self.history_, self.stress_, self.n_iter_ = (
-            np.array(run.history),
-            run.history[-1],
-            len(run.history) - 1,
-        )
+        self.history_ = np.array(run.history)
+        self.stress_ = run.history[-1]
+        self.n_iter_ = len(run.history) - 1
         self._space = space
         self.replay_rows_ = _watched_rows(len(space))
         self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
@@ -158,9 +160,11 @@ class EVCLUS(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         """Place new rows: each takes the masses that best fit its dissimilarities to the fitted rows."""
         check_is_fitted(self)
-        located, focal = self._space.locate(self, X), self.masses_.focal
+        located = self._space.locate(self, X)
+        focal = self.masses_.focal
         plausibility = self.masses_.values[self._anchors] @ (1 - disjointness(focal))
-        gram, parts = plausibility.T @ plausibility, []
+        gram = plausibility.T @ plausibility
+        parts = []
         for start in range(0, len(located), _ANCHORS):
             report("Placing new rows", start / len(located))
             dissimilarities = self._space.to(located[start : start + _ANCHORS], self._anchors)
@@ -181,13 +185,17 @@ def _from_k_means(descend: Any, points: Array, focal: Array, seed: int) -> _Run:
 
 
 def _descend(partners: Partners, tol: float, max_iter: int, values: Array, focal: Array) -> _Run:
-    graph, n_rows = (partners.offsets, partners.rows, partners.targets), len(values)
-    values, meets = np.ascontiguousarray(values), 1 - disjointness(focal)
-    plausibility, watched_rows = values @ meets, _watched_rows(n_rows)
+    graph = (partners.offsets, partners.rows, partners.targets)
+    n_rows = len(values)
+    values = np.ascontiguousarray(values)
+    meets = 1 - disjointness(focal)
+    plausibility = values @ meets
+    watched_rows = _watched_rows(n_rows)
     targets = partners.targets
     scale = (len(targets) - 2 * targets.sum() + targets @ targets) / 2
     scale = scale if scale > 1e-9 else 1.0
-    history, watched = [solver.squared_error(values, plausibility, *graph) / scale], [values[watched_rows]]
+    history = [solver.squared_error(values, plausibility, *graph) / scale]
+    watched = [values[watched_rows]]
     converged = False
     while not converged and len(history) <= max_iter:
         fall = 0.0

@@ -103,7 +103,8 @@ class Space:
                 nearest_others(self.rows, k) if located is None else nearest(self.rows, located, k)
             )
             return squared if self._base == "euclidean" else squared**2, found
-        queries, parts = self.rows if located is None else located, []
+        queries = self.rows if located is None else located
+        parts = []
         size = max(1, _BLOCK // len(self))
         for start in range(0, len(queries), size):
             report("Finding neighbours", start / len(queries))
@@ -136,7 +137,8 @@ def classical_scaling(matrix: Array, n_axes: int) -> Array:
     squared = squared - squared[landmarks].mean(axis=0)
     squared -= squared.mean(axis=1, keepdims=True)
     values, vectors = eigh(-squared[landmarks] / 2)
-    values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
+    values = values[::-1][:n_axes]
+    vectors = vectors[:, ::-1][:, :n_axes]
     usable = values > 1e-10 * max(values[0], 0)
     points = np.zeros((len(matrix), n_axes))
     points[:, : usable.sum()] = -squared @ (vectors[:, usable] / np.sqrt(values[usable])) / 2

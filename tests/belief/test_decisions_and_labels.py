@@ -70,7 +70,8 @@ def test_closed_forms_equal_pooling_the_simple_mass_functions(weights):
     simple = [
         Masses.from_dict({s: 1}, FRAME).discount(np.exp(-w)) for s, w in zip(subsets, weights, strict=True)
     ]
-    pooled, interval = combine(simple), pooled_interval(support, against)
+    pooled = combine(simple)
+    interval = pooled_interval(support, against)
     assert_same(pooled_masses(support, against, FRAME), pooled)
     np.testing.assert_allclose(interval.belief, pooled.singletons(), atol=1e-9)
     np.testing.assert_allclose(interval.plausibility, pooled.contour(), atol=1e-9)

@@ -42,7 +42,8 @@ def test_passes_scikit_learns_checks(model):
 def test_the_parts_combined_equal_the_prediction(model, labels):
     model.fit(X, labels)
     for case in ([[4.9, 1.65]], [[2.8, 0.8]], [[6, 2.2]]):
-        evidence, masses = model.explain(case), model.predict_mass(case)
+        evidence = model.explain(case)
+        masses = model.predict_mass(case)
         assert_same(combine(list(evidence.masses), evidence.rule).normalize(), masses)
         contour = masses.contour()
         np.testing.assert_allclose(model.predict_proba(case), contour / contour.sum(), atol=1e-9)
@@ -64,7 +65,8 @@ def test_soft_labels_pass_through_pipelines_and_folds(model):
         pipeline, {"standardscaler__with_std": [True, False]}, cv=KFold(3, shuffle=True, random_state=0)
     )
     assert search.fit(X, SOFT).score(X, Y) > 0.75
-    given_as_y, given_beside = clone(model).fit(X, SOFT), clone(model).fit(X, Y, soft_labels=SOFT)
+    given_as_y = clone(model).fit(X, SOFT)
+    given_beside = clone(model).fit(X, Y, soft_labels=SOFT)
     np.testing.assert_array_equal(given_as_y.predict_proba(X), given_beside.predict_proba(X))
 
 

@@ -32,7 +32,8 @@ CLASSES, CODES = np.unique(Y, return_inverse=True)
 
 
 def test_network_output_agrees_with_the_reference():
-    case, model = reference("enn"), EvidentialNetwork(6).fit(X, Y)
+    case = reference("enn")
+    model = EvidentialNetwork(6).fit(X, Y)
     assert 1 - model.score(X, Y) <= 0.04
     for name in ("prototypes", "alpha", "gamma", "memberships"):
         setattr(model, f"{name}_", np.array(case[name]))
@@ -71,7 +72,8 @@ def test_logistic_masses_agree_with_the_reference(name):
     "estimator", [None, LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)]
 )
 def test_fitted_heart_coefficients_agree_with_the_reference(estimator):
-    case, heart = reference("logistic")["heart"], dataset("heart")
+    case = reference("logistic")["heart"]
+    heart = dataset("heart")
     model = EvidentialLogistic(estimator).fit(heart[["age", "ldl"]], heart["chd"])
     np.testing.assert_allclose(
         [*model.coef_[0], *model.intercept_], [*case["coef"], case["intercept"]], atol=1e-4
@@ -93,7 +95,8 @@ def test_fitted_heart_coefficients_agree_with_the_reference(estimator):
     ids=["linear", "splines", "kernel", "perceptron"],
 )
 def test_normalised_plausibility_is_the_wrapped_models_probability(estimator, n_classes):
-    rows, classes = X[-50 * n_classes :], Y[-50 * n_classes :]
+    rows = X[-50 * n_classes :]
+    classes = Y[-50 * n_classes :]
     fitted = estimator.fit(rows, classes)
     for model in (
         EvidentialLogistic.from_fitted(fitted, rows),
@@ -158,10 +161,12 @@ def test_the_mixtures_criterion_never_falls():
 
 
 def test_generalised_bayes_follows_its_formula_and_flags_novelty():
-    model, case = GeneralizedBayes(reg_covar=0).fit(X, Y), np.array([4.9, 1.6])
+    model = GeneralizedBayes(reg_covar=0).fit(X, Y)
+    case = np.array([4.9, 1.6])
     gaps = [(case - X[name == Y].mean(axis=0), np.cov(X[name == Y].T, bias=True)) for name in CLASSES]
     fit = np.array([chi2.sf(gap @ np.linalg.solve(covariance, gap), 2) for gap, covariance in gaps])
-    masses, conflict = model.predict_mass([case]), (1 - fit).prod()
+    masses = model.predict_mass([case])
+    conflict = (1 - fit).prod()
     expected = np.where(masses.focal, fit, 1 - fit).prod(axis=1) / (1 - conflict)
     np.testing.assert_allclose(masses.values[0], expected, atol=1e-12)
     np.testing.assert_allclose(model.predict_conflict([case, [100, 100]]), [conflict, 1])

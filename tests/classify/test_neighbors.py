@@ -37,7 +37,8 @@ def wine():
 
 
 def test_wine_masses_agree_with_the_reference():
-    case, (rows, classes) = REFERENCE["wine_fixed"], wine()
+    case = REFERENCE["wine_fixed"]
+    rows, classes = wine()
     model = EKNN(case["n_neighbors"], case["alpha"], case["gamma"]).fit(rows[::2], classes[::2])
     masses = columns(model.predict_mass(rows[1::2]), [[0], [1], [2], [0, 1, 2]])
     np.testing.assert_allclose(masses, case["masses"], atol=1e-9)
@@ -49,8 +50,10 @@ def test_learnt_gamma_reaches_the_reference_cost():
 
 
 def test_vehicles_errors_agree_with_the_reference():
-    case, table = REFERENCE["vehicles_test_error"], dataset("vehicles")
-    rows, classes = table.iloc[:, :18].to_numpy(float), table["class"].to_numpy(str)
+    case = REFERENCE["vehicles_test_error"]
+    table = dataset("vehicles")
+    rows = table.iloc[:, :18].to_numpy(float)
+    classes = table["class"].to_numpy(str)
     train, test = (
         (rows[table["split"] == part], classes[table["split"] == part]) for part in ("train", "test")
     )
@@ -82,8 +85,10 @@ def test_heuristic_gamma_and_the_floor_on_the_learnt_one():
 
 @pytest.mark.parametrize("kind", LABELS)
 def test_masses_equal_discounting_and_combining_by_hand(kind):
-    labels, case = LABELS[kind], np.array([[4.93, 1.617]])
-    model, squared = EKNN(4, 0.9, 2.0).fit(X, labels), cdist(case, X, "sqeuclidean")[0]
+    labels = LABELS[kind]
+    case = np.array([[4.93, 1.617]])
+    model = EKNN(4, 0.9, 2.0).fit(X, labels)
+    squared = cdist(case, X, "sqeuclidean")[0]
     near = np.argsort(squared, kind="stable")[:4]
     pieces = [as_dict(labels[j].discount(1 - 0.9 * np.exp(-2 * squared[j]))) for j in near]
     assert_same(model.predict_mass(case), slow_combine(pieces, "dempster", CLASSES))
@@ -93,7 +98,8 @@ def test_masses_equal_discounting_and_combining_by_hand(kind):
 
 @pytest.mark.parametrize("kind", LABELS)
 def test_gradients_match_finite_differences(kind):
-    labels, point = LABELS[kind], np.array([0.3, -0.2, 0.8])
+    labels = LABELS[kind]
+    point = np.array([0.3, -0.2, 0.8])
     model = EKNN(6, gamma=1.0).fit(X, labels)
     squared, near = model._own_neighbors()
     assert_gradient(partial(model._cost, squared, near, labels.contour(), model._lattice.normaliser()), point)
@@ -109,7 +115,8 @@ def test_far_from_the_data_there_is_no_evidence():
 
 def test_labels_with_too_many_intersections_are_combined_row_by_row_and_capped():
     rng = np.random.default_rng(0)
-    rows, halves = rng.normal(size=(60, 2)), rng.permuted(np.tile(np.arange(30) < 15, (60, 1)), axis=1)
+    rows = rng.normal(size=(60, 2))
+    halves = rng.permuted(np.tile(np.arange(30) < 15, (60, 1)), axis=1)
     labels = from_weighted_sets(halves[:, None], np.ones((60, 1)), range(30))
     model = EKNN(8).fit(rows, labels)
     contour = model.predict_mass(rows[:3]).contour()
@@ -119,7 +126,8 @@ def test_labels_with_too_many_intersections_are_combined_row_by_row_and_capped()
 
 
 def test_contextual_masses_are_capped_but_decisions_are_not():
-    rows, classes = np.arange(60.0)[:, None], np.arange(60) // 5
+    rows = np.arange(60.0)[:, None]
+    classes = np.arange(60) // 5
     model = ContextualEKNN(3).fit(rows, classes)
     assert model.score(rows, classes) == 1
     with pytest.raises(TooLargeError, match="at most 10 classes"):

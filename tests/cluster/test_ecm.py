@@ -33,10 +33,8 @@ def test_agrees_with_the_reference(name):
 
 
 def test_comparison_agrees_with_the_reference():
-    case, result = (
-        reference("partition"),
-        compare_partitions(fitted("fourclass_full")[1].masses_, FOUR["class"]),
-    )
+    case = reference("partition")
+    result = compare_partitions(fitted("fourclass_full")[1].masses_, FOUR["class"])
     assert result.exact
     assert result.consistency == pytest.approx(case["credal_rand_consistency"], abs=1e-5)
     assert result.similarity == pytest.approx(case["credal_rand_jousselme"], abs=1e-5)
@@ -52,7 +50,8 @@ def test_large_partitions_are_compared_on_a_sample():
 
 def test_masses_and_objective_follow_the_formula_at_any_beta():
     model = ECM(3, alpha=0.7, beta=2.6, delta=4.0).fit(POINTS)
-    focal, costs = model.masses_.focal, np.full(model.masses_.values.shape, 16.0)
+    focal = model.masses_.focal
+    costs = np.full(model.masses_.values.shape, 16.0)
     for j, members in enumerate(focal):
         if members.any():
             centre = model.cluster_centers_[members].mean(axis=0)

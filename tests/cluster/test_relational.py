@@ -30,14 +30,16 @@ def slow_stress(model, distances):
 
 
 def test_butterfly_agrees_with_the_reference():
-    case, model = REFERENCE["butterfly"], EVCLUS(2, d0=11).fit(dataset("butterfly"))
+    case = REFERENCE["butterfly"]
+    model = EVCLUS(2, d0=11).fit(dataset("butterfly"))
     assert model.stress_ <= 1.01 * case["stress"]
     # The reference numbers the right wing first.
     np.testing.assert_allclose(columns(model.masses_, [[], [1], [0], [0, 1]]), case["masses"], atol=0.02)
 
 
 def test_protein_families_come_out_of_the_matrix():
-    case, table = REFERENCE["protein"], dataset("protein").set_index("protein")
+    case = REFERENCE["protein"]
+    table = dataset("protein").set_index("protein")
     model = EVCLUS(4, d0=case["d0"], metric="precomputed").fit(table.to_numpy())
     assert model.stress_ <= 1.01 * case["stress"]
     families = [name.split("-")[0] for name in table.index]
@@ -45,7 +47,8 @@ def test_protein_families_come_out_of_the_matrix():
 
 
 def test_fourclass_agrees_with_the_reference():
-    case, model = REFERENCE["fourclass"], EVCLUS(4).fit(POINTS)
+    case = REFERENCE["fourclass"]
+    model = EVCLUS(4).fit(POINTS)
     assert model.d0_ == pytest.approx(case["d0"])
     assert model.stress_ <= 1.01 * case["stress"]
 
@@ -59,7 +62,8 @@ def test_the_stress_is_the_formulas_and_never_rises(focal):
 
 
 def test_a_new_row_gets_the_best_masses_on_the_simplex():
-    model, case = EVCLUS(4).fit(POINTS), np.array([[2.0, 0.5]])
+    model = EVCLUS(4).fit(POINTS)
+    case = np.array([[2.0, 0.5]])
     clash = model.masses_.values @ disjoint(model.masses_.focal)
     target = 1 - np.exp(-model.gamma_ * cdist(case, POINTS)[0] ** 2)
     best = minimize(
@@ -87,10 +91,8 @@ def test_many_clusters_within_a_small_memory_budget(monkeypatch):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "cosine", "correlation"])
 def test_metrics_agree_with_scipy(metric):
     rows = np.random.default_rng(0).normal(size=(30, 4))
-    space, expected = (
-        Space(EVCLUS(metric=metric), rows),
-        pdist(rows, metric.replace("manhattan", "cityblock")),
-    )
+    space = Space(EVCLUS(metric=metric), rows)
+    expected = pdist(rows, metric.replace("manhattan", "cityblock"))
     np.testing.assert_allclose(space.between(*np.triu_indices(30, 1)), expected)
     np.testing.assert_allclose(space.nearest(3)[0], np.sort(squareform(expected))[:, 1:4] ** 2)
 
