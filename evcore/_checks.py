@@ -5,7 +5,12 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+from evcore._types import Array
 from evcore.errors import InputError
+
+# Distances are squared and summed, and a double holds only 1e-308 to 1e308.
+LARGEST_VALUE = 1e140
+SMALLEST_SPREAD = 1e-140
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
@@ -19,7 +24,8 @@ def check_number(name: str, value: Any, low: float, high: float = math.inf, *, a
     number = float(value) if isinstance(value, Real) else math.nan
     if not math.isfinite(number) or not low <= number <= high or (above and number == low):
         allowed = f"above {low:g}" if above else f"of at least {low:g}"
-        allowed += f" and at most {high:g}" if math.isfinite(high) else ""
+        if math.isfinite(high):
+            allowed += f" and at most {high:g}"
         raise InputError(f"{name} must be a number {allowed}, not {value!r}.", name)
     return number
 
@@ -28,3 +34,22 @@ def check_choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise InputError(f"{name} must be one of {', '.join(options)}; not {value!r}.", name)
     return value
+
+
+def check_magnitude(rows: Array, *, fitting: bool) -> Array:
+    """Refuse features whose squares would overflow, or, in a fit, vanish."""
+    largest = max(rows.max(), -rows.min())
+    if largest > LARGEST_VALUE:
+        raise InputError(
+            f"A feature reaches {largest:.1e}, which is too large to square. Rescale the features."
+        )
+    if fitting:
+        check_spread((rows.max(axis=0) - rows.min(axis=0)).max())
+    return rows
+
+
+def check_spread(spread: float) -> None:
+    if 0 < spread < SMALLEST_SPREAD:
+        raise InputError(
+            f"A feature varies by only {spread:.1e}, which is too small to square. Rescale the features."
+        )

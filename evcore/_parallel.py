@@ -1,19 +1,59 @@
 """Repeated work (starts, folds, sweeps) through joblib, so that any of its back ends can run it."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from threading import Event
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
-from evcore._progress import report
+from evcore._progress import is_watched, progress, report
+
+_REPORT_SECONDS = 0.1
 
 
 def run_each(work: Callable[..., Any], items: Sequence[Any], n_jobs: int | None, step: str) -> list[Any]:
     """`[work(item) for item in items]`, with progress reported as `step`."""
-    results: list[Any] = []
     # The kernels release the interpreter lock, so threads suffice unless the caller picks a back end.
-    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    backend, _ = get_active_backend(prefer="threads")
+    if is_watched() and getattr(backend, "uses_threads", False) and effective_n_jobs(n_jobs) > 1:
+        return _in_watched_threads(work, items, n_jobs, step)
+    return_as = "generator" if backend.supports_return_generator else "list"
+    pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as=return_as)
+    results: list[Any] = []
     for result in pool(delayed(work)(item) for item in items):
         results.append(result)
         report(step, len(results) / len(items))
     return results
+
+
+def _in_watched_threads(
+    work: Callable[..., Any], items: Sequence[Any], n_jobs: int | None, step: str
+) -> list[Any]:
+    """The callback runs in the caller's thread only. Once it raises, each worker ends at its next report."""
+    ended = Event()
+    finished: list[Any] = []
+
+    def stop_if_ended(*_: object) -> None:
+        if ended.is_set():
+            raise CancelledError
+
+    def run(item: Any) -> Any:
+        stop_if_ended()
+        with progress(stop_if_ended):
+            result = work(item)
+        finished.append(item)
+        return result
+
+    pool = Parallel(n_jobs=n_jobs, prefer="threads")
+    # joblib blocks the thread that calls it, and this one must stay free to report.
+    with ThreadPoolExecutor(1) as dispatcher:
+        results = dispatcher.submit(pool, [delayed(run)(item) for item in items])
+        try:
+            while not results.done():
+                wait([results], _REPORT_SECONDS)
+                report(step, len(finished) / max(len(items), 1))
+        finally:
+            ended.set()
+    return results.result()

@@ -3,20 +3,41 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
-_callback: ContextVar[Callable[[str, float], None] | None] = ContextVar("progress", default=None)
+
+@dataclass
+class _Watcher:
+    callback: Callable[[str, float], None]
+    step: str = "Working"
+    share_done: float = 0.0
+
+
+_watcher: ContextVar[_Watcher | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
 def progress(callback: Callable[[str, float], None]) -> Iterator[None]:
     """Call `callback(step, share_done)` during fits in this block. An exception from it ends the fit."""
-    token = _callback.set(callback)
+    token = _watcher.set(_Watcher(callback))
     try:
         yield
     finally:
-        _callback.reset(token)
+        _watcher.reset(token)
+
+
+def is_watched() -> bool:
+    return _watcher.get() is not None
 
 
 def report(step: str, share_done: float) -> None:
-    if callback := _callback.get():
-        callback(step, min(share_done, 1.0))
+    if watcher := _watcher.get():
+        watcher.step = step
+        watcher.share_done = min(share_done, 1.0)
+        keep_alive()
+
+
+def keep_alive() -> None:
+    """Repeat the last report, so that the caller can end the work in the middle of a long step."""
+    if watcher := _watcher.get():
+        watcher.callback(watcher.step, watcher.share_done)

@@ -46,7 +46,8 @@ def _choices(sources: Sequence[Masses]) -> tuple[list[Array], list[Array]]:
     """For every way to pick one focal set of each source: the sets picked, and their masses."""
     counts = [len(source.focal) for source in sources]
     n_products = math.prod(counts)
-    n_rows, n_classes = (len(sources[0]), len(sources[0].classes))
+    n_rows = len(sources[0])
+    n_classes = len(sources[0].classes)
     if n_products > MAX_PRODUCTS:
         raise TooLargeError(
             f"Combining these sources takes {n_products:,} products, and the limit is {MAX_PRODUCTS:,}. "

@@ -28,7 +28,10 @@ def loss_matrix(n_classes: int, reject: float | None = None, unknown: float | No
     `unknown` adds a class that was never seen, as a column and as an act; that act costs `unknown` when
     the class is in fact known. `reject` adds a last act, "do not decide", at that fixed cost.
     """
-    loss = 1 - np.eye(check_count("n_classes", n_classes) + (unknown is not None))
+    n_states = check_count("n_classes", n_classes)
+    if unknown is not None:
+        n_states += 1
+    loss = 1 - np.eye(n_states)
     if unknown is not None:
         loss[-1, :-1] = check_number("unknown", unknown, 0)
     if reject is not None:
@@ -50,9 +53,9 @@ def decide(
         if loss is not None:
             raise InputError(f"The rule {rule!r} uses no loss. Choose one of {', '.join(LOSS_RULES)}.")
         contour = masses.contour()
-        return (
-            most_plausible(contour) if rule == "plausibility" else undominated(masses.singletons(), contour)
-        )
+        if rule == "plausibility":
+            return most_plausible(contour)
+        return undominated(masses.singletons(), contour)
 
     n_classes = len(masses.classes)
     losses = loss_matrix(n_classes) if loss is None else np.asarray(loss, dtype=float)

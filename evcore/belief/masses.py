@@ -35,7 +35,8 @@ class Masses:
         self._classes = _checked_classes(classes)
         self._focal = _checked_focal(focal, len(self._classes))
         self._values = _checked_values(values, len(self._focal))
-        self._values.flags.writeable = self._focal.flags.writeable = False
+        self._values.flags.writeable = False
+        self._focal.flags.writeable = False
 
     @classmethod
     def _of(cls, values: Array, focal: Array, classes: Iterable[Hashable]) -> Masses:
@@ -44,7 +45,8 @@ class Masses:
         masses._values = values
         masses._focal = focal.view()
         masses._classes = _plain(classes)
-        masses._values.flags.writeable = masses._focal.flags.writeable = False
+        masses._values.flags.writeable = False
+        masses._focal.flags.writeable = False
         return masses
 
     @classmethod
@@ -213,8 +215,10 @@ class Masses:
             focal = sets.power_set(len(self._classes))
             dense = on_power_set(self)
             table = sets.sum_over(dense, "supersets" if kind == "commonality" else "subsets")
-            if kind != "commonality":
-                table = table - dense[:, :1] if kind == "belief" else table[:, -1:] - table[:, ::-1]
+            if kind == "belief":
+                table = table - dense[:, :1]
+            elif kind == "plausibility":
+                table = table[:, -1:] - table[:, ::-1]
         names = [sets.subset_name(row, self._classes) for row in focal]
         return pd.DataFrame(np.clip(table, 0, 1), columns=names)
 
@@ -253,8 +257,8 @@ def stack(parts: Sequence[Masses]) -> Masses:
     column = 0
     for part in parts:
         values[row : row + len(part), position[column : column + len(part.focal)]] = part.values
-        row = row + len(part)
-        column = column + len(part.focal)
+        row += len(part)
+        column += len(part.focal)
     return Masses._of(values, focal, parts[0].classes)
 
 

@@ -39,7 +39,10 @@ class Interval:
     @classmethod
     def join(cls, parts: Sequence["Interval"]) -> "Interval":
         return cls(
-            *(np.concatenate(field) for field in zip(*(vars(part).values() for part in parts), strict=True))
+            np.concatenate([part.belief for part in parts]),
+            np.concatenate([part.plausibility for part in parts]),
+            np.concatenate([part.ignorance for part in parts]),
+            np.concatenate([part.conflict for part in parts]),
         )
 
 

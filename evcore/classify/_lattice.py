@@ -4,6 +4,8 @@ Commonalities multiply under the conjunctive rule, so on a family closed under i
 masses follow from one small Möbius inversion, without 2^c columns.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from evcore._types import Array
@@ -42,6 +44,7 @@ class Lattice:
     def focal(self) -> Array:
         return np.vstack([self.sets, np.ones(self.sets.shape[1], dtype=bool)])
 
+    @cached_property
     def mobius(self) -> Array:
         """The matrix that turns commonalities of `focal` into masses."""
         return np.rint(np.linalg.inv(sets.contained(self.focal, self.focal).T.astype(float)))
@@ -51,9 +54,17 @@ class Lattice:
 
         On an incomplete lattice the sum of the contour stands in for that total.
         """
-        if self.simple or not self.complete:
-            return np.append(np.ones(len(self.sets)), 1.0 - len(self.sets) if self.simple else 0.0)
-        return self.mobius().sum(axis=1)
+        if self.simple:
+            return np.append(np.ones(len(self.sets)), 1.0 - len(self.sets))
+        if not self.complete:
+            return np.append(np.ones(len(self.sets)), 0.0)
+        return self.mobius.sum(axis=1)
+
+
+def scaled_commonality(log_commonality: Array) -> Array:
+    """Commonalities, with that of Ω last, scaled so that the largest of each row is 1."""
+    logs = np.column_stack([log_commonality, np.zeros(len(log_commonality))])
+    return np.exp(logs - logs.max(axis=1, keepdims=True))
 
 
 def _closure(focal: Array) -> Array | None:

@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from evcore._checks import check_count
+from evcore._checks import SMALLEST_SPREAD, check_count
+from evcore._progress import keep_alive
 from evcore._types import Array
+from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
-from evcore.belief.masses import Masses, without_idle_sets
+from evcore.belief.masses import Masses, stack
 from evcore.classify._training import N_FOLDS, best_by_folds
-from evcore.classify.base import EvidentialClassifier
+from evcore.classify._witnesses import Witnesses
+from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
-from evcore.neighbors import nearest, nearest_others
+from evcore.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, require_room_for_neighbors
 
 DEFAULT_NEIGHBORS = 5
 K_CANDIDATES = (1, 3, 5, 7, 9, 13, 17, 25)
@@ -24,23 +27,33 @@ GAMMA_RANGE = (0.1, 1e4)
 def heuristic_gamma(X: Array, labels: Masses) -> Array:
     """γ_k = 1 / mean squared distance between two rows of class k, so that units do not matter."""
     everyone = _mean_squared_distance(X, np.ones(len(X))) or 1.0
-    return 1 / np.array(
-        [_mean_squared_distance(X, weights) or everyone for weights in class_support(labels).T]
-    )
+    within = [_mean_squared_distance(X, weights) or everyone for weights in class_support(labels).T]
+    return 1 / np.array(within)
 
 
 def _mean_squared_distance(X: Array, weights: Array) -> float:
+    keep_alive()
     X = X[weights > 0]
     weights = weights[weights > 0]
-    if len(X) < 2 or (X[0] == X).all():
+    if len(X) < 2 or np.abs(X - X[0]).max() < SMALLEST_SPREAD / 2:
         return 0.0
     shares = weights / weights.sum()
     spread = shares @ ((X - shares @ X) ** 2).sum(axis=1)
     return float(2 * spread / max(1 - shares @ shares, 1e-12))
 
 
+def log_gamma_bounds(heuristic: Array) -> Array:
+    return np.log(np.outer(heuristic, GAMMA_RANGE))
+
+
 class NeighborClassifier(EvidentialClassifier):
+    """A subclass supplies `_testimonies`, beside the steps of every classifier."""
+
     n_neighbors: Any
+
+    def _testimonies(self, neighbors: Neighborhoods) -> list[Masses]:
+        """The discounted label of each neighbour."""
+        raise NotImplementedError
 
     def _store(self, X: Array, labels: Masses) -> None:
         if isinstance(self.n_neighbors, str) and self.n_neighbors == "cv":
@@ -53,16 +66,35 @@ class NeighborClassifier(EvidentialClassifier):
                 f"K is {self.n_neighbors_}, but there are only {len(X)} training rows. Lower K.",
                 "n_neighbors",
             )
-        self._rows = X.copy()
-        self._labels = without_idle_sets(labels)
+        # Predictions run in blocks, so nothing later would refuse a K that makes them take hours.
+        require_room_for_neighbors(len(X), self.n_neighbors_, numbers_each=1)
+        self._witnesses = Witnesses(X, labels, self.n_neighbors_)
 
-    def _neighbors(self, X: Array) -> tuple[Array, Array]:
-        return nearest(self._rows, X, self.n_neighbors_)
-
-    def _own_neighbors(self) -> tuple[Array, Array]:
-        if len(self._rows) < 2:
+    def _own_neighbors(self) -> Neighborhoods:
+        if self._witnesses.copies.sum() < 2:
             raise InputError("One row is too few to learn γ from. Add rows, or give γ yourself.", "gamma")
-        return nearest_others(self._rows, min(self.n_neighbors_, len(self._rows) - 1))
+        return self._witnesses.near_training_rows()
 
-    def _log_gamma_bounds(self) -> Array:
-        return np.log(np.outer(heuristic_gamma(self._rows, self._labels), GAMMA_RANGE))
+    def _numbers_per_row(self) -> int:
+        return super()._numbers_per_row() + NUMBERS_PER_NEIGHBOR * self.n_neighbors_
+
+    def _evidence(self, case: Array) -> Evidence:
+        neighbors = self._witnesses.near(case)
+        testimonies = self._testimonies(neighbors)
+        # A crowd that fills several places is shown as one piece.
+        heard, starts = np.unique(neighbors.positions, return_index=True)
+        stops = starts + np.bincount(neighbors.positions)[heard]
+        order = np.lexsort((self._witnesses.sources[heard], neighbors.squared[starts]))
+        runs = [slice(starts[piece], stops[piece]) for piece in order]
+        return Evidence(
+            "neighbour",
+            self._witnesses.sources[heard[order]],
+            stack([_pooled(testimonies[run]) for run in runs]),
+            copies=self._witnesses.copies[heard[order]],
+            shares=np.array([neighbors.shares[run].sum() for run in runs]),
+        )
+
+
+def _pooled(testimonies: list[Masses]) -> Masses:
+    """Without normalising, so that the pieces still account for all the conflict."""
+    return testimonies[0] if len(testimonies) == 1 else combine(testimonies, "conjunctive")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -16,6 +17,8 @@ from evcore._progress import report
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
+from evcore.classify._frames import take
+from evcore.classify._reporting import reporting
 from evcore.classify.base import EvidentialClassifier
 from evcore.errors import InputError
 
@@ -26,6 +29,7 @@ def minimise(
     cost: Callable[[Array], tuple[float, Array]], start: Array, bounds: Any, step: str, max_iter: int = 200
 ) -> OptimizeResult:
     """L-BFGS-B on a cost that also returns its gradient."""
+    report(step, 0.0)
     iterations = count(1)
     return minimize(
         cost,
@@ -54,39 +58,63 @@ def require_support(labels: Masses) -> None:
         raise InputError(f"No label supports the class “{name}”. Label a row with it, or use EK-NN.")
 
 
-def fit_on_labels(estimator: Any, X: Array, labels: Masses, **row_data: Any) -> Any:
+def last_step(estimator: Any) -> Any:
+    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+
+
+def through_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
+    """X as the last step of a fitted pipeline sees it, and that step. Other models are their own last step."""
+    while isinstance(fitted, Pipeline):
+        for _, step in fitted.steps[:-1]:
+            if step is not None and step != "passthrough":
+                X = step.transform(X)
+        fitted = fitted[-1]
+    return X, fitted
+
+
+def _for_last_step(estimator: Any, argument: str) -> str:
+    """The name under which pipelines pass `argument` on to their last step."""
+    if not isinstance(estimator, Pipeline):
+        return argument
+    name, step = estimator.steps[-1]
+    return f"{name}__{_for_last_step(step, argument)}"
+
+
+def fit_on_labels(estimator: Any, X: Any, labels: Masses, **row_data: Any) -> Any:
     """Fit a copy of any classifier. An ordinary one sees each row once a class, weighted by its support.
 
-    `row_data` goes to the `fit` of an evidential one.
+    X is an array or a data frame. `row_data` goes to the `fit` of an evidential one.
     """
     model = clone(estimator)
-    last = model[-1] if isinstance(model, Pipeline) else model
+    last = last_step(model)
     if isinstance(last, EvidentialClassifier):
         return model.fit(X, labels, **row_data)
     support = class_support(labels)
     rows, codes = np.nonzero(support)
     weights = support[rows, codes]
-    classes = np.array(labels.classes)
-    if len(set(codes)) < 2:
+    targets = np.array(labels.classes)[codes]
+    if len(np.unique(codes)) < 2:
         raise InputError(
             "These labels support only one class, so there is nothing to tell apart. Add others."
         )
     if (weights == 1).all():
-        return model.fit(X[rows], classes[codes])
+        with reporting(last):
+            return model.fit(take(X, rows), targets)
     if not has_fit_parameter(last, "sample_weight"):
         raise InputError(
             f"{type(last).__name__} cannot weigh rows, so it needs hard labels. Use another model."
         )
-    name = f"{model.steps[-1][0]}__sample_weight" if isinstance(model, Pipeline) else "sample_weight"
-    return model.fit(X[rows], classes[codes], **{name: weights})
+    # The weights are ours, not the user's metadata, so no step should have to request them.
+    with config_context(enable_metadata_routing=False), reporting(last):
+        return model.fit(take(X, rows), targets, **{_for_last_step(model, "sample_weight"): weights})
 
 
-def _fold_misses(estimator: Any, X: Array, labels: Masses, test: Array) -> float:
-    predicted = fit_on_labels(estimator, X[~test], labels[~test]).predict(X[test])
+def _fold_misses(estimator: Any, X: Any, labels: Masses, test: Array) -> float:
+    predicted = fit_on_labels(estimator, take(X, ~test), labels[~test]).predict(take(X, test))
     return float(class_support(labels[test])[predicted[:, None] != np.array(labels.classes)].sum())
 
 
-def out_of_fold_error(estimator: Any, X: Array, labels: Masses, n_jobs: int | None) -> float:
+def out_of_fold_error(estimator: Any, X: Any, labels: Masses, n_jobs: int | None) -> float:
     """The share of the labels' support that cross-validated predictions miss."""
     support = class_support(labels)
     tests = folds(support.argmax(axis=1))
@@ -99,4 +127,5 @@ def best_by_folds(estimator: Any, name: str, candidates: Sequence[Any], X: Array
     if len(X) < 2 * N_FOLDS:
         raise InputError(f"Cross-validation needs {2 * N_FOLDS} rows or more. Set {name} yourself.", name)
     trials = [clone(estimator).set_params(**{name: value}) for value in candidates]
-    return candidates[int(np.argmin([out_of_fold_error(t, X, labels, estimator.n_jobs) for t in trials]))]
+    errors = [out_of_fold_error(trial, X, labels, estimator.n_jobs) for trial in trials]
+    return candidates[int(np.argmin(errors))]

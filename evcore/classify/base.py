@@ -1,5 +1,6 @@
 """What every evidential classifier shares: checks, soft labels, and the ways to read a prediction."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,14 +9,18 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from evcore._blocks import block_size, blocks
+from evcore._checks import check_magnitude
 from evcore._types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import with_doubt
-from evcore.belief.masses import Masses, on_classes
+from evcore.belief.masses import Masses, on_classes, stack
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.classify._frames import checked_frame, has_column_names, take, with_column_names
 from evcore.errors import InputError
+from evcore.limits import require_memory
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,17 @@ class Evidence:
     """The pieces behind one prediction: `combine(list(masses), rule)`, normalised, gives it back.
 
     Row i of `masses` comes from the `kind` of source (neighbour, prototype, …) numbered `sources[i]`.
+
+    Neighbours also have `copies`, the number of identical rows that a piece stands for (`sources` names the
+    first), and `shares`, how many of the K places it fills. Both are 1 unless rows tie at the K-th distance.
     """
 
     kind: str
     sources: Array
     masses: Masses
     rule: str = "dempster"
+    copies: Array | None = None
+    shares: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -43,8 +53,31 @@ class Prediction:
     masses: Masses | None
 
 
+def join_pooled(parts: Iterable[tuple[Masses, Array]], n_rows: int) -> tuple[Masses, Array]:
+    """The masses and conflict of blocks of rows, refused after the first if all would not fit in memory."""
+    masses = []
+    conflicts = []
+    for part, conflict in parts:
+        require_memory(2 * n_rows * len(part.focal), "Holding these masses", "Use fewer rows or classes.")
+        masses.append(part)
+        conflicts.append(conflict)
+    first = masses[0]
+    if all(np.array_equal(part.focal, first.focal) for part in masses):
+        # Unlike `stack`, this keeps the order of the focal sets.
+        joined = Masses._of(np.vstack([part.values for part in masses]), first.focal, first.classes)
+    else:
+        joined = stack(masses)
+    return joined, np.concatenate(conflicts)
+
+
 class EvidentialClassifier(ClassifierMixin, BaseEstimator):
-    """A subclass supplies `_fit`, `_pool` and `_evidence`, and may give cheaper closed forms."""
+    """A subclass supplies `_fit`, `_pool` and `_evidence`, and may give cheaper closed forms.
+
+    Predictions call these on blocks of rows, sized by `_numbers_per_row` and `_numbers_per_mass`.
+    """
+
+    # Whether `_interval` has to list the masses first.
+    _interval_needs_masses = True
 
     def _fit(self, X: Array, labels: Masses) -> None:
         raise NotImplementedError
@@ -64,26 +97,41 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         with np.errstate(divide="ignore"):
             return np.log(self._interval(X).plausibility)
 
+    def _numbers_per_row(self) -> int:
+        """About how many numbers are held while one row's contour is worked out."""
+        return 3 * self.n_features_in_ + 12 * len(self.classes_)
+
+    def _numbers_per_mass(self) -> int:
+        """How many more are held while its masses are listed."""
+        return 0
+
+    def _wraps_estimators(self) -> bool:
+        """Whether the rows go to other estimators, which may pick columns by name and encode text."""
+        return False
+
+    def _read(self, X: Any, fitting: bool) -> Any:
+        """The checked rows: an array, or the data frame itself when it is for wrapped estimators."""
+        if self._wraps_estimators() and has_column_names(X):
+            validate_data(self, X, skip_check_array=True, reset=fitting)
+            return checked_frame(X, fitting=fitting)
+        return check_magnitude(validate_data(self, X, dtype=np.float64, reset=fitting), fitting=fitting)
+
     def fit(self, X: ArrayLike, y: ArrayLike | Masses, soft_labels: Masses | None = None) -> Self:
         """Learn from hard labels `y`, or from `Masses` given as `y` or as `soft_labels`."""
         if isinstance(y, Masses) and soft_labels is None:
-            rows = validate_data(self, X, dtype=np.float64)
-            soft_labels = y
-            seen = set()
+            rows = self._read(X, fitting=True)
+            labels = self._soft_labels(y, len(rows), [])
         else:
-            rows, hard = validate_data(self, X, y, dtype=np.float64)
+            # This comes first, because checking y alone forgets the names of the features.
+            hard = validate_data(self, y=y)
+            rows = self._read(X, fitting=True)
+            check_consistent_length(rows, hard)
             check_classification_targets(hard)
             self.classes_, codes = np.unique(hard, return_inverse=True)
-            seen = set(self.classes_)
-        if soft_labels is None:
-            labels = with_doubt(codes, 0.0, self.classes_.tolist())
-        else:
-            if not isinstance(soft_labels, Masses) or len(soft_labels) != len(rows):
-                raise InputError(f"Soft labels must be Masses with one row for each of the {len(rows)} of X.")
-            if strangers := seen - set(soft_labels.classes):
-                raise InputError(f"y has the class {strangers.pop()!r}. Add it to the soft labels' frame.")
-            self.classes_ = np.array(sorted(soft_labels.classes))  # type: ignore[type-var]
-            labels = on_classes(soft_labels, self.classes_.tolist()).normalize()
+            if soft_labels is None:
+                labels = with_doubt(codes, 0.0, self.classes_.tolist())
+            else:
+                labels = self._soft_labels(soft_labels, len(rows), self.classes_.tolist())
         if len(self.classes_) < 2:
             raise InputError(
                 f"There is only one class, “{self.classes_[0]}”, so there is nothing to tell apart. "
@@ -92,17 +140,48 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         self._fit(rows, labels)
         return self
 
-    def _checked(self, X: ArrayLike) -> Array:
+    def _soft_labels(self, given: Any, n_rows: int, seen: list[Any]) -> Masses:
+        """The labels, normalised and on their classes in sorted order, which become `classes_`."""
+        if not isinstance(given, Masses) or len(given) != n_rows:
+            raise InputError(f"Soft labels must be Masses with one row for each of the {n_rows} of X.")
+        if strangers := set(seen) - set(given.classes):
+            raise InputError(f"y has the class {strangers.pop()!r}. Add it to the soft labels' frame.")
+        self.classes_ = np.array(sorted(given.classes))  # type: ignore[type-var]
+        return on_classes(given, self.classes_.tolist()).normalize()
+
+    def _checked(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        rows = self._read(X, fitting=False)
+        return with_column_names(rows, self) if self._wraps_estimators() else rows
+
+    def _blocks(self, rows: Any, with_masses: bool) -> Iterator[Any]:
+        numbers = self._numbers_per_row()
+        if with_masses:
+            numbers += self._numbers_per_mass()
+        for block in blocks(len(rows), block_size(numbers), "Predicting"):
+            yield take(rows, block)
+
+    def _pool_in_blocks(self, rows: Any) -> tuple[Masses, Array]:
+        return join_pooled(map(self._pool, self._blocks(rows, with_masses=True)), len(rows))
+
+    def _interval_in_blocks(self, rows: Any) -> Interval:
+        return Interval.join(
+            [self._interval(part) for part in self._blocks(rows, self._interval_needs_masses)]
+        )
+
+    def _log_contours(self, X: ArrayLike) -> Iterator[Array]:
+        # The default `_log_contour` goes through `_interval`.
+        is_default = type(self)._log_contour is EvidentialClassifier._log_contour
+        parts = self._blocks(self._checked(X), with_masses=is_default and self._interval_needs_masses)
+        return map(self._log_contour, parts)
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         """The normalised mass function of each row."""
-        return self._pool(self._checked(X))[0]
+        return self._pool_in_blocks(self._checked(X))[0]
 
     def predict_interval(self, X: ArrayLike) -> Interval:
         """Belief and plausibility of each class, ignorance and conflict."""
-        return self._interval(self._checked(X))
+        return self._interval_in_blocks(self._checked(X))
 
     def predict_conflict(self, X: ArrayLike) -> Array:
         """(n,): the mass that fell on ∅ when the pieces of evidence were pooled."""
@@ -110,11 +189,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """(n, c): the plausibilities, rescaled to add up to 1."""
-        return softmax(self._log_contour(self._checked(X)), axis=1)
+        return np.vstack([softmax(part, axis=1) for part in self._log_contours(X)])
 
     def predict(self, X: ArrayLike) -> Array:
         """The most plausible class. It names one even without evidence: see `predict_set`."""
-        best = self._log_contour(self._checked(X)).argmax(axis=1)
+        best = np.concatenate([part.argmax(axis=1) for part in self._log_contours(X)])
         return self.classes_[best]
 
     def predict_set(self, X: ArrayLike) -> Array:
@@ -126,11 +205,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         # For the app, which needs several readings of the same rows and should pool the evidence once.
         rows = self._checked(X)
         if with_masses:
-            masses, conflict = self._pool(rows)
+            masses, conflict = self._pool_in_blocks(rows)
             interval = Interval.of(masses, conflict)
         else:
             masses = None
-            interval = self._interval(rows)
+            interval = self._interval_in_blocks(rows)
         if type(self).predict_set is EvidentialClassifier.predict_set:
             return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
         return Prediction(interval, self.predict_set(X), masses)
@@ -153,6 +232,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
 class WeighingClassifier(EvidentialClassifier):
     """Pools weights for and against each class. Its masses fill every subset, but its intervals cost O(c)."""
+
+    _interval_needs_masses = False
+
+    def _numbers_per_mass(self) -> int:
+        return 4 * 2 ** min(len(self.classes_), 62)
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         """(n, c) each: the total weight for, and against, each class."""

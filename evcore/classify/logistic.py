@@ -12,21 +12,38 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted
 
+from evcore._blocks import block_size, blocks
+from evcore._checks import check_number
 from evcore._types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
-from evcore.classify._training import fit_on_labels, require_support
+from evcore.classify._frames import take, with_column_names
+from evcore.classify._training import fit_on_labels, last_step, require_support, through_pipeline
 from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
+from evcore.limits import require_memory
 
+# Just enough to keep the coefficients finite when the classes can be separated.
+_TRACE_OF_RIDGE = 1e-4
 _ACTIVATIONS: dict[str, Any] = {
     "relu": lambda z: np.maximum(z, 0),
     "tanh": np.tanh,
     "logistic": expit,
     "identity": lambda z: z,
 }
+
+
+def penalised_regression(ridge: float, **options: Any) -> LogisticRegression:
+    """Logistic regression whose summed log loss is penalised by ridge × ‖β‖² / 2.
+
+    scikit-learn calls the penalty `alpha` from 1.10; before that it takes its inverse, `C`.
+    """
+    ridge = check_number("ridge", ridge, 0)
+    if "alpha" in LogisticRegression().get_params():
+        return LogisticRegression(alpha=ridge, **options)
+    return LogisticRegression(C=1 / ridge if ridge else np.inf, **options)
 
 
 class EvidentialLogistic(WeighingClassifier):
@@ -57,7 +74,8 @@ class EvidentialLogistic(WeighingClassifier):
     ) -> Self:
         """A fitted model from published numbers: coef is (1, J) for two classes, else (c, J)."""
         slopes = np.atleast_2d(np.array(coef, dtype=float))
-        constants, means = (np.array(given, dtype=float).ravel() for given in (intercept, feature_means))
+        constants = np.array(intercept, dtype=float).ravel()
+        means = np.array(feature_means, dtype=float).ravel()
         names = np.arange(max(len(slopes), 2)) if classes is None else np.array(classes)
         shaped = slopes.shape == (len(constants), len(means)) and len(names) == max(len(slopes), 2)
         if not shaped or not all(np.isfinite(part).all() for part in (slopes, constants, means)):
@@ -78,10 +96,18 @@ class EvidentialLogistic(WeighingClassifier):
         check_is_fitted(estimator)
         model = cls(FrozenEstimator(estimator))
         model.classes_ = estimator.classes_
-        model._adopt(estimator, validate_data(model, X, dtype=np.float64))
+        model._adopt(estimator, model._read(X, fitting=True))
         return model
 
-    def _fit(self, X: Array, labels: Masses) -> None:
+    def _wraps_estimators(self) -> bool:
+        return self.estimator is not None
+
+    def _numbers_per_row(self) -> int:
+        last = last_step(self.estimator_)
+        n_units = sum(map(len, last.intercepts_)) if isinstance(last, MLPClassifier) else 0
+        return super()._numbers_per_row() + 3 * n_units + self._slopes.size
+
+    def _fit(self, X: Any, labels: Masses) -> None:
         if isinstance(self.estimator, FrozenEstimator):
             self.classes_ = self.estimator.classes_
             self._adopt(self.estimator.estimator, X)
@@ -90,15 +116,18 @@ class EvidentialLogistic(WeighingClassifier):
         if self.estimator is not None:
             self._adopt(fit_on_labels(self.estimator, X, labels), X)
         else:
-            regression = LogisticRegression(C=1e4, tol=1e-8, max_iter=1000)
+            regression = penalised_regression(_TRACE_OF_RIDGE, tol=1e-8, max_iter=1000)
             scaler, fitted = fit_on_labels(make_pipeline(StandardScaler(), regression), X, labels)
             self.estimator_ = None
             slopes = fitted.coef_ / scaler.scale_
             self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
 
-    def _adopt(self, fitted: Any, X: Array) -> None:
+    def _adopt(self, fitted: Any, X: Any) -> None:
         self.estimator_ = fitted
-        last = fitted[-1] if isinstance(fitted, Pipeline) else fitted
+        if hasattr(fitted, "feature_names_in_") and not hasattr(self, "feature_names_in_"):
+            # Later frames are then held to the order of columns that the wrapped model knows.
+            self.feature_names_in_ = fitted.feature_names_in_
+        last = last_step(fitted)
         if isinstance(last, MLPClassifier):
             slopes = last.coefs_[-1].T
             constants = last.intercepts_[-1]
@@ -109,9 +138,11 @@ class EvidentialLogistic(WeighingClassifier):
             raise InputError(
                 f"{type(last).__name__} has no softmax. Use LogisticRegression or MLPClassifier."
             )
-        self._set_coefficients(slopes, constants, self._features(X).mean(axis=0))
-        expected = fitted.predict_proba(self._as_given(X[:100]))
-        if not np.allclose(softmax(self._log_contour(X[:100]), axis=1), expected, atol=1e-4):
+        sample = take(X, slice(100))
+        # The wrapped model refuses here any columns that are not the ones it was fitted on.
+        expected = fitted.predict_proba(self._as_given(sample))
+        self._set_coefficients(slopes, constants, self._mean_features(X, slopes.shape[1]))
+        if not np.allclose(softmax(self._log_contour(sample), axis=1), expected, atol=1e-4):
             raise InputError(
                 f"{type(last).__name__}'s probabilities are not a softmax. Use a multinomial model."
             )
@@ -128,23 +159,25 @@ class EvidentialLogistic(WeighingClassifier):
         self._offsets = self.alpha_
         if len(slopes) == 1:
             # With two classes, half a weight for one and half against the other is the same evidence.
-            self._slopes, self._offsets = (np.vstack([-half, half]) / 2 for half in (slopes, self.alpha_))
+            self._slopes = np.vstack([-slopes, slopes]) / 2
+            self._offsets = np.vstack([-self.alpha_, self.alpha_]) / 2
 
-    def _as_given(self, X: Array) -> Any:
-        """X with the column names that a wrapped model was fitted on, if it had any."""
-        if not hasattr(self.estimator_, "feature_names_in_"):
+    def _as_given(self, X: Any) -> Any:
+        """X in the form that the wrapped model was fitted on: with column names, or without."""
+        if hasattr(self.estimator_, "feature_names_in_"):
+            return with_column_names(X, self.estimator_)
+        # A pipeline that starts with "passthrough" does not say which names it knows.
+        if isinstance(self.estimator_, Pipeline) and not hasattr(self.estimator_, "n_features_in_"):
             return X
-        import pandas as pd
+        return np.asarray(X)
 
-        return pd.DataFrame(X, columns=self.estimator_.feature_names_in_)
+    def _mean_features(self, X: Any, n_features: int) -> Array:
+        parts = blocks(len(X), block_size(3 * (n_features + X.shape[1])), "Centring the evidence")
+        return np.sum([self._features(take(X, block)).sum(axis=0) for block in parts], axis=0) / len(X)
 
-    def _features(self, X: Array) -> Array:
-        features = X
-        last = self.estimator_
-        if isinstance(last, Pipeline):
-            made = last[:-1].transform(self._as_given(X)) if len(last) > 1 else X
-            features = np.asarray(made.toarray() if issparse(made) else made)
-            last = last[-1]
+    def _features(self, X: Any) -> Array:
+        made, last = through_pipeline(self.estimator_, self._as_given(X))
+        features = check_array(made.toarray() if issparse(made) else made, dtype=np.float64)
         if isinstance(last, MLPClassifier):
             for weights, biases in zip(last.coefs_[:-1], last.intercepts_[:-1], strict=True):
                 features = _ACTIVATIONS[last.activation](features @ weights + biases)
@@ -155,9 +188,15 @@ class EvidentialLogistic(WeighingClassifier):
 
         With two classes the weights are (n, J, 1), and positive ones support the second class.
         """
-        features = self._features(self._checked(X))
+        rows = self._checked(X)
+        require_memory(
+            2 * len(rows) * self._slopes.size, "Listing every weight of evidence", "Use fewer rows."
+        )
+        features = self._features(rows)
         weights = features[:, :, None] * self._slopes.T + self._offsets.T
-        return features, 2 * weights[:, :, 1:] if len(self.classes_) == 2 else weights
+        if len(self.classes_) == 2:
+            weights = 2 * weights[:, :, 1:]
+        return features, weights
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         support, against = np.zeros((2, len(X), len(self.classes_)))

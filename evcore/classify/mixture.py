@@ -60,7 +60,8 @@ class SoftLabelMixture(EvidentialClassifier):
             weights = np.maximum(shares.mean(axis=0), np.finfo(float).tiny)
             means, covariances = class_gaussians(X, shares, ridge, tied)
             log_joint = log_labels + np.log(weights) + _log_density(X, means, covariances)
-            gain = (criterion := float(logsumexp(log_joint, axis=1).mean())) - history[-1]
+            criterion = float(logsumexp(log_joint, axis=1).mean())
+            gain = criterion - history[-1]
             # The ridge makes the last steps inexact; one that would lower the criterion is not taken.
             if gain >= 0:
                 self.weights_ = weights

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
+from evcore._blocks import blocks, kernel_block_size
 from evcore._checks import check_count, check_number
 from evcore._compile import kernel
 from evcore._kmeans import count_distinct, k_means, standard_frame
@@ -84,6 +85,11 @@ class EvidentialNetwork(EvidentialClassifier):
         self.prototypes_ = centre + radius * prototypes
         self.n_iter_ = max(int(best.nit), 1)
 
+    def _numbers_per_row(self) -> int:
+        # The last term stands for time: distances and memberships are worked through but not held.
+        passes = (self.n_features_in_ / 10 + len(self.classes_)) / 2
+        return super()._numbers_per_row() + int(len(self.prototypes_) * (4 + passes))
+
     def _strength(self, X: Array) -> Array:
         return self.alpha_ * np.exp(-self.gamma_ * cdist(X, self.prototypes_, "sqeuclidean"))
 
@@ -128,7 +134,20 @@ def _cost(
 ) -> tuple[float, Array]:
     """The training cost divided by n, and its gradient."""
     alpha, gamma, memberships, prototypes = _unpack(parameters, targets.shape[1], rows.shape[1])
-    error, gradient = _error(rows, targets, weights, alpha, gamma, memberships, prototypes)
+    gradient = np.zeros((len(alpha), 2 + targets.shape[1] + rows.shape[1]))
+    error = 0.0
+    for block in blocks(len(rows), kernel_block_size(3 * gradient.size)):
+        error = _add_error(
+            rows[block],
+            targets[block],
+            weights[block],
+            alpha,
+            gamma,
+            memberships,
+            prototypes,
+            error,
+            gradient,
+        )
     gradient[:, 0] = (gradient[:, 0] + penalty * alpha) * (1 - alpha)
     by_share = gradient[:, 2 : 2 + targets.shape[1]]
     by_share[:] = memberships * (by_share - (by_share * memberships).sum(axis=1, keepdims=True))
@@ -136,18 +155,24 @@ def _cost(
 
 
 @kernel
-def _error(
-    rows: Array, targets: Array, weights: Array, alpha: Array, gamma: Array, shares: Array, prototypes: Array
-) -> tuple[float, Array]:
-    """Σ (pl − target)², and its derivatives in ln α, ln γ, the memberships and the prototypes."""
+def _add_error(
+    rows: Array,
+    targets: Array,
+    weights: Array,
+    alpha: Array,
+    gamma: Array,
+    shares: Array,
+    prototypes: Array,
+    error: float,
+    gradient: Array,
+) -> float:
+    """`error` + Σ (pl − target)². Adds to `gradient` the slopes in ln α, ln γ, memberships and prototypes."""
     n_prototypes, n_classes = shares.shape
     n_features = rows.shape[1]
-    gradient = np.zeros((n_prototypes, 2 + n_classes + n_features))
     squared = np.empty(n_prototypes)
     strength = np.empty(n_prototypes)
     contour = np.empty(n_classes)
     pull = np.empty(n_classes)
-    error = 0.0
     for n in range(len(rows)):
         contour[:] = 1.0
         frame = 1.0
@@ -181,4 +206,4 @@ def _error(
             gradient[i, 1] -= by_log * gamma[i] * squared[i]
             for j in range(n_features):
                 gradient[i, 2 + n_classes + j] += 2 * by_log * gamma[i] * (rows[n, j] - prototypes[i, j])
-    return error, gradient
+    return error

@@ -6,33 +6,41 @@ from evcore._compile import kernel
 from evcore._types import Array
 
 # Rows are taken in blocks that fit the cache, with the rows innermost so that the loops vectorise.
-_BLOCK = 256
+ROWS_IN_CACHE = 256
 # Stands for a distance of zero, which then takes all the mass. The data has a radius near 1.
 _FLOOR = 1e-200
 
 
 @kernel
 def sweep(
-    columns: Array, centres: Array, penalties: Array, delta_squared: float, beta: float, masses: Array
-) -> tuple[float, Array, Array]:
-    """The objective at the best masses for these centres, with Σ_i W_ij and Σ_i W_ij x_i for the next step.
+    columns: Array,
+    first: int,
+    last: int,
+    centres: Array,
+    penalties: Array,
+    delta_squared: float,
+    beta: float,
+    objective: float,
+    weight_sums: Array,
+    moments: Array,
+    masses: Array,
+) -> float:
+    """`objective`, plus that of rows first to last at their best masses for these centres.
 
     columns: (p, n) the data. centres, penalties: the barycentre and |A|^α of each non-empty focal set.
+    weight_sums, moments: Σ_i W_ij and Σ_i W_ij x_i, to which these rows are added.
     masses: (1 + sets, n), ∅ first, to be filled; or with no columns, to skip that.
     """
-    n_features, n_rows = columns.shape
+    n_features = len(columns)
     n_sets = len(centres)
-    weight_sums = np.zeros(n_sets)
-    moments = np.zeros((n_sets, n_features))
-    costs = np.empty((n_sets + 1, _BLOCK))
-    shares = np.empty((n_sets + 1, _BLOCK))
-    least = np.empty(_BLOCK)
-    total = np.empty(_BLOCK)
-    factor = np.empty(_BLOCK)
-    weights = np.empty(_BLOCK)
-    objective = 0.0
-    for start in range(0, n_rows, _BLOCK):
-        size = min(_BLOCK, n_rows - start)
+    costs = np.empty((n_sets + 1, ROWS_IN_CACHE))
+    shares = np.empty((n_sets + 1, ROWS_IN_CACHE))
+    least = np.empty(ROWS_IN_CACHE)
+    total = np.empty(ROWS_IN_CACHE)
+    factor = np.empty(ROWS_IN_CACHE)
+    weights = np.empty(ROWS_IN_CACHE)
+    for start in range(first, last, ROWS_IN_CACHE):
+        size = min(ROWS_IN_CACHE, last - start)
         costs[0] = max(delta_squared, _FLOOR)
         least[:] = costs[0]
         for j in range(n_sets):
@@ -89,4 +97,4 @@ def sweep(
             for j in range(n_sets + 1):
                 for i in range(size):
                     masses[j, start + i] = shares[j, i] / total[i]
-    return objective, weight_sums, moments
+    return objective

@@ -129,7 +129,8 @@ def sweep(
         for a in range(size):
             move = reach * (mass[a] - before[a])
             fall -= move * (2 * slope_before[a] + reach * (slope[a] - slope_before[a]))
-            masses[i, chosen[a]] = value = before[a] + move if before[a] + move > 1e-15 else 0.0
+            value = before[a] + move if before[a] + move > 1e-15 else 0.0
+            masses[i, chosen[a]] = value
             if value > 0:
                 for b in range(n_sets):
                     plausibility[i, b] += value * meets[chosen[a], b]
@@ -137,9 +138,11 @@ def sweep(
 
 
 @kernel
-def squared_error(masses: Array, plausibility: Array, offsets: Array, rows: Array, targets: Array) -> float:
+def squared_error(
+    masses: Array, plausibility: Array, offsets: Array, rows: Array, targets: Array, first: int, last: int
+) -> float:
     total = 0.0
-    for i in range(len(masses)):
+    for i in range(first, last):
         for j in range(offsets[i], offsets[i + 1]):
             total += (_dot(masses[i], plausibility[rows[j]], masses.shape[1]) - targets[j]) ** 2
     return total / 2

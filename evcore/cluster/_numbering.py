@@ -7,6 +7,7 @@ number of the group that it overlaps most, so it tends to keep that number when 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from evcore._progress import keep_alive
 from evcore._types import Array
 
 _SAMPLE = 3000
@@ -27,6 +28,7 @@ def _nested_groups(points: Array, n_groups: int) -> Array:
     groups = np.zeros(len(points), dtype=int)
     spreads = np.zeros(n_groups)
     for new in range(1, n_groups):
+        keep_alive()
         old = int(spreads.argmax())
         members = np.flatnonzero(groups == old)
         side = _halves(points[members])

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 
-from evcore._progress import report
+from evcore._blocks import block_size, blocks, timed_blocks
+from evcore._progress import keep_alive
 from evcore._types import Array
 from evcore.cluster.space import Space
 from evcore.limits import require_memory
@@ -39,10 +40,15 @@ def all_partners(space: Space, gamma: float) -> Partners:
     require_memory(
         5 * n * n, f"Comparing all pairs of {n:,} rows", "Give each row about 100 partners instead."
     )
-    others = ~np.eye(n, dtype=bool)
-    rows = np.broadcast_to(np.arange(n, dtype=np.int32), (n, n))[others]
-    targets = 1 - conflict_target(space.to(space.rows, slice(None))[others], gamma)
-    return Partners(np.arange(n + 1) * (n - 1), rows, targets)
+    rows = np.empty((n, n - 1), dtype=np.int32)
+    targets = np.empty((n, n - 1))
+    everyone = np.arange(n, dtype=np.int32)
+    for block in timed_blocks(n, block_size(4 * n), "Measuring dissimilarities"):
+        others = everyone != everyone[block, None]
+        dissimilarities = space.to(space.rows[block], slice(None))[others]
+        rows[block] = np.broadcast_to(everyone, others.shape)[others].reshape(-1, n - 1)
+        targets[block] = 1 - conflict_target(dissimilarities, gamma).reshape(-1, n - 1)
+    return Partners(np.arange(n + 1) * (n - 1), rows.ravel(), targets.ravel())
 
 
 def sampled_partners(space: Space, gamma: float, count: int, n_clusters: int, seed: int) -> Partners:
@@ -61,16 +67,15 @@ def sampled_partners(space: Space, gamma: float, count: int, n_clusters: int, se
         pool = min(max(drawn // 2, min(n // n_clusters, count) // 2), n - 1)
         near = nearest_others(space.coordinates, pool)[1]
         picks[:, : drawn // 2] = rng.permuted(near, axis=1)[:, : drawn // 2]
-    graph = coo_array(
-        (np.ones(picks.size, dtype=bool), (np.repeat(own, drawn), picks.ravel())), (n, n)
-    ).tocsr()
+    keep_alive()
+    pairs = (np.repeat(own, drawn), picks.ravel())
+    graph = coo_array((np.ones(picks.size, dtype=bool), pairs), (n, n)).tocsr()
+    keep_alive()
     graph = graph + graph.T
     offsets = graph.indptr.astype(np.int64)
     rows = graph.indices.astype(np.int32, copy=False)
     owners = np.repeat(own, np.diff(offsets))
     targets = np.empty(len(rows))
-    for start in range(0, len(rows), _BLOCK):
-        report("Measuring dissimilarities", start / len(rows))
-        block = slice(start, start + _BLOCK)
+    for block in blocks(len(rows), _BLOCK, "Measuring dissimilarities"):
         targets[block] = 1 - conflict_target(space.between(owners[block], rows[block]), gamma)
     return Partners(offsets, rows, targets)

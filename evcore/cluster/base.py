@@ -24,7 +24,9 @@ _CLOSEST_CLUSTERS = 2
 def family_size(name: str, n_clusters: int) -> int:
     """How many focal sets a family has, at most, without listing them."""
     extra = {"simple": 0, "neighbors": n_clusters, "pairs": n_clusters * (n_clusters - 1) // 2}
-    return n_clusters + 2 + extra[name] if name in extra else 2 ** min(n_clusters, 62)
+    if name not in extra:
+        return 2 ** min(n_clusters, 62)
+    return n_clusters + 2 + extra[name]
 
 
 def focal_family(name: str, n_clusters: int) -> Array:
@@ -45,19 +47,18 @@ def neighboring_family(values: Array, focal: Array) -> Array:
     closeness = contour.T @ contour
     np.fill_diagonal(closeness, -np.inf)
     chosen = np.zeros(closeness.shape, dtype=bool)
-    np.put_along_axis(chosen, np.argsort(-closeness, axis=1, kind="stable")[:, :_CLOSEST_CLUSTERS], True, 1)
-    return sets.family(len(chosen), [(k, other) for k, other in np.argwhere(np.triu(chosen & chosen.T, 1))])
+    closest = np.argsort(-closeness, axis=1, kind="stable")[:, :_CLOSEST_CLUSTERS]
+    np.put_along_axis(chosen, closest, True, axis=1)
+    mutual = np.argwhere(np.triu(chosen & chosen.T, 1))
+    return sets.family(len(chosen), [(k, other) for k, other in mutual])
 
 
 def require_distinct_rows(X: Array, n_clusters: int) -> None:
     if len(X) < 2:
         raise InputError("There is only one row (n_samples=1), so there is nothing to group. Add rows.")
     if (found := count_distinct(X, n_clusters)) < n_clusters:
-        raise InputError(
-            f"There {'is only 1 distinct row' if found == 1 else f'are only {found} distinct rows'} for "
-            f"{n_clusters} clusters. Ask for fewer clusters.",
-            "n_clusters",
-        )
+        shortage = "is only 1 distinct row" if found == 1 else f"are only {found} distinct rows"
+        raise InputError(f"There {shortage} for {n_clusters} clusters. Ask for fewer clusters.", "n_clusters")
 
 
 def draw_seeds(random_state: Any, count: int) -> list[int]:
@@ -82,7 +83,8 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         takes_matrix = getattr(self, "metric", None) == "precomputed"
-        tags.input_tags.pairwise = tags.input_tags.positive_only = takes_matrix
+        tags.input_tags.pairwise = takes_matrix
+        tags.input_tags.positive_only = takes_matrix
         return tags
 
     def predict_mass(self, X: ArrayLike) -> Masses:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evcore._progress import report
+from evcore._blocks import block_size, blocks
 from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.labels import with_doubt
@@ -13,7 +13,6 @@ from evcore.belief.masses import Masses
 from evcore.errors import InputError
 
 MAX_PAIRS = 2_000_000
-_BLOCK = 2_000_000
 # A pair's frame is {same cluster, different clusters}; its subsets are empty, same, different, unknown.
 _PAIR_SETS = sets.power_set(2)
 _PAIR_CONFLICT = (sets.overlap_sizes(_PAIR_SETS, _PAIR_SETS) == 0).astype(float)
@@ -81,18 +80,16 @@ def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) ->
     if n_rows != len(partitions[1]) or n_rows < 2:
         raise InputError("Both partitions must describe the same rows, and there must be two or more.")
     left, right = some_pairs(n_rows, MAX_PAIRS)
-    size = max(1, _BLOCK // max(len(partition.focal) for partition in partitions))
+    size = block_size(30 + 2 * max(len(partition.focal) for partition in partitions))
     sides = [_Pairs(partition) for partition in partitions]
     totals = np.zeros(4)
-    for start in range(0, len(left), size):
-        report("Comparing pairs of rows", start / len(left))
-        a, b = (side.masses(left[start : start + size], right[start : start + size]) for side in sides)
+    for block in blocks(len(left), size, "Comparing pairs of rows"):
+        a, b = (side.masses(left[block], right[block]) for side in sides)
         distance = np.sqrt(np.maximum(np.einsum("ij,ij->i", (a - b) @ _PAIR_JACCARD, a - b) / 2, 0))
         totals += (a @ _PAIR_CONFLICT * b).sum(), distance.sum(), a[:, ::3].sum(), b[:, ::3].sum()
     conflict, apart, vague_first, vague_second = np.clip(totals / len(left), 0, 1).tolist()
-    return Comparison(
-        1 - conflict, 1 - apart, (vague_first, vague_second), n_rows * (n_rows - 1) == 2 * len(left)
-    )
+    exact = len(left) == n_rows * (n_rows - 1) // 2
+    return Comparison(1 - conflict, 1 - apart, (vague_first, vague_second), exact)
 
 
 def _as_masses(partition: Masses | ArrayLike) -> Masses:

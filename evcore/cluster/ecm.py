@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist, pdist
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evcore._checks import check_choice, check_count, check_number
+from evcore._blocks import blocks, kernel_block_size
+from evcore._checks import check_choice, check_count, check_magnitude, check_number
 from evcore._kmeans import k_means, spread_seeds, standard_frame
 from evcore._parallel import run_each
-from evcore._progress import report
+from evcore._progress import keep_alive, report
 from evcore._types import Array
 from evcore.belief.masses import Masses
-from evcore.cluster._ecm_kernel import sweep
+from evcore.cluster._ecm_kernel import ROWS_IN_CACHE, sweep
 from evcore.cluster.base import (
     EvidentialClusterer,
     draw_seeds,
@@ -33,6 +34,7 @@ _TRIAL_TOL = 1e-3
 _TRIAL_STEPS = 100
 _COINCIDENT = 0.02
 _SHARE_ROUNDS = 8
+_RANKING_ROUNDS = 4
 _SKIP_MASSES = np.empty((1, 0))
 
 
@@ -40,11 +42,15 @@ def default_delta(X: Array) -> float:
     """Tukey's fence on the distances to the median: the third quartile plus 1.5 interquartile ranges."""
     distances = np.linalg.norm(X - np.median(X, axis=0), axis=1)
     lower, upper = np.quantile(distances, [0.25, 0.75])
-    return float(max(upper + 1.5 * (upper - lower), 1.25 * upper)) or 1.25 * float(distances.max()) or 1.0
+    fence = max(upper + 1.5 * (upper - lower), 1.25 * upper)
+    # When most rows are identical, the quartiles are 0.
+    return float(fence or 1.25 * distances.max() or 1.0)
 
 
 def default_family(n_clusters: int) -> str:
-    return "full" if n_clusters <= 5 else "pairs" if n_clusters <= 12 else "simple"
+    if n_clusters <= 5:
+        return "full"
+    return "pairs" if n_clusters <= 12 else "simple"
 
 
 @dataclass(frozen=True)
@@ -68,15 +74,38 @@ class _Problem:
         sizes = self.focal[1:].sum(axis=1)
         return self.focal[1:] / sizes[:, None], sizes.astype(float) ** self.alpha
 
+    def _sweep(self, barycentres: Array, penalties: Array, masses: Array) -> tuple[float, Array, Array]:
+        """The objective at the best masses, with Σ_i W_ij and Σ_i W_ij x_i for the next step."""
+        n_features, n_rows = self.columns.shape
+        objective = 0.0
+        weights = np.zeros(len(barycentres))
+        moments = np.zeros(barycentres.shape)
+        # Whole multiples of the kernel's own blocks, so that the digits do not depend on the cuts.
+        size = ROWS_IN_CACHE * kernel_block_size(ROWS_IN_CACHE * len(barycentres) * (n_features + 10))
+        for block in blocks(n_rows, size):
+            objective = sweep(
+                self.columns,
+                block.start,
+                block.stop,
+                barycentres,
+                penalties,
+                self.delta**2,
+                self.beta,
+                objective,
+                weights,
+                moments,
+                masses,
+            )
+        return objective, weights, moments
+
     def masses(self, centres: Array) -> Array:
         averaging, penalties = self._sets()
         shape = len(self.focal), self.columns.shape[1]
         require_memory(
             4 * shape[0] * shape[1], "Holding ECM's masses", "Use the family “simple”, or fewer rows."
         )
-        sweep(
-            self.columns, averaging @ centres, penalties, self.delta**2, self.beta, values := np.empty(shape)
-        )
+        values = np.empty(shape)
+        self._sweep(averaging @ centres, penalties, values)
         return values.T
 
     def least_costs(self, centres: Array) -> Array:
@@ -84,19 +113,18 @@ class _Problem:
         averaging, penalties = self._sets()
         least = np.full(self.columns.shape[1], np.inf)
         for centre, penalty in zip(averaging @ centres, penalties, strict=True):
+            keep_alive()
             least = np.minimum(least, penalty * cdist(centre[None], self.columns.T, "sqeuclidean")[0])
         return least
 
     def descend(self, centres: Array, tol: float, max_iter: int) -> _Run:
         averaging, penalties = self._sets()
         path = [centres]
-        history = list[float]()
+        history: list[float] = []
         shift = np.inf
         while True:
             report("Moving the prototypes", len(history) / max_iter)
-            objective, weights, moments = sweep(
-                self.columns, averaging @ centres, penalties, self.delta**2, self.beta, _SKIP_MASSES
-            )
+            objective, weights, moments = self._sweep(averaging @ centres, penalties, _SKIP_MASSES)
             history.append(objective)
             if shift <= tol or len(history) > max_iter:
                 return _Run(path, history, bool(shift <= tol))
@@ -121,7 +149,8 @@ class ECM(EvidentialClusterer):
         "auto" is full up to 5 clusters, pairs up to 12, and then simple.
     init: "k-means++", or the (c, p) starting prototypes, whose order then numbers the clusters.
     tol: stop when no prototype moves further than this share of the data's radius.
-    outlier_share: set δ so that about this share of the rows are outliers, in place of `delta`.
+    outlier_share: set δ so that about this share of the rows are outliers, in place of `delta`. No start does
+        better at the δ that results.
 
     Fitted, beside the common attributes: cluster_centers_, objective_, delta_, and history_ and
     center_path_: the objective and the prototypes at each step of the winning start.
@@ -156,7 +185,7 @@ class ECM(EvidentialClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        given = validate_data(self, X, dtype=np.float64)
+        given = check_magnitude(validate_data(self, X, dtype=np.float64), fitting=True)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
         rows, self._centre, self._radius = standard_frame(given)
@@ -173,7 +202,7 @@ class ECM(EvidentialClusterer):
         require_memory(
             4 * len(rows) * len(problem.focal), "ECM", "Use the family “simple”, or fewer clusters."
         )
-        problem, run = self._solve(problem, self._best_start(problem, rows))
+        problem, run = self._solve(problem, rows)
 
         values = problem.masses(run.path[-1])
         focal = problem.focal
@@ -192,18 +221,20 @@ class ECM(EvidentialClusterer):
         self._conclude(Masses._of(values, focal, range(n_clusters)), self._problems(run), remedy)
         return self
 
-    def _best_start(self, problem: _Problem, rows: Array) -> Array:
+    def _starts(self, rows: Array) -> tuple[list[Array], Array]:
+        """The starting prototypes, and the rows on which to rank them."""
         if not isinstance(self.init, str):
             centres = np.array(self.init, dtype=float)
             if centres.shape != (self.n_clusters, rows.shape[1]) or not np.isfinite(centres).all():
                 raise InputError(f"init must be {self.n_clusters} rows of {rows.shape[1]} numbers.", "init")
-            return (centres - self._centre) / self._radius
+            return [(centres - self._centre) / self._radius], rows
         check_choice("init", self.init, ("k-means++",))
         seeds = draw_seeds(self.random_state, check_count("n_init", self.n_init))
-        sample = rows[
-            np.random.default_rng(seeds[0]).permutation(len(rows))[: _TRIAL_ROWS + 30 * self.n_clusters]
-        ]
-        starts = [_start(sample, self.n_clusters, number, seed) for number, seed in enumerate(seeds)]
+        shuffled = np.random.default_rng(seeds[0]).permutation(len(rows))
+        sample = rows[shuffled[: _TRIAL_ROWS + 30 * self.n_clusters]]
+        return [_start(sample, self.n_clusters, number, seed) for number, seed in enumerate(seeds)], sample
+
+    def _best_start(self, problem: _Problem, starts: list[Array], sample: Array) -> Array:
         if len(starts) == 1:
             return starts[0]
         trial = replace(problem, columns=np.ascontiguousarray(sample.T))
@@ -211,21 +242,42 @@ class ECM(EvidentialClusterer):
         runs = run_each(descend, starts, self.n_jobs, "Trying starts")
         return min(runs, key=lambda run: run.history[-1]).path[0]
 
-    def _solve(self, problem: _Problem, start: Array) -> tuple[_Problem, _Run]:
-        stopping = check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
-        run = problem.descend(start, *stopping)
+    def _descend(self, problem: _Problem, centres: Array) -> _Run:
+        return problem.descend(
+            centres, check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
+        )
+
+    def _solve_at_delta(self, problem: _Problem, starts: list[Array], sample: Array) -> tuple[_Problem, _Run]:
+        run = self._descend(problem, self._best_start(problem, starts, sample))
         if self.focal == "neighbors":
             problem = replace(problem, focal=neighboring_family(problem.masses(run.path[-1]), problem.focal))
-            run = problem.descend(run.path[-1], *stopping)
-        if self.outlier_share is not None:
-            share = check_number("outlier_share", self.outlier_share, 0, 0.5)
-            # δ moves the prototypes, which move the quantile: a few rounds settle both.
-            for _ in range(_SHARE_ROUNDS):
-                delta = 1.0001 * float(np.sqrt(np.quantile(problem.least_costs(run.path[-1]), 1 - share)))
-                if delta < 1e-9 or abs(delta - problem.delta) < 1e-5 * delta:
-                    break
-                problem = replace(problem, delta=delta)
-                run = problem.descend(run.path[-1], *stopping)
+            run = self._descend(problem, run.path[-1])
+        return problem, run
+
+    def _settle_delta(self, problem: _Problem, run: _Run, share: float) -> tuple[_Problem, _Run]:
+        """δ moves the prototypes, which move the quantile that sets δ: a few rounds settle both."""
+        for _ in range(_SHARE_ROUNDS):
+            delta = 1.0001 * float(np.sqrt(np.quantile(problem.least_costs(run.path[-1]), 1 - share)))
+            if delta < 1e-9 or abs(delta - problem.delta) < 1e-5 * delta:
+                break
+            problem = replace(problem, delta=delta)
+            run = self._descend(problem, run.path[-1])
+        return problem, run
+
+    def _solve(self, opening: _Problem, rows: Array) -> tuple[_Problem, _Run]:
+        starts, sample = self._starts(rows)
+        problem, run = self._solve_at_delta(opening, starts, sample)
+        if self.outlier_share is None:
+            return problem, run
+        share = check_number("outlier_share", self.outlier_share, 0, 0.5)
+        # Another start may win at the δ that the share leads to, and then leads to a δ of its own.
+        for _ in range(_RANKING_ROUNDS):
+            problem, run = self._settle_delta(problem, run, share)
+            rival_problem, rival = self._solve_at_delta(replace(opening, delta=problem.delta), starts, sample)
+            if rival.history[-1] >= run.history[-1] * (1 - 1e-9):
+                break
+            problem = rival_problem
+            run = rival
         return problem, run
 
     def _problems(self, run: _Run) -> list[str]:
@@ -245,7 +297,8 @@ class ECM(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         """The masses of new rows, given the fitted prototypes."""
         check_is_fitted(self)
-        return self._masses_given(validate_data(self, X, dtype=np.float64, reset=False), self._centres)
+        rows = check_magnitude(validate_data(self, X, dtype=np.float64, reset=False), fitting=False)
+        return self._masses_given(rows, self._centres)
 
     def _masses_given(self, X: Array, centres: Array) -> Masses:
         problem = replace(self._problem, columns=np.ascontiguousarray((X - self._centre).T / self._radius))

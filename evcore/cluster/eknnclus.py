@@ -1,5 +1,7 @@
 """EK-NNclus (Denœux, Kanjanatarakul and Sriboonchitta 2015)."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -7,11 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from evcore._blocks import block_size, blocks
 from evcore._checks import check_count, check_number
 from evcore._compile import kernel
 from evcore._parallel import run_each
-from evcore._progress import report
+from evcore._progress import keep_alive, report
 from evcore._types import Array
+from evcore.belief.focal import singletons_and_frame
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
 from evcore.cluster._numbering import stable_order
@@ -19,9 +23,23 @@ from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinc
 from evcore.cluster.space import Space
 from evcore.errors import InputError
 from evcore.limits import require_memory
+from evcore.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, first_copies, require_room_for_neighbors
 
 # The least γ d²: without it, a duplicate row would weigh infinitely much.
 _FLOOR = 1e-6
+# Above this weight of evidence, a cluster has more mass than Ω.
+_CONVINCING = np.log(2)
+_NO_CLUSTER = -1
+
+
+@dataclass(frozen=True)
+class _Run:
+    """history: the number of clusters after each sweep. cohesion: the weight kept within clusters."""
+
+    clusters: Array
+    history: list[int]
+    converged: bool
+    cohesion: float
 
 
 def default_neighbors(n_rows: int) -> int:
@@ -32,6 +50,8 @@ class EKNNClus(EvidentialClusterer):
     """Finds the number of clusters: every row starts alone, then joins its neighbours' heaviest cluster.
 
     A neighbour weighs −ln(1 − exp(−γ d²)). The masses are those of EK-NN. One cluster is a valid answer.
+    Identical rows move together, and rows tied at the K-th distance share the weight that is left. A group
+    that is no row's set of greatest mass is not a cluster: its rows lie far out, and their mass is on Ω.
 
     n_neighbors: K; more neighbours give fewer clusters. None is 4 √n, at most 200 and n / 3.
     quantile: 1 / γ is this quantile of the squared distances to neighbours.
@@ -61,88 +81,158 @@ class EKNNClus(EvidentialClusterer):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        self._space = space = Space(self, X)
+        space = Space(self, X)
         require_distinct_rows(space.rows, 1)
-        k = (
-            default_neighbors(len(space))
-            if self.n_neighbors is None
-            else check_count("n_neighbors", self.n_neighbors)
-        )
-        if k >= len(space):
-            raise InputError(
-                f"K is {k}, but each row has only {len(space) - 1} others. Lower K.", "n_neighbors"
-            )
+        self._space = space
+        self.n_neighbors_ = self._checked_k(len(space))
         share = check_number("quantile", self.quantile, 0, 1, above=True)
         max_iter = check_count("max_iter", self.max_iter)
-        squared, neighbors = space.nearest(k)
-        self.n_neighbors_ = k
-        self.gamma_ = 1 / float(np.quantile(squared, share) or squared.max() or 1.0)
-        weights = self._weights(squared)
         seeds = draw_seeds(self.random_state, check_count("n_init", self.n_init))
-        runs = run_each(partial(_settle, neighbors, weights, max_iter), seeds, self.n_jobs, "Trying starts")
-        clusters, history, moved = max(
-            runs, key=lambda run: weights[run[0][neighbors] == run[0][:, None]].sum()
-        )
-        self.history_ = np.array(history)
-        self.n_iter_ = len(history) - 1
-        self.n_clusters_ = int(history[-1])
 
-        work = f"Holding the masses of {self.n_clusters_:,} clusters"
-        require_memory(6 * (len(space) + self.n_clusters_) * self.n_clusters_, work, "Raise K to get fewer.")
-        clusters = np.unique(clusters, return_inverse=True)[1]
-        order = stable_order(np.eye(self.n_clusters_)[clusters], space.coordinates)
-        self._clusters = np.argsort(order)[clusters]
-        problems = (
-            [f"EK-NNclus has not converged in {max_iter} sweeps. Try another K or seed."] if moved else []
+        # From here on, a place is a distinct row, which stands for all its copies.
+        self._places, place_of_row, self._copies = np.unique(
+            first_copies(space.rows), return_inverse=True, return_counts=True
         )
-        self._conclude(self._masses(weights, neighbors), problems)
+        neighbors = space.neighborhoods(self._places, self._copies, self.n_neighbors_)
+        self.gamma_ = 1 / _typical_squared_distance(neighbors, self._copies, share)
+        weights = np.concatenate([self._weights(part) for _, part in neighbors.in_blocks(4)])
+        settle = partial(_settle, neighbors, weights, self._copies, max_iter)
+        run = max(run_each(settle, seeds, self.n_jobs, "Trying starts"), key=lambda run: run.cohesion)
+
+        self._clusters = self._real_clusters(run.clusters, neighbors)
+        self.n_clusters_ = int(self._clusters.max()) + 1
+        self._require_room_for_masses(len(space))
+        self._renumber(place_of_row)
+        self.history_ = np.array([len(space), *run.history[:-1], self.n_clusters_])
+        self.n_iter_ = len(run.history)
+        problems = []
+        if not run.converged:
+            problems.append(f"EK-NNclus has not converged in {max_iter} sweeps. Try another K or seed.")
+        self._conclude(self._as_masses(self._mass_values(neighbors)[place_of_row]), problems)
         return self
 
-    def _weights(self, squared: Array) -> Array:
-        return -np.log1p(-np.exp(-np.maximum(self.gamma_ * squared, _FLOOR)))
+    def _checked_k(self, n_rows: int) -> int:
+        if self.n_neighbors is None:
+            k = default_neighbors(n_rows)
+        else:
+            k = check_count("n_neighbors", self.n_neighbors)
+        if k >= n_rows:
+            raise InputError(f"K is {k}, but each row has only {n_rows - 1} others. Lower K.", "n_neighbors")
+        require_room_for_neighbors(n_rows, k)
+        return k
 
-    def _masses(self, weights: Array, neighbors: Array) -> Masses:
-        n_rows = len(weights)
-        n_clusters = self.n_clusters_
-        cells = self._clusters[neighbors] + n_clusters * np.arange(n_rows)[:, None]
-        support = np.bincount(cells.ravel(), weights.ravel(), n_rows * n_clusters).reshape(n_rows, n_clusters)
-        return supported_masses(support, -weights.sum(axis=1), range(n_clusters))[0]
+    def _require_room_for_masses(self, n_rows: int) -> None:
+        work = f"Holding the masses of {self.n_clusters_:,} clusters"
+        require_memory(6 * (n_rows + self.n_clusters_) * self.n_clusters_, work, "Raise K to get fewer.")
+
+    def _weights(self, neighbors: Neighborhoods) -> Array:
+        return -neighbors.shares * np.log1p(-np.exp(-np.maximum(self.gamma_ * neighbors.squared, _FLOOR)))
+
+    def _supports(self, neighbors: Neighborhoods, clusters: Array) -> Iterator[Array]:
+        """For each block of queries, the weight of evidence for each cluster."""
+        n_clusters = int(clusters.max()) + 1
+        per_neighbor = n_clusters * len(neighbors) / len(neighbors.positions)
+        for _, part in neighbors.in_blocks(NUMBERS_PER_NEIGHBOR + 6 * per_neighbor):
+            heard = clusters[part.positions]
+            known = heard != _NO_CLUSTER
+            cells = (n_clusters * part.owners() + heard)[known]
+            totals = np.bincount(cells, self._weights(part)[known], len(part) * n_clusters)
+            yield totals.astype(float).reshape(len(part), n_clusters)
+
+    def _real_clusters(self, groups: Array, neighbors: Neighborhoods) -> Array:
+        """The groups that convince some row, numbered from 0. If none does, those that some row prefers."""
+        groups = np.unique(groups, return_inverse=True)[1]
+        strongest = np.zeros(groups.max() + 1)
+        for support in self._supports(neighbors, groups):
+            np.maximum.at(strongest, support.argmax(axis=1), support.max(axis=1))
+        real = strongest > _CONVINCING
+        if not real.any():
+            real = strongest > 0
+        return np.where(real, np.cumsum(real) - 1, _NO_CLUSTER)[groups]
+
+    def _renumber(self, place_of_row: Array) -> None:
+        membership = self._clusters[place_of_row, None] == np.arange(self.n_clusters_)
+        new_numbers = np.argsort(stable_order(membership.astype(float), self._space.coordinates))
+        self._clusters = np.where(self._clusters == _NO_CLUSTER, _NO_CLUSTER, new_numbers[self._clusters])
+
+    def _mass_values(self, neighbors: Neighborhoods) -> Array:
+        parts = [
+            supported_masses(support, -support.sum(axis=1), range(self.n_clusters_))[0].values
+            for support in self._supports(neighbors, self._clusters)
+        ]
+        return np.vstack(parts)
+
+    def _as_masses(self, values: Array) -> Masses:
+        return Masses._of(values, singletons_and_frame(self.n_clusters_), range(self.n_clusters_))
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         """EK-NN's masses for new rows, with the clusters as classes."""
         check_is_fitted(self)
-        squared, neighbors = self._space.nearest(self.n_neighbors_, self._space.locate(self, X))
-        return self._masses(self._weights(squared), neighbors)
+        located = self._space.locate(self, X)
+        require_memory(2 * len(located) * self.n_clusters_, "Holding these masses", "Use fewer rows.")
+        parts = []
+        size = block_size(NUMBERS_PER_NEIGHBOR * self.n_neighbors_)
+        for block in blocks(len(located), size, "Placing new rows"):
+            neighbors = self._space.neighborhoods(
+                self._places, self._copies, self.n_neighbors_, located[block]
+            )
+            parts.append(self._mass_values(neighbors))
+        return self._as_masses(np.vstack(parts))
 
 
-def _settle(neighbors: Array, weights: Array, max_iter: int, seed: int) -> tuple[Array, list[int], bool]:
-    """One start: the clusters, their number after each sweep, and whether rows were still moving."""
+def _typical_squared_distance(neighbors: Neighborhoods, copies: Array, share: float) -> float:
+    """A quantile, above 0, of the K squared distances of every row."""
+    parts = []
+    for places, part in neighbors.in_blocks(NUMBERS_PER_NEIGHBOR):
+        # Shares that are fractions belong to one distance, and add up to a whole number.
+        running_count = np.rint(np.cumsum(part.shares * copies[places][part.owners()])).astype(np.intp)
+        parts.append(np.repeat(part.squared, np.diff(running_count, prepend=0)))
+    squared = np.concatenate(parts)
+    keep_alive()
+    return float(np.quantile(squared, share, overwrite_input=True) or squared.max() or 1.0)
+
+
+def _settle(neighbors: Neighborhoods, weights: Array, copies: Array, max_iter: int, seed: int) -> _Run:
+    """One start, from every place alone."""
     rng = np.random.default_rng(seed)
-    clusters = np.arange(len(weights))
-    history = [len(weights)]
+    graph = (neighbors.offsets, neighbors.positions, weights)
+    clusters = np.arange(len(neighbors))
+    history: list[int] = []
     moved = True
-    while moved and len(history) <= max_iter:
+    while moved and len(history) < max_iter:
         report("Moving rows between clusters", len(history) / max_iter)
-        moved = _sweep(clusters, neighbors, weights, rng.permutation(len(weights)))
+        moved = _sweep(clusters, *graph, rng.permutation(len(clusters)))
         history.append(int(np.count_nonzero(np.bincount(clusters))))
-    return clusters, history, moved
+    return _Run(clusters, history, not moved, _cohesion(clusters, *graph, copies))
 
 
 @kernel
-def _sweep(clusters: Array, neighbors: Array, weights: Array, order: Array) -> bool:
-    """Move each row to the heaviest cluster among its neighbours. Returns whether any moved."""
+def _sweep(clusters: Array, offsets: Array, positions: Array, weights: Array, order: Array) -> bool:
+    """Move each place to the heaviest cluster among its neighbours. Returns whether any moved."""
     totals = np.zeros(len(clusters))
     moved = False
     for i in order:
-        for j in range(neighbors.shape[1]):
+        for j in range(offsets[i], offsets[i + 1]):
             # The trace lets a row so far out that its weights underflow still join its neighbours.
-            totals[clusters[neighbors[i, j]]] += weights[i, j] + 1e-300
+            totals[clusters[positions[j]]] += weights[j] + 1e-300
         best = clusters[i]
-        for neighbor in neighbors[i]:
-            if totals[clusters[neighbor]] > totals[best]:
+        neighbors = positions[offsets[i] : offsets[i + 1]]
+        for neighbor in neighbors:
+            # The margin keeps rounding, and hence the unit of measure, from deciding between equals.
+            if totals[clusters[neighbor]] > totals[best] * (1 + 1e-10):
                 best = clusters[neighbor]
-        for neighbor in neighbors[i]:
+        for neighbor in neighbors:
             totals[clusters[neighbor]] = 0.0
         moved |= best != clusters[i]
         clusters[i] = best
     return moved
+
+
+@kernel
+def _cohesion(clusters: Array, offsets: Array, positions: Array, weights: Array, copies: Array) -> float:
+    total = 0.0
+    for i in range(len(clusters)):
+        for j in range(offsets[i], offsets[i + 1]):
+            if clusters[positions[j]] == clusters[i]:
+                total += copies[i] * weights[j]
+    return total

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evcore._checks import check_choice, check_count, check_number
+from evcore._blocks import block_size, blocks, kernel_block_size
+from evcore._checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
 from evcore._kmeans import k_means, standard_frame
 from evcore._parallel import run_each
-from evcore._progress import report
 from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
@@ -108,13 +108,13 @@ class EVCLUS(EvidentialClusterer):
         focal = focal_family(self.focal, n_clusters)
         needed = 5 * len(space) * len(focal) + 4 * len(focal) ** 2
         require_memory(needed, "EVCLUS", "Use the family “simple”, or fewer clusters.")
-        self.d0_ = (
-            default_d0(space, n_clusters) if self.d0 is None else check_number("d0", self.d0, 0, above=True)
-        )
+        if self.d0 is None:
+            self.d0_ = default_d0(space, n_clusters)
+        else:
+            self.d0_ = check_number("d0", self.d0, SMALLEST_SPREAD, LARGEST_VALUE)
         self.gamma_ = float(-np.log(check_number("alpha", self.alpha, 0, 0.999, above=True)) / self.d0_**2)
-        n_init = (
-            (3 if len(space) <= 5000 else 1) if self.n_init is None else check_count("n_init", self.n_init)
-        )
+        usual_starts = 3 if len(space) <= 5000 else 1
+        n_init = usual_starts if self.n_init is None else check_count("n_init", self.n_init)
         sampling_seed, *seeds = draw_seeds(self.random_state, 1 + n_init)
         descend = partial(
             _descend,
@@ -136,22 +136,19 @@ class EVCLUS(EvidentialClusterer):
         self._space = space
         self.replay_rows_ = _watched_rows(len(space))
         self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
-        self._anchors = np.random.default_rng(sampling_seed).permutation(len(space))[
-            : max(_ANCHORS, 20 * n_clusters)
-        ]
-        problems = (
-            [] if run.converged else [f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more."]
-        )
+        shuffled = np.random.default_rng(sampling_seed).permutation(len(space))
+        self._anchors = shuffled[: max(_ANCHORS, 20 * n_clusters)]
+        problems = []
+        if not run.converged:
+            problems.append(f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more.")
         self._conclude(Masses._of(values, focal, range(n_clusters)), problems, "Raise d0, or add clusters.")
         return self
 
     def _partners(self, space: Space, seed: int) -> Partners:
         wanted = "auto" if self.n_partners is None else self.n_partners
         if isinstance(wanted, str):
-            few = (
-                check_choice("n_partners", wanted, ("auto", "all")) == "auto"
-                and len(space) > MAX_ROWS_FOR_ALL_PAIRS
-            )
+            check_choice("n_partners", wanted, ("auto", "all"))
+            few = wanted == "auto" and len(space) > MAX_ROWS_FOR_ALL_PAIRS
             wanted = DEFAULT_PARTNERS if few else len(space)
         if check_count("n_partners", wanted) >= len(space) - 1:
             return all_partners(space, self.gamma_)
@@ -165,9 +162,11 @@ class EVCLUS(EvidentialClusterer):
         plausibility = self.masses_.values[self._anchors] @ (1 - disjointness(focal))
         gram = plausibility.T @ plausibility
         parts = []
-        for start in range(0, len(located), _ANCHORS):
-            report("Placing new rows", start / len(located))
-            dissimilarities = self._space.to(located[start : start + _ANCHORS], self._anchors)
+        require_memory(3 * len(located) * len(focal), "Holding these masses", "Use fewer rows.")
+        operations = len(self._anchors) * (located.shape[1] + len(focal))
+        size = min(block_size(4 * len(self._anchors)), kernel_block_size(operations))
+        for block in blocks(len(located), size, "Placing new rows"):
+            dissimilarities = self._space.to(located[block], self._anchors)
             pulls = (1 - conflict_target(dissimilarities, self.gamma_)) @ plausibility
             parts.append(solver.place(gram, pulls, 1e-14 * len(plausibility)))
         return Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
@@ -194,16 +193,20 @@ def _descend(partners: Partners, tol: float, max_iter: int, values: Array, focal
     targets = partners.targets
     scale = (len(targets) - 2 * targets.sum() + targets @ targets) / 2
     scale = scale if scale > 1e-9 else 1.0
-    history = [solver.squared_error(values, plausibility, *graph) / scale]
+    size = min(_ROWS_PER_CALL, kernel_block_size(len(targets) / n_rows * len(focal)))
+    error = 0.0
+    for block in blocks(n_rows, size, "Measuring the stress"):
+        error += solver.squared_error(values, plausibility, *graph, block.start, block.stop)
+    history = [error / scale]
     watched = [values[watched_rows]]
     converged = False
     while not converged and len(history) <= max_iter:
         fall = 0.0
-        for first in range(0, n_rows, _ROWS_PER_CALL):
-            report(f"Sweep {len(history)}", first / n_rows)
-            last = min(first + _ROWS_PER_CALL, n_rows)
-            relaxation = _RELAXATION if len(history) > 2 else 1.0
-            fall += solver.sweep(values, plausibility, meets, *graph, first, last, relaxation) / scale
+        relaxation = _RELAXATION if len(history) > 2 else 1.0
+        for block in blocks(n_rows, size, f"Sweep {len(history)}"):
+            fall += (
+                solver.sweep(values, plausibility, meets, *graph, block.start, block.stop, relaxation) / scale
+            )
         history.append(max(history[-1] - fall, 0.0))
         converged = fall <= tol * history[-1] + 1e-12
         if len(watched) <= _WATCHED_SWEEPS:

@@ -1,5 +1,6 @@
 """Dissimilarities between rows, computed on demand so that no n × n matrix is ever built from features."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +10,12 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from evcore._checks import check_choice
-from evcore._progress import report
+from evcore._checks import check_choice, check_magnitude
+from evcore._progress import keep_alive
 from evcore._types import Array
 from evcore.cluster.comparison import some_pairs
 from evcore.errors import InputError
-from evcore.neighbors import nearest, nearest_others, smallest
+from evcore.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed")
 # Each metric is one of these, once the rows are rescaled.
@@ -24,7 +25,6 @@ _BASE = {
     "cosine": "sqeuclidean",
     "correlation": "sqeuclidean",
 }
-_BLOCK = 2_000_000
 _LANDMARKS = 500
 _QUANTILE_PAIRS = 500_000
 
@@ -51,6 +51,7 @@ class Space:
         rows = validate_data(
             estimator, X, dtype=np.float64, reset=reset, copy=reset and self._base != "precomputed"
         )
+        check_magnitude(rows, fitting=reset)
         if self.metric == "precomputed" and (rows < 0).any():
             raise InputError(
                 "Negative values in data: a dissimilarity must be 0 or more. Shift or clip them."
@@ -64,11 +65,9 @@ class Space:
 
     def to(self, located: Array, columns: Array | slice) -> Array:
         """(m, k): the dissimilarities from located rows to some of the fitted rows."""
-        return (
-            located[:, columns]
-            if self.metric == "precomputed"
-            else cdist(located, self.rows[columns], self._base)
-        )
+        if self.metric == "precomputed":
+            return located[:, columns]
+        return cdist(located, self.rows[columns], self._base)
 
     def between(self, first: Array, second: Array) -> Array:
         """The dissimilarity of each listed pair of fitted rows."""
@@ -76,6 +75,7 @@ class Space:
             return self.rows[first, second]
         result = np.zeros(len(first))
         for column in self._columns:
+            keep_alive()
             gaps = np.abs(column.take(first) - column.take(second))
             if self._base == "chebyshev":
                 np.maximum(result, gaps, out=result)
@@ -91,28 +91,32 @@ class Space:
         """A quantile of the dissimilarities, above 0; from a fixed sample of pairs beyond 1,000 rows."""
         values = self.between(*some_pairs(len(self), _QUANTILE_PAIRS))
         positive = values[values > 0]
-        return (float(np.quantile(values, share)) or float(positive.min())) if positive.size else 1.0
+        if not positive.size:
+            return 1.0
+        return float(np.quantile(values, share)) or float(positive.min())
 
-    def nearest(self, k: int, located: Array | None = None) -> tuple[Array, Array]:
-        """Squared dissimilarities to the k nearest fitted rows, and their positions.
+    def neighborhoods(
+        self, places: Array, copies: Array, k: int, located: Array | None = None
+    ) -> Neighborhoods:
+        """The k nearest of the fitted rows at `places`, each of which stands for its `copies`.
 
-        Without `located`, for the fitted rows themselves, each left out of its own neighbours.
+        Without `located`, for those rows themselves, each with one copy left out of its own neighbours.
         """
+        own = np.arange(len(places)) if located is None else None
         if self._base in ("euclidean", "sqeuclidean"):
-            squared, found = (
-                nearest_others(self.rows, k) if located is None else nearest(self.rows, located, k)
-            )
-            return squared if self._base == "euclidean" else squared**2, found
-        queries = self.rows if located is None else located
-        parts = []
-        size = max(1, _BLOCK // len(self))
-        for start in range(0, len(queries), size):
-            report("Finding neighbours", start / len(queries))
-            block = self.to(queries[start : start + size], slice(None)) ** 2
-            if located is None:
-                np.fill_diagonal(block[:, start:], np.inf)
-            parts.append(smallest(block, k))
-        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+            rows = self.rows[places]
+            found = neighborhoods(rows, copies, rows if located is None else located, k, own)
+            # Where the dissimilarity is itself a squared distance, it has yet to be squared.
+            return found if self._base == "euclidean" else replace(found, squared=found.squared**2)
+
+        def measure(chosen: Array) -> Array:
+            queries = self.rows[places[chosen]] if located is None else located[chosen]
+            return self.to(queries, places) ** 2
+
+        def search(chosen: Array, width: int) -> tuple[Array, Array]:
+            return smallest_by_blocks(measure, chosen, len(self), width)
+
+        return neighborhoods_by(search, copies, len(places if located is None else located), k, own)
 
     @cached_property
     def coordinates(self) -> Array:
@@ -163,8 +167,10 @@ class _Gower:
     def __init__(self, X: Any) -> None:
         self._columns: list[Any] = []
         for _, column in _table(X).items():
-            numeric = column.dtype.kind in "iuf"
-            self._columns.append(float(np.ptp(column)) or 1.0 if numeric else list(column.unique()))
+            if column.dtype.kind in "iuf":
+                self._columns.append(float(np.ptp(column)) or 1.0)
+            else:
+                self._columns.append(list(column.unique()))
 
     def encode(self, X: Any) -> Array:
         table = _table(X)

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 from evcore import EKNN, ContextualEKNN, InputError, Masses, TooLargeError, combine
 from evcore.belief.labels import doubtful_expert, from_weighted_sets, with_doubt
 from evcore.classify import contextual
+from evcore.classify._losses import Likelihood, SquaredError
 from evcore.neighbors import nearest, nearest_others
 from tests.support import (
     as_dict,
@@ -101,10 +102,12 @@ def test_gradients_match_finite_differences(kind):
     labels = LABELS[kind]
     point = np.array([0.3, -0.2, 0.8])
     model = EKNN(6, gamma=1.0).fit(X, labels)
-    squared, near = model._own_neighbors()
-    assert_gradient(partial(model._cost, squared, near, labels.contour(), model._lattice.normaliser()), point)
-    objections = 1 - labels.contour()[near]
-    assert_gradient(partial(contextual._cost, squared, objections, labels.contour()), np.append(0.7, point))
+    neighbors = model._own_neighbors()
+    assert (neighbors.shares < 1).any()
+    for loss in (SquaredError(labels, model._lattice), Likelihood(labels, np.zeros(3))):
+        assert_gradient(partial(model._cost, neighbors, loss), point)
+    objections = 1 - model._witnesses.labels.contour()
+    assert_gradient(partial(contextual._cost, neighbors, objections, labels.contour()), np.append(0.7, point))
 
 
 def test_far_from_the_data_there_is_no_evidence():

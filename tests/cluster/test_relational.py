@@ -94,7 +94,8 @@ def test_metrics_agree_with_scipy(metric):
     space = Space(EVCLUS(metric=metric), rows)
     expected = pdist(rows, metric.replace("manhattan", "cityblock"))
     np.testing.assert_allclose(space.between(*np.triu_indices(30, 1)), expected)
-    np.testing.assert_allclose(space.nearest(3)[0], np.sort(squareform(expected))[:, 1:4] ** 2)
+    found = space.neighborhoods(np.arange(30), np.ones(30, dtype=int), 3)
+    np.testing.assert_allclose(found.squared.reshape(30, 3), np.sort(squareform(expected))[:, 1:4] ** 2)
 
 
 def test_gower_averages_scaled_gaps_and_mismatches():

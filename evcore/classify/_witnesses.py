@@ -1,0 +1,60 @@
+"""The training rows of a nearest-neighbour classifier, with crowds of copies summed up."""
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.belief.labels import class_support
+from evcore.belief.masses import Masses, without_idle_sets
+from evcore.neighbors import Neighborhoods, first_copies, neighborhoods, require_room_for_neighbors
+
+
+class Witnesses:
+    """A witness is one training row, or a crowd of identical rows whose labels favour the same class.
+
+    Rows repeated more than K + 1 times are only ever heard as part of a tie. Giving each crowd one voice,
+    with its mean label, keeps the cost of that tie from growing with the table.
+
+    rows, labels: one a witness. sources: its first row in the table. copies: how many rows it stands for.
+    """
+
+    def __init__(self, X: Array, labels: Masses, k: int) -> None:
+        self._k = k
+        labels = without_idle_sets(labels)
+        first = first_copies(X)
+        crowded = np.bincount(first)[first] > k + 1
+        support = class_support(labels)
+        n_classes = support.shape[1]
+        favourite = np.where(support.any(axis=1), support.argmax(axis=1), n_classes)
+        keys = np.where(crowded, first, np.arange(len(X))) * (n_classes + 1) + favourite
+        _, self.sources, self._of_row, self.copies = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
+        sums = np.column_stack([np.bincount(self._of_row, column) for column in labels.values.T])
+        self.labels = Masses._of(sums / self.copies[:, None], labels.focal, labels.classes)
+        self.rows = X[self.sources]
+
+    def near(self, X: Array) -> Neighborhoods:
+        return neighborhoods(self.rows, self.copies, X, self._k).one_place_each()
+
+    def near_training_rows(self) -> Neighborhoods:
+        """Each training row's neighbours, without the row itself."""
+        n_rows = len(self._of_row)
+        k = min(self._k, n_rows - 1)
+        require_room_for_neighbors(n_rows, k)
+        return neighborhoods(
+            self.rows, self.copies, self.rows[self._of_row], k, self._of_row
+        ).one_place_each()
+
+
+def shared_reliability(reliability: Array, strength: Array, shares: Array) -> Array:
+    """The reliability r′ that leaves a witness only its share s of its weight of evidence, −ln(1 − r u).
+
+    u is the `strength` of its label, so 1 − r′ u = (1 − r u)^s. The first axis runs over witnesses.
+    """
+    tied = np.flatnonzero(shares < 1)
+    exponent = shares[tied].reshape(-1, *[1] * (reliability.ndim - 1))
+    # The floor gives the limit, r′ = s r, for a label that says nothing.
+    floored = np.maximum(strength[tied], 1e-100)
+    shared = reliability.copy()
+    shared[tied] = -np.expm1(exponent * np.log1p(-reliability[tied] * floored)) / floored
+    return shared
