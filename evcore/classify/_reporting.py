@@ -1,13 +1,17 @@
 """Progress reports from inside scikit-learn's own training loops, so that a caller can end them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from evcore._progress import is_watched, report
+
+# Every solver calls these: the first once a batch, the second once a layer.
+_PERCEPTRON_STEPS = ("_forward_pass", "_compute_loss_grad")
 
 
 def reporting(model: Any) -> AbstractContextManager[None]:
@@ -16,27 +20,37 @@ def reporting(model: Any) -> AbstractContextManager[None]:
         return nullcontext()
     report(f"Fitting {type(model).__name__}", 0.0)
     if isinstance(model, MLPClassifier):
-        return _after_each_batch(model)
-    # Callbacks came with scikit-learn 1.9, for this solver alone.
-    if type(model) is LogisticRegression and model.solver == "lbfgs" and hasattr(model, "set_callbacks"):
+        return _at_each_layer(model)
+    if _takes_callbacks(model):
         return _after_each_iteration(model)
     return nullcontext()
 
 
+def _takes_callbacks(model: Any) -> bool:
+    """Callbacks came with scikit-learn 1.9, for L-BFGS alone. From 1.10, "auto" may stand for that solver."""
+    if type(model) is not LogisticRegression or not hasattr(model, "set_callbacks"):
+        return False
+    if hasattr(model, "_skl_callbacks"):  # The user's own must not be replaced.
+        return False
+    return model.solver == "lbfgs" or (model.solver == "auto" and model.l1_ratio == 0)
+
+
 @contextmanager
-def _after_each_batch(model: MLPClassifier) -> Iterator[None]:
-    """A perceptron takes no callback, and `partial_fit` would change its numbers, so a step is wrapped."""
-    backprop = model._backprop
+def _at_each_layer(model: MLPClassifier) -> Iterator[None]:
+    """A perceptron takes no callback, and `partial_fit` would change its numbers, so steps are wrapped."""
 
-    def reporting_backprop(*args: Any, **kwargs: Any) -> Any:
+    def reported(step: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         report("Training the perceptron", model.n_iter_ / model.max_iter)
-        return backprop(*args, **kwargs)
+        return step(*args, **kwargs)
 
-    model._backprop = reporting_backprop
+    names = [name for name in _PERCEPTRON_STEPS if hasattr(model, name)]
+    for name in names:
+        setattr(model, name, partial(reported, getattr(model, name)))
     try:
         yield
     finally:
-        del model._backprop
+        for name in names:
+            delattr(model, name)
 
 
 class _IterationReporter:
@@ -60,9 +74,12 @@ class _IterationReporter:
 
 @contextmanager
 def _after_each_iteration(model: LogisticRegression) -> Iterator[None]:
-    users_own = getattr(model, "_skl_callbacks", [])
-    model.set_callbacks(*users_own, _IterationReporter())
+    solver = model.solver
+    # Under any other name, scikit-learn warns that the callbacks will be ignored.
+    model.solver = "lbfgs"
+    model.set_callbacks(_IterationReporter())
     try:
         yield
     finally:
-        model.set_callbacks(*users_own)
+        model.set_callbacks()
+        model.solver = solver

@@ -63,7 +63,7 @@ def last_step(estimator: Any) -> Any:
 
 
 def through_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
-    """X as the last step of a fitted pipeline sees it, and that step. Other models are their own last step."""
+    """X as the last step of a fitted pipeline sees it, and that step. A lone model is its own last step."""
     while isinstance(fitted, Pipeline):
         for _, step in fitted.steps[:-1]:
             if step is not None and step != "passthrough":

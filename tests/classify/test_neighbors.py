@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
+from sklearn.preprocessing import scale
 
 from evcore import EKNN, ContextualEKNN, InputError, Masses, TooLargeError, combine
 from evcore.belief.labels import doubtful_expert, from_weighted_sets, with_doubt
@@ -68,7 +69,7 @@ def test_vehicles_errors_agree_with_the_reference():
 
 
 @pytest.mark.parametrize("n_features", [2, 20])
-def test_ties_go_to_the_earlier_row(n_features):
+def test_a_search_for_exactly_k_rows_takes_the_earliest_of_tied_ones(n_features):
     rows = np.random.default_rng(0).integers(0, 3, (300, n_features)).astype(float)
     distances = cdist(rows, rows, "sqeuclidean")
     expected = np.argsort(distances, axis=1, kind="stable")[:, :7]
@@ -141,6 +142,23 @@ def test_contextual_eknn_copes_with_noisy_iris():
     said, doubt = doubtful_expert(CODES, 3, 0.4, np.random.default_rng(0))
     model = ContextualEKNN(9).fit(X[::2], with_doubt(said, doubt, CLASSES)[::2])
     assert model.score(X[1::2], Y[1::2]) > 0.74
+
+
+@pytest.mark.parametrize("mean_doubt", [0.3, 0.5])
+def test_gamma_learnt_from_doubtful_labels_does_as_well_as_the_heuristic(mean_doubt):
+    gaps = []
+    for name, target in [("fourclass", "class"), ("iris", "species"), ("wine", "cultivar")]:
+        table = dataset(name)
+        rows = scale(table.drop(columns=target))
+        classes, codes = np.unique(table[target], return_inverse=True)
+        for seed in range(8):
+            said, doubt = doubtful_expert(codes, len(classes), mean_doubt, np.random.default_rng(seed))
+            labels = with_doubt(said, doubt, range(len(classes)))
+            learnt, heuristic = (EKNN(9, gamma=g).fit(rows[::2], labels[::2]) for g in ("learn", "heuristic"))
+            assert (learnt.gamma_ / heuristic.gamma_).max() < 10
+            gaps.append(learnt.score(rows[1::2], codes[1::2]) - heuristic.score(rows[1::2], codes[1::2]))
+    standard_error = np.std(gaps) / np.sqrt(len(gaps))
+    assert np.mean(gaps) > -2 * standard_error
 
 
 def test_k_by_cross_validation_shuns_one_neighbour_on_noisy_labels():

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 from evcore import ECM, FitWarning, InputError, Masses, TooLargeError, compare_partitions, summarize
-from tests.support import columns, dataset, reference
+from tests.support import CASES, columns, dataset, reference
 
 FOUR = dataset("fourclass")
 POINTS = FOUR[["x1", "x2"]].to_numpy()
@@ -108,6 +110,16 @@ def test_default_delta_follows_the_units():
 def test_delta_can_be_set_by_the_share_of_outliers(share):
     model = ECM(4, outlier_share=share).fit(POINTS)
     assert summarize(model.masses_).outliers.sum() == pytest.approx(400 * share, abs=1)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.05, 0.1])
+def test_with_a_share_of_outliers_starts_are_ranked_at_the_final_delta(share):
+    rows = scale(pd.read_csv(CASES / "faults" / "customers.csv", index_col=0))
+    model = ECM(4, outlier_share=share).fit(rows)
+    typed = ECM(4, delta=model.delta_).fit(rows)
+    assert model.objective_ == pytest.approx(typed.objective_)
+    np.testing.assert_allclose(model.masses_.values, typed.masses_.values, atol=1e-5)
+    assert summarize(model.masses_).outliers.sum() == pytest.approx(500 * share, abs=1)
 
 
 def test_the_two_step_family_keeps_the_sides_of_the_square():

@@ -6,11 +6,12 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
-from evcore import ECM, EVCLUS, EKNNClus, InputError, progress
+from evcore import ECM, EVCLUS, EKNNClus, InputError, progress, summarize
 from evcore.cluster.space import Space, classical_scaling
-from tests.support import columns, dataset, reference
+from tests.support import CASES, columns, dataset, reference
 
 REFERENCE = reference("evclus")
 FOUR = dataset("fourclass")
@@ -129,6 +130,28 @@ def test_eknnclus_finds_the_number_of_clusters():
     np.testing.assert_allclose(from_matrix.masses_.values, model.masses_.values, atol=1e-9)
     assert EKNNClus(4).fit(BLOBS).n_clusters_ > 3
     assert model.predict_mass([[99, 99]]).mass([0, 1, 2]) == 1
+
+
+@pytest.mark.parametrize("k", [None, 5, 20, 40])
+def test_eknnclus_counts_only_real_clusters(k):
+    rows = scale(pd.read_csv(CASES / "faults" / "customers.csv", index_col=0))
+    model = EKNNClus(k).fit(rows)
+    summary = summarize(model.masses_)
+    assert summary.lower.sum(axis=0).min() > 0
+    assert model.n_clusters_ == len(model.masses_.classes) == model.history_[-1]
+    assert model.warnings_ == ()
+    if k is None:
+        assert summary.lower.sum(axis=0).tolist() == [123] * 4
+        far = ~summary.lower.any(axis=1)
+        assert model.masses_.mass(range(4))[far].min() > 0.999
+
+
+def test_eknnclus_has_no_evidence_about_the_butterflys_far_point():
+    model = EKNNClus().fit(dataset("butterfly"))
+    ignorance = model.masses_.mass([0, 1])
+    assert model.n_clusters_ == 2
+    assert ignorance[-1] > 0.999
+    assert ignorance[:-1].max() < 0.1
 
 
 def test_one_cluster_is_a_valid_answer():
