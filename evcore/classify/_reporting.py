@@ -10,6 +10,11 @@ from sklearn.neural_network import MLPClassifier
 
 from evcore._progress import is_watched, report
 
+try:
+    from sklearn.callback import FitCallback
+except ImportError:  # Before scikit-learn 1.9.
+    FitCallback = object
+
 # Every solver calls these: the first once a batch, the second once a layer.
 _PERCEPTRON_STEPS = ("_forward_pass", "_compute_loss_grad")
 
@@ -53,9 +58,7 @@ def _at_each_layer(model: MLPClassifier) -> Iterator[None]:
             delattr(model, name)
 
 
-class _IterationReporter:
-    """A `sklearn.callback.FitCallback`."""
-
+class _IterationReporter(FitCallback):
     def __init__(self) -> None:
         self._n_done = 0
 

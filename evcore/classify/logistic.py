@@ -43,7 +43,8 @@ def penalised_regression(ridge: float, **options: Any) -> LogisticRegression:
     ridge = check_number("ridge", ridge, 0)
     if "alpha" in LogisticRegression().get_params():
         return LogisticRegression(alpha=ridge, **options)
-    return LogisticRegression(C=1 / ridge if ridge else np.inf, **options)
+    # An infinite C draws a false warning from scikit-learn 1.8.
+    return LogisticRegression(C=1 / max(ridge, 1e-100), **options)
 
 
 class EvidentialLogistic(WeighingClassifier):

@@ -113,11 +113,14 @@ def sweep(
             size = _choose_sets(masses[i], gradient, chosen)
         _gather(plausibility, partners, chosen, size, block)
         for a in range(size):
-            mass[a] = before[a] = masses[i, chosen[a]]
+            before[a] = masses[i, chosen[a]]
+            mass[a] = before[a]
             for b in range(a + 1):
-                gram[a, b] = gram[b, a] = _dot(block[a], block[b], count)
+                gram[a, b] = _dot(block[a], block[b], count)
+                gram[b, a] = gram[a, b]
         for a in range(size):
-            slope[a] = slope_before[a] = _dot(gram[a], mass, size) - _dot(block[a], target, count)
+            slope_before[a] = _dot(gram[a], mass, size) - _dot(block[a], target, count)
+            slope[a] = slope_before[a]
         _minimise(gram, slope, mass, size, 3 * size, 1e-12 * count)
 
         # Overshooting the row's optimum, within the simplex, takes far fewer sweeps and still descends.

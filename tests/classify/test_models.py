@@ -25,6 +25,7 @@ from evcore import (
 )
 from evcore.belief.labels import doubtful_expert, with_doubt
 from evcore.classify import network
+from evcore.classify.logistic import penalised_regression
 from tests.support import assert_gradient, columns, dataset, petals, random_labels, reference
 
 X, Y = petals()
@@ -68,9 +69,7 @@ def test_logistic_masses_agree_with_the_reference(name):
     np.testing.assert_allclose(model.predict_conflict(case["points"]), case["conflict"], atol=1e-8)
 
 
-@pytest.mark.parametrize(
-    "estimator", [None, LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)]
-)
+@pytest.mark.parametrize("estimator", [None, penalised_regression(0, solver="newton-cholesky", tol=1e-10)])
 def test_fitted_heart_coefficients_agree_with_the_reference(estimator):
     case = reference("logistic")["heart"]
     heart = dataset("heart")

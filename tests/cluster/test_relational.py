@@ -43,6 +43,8 @@ def test_protein_families_come_out_of_the_matrix():
     table = dataset("protein").set_index("protein")
     model = EVCLUS(4, d0=case["d0"], metric="precomputed").fit(table.to_numpy())
     assert model.stress_ <= 1.01 * case["stress"]
+    # One protein lies within 0.002 of a tie, which only a fit run to its end decides.
+    model.set_params(tol=1e-7).fit(table.to_numpy())
     families = [name.split("-")[0] for name in table.index]
     assert adjusted_rand_score(families, model.labels_) == pytest.approx(case["adjusted_rand"], abs=0.01)
 

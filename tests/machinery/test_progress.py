@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -15,6 +16,7 @@ import evcore
 from evcore import EvidentialLogistic, progress
 from evcore._parallel import run_each
 from evcore._progress import keep_alive
+from evcore.belief.labels import with_doubt
 from tests.support import petals
 
 X, Y = petals()
@@ -70,13 +72,15 @@ def test_a_fit_of_many_rows_is_never_silent_for_half_a_second(name):
     ],
     ids=["adam", "lbfgs", "regression"],
 )
-def test_a_wrapped_model_reports_each_step_and_keeps_its_numbers(wrapped):
+@pytest.mark.parametrize("doubt", [0, 0.3])
+def test_a_wrapped_model_reports_each_step_and_keeps_its_numbers(wrapped, doubt):
+    labels = with_doubt(np.arange(150) // 50, doubt, range(3))
     steps = []
-    with progress(lambda step, _: steps.append(step)):
-        model = EvidentialLogistic(wrapped).fit(X, Y)
+    with progress(lambda step, _: steps.append(step)), config_context(enable_metadata_routing=True):
+        model = EvidentialLogistic(wrapped).fit(X, labels)
     restored = pickle.loads(pickle.dumps(model))
     assert restored.estimator_.get_params() == wrapped.get_params()
-    np.testing.assert_array_equal(restored.coef_, EvidentialLogistic(wrapped).fit(X, Y).coef_)
+    np.testing.assert_array_equal(restored.coef_, EvidentialLogistic(wrapped).fit(X, labels).coef_)
     assert len(steps) >= 20
 
 
