@@ -12,21 +12,39 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted
 
+from evcore._blocks import block_size, blocks
+from evcore._checks import check_number
 from evcore._types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
-from evcore.classify._training import fit_on_labels, require_support
+from evcore.classify._frames import take, with_column_names
+from evcore.classify._training import fit_on_labels, last_step, require_support, through_pipeline
 from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
+from evcore.limits import require_memory
 
+# Just enough to keep the coefficients finite when the classes can be separated.
+_TRACE_OF_RIDGE = 1e-4
 _ACTIVATIONS: dict[str, Any] = {
     "relu": lambda z: np.maximum(z, 0),
     "tanh": np.tanh,
     "logistic": expit,
     "identity": lambda z: z,
 }
+
+
+def penalised_regression(ridge: float, **options: Any) -> LogisticRegression:
+    """Logistic regression whose summed log loss is penalised by ridge × ‖β‖² / 2.
+
+    scikit-learn calls the penalty `alpha` from 1.10; before that it takes its inverse, `C`.
+    """
+    ridge = check_number("ridge", ridge, 0)
+    if "alpha" in LogisticRegression().get_params():
+        return LogisticRegression(alpha=ridge, **options)
+    # An infinite C draws a false warning from scikit-learn 1.8.
+    return LogisticRegression(C=1 / max(ridge, 1e-100), **options)
 
 
 class EvidentialLogistic(WeighingClassifier):
@@ -57,7 +75,8 @@ class EvidentialLogistic(WeighingClassifier):
     ) -> Self:
         """A fitted model from published numbers: coef is (1, J) for two classes, else (c, J)."""
         slopes = np.atleast_2d(np.array(coef, dtype=float))
-        constants, means = (np.array(given, dtype=float).ravel() for given in (intercept, feature_means))
+        constants = np.array(intercept, dtype=float).ravel()
+        means = np.array(feature_means, dtype=float).ravel()
         names = np.arange(max(len(slopes), 2)) if classes is None else np.array(classes)
         shaped = slopes.shape == (len(constants), len(means)) and len(names) == max(len(slopes), 2)
         if not shaped or not all(np.isfinite(part).all() for part in (slopes, constants, means)):
@@ -66,7 +85,9 @@ class EvidentialLogistic(WeighingClassifier):
                 "Two classes take one row; more take one row each."
             )
         model = cls()
-        model.estimator_, model.classes_, model.n_features_in_ = None, names, len(means)
+        model.estimator_ = None
+        model.classes_ = names
+        model.n_features_in_ = len(means)
         model._set_coefficients(slopes, constants, means)
         return model
 
@@ -76,10 +97,18 @@ class EvidentialLogistic(WeighingClassifier):
         check_is_fitted(estimator)
         model = cls(FrozenEstimator(estimator))
         model.classes_ = estimator.classes_
-        model._adopt(estimator, validate_data(model, X, dtype=np.float64))
+        model._adopt(estimator, model._read(X, fitting=True))
         return model
 
-    def _fit(self, X: Array, labels: Masses) -> None:
+    def _wraps_estimators(self) -> bool:
+        return self.estimator is not None
+
+    def _numbers_per_row(self) -> int:
+        last = last_step(self.estimator_)
+        n_units = sum(map(len, last.intercepts_)) if isinstance(last, MLPClassifier) else 0
+        return super()._numbers_per_row() + 3 * n_units + self._slopes.size
+
+    def _fit(self, X: Any, labels: Masses) -> None:
         if isinstance(self.estimator, FrozenEstimator):
             self.classes_ = self.estimator.classes_
             self._adopt(self.estimator.estimator, X)
@@ -88,52 +117,68 @@ class EvidentialLogistic(WeighingClassifier):
         if self.estimator is not None:
             self._adopt(fit_on_labels(self.estimator, X, labels), X)
         else:
-            regression = LogisticRegression(C=1e4, tol=1e-8, max_iter=1000)
+            regression = penalised_regression(_TRACE_OF_RIDGE, tol=1e-8, max_iter=1000)
             scaler, fitted = fit_on_labels(make_pipeline(StandardScaler(), regression), X, labels)
-            self.estimator_, slopes = None, fitted.coef_ / scaler.scale_
+            self.estimator_ = None
+            slopes = fitted.coef_ / scaler.scale_
             self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
 
-    def _adopt(self, fitted: Any, X: Array) -> None:
-        self.estimator_, last = fitted, fitted[-1] if isinstance(fitted, Pipeline) else fitted
+    def _adopt(self, fitted: Any, X: Any) -> None:
+        self.estimator_ = fitted
+        if hasattr(fitted, "feature_names_in_") and not hasattr(self, "feature_names_in_"):
+            # Later frames are then held to the order of columns that the wrapped model knows.
+            self.feature_names_in_ = fitted.feature_names_in_
+        last = last_step(fitted)
         if isinstance(last, MLPClassifier):
-            slopes, constants = last.coefs_[-1].T, last.intercepts_[-1]
+            slopes = last.coefs_[-1].T
+            constants = last.intercepts_[-1]
         elif hasattr(last, "coef_") and hasattr(last, "predict_proba"):
-            slopes, constants = last.coef_, np.broadcast_to(last.intercept_, len(last.coef_))
+            slopes = last.coef_
+            constants = np.broadcast_to(last.intercept_, len(last.coef_))
         else:
             raise InputError(
                 f"{type(last).__name__} has no softmax. Use LogisticRegression or MLPClassifier."
             )
-        self._set_coefficients(slopes, constants, self._features(X).mean(axis=0))
-        expected = fitted.predict_proba(self._as_given(X[:100]))
-        if not np.allclose(softmax(self._log_contour(X[:100]), axis=1), expected, atol=1e-4):
+        sample = take(X, slice(100))
+        # The wrapped model refuses here any columns that are not the ones it was fitted on.
+        expected = fitted.predict_proba(self._as_given(sample))
+        self._set_coefficients(slopes, constants, self._mean_features(X, slopes.shape[1]))
+        if not np.allclose(softmax(self._log_contour(sample), axis=1), expected, atol=1e-4):
             raise InputError(
                 f"{type(last).__name__}'s probabilities are not a softmax. Use a multinomial model."
             )
 
     def _set_coefficients(self, slopes: Array, constants: Array, means: Array) -> None:
         """α*_jk = (β_0k + Σ_q β_qk μ_q) / J − β_jk μ_j, after centring β over the classes."""
-        self.coef_, self.intercept_ = slopes, constants
+        self.coef_ = slopes
+        self.intercept_ = constants
         if len(slopes) > 1:
-            slopes, constants = slopes - slopes.mean(axis=0), constants - constants.mean()
+            slopes = slopes - slopes.mean(axis=0)
+            constants = constants - constants.mean()
         self.alpha_ = ((constants + slopes @ means) / len(means))[:, None] - slopes * means
-        self._slopes, self._offsets = slopes, self.alpha_
+        self._slopes = slopes
+        self._offsets = self.alpha_
         if len(slopes) == 1:
             # With two classes, half a weight for one and half against the other is the same evidence.
-            self._slopes, self._offsets = (np.vstack([-half, half]) / 2 for half in (slopes, self.alpha_))
+            self._slopes = np.vstack([-slopes, slopes]) / 2
+            self._offsets = np.vstack([-self.alpha_, self.alpha_]) / 2
 
-    def _as_given(self, X: Array) -> Any:
-        """X with the column names that a wrapped model was fitted on, if it had any."""
-        if not hasattr(self.estimator_, "feature_names_in_"):
+    def _as_given(self, X: Any) -> Any:
+        """X in the form that the wrapped model was fitted on: with column names, or without."""
+        if hasattr(self.estimator_, "feature_names_in_"):
+            return with_column_names(X, self.estimator_)
+        # A pipeline that starts with "passthrough" does not say which names it knows.
+        if isinstance(self.estimator_, Pipeline) and not hasattr(self.estimator_, "n_features_in_"):
             return X
-        import pandas as pd
+        return np.asarray(X)
 
-        return pd.DataFrame(X, columns=self.estimator_.feature_names_in_)
+    def _mean_features(self, X: Any, n_features: int) -> Array:
+        parts = blocks(len(X), block_size(3 * (n_features + X.shape[1])), "Centring the evidence")
+        return np.sum([self._features(take(X, block)).sum(axis=0) for block in parts], axis=0) / len(X)
 
-    def _features(self, X: Array) -> Array:
-        features, last = X, self.estimator_
-        if isinstance(last, Pipeline):
-            made = last[:-1].transform(self._as_given(X)) if len(last) > 1 else X
-            features, last = np.asarray(made.toarray() if issparse(made) else made), last[-1]  # type: ignore[union-attr]
+    def _features(self, X: Any) -> Array:
+        made, last = through_pipeline(self.estimator_, self._as_given(X))
+        features = check_array(made.toarray() if issparse(made) else made, dtype=np.float64)
         if isinstance(last, MLPClassifier):
             for weights, biases in zip(last.coefs_[:-1], last.intercepts_[:-1], strict=True):
                 features = _ACTIVATIONS[last.activation](features @ weights + biases)
@@ -144,9 +189,15 @@ class EvidentialLogistic(WeighingClassifier):
 
         With two classes the weights are (n, J, 1), and positive ones support the second class.
         """
-        features = self._features(self._checked(X))
+        rows = self._checked(X)
+        require_memory(
+            2 * len(rows) * self._slopes.size, "Listing every weight of evidence", "Use fewer rows."
+        )
+        features = self._features(rows)
         weights = features[:, :, None] * self._slopes.T + self._offsets.T
-        return features, 2 * weights[:, :, 1:] if len(self.classes_) == 2 else weights
+        if len(self.classes_) == 2:
+            weights = 2 * weights[:, :, 1:]
+        return features, weights
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         support, against = np.zeros((2, len(X), len(self.classes_)))

@@ -10,7 +10,8 @@ from evcore._compile import kernel
 from evcore._types import Array
 
 # Rows are sparse, so with many focal sets only those in use and the most promising few are solved for.
-_DENSE_SETS, _NEWCOMERS = 8, 2
+_DENSE_SETS = 8
+_NEWCOMERS = 2
 
 
 @kernel
@@ -21,7 +22,9 @@ def _minimise(gram: Array, slope: Array, mass: Array, size: int, max_steps: int,
         for a in range(1, size):
             if slope[a] < slope[to]:
                 to = a
-        source, best, amount = -1, tol, 0.0
+        source = -1
+        best = tol
+        amount = 0.0
         for a in range(size):
             gap = slope[a] - slope[to]
             if mass[a] > 0 and gap > 0:
@@ -29,7 +32,9 @@ def _minimise(gram: Array, slope: Array, mass: Array, size: int, max_steps: int,
                 step = min(gap / curvature, mass[a])
                 # Rank by the gain without the bound, or a set with a trace of mass would never be emptied.
                 if gap * gap / curvature > best:
-                    source, best, amount = a, gap * gap / curvature, step
+                    source = a
+                    best = gap * gap / curvature
+                    amount = step
         if source < 0:
             return
         mass[source] -= amount
@@ -84,13 +89,20 @@ def sweep(
     """Improve rows first to last in place. Returns the fall in the sum of squared errors over pairs."""
     n_sets = masses.shape[1]
     most = np.max(offsets[first + 1 : last + 1] - offsets[first:last])
-    chosen, block, gram = np.arange(n_sets), np.empty((n_sets, most)), np.empty((n_sets, n_sets))
-    gradient, slope, slope_before = np.empty(n_sets), np.empty(n_sets), np.empty(n_sets)
-    mass, before = np.empty(n_sets), np.empty(n_sets)
+    chosen = np.arange(n_sets)
+    block = np.empty((n_sets, most))
+    gram = np.empty((n_sets, n_sets))
+    gradient = np.empty(n_sets)
+    slope = np.empty(n_sets)
+    slope_before = np.empty(n_sets)
+    mass = np.empty(n_sets)
+    before = np.empty(n_sets)
     fall = 0.0
     for i in range(first, last):
-        partners, target = rows[offsets[i] : offsets[i + 1]], targets[offsets[i] : offsets[i + 1]]
-        count, size = len(partners), n_sets
+        partners = rows[offsets[i] : offsets[i + 1]]
+        target = targets[offsets[i] : offsets[i + 1]]
+        count = len(partners)
+        size = n_sets
         if n_sets > _DENSE_SETS:
             gradient[:] = 0.0
             for j in range(count):
@@ -101,11 +113,14 @@ def sweep(
             size = _choose_sets(masses[i], gradient, chosen)
         _gather(plausibility, partners, chosen, size, block)
         for a in range(size):
-            mass[a] = before[a] = masses[i, chosen[a]]
+            before[a] = masses[i, chosen[a]]
+            mass[a] = before[a]
             for b in range(a + 1):
-                gram[a, b] = gram[b, a] = _dot(block[a], block[b], count)
+                gram[a, b] = _dot(block[a], block[b], count)
+                gram[b, a] = gram[a, b]
         for a in range(size):
-            slope[a] = slope_before[a] = _dot(gram[a], mass, size) - _dot(block[a], target, count)
+            slope_before[a] = _dot(gram[a], mass, size) - _dot(block[a], target, count)
+            slope[a] = slope_before[a]
         _minimise(gram, slope, mass, size, 3 * size, 1e-12 * count)
 
         # Overshooting the row's optimum, within the simplex, takes far fewer sweeps and still descends.
@@ -117,7 +132,8 @@ def sweep(
         for a in range(size):
             move = reach * (mass[a] - before[a])
             fall -= move * (2 * slope_before[a] + reach * (slope[a] - slope_before[a]))
-            masses[i, chosen[a]] = value = before[a] + move if before[a] + move > 1e-15 else 0.0
+            value = before[a] + move if before[a] + move > 1e-15 else 0.0
+            masses[i, chosen[a]] = value
             if value > 0:
                 for b in range(n_sets):
                     plausibility[i, b] += value * meets[chosen[a], b]
@@ -125,9 +141,11 @@ def sweep(
 
 
 @kernel
-def squared_error(masses: Array, plausibility: Array, offsets: Array, rows: Array, targets: Array) -> float:
+def squared_error(
+    masses: Array, plausibility: Array, offsets: Array, rows: Array, targets: Array, first: int, last: int
+) -> float:
     total = 0.0
-    for i in range(len(masses)):
+    for i in range(first, last):
         for j in range(offsets[i], offsets[i + 1]):
             total += (_dot(masses[i], plausibility[rows[j]], masses.shape[1]) - targets[j]) ** 2
     return total / 2
@@ -137,7 +155,8 @@ def squared_error(masses: Array, plausibility: Array, offsets: Array, rows: Arra
 def place(gram: Array, pulls: Array, tol: float) -> Array:
     """The best masses of new rows that share their partners, and so G; row i of `pulls` is its h."""
     n_sets = len(gram)
-    masses, slope = np.zeros((len(pulls), n_sets)), np.empty(n_sets)
+    masses = np.zeros((len(pulls), n_sets))
+    slope = np.empty(n_sets)
     for i in range(len(pulls)):
         start = 0
         for a in range(n_sets):

@@ -3,10 +3,12 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
+from sklearn.preprocessing import scale
 
 from evcore import EKNN, ContextualEKNN, InputError, Masses, TooLargeError, combine
 from evcore.belief.labels import doubtful_expert, from_weighted_sets, with_doubt
 from evcore.classify import contextual
+from evcore.classify._losses import Likelihood, SquaredError
 from evcore.neighbors import nearest, nearest_others
 from tests.support import (
     as_dict,
@@ -37,7 +39,8 @@ def wine():
 
 
 def test_wine_masses_agree_with_the_reference():
-    case, (rows, classes) = REFERENCE["wine_fixed"], wine()
+    case = REFERENCE["wine_fixed"]
+    rows, classes = wine()
     model = EKNN(case["n_neighbors"], case["alpha"], case["gamma"]).fit(rows[::2], classes[::2])
     masses = columns(model.predict_mass(rows[1::2]), [[0], [1], [2], [0, 1, 2]])
     np.testing.assert_allclose(masses, case["masses"], atol=1e-9)
@@ -49,8 +52,10 @@ def test_learnt_gamma_reaches_the_reference_cost():
 
 
 def test_vehicles_errors_agree_with_the_reference():
-    case, table = REFERENCE["vehicles_test_error"], dataset("vehicles")
-    rows, classes = table.iloc[:, :18].to_numpy(float), table["class"].to_numpy(str)
+    case = REFERENCE["vehicles_test_error"]
+    table = dataset("vehicles")
+    rows = table.iloc[:, :18].to_numpy(float)
+    classes = table["class"].to_numpy(str)
     train, test = (
         (rows[table["split"] == part], classes[table["split"] == part]) for part in ("train", "test")
     )
@@ -64,7 +69,7 @@ def test_vehicles_errors_agree_with_the_reference():
 
 
 @pytest.mark.parametrize("n_features", [2, 20])
-def test_ties_go_to_the_earlier_row(n_features):
+def test_a_search_for_exactly_k_rows_takes_the_earliest_of_tied_ones(n_features):
     rows = np.random.default_rng(0).integers(0, 3, (300, n_features)).astype(float)
     distances = cdist(rows, rows, "sqeuclidean")
     expected = np.argsort(distances, axis=1, kind="stable")[:, :7]
@@ -82,8 +87,10 @@ def test_heuristic_gamma_and_the_floor_on_the_learnt_one():
 
 @pytest.mark.parametrize("kind", LABELS)
 def test_masses_equal_discounting_and_combining_by_hand(kind):
-    labels, case = LABELS[kind], np.array([[4.93, 1.617]])
-    model, squared = EKNN(4, 0.9, 2.0).fit(X, labels), cdist(case, X, "sqeuclidean")[0]
+    labels = LABELS[kind]
+    case = np.array([[4.93, 1.617]])
+    model = EKNN(4, 0.9, 2.0).fit(X, labels)
+    squared = cdist(case, X, "sqeuclidean")[0]
     near = np.argsort(squared, kind="stable")[:4]
     pieces = [as_dict(labels[j].discount(1 - 0.9 * np.exp(-2 * squared[j]))) for j in near]
     assert_same(model.predict_mass(case), slow_combine(pieces, "dempster", CLASSES))
@@ -93,12 +100,15 @@ def test_masses_equal_discounting_and_combining_by_hand(kind):
 
 @pytest.mark.parametrize("kind", LABELS)
 def test_gradients_match_finite_differences(kind):
-    labels, point = LABELS[kind], np.array([0.3, -0.2, 0.8])
+    labels = LABELS[kind]
+    point = np.array([0.3, -0.2, 0.8])
     model = EKNN(6, gamma=1.0).fit(X, labels)
-    squared, near = model._own_neighbors()
-    assert_gradient(partial(model._cost, squared, near, labels.contour(), model._lattice.normaliser()), point)
-    objections = 1 - labels.contour()[near]
-    assert_gradient(partial(contextual._cost, squared, objections, labels.contour()), np.append(0.7, point))
+    neighbors = model._own_neighbors()
+    assert (neighbors.shares < 1).any()
+    for loss in (SquaredError(labels, model._lattice), Likelihood(labels, np.zeros(3))):
+        assert_gradient(partial(model._cost, neighbors, loss), point)
+    objections = 1 - model._witnesses.labels.contour()
+    assert_gradient(partial(contextual._cost, neighbors, objections, labels.contour()), np.append(0.7, point))
 
 
 def test_far_from_the_data_there_is_no_evidence():
@@ -109,7 +119,8 @@ def test_far_from_the_data_there_is_no_evidence():
 
 def test_labels_with_too_many_intersections_are_combined_row_by_row_and_capped():
     rng = np.random.default_rng(0)
-    rows, halves = rng.normal(size=(60, 2)), rng.permuted(np.tile(np.arange(30) < 15, (60, 1)), axis=1)
+    rows = rng.normal(size=(60, 2))
+    halves = rng.permuted(np.tile(np.arange(30) < 15, (60, 1)), axis=1)
     labels = from_weighted_sets(halves[:, None], np.ones((60, 1)), range(30))
     model = EKNN(8).fit(rows, labels)
     contour = model.predict_mass(rows[:3]).contour()
@@ -119,7 +130,8 @@ def test_labels_with_too_many_intersections_are_combined_row_by_row_and_capped()
 
 
 def test_contextual_masses_are_capped_but_decisions_are_not():
-    rows, classes = np.arange(60.0)[:, None], np.arange(60) // 5
+    rows = np.arange(60.0)[:, None]
+    classes = np.arange(60) // 5
     model = ContextualEKNN(3).fit(rows, classes)
     assert model.score(rows, classes) == 1
     with pytest.raises(TooLargeError, match="at most 10 classes"):
@@ -130,6 +142,23 @@ def test_contextual_eknn_copes_with_noisy_iris():
     said, doubt = doubtful_expert(CODES, 3, 0.4, np.random.default_rng(0))
     model = ContextualEKNN(9).fit(X[::2], with_doubt(said, doubt, CLASSES)[::2])
     assert model.score(X[1::2], Y[1::2]) > 0.74
+
+
+@pytest.mark.parametrize("mean_doubt", [0.3, 0.5])
+def test_gamma_learnt_from_doubtful_labels_does_as_well_as_the_heuristic(mean_doubt):
+    gaps = []
+    for name, target in [("fourclass", "class"), ("iris", "species"), ("wine", "cultivar")]:
+        table = dataset(name)
+        rows = scale(table.drop(columns=target))
+        classes, codes = np.unique(table[target], return_inverse=True)
+        for seed in range(8):
+            said, doubt = doubtful_expert(codes, len(classes), mean_doubt, np.random.default_rng(seed))
+            labels = with_doubt(said, doubt, range(len(classes)))
+            learnt, heuristic = (EKNN(9, gamma=g).fit(rows[::2], labels[::2]) for g in ("learn", "heuristic"))
+            assert (learnt.gamma_ / heuristic.gamma_).max() < 10
+            gaps.append(learnt.score(rows[1::2], codes[1::2]) - heuristic.score(rows[1::2], codes[1::2]))
+    standard_error = np.std(gaps) / np.sqrt(len(gaps))
+    assert np.mean(gaps) > -2 * standard_error
 
 
 def test_k_by_cross_validation_shuns_one_neighbour_on_noisy_labels():

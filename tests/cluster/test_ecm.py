@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 from evcore import ECM, FitWarning, InputError, Masses, TooLargeError, compare_partitions, summarize
-from tests.support import columns, dataset, reference
+from tests.support import CASES, columns, dataset, reference
 
 FOUR = dataset("fourclass")
 POINTS = FOUR[["x1", "x2"]].to_numpy()
@@ -33,10 +35,8 @@ def test_agrees_with_the_reference(name):
 
 
 def test_comparison_agrees_with_the_reference():
-    case, result = (
-        reference("partition"),
-        compare_partitions(fitted("fourclass_full")[1].masses_, FOUR["class"]),
-    )
+    case = reference("partition")
+    result = compare_partitions(fitted("fourclass_full")[1].masses_, FOUR["class"])
     assert result.exact
     assert result.consistency == pytest.approx(case["credal_rand_consistency"], abs=1e-5)
     assert result.similarity == pytest.approx(case["credal_rand_jousselme"], abs=1e-5)
@@ -52,7 +52,8 @@ def test_large_partitions_are_compared_on_a_sample():
 
 def test_masses_and_objective_follow_the_formula_at_any_beta():
     model = ECM(3, alpha=0.7, beta=2.6, delta=4.0).fit(POINTS)
-    focal, costs = model.masses_.focal, np.full(model.masses_.values.shape, 16.0)
+    focal = model.masses_.focal
+    costs = np.full(model.masses_.values.shape, 16.0)
     for j, members in enumerate(focal):
         if members.any():
             centre = model.cluster_centers_[members].mean(axis=0)
@@ -109,6 +110,16 @@ def test_default_delta_follows_the_units():
 def test_delta_can_be_set_by_the_share_of_outliers(share):
     model = ECM(4, outlier_share=share).fit(POINTS)
     assert summarize(model.masses_).outliers.sum() == pytest.approx(400 * share, abs=1)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.05, 0.1])
+def test_with_a_share_of_outliers_starts_are_ranked_at_the_final_delta(share):
+    rows = scale(pd.read_csv(CASES / "faults" / "customers.csv", index_col=0))
+    model = ECM(4, outlier_share=share).fit(rows)
+    typed = ECM(4, delta=model.delta_).fit(rows)
+    assert model.objective_ == pytest.approx(typed.objective_)
+    np.testing.assert_allclose(model.masses_.values, typed.masses_.values, atol=1e-5)
+    assert summarize(model.masses_).outliers.sum() == pytest.approx(500 * share, abs=1)
 
 
 def test_the_two_step_family_keeps_the_sides_of_the_square():

@@ -6,11 +6,12 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
-from evcore import ECM, EVCLUS, EKNNClus, InputError, progress
+from evcore import ECM, EVCLUS, EKNNClus, InputError, progress, summarize
 from evcore.cluster.space import Space, classical_scaling
-from tests.support import columns, dataset, reference
+from tests.support import CASES, columns, dataset, reference
 
 REFERENCE = reference("evclus")
 FOUR = dataset("fourclass")
@@ -30,22 +31,27 @@ def slow_stress(model, distances):
 
 
 def test_butterfly_agrees_with_the_reference():
-    case, model = REFERENCE["butterfly"], EVCLUS(2, d0=11).fit(dataset("butterfly"))
+    case = REFERENCE["butterfly"]
+    model = EVCLUS(2, d0=11).fit(dataset("butterfly"))
     assert model.stress_ <= 1.01 * case["stress"]
     # The reference numbers the right wing first.
     np.testing.assert_allclose(columns(model.masses_, [[], [1], [0], [0, 1]]), case["masses"], atol=0.02)
 
 
 def test_protein_families_come_out_of_the_matrix():
-    case, table = REFERENCE["protein"], dataset("protein").set_index("protein")
+    case = REFERENCE["protein"]
+    table = dataset("protein").set_index("protein")
     model = EVCLUS(4, d0=case["d0"], metric="precomputed").fit(table.to_numpy())
     assert model.stress_ <= 1.01 * case["stress"]
+    # One protein lies within 0.002 of a tie, which only a fit run to its end decides.
+    model.set_params(tol=1e-7).fit(table.to_numpy())
     families = [name.split("-")[0] for name in table.index]
     assert adjusted_rand_score(families, model.labels_) == pytest.approx(case["adjusted_rand"], abs=0.01)
 
 
 def test_fourclass_agrees_with_the_reference():
-    case, model = REFERENCE["fourclass"], EVCLUS(4).fit(POINTS)
+    case = REFERENCE["fourclass"]
+    model = EVCLUS(4).fit(POINTS)
     assert model.d0_ == pytest.approx(case["d0"])
     assert model.stress_ <= 1.01 * case["stress"]
 
@@ -59,7 +65,8 @@ def test_the_stress_is_the_formulas_and_never_rises(focal):
 
 
 def test_a_new_row_gets_the_best_masses_on_the_simplex():
-    model, case = EVCLUS(4).fit(POINTS), np.array([[2.0, 0.5]])
+    model = EVCLUS(4).fit(POINTS)
+    case = np.array([[2.0, 0.5]])
     clash = model.masses_.values @ disjoint(model.masses_.focal)
     target = 1 - np.exp(-model.gamma_ * cdist(case, POINTS)[0] ** 2)
     best = minimize(
@@ -87,12 +94,11 @@ def test_many_clusters_within_a_small_memory_budget(monkeypatch):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "cosine", "correlation"])
 def test_metrics_agree_with_scipy(metric):
     rows = np.random.default_rng(0).normal(size=(30, 4))
-    space, expected = (
-        Space(EVCLUS(metric=metric), rows),
-        pdist(rows, metric.replace("manhattan", "cityblock")),
-    )
+    space = Space(EVCLUS(metric=metric), rows)
+    expected = pdist(rows, metric.replace("manhattan", "cityblock"))
     np.testing.assert_allclose(space.between(*np.triu_indices(30, 1)), expected)
-    np.testing.assert_allclose(space.nearest(3)[0], np.sort(squareform(expected))[:, 1:4] ** 2)
+    found = space.neighborhoods(np.arange(30), np.ones(30, dtype=int), 3)
+    np.testing.assert_allclose(found.squared.reshape(30, 3), np.sort(squareform(expected))[:, 1:4] ** 2)
 
 
 def test_gower_averages_scaled_gaps_and_mismatches():
@@ -126,6 +132,28 @@ def test_eknnclus_finds_the_number_of_clusters():
     np.testing.assert_allclose(from_matrix.masses_.values, model.masses_.values, atol=1e-9)
     assert EKNNClus(4).fit(BLOBS).n_clusters_ > 3
     assert model.predict_mass([[99, 99]]).mass([0, 1, 2]) == 1
+
+
+@pytest.mark.parametrize("k", [None, 5, 20, 40])
+def test_eknnclus_counts_only_real_clusters(k):
+    rows = scale(pd.read_csv(CASES / "faults" / "customers.csv", index_col=0))
+    model = EKNNClus(k).fit(rows)
+    summary = summarize(model.masses_)
+    assert summary.lower.sum(axis=0).min() > 0
+    assert model.n_clusters_ == len(model.masses_.classes) == model.history_[-1]
+    assert model.warnings_ == ()
+    if k is None:
+        assert summary.lower.sum(axis=0).tolist() == [123] * 4
+        far = ~summary.lower.any(axis=1)
+        assert model.masses_.mass(range(4))[far].min() > 0.999
+
+
+def test_eknnclus_has_no_evidence_about_the_butterflys_far_point():
+    model = EKNNClus().fit(dataset("butterfly"))
+    ignorance = model.masses_.mass([0, 1])
+    assert model.n_clusters_ == 2
+    assert ignorance[-1] > 0.999
+    assert ignorance[:-1].max() < 0.1
 
 
 def test_one_cluster_is_a_valid_answer():

@@ -1,0 +1,88 @@
+"""Progress reports from inside scikit-learn's own training loops, so that a caller can end them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from evcore._progress import is_watched, report
+
+try:
+    from sklearn.callback import FitCallback
+except ImportError:  # Before scikit-learn 1.9.
+    FitCallback = object
+
+# Every solver calls these: the first once a batch, the second once a layer.
+_PERCEPTRON_STEPS = ("_forward_pass", "_compute_loss_grad")
+
+
+def reporting(model: Any) -> AbstractContextManager[None]:
+    """Within this block, `model.fit` reports as it goes, and gives the same numbers."""
+    if not is_watched():
+        return nullcontext()
+    report(f"Fitting {type(model).__name__}", 0.0)
+    if isinstance(model, MLPClassifier):
+        return _at_each_layer(model)
+    if _takes_callbacks(model):
+        return _after_each_iteration(model)
+    return nullcontext()
+
+
+def _takes_callbacks(model: Any) -> bool:
+    """Callbacks came with scikit-learn 1.9, for L-BFGS alone. From 1.10, "auto" may stand for that solver."""
+    if type(model) is not LogisticRegression or not hasattr(model, "set_callbacks"):
+        return False
+    if hasattr(model, "_skl_callbacks"):  # The user's own must not be replaced.
+        return False
+    return model.solver == "lbfgs" or (model.solver == "auto" and model.l1_ratio == 0)
+
+
+@contextmanager
+def _at_each_layer(model: MLPClassifier) -> Iterator[None]:
+    """A perceptron takes no callback, and `partial_fit` would change its numbers, so steps are wrapped."""
+
+    def reported(step: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        report("Training the perceptron", model.n_iter_ / model.max_iter)
+        return step(*args, **kwargs)
+
+    names = [name for name in _PERCEPTRON_STEPS if hasattr(model, name)]
+    for name in names:
+        setattr(model, name, partial(reported, getattr(model, name)))
+    try:
+        yield
+    finally:
+        for name in names:
+            delattr(model, name)
+
+
+class _IterationReporter(FitCallback):
+    def __init__(self) -> None:
+        self._n_done = 0
+
+    def setup(self, estimator: Any, context: Any) -> None:
+        self._n_done = 0
+
+    def on_fit_task_begin(self, estimator: Any, context: Any) -> None:
+        report("Fitting the regression", self._n_done / max(estimator.max_iter, 1))
+
+    def on_fit_task_end(self, estimator: Any, context: Any) -> None:
+        self._n_done += 1
+
+    def teardown(self, estimator: Any, context: Any) -> None:
+        """The protocol asks for this, though there is nothing to release."""
+
+
+@contextmanager
+def _after_each_iteration(model: LogisticRegression) -> Iterator[None]:
+    solver = model.solver
+    # Under any other name, scikit-learn warns that the callbacks will be ignored.
+    model.solver = "lbfgs"
+    model.set_callbacks(_IterationReporter())
+    try:
+        yield
+    finally:
+        model.set_callbacks()
+        model.solver = solver
