@@ -47,9 +47,10 @@ def new_cases(ui: Page, result: Result[Any]) -> None:
 def _show(ui: Page, result: Result[Any], source: Source) -> None:
     cases = result.data.new_cases(source.table)
     listed = np.arange(min(len(cases.X), _MAX_LINES))
-    found = findings(result, listed, cases, with_masses=False).set_axis(
-        pd.Index(cases.names[listed], name="row")
-    )
+    found = findings(result, listed, cases, with_masses=False)
+    own_names = None if cases.name_column in source.table.frame else source.suggestion.names
+    names = source.table.frame[own_names][found.index] if own_names else cases.names[listed]
+    found.index = pd.Index(names, name="row")
     paragraph(f"Decisions for the {len(cases.X):,} new cases in {source.title}.")
     if n_outside := (found["warning"] != "").sum():
         st.warning(

@@ -15,10 +15,12 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parent.parent.parent
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 LAPTOP = {"width": 1280, "height": 720}
-IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
-    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
-    && document.querySelector('[data-testid=stMain] :is(.sentence, [data-testid=stAlert], h2, pre)')
-    && [...document.querySelectorAll('.credal-chart')].every((chart) => chart.dataset.drawn)"""
+# tab.js counts the runs that have finished, and a chart is busy until it has drawn its latest figure.
+FINISHED = """(before) => Number(document.body.dataset.runs ?? 0) > before
+    && document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning'
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], .credal-chart[data-busy]')
+    && [...document.querySelectorAll('.credal-chart')].every((chart) => chart.dataset.drawn)
+    || document.body.innerText.includes('fault of its own')"""
 
 
 def free_port():
@@ -100,11 +102,15 @@ class User:
         if not request.url.startswith((self.address, "data:", "blob:", "file:")):
             self.faults.append(f"outside request: {request.url}")
 
-    def settle(self):
-        """Wait until the app has been idle twice in a row, since a rerun starts a moment after its cause."""
-        for _ in range(2):
-            self.page.wait_for_timeout(220)
-            self.page.wait_for_function(IDLE)
+    @contextmanager
+    def running(self):
+        """Around an action that makes the page run: waits until that run has been drawn."""
+        before = self.page.evaluate("Number(document.body?.dataset.runs ?? 0)")
+        yield
+        self.settle(before)
+
+    def settle(self, runs_before=0):
+        self.page.wait_for_function(FINISHED, arg=runs_before)
         assert "fault of its own" not in self.text
         return self
 
@@ -112,35 +118,54 @@ class User:
         self.page.goto(link if link.startswith("http") else self.address + link)
         return self.settle()
 
-    def go(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+    def reload(self):
+        self.page.reload()
         return self.settle()
+
+    def back(self):
+        with self.running():
+            self.page.evaluate("history.back()")
+        return self
+
+    def go(self, title):
+        with self.running():
+            self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+        return self
+
+    def unfold(self, label):
+        """Presses what only opens or closes in the browser."""
+        controls = self.page.locator("button, a, summary, label").filter(visible=True)
+        controls.filter(has=self.page.get_by_text(label, exact=True)).first.click()
+        return self
 
     def press(self, label):
-        page = self.page
-        controls = page.locator("button, a, summary, label").filter(visible=True)
-        controls.filter(has=page.get_by_text(label, exact=True)).first.click()
-        return self.settle()
+        with self.running():
+            self.unfold(label)
+        return self
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).first.click()
-        self.page.keyboard.type(option)
-        self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
-        return self.settle()
+        with self.running():
+            self.page.get_by_role("combobox", name=label).first.click()
+            self.page.keyboard.type(option)
+            self.page.get_by_role("option", name=option).first.click()
+            self.page.keyboard.press("Escape")
+        return self
 
-    def slide(self, label, steps):
-        slider = self.page.get_by_role("slider", name=label)
-        for _ in range(abs(steps)):
-            slider.press("ArrowRight" if steps > 0 else "ArrowLeft")
-        self.page.wait_for_timeout(250)
-        return self.settle()
+    def slide(self, label, share):
+        """Clicks a slider's track, at this share of its length."""
+        slider = self.page.get_by_test_id("stSlider").filter(has=self.page.get_by_role("slider", name=label))
+        slider.scroll_into_view_if_needed()
+        track, handle = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
+        with self.running():
+            self.page.mouse.click(track["x"] + 8 + share * (track["width"] - 16), handle["y"] + 8)
+        return self
 
     def type(self, label, text):
         box = self.page.locator("input, textarea").and_(self.page.get_by_label(label, exact=True))
-        box.fill(text)
-        box.blur()
-        return self.settle()
+        with self.running():
+            box.fill(text)
+            box.blur()
+        return self
 
     def upload(self, *files, index=0):
         """Each file is a path, or a name with its bytes."""
@@ -149,16 +174,14 @@ class User:
             {"name": name, "mimeType": "application/octet-stream", "buffer": content}
             for name, content in pairs
         ]
-        with self.page.expect_response(
-            lambda response: "upload_file" in response.url and response.request.method == "PUT"
-        ):
+        with self.running():
             self.page.locator("input[type=file]").nth(index).set_input_files(payload)
-        self.page.wait_for_timeout(300)
-        return self.settle()
+        return self
 
     def download(self, label):
         with self.page.expect_download() as started:
-            self.page.get_by_role("button", name=label).click()
+            self.page.get_by_role("button", name=label).first.click()
+        self.settle()
         return Path(started.value.path()).read_bytes()
 
     def plot(self, expression):
@@ -173,11 +196,15 @@ class User:
         )
         return box["x"] + across, box["y"] + down
 
-    def click_at(self, x, y):
+    def hover_at(self, x, y):
         self.page.mouse.move(*self.pixel(x, y))
-        self.page.wait_for_timeout(150)
-        self.page.mouse.click(*self.pixel(x, y))
-        return self.settle()
+        self.page.wait_for_timeout(120)  # Plotly looks at the pointer every 50 ms.
+        return self
+
+    def click_at(self, x, y):
+        with self.hover_at(x, y).running():
+            self.page.mouse.click(*self.pixel(x, y))
+        return self
 
     @property
     def text(self):

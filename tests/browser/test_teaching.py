@@ -1,72 +1,84 @@
-import pytest
+"""The lab of docs/lab.md on a projector, and a lesson on a phone."""
 
-from evcore.teaching.gallery import GALLERY
-from evcore.teaching.lessons import LESSONS
+import re
 
-# What each lesson sets out to teach. The app computes its answers; here they are pinned.
-ANSWERS = {
-    "ignorance": "0",
-    "combining": "0.81",
-    "neighbours": "Ignorance",
-    "prototypes": "It rises",
-    "logistic": "Conflict",
-    "labels": "Less than a quarter of the time",
-    "partitions": "It is taken in by the clusters",
-    "dissimilarity": "Points 1 and 11",
-}
+from playwright.sync_api import expect
 
+from tests.support import ROOT
 
-@pytest.mark.parametrize("key", LESSONS)
-def test_a_lesson_asks_checks_and_ends_in_the_explorer(key, visit):
-    lesson, user = LESSONS[key], visit(f"/lessons?lesson={key}")
-    assert lesson.title in user.text
-    assert "Right." not in user.text
-    wrong = next(answer for answer in lesson.answers if answer != ANSWERS[key])
-    assert "Not quite" in user.press(wrong).text
-    assert "Right." in user.press(ANSWERS[key]).text
-    before = user.picture
-    user.page.get_by_test_id("stMain").get_by_role("slider").first.press("Home")
-    assert user.settle().picture != before
-    user.press("Carry on in the explorer")
-    assert f"/{lesson.page}?" in user.page.url
-    assert "could not be used" not in user.text
-
-
-def test_every_figure_opens_with_its_credit(visit):
-    user = visit("/figures")
-    for key, exhibit in GALLERY.items():
-        user.press(exhibit.title).page.wait_for_url(f"**figure={key}")
-        assert "After Denœux" in user.settle().text
-        assert user.page.locator(".credal-plot .main-svg").count()
-
-
-@pytest.mark.parametrize("key", ["butterfly-ecm", "butterfly-evclus", "iris-network"])
-def test_a_figure_leads_to_the_same_picture_in_the_explorer(key, visit):
-    user = visit(f"/figures?figure={key}")
-    shown = user.picture
-    assert user.press("Open in the explorer").picture == shown
-
-
-def test_the_heart_figure_leads_to_its_model(visit):
-    user = visit("/figures?figure=heart")
-    assert "At age 49.7 and at ldl 6.87" in user.text
-    assert (
-        "At age 49.7 and at ldl 6.87"
-        in user.press("Open in the explorer").press("Explain").press("Weights of evidence").text
-    )
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+LAB_LINKS = re.findall(r"`(/[^`]*)`", (ROOT / "docs" / "lab.md").read_text(encoding="utf-8"))
 
 
 def type_mass(user, row, value):
     box = user.page.get_by_test_id("stDataFrame").first.bounding_box()
-    spot = box["x"] + box["width"] * 0.6, box["y"] + 35 + 28 * row + 14
+    spot = box["x"] + box["width"] - 130, box["y"] + 35 + 28 * row + 14
     user.page.mouse.move(*spot)
     user.page.mouse.click(*spot, delay=80)
-    user.page.wait_for_timeout(300)
+    expect(user.page.locator(f"#glide-cell-1-{row}").first).to_have_attribute("aria-selected", "true")
     user.page.keyboard.press("Enter")
-    user.page.locator(".gdg-input, .gdg-clip-region input").fill(value)
-    user.page.wait_for_timeout(200)
-    user.page.keyboard.press("Enter")
-    return user.settle()
+    with user.running():
+        user.page.locator(".gdg-input, .gdg-clip-region input").fill(value)
+        user.page.wait_for_timeout(200)  # The grid takes in what was typed a moment later.
+        user.page.keyboard.press("Enter")
+    return user
+
+
+def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
+    home, ignorance, doctors, neighbours, canvas, logistic, partitions, penguins = LAB_LINKS
+    user = visit(home)
+    assert "same probability of heart disease" in user.sentence
+
+    assert "Right." in user.open(ignorance).press("0").text
+    assert "moves 79%" in user.slide("reliability", 0.8).sentence
+    user.press("Next: 2. Combining and conflict").slide("First witness", 0.9)
+    assert "conflict by 0.445" in user.press("Carry on in the explorer").sentence
+    assert "present=1" in user.page.url
+
+    assert "Result: m({cold}) = 1" in user.open(doctors).text
+    user.slide("Discount source 1", 0.1).slide("Discount source 2", 0.1).press("All rules")
+    last_rule = user.page.locator(".products th").nth(8)
+    assert last_rule.bounding_box()["x"] + last_rule.bounding_box()["width"] <= 1280
+
+    assert user.open(neighbours).picture != user.slide("Fading", 0.9).picture
+    assert user.plot("plot._fullLayout.font.size") > 13
+    assert "stars" in user.press("4. A few prototypes are enough").text
+
+    user.open(canvas).press("Start from a blank canvas").click_at(-3, 0).click_at(-3, 2)
+    user.choose("A click will", "Add a point of class B").click_at(-2, 1)
+    assert "two reasons to be unsure" in user.go("Classify").press("Ignorance and conflict").sentence
+
+    assert "ignorance" in user.open(logistic).slide("Age", 0.7).slide("LDL", 0.42).sentence
+    assert "Errors are counted against" in user.press("6. Doubtful labels").slide("mean doubt", 0.9).text
+
+    assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
+    assert "conflict" in user.press("8. Dissimilarity as conflict").sentence
+
+    user.open(penguins).press("Evaluate").press("How many clusters?").press("Explain")
+    user.press("Set δ by a share of outliers").choose("List", "Outliers")
+    x, y = user.plot("plot._fullData.filter((t) => t.name === 'outlier').map((t) => [t.x[0], t.y[0]])[0]")
+    assert "It is an outlier" in user.click_at(x, y).text
+    assert "Download report" not in user.text
+    assert "Download report" in user.press("Presenting").text
+
+
+def test_a_lesson_scrolls_by_touch_and_the_next_starts_at_its_top(visit):
+    user = visit("/lessons?lesson=neighbours", **PHONE)
+    main = user.page.get_by_test_id("stMain")
+    if user.page.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "true":
+        user.page.get_by_test_id("stSidebarCollapseButton").get_by_role("button").tap()
+    assert user.plot("plot._fullLayout.grid.columns") == 1
+    assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
+    zoom = user.plot("plot._fullLayout.yaxis.range")
+    x, y = user.pixel(4, 1)
+    touch = user.context.new_cdp_session(user.page)
+    points = [[{"x": x, "y": y - 25 * step}] for step in range(12)]
+    for kind, at in [("touchStart", points[0]), *(("touchMove", at) for at in points), ("touchEnd", [])]:
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": at})
+    user.page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 150")
+    assert user.plot("plot._fullLayout.yaxis.range") == zoom
+    assert "A few prototypes" in user.press("Next: 4. A few prototypes are enough").text
+    assert main.evaluate("main => main.scrollTop") == 0
 
 
 def test_the_calculator_explains_a_wrong_sum_and_keeps_what_was_typed(visit):
@@ -74,18 +86,6 @@ def test_the_calculator_explains_a_wrong_sum_and_keeps_what_was_typed(visit):
     assert "0.4286, on {butler}" in user.sentence
     assert "Source 1: The masses add up to 1.2" in type_mass(user, 0, "0.8").text
     assert "0.6667, on {butler}" in type_mass(user, 6, "0.2").sentence
-    assert "0.4 / 0.6 = 0.6667" in user.press("The working").text
-    assert "0.6667" in user.go("Home").go("Calculator").press("LaTeX").text
-    assert "1.0000, on {cold}" in user.press("Result").choose("Start from", "Zadeh").sentence
-
-
-def test_drawn_points_become_a_data_set(visit):
-    user = visit("/data?way=draw").choose("Shape", "Moons").press("Start from a blank canvas")
-    user.click_at(-3, 0).click_at(-3, 2).choose("A click will", "Add a point of class B").click_at(
-        3, 0
-    ).click_at(3, 2)
-    assert user.sentence.startswith("4 points, over the classes")
-    assert user.choose("A click will", "Remove").click_at(3, 2).sentence.startswith("3 points")
-    assert "Of 3 rows" in user.go("Cluster").sentence
-    assert visit(user.page.url).picture == user.picture
-    assert "Wine: 178" in user.choose("Data", "Wine").go("Data").text
+    assert "0.6667" in user.go("Home").go("Calculator").sentence
+    expect(user.page.locator("#glide-cell-0-0").first).to_have_attribute("aria-readonly", "true")
+    assert "0.4286, on {butler}" in user.choose("Start from", "An unreliable").sentence

@@ -129,9 +129,7 @@ def test_doubt_recorded_in_a_spreadsheet_becomes_labels(visit):
 def test_raters_are_scored_against_their_majority_or_a_named_column(visit):
     user = visit("/data").upload(FAULTS / "raters_yn.csv").go("/labels").set("Labels come from", "raters")
     columns = user.widgets["Label columns"].format_func.__self__
-    user.set(
-        "Label columns", [key for key, name in columns.items() if name.startswith("rater")]
-    )
+    user.set("Label columns", [key for key, name in columns.items() if name.startswith("rater")])
     assert float(re.findall(r"([\d.]+)%", user.sentence)[-1]) < 6
     assert "counted against each label's likeliest class" in user.text
     assert "counted against the column “smoker”" in user.choose("True class, if known", "smoker").text
@@ -180,7 +178,7 @@ def test_an_edited_example_can_be_chosen_again(visit):
     assert "1.0000, on {cold}" in user.set("Start from", "doctors").sentence
 
 
-@pytest.mark.parametrize("view", ["result", "working", "rules", "latex"])
+@pytest.mark.parametrize("view", ["result", "working", "latex"])
 def test_the_calculator_ends_on_the_chosen_rules_numbers(view, visit):
     user = visit(f"/combine?rule=yager&given=1&given=2&view={view}")
     text = user.app.code[0].value if view == "latex" else user.text

@@ -30,9 +30,11 @@ def named_customers(visit):
     return user.set("Cluster 1", "Savers").set("Cluster 4", "Spenders")
 
 
-def members(user, name):
-    table = pd.read_csv(io.BytesIO(user.download("Table as CSV")))
-    return set(table.iloc[:, 0][table["cluster"] == name])
+def members(user):
+    """The sure rows of each cluster that has been given a name."""
+    table = pd.read_csv(io.BytesIO(user.download("Table as CSV"))).query("status == 'sure'")
+    groups = table.groupby("cluster")["customer_id"]
+    return {name: set(rows) for name, rows in groups if not name.startswith("Cluster")}
 
 
 def test_another_sheet_or_file_of_the_same_shape_brings_its_own_columns(visit):
@@ -177,23 +179,25 @@ def test_a_typed_case_outlives_the_table_of_rows_and_can_be_reset(row, visit):
     assert user.press("Reset its values").sentence == before
 
 
-def test_a_name_follows_its_rows_or_goes_with_a_note(visit):
-    user = named_customers(visit)
-    savers = members(user, "Savers")
-    user.go("/data").upload(FAULTS / "customers_by_age.csv").go("/cluster")
-    assert members(user, "Savers") == savers
-    assert len(members(user.set("Method", "evclus"), "Savers") & savers) > 0.5 * len(savers)
-    user.set("Method", "ecm").edit(c=1)
-    assert user["Cluster 1"] == "Cluster 1"
-    assert "rows that no longer make up a cluster" in user.messages
-
-
-def test_clusters_keep_their_colours_when_the_rows_are_reordered(visit):
-    user = visit("/data").upload(CUSTOMERS).go("/cluster").set("Clusters (c)", 4)
-    first = members(user, "Cluster 1")
-    assert (
-        members(user.go("/data").upload(FAULTS / "customers_by_age.csv").go("/cluster"), "Cluster 1") == first
-    )
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda user: user.go("/data").upload(FAULTS / "customers_by_age.csv").go("/cluster"),
+        lambda user: user.set("Method", "evclus"),
+        lambda user: user.set("Clusters (c)", 5),
+    ],
+    ids=["order", "method", "c"],
+)
+def test_a_name_follows_its_rows_or_goes_with_a_note(change, visit):
+    user = named_customers(visit).set("Cluster 2", "Students").set("Cluster 3", "Retired")
+    before = members(user)
+    messages = change(user).messages
+    after = members(user)
+    kept = before.keys() & after.keys()
+    assert len(before) == 4 and len(kept) >= 2
+    for name in kept:
+        assert max(before, key=lambda old: len(before[old] & after[name])) == name
+    assert ("rows that no longer make up a cluster" in messages) == (len(kept) < 4)
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,8 @@ def _watch(result: Classification[Any]) -> Picture:
         charts.add_intervals(panels, 1, listed, result.titles, so_far, result.conflict_name)
         frames.append(panels.spec())
 
-    labels = [f"Neighbour {rank}: row {name}" for rank, name in enumerate(result.data.names[neighbors], 1)]
+    names = result.neighbour_names(evidence)[: len(neighbors)]
+    labels = [f"Neighbour {rank}: {name}" for rank, name in enumerate(names, 1)]
     sentence = (
         "Before any neighbour speaks, all is ignorance. "
         "Each one turns some of it into belief, or into conflict if it disagrees."

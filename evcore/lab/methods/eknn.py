@@ -98,7 +98,10 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
             "A neighbour of class k, at distance d, gives",
             r"m_j(\{k\}) = \alpha\, e^{-\gamma_k d^2}, \quad m_j(\Omega) = 1 - m_j(\{k\})",
         ),
-        ("Dempster's rule pools the K nearest:", r"m = m_1 \oplus \dots \oplus m_K"),
+        (
+            "Dempster's rule pools the K nearest; rows that tie for the last places share them:",
+            r"m = m_1 \oplus \dots \oplus m_K",
+        ),
     )
     controls = (K_BY_VALIDATION, K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS)
     sweeps = {

@@ -15,7 +15,7 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 from evcore._types import Array
 from evcore.belief.weights import pooled_interval
 from evcore.classify.base import Evidence
-from evcore.classify.logistic import EvidentialLogistic
+from evcore.classify.logistic import EvidentialLogistic, penalised_regression
 from evcore.classify.radial_basis import RadialBasis
 from evcore.errors import InputError
 from evcore.lab.charts import charts, maps
@@ -314,7 +314,7 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
             return EvidentialLogistic()
         if setup[BASIS] == "perceptron":
             return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
-        regression = LogisticRegression(C=1 / max(setup[RIDGE], 1e-4), max_iter=1000)
+        regression = penalised_regression(max(setup[RIDGE], 1e-4), max_iter=1000)
         return EvidentialLogistic(make_pipeline(StandardScaler(), *_basis_steps(setup), regression))
 
     def piece_names(self, result: Logistic, case: Case, evidence: Evidence) -> list[str]:

@@ -10,7 +10,7 @@ from evcore._cache import remembered
 from evcore._types import Array
 from evcore.belief.combination import combine
 from evcore.belief.masses import stack
-from evcore.classify.base import Prediction
+from evcore.classify.base import Evidence, Prediction
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 from evcore.lab.inputs.setup import class_names
@@ -120,19 +120,25 @@ class Classification(Result[C]):
         if not self.lists_subsets:
             return None
         evidence = self.model.explain(case.X)
-        if evidence.kind != "neighbour":
-            names = self.method.piece_names(self, case, evidence)
-        elif name_rows:
+        if evidence.kind == "neighbour":
             # Two rows may share a name, and are still two witnesses.
-            rows = self.data.names[self.training_rows[evidence.sources]]
-            return Pieces([f"row {name}" for name in rows], evidence.masses)
-        else:
-            names = [f"neighbour {rank + 1}" for rank in range(len(evidence.sources))]
+            return Pieces(self.neighbour_names(evidence, name_rows), evidence.masses)
+        names = self.method.piece_names(self, case, evidence)
         distinct = list(dict.fromkeys(names))
         if len(distinct) == len(names):
             return Pieces(names, evidence.masses)
         pooled = [combine(list(evidence.masses[np.array(names) == name])) for name in distinct]
         return Pieces(distinct, stack(pooled))
+
+    def neighbour_names(self, evidence: Evidence, name_rows: bool = True) -> list[str]:
+        if name_rows:
+            names = [f"row {name}" for name in self.data.names[self.training_rows[evidence.sources]]]
+        else:
+            names = [f"neighbour {rank + 1}" for rank in range(len(evidence.sources))]
+        if evidence.copies is None:
+            return names
+        counted = zip(names, evidence.copies, strict=True)
+        return [f"{name} and {copies - 1:,} like it" if copies > 1 else name for name, copies in counted]
 
     def case_sentence(self, case: Case, prediction: Prediction, pieces: Pieces | None) -> str:
         interval = prediction.interval

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evcore._cache import remembered
+from evcore._types import Array
 from evcore.lab.results.result import MAX_RENAMED
 from evcore.lab.settings.controls import Names
 from evcore.lab.settings.owners import Carried, Owner
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # A cluster is known by the smallest hashes of its rows: a sample that two fits agree on without meeting.
 _SAMPLED_ROWS = 100
+_LEAST_OVERLAP = 0.1
 
 
 def usual_name(number: int) -> str:
@@ -26,10 +28,14 @@ def usual_name(number: int) -> str:
 @remembered
 def _samples(result: Clustering[Any]) -> list[str]:
     hashes = result.source.row_hashes[result.data.rows].astype(np.uint32)
-    samples = (
-        np.unique(hashes[result.model.labels_ == k])[:_SAMPLED_ROWS] for k in result.model.masses_.classes
-    )
-    return [" ".join(f"{row:08x}" for row in sample) for sample in samples]
+    labels = result.model.labels_
+    is_sure = result.of_rows().sets.sum(axis=1) == 1
+    samples = []
+    for k in result.model.masses_.classes:
+        # A row between clusters has a likeliest one too, but was not what the user named.
+        rows = (labels == k) & is_sure if is_sure[labels == k].any() else labels == k
+        samples.append(" ".join(f"{row:08x}" for row in np.unique(hashes[rows])[:_SAMPLED_ROWS]))
+    return samples
 
 
 def _overlap(first: str, second: str) -> float:
@@ -40,21 +46,28 @@ def _overlap(first: str, second: str) -> float:
     return len(ours.intersection(theirs, either)) / max(len(either), 1)
 
 
+def _heir(overlaps: Array, old: int) -> int | None:
+    """The new cluster that an old one has clearly become. After an even split or merger there is none."""
+    new = int(overlaps[old].argmax())
+    rivals = np.concatenate([np.delete(overlaps[old], new), np.delete(overlaps[:, new], old)])
+    return new if overlaps[old, new] > max(_LEAST_OVERLAP, 2 * rivals.max(initial=0)) else None
+
+
 def _follow_rows(texts: Texts, before: Texts, now: Texts) -> Carried:
     typed = dict(text.partition(":")[::2] for text in texts)
-    moved: dict[int, str] = {}
+    overlaps = np.array([[_overlap(old, new) for new in now] for old in before])
+    moved = []
     whole = True
-    for number, sample in enumerate(before, 1):
-        name = typed.get(str(number), "")
-        if name in ("", usual_name(number)):
+    for old in range(len(before)):
+        name = typed.get(str(old + 1), "")
+        if name in ("", usual_name(old + 1)):
             continue
-        overlaps = [_overlap(sample, candidate) for candidate in now]
-        heir = int(np.argmax(overlaps)) + 1
-        if max(overlaps) > 0.5 and heir not in moved:
-            moved[heir] = name
-        else:
+        heir = _heir(overlaps, old)
+        if heir is None:
             whole = False
-    return Carried(tuple(f"{number}:{name}" for number, name in moved.items()) or None, whole)
+        else:
+            moved.append(f"{heir + 1}:{name}")
+    return Carried(tuple(moved) or None, whole)
 
 
 CLUSTER_NAMES = Names(

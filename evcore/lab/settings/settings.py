@@ -68,9 +68,10 @@ class Settings:
 
     def at_their_defaults(self, declared: Iterable[Declared]) -> set[str]:
         """The given keys that say no more than the default. Dropped, they follow other settings again."""
-        given = [control for control in self.in_force(declared) if control.key in self.given]
+        controls = self.in_force(declared)
+        usable = self.review(controls).kept
         # A row that is named is selected, even if it is the usual one.
-        plain = [control for control in given if not control.selects]
+        plain = [control for control in controls if control.key in usable and not control.selects]
         return {control.key for control in plain if self[control] == self.usual(control)}
 
     def review(self, usable: Iterable[Declared], dormant: Iterable[Declared] = ()) -> Review:
