@@ -50,6 +50,7 @@ class Tab:
 
     pending: slow work that a widget asked for. awaited: a link to a file that is not here yet.
     arrived: the settings come from a link or a file, and have not been checked yet.
+    is_entering: no run has finished since the browser came to this address.
     """
 
     browser: Browser
@@ -61,6 +62,7 @@ class Tab:
     pending: Callable[[Any], None] | None = None
     awaited: Address | None = None
     arrived: bool = False
+    is_entering: bool = True
     notes: list[Note] = field(default_factory=list)
     finished_runs: int = 0
 

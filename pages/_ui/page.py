@@ -163,11 +163,13 @@ class Page(Visit):
                 self.messages.error(literal(note.text))
         if remarks := [note.text for note in notes if not note.is_refusal]:
             self.messages.info(literal(" ".join(remarks)))
-        self.signals |= {"query": urlencode(self.end_step(), doseq=True), "runs": tab.finished_runs + 1}
+        query = urlencode(self.end_step(), doseq=True)
+        self.signals |= {"query": query, "entering": tab.is_entering, "runs": tab.finished_runs}
         with self._script:
             component("tab")(key="tab.js", data=self.signals)
         tab.notes.clear()
         tab.arrived = False
+        tab.is_entering = False
         tab.finished_runs += 1
 
 

@@ -42,6 +42,7 @@ class Visit:
         token = link.pop("step", ("",))[-1]
         step = tab.browser.steps.get(token)
         tab.page = self.name
+        tab.is_entering = True
         tab.awaited = None
         tab.step = token if _TOKEN.fullmatch(token) else ""
         if step:
@@ -148,7 +149,7 @@ class Visit:
     def _show(self, link: Address) -> None:
         address = {key: texts for key, texts in link.items() if key != "step"} | {"step": (self.tab.step,)}
         BROWSERS.record(self.tab, address)
-        # Until tab.js has loaded, Streamlit would add an entry to the history; tab.js then sets the address.
-        if self.tab.finished_runs and address != self._address:
+        # On entering a page, Streamlit would add a stray entry to the history. tab.js sets that address.
+        if not self.tab.is_entering and address != self._address:
             st.query_params.from_dict(address)
         self._address = address

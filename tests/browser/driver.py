@@ -15,6 +15,7 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parent.parent.parent
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 LAPTOP = {"width": 1280, "height": 720}
+STILL = "() => document.getAnimations().every(({ playState }) => playState !== 'running')"
 # tab.js counts the runs that have finished, and a chart is busy until it has drawn its latest figure.
 FINISHED = """(before) => Number(document.body.dataset.runs ?? 0) > before
     && document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning'
@@ -87,7 +88,7 @@ class User:
     def __init__(self, browser, address, **options):
         self.address, self.faults = address, []
         self.context = browser.new_context(**{"viewport": LAPTOP} | options)
-        self.context.set_default_timeout(60_000)
+        self.context.set_default_timeout(15_000)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._logged)
@@ -145,6 +146,7 @@ class User:
 
     def choose(self, label, option):
         with self.running():
+            self.page.wait_for_function(STILL)
             self.page.get_by_role("combobox", name=label).first.click()
             self.page.keyboard.type(option)
             self.page.get_by_role("option", name=option).first.click()

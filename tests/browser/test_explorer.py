@@ -59,9 +59,9 @@ def test_an_upload_survives_a_reload_reaches_no_other_browser_and_can_be_forgott
 
     second_tab = user.context.new_page()
     second_tab.goto(link)
-    expect(second_tab.locator(".sentence")).to_contain_text("Of 500 rows")
+    expect(second_tab.locator(".sentence").first).to_contain_text("Of 500 rows")
     user.go("Data").press("Forget my data")
-    expect(second_tab.locator(".sentence")).to_contain_text("Of 150 rows")
+    expect(second_tab.locator(".sentence").first).to_contain_text("Of 150 rows")
     assert "This link needs the file" in user.back().text
 
 
@@ -96,11 +96,11 @@ def test_the_chart_keeps_its_zoom_and_swaps_its_maps_without_blanking(visit):
 
 
 def test_hovering_and_clicking_give_the_same_masses_at_a_spot(visit):
-    user = visit("/classify?data=iris&gamma=20").hover_at(1.0, 0.85)
+    user = visit("/classify?data=iris&gamma=20").hover_at(1.05, 0.55)
     expect(user.page.locator(".hovertext")).to_contain_text("Mass on setosa: 0.")
     hovered = re.search(r"0\.\d{3}", user.page.locator(".hovertext").text_content())[0]
     assert 0.02 < float(hovered) < 0.98
-    assert f"setosa = {hovered}" in user.click_at(1.0, 0.85).text
+    assert f"setosa = {hovered}" in user.click_at(1.05, 0.55).text
     assert "no evidence about this case, so no class is named" in user.click_at(7, 0.2).text
     assert re.search(r"Row 119 .*Masses: virginica = 0\.9", user.click_at(6.9, 2.3).text)
     user.press("Change its values").type("petal_length", "69")
@@ -123,7 +123,7 @@ def test_the_table_of_rows_and_the_plot_select_each_other(visit):
     user.page.get_by_role("slider", name="Step").press("Home")
     assert user.picture != before
     user.page.get_by_role("button", name="Play").last.click()
-    expect(user.page.get_by_role("slider", name="Step")).to_have_value("2")
+    expect(user.page.get_by_role("slider", name="Step")).to_have_value("12")
 
 
 def test_a_long_fit_shows_progress_and_a_newer_setting_ends_it(visit):

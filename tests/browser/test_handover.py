@@ -20,16 +20,16 @@ PENGUINS = DATASETS / "penguins_raw.csv"
 def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
     user = visit("/cluster?data=penguins", color_scheme="dark")
     drawn = user.page.locator(".credal-chart").get_attribute("data-drawn")
-    assert user.download("as SVG").count(b'class="point"') >= 342
+    assert user.download("as SVG").count(b'class="point') >= 342
     picture = Image.open(io.BytesIO(user.download("as PNG"))).convert("RGB")
     assert (picture.width, picture.getpixel((0, 0))) == (3000, (255, 255, 255))
     assert user.unfold("Export").download("Table as CSV").decode("utf-8-sig").startswith("species,island,")
-    assert openpyxl.load_workbook(io.BytesIO(user.download("Excel workbook"))).active.max_row == 345
+    assert openpyxl.load_workbook(io.BytesIO(user.unfold("Export").download("Excel workbook"))).active.max_row == 345
     assert user.page.locator(".credal-chart").get_attribute("data-drawn") == drawn
-    assert b"evcore.ECM(" in user.press("Show the Python").download("Download the script")
+    assert b"evcore.ECM(" in user.unfold("Export").press("Show the Python").download("Download the script")
 
     user.open("/classify?data=iris").press("Include individual rows")
-    assert user.download("as SVG").count(b'class="point"') == 0
+    assert user.download("as SVG").count(b'<path class="point') == 0
 
 
 def test_reports_open_offline_with_live_figures_and_fit_a_phone(visit, tmp_path):

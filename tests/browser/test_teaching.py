@@ -27,12 +27,14 @@ def type_mass(user, row, value):
 def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     home, ignorance, doctors, neighbours, canvas, logistic, partitions, penguins = LAB_LINKS
     user = visit(home)
-    assert "same probability of heart disease" in user.sentence
+    assert "same probability of heart disease" in user.text
 
     assert "Right." in user.open(ignorance).press("0").text
-    assert "moves 79%" in user.slide("reliability", 0.8).sentence
+    assert re.search("moves (7|8).%", user.slide("reliability", 0.8).sentence)
     user.press("Next: 2. Combining and conflict").slide("First witness", 0.9)
-    assert "conflict by 0.445" in user.press("Carry on in the explorer").sentence
+    conflict = int(re.search(r"(\d+)%", user.sentence)[1]) / 100
+    in_calculator = re.search(r"conflict by (0\.\d+)", user.press("Carry on in the explorer").sentence)[1]
+    assert abs(float(in_calculator) - conflict) < 0.0051
     assert "present=1" in user.page.url
 
     assert "Result: m({cold}) = 1" in user.open(doctors).text

@@ -28,7 +28,7 @@ export default function ({ data }) {
   }
   if (JSON.stringify(data) === credalTab.handled) return;
   credalTab.handled = JSON.stringify(data);
-  if (data.runs === 1) history.replaceState(history.state, "", `?${data.query}`);
+  if (data.entering) history.replaceState(history.state, "", `?${data.query}`);
   if (data.scene !== credalTab.scene) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
   credalTab.scene = data.scene;
   if (data.ready) saveReadyFile(data.ready);
