@@ -41,7 +41,7 @@ class Student:
         drawn = False
         while not (message := ForwardMsg.FromString(await self._socket.recv())).HasField("script_finished"):
             element = message.delta.new_element
-            drawn |= element.HasField("bidi_component")
+            drawn |= element.bidi_component.component_name == "credal_chart"
             self.errors += element.HasField("exception") or element.HasField("alert")
             if element.HasField("slider"):
                 self._sliders[element.slider.label.split()[0]] = element.slider.id

@@ -64,20 +64,20 @@ def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
     steps = {
         "upload": _timed(user.upload, ("large.csv", _csv(*four(100_000)))),
         "Cluster": _timed(user.go, "Cluster"),
-        "move δ": _timed(user.slide, "Outlier distance", -1),
+        "move δ": _timed(user.slide, "Outlier distance", 0.3),
         "EVCLUS": _timed(user.choose, "Method", "Dissimilarities"),
         "Classify": _timed(user.go, "Classify"),
-        "move γ": _timed(user.slide, "Fading with distance", 1),
+        "move γ": _timed(user.slide, "Fading with distance", 0.7),
     }
     yield (
-        "100,000 uploaded rows in the app, with 0.5 s of waiting to settle in each",
+        "100,000 uploaded rows in the app",
         ", ".join(f"{name} {took}" for name, took in steps.items()),
         "usable",
     )
     user.go("Data").upload(("many.csv", _csv(*many_clusters(2)))).go("Cluster").choose(
         "Method", "Dissimilarities"
     )
-    user.press("More settings").press("Type exact values")
+    user.unfold("More settings").press("Type exact values")
     yield (
         "20,000 uploaded rows in 200 clusters, in the app",
         f"{_timed(user.type, 'Clusters (c)', '200')}: “{user.sentence}”",

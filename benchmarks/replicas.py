@@ -12,7 +12,7 @@ from benchmarks.timing import Row
 from tests.browser.driver import ROOT, User, chromium, free_port, serving
 
 USERS = 8
-_WORK = "Upload, fit and download through nginx to two replicas"
+_WORK = "Upload, fit, reload and download through nginx to two replicas"
 
 
 def measure() -> Iterator[Row]:
@@ -40,9 +40,8 @@ def measure() -> Iterator[Row]:
         browser, served = stack.enter_context(chromium()), 0
         for number in range(USERS):
             user = User(browser, f"http://127.0.0.1:{port}").open("/data")
-            user.upload(("mine.csv", f"x,user{number}\n1,1\n2,4\n8,2\n9,5\n".encode())).go("Cluster").press(
-                "Export"
-            )
+            user.upload(("mine.csv", f"x,user{number}\n1,1\n2,4\n8,2\n9,5\n".encode()))
+            user.go("Cluster").reload().unfold("Export")
             served += f"user{number}".encode() in user.download("Table as CSV")
             user.context.close()
         replicas = len(set((folder / "access").read_text().split()))

@@ -16,10 +16,10 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.timing import Row, duration, four
 from evcore import EVCLUS
 from evcore._types import Array
-from evcore.analysis.segmentation import ask_segmentation
-from evcore.analysis.settings import Form
 from evcore.data.examples import BRAIN_IMAGES, FOLDER
 from evcore.data.images import read_images
+from evcore.lab.settings.settings import Settings
+from pages._tools import segmentation
 
 
 def many_clusters(n_features: int) -> tuple[Array, Array]:
@@ -45,7 +45,10 @@ def _segment() -> tuple[float, str]:
         Image.open(FOLDER / name).resize((2000, 2000)).save(buffer := io.BytesIO(), "PNG")
         files[name] = buffer.getvalue()
     start = time.perf_counter()
-    assert ask_segmentation(Form(), read_images(files)).winners.size == 4_000_000
+    channels = read_images(files)
+    inside = segmentation.pixels_inside(Settings(), channels)
+    found = segmentation.segment(segmentation.set_up(Settings(), channels, inside), channels, inside)
+    assert found.winners.size == 4_000_000
     return time.perf_counter() - start, ""
 
 

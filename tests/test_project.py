@@ -13,6 +13,7 @@ import pytest
 
 import evcore
 from evcore.lab.tasks import TASKS
+from tests import link_keys
 from tests.support import ROOT
 
 # A folder may import its own modules and those of a lower number.
@@ -99,6 +100,10 @@ def test_the_manuals_examples_run(page, monkeypatch):
     for example in examples:
         exec(example, names)
     assert "model" in names
+
+
+def test_the_manuals_link_keys_are_the_declared_ones():
+    assert link_keys.PAGE.read_text(encoding="utf-8") == link_keys.written(), "Run: python -m tests.link_keys"
 
 
 def test_the_manuals_links_lead_somewhere():

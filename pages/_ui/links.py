@@ -14,7 +14,7 @@ from pages._ui.browsers import Address, Note, Tab
 PRESENT = Flag("present", "Presenting", "A larger picture and type, without the exports.", default=False)
 WITH_ROWS = Flag(
     "with_rows",
-    "Include individual rows",
+    "Individual rows in downloads",
     "Turn this off when the rows are people, or otherwise confidential. Reports, cases, scripts and figures "
     "then leave them out, and the tables of results are withheld.",
     default=True,

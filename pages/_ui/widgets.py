@@ -148,7 +148,7 @@ def _table(
         store(cells)
 
     def width(texts: Sequence[str]) -> int:
-        return min(max(64, 22 + _PIXELS_A_LETTER * max(map(len, texts))), 190)
+        return min(max(64, 36 + _PIXELS_A_LETTER * max(map(len, texts))), 190)
 
     table = pd.DataFrame([row[: len(columns)] for row in start]).rename(columns=str)
     table.insert(0, "name", rows)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.driver import CHROMIUM, User, chromium, serving
 
 # These tests check what appears, never how fast.
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")

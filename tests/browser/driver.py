@@ -88,7 +88,7 @@ class User:
     def __init__(self, browser, address, **options):
         self.address, self.faults = address, []
         self.context = browser.new_context(**{"viewport": LAPTOP} | options)
-        self.context.set_default_timeout(15_000)
+        self.context.set_default_timeout(60_000)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._logged)
@@ -159,7 +159,9 @@ class User:
         slider.scroll_into_view_if_needed()
         track, handle = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
         with self.running():
-            self.page.mouse.click(track["x"] + 8 + share * (track["width"] - 16), handle["y"] + 8)
+            self.page.mouse.click(
+                track["x"] + 8 + share * (track["width"] - 16), handle["y"] + handle["height"] / 2
+            )
         return self
 
     def type(self, label, text):

@@ -24,11 +24,14 @@ def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
     picture = Image.open(io.BytesIO(user.download("as PNG"))).convert("RGB")
     assert (picture.width, picture.getpixel((0, 0))) == (3000, (255, 255, 255))
     assert user.unfold("Export").download("Table as CSV").decode("utf-8-sig").startswith("species,island,")
-    assert openpyxl.load_workbook(io.BytesIO(user.unfold("Export").download("Excel workbook"))).active.max_row == 345
+    assert (
+        openpyxl.load_workbook(io.BytesIO(user.unfold("Export").download("Excel workbook"))).active.max_row
+        == 345
+    )
     assert user.page.locator(".credal-chart").get_attribute("data-drawn") == drawn
     assert b"evcore.ECM(" in user.unfold("Export").press("Show the Python").download("Download the script")
 
-    user.open("/classify?data=iris").press("Include individual rows")
+    user.open("/classify?data=iris").press("Individual rows in downloads")
     assert user.download("as SVG").count(b'<path class="point') == 0
 
 

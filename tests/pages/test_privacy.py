@@ -49,14 +49,14 @@ def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeyp
 
 def test_the_switch_reaches_every_download_on_the_page(visit):
     user = visit("/data").upload(("people.csv", PEOPLE.to_csv(index=False).encode())).go("/classify")
-    user.click_at(0, 0, position=24).set("Include individual rows", False)
+    user.click_at(0, 0, position=24).set("Individual rows in downloads", False)
     assert [chart["downloads"] for chart in user.screen.charts] == ["without rows"]
     assert user.buttons["Table as CSV"].disabled and user.buttons["Table as Excel workbook"].disabled
     for label in ("Download report", "Download this case"):
         assert "secret" not in body(user.download(label))
     assert user.view("explain").screen.charts[0]["downloads"] == "none"
     assert "even with rows turned off" in " ".join(caption.value for caption in user.app.caption)
-    assert user.reload()["Include individual rows"] is False
+    assert user.reload()["Individual rows in downloads"] is False
 
 
 def test_a_link_to_an_upload_holds_no_names_or_values(visit):

@@ -1,6 +1,7 @@
 // One Plotly chart that is updated in place, so that it keeps its zoom and never blanks.
 
 const STEP_MS = 450;
+const NOTE_ROOM = 30;
 const charts = new WeakMap();
 
 function loadPlotly(path) {
@@ -105,7 +106,7 @@ class Chart {
     if (innerWidth <= PHONE) stack(layout, step.data);
     else if (this.data.large) {
       const top = this.plot.getBoundingClientRect().top + document.querySelector("[data-testid=stMain]").scrollTop;
-      const free = innerHeight - top - (step.name ? 60 : 16);
+      const free = innerHeight - top - (step.name ? 60 : 16) - NOTE_ROOM;
       layout.font.size = this.width > 800 ? 18 : 15;
       // A picture further down the page is scrolled to, and may then fill the window.
       layout.height = free > 250 ? free : Math.min(1.25 * layout.height, innerHeight - 80);
