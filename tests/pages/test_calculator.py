@@ -42,6 +42,11 @@ def test_typed_masses_outlive_a_larger_frame_and_more_sources():
     assert len(calculated(sources=4).sources) == 4
 
 
+def test_a_discount_belongs_to_one_source():
+    first, second = calculated(discount1=0.5).sources
+    assert (first.mass("butler"), second.mass(["cook", "gardener"])) == (0.3, 0.5)
+
+
 def test_conditioning_contextual_discounting_and_latex():
     found = calculated(frame="R&D, 50%, x_1", contextual=True, discount1_2=0.5, given=[2, 3])
     assert found.sources[0].mass(["R&D", "50%"]) == pytest.approx(0.3)

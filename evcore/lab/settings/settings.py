@@ -117,7 +117,7 @@ class Settings:
     def _key_held(self, control: Control[Any]) -> str:
         """The key under which the control's value is given, or "". A family's members can change places."""
         own = self.given.get(control.key)
-        if not control.family or (own and own.owner is None):
+        if not (control.family and control.owner) or (own and own.owner is None):
             return control.key if own else ""
         siblings = [key for key in self.given if re.fullmatch(control.family, key)]
         return next((key for key in siblings if self.given[key].owner == self._owner(control)), "")
