@@ -5,7 +5,7 @@ Nothing is remembered unless a caller opens `caching(store)`: the app does, the 
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -91,9 +91,9 @@ class Store:
                     self._entries[owner, key] = (value, size)
         return value
 
-    def forget(self, owner: str) -> None:
+    def keep_only(self, owners: Container[str]) -> None:
         with self._lock:
-            for key in [key for key in self._entries if key[0] == owner]:
+            for key in [key for key in self._entries if key[0] not in owners]:
                 del self._entries[key]
 
 

@@ -20,6 +20,7 @@ with page("images") as ui:
     needed = ui.given[FILES.key].texts if FILES.key in ui.given else ()
     if missing := [name for name in needed if name not in channels.files]:
         ui.messages.info(literal(f"This link needs the images {', '.join(missing)}. Upload them below."))
+        ui.messages.button("Ignore this link", on_click=ui.unset, args=list(ui.given))
     else:
         ui.amend(ui.workspace.without("images", FILES.key))
     if own and not missing:

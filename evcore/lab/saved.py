@@ -34,10 +34,11 @@ _MAX_DESCRIPTION_BYTES = 50 * MEGABYTE
 
 @dataclass(frozen=True)
 class Saved:
-    """task: the page that it was saved from."""
+    """task: the page that it was saved from. notes: on what could not be used as it was."""
 
     task: str
     workspace: Workspace
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
     saved = read_saved(source if isinstance(source, bytes) else Path(source).read_bytes())
     task = TASKS[saved.task]
     result = task.fit(task.set_up(saved.workspace.columns(saved.task)))
-    for problem in result.problems():
+    for problem in (*saved.notes, *result.problems()):
         warnings.warn(f"Part of the saved analysis was not used. {problem}", FitWarning, stacklevel=2)
     return Opened(result.model, result.data)
 
@@ -142,14 +143,13 @@ def read_saved(content: bytes) -> Saved:
         )
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            saved = _read(archive)
+            return _read(archive)
     except InputError:
         raise
     except Exception as error:  # ZIP, JSON and Parquet each fail in many ways, and all mean the same here.
         raise InputError(
             f"This is not a saved analysis, or it is damaged. Open an intact {SUFFIX} file."
         ) from error
-    return replace(saved, workspace=_without_defaults(saved.workspace))
 
 
 def _read(archive: zipfile.ZipFile) -> Saved:
@@ -169,7 +169,14 @@ def _read(archive: zipfile.ZipFile) -> Saved:
     _require(about["task"] in TASKS)
     table = _source(archive, "table", about["table"])
     read = _version_1 if about["version"] == 1 else _version_2
-    return Saved(about["task"], _on_its_own_table(read(archive, about, table), table))
+    workspace = read(archive, about, table)
+    notes = [f"There is no page “{scope[:40]}” to take settings." for scope in workspace.unknown_scopes]
+    if workspace.source.digest != table.digest:
+        if workspace.own:
+            notes.append(f"“{table.title}” has changed since this was saved, so its results may differ.")
+        else:
+            workspace = _as_own_table(workspace, table)
+    return Saved(about["task"], _without_defaults(workspace), notes)
 
 
 def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
@@ -199,10 +206,8 @@ def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
     )
 
 
-def _on_its_own_table(workspace: Workspace, table: Source) -> Workspace:
-    """If an example or a generator no longer gives the saved rows, those become the user's own table."""
-    if workspace.source.digest == table.digest:
-        return workspace
+def _as_own_table(workspace: Workspace, table: Source) -> Workspace:
+    """For saved rows that their example or generator no longer gives."""
     moved = replace(workspace.without_own_table(), choice=OWN, own=table)
     for task in TASKS:
         moved = moved.with_given(task, workspace.given(task))
@@ -221,6 +226,7 @@ def _texts(values: Any) -> Texts:
 
 
 def _given(values: Mapping[str, Any]) -> Given:
+    _require(all(each["value"] for each in values.values()))
     return {
         key: Value(_texts(each["value"]), None if each["set_for"] is None else _texts(each["set_for"]))
         for key, each in values.items()

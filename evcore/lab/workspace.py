@@ -7,13 +7,14 @@ from typing import Any
 
 from evcore._cache import digest
 from evcore.lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
-from evcore.lab.inputs.source import Source, named_source
+from evcore.lab.inputs.source import NAMED_SOURCES, Source, named_source
 from evcore.lab.settings.settings import unknown_keys
 from evcore.lab.settings.values import Given, as_given
 
 OWN = "own"
 # Pages whose settings are kept apart for each table. All of them share its "columns" settings.
 TABLE_PAGES = ("data", "classify", "cluster", "labels")
+_OWN_IMAGES = "images/own"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +92,14 @@ class Workspace:
         if page in TABLE_PAGES and page != "data":
             return f"{self.choice}/{page}"
         if page == "images" and self.images and self.images_in_use:
-            return "images/own"
+            return _OWN_IMAGES
         return page
+
+    @property
+    def unknown_scopes(self) -> list[str]:
+        """Those that look like a table's, but name no table or none of its pages."""
+        known = {f"{table}/{page}" for table in (OWN, *NAMED_SOURCES) for page in ("columns", *TABLE_PAGES)}
+        return [scope for scope in self.settings if "/" in scope and scope not in (*known, _OWN_IMAGES)]
 
     def without_own_table(self) -> "Workspace":
         """The user's table gone, with all that was set for it."""

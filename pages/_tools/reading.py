@@ -132,8 +132,6 @@ def fingerprint(file: File) -> str:
 
 def read(file: File, given: Given) -> Source:
     reading = Reading(given=given, sheets=sheet_names(file.content) if SHEET.key in given else ())
-    for problem in reading.review(READING_CONTROLS).unusable.values():
-        raise InputError(problem)
     keywords = {name: control.values[reading[control]] for name, control in _KEYWORDS.items()}
     keywords["sheet"] = None if reading[SHEET] == _AUTO else SHEET.describe(reading[SHEET], reading)
     if not file.is_file:

@@ -62,7 +62,7 @@ def paste_box(ui: Page) -> None:
 def admit(ui: Page, workspace: Workspace) -> None:
     """Change to a workspace that holds more, if the server has room for it."""
     BROWSERS.admit(ui.tab, workspace)
-    ui.change(workspace)
+    ui.change(ui.workspace)
 
 
 def take_file(ui: Page, files: list[File]) -> None:
@@ -70,8 +70,15 @@ def take_file(ui: Page, files: list[File]) -> None:
     if file.name.lower().endswith(SUFFIX):
         take_saved(ui, files)
     else:
-        link = ui.tab.awaited or {}
-        _take_table(ui, file, links.reading_of(link) if _is_the_linked_file(ui, file) else {})
+        _take_table(ui, file, _linked_reading(ui, file) if _is_the_linked_file(ui, file) else {})
+
+
+def _linked_reading(ui: Page, file: File) -> Given:
+    linked = reading.Reading(given=links.reading_of(ui.tab.awaited or {}), sheets=sheet_names(file.content))
+    review = linked.review(reading.READING_CONTROLS)
+    for reason in review.unusable.values():
+        ui.tell(f"{reason} Its default stands in.")
+    return review.kept
 
 
 def take_saved(ui: Page, files: list[File]) -> None:
@@ -82,6 +89,8 @@ def take_saved(ui: Page, files: list[File]) -> None:
         **as_given(ui.display_link),
     }
     admit(ui, saved.workspace.with_given("display", display))
+    for note in saved.notes:
+        ui.tell(note)
     ui.tab.awaited = None
     ui.tab.arrived = True
     ui.go_to(saved.task)
@@ -89,7 +98,7 @@ def take_saved(ui: Page, files: list[File]) -> None:
 
 def _take_table(ui: Page, file: File, given: Given) -> None:
     before = ui.workspace
-    BROWSERS.admit(ui.tab, replace(before, own=None, upload=file, refusal=None))
+    BROWSERS.require_room(ui.tab, replace(before, own=None, upload=file, refusal=None))
     try:
         source = reading.read(file, given)
         reading.require_a_table(source.table)
@@ -100,19 +109,21 @@ def _take_table(ui: Page, file: File, given: Given) -> None:
         may_be_matrix = reading.is_matrix_fault(error) or _reading(before, file).may_be_matrix
         admit(ui, replace(before, refusal=Refusal(message, file, given, may_be_matrix)))
         return
-    is_related = before.own is None or _share_columns(before.own, source)
+    is_related = before.own is None or file is before.upload or _share_most_columns(before.own, source)
     kept = before if is_related else before.without_own_table()
     admit(ui, replace(kept, choice=OWN, own=source, upload=file, refusal=None))
     if kept.settings != before.settings or kept.new_cases != before.new_cases:
-        ui.tell("This table shares no column with your last one, so its settings start afresh.")
+        ui.tell("This table has other columns than your last one, so its settings start afresh.")
     if ui.tab.awaited:
         _follow_awaited_link(ui, file)
 
 
-def _share_columns(first: Source, second: Source) -> bool:
+def _share_most_columns(first: Source, second: Source) -> bool:
     if first.table.is_matrix or second.table.is_matrix:
         return first.table.is_matrix == second.table.is_matrix
-    return not set(first.table.frame).isdisjoint(second.table.frame)
+    ours = set(first.table.frame)
+    theirs = set(second.table.frame)
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
 
 def _is_the_linked_file(ui: Page, file: File) -> bool:
@@ -202,7 +213,6 @@ def forget_button(ui: Page) -> None:
         page.signals["forgotten"] = True
         page.tell("The server has forgotten your files, and all that you had set.")
 
-    earlier = [step.workspace for step in list(ui.tab.browser.steps.values())]
-    if any(workspace.uploads for workspace in (ui.workspace, *earlier)):
+    if ui.tab.browser.holds_files:
         help_ = "Removes your files and settings from the server's memory, in every tab. Back cannot undo it."
         st.button("Forget my data", icon=":material/delete:", on_click=ui.later, args=[forget], help=help_)

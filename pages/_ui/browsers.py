@@ -14,6 +14,8 @@ from evcore.lab.workspace import File, Workspace
 from evcore.limits import MEGABYTE, limit
 
 Address = dict[str, Texts]
+# The owner of cached results on the examples.
+SHARED = ""
 TAB_SECONDS = 120
 BROWSER_SECONDS = 3600
 _MAX_STEPS = 200
@@ -42,6 +44,15 @@ class Browser:
     latest: Workspace = field(default_factory=Workspace)
     steps: dict[str, Step] = field(default_factory=dict)
     tabs: list["Tab"] = field(default_factory=list)
+
+    @property
+    def workspaces(self) -> list[Workspace]:
+        of_steps = [step.workspace for step in list(self.steps.values())]
+        return [self.latest, *of_steps, *(tab.workspace for tab in self.tabs)]
+
+    @property
+    def holds_files(self) -> bool:
+        return any(workspace.uploads for workspace in self.workspaces)
 
 
 @dataclass(eq=False)
@@ -91,6 +102,8 @@ class Browsers:
 
     def record(self, tab: Tab, address: Address) -> None:
         with self._lock:
+            if tab not in tab.browser.tabs:  # Another tab has had everything forgotten meanwhile.
+                return
             steps = tab.browser.steps
             earlier = steps.pop(tab.step, None)
             others = [each for each in earlier.addresses if each != address] if earlier else []
@@ -114,7 +127,10 @@ class Browsers:
             del self._browsers[browser.key]
         browser.latest = Workspace()
         browser.steps.clear()
-        self.store.forget(browser.key)
+        self._drop_orphaned_results()
+
+    def _drop_orphaned_results(self) -> None:
+        self.store.keep_only({SHARED, *(key for key, each in self._browsers.items() if each.holds_files)})
 
     def _end(self, tab: Tab) -> None:
         tab.browser.tabs.remove(tab)
@@ -135,6 +151,7 @@ class Browsers:
             for browser in list(self._browsers.values()):
                 if now - browser.seen >= BROWSER_SECONDS:
                     self._empty(browser)
+            self._drop_orphaned_results()
             has_let_go = len(self._browsers) + len(self._tabs) < count
         if has_let_go:
             gc.collect()  # A session is full of cycles, and nothing else may trigger a collection for hours.
@@ -143,28 +160,39 @@ class Browsers:
     def _tabs(self) -> list[Tab]:
         return [tab for browser in self._browsers.values() for tab in browser.tabs]
 
-    def admit(self, tab: Tab, workspace: Workspace) -> None:
-        """Make room for a tab's new workspace, at the cost of those who have left, and then of Back."""
+    def require_room(self, tab: Tab, workspace: Workspace) -> None:
+        """Refuse a workspace that does not fit beside those of the other open tabs."""
         budget = limit("SESSIONS_MB") * MEGABYTE
         with self._lock:
-            others = [each for each in self._tabs if each is not tab and self._is_open(each.session)]
-            in_use = [workspace, *(each.workspace for each in others)]
-            if _size(in_use) > budget:
+            if _size([workspace, *(each.workspace for each in self._open_beside(tab))]) > budget:
                 raise _no_room(_size([workspace]), budget)
-            present = {tab.browser, *(each.browser for each in others)}
-            left = [browser for browser in self._browsers.values() if browser not in present]
+
+    def _open_beside(self, tab: Tab) -> list[Tab]:
+        return [each for each in self._tabs if each is not tab and self._is_open(each.session)]
+
+    def admit(self, tab: Tab, workspace: Workspace) -> None:
+        """Give a tab a new workspace, at the cost of those who have left, and then of Back."""
+        budget = limit("SESSIONS_MB") * MEGABYTE
+        with self._lock:
+            self.require_room(tab, workspace)
+            if tab not in tab.browser.tabs:
+                return
+            tab.workspace = workspace
+            open_tabs = [tab, *self._open_beside(tab)]
+            present = {each.browser for each in open_tabs}
+            left = [each for each in self._browsers.values() if each not in present and each.holds_files]
             for browser in sorted(left, key=lambda browser: browser.seen):
-                if self._held(tab, workspace) > budget and _size(_workspaces(browser, tab)):
+                if self._held > budget:
                     self._empty(browser)
-            if self._held(tab, workspace) > budget:
-                self._keep_only(in_use, [tab, *others])
+            if self._held > budget:
+                self._keep_only(open_tabs)
 
-    def _held(self, tab: Tab, workspace: Workspace) -> int:
-        kept = [each for browser in self._browsers.values() for each in _workspaces(browser, tab)]
-        return _size([workspace, *kept])
+    @property
+    def _held(self) -> int:
+        return _size(each for browser in self._browsers.values() for each in browser.workspaces)
 
-    def _keep_only(self, in_use: list[Workspace], open_tabs: list[Tab]) -> None:
-        wanted = {upload for workspace in in_use for upload in workspace.uploads}
+    def _keep_only(self, open_tabs: list[Tab]) -> None:
+        wanted = {upload for tab in open_tabs for upload in tab.workspace.uploads}
         for tab in self._tabs:
             if tab not in open_tabs:
                 self._end(tab)
@@ -177,18 +205,9 @@ class Browsers:
                 browser.latest = Workspace()
 
 
-def _workspaces(browser: Browser, but_for: Tab) -> list[Workspace]:
-    of_tabs = [tab.workspace for tab in browser.tabs if tab is not but_for]
-    return [browser.latest, *of_tabs, *(step.workspace for step in browser.steps.values())]
-
-
 def _size(workspaces: Iterable[Workspace]) -> int:
     uploads = {upload for workspace in workspaces for upload in workspace.uploads}
-    return (
-        bytes_held([each.content if isinstance(each, File) else each.table for each in uploads])
-        if uploads
-        else 0
-    )
+    return bytes_held([each.content if isinstance(each, File) else each.table for each in uploads])
 
 
 def _no_room(needed: int, budget: int) -> TooLargeError:

@@ -8,6 +8,8 @@ from evcore.lab.settings.controls import Flag
 from evcore.lab.settings.settings import unknown_keys
 from evcore.lab.settings.values import Given, as_given
 from evcore.lab.workspace import OWN, TABLE_PAGES, Workspace
+from pages._controls import CONTROLS
+from pages._tools.preview import WAY
 from pages._tools.reading import READING_CONTROLS
 from pages._ui.browsers import Address, Note, Tab
 
@@ -30,12 +32,22 @@ LINKED_DISPLAY = (PRESENT, WITH_ROWS)
 _NAMES_THE_TABLE = ("data", "file", "digest")
 
 
+def in_a_new_tab(page: str, link: Address) -> Address:
+    """A link with settings stands alone: it does not act on whatever the browser last worked on."""
+    if not link:
+        return link
+    names_no_table = page in TABLE_PAGES and not {"data", "file"} & link.keys()
+    has_settings = unknown_keys(link, (*LINKED_DISPLAY, WAY))
+    table: Address = {"data": (Workspace.choice,)} if names_no_table and has_settings else {}
+    return {PRESENT.key: ("0",), **table, **link}
+
+
 def follow(tab: Tab, page: str, link: Address) -> None:
     """Take on a link's settings, or wait for the file that it needs."""
     rest = {key: link[key] for key in unknown_keys(link, LINKED_DISPLAY)}
     workspace = tab.workspace.changed("display", **{key: link[key] for key in link if key not in rest})
     tab.workspace = workspace
-    tab.arrived = True
+    tab.arrived |= bool(link)
     if not rest:
         return
     if page == "images":
@@ -77,12 +89,13 @@ def apply(tab: Tab, page: str, link: Address) -> None:
         if len(page_keys) == len(link):
             others = unknown_keys(before, DATA_CONTROLS)
             given |= {key: value for key, value in before.items() if key not in others}
-        given = {
-            key: given[key] for key in unknown_keys(given, READING_CONTROLS) if key not in _NAMES_THE_TABLE
-        }
+        kept = unknown_keys(given, READING_CONTROLS if "file" in link else ())
+        given = {key: given[key] for key in kept if key not in _NAMES_THE_TABLE}
 
     withheld = link.get("withheld", ())
-    given |= {key: before[key] for key in withheld if key in before}
+    if withheld:
+        public = unknown_keys(before, [each for each in CONTROLS[page] if each.private])
+        given |= {key: value for key, value in before.items() if key not in public}
     if not set(withheld) <= set(before):
         tab.notes.append(
             Note("The sender's own names or typed values stay out of links: ask for the saved analysis.")

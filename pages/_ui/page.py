@@ -17,6 +17,7 @@ from evcore.lab.settings.controls import Control, Declared
 from evcore.lab.settings.settings import Settings
 from evcore.lab.settings.values import encode
 from pages._ui import widgets
+from pages._ui.browsers import SHARED
 from pages._ui.links import EXACT, PRESENT, WITH_ROWS
 from pages._ui.server import asset, component
 from pages._ui.sessions import BROWSERS
@@ -183,7 +184,7 @@ def page(name: str) -> Iterator[Page]:
         if ui.presenting:
             st.html(f"<style>{asset('presenting.css')}</style>")
         # Results on the examples are shared by all. Those on a browser's own files go when the files go.
-        owner = ui.tab.browser.key if ui.workspace.uploads else ""
+        owner = ui.tab.browser.key if ui.workspace.uploads else SHARED
         with caching(BROWSERS.store, owner), ui.body, ui.refusals():
             yield ui
     ui.close()

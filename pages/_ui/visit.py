@@ -19,6 +19,7 @@ from pages._ui.browsers import Address, Note
 from pages._ui.sessions import BROWSERS, current_tab
 
 S = TypeVar("S", bound=Settings)
+_MAX_SPELT_OUT = 150
 _TOKEN = re.compile(r"[0-9a-f]{8}")
 
 
@@ -41,17 +42,20 @@ class Visit:
         link = dict(self._address)
         token = link.pop("step", ("",))[-1]
         step = tab.browser.steps.get(token)
+        is_new_tab = not tab.page
+        rows_were_off = not self.display[links.WITH_ROWS]
         tab.page = self.name
         tab.is_entering = True
         tab.awaited = None
         tab.step = token if _TOKEN.fullmatch(token) else ""
         if step:
             tab.workspace = step.workspace
-            if step.page == self.name and self._address in step.addresses:
-                return
-            tab.step = ""
-        if link:
-            links.follow(tab, self.name, link)
+        if not (step and step.page == self.name and self._address in step.addresses):
+            tab.step = "" if step else tab.step
+            links.follow(tab, self.name, links.in_a_new_tab(self.name, link) if is_new_tab else link)
+        # An older address must not let the rows out again unnoticed.
+        if is_new_tab and rows_were_off:
+            self.amend(self.workspace.changed("display", **{links.WITH_ROWS.key: False}))
 
     @property
     def workspace(self) -> Workspace:
@@ -103,7 +107,9 @@ class Visit:
             usual = settings.at_their_defaults(controls)
             self.amend(self.workspace.without(self.name, *usual))
             settings = replace(settings, given=self.given)
-        self.link |= settings.spelt_out(controls)
+        spelt_out = settings.spelt_out(controls)
+        # A default list of hundreds of columns would make the address too long for a proxy.
+        self.link |= {key: texts for key, texts in spelt_out.items() if len(texts) <= _MAX_SPELT_OUT}
         return settings
 
     def _take(self, settings: S, review: Review, scope: str) -> S:
@@ -140,7 +146,7 @@ class Visit:
         link = self.link | {key: value.texts for key, value in given.items() if key not in self.link}
         if self.keeps_private:
             public = unknown_keys(link, [each for each in CONTROLS[self.name] if each.private])
-            withheld = tuple(key for key in given if key not in public)
+            withheld = tuple(key for key in given if key not in public)[:_MAX_SPELT_OUT]
             link = {key: link[key] for key in public} | ({"withheld": withheld} if withheld else {})
         self.tab.step = self.tab.step or secrets.token_hex(4)
         self._show(link | self.display_link)

@@ -54,7 +54,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert "Errors are counted against" in user.press("6. Doubtful labels").slide("mean doubt", 0.9).text
 
     assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
-    assert "conflict" in user.press("8. Dissimilarity as conflict").sentence
+    assert "Pale blocks" in user.press("8. Dissimilarity as conflict").sentence
 
     user.open(penguins).press("Evaluate").press("How many clusters?").press("Explain")
     user.press("Set δ by a share of outliers").choose("List", "Outliers")

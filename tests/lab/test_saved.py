@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from evcore import InputError, TooLargeError, open_analysis
+from evcore import FitWarning, InputError, TooLargeError, open_analysis
 from evcore.lab.inputs.source import example
 from evcore.lab.saved import read_saved, save
 from evcore.lab.workspace import OWN, Workspace
@@ -90,3 +90,17 @@ def test_an_example_that_has_changed_since_opens_as_the_users_own_table():
     old_iris = replace(example("iris"), table=uploaded(dataset("iris")[:100]).table)
     content = rewritten({"table.parquet": old_iris.table.frame.to_parquet()}, choice="iris", settings={})
     assert len(open_analysis(content).data.X) == 100
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [
+        ({"own/clustr": {"c": {"value": ["2"], "set_for": None}}}, "no page “own/clustr”"),
+        ({"own/cluster": {"delta": {"value": ["2"], "set_for": ["x"]}}}, "was reset"),
+    ],
+)
+def test_settings_that_were_edited_past_use_are_reported(settings, told):
+    with pytest.warns(FitWarning, match=told):
+        open_analysis(rewritten(settings=settings))
+    with pytest.raises(InputError, match="damaged"):
+        open_analysis(rewritten(settings={"own/cluster": {"c": {"value": [], "set_for": None}}}))

@@ -29,7 +29,7 @@ class Server:
         own = Source("own", Table(pd.DataFrame({"x": [1.0]})))
         workspace = Workspace(OWN, own, File("own", bytes(int(megabytes * 1e6))))
         self.browsers.admit(tab, workspace)
-        tab.workspace, tab.step = workspace, str(len(tab.browser.steps))
+        tab.step = str(len(tab.browser.steps))
         self.browsers.record(tab, {})
         return weakref.ref(workspace.upload)
 
@@ -80,8 +80,11 @@ def test_files_that_only_back_could_reach_give_way_to_a_new_one(server):
 def test_forgetting_ends_the_browsers_other_tabs_and_spares_other_browsers(server):
     tab = server.arrive("ann")
     ours, theirs = server.upload(tab, 1), server.upload(server.arrive("bob"), 1)
-    assert server.arrive("ann", "second tab").workspace.own
+    second = server.arrive("ann", "second tab")
+    assert second.workspace.own
     server.browsers.forget(tab)
+    server.upload(second, 1)
+    assert not tab.browser.holds_files
     assert (ours(), bool(theirs()), server.closed) == (None, True, ["second tab"])
 
 
@@ -95,8 +98,12 @@ def test_the_control_forgets_an_upload_at_once(visit):
     assert "This link needs the file" in user.open(link).messages
 
 
-def test_an_upload_past_the_budget_is_refused_and_changes_nothing(visit, monkeypatch):
+def test_an_upload_past_the_budget_is_refused_and_costs_nobody_anything(visit, monkeypatch):
     monkeypatch.setenv("EVCORE_SESSIONS_MB", "1")
+    leaver = visit("/data").upload(("left.csv", b"x,y\n" + b"1.5,2\n3.5,1\n" * 7_500))
+    leaver.tab.session = "gone"
+    monkeypatch.setattr(BROWSERS, "_is_open", "gone".__ne__)
     user = visit("/data").upload(DATASETS / "wine.csv").upload(("big.csv", b"x,y\n" + b"1,2\n" * 200_000))
     assert "keeps 1 MB for all users together" in user.messages
     assert "wine.csv: 178" in user.sentence
+    assert "left.csv: 15,000" in leaver.reload().sentence

@@ -68,3 +68,16 @@ def test_a_link_to_an_upload_holds_no_names_or_values(visit):
     assert np.all([word in held for word in secrets])
     assert [word for word in secrets if word in user.url] == []
     assert "ask for the saved analysis" in visit(user.url).upload(DATASETS / "penguins_raw.csv").messages
+
+
+def test_an_older_address_does_not_turn_the_rows_back_on(visit):
+    user = visit("/data").upload(DATASETS / "wine.csv").go("/cluster")
+    link = user.url
+    assert user.set("Individual rows in downloads", False).open(link)["Individual rows in downloads"] is False
+
+
+def test_a_report_without_rows_does_not_profile_a_category_of_one():
+    table = dataset("iris").assign(ward=["Lonely"] + ["North", "South"] * 74 + ["North"])
+    result = from_link("cluster", {"features": ["c1", "c3", "c6"]}, uploaded(table))
+    assert "Lonely" in body(report.report(result))
+    assert "Lonely" not in body(report.report(result, with_rows=False))

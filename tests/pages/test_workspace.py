@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -289,3 +290,46 @@ def test_a_control_settles_a_refusal(visit):
     user.upload(("m.csv", b",a,b,c\na,0,2,5\nb,3,0,4\nc,5,4,0\n"))
     assert "dissimilarities of 3 objects" in user.set("Average opposite cells", True).sentence
     assert visit("/data").upload(CASES / "awkward_names.csv").messages == ""
+
+
+def test_reading_the_same_file_another_way_keeps_its_settings(visit):
+    user = visit("/data").upload(CUSTOMERS).go("/cluster").set("Clusters (c)", 5).go("/data")
+    assert user.set("First row", "data").set("First row", "auto").go("/cluster")["Clusters (c)"] == 5
+
+
+def test_names_do_not_pass_to_a_table_that_only_shares_a_few_column_names(visit):
+    heart = dataset("heart").rename(columns={"chd": "class"})
+    user = (
+        visit("/data").upload(as_file(heart[["age", "sbp", "ldl", "class"]])).go("/classify").set("1", "ill")
+    )
+    user.go("/data").upload(as_file(heart[["age", "tobacco", "obesity", "class"]]))
+    assert "settings start afresh" in user.messages
+    assert user.go("/classify")["1"] == "1"
+
+
+def test_a_link_without_a_table_opens_on_iris_and_spares_the_upload(visit):
+    user = named_customers(visit).set("Presenting", True).open("/cluster?method=evclus")
+    assert "Of 150 rows" in user.sentence and not user["Presenting"]
+    assert user.set("Data", "own")["Cluster 4"] == "Spenders"
+
+
+def test_a_chosen_map_follows_its_cluster(visit):
+    user = named_customers(visit).set("Cluster 3", "Retired").view("mass").set("Maps of", ["3", "none"])
+    user.go("/data").upload(FAULTS / "customers_by_age.csv").go("/cluster")
+    titles = [note["text"] for note in user.picture["layout"]["annotations"]]
+    assert titles == ["<b>Mass on Retired</b>", "<b>Outlier: fits no cluster</b>"]
+
+
+def test_a_faulty_link_is_reported_and_is_no_dead_end(visit):
+    assert "“d0” must be a number" in visit("/cluster?data=iris&method=ecm&d0=zz").messages
+    assert "no setting “read_sheet”" in visit("/cluster?data=iris&read_sheet=2").messages
+    assert "“c” must be" in visit("/cluster?data=iris&view=compare&pinned=c%3Dtwo").messages
+    assert visit("/images?files=a.png").press("Ignore this link").messages == ""
+    user = visit("/cluster?file=customers.csv&read_skip=zz&c=5").upload(CUSTOMERS)
+    assert "“read_skip” must be" in user.messages and user["Clusters (c)"] == 5
+
+
+def test_a_wide_tables_address_stays_short(visit):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 400))).add_prefix("gene")
+    user = visit("/data").upload(as_file(table)).go("/cluster").click_at(0.5, 0.5)
+    assert "Your case" in user.text and len(user.url) < 4000

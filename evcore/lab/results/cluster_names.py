@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evcore._cache import remembered
-from evcore._types import Array
 from evcore.lab.results.result import MAX_RENAMED
 from evcore.lab.settings.controls import Names
 from evcore.lab.settings.owners import Carried, Owner
@@ -21,12 +20,12 @@ _SAMPLED_ROWS = 100
 _LEAST_OVERLAP = 0.1
 
 
-def usual_name(number: int) -> str:
+def usual_name(number: int | str) -> str:
     return f"Cluster {number}"
 
 
 @remembered
-def _samples(result: Clustering[Any]) -> list[str]:
+def row_samples(result: Clustering[Any]) -> list[str]:
     hashes = result.source.row_hashes[result.data.rows].astype(np.uint32)
     labels = result.model.labels_
     is_sure = result.of_rows().sets.sum(axis=1) == 1
@@ -46,28 +45,23 @@ def _overlap(first: str, second: str) -> float:
     return len(ours.intersection(theirs, either)) / max(len(either), 1)
 
 
-def _heir(overlaps: Array, old: int) -> int | None:
-    """The new cluster that an old one has clearly become. After an even split or merger there is none."""
-    new = int(overlaps[old].argmax())
-    rivals = np.concatenate([np.delete(overlaps[old], new), np.delete(overlaps[:, new], old)])
-    return new if overlaps[old, new] > max(_LEAST_OVERLAP, 2 * rivals.max(initial=0)) else None
+def heirs(before: Texts, now: Texts) -> dict[str, str]:
+    """By number, what each old cluster has clearly become. After an even split or merger, that is nothing."""
+    overlaps = np.array([[_overlap(old, new) for new in now] for old in before])
+    found = {}
+    for old, new in enumerate(overlaps.argmax(axis=1)):
+        rivals = np.concatenate([np.delete(overlaps[old], new), np.delete(overlaps[:, new], old)])
+        if overlaps[old, new] > max(_LEAST_OVERLAP, 2 * rivals.max(initial=0)):
+            found[str(old + 1)] = str(new + 1)
+    return found
 
 
 def _follow_rows(texts: Texts, before: Texts, now: Texts) -> Carried:
     typed = dict(text.partition(":")[::2] for text in texts)
-    overlaps = np.array([[_overlap(old, new) for new in now] for old in before])
-    moved = []
-    whole = True
-    for old in range(len(before)):
-        name = typed.get(str(old + 1), "")
-        if name in ("", usual_name(old + 1)):
-            continue
-        heir = _heir(overlaps, old)
-        if heir is None:
-            whole = False
-        else:
-            moved.append(f"{heir + 1}:{name}")
-    return Carried(tuple(moved) or None, whole)
+    named = {number: name for number, name in typed.items() if name not in ("", usual_name(number))}
+    moves = heirs(before, now)
+    moved = tuple(f"{moves[number]}:{name}" for number, name in named.items() if number in moves)
+    return Carried(moved or None, whole=len(moved) == len(named))
 
 
 CLUSTER_NAMES = Names(
@@ -77,7 +71,7 @@ CLUSTER_NAMES = Names(
     default=lambda result: result.usual_titles,
     options=lambda result: result.usual_titles,
     when=lambda result: len(result.usual_titles) <= MAX_RENAMED,
-    owner=Owner("rows that no longer make up a cluster", _samples, _follow_rows),
+    owner=Owner("rows that no longer make up a cluster", row_samples, _follow_rows),
     place="fold",
     private=True,
 )

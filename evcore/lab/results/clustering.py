@@ -19,7 +19,7 @@ from evcore.errors import InputError
 from evcore.lab.charts.style import IGNORANCE, set_colour
 from evcore.lab.results.card import Pieces
 from evcore.lab.results.case import Case
-from evcore.lab.results.cluster_names import CLUSTER_NAMES, usual_name
+from evcore.lab.results.cluster_names import CLUSTER_NAMES, row_samples, usual_name
 from evcore.lab.results.method import ClusteringMethod, K
 from evcore.lab.results.result import PRINT_MASSES, Result
 from evcore.lab.results.verdicts import Verdicts, distinct_outcomes
@@ -77,6 +77,10 @@ class Clustering(Result[K]):
     def usual_titles(self) -> dict[str, str]:
         numbers = range(1, len(self.model.masses_.classes) + 1)
         return {str(number): usual_name(number) for number in numbers}
+
+    @property
+    def identities(self) -> list[str]:
+        return row_samples(self)
 
     def _names_in_a_set(self, positions: Array) -> list[str]:
         names = super()._names_in_a_set(positions)

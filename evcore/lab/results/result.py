@@ -60,6 +60,11 @@ class Result(Setup, Generic[M]):
     def usual_titles(self) -> dict[str, str]:
         raise NotImplementedError
 
+    @property
+    def identities(self) -> Sequence[str]:
+        """What tells each class or cluster again in another result, as words for `heirs` to match."""
+        return [digest(name) for name in self.usual_titles]
+
     def predict(self, X: Array) -> Prediction:
         raise NotImplementedError
 

@@ -51,6 +51,9 @@ class Control(Generic[T]):
         """The value. A ValueError says what is allowed."""
         raise NotImplementedError
 
+    def check_form(self, texts: Texts) -> None:
+        """Refuse what no data or other setting could make usable."""
+
     def describe(self, value: T, settings: Any) -> str:
         """The value for a reader; blank if it is not worth listing."""
         return ", ".join(encode(value))
@@ -80,6 +83,12 @@ class Slider(Control[N]):
 
     def limits(self, settings: Any) -> tuple[N, N]:
         return self.allowed or self.ends(settings)
+
+    def check_form(self, texts: Texts) -> None:
+        try:
+            float(texts[-1])
+        except ValueError:
+            raise ValueError("a number") from None
 
     def _number(self, texts: Texts, settings: Any) -> float | None:
         least, most = self.limits(settings)
@@ -124,6 +133,9 @@ class Flag(Control[bool]):
         if word not in ("0", "1", "false", "true"):
             raise ValueError("0 or 1")
         return word in ("1", "true")
+
+    def check_form(self, texts: Texts) -> None:
+        self.parse(texts, None)
 
     def describe(self, value: bool, settings: Any) -> str:
         return "yes" if value else "no"

@@ -1,13 +1,15 @@
 """Finding each control's value: the one given, else the example's preset, else the default."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from evcore.lab.settings.controls import Control, Declared, current
-from evcore.lab.settings.owners import Carried
+from evcore.lab.settings.owners import LOST, Carried
 from evcore.lab.settings.values import Given, Texts, Value, as_given, encode
 
 T = TypeVar("T")
@@ -100,6 +102,8 @@ class Settings:
             try:
                 if is_usable and current(control.when, self):
                     control.parse(texts, self)
+                else:
+                    control.check_form(texts)
             except ValueError as allowed:
                 shown = ", ".join(texts)[:_QUOTED_CHARACTERS]
                 review.unusable[control.label] = f"“{control.key}” must be {allowed}, not “{shown}”."
@@ -119,8 +123,15 @@ class Settings:
         own = self.given.get(control.key)
         if not (control.family and control.owner) or (own and own.owner is None):
             return control.key if own else ""
-        siblings = [key for key in self.given if re.fullmatch(control.family, key)]
-        return next((key for key in siblings if self.given[key].owner == self._owner(control)), "")
+        siblings = self._keys_by_owner.get(self._owner(control), [])
+        return next((key for key in siblings if re.fullmatch(control.family, key)), "")
+
+    @cached_property
+    def _keys_by_owner(self) -> dict[Texts | None, list[str]]:
+        keys = defaultdict(list)
+        for key, value in self.given.items():
+            keys[value.owner].append(key)
+        return keys
 
     def _carried(self, control: Control[Any]) -> Carried:
         value = self.given.get(self._key_held(control))
@@ -131,7 +142,10 @@ class Settings:
         now = tuple(control.owner.names(self))
         if now == value.owner:
             return Carried(value.texts, whole=True)
-        return control.owner.carry(value.texts, value.owner, now)
+        try:
+            return control.owner.carry(value.texts, value.owner, now)
+        except (ValueError, IndexError):  # The names come from a saved file that was edited.
+            return LOST
 
 
 def unknown_keys(keys: Iterable[str], declared: Iterable[Declared]) -> list[str]:

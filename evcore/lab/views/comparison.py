@@ -84,6 +84,8 @@ def _pinned(result: Clustering[Any], plane: Plane) -> _Other:
     other = result.task.fit(replace(result.at_defaults(), given=given))
     assert isinstance(other, Clustering)
     label = f"Pinned: {other.method.label}, {len(other.titles)} clusters"
+    if problems := other.problems():
+        raise InputError(f"The pinned result cannot be used. {' '.join(problems)} Pin one again.")
     dots, _ = data_dots(plane, other, _MAX_POINTS)
     return _Other(label, other.model.masses_, other.statuses, dots, np.ones(len(plane.xy), dtype=bool))
 

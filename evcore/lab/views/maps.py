@@ -13,13 +13,15 @@ from evcore.errors import InputError
 from evcore.lab.charts import maps
 from evcore.lab.charts.figure import Panels
 from evcore.lab.charts.style import CONFLICT, IGNORANCE, set_colour
+from evcore.lab.results.cluster_names import heirs
 from evcore.lab.results.plane import GRID_SIDE, PLANE_CONTROLS, Plane, plane_of
 from evcore.lab.results.result import Result
 from evcore.lab.results.verdicts import NO_EVIDENCE
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import sentences
 from evcore.lab.settings.controls import Choices
-from evcore.lab.settings.owners import Owner
+from evcore.lab.settings.owners import Carried, Owner
+from evcore.lab.settings.values import Texts
 from evcore.lab.views.drawing import clickable, data_dots, has_features, sample
 
 MAX_MAPS = 9
@@ -98,6 +100,17 @@ def _sets_on_offer(result: Result[Any], with_ends: bool) -> dict[str, Array]:
     return by_key
 
 
+def _follow_members(texts: Texts, before: Texts, now: Texts) -> Carried:
+    moves = heirs(before, now)
+    kept = []
+    for text in texts:
+        if not text[:1].isdecimal():
+            kept.append(text)
+        elif set(text.split("-")) <= set(moves):
+            kept.append("-".join(sorted((moves[number] for number in text.split("-")), key=int)))
+    return Carried(tuple(kept) or None, whole=len(kept) == len(texts))
+
+
 def _set_choice(key: str, with_ends: bool) -> Choices:
     def usual(result: Result[Any]) -> list[str]:
         singles = [str(k + 1) for k in range(len(result.titles))]
@@ -114,7 +127,7 @@ def _set_choice(key: str, with_ends: bool) -> Choices:
         default=usual,
         options=options,
         at_most=MAX_MAPS,
-        owner=Owner("other classes or clusters", lambda result: list(result.usual_titles)),
+        owner=Owner("other classes or clusters", lambda result: result.identities, _follow_members),
     )
 
 

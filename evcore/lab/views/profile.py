@@ -90,11 +90,17 @@ def _profile(result: Clustering[Any]) -> Picture:
     )
 
 
+def _describes_few_rows(result: Clustering[Any]) -> bool:
+    """Whether a cluster or a category is so small that its averages would tell of its rows."""
+    categories = [result.data.frame[name].value_counts().min() for name in result.data.encoder.categories]
+    return min([*result.statuses.approximation_sizes()[:, 0], *categories]) < _FEWEST_ROWS
+
+
 PROFILE = View(
     group="Clusters",
     label="Profiles",
     guide="A marker far from the dotted line means that the cluster is unusual in that feature.",
     draw=_profile,
-    reveals_rows=lambda result: bool(result.statuses.approximation_sizes()[:, 0].min() < _FEWEST_ROWS),
+    reveals_rows=_describes_few_rows,
     suits=has_features,
 )
