@@ -29,7 +29,7 @@ def choose_example(ui: Page, settings: Settings, is_untouched: bool) -> None:
         )
 
 
-def show_result(ui: Page, found: Calculation) -> None:
+def show_result(found: Calculation) -> None:
     named = found.everything()
     paragraph(found.sentence)
     chart(diagrams.picture(named), found.sentence)
@@ -48,11 +48,11 @@ def show_working(found: Calculation) -> None:
             st.html(diagrams.products(item))
 
 
-def show_all_rules(ui: Page, found: Calculation) -> None:
+def show_all_rules(found: Calculation) -> None:
     table, refusals = calculation.all_rules(found)
-    paragraph("The same sources under every rule, below. They differ most in where the conflict goes.")
+    paragraph("The same sources under every rule. They differ most in where the conflict goes.")
     aside(*refusals)
-    ui.below.html(diagrams.masses_by_rule(table))
+    st.html(diagrams.masses_by_rule(table))
 
 
 with page("combine") as ui:
@@ -67,18 +67,21 @@ with page("combine") as ui:
     is_classic = calculator.is_the_classic(settings)
     choose_example(ui, settings, is_classic)
 
+    with ui.header:
+        ui.switch(VIEW.key, VIEW.label, VIEWS, settings[VIEW])
+    above = st.container()
     left, right = st.columns([2, 3] if settings[calculator.SOURCES] == 2 else 2, gap="medium")
     with left, st.container():
         aside(calculator.classic_of(settings).story if is_classic else "", calculation.key_to_letters(frame))
     ui.draw(settings, MASSES, left)
-    with right, ui.refusals():
-        ui.switch(VIEW.key, VIEW.label, VIEWS, settings[VIEW])
+    # Eight rules need the page's whole width.
+    with above if settings[VIEW] == "rules" else right, ui.refusals():
         found = calculator.calculation_of(settings)
         if settings[VIEW] == "result":
-            show_result(ui, found)
+            show_result(found)
         elif settings[VIEW] == "working":
             show_working(found)
         elif settings[VIEW] == "rules":
-            show_all_rules(ui, found)
+            show_all_rules(found)
         else:
             st.code(calculation.latex(found.everything()), language="latex")

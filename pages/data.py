@@ -34,7 +34,7 @@ def describe(ui: Page, columns: Columns) -> None:
     source = columns.source
     frame = source.table.frame
     with st.container(), ui.refusals():
-        pictures.show_whole(ui, data_picture(set_up(columns)))
+        pictures.show_whole(ui, data_picture(set_up(columns)), reveals_rows=True)
     if notes := source.table.notes:
         with st.expander(f"Notes on reading the file ({len(notes)})", expanded=True):
             st.markdown("\n".join(f"- {literal(note)}" for note in notes))
@@ -66,4 +66,5 @@ with page("data") as ui:
     with ui.side:
         ui.link_to("cluster", "Cluster this data")
         ui.link_to("classify", "Classify this data")
+        uploads.reset_button(ui)
         uploads.forget_button(ui)

@@ -7,24 +7,17 @@ from evcore.lab.results.cluster_names import CLUSTER_NAMES
 from evcore.lab.settings.controls import Declared
 from evcore.lab.settings.settings import Settings
 from pages._tools import image_files, image_pictures, segmentation
-from pages._tools.segmentation import BACKGROUND, BRAIN, ECM_CONTROLS, FILES, LEVEL_CONTROLS, VIEW, VIEWS
+from pages._tools.segmentation import BACKGROUND, BRAIN, ECM_CONTROLS, LEVEL_CONTROLS, VIEW, VIEWS
 from pages._ui import handover, pictures
 from pages._ui.page import page
-from pages._ui.text import aside, literal
+from pages._ui.text import aside
 
 with page("images") as ui:
     with ui.below:
         image_files.own_files(ui)
     own = image_files.in_use(ui.workspace).images
     channels = image_files.channels_of(own) if own else segmentation.brain()
-    needed = ui.given[FILES.key].texts if FILES.key in ui.given else ()
-    if missing := [name for name in needed if name not in channels.files]:
-        ui.messages.info(literal(f"This link needs the images {', '.join(missing)}. Upload them below."))
-        ui.messages.button("Ignore this link", on_click=ui.unset, args=list(ui.given))
-    else:
-        ui.amend(ui.workspace.without("images", FILES.key))
-    if own and not missing:
-        ui.link[FILES.key] = channels.files
+    missing = image_files.name_in_the_link(ui)
     ui.keeps_private = bool(own)
     # Until its images are here, a link's settings are neither judged against the example nor tied to it.
     check = (lambda settings, controls: settings) if missing else ui.check
@@ -53,6 +46,8 @@ with page("images") as ui:
     with ui.header, st.container(horizontal=True):
         ui.switch(VIEW.key, VIEW.label, VIEWS, view)
         st.space("stretch")
+        if not ui.with_rows:
+            handover.rows_switch(ui)
         help_ = (
             "Full-size black and white images of each approximation, the ambiguous pixels and the outliers."
         )

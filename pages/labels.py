@@ -20,7 +20,7 @@ with page("labels") as ui:
         ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
     result = ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS)
     ui.show(result, PICTURE_CONTROLS)
-    pictures.show_whole(ui, hard_and_soft(result))
+    pictures.show_whole(ui, hard_and_soft(result), reveals_rows=result.method.maps_outline_rows)
 
     if result[LABELS] == ui.workspace.columns("classify")[LABELS]:
         ui.link_to("classify", "Classify with these labels")

@@ -208,7 +208,7 @@ def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
 
 def _as_own_table(workspace: Workspace, table: Source) -> Workspace:
     """For saved rows that their example or generator no longer gives."""
-    moved = replace(workspace.without_own_table(), choice=OWN, own=table)
+    moved = replace(workspace.without_own_settings(), choice=OWN, own=table)
     for task in TASKS:
         moved = moved.with_given(task, workspace.given(task))
     cases = workspace.new_cases.get(workspace.choice)

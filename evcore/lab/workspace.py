@@ -101,18 +101,11 @@ class Workspace:
         known = {f"{table}/{page}" for table in (OWN, *NAMED_SOURCES) for page in ("columns", *TABLE_PAGES)}
         return [scope for scope in self.settings if "/" in scope and scope not in (*known, _OWN_IMAGES)]
 
-    def without_own_table(self) -> "Workspace":
-        """The user's table gone, with all that was set for it."""
-        return replace(
-            self,
-            choice=Workspace.choice if self.choice == OWN else self.choice,
-            own=None,
-            upload=None,
-            new_cases={choice: cases for choice, cases in self.new_cases.items() if choice != OWN},
-            settings={
-                scope: given for scope, given in self.settings.items() if not scope.startswith(f"{OWN}/")
-            },
-        )
+    def without_own_settings(self) -> "Workspace":
+        """Without all that was set for the user's table, and its new cases."""
+        new_cases = {choice: cases for choice, cases in self.new_cases.items() if choice != OWN}
+        settings = {scope: given for scope, given in self.settings.items() if not scope.startswith(f"{OWN}/")}
+        return replace(self, new_cases=new_cases, settings=settings)
 
     @property
     def uploads(self) -> list[Source | File]:

@@ -10,8 +10,9 @@ from evcore._cache import remembered
 from evcore._types import Array
 from evcore.data.images import Channels, read_images, read_mask
 from evcore.errors import InputError
+from evcore.lab.results.wording import joined
 from evcore.lab.workspace import File, Workspace
-from pages._tools.segmentation import FILES
+from pages._tools.segmentation import FILES, MASK
 from pages._tools.uploads import admit, forget_button, uploader
 from pages._ui import pictures
 from pages._ui.page import Page
@@ -44,6 +45,24 @@ def mask_for(ui: Page, channels: Channels) -> Array | None:
     except InputError as error:
         pictures.warn(ui, f"The mask is not used yet. {error}")
         return None
+
+
+def name_in_the_link(ui: Page) -> list[str]:
+    """Puts the files in use in the address, or else asks for those that it names and that are not here."""
+    listed = in_use(ui.workspace)
+    here = {
+        FILES.key: tuple(file.name for file in listed.images),
+        MASK.key: (listed.mask.name,) if listed.mask else (),
+    }
+    named = {key: ui.given[key].texts for key in here if key in ui.given}
+    missing = [name for key, names in named.items() for name in names if name not in here[key]]
+    if missing:
+        ui.messages.info(literal(f"This link needs {joined(missing)}. Upload them below."))
+        ui.messages.button("Ignore this link", on_click=ui.unset, args=list(ui.given))
+    else:
+        ui.amend(ui.workspace.without("images", *here))
+        ui.link |= {key: names for key, names in here.items() if names}
+    return missing
 
 
 def _named_apart(files: list[File]) -> tuple[File, ...]:

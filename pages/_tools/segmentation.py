@@ -55,6 +55,7 @@ BACKGROUND = Whole(
     high=60,
 )
 FILES = Text("files", "Images needed", "The names of the sender's images.", default="", place="nowhere")
+MASK = Text("mask", "Mask needed", "The name of the sender's mask.", default="", place="nowhere")
 _FEW_CLUSTERS = replace(CLUSTERS, help="How many kinds of pixel to look for.", high=8, allowed=(1, 8))
 ECM_CONTROLS = [_FEW_CLUSTERS if each is CLUSTERS else each for each in CLUSTER.methods["ecm"].controls]
 LEVEL_CONTROLS = (PLANE, ACROSS, UP)
@@ -62,6 +63,7 @@ CONTROLS: tuple[Declared, ...] = (
     VIEW,
     BACKGROUND,
     FILES,
+    MASK,
     *ECM_CONTROLS,
     *LEVEL_CONTROLS,
     HOLD,

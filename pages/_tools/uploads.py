@@ -22,6 +22,7 @@ from pages._ui.sessions import BROWSERS, release_files
 from pages._ui.text import aside, literal
 
 PASTED = "Pasted cells"
+_RESET = "Reset this table's settings"
 
 
 def uploader(
@@ -88,7 +89,10 @@ def take_saved(ui: Page, files: list[File]) -> None:
         **saved.workspace.without("display", links.PRESENT.key).given("display"),
         **as_given(ui.display_link),
     }
+    replaces_files = bool(ui.workspace.uploads)
     admit(ui, saved.workspace.with_given("display", display))
+    if replaces_files:
+        ui.tell("The saved analysis replaces the files that you had open. Back undoes that.")
     for note in saved.notes:
         ui.tell(note)
     ui.tab.awaited = None
@@ -110,10 +114,12 @@ def _take_table(ui: Page, file: File, given: Given) -> None:
         admit(ui, replace(before, refusal=Refusal(message, file, given, may_be_matrix)))
         return
     is_related = before.own is None or file is before.upload or _share_most_columns(before.own, source)
-    kept = before if is_related else before.without_own_table()
+    kept = before if is_related else before.without_own_settings()
     admit(ui, replace(kept, choice=OWN, own=source, upload=file, refusal=None))
-    if kept.settings != before.settings or kept.new_cases != before.new_cases:
+    if kept != before:
         ui.tell("This table has other columns than your last one, so its settings start afresh.")
+    elif file is not before.upload and kept != kept.without_own_settings() and not ui.tab.awaited:
+        ui.tell(f"This table is like your last one, so it takes over those settings. “{_RESET}” clears them.")
     if ui.tab.awaited:
         _follow_awaited_link(ui, file)
 
@@ -123,7 +129,7 @@ def _share_most_columns(first: Source, second: Source) -> bool:
         return first.table.is_matrix == second.table.is_matrix
     ours = set(first.table.frame)
     theirs = set(second.table.frame)
-    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+    return 2 * len(ours & theirs) > len(ours | theirs)
 
 
 def _is_the_linked_file(ui: Page, file: File) -> bool:
@@ -202,6 +208,16 @@ def how_it_was_read(ui: Page) -> None:
         with st.grid(4):
             for control in settings.in_force(reading.READING_CONTROLS):
                 widgets.draw(control, settings, "reading", partial(store, control.key))
+
+
+def reset_button(ui: Page) -> None:
+    fresh = ui.workspace.without_own_settings()
+    if ui.workspace.choice == OWN and fresh != ui.workspace:
+        st.button(
+            _RESET,
+            icon=":material/restart_alt:",
+            on_click=lambda: ui.change(ui.workspace.without_own_settings()),
+        )
 
 
 def forget_button(ui: Page) -> None:

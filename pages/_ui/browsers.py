@@ -61,7 +61,7 @@ class Tab:
 
     pending: slow work that a widget asked for. awaited: a link to a file that is not here yet.
     arrived: the settings come from a link or a file, and have not been checked yet.
-    is_entering: no run has finished since the browser came to this address.
+    is_entering: no run has finished since the browser came to an address, whose token was `entered_at`.
     """
 
     browser: Browser
@@ -74,6 +74,7 @@ class Tab:
     awaited: Address | None = None
     arrived: bool = False
     is_entering: bool = True
+    entered_at: str | None = None
     notes: list[Note] = field(default_factory=list)
     finished_runs: int = 0
 

@@ -19,7 +19,7 @@ from pages._ui.links import WITH_ROWS
 from pages._ui.page import Page
 from pages._ui.text import literal
 
-WITHHELD = "It lists individual rows, which are turned off."
+_WITHHELD = f"It is made of individual rows. Turn on “{WITH_ROWS.label}” to get it."
 
 
 def download(
@@ -42,7 +42,13 @@ def download_rows(
 ) -> None:
     """For a file that is nothing but individual rows."""
     download(
-        ui, label, file_name, build, help_ if ui.with_rows else WITHHELD, disabled=not ui.with_rows, **options
+        ui,
+        label,
+        file_name,
+        build,
+        help_ if ui.with_rows else _WITHHELD,
+        disabled=not ui.with_rows,
+        **options,
     )
 
 

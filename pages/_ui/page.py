@@ -165,7 +165,12 @@ class Page(Visit):
         if remarks := [note.text for note in notes if not note.is_refusal]:
             self.messages.info(literal(" ".join(remarks)))
         query = urlencode(self.end_step(), doseq=True)
-        self.signals |= {"query": query, "entering": tab.is_entering, "runs": tab.finished_runs}
+        self.signals |= {
+            "query": query,
+            "path": "" if self.name == "home" else self.name,
+            "runs": tab.finished_runs,
+        }
+        self.signals |= {"entering": tab.is_entering, "enteredAt": tab.entered_at}
         with self._script:
             component("tab")(key="tab.js", data=self.signals)
         tab.notes.clear()

@@ -42,10 +42,13 @@ class Visit:
         link = dict(self._address)
         token = link.pop("step", ("",))[-1]
         step = tab.browser.steps.get(token)
+        if link.pop("forgotten", None):
+            self.tell("Your files were forgotten from another tab, so this page shows an example.")
         is_new_tab = not tab.page
         rows_were_off = not self.display[links.WITH_ROWS]
         tab.page = self.name
         tab.is_entering = True
+        tab.entered_at = token or None
         tab.awaited = None
         tab.step = token if _TOKEN.fullmatch(token) else ""
         if step:

@@ -48,6 +48,15 @@ def test_one_press_of_back_undoes_one_thing(visit):
     for screen in reversed(screens):
         assert (user.back().page.url, user.sentence, user.picture) == screen
 
+    # Quick presses end on the right screen too, and leave the history whole.
+    length = user.page.evaluate("history.length")
+    for direction, presses, (url, sentence, _) in (("forward", 7, screens[7]), ("back", 6, screens[1])):
+        for _ in range(presses):
+            user.page.evaluate(f"history.{direction}()")
+            user.page.wait_for_timeout(90)
+        expect(user.page.locator(".sentence").first).to_have_text(sentence)
+        assert (user.settle().page.url, user.page.evaluate("history.length")) == (url, length)
+
 
 def test_an_upload_survives_a_reload_reaches_no_other_browser_and_can_be_forgotten(visit):
     user = visit("/data").upload(FAULTS / "customers.csv").go("Cluster")
@@ -62,6 +71,7 @@ def test_an_upload_survives_a_reload_reaches_no_other_browser_and_can_be_forgott
     expect(second_tab.locator(".sentence").first).to_contain_text("Of 500 rows")
     user.go("Data").press("Forget my data")
     expect(second_tab.locator(".sentence").first).to_contain_text("Of 150 rows")
+    expect(second_tab.get_by_test_id("stAlert")).to_contain_text("forgotten from another tab")
     assert "This link needs the file" in user.back().text
 
 

@@ -31,7 +31,7 @@ def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
     assert user.page.locator(".credal-chart").get_attribute("data-drawn") == drawn
     assert b"evcore.ECM(" in user.unfold("Export").press("Show the Python").download("Download the script")
 
-    user.open("/classify?data=iris").press("Individual rows in downloads")
+    user.open("/classify?data=iris&method=logistic").press("Individual rows in downloads")
     assert user.download("as SVG").count(b'<path class="point') == 0
 
 

@@ -50,7 +50,8 @@ def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeyp
 def test_the_switch_reaches_every_download_on_the_page(visit):
     user = visit("/data").upload(("people.csv", PEOPLE.to_csv(index=False).encode())).go("/classify")
     user.click_at(0, 0, position=24).set("Individual rows in downloads", False)
-    assert [chart["downloads"] for chart in user.screen.charts] == ["without rows"]
+    assert user.screen.charts[0]["downloads"] == "none"  # A map of neighbours outlines lone rows.
+    assert user.set("Method", "logistic").screen.charts[0]["downloads"] == "without rows"
     assert user.buttons["Table as CSV"].disabled and user.buttons["Table as Excel workbook"].disabled
     for label in ("Download report", "Download this case"):
         assert "secret" not in body(user.download(label))

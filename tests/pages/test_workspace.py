@@ -6,10 +6,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from PIL import Image
 
 from evcore import FitWarning, open_analysis
 from evcore.lab.saved import save
 from evcore.lab.workspace import Workspace
+from pages._tools.segmentation import png
 from tests.pages.checks import body
 from tests.support import CASES, DATASETS, FAULTS, dataset
 
@@ -251,11 +253,16 @@ def test_a_mask_may_come_before_its_image(visit):
     assert "Of 16 pixels" in user.edit(c=1).sentence
 
 
-def test_a_link_to_images_waits_for_them(visit):
-    sender = visit("/images").upload(FAULTS / "cells.png").set("Clusters (c)", 2).edit(delta=90)
+def test_a_link_to_images_waits_for_them_and_their_mask(visit):
+    cells = FAULTS / "cells.png"
+    width, height = Image.open(cells).size
+    mask = "mask.png", png(np.tile(np.arange(width) < width // 2, (height, 1)))
+    sender = visit("/images").upload(cells).upload(mask, index=1).set("Clusters (c)", 2).edit(delta=90)
     receiver = visit(sender.url)
-    assert "This link needs the images cells.png" in receiver.messages
-    assert receiver.upload(FAULTS / "cells.png").picture == sender.picture
+    assert "This link needs cells.png and mask.png" in receiver.messages
+    assert "This link needs mask.png" in receiver.upload(cells).messages
+    assert receiver.upload(mask, index=1).picture == sender.picture
+    assert receiver["Outlier distance (δ)"] == 90
 
 
 def test_the_brain_figure_opens_on_the_brain_and_keeps_the_users_image(visit):
@@ -333,3 +340,9 @@ def test_a_wide_tables_address_stays_short(visit):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 400))).add_prefix("gene")
     user = visit("/data").upload(as_file(table)).go("/cluster").click_at(0.5, 0.5)
     assert "Your case" in user.text and len(user.url) < 4000
+
+
+def test_settings_that_a_like_table_takes_over_are_announced_and_can_be_cleared(visit):
+    user = named_customers(visit).go("/data").upload(FAULTS / "customers_by_age.csv")
+    assert "takes over those settings" in user.messages
+    assert user.press("Reset this table's settings").go("/cluster")["Clusters (c)"] == 3

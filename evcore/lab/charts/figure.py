@@ -63,6 +63,7 @@ class Panels:
                     "showline": True,
                     "zeroline": False,
                     "exponentformat": "power",
+                    "minexponent": 7,
                     **({"matches": axis} if linked and panel else {}),
                 }
             if title:

@@ -14,6 +14,7 @@ class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
     )
     source = "Denœux, Kanjanatarakul and Sriboonchitta 2019."
     estimator = ContextualEKNN
+    maps_outline_rows = True
     formulas = (
         (
             "If the true class is k, a neighbour is trusted to the degree",

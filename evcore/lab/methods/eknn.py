@@ -93,6 +93,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
     summary = "Each nearby row is a witness for its own class, trusted less the further away it is."
     source = "Denœux 1995; Zouhal and Denœux 1998."
     estimator = EKNN
+    maps_outline_rows = True
     formulas = (
         (
             "A neighbour of class k, at distance d, gives",

@@ -67,6 +67,7 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
     )
     source = "Denœux, Kanjanatarakul and Sriboonchitta 2015."
     estimator = EKNNClus
+    maps_outline_rows = True
     formulas = (
         (
             "A row moves to the cluster whose neighbours weigh most, each weighing",

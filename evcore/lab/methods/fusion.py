@@ -28,6 +28,7 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
     summary = "Several classifiers testify, each discounted by its error on held-out rows."
     source = "Discounting and combination as in Denœux's lectures of 2009 and 2019."
     estimator = EvidentialFusion
+    maps_outline_rows = True
     formulas = (
         (
             "A classifier with error ε is discounted before all are combined:",

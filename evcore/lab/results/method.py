@@ -59,7 +59,10 @@ class Prototypes:
 
 
 class Method(Generic[M]):
-    """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view."""
+    """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view.
+
+    maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
+    """
 
     label: str
     summary: str
@@ -70,6 +73,7 @@ class Method(Generic[M]):
     sweeps: Mapping[str, Sweep] = {}
     views: Mapping[str, View] = {}
     takes_matrix = False
+    maps_outline_rows = False
 
     def build(self, setup: Setup) -> M:
         """The estimator that the controls describe, not yet fitted."""

@@ -70,6 +70,10 @@ def shaded_maps(result: Result[Any], layers: Sequence[Layer], sentence: str, not
     return clickable(result, plane, panels, sentence, note, thinned)
 
 
+def _outlines_rows(result: Result[Any]) -> bool:
+    return result.method.maps_outline_rows
+
+
 def _left_out_note(result: Result[Any], layers_of: Sequence[Array], where: str) -> str:
     drawn = int(np.any([members for members in layers_of if not members.all()], axis=0).sum())
     if not 0 < drawn < len(result.titles):
@@ -149,7 +153,7 @@ def _subset_view(kind: str, choice: Choices, sentence: str) -> View:
         label=kind.capitalize(),
         guide=_SHADING,
         draw=draw,
-        reveals_rows=False,
+        reveals_rows=_outlines_rows,
         controls=(choice, *PLANE_CONTROLS),
         suits=has_features,
     )
@@ -211,7 +215,7 @@ OVERVIEW = View(
     guide="Each map shows how much of the evidence would point to one class, or to none in particular, for a "
     f"case at that spot. {_SHADING}",
     draw=_overview,
-    reveals_rows=False,
+    reveals_rows=_outlines_rows,
     controls=PLANE_CONTROLS,
 )
 MASS = _subset_view(
@@ -233,7 +237,7 @@ DOUBT = View(
     label="Ignorance and conflict",
     guide=_SHADING,
     draw=_doubt,
-    reveals_rows=False,
+    reveals_rows=_outlines_rows,
     controls=PLANE_CONTROLS,
 )
 DECISIONS = View(
@@ -242,6 +246,6 @@ DECISIONS = View(
     guide="Where several classes are named, the evidence cannot choose between them. “Any class” means that "
     "the evidence is too weak to rule one out; “no evidence”, that there is none.",
     draw=_decisions,
-    reveals_rows=False,
+    reveals_rows=_outlines_rows,
     controls=PLANE_CONTROLS,
 )
