@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 # The problems are small and the tests run side by side: more threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -9,12 +10,16 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+# Hypothesis also draws from the constants of whichever modules are loaded, so its examples would depend on
+# the tests that ran before.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture
 def store():
-    """The cache that the app keeps open while a page runs."""
-    from evcore._cache import Store, caching
+    """The app's own cache, so that tests of the library and of the pages share their fits."""
+    from evcore._cache import caching
+    from pages._ui.sessions import BROWSERS
 
-    with caching(kept := Store(200_000_000)):
-        yield kept
+    with caching(BROWSERS.store):
+        yield

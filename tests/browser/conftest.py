@@ -9,6 +9,14 @@ from tests.browser.driver import CHROMIUM, User, chromium, serving
 expect.set_options(timeout=60_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes them all, so that they share one server and one browser."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture(scope="session")
 def browser():
     if CHROMIUM is None:
@@ -25,16 +33,27 @@ def address(browser, tmp_path_factory):
     assert "Traceback" not in log.read_text()
 
 
+@pytest.fixture(scope="session")
+def idle_users():
+    """Streamlit's scripts take seconds to compile, so a browser serves test after test."""
+    return []
+
+
 @pytest.fixture
-def visit(browser, address):
+def visit(browser, address, idle_users):
     """Opens a link as a new user. No user may meet a console error or send an outside request."""
-    users = []
+    users, reusable = [], []
 
     def open_link(link, server=address, **options):
-        users.append(User(browser, server, **options))
+        is_usual = server == address and not options
+        users.append(idle_users.pop() if is_usual and idle_users else User(browser, server, **options))
+        if is_usual:
+            reusable.append(users[-1])
         return users[-1].open(link)
 
     yield open_link
+    faults = [fault for user in users for fault in user.faults]
     for user in users:
-        user.context.close()
-    assert [fault for user in users for fault in user.faults] == []
+        user.start_afresh() if user in reusable else user.context.close()
+    idle_users += reversed(reusable)
+    assert faults == []

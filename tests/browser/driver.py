@@ -21,7 +21,7 @@ FINISHED = """(before) => Number(document.body.dataset.runs ?? 0) > before
     && document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning'
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], .credal-chart[data-busy]')
     && [...document.querySelectorAll('.credal-chart')].every((chart) => chart.dataset.drawn)
-    || document.body.innerText.includes('fault of its own')"""
+    || document.querySelector('[data-testid=stMain]')?.textContent.includes('fault of its own')"""
 
 
 def free_port():
@@ -87,7 +87,7 @@ class User:
 
     def __init__(self, browser, address, **options):
         self.address, self.faults = address, []
-        self.context = browser.new_context(**{"viewport": LAPTOP} | options)
+        self.context = browser.new_context(**{"viewport": LAPTOP, "reduced_motion": "reduce"} | options)
         self.context.set_default_timeout(60_000)
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -96,7 +96,7 @@ class User:
 
     def _logged(self, message):
         # On a deep link, Streamlit first probes for its endpoints below the page's own path.
-        if message.type == "error" and "/_stcore/" not in message.location.get("url", ""):
+        if message.type == "error" and "/_stcore/" not in message.location.get("url", "") + self.page.url:
             self.faults.append(f"{message.text} {message.location.get('url')}")
 
     def _requested(self, request):
@@ -111,13 +111,24 @@ class User:
         self.settle(before)
 
     def settle(self, runs_before=0):
-        self.page.wait_for_function(FINISHED, arg=runs_before)
+        self.page.wait_for_function(FINISHED, arg=runs_before, polling=30)
         assert "fault of its own" not in self.text
         return self
 
     def open(self, link):
         self.page.goto(link if link.startswith("http") else self.address + link)
         return self.settle()
+
+    def start_afresh(self):
+        """As a new browser, but for the scripts that it has compiled."""
+        self.context.set_offline(False)
+        for page in self.context.pages[1:]:
+            page.close()
+        self.page.set_viewport_size(LAPTOP)
+        self.page.emulate_media(color_scheme="light")
+        self.page.goto(f"{self.address}/_stcore/health")
+        self.context.clear_cookies()
+        self.faults.clear()
 
     def reload(self):
         self.page.reload()

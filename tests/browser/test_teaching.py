@@ -56,9 +56,11 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
     assert "Pale blocks" in user.press("8. Dissimilarity as conflict").sentence
 
-    user.open(penguins).press("Evaluate").press("How many clusters?").press("Explain")
+    assert "lowest at 2 clusters" in user.open(penguins).press("Evaluate").sentence
+    user.press("Explain")
     user.press("Set δ by a share of outliers").choose("List", "Outliers")
-    x, y = user.plot("plot._fullData.filter((t) => t.name === 'outlier').map((t) => [t.x[0], t.y[0]])[0]")
+    outliers = "plot._fullData.find((trace) => trace.name === 'outlier')"
+    x, y = max(zip(user.plot(f"[...{outliers}.x]"), user.plot(f"[...{outliers}.y]"), strict=True))
     assert "It is an outlier" in user.click_at(x, y).text
     assert "Download report" not in user.text
     assert "Download report" in user.press("Presenting").text

@@ -12,6 +12,13 @@ from evcore.lab.tasks import from_link
 from tests.support import dataset, petals, uploaded
 
 
+@pytest.fixture
+def store():
+    """An empty one, since these tests count what is computed."""
+    with caching(Store(200_000_000)):
+        yield
+
+
 def counting(monkeypatch, owner, name):
     calls, original = [], getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *args, **kwargs: calls.append(1) or original(*args, **kwargs))

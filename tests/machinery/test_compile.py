@@ -41,3 +41,12 @@ def test_on_a_full_disk_a_kernel_is_compiled_in_memory(folder, monkeypatch):
     monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", refuse)
     assert not is_loaded_from_disk()
     assert not list(folder.rglob("*.nb?"))
+
+
+def test_in_a_read_only_install_a_kernel_is_compiled_in_memory(monkeypatch):
+    def refuse(self):
+        raise PermissionError
+
+    monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
+    assert not is_loaded_from_disk()
+    assert not is_loaded_from_disk()

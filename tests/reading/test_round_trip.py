@@ -73,3 +73,8 @@ def test_round_trip(frame, separator, decimal, encoding, line_end, gap, quote_al
         assert refusal.option == "decimal"
         table = read_table(data, decimal=decimal, **options)
     pd.testing.assert_frame_equal(table.frame, frame, check_exact=True)
+
+
+def test_quoted_names_settle_spaces_against_decimal_commas():
+    table = read_table(b'"n" "size, cm" "kind"\n' + b"1 2,5 a\n" * 4)
+    assert table.frame.iloc[0].to_dict() == {"n": 1, "size, cm": 2.5, "kind": "a"}

@@ -22,6 +22,7 @@ SAMPLE_CHARACTERS = 200_000
 LINE = re.compile(r"(?=[\s\S])[^\n\r]*+(?:\r?\r\n|[\r\n])?")
 EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 CODE_FENCE = re.compile(r"```\w*\s*")
+_QUOTED_NAMES = re.compile(r'("[^"]*")+( ("[^"]*")+)+')
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
@@ -136,5 +137,5 @@ def _score(lines: list[str], separator: str) -> tuple[bool, float] | None:
     is_phrases = len(rows[0]) == 1 and not has_names and 2 * len(numbers) <= sum(map(len, rows))
     if is_phrases or not (numbers or '" "' in lines[-1]):
         return None
-    all_quoted = all('" "' in line for line in lines)
-    return is_regular and (only_numbers or all_quoted), regularity + in_numbers
+    is_quoted = all('" "' in line for line in lines) or bool(_QUOTED_NAMES.fullmatch(lines[0].strip()))
+    return is_regular and (only_numbers or is_quoted), regularity + in_numbers
