@@ -17,7 +17,10 @@ BUTTERFLY = DATASETS / "butterfly.csv"
 
 
 def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
-    user = visit("/cluster?data=penguins", color_scheme="dark")
+    user = visit("/cluster?data=penguins")
+    user.page.emulate_media(color_scheme="dark")
+    user.page.wait_for_function("document.querySelector('.credal-plot')._fullLayout.font.color === '#E8EBF0'")
+    user.settle()
     drawn = user.page.locator(".credal-chart").get_attribute("data-drawn")
     assert user.download("as SVG").count(b'class="point') >= 342
     picture = Image.open(io.BytesIO(user.download("as PNG"))).convert("RGB")

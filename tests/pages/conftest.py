@@ -2,6 +2,7 @@ import secrets
 
 import pytest
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 
 from pages._ui import chart, page, pictures, sessions
 from tests.pages.driver import Screen, User
@@ -21,6 +22,8 @@ def visit(monkeypatch):
     def offer(self, label, content, file_name, *more, **options):
         Screen.current.file = content
 
+    # AppTest would search every installed package for components, in each new session.
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
     monkeypatch.setattr(chart, "component", component)
     monkeypatch.setattr(page, "component", component)
     monkeypatch.setattr(pictures, "chart", draw)
