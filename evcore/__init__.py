@@ -22,6 +22,7 @@ _HOMES = {
     "SoftLabelMixture": "classify.mixture",
     "GeneralizedBayes": "classify.bayes",
     "EvidentialFusion": "classify.fusion",
+    "CalibratedFusion": "classify.calibrated",
     "ECM": "cluster.ecm",
     "EVCLUS": "cluster.evclus",
     "EKNNClus": "cluster.eknnclus",

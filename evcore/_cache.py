@@ -1,12 +1,12 @@
 """A bounded store of results, keyed on a full digest of their inputs, so never stale.
 
-Nothing is remembered unless a caller opens `caching(store)`: the app does, the library does not.
+Nothing is remembered unless a caller opens `caching(store)`: the app does, the estimators do not.
 """
 
 import hashlib
 import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from types import FunctionType, ModuleType
@@ -19,10 +19,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 _MISSING = object()
 _OBJECT_BYTES = 200
+_NODE_BYTES = 64
+_OWN_STORE_BYTES = 200_000_000
 
 
 def digest(*parts: Any) -> str:
-    """A hash of every byte of plain values, arrays, estimators' settings and objects with a `digest`."""
+    """A hash of all of plain values, arrays, masses, estimators' settings and objects with a `digest`."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray) and part.dtype != object:
@@ -36,6 +38,8 @@ def digest(*parts: Any) -> str:
             hasher.update(digest(*part.items()).encode())
         elif isinstance(part, list | tuple | np.ndarray):
             hasher.update(digest(*part).encode())
+        elif hasattr(part, "focal"):
+            hasher.update(digest(part.values, part.focal, part.classes).encode())
         elif hasattr(part, "get_params"):
             hasher.update(digest(type(part), part.get_params(deep=False)).encode())
         else:
@@ -59,6 +63,8 @@ def bytes_held(value: Any) -> int:
             total += len(item)
         elif hasattr(item, "memory_usage"):
             total += int(np.sum(item.memory_usage(deep=True)))
+        elif hasattr(item, "node_count"):  # A decision tree, whose arrays are hidden.
+            total += item.node_count * _NODE_BYTES + item.value.nbytes
         elif hasattr(item, "nbytes"):
             total += int(item.nbytes)
         else:
@@ -108,6 +114,13 @@ def caching(store: Store, owner: str = "") -> Iterator[None]:
         yield
     finally:
         _active.reset(token)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Keep results until this block ends, unless a store is open already."""
+    with nullcontext() if _active.get() else caching(Store(_OWN_STORE_BYTES)):
+        yield
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:

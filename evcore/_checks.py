@@ -36,6 +36,11 @@ def check_choice(name: str, value: Any, options: Collection[str]) -> str:
     return value
 
 
+def is_word(value: Any, word: str) -> bool:
+    """For parameters that may also be arrays, whose == compares each item."""
+    return isinstance(value, str) and value == word
+
+
 def check_magnitude(rows: Array, *, fitting: bool) -> Array:
     """Refuse features whose squares would overflow, or, in a fit, vanish."""
     largest = max(rows.max(), -rows.min())

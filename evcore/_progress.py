@@ -41,3 +41,17 @@ def keep_alive() -> None:
     """Repeat the last report, so that the caller can end the work in the middle of a long step."""
     if watcher := _watcher.get():
         watcher.callback(watcher.step, watcher.share_done)
+
+
+@contextmanager
+def part_of(step: str, number: int, n_parts: int) -> Iterator[None]:
+    """Whatever this block reports is shown as part `number`, from 0, of one longer step."""
+    outer = _watcher.get()
+    if outer is None:
+        yield
+        return
+    outer.step = step
+    outer.share_done = number / n_parts
+    with progress(lambda *_: outer.callback(outer.step, outer.share_done)):
+        keep_alive()
+        yield

@@ -65,6 +65,20 @@ class Neighborhoods:
             yield queries, self[queries]
             start = queries.stop
 
+    def first(self, k: int) -> Self:
+        """The neighbourhoods that a search for a smaller k would have found."""
+        starts_a_tie = np.append(True, self.squared[1:] > self.squared[:-1] * (1 + _TIE))
+        starts_a_tie[self.offsets[:-1]] = True
+        tie = np.cumsum(starts_a_tie) - 1
+        places_before = np.cumsum(self.shares) - self.shares
+        places_before -= places_before[self.offsets[:-1]][self.owners()]
+        # Rounded, since the running total carries the error of every earlier query.
+        places_left = np.round(k - places_before[starts_a_tie])
+        shares = self.shares * np.clip(places_left / np.bincount(tie, self.shares), 0, 1)[tie]
+        kept = shares > 0
+        offsets = np.append(0, np.cumsum(kept))[self.offsets]
+        return type(self)(offsets, self.positions[kept], self.squared[kept], shares[kept])
+
     def one_place_each(self) -> Self:
         """The same, with a neighbour that fills several places listed once for each."""
         if self.shares.max() <= 1:

@@ -45,6 +45,9 @@ class Interval:
             np.concatenate([part.conflict for part in parts]),
         )
 
+    def __getitem__(self, rows: Array) -> "Interval":
+        return Interval(self.belief[rows], self.plausibility[rows], self.ignorance[rows], self.conflict[rows])
+
 
 def _log_support(weights: Array) -> Array:
     """ln(1 − e^{−w})."""

@@ -3,7 +3,6 @@
 from typing import Protocol
 
 import numpy as np
-from scipy.special import logsumexp
 
 from evcore._types import Array
 from evcore.belief.masses import Masses
@@ -29,10 +28,10 @@ def is_imprecise(labels: Masses) -> bool:
 
 def negative_log_likelihood(log_contour: Array, targets: Array) -> tuple[Array, Array]:
     """−ln Σ_k p_k pl_k of each row, and its gradient: p is the rescaled contour, and pl that of the label."""
-    log_shares = log_contour - logsumexp(log_contour, axis=1, keepdims=True)
+    log_shares = log_contour - np.logaddexp.reduce(log_contour, axis=1, keepdims=True)
     with np.errstate(divide="ignore"):
         log_agreement = log_shares + np.log(targets)
-    log_likelihood = logsumexp(log_agreement, axis=1, keepdims=True)
+    log_likelihood = np.logaddexp.reduce(log_agreement, axis=1, keepdims=True)
     return -log_likelihood[:, 0], np.exp(log_shares) - np.exp(log_agreement - log_likelihood)
 
 

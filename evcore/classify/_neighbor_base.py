@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evcore._checks import SMALLEST_SPREAD, check_count
+from evcore._checks import SMALLEST_SPREAD, check_count, is_word
 from evcore._progress import keep_alive
 from evcore._types import Array
 from evcore.belief.combination import combine
@@ -31,6 +31,11 @@ def heuristic_gamma(X: Array, labels: Masses) -> Array:
     return 1 / np.array(within)
 
 
+def typical_gamma(X: Array, labels: Masses) -> float:
+    """One heuristic γ for all classes."""
+    return float(np.exp(np.log(heuristic_gamma(X, labels)).mean()))
+
+
 def _mean_squared_distance(X: Array, weights: Array) -> float:
     keep_alive()
     X = X[weights > 0]
@@ -55,12 +60,12 @@ class NeighborClassifier(EvidentialClassifier):
         """The discounted label of each neighbour."""
         raise NotImplementedError
 
-    def _store(self, X: Array, labels: Masses) -> None:
-        if isinstance(self.n_neighbors, str) and self.n_neighbors == "cv":
+    def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
+        if is_word(n_neighbors, "cv"):
             candidates = [k for k in K_CANDIDATES if k <= len(X) * (N_FOLDS - 1) // N_FOLDS]
             self.n_neighbors_ = best_by_folds(self, "n_neighbors", candidates, X, labels)
         else:
-            self.n_neighbors_ = check_count("n_neighbors", self.n_neighbors)
+            self.n_neighbors_ = check_count("n_neighbors", n_neighbors)
         if self.n_neighbors_ > len(X):
             raise InputError(
                 f"K is {self.n_neighbors_}, but there are only {len(X)} training rows. Lower K.",

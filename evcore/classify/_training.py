@@ -1,6 +1,6 @@
 """Steps of training that several classifiers share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import count
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -23,6 +24,10 @@ from evcore.classify.base import EvidentialClassifier
 from evcore.errors import InputError
 
 N_FOLDS = 5
+_SAMPLE = 1000
+# No class is ever wholly ruled out. An ordinary classifier's shares may be counts of votes, and so often 0.
+_LEAST_SHARE = 0.005
+_LEAST_CONTOUR = 1e-12
 
 
 def minimise(
@@ -49,6 +54,20 @@ def folds(strata: Array, n_folds: int = N_FOLDS, seed: int = 0) -> list[Array]:
     fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
     fold[np.bincount(strata)[strata] == 1] = -1
     return [fold == number for number in np.unique(fold[fold >= 0])]
+
+
+def usable_folds(support: Array, n_folds: int = N_FOLDS, seed: int = 0) -> list[Array]:
+    """Folds by likeliest class, less any whose removal would leave a class without support."""
+    tests = folds(support.argmax(axis=1), n_folds, seed)
+    return [test for test in tests if (support[~test].any(axis=0) == support.any(axis=0)).all()]
+
+
+def spread_sample(X: Array, at_most: int = _SAMPLE) -> Array:
+    """Positions of rows at evenly spaced ranks of distance from the mean, which their order cannot change."""
+    if len(X) <= at_most:
+        return np.arange(len(X))
+    ranked = np.argsort(((X - X.mean(axis=0)) ** 2).sum(axis=1), kind="stable")
+    return ranked[np.linspace(0, len(X) - 1, at_most).round().astype(int)]
 
 
 def require_support(labels: Masses) -> None:
@@ -85,7 +104,10 @@ def fit_on_labels(estimator: Any, X: Any, labels: Masses, **row_data: Any) -> An
 
     X is an array or a data frame. `row_data` goes to the `fit` of an evidential one.
     """
-    model = clone(estimator)
+    return fit_in_place(clone(estimator), X, labels, **row_data)
+
+
+def fit_in_place(model: Any, X: Any, labels: Masses, **row_data: Any) -> Any:
     last = last_step(model)
     if isinstance(last, EvidentialClassifier):
         return model.fit(X, labels, **row_data)
@@ -107,6 +129,27 @@ def fit_on_labels(estimator: Any, X: Any, labels: Masses, **row_data: Any) -> An
     # The weights are ours, not the user's metadata, so no step should have to request them.
     with config_context(enable_metadata_routing=False), reporting(last):
         return model.fit(take(X, rows), targets, **{_for_last_step(model, "sample_weight"): weights})
+
+
+def probabilities(fitted: Any, X: Any, classes: Sequence[Hashable]) -> Array:
+    """(n, c) on these classes, from any classifier. One without probabilities gives all to its decision."""
+    if hasattr(fitted, "predict_proba"):
+        return fitted.predict_proba(X) @ (fitted.classes_[:, None] == np.array(classes))
+    return (fitted.predict(X)[:, None] == np.array(classes)).astype(float)
+
+
+def log_probabilities(fitted: Any, X: Any, classes: Sequence[Hashable]) -> Array:
+    """Finite, and up to a constant in each row."""
+    return np.log(probabilities(fitted, X, classes) + _floor(last_step(fitted)))
+
+
+def log_shares(shares: Array, fitted: Any, classes: Sequence[Hashable]) -> Array:
+    """The same, of probabilities that the model has given already."""
+    return np.log(shares @ (fitted.classes_[:, None] == np.array(classes)) + _floor(fitted))
+
+
+def _floor(model: Any) -> float:
+    return _LEAST_CONTOUR if isinstance(model, EvidentialClassifier | LogisticRegression) else _LEAST_SHARE
 
 
 def _fold_misses(estimator: Any, X: Any, labels: Masses, test: Array) -> float:

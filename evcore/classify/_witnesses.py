@@ -36,14 +36,12 @@ class Witnesses:
     def near(self, X: Array) -> Neighborhoods:
         return neighborhoods(self.rows, self.copies, X, self._k).one_place_each()
 
-    def near_training_rows(self) -> Neighborhoods:
-        """Each training row's neighbours, without the row itself."""
-        n_rows = len(self._of_row)
-        k = min(self._k, n_rows - 1)
-        require_room_for_neighbors(n_rows, k)
-        return neighborhoods(
-            self.rows, self.copies, self.rows[self._of_row], k, self._of_row
-        ).one_place_each()
+    def near_training_rows(self, chosen: Array | slice = slice(None)) -> Neighborhoods:
+        """The chosen training rows' neighbours, each without the row itself."""
+        own = self._of_row[chosen]
+        k = min(self._k, len(self._of_row) - 1)
+        require_room_for_neighbors(len(own), k)
+        return neighborhoods(self.rows, self.copies, self.rows[own], k, own).one_place_each()
 
 
 def shared_reliability(reliability: Array, strength: Array, shares: Array) -> Array:

@@ -1,6 +1,6 @@
 """What every evidential classifier shares: checks, soft labels, and the ways to read a prediction."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -46,11 +46,44 @@ class Prediction:
     """All that a model says of some rows.
 
     sets: (n, c) booleans, the answers that the model itself keeps. masses: None if they were not listed.
+    p_values: (n, c, 2), from a model that can give sets of any coverage.
     """
 
     interval: Interval
     sets: Array
     masses: Masses | None
+    p_values: Array | None = None
+
+    @classmethod
+    def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
+        masses = [part.masses for part in parts if part.masses is not None]
+        p_values = [part.p_values for part in parts if part.p_values is not None]
+        return cls(
+            Interval.join([part.interval for part in parts]),
+            np.vstack([part.sets for part in parts]),
+            _joined(masses) if masses else None,
+            np.concatenate(p_values) if p_values else None,
+        )
+
+    def __getitem__(self, rows: Array) -> "Prediction":
+        return Prediction(
+            self.interval[rows],
+            self.sets[rows],
+            None if self.masses is None else self.masses[rows],
+            None if self.p_values is None else self.p_values[rows],
+        )
+
+
+def _joined(masses: Sequence[Masses]) -> Masses:
+    first = masses[0]
+    if all(np.array_equal(part.focal, first.focal) for part in masses):
+        # Unlike `stack`, this keeps the order of the focal sets.
+        return Masses._of(np.vstack([part.values for part in masses]), first.focal, first.classes)
+    return stack(masses)
+
+
+def require_room_for_masses(n_rows: int, n_sets: int) -> None:
+    require_memory(2 * n_rows * n_sets, "Holding these masses", "Use fewer rows or classes.")
 
 
 def join_pooled(parts: Iterable[tuple[Masses, Array]], n_rows: int) -> tuple[Masses, Array]:
@@ -58,16 +91,10 @@ def join_pooled(parts: Iterable[tuple[Masses, Array]], n_rows: int) -> tuple[Mas
     masses = []
     conflicts = []
     for part, conflict in parts:
-        require_memory(2 * n_rows * len(part.focal), "Holding these masses", "Use fewer rows or classes.")
+        require_room_for_masses(n_rows, len(part.focal))
         masses.append(part)
         conflicts.append(conflict)
-    first = masses[0]
-    if all(np.array_equal(part.focal, first.focal) for part in masses):
-        # Unlike `stack`, this keeps the order of the focal sets.
-        joined = Masses._of(np.vstack([part.values for part in masses]), first.focal, first.classes)
-    else:
-        joined = stack(masses)
-    return joined, np.concatenate(conflicts)
+    return _joined(masses), np.concatenate(conflicts)
 
 
 class EvidentialClassifier(ClassifierMixin, BaseEstimator):

@@ -7,6 +7,7 @@ import numpy as np
 from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
+from evcore.classify._eknn_tuning import resolved
 from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._neighbor_base import (
     DEFAULT_NEIGHBORS,
@@ -33,7 +34,7 @@ class ContextualEKNN(NeighborClassifier):
     `predict` and `predict_proba` take any number of classes; masses, conflict and sets cost 2^c and take at
     most 10.
 
-    n_neighbors: K, or "cv" to choose it by five-fold cross-validation.
+    n_neighbors: K; "cv" to choose it by five-fold cross-validation; or "auto" for that of `EKNN`.
 
     Fitted: alpha_, gamma_ (c,), n_neighbors_.
     """
@@ -43,7 +44,7 @@ class ContextualEKNN(NeighborClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        self._store(X, labels)
+        self._store(X, labels, *resolved(X, labels, n_neighbors=self.n_neighbors))
         # How far each witness's label rules out each class.
         self._objections = 1 - self._witnesses.labels.contour()
         heuristic = heuristic_gamma(X, labels)

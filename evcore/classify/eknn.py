@@ -13,6 +13,7 @@ from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval, supported_masses
+from evcore.classify._eknn_tuning import resolved
 from evcore.classify._lattice import Lattice, scaled_commonality
 from evcore.classify._losses import Likelihood, Loss, SquaredError, is_imprecise
 from evcore.classify._neighbor_base import (
@@ -41,13 +42,16 @@ class EKNN(NeighborClassifier):
         each row left out of its own neighbours, minimises Σ (pl − label)²; for doubtful labels it maximises
         their likelihood instead. Or give a number; or one number a class, in sorted order.
 
-    Fitted: gamma_ (c,), n_neighbors_, and cost_ (the mean cost) when γ is learnt.
+    Any of the three may be "auto". It then takes its value in the K, α and single γ that together give the
+    labels the greatest leave-one-out likelihood.
+
+    Fitted: gamma_ (c,), n_neighbors_, alpha_, and cost_ (the mean cost) when γ is learnt.
     """
 
     def __init__(
         self,
         n_neighbors: int | str = DEFAULT_NEIGHBORS,
-        alpha: float = 0.95,
+        alpha: float | str = 0.95,
         gamma: Any = "learn",
         n_jobs: int | None = None,
     ) -> None:
@@ -57,16 +61,19 @@ class EKNN(NeighborClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        self._alpha = min(check_number("alpha", self.alpha, 0, 1, above=True), MAX_RELIABILITY)
-        self._store(X, labels)
+        k, alpha, gamma = resolved(
+            X, labels, n_neighbors=self.n_neighbors, alpha=self.alpha, gamma=self.gamma
+        )
+        self.alpha_ = min(check_number("alpha", alpha, 0, 1, above=True), MAX_RELIABILITY)
+        self._store(X, labels, k)
         self._lattice = Lattice(self._witnesses.labels)
         support = class_support(self._witnesses.labels) + np.finfo(float).tiny
         self._class_shares = support / support.sum(axis=1, keepdims=True)
-        if not isinstance(self.gamma, str):
-            self.gamma_ = self._given_gamma()
+        if not isinstance(gamma, str):
+            self.gamma_ = self._given_gamma(gamma)
             return
         self.gamma_ = heuristic_gamma(X, labels)
-        if check_choice("gamma", self.gamma, ("learn", "heuristic")) == "learn":
+        if check_choice("gamma", gamma, ("learn", "heuristic", "auto")) == "learn":
             self._learn_gamma(labels)
 
     def _learn_gamma(self, labels: Masses) -> None:
@@ -77,9 +84,9 @@ class EKNN(NeighborClassifier):
         self.gamma_ = np.exp(best.x)
         self.cost_ = float(best.fun)
 
-    def _given_gamma(self) -> Array:
+    def _given_gamma(self, gamma: Any) -> Array:
         n_classes = len(self.classes_)
-        given = [self.gamma] * n_classes if np.ndim(self.gamma) == 0 else list(self.gamma)
+        given = [gamma] * n_classes if np.ndim(gamma) == 0 else list(gamma)
         if len(given) != n_classes:
             raise InputError(
                 f"gamma has {len(given)} values. Give one, or {n_classes}: one a class.", "gamma"
@@ -91,7 +98,7 @@ class EKNN(NeighborClassifier):
         return super()._numbers_per_row() + 4 * len(self._lattice.sets) + n_terms
 
     def _reliability(self, neighbors: Neighborhoods, witness_gamma: Array) -> Array:
-        return self._alpha * np.exp(-witness_gamma[neighbors.positions] * neighbors.squared)
+        return self.alpha_ * np.exp(-witness_gamma[neighbors.positions] * neighbors.squared)
 
     def _shared(self, neighbors: Neighborhoods, reliability: Array) -> Array:
         strength = 1 - self._lattice.doubt[neighbors.positions]

@@ -1,9 +1,8 @@
 """Several classifiers as witnesses, each trusted as far as it has earned."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +14,20 @@ from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval
 from evcore.classify._frames import take
-from evcore.classify._training import fit_on_labels, last_step, out_of_fold_error, through_pipeline
+from evcore.classify._members import Committee
+from evcore.classify._training import (
+    fit_on_labels,
+    last_step,
+    out_of_fold_error,
+    probabilities,
+    through_pipeline,
+)
 from evcore.classify.base import Evidence, EvidentialClassifier, join_pooled
 from evcore.classify.eknn import EKNN
 from evcore.classify.logistic import EvidentialLogistic
-from evcore.errors import InputError
 
 
-class EvidentialFusion(EvidentialClassifier):
+class EvidentialFusion(Committee):
     """Turn each classifier's output into masses, discount it by its out-of-fold error, and combine.
 
     estimators: classifiers, or (name, classifier) pairs. Ordinary ones give their probabilities, or else
@@ -40,51 +45,12 @@ class EvidentialFusion(EvidentialClassifier):
         self.rule = rule
         self.n_jobs = n_jobs
 
-    def _named_members(self) -> list[tuple[str, Any]]:
-        if not isinstance(self.estimators, list | tuple):
-            return []
-        named = [
-            entry if _is_pair(entry) else (type(entry).__name__.lower(), entry) for entry in self.estimators
-        ]
-        totals = Counter(name for name, _ in named)
-        seen: Counter[str] = Counter()
-        members = []
-        for name, member in named:
-            seen[name] += 1
-            members.append((name if totals[name] == 1 else f"{name}-{seen[name]}", member))
-        return members
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params = super().get_params(deep)
-        if deep:
-            for name, member in self._named_members():
-                if hasattr(member, "get_params") and not isinstance(member, type):
-                    params.setdefault(name, member)
-                    params |= {f"{name}__{key}": value for key, value in member.get_params().items()}
-        return params
-
-    def set_params(self, **params: Any) -> Self:
-        # The list, then whole members, then their parameters: each may depend on the one before.
-        self.estimators = params.pop("estimators", self.estimators)
-        members = self._named_members()
-        replaced = (params.keys() & dict(members).keys()) - self.get_params(deep=False).keys()
-        if replaced:
-            self.estimators = [
-                (name, params.pop(name) if name in replaced else member) for name, member in members
-            ]
-        return super().set_params(**params)
-
-    def _wraps_estimators(self) -> bool:
-        return self.estimators is not None
-
     def _fit(self, X: Any, labels: Masses) -> None:
         check_choice("rule", self.rule, RULES)
         if self.estimators is None:
             members = [EKNN(min(5, len(X) // 2 or 1)), EvidentialLogistic()]
         else:
-            members = [member for _, member in self._named_members()]
-        if not members or not all(hasattr(member, "predict") for member in members):
-            raise InputError("estimators must be a list of one or more classifiers.", "estimators")
+            members = list(self._given_members().values())
         self.estimators_ = [fit_on_labels(member, X, labels) for member in members]
         errors = [out_of_fold_error(member, X, labels, self.n_jobs) for member in members]
         self.discount_rates_ = np.clip(errors, 0.5 / len(X), 1)
@@ -93,11 +59,8 @@ class EvidentialFusion(EvidentialClassifier):
         if isinstance(last_step(member), EvidentialClassifier):
             features, last = through_pipeline(member, X)
             return last.predict_mass(features)
-        if hasattr(member, "predict_proba"):
-            shares = member.predict_proba(X) @ (member.classes_[:, None] == self.classes_)
-        else:
-            shares = member.predict(X)[:, None] == self.classes_
-        return bayesian(shares, self.classes_.tolist())
+        classes = self.classes_.tolist()
+        return bayesian(probabilities(member, X, classes), classes)
 
     def _testimonies(self, X: Any) -> list[Masses]:
         rated = zip(self.estimators_, self.discount_rates_, strict=True)
@@ -131,7 +94,3 @@ class EvidentialFusion(EvidentialClassifier):
         return Evidence(
             "classifier", np.arange(len(self.estimators_)), stack(self._testimonies(case)), self.rule
         )
-
-
-def _is_pair(entry: Any) -> bool:
-    return isinstance(entry, tuple) and len(entry) == 2

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from scipy.special import expit, softmax
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -15,12 +16,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from evcore._blocks import block_size, blocks
-from evcore._checks import check_number
+from evcore._checks import is_word
 from evcore._types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
 from evcore.classify._frames import take, with_column_names
-from evcore.classify._training import fit_on_labels, last_step, require_support, through_pipeline
+from evcore.classify._ridge import chosen_ridge, penalised_regression, ridge_parameter
+from evcore.classify._training import fit_in_place, last_step, require_support, through_pipeline
 from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
 from evcore.limits import require_memory
@@ -35,18 +37,6 @@ _ACTIVATIONS: dict[str, Any] = {
 }
 
 
-def penalised_regression(ridge: float, **options: Any) -> LogisticRegression:
-    """Logistic regression whose summed log loss is penalised by ridge × ‖β‖² / 2.
-
-    scikit-learn calls the penalty `alpha` from 1.10; before that it takes its inverse, `C`.
-    """
-    ridge = check_number("ridge", ridge, 0)
-    if "alpha" in LogisticRegression().get_params():
-        return LogisticRegression(alpha=ridge, **options)
-    # An infinite C draws a false warning from scikit-learn 1.8.
-    return LogisticRegression(C=1 / max(ridge, 1e-100), **options)
-
-
 class EvidentialLogistic(WeighingClassifier):
     """Each feature φ_j is a witness for or against class k, with weight w_jk = β_jk φ_j + α_jk.
 
@@ -56,14 +46,18 @@ class EvidentialLogistic(WeighingClassifier):
     estimator: a LogisticRegression, an MLPClassifier (φ is its last hidden layer), or a Pipeline that ends
         in one (φ is what the earlier steps give: splines, radial bases, kernels). None is maximum
         likelihood on the raw features, with a penalty just large enough to stay finite.
+    ridge: replaces the regression's penalty: ridge × ‖β‖² / 2 is added to the summed log loss. With no
+        estimator, β is that of the standardised features. "cv" chooses it by five-fold log loss.
 
-    Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_.
+    Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_;
+    ridge_, if `ridge` is given.
     """
 
     estimator_: Any
 
-    def __init__(self, estimator: Any = None) -> None:
+    def __init__(self, estimator: Any = None, ridge: float | str | None = None) -> None:
         self.estimator = estimator
+        self.ridge = ridge
 
     @classmethod
     def from_coefficients(
@@ -115,13 +109,22 @@ class EvidentialLogistic(WeighingClassifier):
             return
         require_support(labels)
         if self.estimator is not None:
-            self._adopt(fit_on_labels(self.estimator, X, labels), X)
+            self._adopt(self._trained(self.estimator, X, labels), X)
         else:
             regression = penalised_regression(_TRACE_OF_RIDGE, tol=1e-8, max_iter=1000)
-            scaler, fitted = fit_on_labels(make_pipeline(StandardScaler(), regression), X, labels)
+            scaler, fitted = self._trained(make_pipeline(StandardScaler(), regression), X, labels)
             self.estimator_ = None
             slopes = fitted.coef_ / scaler.scale_
             self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
+
+    def _trained(self, estimator: Any, X: Any, labels: Masses) -> Any:
+        model = clone(estimator)
+        if self.ridge is not None:
+            if not isinstance(last_step(model), LogisticRegression):
+                raise InputError("ridge needs a LogisticRegression. Set this model's own penalty.", "ridge")
+            self.ridge_ = chosen_ridge(model, X, labels) if is_word(self.ridge, "cv") else self.ridge
+            last_step(model).set_params(**ridge_parameter(self.ridge_))
+        return fit_in_place(model, X, labels)
 
     def _adopt(self, fitted: Any, X: Any) -> None:
         self.estimator_ = fitted

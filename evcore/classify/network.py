@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
 from evcore._blocks import blocks, kernel_block_size
-from evcore._checks import check_count, check_number
+from evcore._checks import check_count, check_number, is_word
 from evcore._compile import kernel
 from evcore._kmeans import count_distinct, k_means, standard_frame
 from evcore._types import Array
@@ -64,7 +64,7 @@ class EvidentialNetwork(EvidentialClassifier):
                 f"There are only {n_prototypes} distinct rows for {wanted} prototypes. Use fewer prototypes.",
                 "n_prototypes",
             )
-        if isinstance(self.penalty, str) and self.penalty == "cv":
+        if is_word(self.penalty, "cv"):
             # A fold holds fewer rows, so it may have room for fewer prototypes.
             room = max(1, min(n_prototypes, count_distinct(X, len(X)) - len(X) // N_FOLDS - 1))
             trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs)

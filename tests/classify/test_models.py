@@ -25,7 +25,7 @@ from evcore import (
 )
 from evcore.belief.labels import doubtful_expert, with_doubt
 from evcore.classify import network
-from evcore.classify.logistic import penalised_regression
+from evcore.classify._ridge import penalised_regression
 from tests.support import assert_gradient, columns, dataset, petals, random_labels, reference
 
 X, Y = petals()

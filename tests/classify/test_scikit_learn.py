@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from evcore import EKNN, EvidentialFusion, EvidentialLogistic, InputError, RadialBasis
 from evcore.belief.labels import doubtful_expert, with_doubt
-from evcore.classify.logistic import penalised_regression
+from evcore.classify._ridge import penalised_regression
 from tests.support import dataset
 
 IRIS = dataset("iris")

@@ -14,8 +14,9 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 from evcore._types import Array
 from evcore.belief.weights import pooled_interval
+from evcore.classify._ridge import penalised_regression
 from evcore.classify.base import Evidence
-from evcore.classify.logistic import EvidentialLogistic, penalised_regression
+from evcore.classify.logistic import EvidentialLogistic
 from evcore.classify.radial_basis import RadialBasis
 from evcore.errors import InputError
 from evcore.lab.charts import charts, maps

@@ -1,0 +1,44 @@
+"""Sets that hold the true class as often as is asked (conformal prediction)."""
+
+import numpy as np
+
+from evcore._checks import check_number
+from evcore._types import Array
+
+_TIE = 1e-9
+
+
+class Ranking:
+    """How far the true class lagged behind the best one, over held-out rows.
+
+    lags: (n, c), ln pl of the best class less that of each. support: (n, c), the labels' shares.
+    """
+
+    def __init__(self, lags: Array, support: Array) -> None:
+        rows, classes = np.nonzero(support)
+        order = np.argsort(lags[rows, classes])
+        self._classes = classes[order]
+        self._lags = lags[rows, classes][order]
+        self._weights = support[rows, classes][order]
+
+    def p_values(self, lags: Array) -> Array:
+        """(n, c, 2): the share of true classes that lagged as far, among all rows and among that class's."""
+        among_all = _share_beyond(lags, self._lags, self._weights)
+        among_own = [
+            _share_beyond(column, self._lags[self._classes == k], self._weights[self._classes == k])
+            for k, column in enumerate(lags.T)
+        ]
+        return np.stack([among_all, np.column_stack(among_own)], axis=2)
+
+
+def _share_beyond(lags: Array, known: Array, weights: Array) -> Array:
+    """The case itself counts as one more, so that few rows give large sets and never a false promise."""
+    before = np.append(0, np.cumsum(weights))
+    beyond = before[-1] - before[np.searchsorted(known, lags - _TIE)]
+    return (beyond + 1) / (before[-1] + 1)
+
+
+def covering_sets(p_values: Array, coverage: float, by_class: bool) -> Array:
+    """(n, c) booleans. The best class lags by nothing, so it is always kept."""
+    coverage = check_number("coverage", coverage, 0, 1, above=True)
+    return p_values[:, :, int(by_class)] > 1 - coverage + _TIE

@@ -1,0 +1,54 @@
+"""How far a case lies from the training rows, against how far those lie from each other."""
+
+from typing import Any
+
+import numpy as np
+
+from evcore._types import Array
+from evcore.classify._training import spread_sample
+from evcore.neighbors import first_copies, nearest
+
+_USUAL_SHARE = 0.99
+
+
+class Familiarity:
+    """1 up to the distance within which 99% of the training rows have another, then fading like a Gaussian.
+
+    Each feature counts in its own standard deviations, and a yes-or-no feature in its one step.
+    A data frame's text is passed over, and a gap stands for the mean.
+    """
+
+    def __init__(self, X: Any) -> None:
+        values = _numbers(X)
+        known = np.ma.masked_invalid(values)
+        self._centre = known.mean(axis=0).filled(0)
+        low = known.min(axis=0)
+        high = known.max(axis=0)
+        has_two_values = ((known == low) | (known == high)).all(axis=0)
+        spread = np.ma.where(has_two_values, high - low, known.std(axis=0)).filled(0)
+        self._varying = spread > 0
+        self._spread = spread[self._varying]
+        self._usual = np.inf
+        if self._varying.any():
+            rows = self._scaled(values)
+            self._rows = rows[np.unique(first_copies(rows))]
+            squared, _ = nearest(self._rows, self._rows[spread_sample(self._rows)], 2)
+            self._usual = float(np.sqrt(np.quantile(squared[:, 1], _USUAL_SHARE, method="higher")))
+
+    def _scaled(self, values: Array) -> Array:
+        return np.nan_to_num(values - self._centre)[:, self._varying] / self._spread
+
+    def __call__(self, X: Any) -> Array:
+        if not self._varying.any():
+            return np.ones(len(X))
+        # Squares must stay finite, and nothing is left long before this.
+        cases = np.clip(self._scaled(_numbers(X)), -1e9, 1e9)
+        squared, _ = nearest(self._rows, cases, 1)
+        excess = np.maximum(np.sqrt(squared[:, 0]) / self._usual - 1, 0)
+        return np.exp(-(excess**2))
+
+
+def _numbers(X: Any) -> Array:
+    if isinstance(X, np.ndarray):
+        return X
+    return X.select_dtypes(["number", "bool"]).to_numpy(float, na_value=np.nan)

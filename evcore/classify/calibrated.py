@@ -1,0 +1,203 @@
+"""Several classifiers pooled, each counted only as far as it earns on held-out rows."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from evcore._checks import check_choice
+from evcore._parallel import run_each
+from evcore._progress import part_of
+from evcore._types import Array
+from evcore.belief.decisions import undominated
+from evcore.belief.labels import class_support
+from evcore.belief.masses import Masses
+from evcore.belief.weights import pooled_interval, pooled_masses
+from evcore.classify._conformal import Ranking, covering_sets
+from evcore.classify._familiarity import Familiarity
+from evcore.classify._frames import take
+from evcore.classify._losses import negative_log_likelihood
+from evcore.classify._members import Committee, DiscriminantMetric, Forest
+from evcore.classify._training import (
+    N_FOLDS,
+    fit_on_labels,
+    last_step,
+    log_probabilities,
+    log_shares,
+    minimise,
+    through_pipeline,
+    usable_folds,
+)
+from evcore.classify.base import (
+    Evidence,
+    EvidentialClassifier,
+    Prediction,
+    WeighingClassifier,
+    require_room_for_masses,
+)
+from evcore.classify.eknn import EKNN
+from evcore.classify.logistic import EvidentialLogistic
+from evcore.errors import InputError
+
+_UNFAMILIAR = 0.5
+
+
+class CalibratedFusion(Committee, WeighingClassifier):
+    """Each member weighs against a class by how far its log-probability lags behind the best class's.
+
+    Those weights are multiplied by the member's exponent, learnt on held-out rows, and pooled by Dempster's
+    rule, so that pl ∝ Π p^τ. Far from the training rows they fade, which leaves ignorance.
+
+    estimators: any scikit-learn classifiers, or (name, classifier) pairs; a lone one is calibrated.
+        None takes EK-NN, EK-NN in a learnt metric, logistic regression and a forest.
+    random_state: a whole number, which draws the five folds and the forest.
+
+    Fitted: estimators_, names_, exponents_.
+    """
+
+    def __init__(
+        self, estimators: Sequence[Any] | None = None, random_state: int = 0, n_jobs: int | None = None
+    ) -> None:
+        self.estimators = estimators
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _members(self) -> dict[str, Any]:
+        if self.estimators is not None:
+            return self._given_members()
+        neighbors = EKNN("auto", "auto", "auto")
+        forest = Forest(oob_score=True, random_state=self.random_state)
+        return {
+            "nearest neighbours": neighbors,
+            "neighbours in a learnt metric": make_pipeline(StandardScaler(), DiscriminantMetric(), neighbors),
+            "logistic regression": EvidentialLogistic(ridge=1.0),
+            "random forest": make_pipeline(StandardScaler(), forest),
+        }
+
+    def _fit(self, X: Any, labels: Masses) -> None:
+        members = self._members()
+        support = class_support(labels)
+        tests = usable_folds(support, N_FOLDS, self.random_state)
+        self.names_ = list(members)
+        self.estimators_ = []
+        held_out = []
+        for number, (name, member) in enumerate(members.items()):
+            with part_of(f"Fitting {name}", number, len(members)):
+                self.estimators_.append(fit_on_labels(member, X, labels))
+                held_out.append(self._held_out_logs(member, self.estimators_[-1], X, labels, tests))
+        tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
+        lags = _lags(np.array(held_out)[:, tested])
+        self.exponents_ = _best_exponents(lags, labels[tested].contour())
+        self._ranking = Ranking(_lags(-np.tensordot(self.exponents_, lags, 1)), support[tested])
+        self._familiarity = Familiarity(X)
+
+    def _held_out_logs(self, member: Any, fitted: Any, X: Any, labels: Masses, tests: list[Array]) -> Array:
+        last = last_step(fitted)
+        # A forest's trees each leave rows out, unless a soft label has entered as several rows.
+        if isinstance(last, Forest) and (np.count_nonzero(class_support(labels), axis=1) == 1).all():
+            return log_shares(last.oob_decision_function_, last, labels.classes)
+        if self.estimators is None and isinstance(last, EKNN):
+            # Three settings chosen by leaving rows out can hardly overfit, and choosing again costs most.
+            member = clone(member)
+            last_step(member).set_params(
+                n_neighbors=last.n_neighbors_, alpha=last.alpha_, gamma=last.gamma_[0]
+            )
+        logs = np.zeros((len(X), len(labels.classes)))
+        parts = run_each(partial(_fold_logs, member, X, labels), tests, self.n_jobs, "Cross-validating")
+        for test, part in zip(tests, parts, strict=True):
+            logs[test] = part
+        return logs
+
+    def _weights(self, X: Any, familiarity: Array) -> Array:
+        weights = np.zeros((len(self.estimators_), len(X), len(self.classes_)))
+        for position in np.flatnonzero(self.exponents_):
+            logs = log_probabilities(self.estimators_[position], X, self.classes_.tolist())
+            weights[position] = self.exponents_[position] * familiarity[:, None] * _lags(logs)
+        return weights
+
+    def weights_against(self, X: ArrayLike) -> Array:
+        """(members, n, c): each member's weight of evidence against each class, as it is pooled."""
+        rows = self._checked(X)
+        return self._weights(rows, self._familiarity(rows))
+
+    def _totals(self, X: Array) -> tuple[Array, Array]:
+        against = self._weights(X, self._familiarity(X)).sum(axis=0)
+        return np.zeros_like(against), against
+
+    def _log_contour(self, X: Array) -> Array:
+        return -self._totals(X)[1]
+
+    def _evidence(self, case: Array) -> Evidence:
+        against = self._weights(case, self._familiarity(case))[:, 0]
+        pieces = pooled_masses(np.zeros_like(against), against, self.classes_.tolist())
+        return Evidence("classifier", np.arange(len(against)), pieces)
+
+    def explain(self, X: ArrayLike, member: str | None = None) -> Evidence:
+        """One piece of evidence a member; or an evidential `member`'s own pieces, before its exponent."""
+        by_member = super().explain(X)
+        if member is None:
+            return by_member
+        fitted = self.estimators_[self.names_.index(check_choice("member", member, self.names_))]
+        case, last = through_pipeline(fitted, self._checked(X))
+        if not isinstance(last, EvidentialClassifier):
+            raise InputError(f"“{member}” pools no evidence of its own. Choose another member.", "member")
+        return last.explain(case)
+
+    def _prediction(self, X: Any, with_masses: bool) -> Prediction:
+        familiarity = self._familiarity(X)
+        against = self._weights(X, familiarity).sum(axis=0)
+        totals = np.zeros_like(against), against
+        interval = pooled_interval(*totals)
+        sets = undominated(interval.belief, interval.plausibility)
+        p_values = self._ranking.p_values(_lags(-against))
+        # Held-out rows promise nothing about a case unlike them all: it keeps whatever is not ruled out.
+        p_values[sets & (familiarity < _UNFAMILIAR)[:, None]] = 1
+        masses = pooled_masses(*totals, self.classes_.tolist()) if with_masses else None
+        return Prediction(interval, sets, masses, p_values)
+
+    def prediction(self, X: ArrayLike, with_masses: bool = True) -> Prediction:
+        rows = self._checked(X)
+        if with_masses:
+            require_room_for_masses(len(rows), 2 ** len(self.classes_))
+        return Prediction.join(
+            [self._prediction(part, with_masses) for part in self._blocks(rows, with_masses)]
+        )
+
+    def predict_set(self, X: ArrayLike, coverage: float = 0.95, by_class: bool = False) -> Array:
+        """(n, c) booleans that hold the true class for about the share `coverage` of new cases, or more.
+
+        That is an average over cases like the training rows, and no promise about any one of them. With
+        `by_class` it holds within each true class, so a class with few rows is kept for nearly every case.
+        """
+        p_values = self.prediction(X, with_masses=False).p_values
+        assert p_values is not None
+        return covering_sets(p_values, coverage, by_class)
+
+
+def _lags(logs: Array) -> Array:
+    return logs.max(axis=-1, keepdims=True) - logs
+
+
+def _fold_logs(member: Any, X: Any, labels: Masses, test: Array) -> Array:
+    fitted = fit_on_labels(member, take(X, ~test), labels[~test])
+    return log_probabilities(fitted, take(X, test), labels.classes)
+
+
+def _best_exponents(lags: Array, targets: Array) -> Array:
+    """τ ≥ 0 of greatest evidential likelihood. A standard normal prior keeps it finite."""
+    n_members, n_rows, _ = lags.shape
+    evenly = np.full(n_members, 1 / n_members)
+    if not n_rows:
+        return evenly
+
+    def cost(exponents: Array) -> tuple[float, Array]:
+        losses, pull = negative_log_likelihood(-np.tensordot(exponents, lags, 1), targets)
+        gradient = exponents - np.tensordot(lags, pull, 2)
+        return (losses.sum() + exponents @ exponents / 2) / n_rows, gradient / n_rows
+
+    return minimise(cost, evenly, [(0, None)] * n_members, "Weighing the members").x
