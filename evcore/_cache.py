@@ -23,6 +23,10 @@ _NODE_BYTES = 64
 _OWN_STORE_BYTES = 200_000_000
 
 
+class _NoDigestError(TypeError):
+    pass
+
+
 def digest(*parts: Any) -> str:
     """A hash of all of plain values, arrays, masses, estimators' settings and objects with a `digest`."""
     hasher = hashlib.sha256()
@@ -38,12 +42,14 @@ def digest(*parts: Any) -> str:
             hasher.update(digest(*part.items()).encode())
         elif isinstance(part, list | tuple | np.ndarray):
             hasher.update(digest(*part).encode())
-        elif hasattr(part, "focal"):
+        elif hasattr(part, "contour"):
             hasher.update(digest(part.values, part.focal, part.classes).encode())
         elif hasattr(part, "get_params"):
             hasher.update(digest(type(part), part.get_params(deep=False)).encode())
-        else:
+        elif hasattr(part, "digest"):
             hasher.update(part.digest.encode())
+        else:
+            raise _NoDigestError(type(part).__name__)
         hasher.update(b"|")
     return hasher.hexdigest()
 
@@ -132,7 +138,10 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
         if active is None:
             return function(*args, **kwargs)
         store, owner = active
-        key = digest(function.__module__, function.__qualname__, args, kwargs)
+        try:
+            key = digest(function.__module__, function.__qualname__, args, kwargs)
+        except _NoDigestError:  # A user's estimator may hold anything, such as a function.
+            return function(*args, **kwargs)
         return store.fetch(owner, key, lambda: function(*args, **kwargs))
 
     return wrapper

@@ -242,6 +242,19 @@ def on_classes(masses: Masses, classes: Sequence[Hashable]) -> Masses:
     return Masses._of(masses.values, masses.focal[:, order], classes)
 
 
+def on_fewer_classes(masses: Masses, kept: Array) -> Masses:
+    """Without the classes that belong to no focal set but Ω. `kept` marks the others."""
+    used = without_idle_sets(masses)
+    return Masses._merged(used.values, used.focal[:, kept], np.array(masses.classes)[kept])
+
+
+def on_more_classes(masses: Masses, classes: Sequence[Hashable]) -> Masses:
+    """The reverse: each further class joins Ω, and no other set. The masses' own keep their order."""
+    focal = np.repeat(masses.focal.all(axis=1)[:, None], len(classes), axis=1)
+    focal[:, [classes.index(name) for name in masses.classes]] = masses.focal
+    return Masses._of(masses.values, focal, classes)
+
+
 def without_idle_sets(masses: Masses) -> Masses:
     used = masses.values.any(axis=0)
     return masses if used.all() else Masses._of(masses.values[:, used], masses.focal[used], masses.classes)

@@ -77,7 +77,7 @@ def best_tuning(X: Array, labels: Masses) -> Tuning:
     contours = witnesses.labels.contour()
     targets = labels[judged].contour()
 
-    bounds = np.log([ALPHA_RANGE, np.multiply(typical, _GAMMA_RANGE)])
+    bounds = np.log(np.vstack([ALPHA_RANGE, np.multiply(typical, _GAMMA_RANGE)]))
     start = np.log([_START_ALPHA, typical])
     fits = [
         minimise(_LeaveOneOut(neighbors.first(k), contours, targets), start, bounds, _STEP)

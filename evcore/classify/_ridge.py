@@ -24,7 +24,7 @@ _MAX_ROWS = 5000
 _PATIENCE = 2
 
 
-def ridge_parameter(ridge: float) -> dict[str, float]:
+def ridge_parameter(ridge: Any) -> dict[str, float]:
     """For a summed log loss that is penalised by ridge × ‖β‖² / 2.
 
     scikit-learn calls the penalty `alpha` from 1.10; before that it takes its inverse, `C`.

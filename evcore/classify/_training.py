@@ -70,11 +70,17 @@ def spread_sample(X: Array, at_most: int = _SAMPLE) -> Array:
     return ranked[np.linspace(0, len(X) - 1, at_most).round().astype(int)]
 
 
+class UnsupportedClassError(InputError):
+    pass
+
+
 def require_support(labels: Masses) -> None:
     """For methods that must describe every class."""
     if (totals := class_support(labels).sum(axis=0)).min() == 0:
         name = labels.classes[totals.argmin()]
-        raise InputError(f"No label supports the class “{name}”. Label a row with it, or use EK-NN.")
+        raise UnsupportedClassError(
+            f"No label supports the class “{name}”. Label a row with it, or use EK-NN."
+        )
 
 
 def last_step(estimator: Any) -> Any:

@@ -61,8 +61,8 @@ class Prediction:
         return cls(
             Interval.join([part.interval for part in parts]),
             np.vstack([part.sets for part in parts]),
-            _joined(masses) if masses else None,
-            np.concatenate(p_values) if p_values else None,
+            _joined(masses) if len(masses) == len(parts) else None,
+            np.concatenate(p_values) if len(p_values) == len(parts) else None,
         )
 
     def __getitem__(self, rows: Array) -> "Prediction":

@@ -50,7 +50,7 @@ class EvidentialLogistic(WeighingClassifier):
         estimator, β is that of the standardised features. "cv" chooses it by five-fold log loss.
 
     Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_;
-    ridge_, if `ridge` is given.
+    ridge_, if `ridge` is given; is_adopted_, whether the coefficients were learnt elsewhere.
     """
 
     estimator_: Any
@@ -80,6 +80,7 @@ class EvidentialLogistic(WeighingClassifier):
             )
         model = cls()
         model.estimator_ = None
+        model.is_adopted_ = True
         model.classes_ = names
         model.n_features_in_ = len(means)
         model._set_coefficients(slopes, constants, means)
@@ -90,6 +91,7 @@ class EvidentialLogistic(WeighingClassifier):
         """Wrap a fitted model without changing it. X, its training rows, sets the offsets."""
         check_is_fitted(estimator)
         model = cls(FrozenEstimator(estimator))
+        model.is_adopted_ = True
         model.classes_ = estimator.classes_
         model._adopt(estimator, model._read(X, fitting=True))
         return model
@@ -103,7 +105,8 @@ class EvidentialLogistic(WeighingClassifier):
         return super()._numbers_per_row() + 3 * n_units + self._slopes.size
 
     def _fit(self, X: Any, labels: Masses) -> None:
-        if isinstance(self.estimator, FrozenEstimator):
+        self.is_adopted_ = isinstance(self.estimator, FrozenEstimator)
+        if self.is_adopted_:
             self.classes_ = self.estimator.classes_
             self._adopt(self.estimator.estimator, X)
             return

@@ -33,7 +33,8 @@ class EvidentialNetwork(EvidentialClassifier):
     Prototype i gives m({k}) = u_ik s_i and m(Ω) = 1 − s_i, with s_i = α_i exp(−γ_i d_i²); Dempster's rule
     pools them. Training starts from k-means and minimises Σ (pl − label)² + penalty × Σ α_i.
 
-    n_prototypes: how many; None takes two a class.
+    n_prototypes: how many; None takes two a class. "auto" takes ten a class, but at most 100, and one
+        for every five rows.
     penalty: λ, which silences prototypes that add little; "cv" chooses it by five-fold cross-validation.
 
     Fitted: prototypes_ (r, p), alpha_ (r,), gamma_ (r,), memberships_ (r, c), penalty_, n_iter_.
@@ -41,7 +42,7 @@ class EvidentialNetwork(EvidentialClassifier):
 
     def __init__(
         self,
-        n_prototypes: int | None = None,
+        n_prototypes: int | str | None = None,
         penalty: float | str = 0.0,
         max_iter: int = 200,
         random_state: Any = 0,
@@ -55,15 +56,7 @@ class EvidentialNetwork(EvidentialClassifier):
 
     def _fit(self, X: Array, labels: Masses) -> None:
         n_classes = len(self.classes_)
-        wanted = (
-            2 * n_classes if self.n_prototypes is None else check_count("n_prototypes", self.n_prototypes)
-        )
-        n_prototypes = min(wanted, count_distinct(X, wanted))
-        if self.n_prototypes is not None and n_prototypes < wanted:
-            raise InputError(
-                f"There are only {n_prototypes} distinct rows for {wanted} prototypes. Use fewer prototypes.",
-                "n_prototypes",
-            )
+        n_prototypes = self._how_many(X)
         if is_word(self.penalty, "cv"):
             # A fold holds fewer rows, so it may have room for fewer prototypes.
             room = max(1, min(n_prototypes, count_distinct(X, len(X)) - len(X) // N_FOLDS - 1))
@@ -84,6 +77,20 @@ class EvidentialNetwork(EvidentialClassifier):
         self.gamma_ = gamma / radius**2
         self.prototypes_ = centre + radius * prototypes
         self.n_iter_ = max(int(best.nit), 1)
+
+    def _how_many(self, X: Array) -> int:
+        n_classes = len(self.classes_)
+        if self.n_prototypes is None:
+            return min(2 * n_classes, count_distinct(X, 2 * n_classes))
+        if is_word(self.n_prototypes, "auto"):
+            return enough_prototypes(X, n_classes)
+        wanted = check_count("n_prototypes", self.n_prototypes)
+        if (n_distinct := count_distinct(X, wanted)) < wanted:
+            raise InputError(
+                f"There are only {n_distinct} distinct rows for {wanted} prototypes. Use fewer prototypes.",
+                "n_prototypes",
+            )
+        return wanted
 
     def _numbers_per_row(self) -> int:
         # The last term stands for time: distances and memberships are worked through but not held.
@@ -107,6 +114,12 @@ class EvidentialNetwork(EvidentialClassifier):
         values = np.hstack([strength * self.memberships_, 1 - strength])
         pieces = Masses._of(values, singletons_and_frame(len(self.classes_)), self.classes_)
         return Evidence("prototype", np.arange(len(values)), pieces)
+
+
+def enough_prototypes(X: Array, n_classes: int) -> int:
+    """No prototype is wholly trusted, so it takes several to make a class sure."""
+    wanted = max(2 * n_classes, min(10 * n_classes, len(X) // 5, 100))
+    return min(wanted, count_distinct(X, wanted))
 
 
 def _start(rows: Array, support: Array, n_prototypes: int, rng: np.random.RandomState) -> Array:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import evcore
+from evcore._cache import remembering
 from evcore._progress import report
 from evcore.data.examples import EXAMPLES
 from evcore.data.preparation import Prepared
@@ -47,6 +48,7 @@ class Opened:
     data: Prepared
 
 
+@remembering()
 def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
     """Reopen a saved analysis and fit it again. The result has `.model`, and `.data` as from `prepare`.
 

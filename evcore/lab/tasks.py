@@ -6,6 +6,7 @@ from typing import Any
 from evcore.lab.inputs.columns import columns_of
 from evcore.lab.inputs.source import Source, named_source
 from evcore.lab.methods.bayes import Bayes
+from evcore.lab.methods.combined import Combined
 from evcore.lab.methods.contextual import ContextualNeighbours
 from evcore.lab.methods.ecm import CMeans
 from evcore.lab.methods.eknn import NearestNeighbours
@@ -19,14 +20,28 @@ from evcore.lab.results.classification import CLASS_NAMES, Classification
 from evcore.lab.results.cluster_names import CLUSTER_NAMES
 from evcore.lab.results.clustering import STATUS_RULE, Clustering
 from evcore.lab.results.decisions import DECISION_CONTROLS
+from evcore.lab.results.folds import FOLDED_TRIAL_CONTROLS
 from evcore.lab.results.method import Method
 from evcore.lab.results.result import Result
 from evcore.lab.results.task import Task
 from evcore.lab.settings.values import as_given
-from evcore.lab.views import cluster_count, comparison, maps, pairs, partition, profile, rows, scores, sweep
+from evcore.lab.views import (
+    cluster_count,
+    comparison,
+    contest,
+    curves,
+    maps,
+    pairs,
+    partition,
+    profile,
+    rows,
+    scores,
+    sweep,
+)
 
 CLASSIFIERS: dict[str, Method[Any]] = {
     "eknn": NearestNeighbours(),
+    "combined": Combined(),
     "contextual": ContextualNeighbours(),
     "network": Network(),
     "logistic": LogisticEvidence(),
@@ -34,6 +49,8 @@ CLASSIFIERS: dict[str, Method[Any]] = {
     "bayes": Bayes(),
 }
 CLASSIFIERS["fusion"] = Fusion(CLASSIFIERS)
+# The one that the page offers when it would do clearly better.
+STRONGEST = "combined"
 CLUSTERERS: dict[str, Method[Any]] = {
     "ecm": CMeans(),
     "evclus": Dissimilarities(),
@@ -54,14 +71,16 @@ CLASSIFY = Task(
         "explain": rows.ONE_CASE,
         "rows": rows.CLASSIFIED_ROWS,
         "confusion": scores.CONFUSION,
+        "reliability": curves.RELIABILITY,
+        "roc": curves.ROC,
         "rejection": scores.REJECTION,
         "coverage": scores.COVERAGE,
-        "methods": scores.ALL_METHODS,
+        "methods": contest.ALL_METHODS,
         "sweep": sweep.CLASSIFIER_SWEEP,
     },
     result_type=Classification,
-    result_controls=(*DECISION_CONTROLS, CLASS_NAMES),
-    report_views=("confusion", "coverage", "overview", "decision"),
+    result_controls=(*DECISION_CONTROLS, *FOLDED_TRIAL_CONTROLS, CLASS_NAMES),
+    report_views=("confusion", "reliability", "coverage", "overview", "decision"),
 )
 CLUSTER = Task(
     key="cluster",

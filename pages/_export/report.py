@@ -1,7 +1,6 @@
 """Reports for readers who have never met the theory: one HTML file that opens offline."""
 
 import datetime
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,12 +16,14 @@ from evcore.errors import InputError
 from evcore.lab.charts.figure import Spec, portable, without_rows
 from evcore.lab.results.card import explain
 from evcore.lab.results.case import CASE_CONTROLS, ROW, case_of
+from evcore.lab.results.classification import SECOND_LOOK, Classification
 from evcore.lab.results.plane import HOLD
 from evcore.lab.results.result import Result
+from evcore.lab.results.trust import trust_line
 from evcore.lab.results.view import View
 from evcore.lab.results.wording import cell, first_few, sentences
 from evcore.lab.settings.controls import current
-from evcore.lab.views import rows, scores
+from evcore.lab.views import rows
 from pages._export.tables import settings_in_words
 
 _TEMPLATES = Environment(
@@ -85,8 +86,13 @@ def _uncertain(result: Result[Any]) -> pd.DataFrame:
     interval = prediction.interval
     verdicts = result.verdicts(prediction)
     reasons = result.doubts(prediction)
+    recorded = result.record_columns(np.arange(len(reasons)), prediction).get("recorded class")
     columns = {
-        "outcome": verdicts.row_names,
+        **(
+            {"outcome": verdicts.row_names}
+            if recorded is None
+            else {"predicted": verdicts.row_names, "recorded": recorded}
+        ),
         "why it is uncertain": reasons,
         "ignorance": interval.ignorance,
         result.conflict_name: interval.conflict,
@@ -101,6 +107,8 @@ def _render(template: str, result: Result[Any], **content: Any) -> bytes:
         result=result,
         method=result.method,
         clustering=not result.task.supervised,
+        trust=trust_line(result) if isinstance(result, Classification) else "",
+        second_look=SECOND_LOOK,
         date=datetime.date.today().isoformat(),
         versions=", ".join(versions),
         plotly=get_plotlyjs(),
@@ -129,10 +137,6 @@ def report(result: Result[Any], with_rows: bool = True) -> bytes:
 def case_report(result: Result[Any], with_rows: bool = True) -> bytes:
     """Without `with_rows`, the case has no name, values or recorded class, and its neighbours no names."""
     card = explain(result, case_of(result), with_rows)
-    record = ""
-    if scores.CONFUSION in result.views.values():
-        with suppress(InputError):  # Too few rows to hold any out.
-            record = f"How good is the model? {scores.CONFUSION.draw(result).sentence}"
     return _render(
         "case.html",
         result,
@@ -140,6 +144,5 @@ def case_report(result: Result[Any], with_rows: bool = True) -> bytes:
         card=card,
         values=[(name, cell(value, 6)) for name, value in card.case.values.items()],
         guide=rows.ONE_CASE.guide,
-        record=record,
         figure=portable(card.figure),
     )

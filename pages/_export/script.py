@@ -13,8 +13,12 @@ import evcore
 from evcore.data.examples import EXAMPLES
 from evcore.lab.inputs.source import Source
 from evcore.lab.results.case import CASE_CONTROLS, ROW
+from evcore.lab.results.folds import GROUP
 from evcore.lab.results.result import Result
+from evcore.lab.results.trust import can_be_tested
 from evcore.lab.saved import SUFFIX
+from evcore.lab.settings.controls import Declared
+from evcore.lab.views.curves import POSITIVE
 
 _WIDTH = 80
 # Sets have names such as ∅, which a Windows pipe or log file cannot take in its own code page.
@@ -88,16 +92,33 @@ def _preparing(result: Result[Any]) -> list[str]:
     ]
 
 
-def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
-    # `plot` knows nothing of the example's presets, so a setting is spelt out where it differs without them.
+def _unusual(result: Result[Any], controls: list[Declared], with_rows: bool) -> list[str]:
+    """The library knows nothing of the example's presets, so a setting is spelt out where it differs."""
     bare = replace(result, presets={})
-    selected = CASE_CONTROLS if result.is_set(ROW) else ()
     shown = {}
-    for control in result.in_force([*result.picture_controls, *selected]):
+    for control in result.in_force(controls):
         is_unusual = control.key in ("view", ROW.key) or result[control] != bare.usual(control)
         if is_unusual and (with_rows or not control.about_a_row):
             shown[control.key] = result[control]
-    return ["figure = " + _call("evcore.plot", ["model", "data", *_keywords(shown)]), "figure.show()"]
+    if GROUP.key in shown:
+        shown[GROUP.key] = result.source.columns[result[GROUP]]
+    if POSITIVE.key in shown:
+        shown[POSITIVE.key] = result.data.classes[int(result[POSITIVE]) - 1]
+    return _keywords(shown)
+
+
+def _evaluating(result: Result[Any]) -> list[str]:
+    settings = _unusual(result, [*result.task.result_controls, POSITIVE], with_rows=False)
+    return [
+        "held_out = " + _call("evcore.evaluate", ["model", "data", *settings]),
+        "print(held_out, held_out.rows, sep='\\n')",
+    ]
+
+
+def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
+    selected = CASE_CONTROLS if result.is_set(ROW) else ()
+    settings = _unusual(result, [*result.picture_controls, *selected], with_rows)
+    return ["figure = " + _call("evcore.plot", ["model", "data", *settings]), "figure.show()"]
 
 
 def script(result: Result[Any], with_rows: bool = True) -> str:
@@ -112,6 +133,7 @@ def script(result: Result[Any], with_rows: bool = True) -> str:
         [_PRINT_ANYTHING],
         [_reading(result.source), *_preparing(result)],
         [model, *result.script_lines(row_data)],
+        _evaluating(result) if can_be_tested(result) else [],
         _plotting(result, with_rows),
     ]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs) + "\n"
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

@@ -18,7 +18,14 @@ from evcore.lab.inputs.source import example
 from evcore.lab.results.evaluation import Trial
 from evcore.lab.tasks import from_link
 
-VEHICLES = {"data": "vehicles", "method": "eknn", "gamma_mode": "learn", "view": "error_k"}
+VEHICLES = {
+    "data": "vehicles",
+    "method": "eknn",
+    "k": 9,
+    "alpha": 0.95,
+    "gamma_mode": "learn",
+    "view": "error_k",
+}
 NOISY_GAUSSIANS = {
     "data": "generated",
     "shape": "gaussians",
@@ -28,7 +35,7 @@ NOISY_GAUSSIANS = {
     "method": "contextual",
     "k": 11,
 }
-NODULES = {"data": "lung_nodules", "method": "eknn", "gamma_mode": "learn", "k": 9}
+NODULES = {"data": "lung_nodules", "method": "eknn", "k": 9, "alpha": 0.95, "gamma_mode": "learn"}
 DOUBTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 REPEATS = 20
 

@@ -94,6 +94,7 @@ _NEIGHBOURS = "Neighbours and prototypes"
 _LOGISTIC = "Inside logistic regression"
 _LABELS = "Uncertain labels"
 _IRIS_FEATURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
+_HEART = {"data": "heart", "method": "logistic", "ridge": 0}
 GALLERY = {
     "butterfly-ecm": Exhibit(
         _CLUSTERS,
@@ -167,15 +168,13 @@ GALLERY = {
         "Our heuristic γ is 1 / the mean squared distance within a class. "
         "Features are unscaled, with 564 rows to train and 282 to test.",
     ),
-    "heart": Exhibit(
-        _LOGISTIC, "Heart disease", LECTURE_2019, "classify", {"data": "heart", "method": "logistic"}, _heart
-    ),
+    "heart": Exhibit(_LOGISTIC, "Heart disease", LECTURE_2019, "classify", _HEART, _heart),
     "evidence-weights": Exhibit(
         _LOGISTIC,
         "From weights to masses",
         LECTURE_2019,
         "classify",
-        {"data": "heart", "method": "logistic", "view": "weights"},
+        {**_HEART, "view": "weights"},
         lambda exhibit: drawings.evidence_weights(),
         "These are the formulas alone; the explorer shows them at work on the heart data.",
     ),

@@ -24,9 +24,9 @@ from pages._tools.labelling import hard_and_soft
 Solution = tuple[int, str]
 COIN = ("heads", "tails")
 SUSPECTS = ("the butler", "the cook")
-IRIS = {"data": "iris", "method": "eknn"}
-NETWORK = {"data": "iris", "method": "network"}
-HEART = {"data": "heart", "method": "logistic", "view": "explain", "row": 0}
+IRIS = {"data": "iris", "method": "eknn", "k": 9, "alpha": 0.95, "gamma": 2}
+NETWORK = {"data": "iris", "method": "network", "prototypes": 6}
+HEART = {"data": "heart", "method": "logistic", "ridge": 0, "view": "explain", "row": 0}
 NOISY = {"data": "iris", "labels": "simulated", "method": "mixture", "covariance": "tied"}
 BUTTERFLY = {"data": "butterfly", "method": "ecm"}
 CONFLICTS = {"data": "butterfly", "method": "evclus", "view": "conflict"}
@@ -127,7 +127,8 @@ def solve_far_flower(answers: Sequence[str]) -> Solution:
 
 def solve_penalty(answers: Sequence[str]) -> Solution:
     def mean_ignorance(penalty: float) -> float:
-        return from_link("classify", {**NETWORK, "penalty": penalty}).of_rows().interval.ignorance.mean()
+        result = from_link("classify", {**NETWORK, "penalty": penalty})
+        return result.predict(result.data.X).interval.ignorance.mean()
 
     free = mean_ignorance(0)
     penalised = mean_ignorance(5)

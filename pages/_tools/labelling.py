@@ -10,7 +10,8 @@ from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import DATA_CONTROLS, LABELS
 from evcore.lab.results.decisions import DECIDE
-from evcore.lab.results.evaluation import TEST, TRIAL_CONTROLS, Trial, training_labels
+from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.folds import FOLDED_TRIAL_CONTROLS, training_labels
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
 from evcore.lab.results.result import Result
 from evcore.lab.results.view import Picture
@@ -22,8 +23,7 @@ from evcore.lab.views.maps import add_decisions
 MAX_LISTED = 200
 PICTURE_CONTROLS = (
     *PLANE_CONTROLS,
-    replace(TEST, place="fold"),
-    *TRIAL_CONTROLS[1:],
+    *FOLDED_TRIAL_CONTROLS,
     CLASSIFY.result_type.names_control,
 )
 CONTROLS = (

@@ -12,10 +12,12 @@ from evcore.errors import TooLargeError
 from evcore.lab.settings.values import Texts
 from evcore.lab.workspace import File, Workspace
 from evcore.limits import MEGABYTE, limit
+from pages._ui.memory import release_freed_memory
 
 Address = dict[str, Texts]
 # The owner of cached results on the examples.
 SHARED = ""
+RESULT_SECONDS = 4
 TAB_SECONDS = 120
 BROWSER_SECONDS = 3600
 _MAX_STEPS = 200
@@ -131,7 +133,13 @@ class Browsers:
         self._drop_orphaned_results()
 
     def _drop_orphaned_results(self) -> None:
-        self.store.keep_only({SHARED, *(key for key, each in self._browsers.items() if each.holds_files)})
+        """Results can be worked out again, so they wait only for a reload, and not for a later return."""
+        since = self._clock() - RESULT_SECONDS
+        present = [each for each in self._browsers.values() if each.seen >= since or self._has_open_tab(each)]
+        self.store.keep_only({SHARED, *(each.key for each in present if each.holds_files)})
+
+    def _has_open_tab(self, browser: Browser) -> bool:
+        return any(self._is_open(tab.session) for tab in browser.tabs)
 
     def _end(self, tab: Tab) -> None:
         tab.browser.tabs.remove(tab)
@@ -156,6 +164,7 @@ class Browsers:
             has_let_go = len(self._browsers) + len(self._tabs) < count
         if has_let_go:
             gc.collect()  # A session is full of cycles, and nothing else may trigger a collection for hours.
+        release_freed_memory()
 
     @property
     def _tabs(self) -> list[Tab]:
@@ -187,6 +196,7 @@ class Browsers:
                     self._empty(browser)
             if self._held > budget:
                 self._keep_only(open_tabs)
+        release_freed_memory()
 
     @property
     def _held(self) -> int:

@@ -3,28 +3,34 @@
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import LABEL_KINDS, LABELS, Columns, label_keywords
 from evcore.lab.inputs.setup import set_up
 from evcore.lab.results.card import Card
 from evcore.lab.results.case import ROW, settings_for_click, typed_keys
+from evcore.lab.results.classification import Classification
 from evcore.lab.results.plane import HOLD
 from evcore.lab.results.result import Result
 from evcore.lab.results.task import Task
+from evcore.lab.results.trust import trust_line
 from evcore.lab.results.view import Picture
 from evcore.lab.results.wording import cell, first_few, sentences
 from evcore.lab.settings.controls import current
 from evcore.lab.views.comparison import PINNED, settings_to_pin
 from evcore.lab.views.rows import CLASSIFIED_ROWS
 from pages._tools.new_cases import new_cases
-from pages._ui import handover, pictures
+from pages._ui import advice, handover, pictures
 from pages._ui.chart import chart
 from pages._ui.page import Page, page
 from pages._ui.sources import choose_table
 from pages._ui.text import aside, literal, paragraph
 
 _MAX_VALUES_IN_A_LINE = 3
+_DECIDING_GROUPS = ("Decide", "Evaluate")
+# Just above the chart, and just beneath it.
+Places = tuple[DeltaGenerator, DeltaGenerator]
 
 
 def explore(task: Task) -> None:
@@ -37,16 +43,26 @@ def explore(task: Task) -> None:
         for warning in result.warnings:
             pictures.warn(ui, warning)
         # The picture is sent first, as it is what the user waits for.
-        with st.container(), ui.refusals():
-            _picture(ui, result)
+        with st.container():
+            above, beneath = _picture_or_refusal(ui, result)
+        cost_place = ui.side.container()
         ui.show(result, result.view.controls)
-        ui.show(result, task.result_controls, side=ui.side if result.view.group == "Decide" else ui.fold)
+        ui.show(
+            result, task.result_controls, side=ui.side if result.view.group in _DECIDING_GROUPS else ui.fold
+        )
         with ui.header:
             _header(ui, result)
         credit = result.source.credit and f"Data: {result.source.credit}"
         with ui.below:
             aside(_about(result), *result.data.notes, *result.remarks, credit)
         pictures.formulas(ui, result.method)
+        if isinstance(result, Classification):
+            with above:
+                paragraph(trust_line(result), "trust")
+            with cost_place:
+                advice.show_cost(ui, result)
+            with beneath:
+                advice.offer_a_better_method(ui, result)
 
 
 def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
@@ -68,7 +84,13 @@ def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
             st.button("Use the class column instead", on_click=ui.set, kwargs={LABELS.key: "certain"})
 
 
-def _picture(ui: Page, result: Result[Any]) -> None:
+def _picture_or_refusal(ui: Page, result: Result[Any]) -> Places:
+    with ui.refusals():
+        return _picture(ui, result)
+    return st.container(), st.container()
+
+
+def _picture(ui: Page, result: Result[Any]) -> Places:
     view = result.view
     picture = result.picture()
     plane = picture.plane
@@ -79,7 +101,10 @@ def _picture(ui: Page, result: Result[Any]) -> None:
 
     scene = f"{view.label}/{result.data.digest}"
     reveals_rows = current(view.reveals_rows, result) or result[HOLD] > 0
-    pictures.show(ui, picture, scene=scene, on_click=select if plane else None, reveals_rows=reveals_rows)
+    above = pictures.show(
+        ui, picture, scene=scene, on_click=select if plane else None, reveals_rows=reveals_rows
+    )
+    beneath = st.container()
     if picture.rows is not None:
         _linked_table(ui, result, picture)
     if picture.card:
@@ -91,6 +116,7 @@ def _picture(ui: Page, result: Result[Any]) -> None:
     aside(*picture.notes)
     hint = "Click anywhere for the masses there." if plane and not result.data.is_matrix else ""
     paragraph(sentences(view.guide, hint), "aside guide")
+    return above, beneath
 
 
 def _header(ui: Page, result: Result[Any]) -> None:

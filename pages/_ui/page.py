@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlencode
@@ -28,6 +28,22 @@ _PROGRESS_DELAY = 0.4
 _PROGRESS_INTERVAL = 0.15
 
 
+Watcher = Callable[[str, float], Any]
+
+
+def throttled(show: Watcher) -> Watcher:
+    """Shows progress now and then. Each update also lets Streamlit end the run for a newer request."""
+    due = time.monotonic() + _PROGRESS_DELAY
+
+    def watch(step: str, share: float) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            show(step, share)
+            due = time.monotonic() + _PROGRESS_INTERVAL
+
+    return watch
+
+
 class Page(Visit):
     """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch.
 
@@ -37,6 +53,7 @@ class Page(Visit):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.signals: dict[str, Any] = {"scene": name}
+        self._shown: set[str] = set()
         self.header = st.container()
         self.messages = st.container()
         self.body = st.container()
@@ -89,7 +106,9 @@ class Page(Visit):
         """The widgets of the controls in force, each in its place. `side` stands in for the sidebar."""
         places = {"side": side or self.side, "fold": self.fold, "below": self.below}
         for control in settings.in_force(declared):
-            if control.place in places:
+            # One setting, such as the seed, may serve the method, the view and the test.
+            if control.place in places and control.key not in self._shown:
+                self._shown.add(control.key)
                 self.draw(settings, control, places[control.place])
 
     def switch(
@@ -126,17 +145,12 @@ class Page(Visit):
         except InputError as error:
             st.warning(literal(str(error)), icon=":material/info:")
 
-    def watcher(self) -> Callable[[str, float], None]:
-        """Shows progress. Each update also lets Streamlit end this run when a newer request has arrived."""
-        due = time.monotonic() + _PROGRESS_DELAY
+    def watcher(self) -> Watcher:
+        return throttled(lambda step, share: self._progress.progress(share, f"{step}…"))
 
-        def show(step: str, share: float) -> None:
-            nonlocal due
-            if time.monotonic() >= due:
-                self._progress.progress(share, f"{step}…")
-                due = time.monotonic() + _PROGRESS_INTERVAL
-
-        return show
+    def remembering(self) -> AbstractContextManager[None]:
+        """Results on the examples are shared by all. Those on a browser's own files go when the files go."""
+        return caching(BROWSERS.store, self.tab.browser.key if self.workspace.uploads else SHARED)
 
     def do_pending_work(self) -> None:
         """Work that a newer request cuts short stays pending."""
@@ -188,8 +202,6 @@ def page(name: str) -> Iterator[Page]:
         ui.drop_unknown_settings()
         if ui.presenting:
             st.html(f"<style>{asset('presenting.css')}</style>")
-        # Results on the examples are shared by all. Those on a browser's own files go when the files go.
-        owner = ui.tab.browser.key if ui.workspace.uploads else SHARED
-        with caching(BROWSERS.store, owner), ui.body, ui.refusals():
+        with ui.remembering(), ui.body, ui.refusals():
             yield ui
     ui.close()

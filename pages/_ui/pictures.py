@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evcore.lab.results.method import Method
 from evcore.lab.results.view import Picture
@@ -37,9 +38,12 @@ def show(
     scene: str = "",
     on_click: OnClick | None = None,
     reveals_rows: bool = False,
-) -> None:
-    paragraph(picture.sentence)
+) -> DeltaGenerator:
+    """Returns a place between the sentence and the chart."""
+    with (heading := st.container(gap=None)):
+        paragraph(picture.sentence)
     chart(picture.figure, picture.sentence, key, scene, on_click, ui.presenting, downloads(ui, reveals_rows))
+    return heading
 
 
 def show_whole(

@@ -129,9 +129,9 @@ def asset(name: str) -> str:
 
 
 def component(name: str) -> Any:
-    """The "chart", or the "tab" that has nothing to show."""
+    """The "chart", or one that has nothing to show: the "tab" or the "nudge"."""
     is_chart = name == "chart"
-    script = asset("phone.js") + asset("chart.js") if is_chart else asset("tab.js")
+    script = asset("phone.js") + asset("chart.js") if is_chart else asset(f"{name}.js")
     html = asset("chart.html") if is_chart else None
     return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
 

@@ -17,7 +17,7 @@ def literal(text: str) -> str:
 
 
 def paragraph(text: str, style: str = "sentence") -> None:
-    """`style` is "sentence", "aside" or "readout"."""
+    """`style` is "sentence", "trust", "aside" or "readout"."""
     st.html(f'<p class="{style}">{html.escape(text)}</p>')
 
 

@@ -100,7 +100,8 @@ def _slider(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any
     low, high = control.ends(settings)
     value = settings[control]
     if isinstance(control, Number) and control.log:
-        steps = sorted({*_nice_steps(low, high), float(settings.usual(control)), value})
+        zero = [0.0] if control.limits(settings)[0] == 0 else []
+        steps = sorted({*zero, *_nice_steps(low, high), float(settings.usual(control)), value})
         return st.select_slider, {"options": steps, "format_func": partial(number, digits=6)}
     ends = {"min_value": min(low, value), "max_value": max(high, value)}
     return st.slider, ends | {"step": control.step, "format": _format(control)}

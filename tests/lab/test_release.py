@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from evcore import open_analysis
-from evcore.lab.results.findings import findings
 from evcore.lab.settings.controls import Listing
 from evcore.lab.settings.settings import unknown_keys
 from evcore.lab.tasks import TASKS, from_link
 from pages._controls import CONTROLS
 from pages._tools.reading import READING_CONTROLS
-from tests.pages.checks import reopened, run_script
+from tests.pages.checks import of_the_full_model, reopened, run_script
 from tests.support import ROOT, uploaded
 
 FOLDER = ROOT / "tests" / "release"
@@ -38,12 +37,12 @@ def test_a_link_a_saved_file_and_a_script_give_the_released_numbers(name):
     assert linked.problems() == saved.problems() == []
     assert type(open_analysis(FOLDER / f"{name}.credal").model) is type(linked.model)
     scripted = run_script(pinned["script"], FOLDER)["masses"]
-    for masses in (linked.of_rows().masses, saved.of_rows().masses, scripted):
+    for masses in (of_the_full_model(linked).masses, of_the_full_model(saved).masses, scripted):
         np.testing.assert_allclose(
             masses.values[::6], pinned["masses"], atol=1e-3 if name in BY_DESCENT else 1e-6
         )
-    table = findings(saved, np.arange(len(saved.data.X)))
-    assert table["decision" if "decision" in table else "cluster"].tolist() == pinned["outcomes"]
+    columns = saved.outcome_columns(saved.verdicts(of_the_full_model(saved)))
+    assert list(columns["decision" if "decision" in columns else "cluster"]) == pinned["outcomes"]
 
 
 def fixed_options(page, key):

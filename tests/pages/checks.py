@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 import evcore
 from evcore.lab.charts.figure import portable, with_slider
+from evcore.lab.results.findings import findings
 from evcore.lab.saved import read_saved, save
 from pages._export.script import script
 from tests.support import workspace_of
@@ -20,12 +21,19 @@ def run_script(code, folder):
     return names
 
 
+def of_the_full_model(result):
+    return result.predict(result.data.X) if result.task.supervised else result.of_rows()
+
+
 def assert_script_reproduces(result, folder):
     code = script(result)
     names = run_script(code, folder)
     attributes = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Attribute)]
     assert {node.attr for node in attributes if ast.unparse(node.value) == "evcore"} <= set(evcore.__all__)
-    np.testing.assert_allclose(names["masses"].values, result.of_rows().masses.values, atol=1e-12)
+    np.testing.assert_allclose(names["masses"].values, of_the_full_model(result).masses.values, atol=1e-12)
+    if result.task.supervised:
+        exported = findings(result, np.arange(len(result.data.X)))
+        pd.testing.assert_frame_equal(names["held_out"].rows, exported.set_axis(names["held_out"].rows.index))
     on_screen = go.Figure(with_slider(result.picture().figure))
     on_screen.update_layout(paper_bgcolor="white", modebar_remove=["sendChartToCloud"])
     assert portable(names["figure"].to_dict()) == portable(on_screen.to_dict())

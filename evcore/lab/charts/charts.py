@@ -65,6 +65,15 @@ def bars(values: ArrayLike, tints: Any, name: str = "", digits: str = ".2f", **m
     } | more
 
 
+def error_bars(values: ArrayLike, low: ArrayLike, high: ArrayLike) -> Spec:
+    sizes = {"array": np.subtract(high, values), "arrayminus": np.subtract(values, low)}
+    return {name: np.asarray(size) for name, size in sizes.items()} | {
+        "color": INK,
+        "thickness": 1,
+        "width": 3,
+    }
+
+
 def stacked_masses(
     values: Array, focal: Array, set_names: Sequence[str], row_names: Sequence[str], across: bool = True
 ) -> list[Spec]:

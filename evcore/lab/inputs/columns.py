@@ -112,7 +112,7 @@ def _is_simulated(columns: Columns) -> bool:
     return columns[LABELS] == "simulated"
 
 
-_A_COLUMN = Owner("a column that this table lacks", lambda s: s.source.columns.values(), by_name("c"))
+A_COLUMN = Owner("a column that this table lacks", lambda s: s.source.columns.values(), by_name("c"))
 _THE_LABEL_COLUMNS = Owner("other label columns", lambda s: sorted(s.label_columns))
 
 TARGET = Choice(
@@ -121,7 +121,7 @@ TARGET = Choice(
     "The column to predict. Clustering only compares with it.",
     default=_usual_target,
     options=lambda s: {_NO_COLUMN: "No class"} | s.source.columns,
-    owner=_A_COLUMN,
+    owner=A_COLUMN,
 )
 FEATURES = Choices(
     "features",
@@ -130,7 +130,7 @@ FEATURES = Choices(
     default=_usual_features,
     options=_possible_features,
     barred=lambda s: [s[TARGET]],
-    owner=_A_COLUMN,
+    owner=A_COLUMN,
 )
 ROW_NAMES = Choice(
     "row_names",
@@ -138,7 +138,7 @@ ROW_NAMES = Choice(
     "What to call each row in results.",
     default=lambda s: _key_of(s, s.source.suggestion.names),
     options=lambda s: {_NO_COLUMN: "Row numbers"} | s.source.columns,
-    owner=_A_COLUMN,
+    owner=A_COLUMN,
 )
 GAPS = Choice(
     "gaps",
@@ -179,7 +179,7 @@ LABEL_COLUMNS = Choices(
     options=_possible_label_columns,
     at_most=lambda s: 1 if s[LABELS] in KINDS_WITH_ONE_COLUMN else None,
     when=_has_label_columns,
-    owner=_A_COLUMN,
+    owner=A_COLUMN,
 )
 RATINGS = Names(
     "ratings",

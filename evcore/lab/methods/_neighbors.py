@@ -7,8 +7,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
+from evcore._cache import remembered
 from evcore.belief.combination import combine
 from evcore.belief.weights import Interval
+from evcore.classify._eknn_tuning import Tuning, best_tuning
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
 from evcore.lab.charts import charts, maps
 from evcore.lab.charts.figure import Panels, animated
 from evcore.lab.inputs.setup import Setup
@@ -16,13 +20,25 @@ from evcore.lab.results.card import BOUNDS_TITLE, most_plausible_few
 from evcore.lab.results.case import CASE_CONTROLS, case_of
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.evaluation import Trial
-from evcore.lab.results.method import Sweep, counts_up_to
+from evcore.lab.results.folds import training_labels
+from evcore.lab.results.method import VOTER, Sweep, counts_up_to
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import cut_note, joined
 from evcore.lab.settings.controls import Flag, Whole
+from evcore.lab.views.contest import VOTING
 from evcore.lab.views.drawing import MAX_STEPS, beside, data_dots
-from evcore.lab.views.scores import VOTING, evaluation_view
+from evcore.lab.views.scores import badness, evaluation_view, trial_notes
+
+
+@remembered
+def suggested(data: Prepared) -> Tuning:
+    return best_tuning(data.X_train, training_labels(data)[data.labelled])
+
+
+def lecture_k(setup: Setup) -> int:
+    return max(1, min(9, setup.n_labelled // 3))
+
 
 K_BY_VALIDATION = Flag(
     "k_cv",
@@ -35,7 +51,7 @@ K = Whole(
     "k",
     "Neighbours (K)",
     "How many of the nearest rows are heard as witnesses.",
-    default=lambda setup: max(1, min(9, setup.n_labelled // 3)),
+    default=lambda setup: suggested(setup.data).n_neighbors,
     low=1,
     high=lambda setup: max(2, min(40, setup.n_labelled)),
     allowed=(1, 10_000),
@@ -45,7 +61,7 @@ K_SWEEP = Sweep(K.label, "n_neighbors", lambda result: counts_up_to(max(1, min(4
 
 
 def n_neighbors(setup: Setup) -> int | str:
-    return "cv" if setup[K_BY_VALIDATION] else setup[K]
+    return "cv" if setup[K_BY_VALIDATION] else setup.unless_usual(K, "auto")
 
 
 def k_remarks(model: Any) -> list[str]:
@@ -57,27 +73,34 @@ def error_curves(ks: list[int], errors: Mapping[str, list[float]]) -> Panels:
     return panels.axis("x", "neighbours (K)").axis("y", "error on held-out rows", tickformat=".1~%")
 
 
-def _lowest(ks: list[int], errors: list[float]) -> str:
+def _lowest(ks: list[int], errors: list[float], digits: str) -> str:
     best = [str(k) for k, error in zip(ks, errors, strict=True) if error == min(errors)]
-    return f"K = {joined(best)} ({min(errors):.1%})"
+    return f"K = {joined(best)} ({min(errors):{digits}})"
 
 
 def _error_by_k(result: Classification[Any]) -> Picture:
-    trial = Trial(result)
-    ks = [k for k in (*range(1, 16), 20, 25) if k <= max(1, trial.fewest_rows - 1)]
-    own = [trial.run(clone(result.model).set_params(n_neighbors=k), method=result.method).error for k in ks]
-    voting = [trial.run(KNeighborsClassifier(k), hard=True).error for k in ks]
-    sentence = f"The error is lowest at {_lowest(ks, own)}; a plain vote does best at {_lowest(ks, voting)}."
-    panels = error_curves(ks, {result.method.label: own, VOTING: voting})
-    return Picture(panels.spec(), sentence, (trial.statement,))
+    measure, digits = badness(result)
+    ks = [k for k in (*range(1, 16), 20, 25, 30, 40) if k <= max(1, Trial(result).fewest_rows - 1)]
+    entrants = {
+        result.method.label: [result.using(clone(result.model).set_params(n_neighbors=k)) for k in ks],
+        VOTING: [result.using(KNeighborsClassifier(k), VOTER) for k in ks],
+    }
+    errors = {name: [each.scores.figures[measure].value for each in entrants[name]] for name in entrants}
+    own, voting = (_lowest(ks, each, digits) for each in errors.values())
+    sentence = f"The {measure} is lowest at {own}; a plain vote does best at {voting}."
+    panels = error_curves(ks, errors).axis("y", f"{measure} on held-out rows", tickformat=digits)
+    return Picture(panels.spec(), sentence, trial_notes(result))
 
 
 def _watch(result: Classification[Any]) -> Picture:
     case = case_of(result)
     plane = plane_of(result)
-    evidence = result.model.explain(case.X)
-    neighbors = result.training_rows[evidence.sources][:MAX_STEPS]
-    listed = most_plausible_few(result.predict(case.X).interval)
+    hearing = result.hearing(case)
+    if hearing is None:
+        raise InputError("Without this row, too few classes are left. Add rows, or choose another.")
+    evidence = hearing.judge.model.explain(hearing.X)
+    neighbors = hearing.judge.rows[evidence.sources][:MAX_STEPS]
+    listed = most_plausible_few(result.of_case(case).interval)
     dots, thinned = data_dots(plane, result)
     spot = plane.project(case.X)
 
@@ -97,13 +120,18 @@ def _watch(result: Classification[Any]) -> Picture:
         charts.add_intervals(panels, 1, listed, result.titles, so_far, result.conflict_name)
         frames.append(panels.spec())
 
-    names = result.neighbour_names(evidence)[: len(neighbors)]
+    names = hearing.neighbour_names(evidence)[: len(neighbors)]
     labels = [f"Neighbour {rank}: {name}" for rank, name in enumerate(names, 1)]
     sentence = (
         "Before any neighbour speaks, all is ignorance. "
         "Each one turns some of it into belief, or into conflict if it disagrees."
     )
-    notes = (plane.statement, thinned, cut_note(len(neighbors), len(evidence.sources), "neighbours"))
+    notes = (
+        result.held_out_note(case),
+        plane.statement,
+        thinned,
+        cut_note(len(neighbors), len(evidence.sources), "neighbours"),
+    )
     return Picture(animated(frames, ["No neighbour yet", *labels]), sentence, notes, plane=plane)
 
 

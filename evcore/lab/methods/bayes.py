@@ -4,8 +4,8 @@ from evcore.classify.base import Evidence
 from evcore.classify.bayes import GeneralizedBayes
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
-from evcore.lab.results.case import Case
 from evcore.lab.results.classification import Classification
+from evcore.lab.results.hearing import Hearing
 from evcore.lab.results.method import ClassifyingMethod
 
 
@@ -31,6 +31,10 @@ class Bayes(ClassifyingMethod[GeneralizedBayes]):
         return GeneralizedBayes(setup[SMOOTHING])
 
     def piece_names(
-        self, result: Classification[GeneralizedBayes], case: Case, evidence: Evidence
+        self, result: Classification[GeneralizedBayes], hearing: Hearing, evidence: Evidence
     ) -> list[str]:
-        return [f"fit to {title}" for title in result.titles]
+        return [
+            f"fit to {title}"
+            for title, known in zip(result.titles, hearing.judge.known, strict=True)
+            if known
+        ]

@@ -1,8 +1,18 @@
 """EK-NN with contextual discounting."""
 
+from typing import Any
+
 from evcore.classify.contextual import ContextualEKNN
 from evcore.lab.inputs.setup import Setup
-from evcore.lab.methods._neighbors import K_BY_VALIDATION, K_SWEEP, NEIGHBOR_VIEWS, K, k_remarks, n_neighbors
+from evcore.lab.methods._neighbors import (
+    K_BY_VALIDATION,
+    K_SWEEP,
+    NEIGHBOR_VIEWS,
+    K,
+    k_remarks,
+    lecture_k,
+    n_neighbors,
+)
 from evcore.lab.results.method import ClassifyingMethod
 
 
@@ -23,11 +33,15 @@ class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
         ("The pooled plausibility is", r"pl(k) \propto \prod_j \left(1 - \beta_k + \beta_k\, pl_j(k)\right)"),
     )
     controls = (K_BY_VALIDATION, K)
+    tuned = controls
     sweeps = {"k": K_SWEEP}
     views = NEIGHBOR_VIEWS
 
     def build(self, setup: Setup) -> ContextualEKNN:
         return ContextualEKNN(n_neighbors(setup))
+
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        return {K.key: lecture_k(setup)}
 
     def remarks(self, model: ContextualEKNN, setup: Setup) -> list[str]:
         return k_remarks(model)

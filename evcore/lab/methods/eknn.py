@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,17 @@ from evcore.classify._neighbor_base import heuristic_gamma
 from evcore.classify.eknn import EKNN
 from evcore.data.preparation import Prepared
 from evcore.lab.inputs.setup import THE_UNITS, Setup
-from evcore.lab.methods._neighbors import K_BY_VALIDATION, K_SWEEP, NEIGHBOR_VIEWS, K, k_remarks, n_neighbors
-from evcore.lab.results.evaluation import training_labels
+from evcore.lab.methods._neighbors import (
+    K_BY_VALIDATION,
+    K_SWEEP,
+    NEIGHBOR_VIEWS,
+    K,
+    k_remarks,
+    lecture_k,
+    n_neighbors,
+    suggested,
+)
+from evcore.lab.results.folds import training_labels
 from evcore.lab.results.method import ClassifyingMethod, Sweep, around
 from evcore.lab.results.wording import first_few, number
 from evcore.lab.settings.common import rounded
@@ -66,7 +76,7 @@ ALPHA = Number(
     "alpha",
     "Greatest trust (α)",
     "How far a neighbour is trusted when it lies exactly on the case.",
-    default=0.95,
+    default=lambda setup: suggested(setup.data).alpha,
     low=0.05,
     high=1.0,
     step=0.01,
@@ -79,7 +89,10 @@ GAMMA_MODE = Choice(
     default="shared",
     options=_modes,
 )
-GAMMA = _gamma_slider("gamma", "Fading with distance (γ)", _shared_gamma, "shared")
+GAMMA = replace(
+    _gamma_slider("gamma", "Fading with distance (γ)", _shared_gamma, "shared"),
+    default=lambda setup: suggested(setup.data).gamma,
+)
 CLASS_GAMMAS = Family(
     key="gamma<class>",
     pattern=r"gamma\d+",
@@ -105,6 +118,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
         ),
     )
     controls = (K_BY_VALIDATION, K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS)
+    tuned = controls
     sweeps = {
         "gamma": Sweep(GAMMA.label, "gamma", lambda result: around(_shared_gamma(result), 30, 30), log=True),
         "alpha": Sweep(ALPHA.label, "alpha", lambda result: [step / 10 for step in range(1, 11)]),
@@ -115,14 +129,17 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
     def build(self, setup: Setup) -> EKNN:
         gamma: float | list[float] | str = setup[GAMMA_MODE]
         if gamma == "shared":
-            gamma = setup[GAMMA]
+            gamma = setup.unless_usual(GAMMA, "auto")
         elif gamma == "each":
             gamma = [setup[slider] for slider in CLASS_GAMMAS.members(setup)]
-        return EKNN(n_neighbors(setup), setup[ALPHA], gamma)
+        return EKNN(n_neighbors(setup), setup.unless_usual(ALPHA, "auto"), gamma)
+
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        return {K.key: lecture_k(setup), ALPHA.key: 0.95, GAMMA.key: rounded(_shared_gamma(setup), 2)}
 
     def remarks(self, model: EKNN, setup: Setup) -> list[str]:
         remarks = k_remarks(model)
-        if isinstance(model.gamma, str):
+        if isinstance(model.gamma, str) and model.gamma != "auto":
             remarks.append(
                 f"The fit chose γ = {first_few([number(gamma, 3) for gamma in model.gamma_], 12)}."
             )

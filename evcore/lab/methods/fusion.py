@@ -9,11 +9,12 @@ from evcore.classify.base import Evidence
 from evcore.classify.fusion import EvidentialFusion
 from evcore.errors import InputError
 from evcore.lab.inputs.setup import Setup
-from evcore.lab.results.case import Case
 from evcore.lab.results.classification import Classification
+from evcore.lab.results.hearing import Hearing
 from evcore.lab.results.method import ClassifyingMethod, Method
 from evcore.lab.settings.controls import Choice, Choices
 
+_TUNED = "_tuned"
 RULE = Choice(
     "fusion_rule",
     "Combination rule",
@@ -41,18 +42,29 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
         self._members = Choices(
             "members",
             "Classifiers to fuse",
-            "Each runs with its usual settings.",
-            default=["eknn", "logistic"],
-            options=lambda setup: {key: each.label for key, each in classifiers.items() if each is not self},
+            "A tuned one runs with the settings suggested for this table; the others with fixed ones.",
+            default=[f"eknn{_TUNED}", f"logistic{_TUNED}"],
+            options=lambda setup: self._options(),
         )
         self.controls = (self._members, RULE)
 
+    def _options(self) -> dict[str, str]:
+        methods = {key: each for key, each in self._classifiers.items() if each is not self}
+        tuned = {f"{key}{_TUNED}": f"{each.label}, tuned" for key, each in methods.items() if each.tuned}
+        return tuned | {key: each.label for key, each in methods.items()}
+
+    def _member(self, key: str, setup: Setup) -> Any:
+        method = self._classifiers[key.removesuffix(_TUNED)]
+        return method.build(
+            setup if key.endswith(_TUNED) else setup.changed(**method.lecture_settings(setup))
+        )
+
     def build(self, setup: Setup) -> EvidentialFusion:
-        members = [self._classifiers[key].build(setup.at_defaults()) for key in setup[self._members]]
+        members = [self._member(key, setup.at_defaults()) for key in setup[self._members]]
         return EvidentialFusion(members, setup[RULE])
 
     def piece_names(
-        self, result: Classification[EvidentialFusion], case: Case, evidence: Evidence
+        self, result: Classification[EvidentialFusion], hearing: Hearing, evidence: Evidence
     ) -> list[str]:
         names = [type(member).__name__ for member in result.model.estimators_]
         for position, member in enumerate(result.model.estimators_):

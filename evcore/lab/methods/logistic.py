@@ -5,39 +5,41 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 
+from evcore._cache import remembered
 from evcore._types import Array
 from evcore.belief.weights import pooled_interval
-from evcore.classify._ridge import penalised_regression
+from evcore.classify._ridge import chosen_ridge, penalised_regression
 from evcore.classify.base import Evidence
 from evcore.classify.logistic import EvidentialLogistic
 from evcore.classify.radial_basis import RadialBasis
+from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 from evcore.lab.charts import charts, maps
 from evcore.lab.charts.figure import Panels
 from evcore.lab.charts.style import CONFLICT, IGNORANCE, INK
 from evcore.lab.inputs.setup import Setup
-from evcore.lab.results.case import Case
+from evcore.lab.methods._resampling import A_FEATURE, RESAMPLED_BAND, cases_along, feature_options
+from evcore.lab.methods._weights import by_feature, origins, steps_of, witness_kind, witness_names
 from evcore.lab.results.classification import Classification
+from evcore.lab.results.folds import training_labels
+from evcore.lab.results.hearing import Hearing, Waterfall
 from evcore.lab.results.method import ClassifyingMethod
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
 from evcore.lab.results.view import Picture, View
-from evcore.lab.results.wording import cell, cut_note, number
+from evcore.lab.results.wording import cut_note, number
 from evcore.lab.settings.common import SEED
 from evcore.lab.settings.controls import Choice, Choices, Number, Whole
-from evcore.lab.settings.owners import Owner, by_name
 from evcore.lab.views.drawing import clickable, data_dots
 from evcore.lab.views.maps import MAX_MAPS
 from evcore.limits import require_memory
 
 Logistic = Classification[EvidentialLogistic]
-_CURVE_POINTS = 200
+_PERCEPTRON_RIDGE = 0.1
 _BASES = {
     "linear": "The features as they are",
     "splines": "Splines",
@@ -62,10 +64,10 @@ RIDGE = Number(
     "ridge",
     "Penalty on large weights",
     "Shrinks the weights of evidence. 0 is plain maximum likelihood.",
-    default=lambda setup: 0.0 if setup[BASIS] == "linear" else 0.1,
-    low=0.0,
-    high=10.0,
-    step=0.05,
+    default=lambda setup: _suggested_ridge(setup),
+    low=0.01,
+    high=2000.0,
+    log=True,
     allowed=(0.0, 1e6),
 )
 FIRST_LAYER = Whole(
@@ -133,29 +135,23 @@ def _basis_steps(setup: Setup) -> list[Any]:
     return []
 
 
-def _steps(model: EvidentialLogistic) -> list[Any]:
-    inner = model.estimator_
-    if inner is None:
-        return []
-    return [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
+def _regression(setup: Setup, ridge: float) -> Pipeline:
+    return make_pipeline(StandardScaler(), *_basis_steps(setup), penalised_regression(ridge, max_iter=1000))
 
 
-def _witness_kind(model: EvidentialLogistic) -> str:
-    """What the model's own features φ are. Each "feature" comes from just one of the user's columns."""
-    steps = _steps(model)
-    if all(isinstance(step, StandardScaler | SplineTransformer | LogisticRegression) for step in steps):
-        return "feature"
-    return "hidden unit" if isinstance(steps[-1], MLPClassifier) else "basis function"
+@remembered
+def _cross_validated_ridge(regression: Pipeline, data: Prepared) -> float:
+    return chosen_ridge(regression, data.X_train, training_labels(data)[data.labelled])
+
+
+def _suggested_ridge(setup: Setup) -> float:
+    if setup[BASIS] == "perceptron":
+        return _PERCEPTRON_RIDGE
+    return _cross_validated_ridge(_regression(setup, 1.0), setup.data)
 
 
 def _has_units(result: Logistic) -> bool:
-    return _witness_kind(result.model) != "feature"
-
-
-def _origins(result: Logistic) -> Array:
-    """The user's column behind each φ."""
-    columns = [name for name, _ in result.data.encoder.columns]
-    return np.repeat(columns, result.model.coef_.shape[1] // len(columns))
+    return witness_kind(result.model) != "feature"
 
 
 def _strongest_unit(result: Logistic) -> str:
@@ -164,12 +160,8 @@ def _strongest_unit(result: Logistic) -> str:
 
 
 def _units(result: Logistic) -> dict[str, str]:
-    kind = _witness_kind(result.model).capitalize()
+    kind = witness_kind(result.model).capitalize()
     return {str(j): f"{kind} {j}" for j in range(1, result.model.coef_.shape[1] + 1)}
-
-
-def _features(result: Logistic) -> dict[str, str]:
-    return {str(j): name for j, name in enumerate(result.data.frame, 1)}
 
 
 UNIT = Choice(
@@ -184,11 +176,11 @@ WITNESSES = Choices(
     "witnesses",
     "Features to show",
     "Each feature is one witness.",
-    default=lambda result: list(_features(result))[:2],
-    options=_features,
+    default=lambda result: list(feature_options(result))[:2],
+    options=feature_options,
     at_most=3,
     when=lambda result: not _has_units(result),
-    owner=Owner("a feature that is no longer used", lambda result: list(result.data.frame), by_name()),
+    owner=A_FEATURE,
 )
 
 
@@ -217,11 +209,9 @@ def _unit_maps(result: Logistic) -> Picture:
 
 def _along(result: Logistic, name: str) -> tuple[Array, Array]:
     """A feature's values across its range, and the weights (values, its φ, classes) that they carry."""
-    encoder = result.data.encoder
-    column = result.data.frame[name]
-    values = np.array(encoder.categories.get(name) or np.linspace(column.min(), column.max(), _CURVE_POINTS))
-    _, weights = result.model.weights_of_evidence(encoder.encode(pd.DataFrame(encoder.fill | {name: values})))
-    return values, weights[:, _origins(result) == name]
+    values, cases = cases_along(result.data, name)
+    _, weights = result.model.weights_of_evidence(cases)
+    return values, weights[:, origins(result.model, result.data) == name]
 
 
 def _only_zero(x: Array, y: Array) -> float | None:
@@ -264,7 +254,7 @@ def _add_feature(panels: Panels, panel: int, result: Logistic, name: str) -> flo
 
 
 def _feature_curves(result: Logistic) -> Picture:
-    names = [_features(result)[key] for key in result[WITNESSES]]
+    names = [feature_options(result)[key] for key in result[WITNESSES]]
     if not names:
         raise InputError("No feature is chosen. Pick one or more under “Features to show”.")
     titles = [f"{kind} {name}" for kind in ("Weight of", "Masses from") for name in names]
@@ -302,7 +292,8 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
         ("A weight w gives the mass 1 − e⁻ʷ. With all pooled,", r"p(k) = pl(k) \Big/ \sum_l pl(l)"),
     )
     controls = (BASIS, RIDGE, FIRST_LAYER, LAST_LAYER, KNOTS, CENTRES, BASIS_SEED)
-    views = {"weights": WEIGHTS}
+    tuned = (RIDGE,)
+    views = {"weights": WEIGHTS, "band": RESAMPLED_BAND}
     fills_subsets = True
     gives_probability = True
     case_remark = (
@@ -311,21 +302,28 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     )
 
     def build(self, setup: Setup) -> EvidentialLogistic:
-        if setup[BASIS] == "linear" and setup[RIDGE] == 0:
-            return EvidentialLogistic()
         if setup[BASIS] == "perceptron":
             return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
-        regression = penalised_regression(max(setup[RIDGE], 1e-4), max_iter=1000)
-        return EvidentialLogistic(make_pipeline(StandardScaler(), *_basis_steps(setup), regression))
+        is_linear = setup[BASIS] == "linear"
+        if setup[RIDGE] == setup.usual(RIDGE):
+            return EvidentialLogistic(None if is_linear else _regression(setup, 1.0), ridge="cv")
+        if is_linear and setup[RIDGE] == 0:
+            return EvidentialLogistic()
+        return EvidentialLogistic(_regression(setup, max(setup[RIDGE], 1e-4)))
 
-    def piece_names(self, result: Logistic, case: Case, evidence: Evidence) -> list[str]:
-        if _has_units(result):
-            return [f"{_witness_kind(result.model)} {j + 1}" for j in evidence.sources]
-        if not case.values:
-            return list(_origins(result))
-        return [f"{name} = {cell(case.values[name])}" for name in _origins(result)]
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        return {RIDGE.key: 0}
+
+    def piece_names(self, result: Logistic, hearing: Hearing, evidence: Evidence) -> list[str]:
+        return witness_names(hearing.judge.model, hearing)
+
+    def waterfalls(self, hearing: Hearing) -> list[Waterfall]:
+        return [Waterfall("Weights of evidence", *by_feature(hearing.judge.model, hearing))]
+
+    def was_fitted_elsewhere(self, model: EvidentialLogistic) -> bool:
+        return getattr(model, "is_adopted_", False)
 
     def warnings(self, model: EvidentialLogistic) -> list[str]:
-        if any(np.max(last.n_iter_) >= last.max_iter for last in _steps(model)[-1:]):
+        if any(np.max(last.n_iter_) >= last.max_iter for last in steps_of(model)[-1:]):
             return ["The fit has not converged. Raise the penalty, or use fewer features."]
         return []

@@ -4,8 +4,8 @@ from evcore.classify.base import Evidence
 from evcore.classify.mixture import SoftLabelMixture
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
-from evcore.lab.results.case import Case
 from evcore.lab.results.classification import Classification
+from evcore.lab.results.hearing import Hearing
 from evcore.lab.results.method import ClassifyingMethod
 from evcore.lab.settings.controls import Choice
 
@@ -39,7 +39,7 @@ class Mixture(ClassifyingMethod[SoftLabelMixture]):
         return SoftLabelMixture(setup[COVARIANCE], setup[SMOOTHING])
 
     def piece_names(
-        self, result: Classification[SoftLabelMixture], case: Case, evidence: Evidence
+        self, result: Classification[SoftLabelMixture], hearing: Hearing, evidence: Evidence
     ) -> list[str]:
         return ["how common each class is", "how well the case fits"]
 

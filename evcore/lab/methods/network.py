@@ -1,7 +1,11 @@
 """The evidential neural network."""
 
+from typing import Any
+
+from evcore._cache import remembered
 from evcore._kmeans import count_distinct
-from evcore.classify.network import EvidentialNetwork
+from evcore.classify.network import EvidentialNetwork, enough_prototypes
+from evcore.data.preparation import Prepared
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.results.method import ClassifyingMethod, Prototypes, Sweep, around
 from evcore.lab.results.wording import number
@@ -9,18 +13,18 @@ from evcore.lab.settings.common import SEED
 from evcore.lab.settings.controls import Flag, Number, Whole
 
 
-def _two_a_class(setup: Setup) -> int:
-    wanted = 2 * len(setup.data.classes)
-    return min(wanted, count_distinct(setup.data.X_train, wanted))
+@remembered
+def _enough(data: Prepared) -> int:
+    return enough_prototypes(data.X_train, len(data.classes))
 
 
 PROTOTYPES = Whole(
     "prototypes",
     "Prototypes",
     "How many typical cases stand for the whole data.",
-    default=_two_a_class,
+    default=lambda setup: _enough(setup.data),
     low=1,
-    high=30,
+    high=lambda setup: max(30, 2 * _enough(setup.data)),
     allowed=(1, 1000),
 )
 PENALTY_BY_VALIDATION = Flag(
@@ -57,11 +61,16 @@ class Network(ClassifyingMethod[EvidentialNetwork]):
         ),
     )
     controls = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY, SEED)
+    tuned = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY)
     sweeps = {"penalty": Sweep(PENALTY.label, "penalty", lambda result: around(0.3, 30, 30), log=True)}
 
     def build(self, setup: Setup) -> EvidentialNetwork:
         penalty = "cv" if setup[PENALTY_BY_VALIDATION] else setup[PENALTY]
-        return EvidentialNetwork(setup[PROTOTYPES], penalty, random_state=setup[SEED])
+        return EvidentialNetwork(setup.unless_usual(PROTOTYPES, "auto"), penalty, random_state=setup[SEED])
+
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        two_a_class = 2 * len(setup.data.classes)
+        return {PROTOTYPES.key: min(two_a_class, count_distinct(setup.data.X_train, two_a_class))}
 
     def prototypes(self, model: EvidentialNetwork) -> Prototypes:
         return Prototypes(model.prototypes_, model.memberships_.argmax(axis=1))

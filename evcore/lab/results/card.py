@@ -1,5 +1,6 @@
 """The card for one case: what the model says, and the pieces of evidence behind it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,9 @@ from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
 from evcore.lab.charts import charts
 from evcore.lab.charts.figure import Panels, Spec
+from evcore.lab.charts.waterfall import add_waterfall
 from evcore.lab.results.case import Case
+from evcore.lab.results.hearing import Waterfall
 from evcore.lab.results.result import Result
 from evcore.lab.results.wording import cut_note, number, sentences
 
@@ -32,8 +35,12 @@ _LEGEND_BELOW = {
 
 @dataclass(frozen=True)
 class Pieces:
+    """masses: None with too many classes to list them. finalists: the best class and the runner-up."""
+
     names: list[str]
-    masses: Masses
+    masses: Masses | None
+    finalists: Array
+    waterfalls: Sequence[Waterfall] = ()
 
 
 @dataclass(frozen=True)
@@ -51,11 +58,10 @@ class Card:
 
 def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
     """Without `with_rows`, nothing that the table records of this row or any other is said."""
-    is_a_row = case.position is not None
-    prediction = result.of_rows(np.array([case.position])) if is_a_row else result.predict(case.X)
+    prediction = result.of_case(case)
     warning = _range_warning(result, case, with_rows)
     if not with_rows:
-        case = Case("One case", case.X, {}, None)
+        case = Case("One case", case.X, {}, None, case.origin)
     pieces = result.pieces(case, name_rows=with_rows)
     return Card(
         case,
@@ -67,7 +73,7 @@ def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
             cut_note(_MAX_CLASSES, len(result.titles), "answers, the most plausible,"),
         ),
         _figure(result, prediction.interval, prediction.masses, pieces),
-        _table(result, pieces) if pieces else None,
+        _table(result, pieces.names, pieces.masses) if pieces and pieces.masses is not None else None,
     )
 
 
@@ -77,25 +83,37 @@ def most_plausible_few(interval: Interval) -> list[int]:
 
 
 def _figure(result: Result[Any], interval: Interval, masses: Masses | None, pieces: Pieces | None) -> Spec:
-    titles = [BOUNDS_TITLE]
-    if masses is not None:
-        titles.append("The pieces of evidence" if pieces else "Its masses")
-    panels = Panels(titles, height=400 if pieces and len(pieces.names) >= 8 else 330)
+    if pieces and pieces.waterfalls:
+        panels = _waterfalls(result, pieces)
+    elif pieces and pieces.masses is not None:
+        panels = Panels(
+            [BOUNDS_TITLE, "The pieces of evidence"], height=400 if len(pieces.names) >= 8 else 330
+        )
+        _add_pieces(panels, result, pieces.names, pieces.masses)
+    elif masses is not None:
+        panels = Panels([BOUNDS_TITLE, "Its masses"], height=330)
+        _add_masses(panels, result, masses)
+    else:
+        panels = Panels([BOUNDS_TITLE], height=330)
     panels.layout["grid"]["xgap"] = 0.42
     charts.add_intervals(
         panels, 0, most_plausible_few(interval), result.titles, interval, result.conflict_name
     )
-    if pieces:
-        _add_pieces(panels, result, pieces)
-    elif masses is not None:
-        _add_masses(panels, result, masses)
     return panels.spec(legend=_LEGEND_BELOW)
 
 
-def _add_pieces(panels: Panels, result: Result[Any], pieces: Pieces) -> None:
-    masses = pieces.masses
+def _waterfalls(result: Result[Any], pieces: Pieces) -> Panels:
+    titles = [BOUNDS_TITLE, *(each.title for each in pieces.waterfalls)]
+    panels = Panels(titles, columns=2, height=360 if len(titles) == 2 else 600)
+    panels.layout["grid"]["ygap"] = 0.28
+    for panel, each in enumerate(pieces.waterfalls, 1):
+        add_waterfall(panels, panel, each.names, each.weights, pieces.finalists, result.titles)
+    return panels
+
+
+def _add_pieces(panels: Panels, result: Result[Any], names: list[str], masses: Masses) -> None:
     shown = np.argsort(masses.mass(masses.classes), kind="stable")[:_MAX_PIECES]
-    labels = [pieces.names[i] for i in shown]
+    labels = [names[i] for i in shown]
     titles = [result.set_title(members) for members in masses.focal]
     panels.add(charts.stacked_masses(masses.values[shown], masses.focal, titles, labels), 1)
     cut = f"the {len(shown)} strongest of {len(masses)}" if len(shown) < len(masses) else ""
@@ -111,9 +129,9 @@ def _add_masses(panels: Panels, result: Result[Any], masses: Masses) -> None:
     panels.axis("x", title, 1, range=[0, 1.15])
 
 
-def _table(result: Result[Any], pieces: Pieces) -> pd.DataFrame:
-    titles = [result.set_title(members) for members in pieces.masses.focal]
-    return pd.DataFrame(pieces.masses.values, pieces.names, titles).rename_axis("evidence")
+def _table(result: Result[Any], names: list[str], masses: Masses) -> pd.DataFrame:
+    titles = [result.set_title(members) for members in masses.focal]
+    return pd.DataFrame(masses.values, names, titles).rename_axis("evidence")
 
 
 def _heaviest(masses: Masses) -> Array:

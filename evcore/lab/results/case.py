@@ -26,13 +26,15 @@ _VALUE_HELP = "Change it to see how the evidence shifts."
 class Case:
     """X: (1, p). values: none for a matrix's row, or a case that must stay anonymous.
 
-    position: its place among the usable rows, if it is one of them unchanged.
+    position: its place among the usable rows, if it is one of them unchanged. origin: that of the
+    row that it was made from, changed or not.
     """
 
     title: str
     X: Array
     values: dict[str, float | str]
     position: int | None
+    origin: int | None
 
 
 class RowChoice(Whole):
@@ -118,7 +120,7 @@ def case_of(setup: Setup) -> Case:
     position = None if row == _OWN_CASE else position_of(data, row)
     title = "Your case" if position is None else f"Row {data.names[position]}"
     if data.is_matrix:
-        return Case(title, data.X[[position or 0]], {}, position)
+        return Case(title, data.X[[position or 0]], {}, position, position)
 
     start = _starting_values(data, row)
     values = dict(start)
@@ -127,8 +129,8 @@ def case_of(setup: Setup) -> Case:
         values[control.label] = control.describe(value, setup) if isinstance(control, Choice) else value
     X = data.encoder.encode(pd.DataFrame([values]))
     if position is not None and values != start:
-        return Case(f"{title}, changed", X, values, None)
-    return Case(title, X, values, position)
+        return Case(f"{title}, changed", X, values, None, position)
+    return Case(title, X, values, position, position)
 
 
 def typed_keys(setup: Setup) -> list[str]:

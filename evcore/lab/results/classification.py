@@ -1,32 +1,46 @@
 """The result of a classifier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from evcore._cache import remembered
+from evcore._progress import part_of
 from evcore._types import Array
 from evcore.belief.combination import combine
-from evcore.belief.masses import stack
-from evcore.classify.base import Evidence, Prediction
+from evcore.belief.masses import on_more_classes, stack
+from evcore.classify.base import Prediction
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 from evcore.lab.inputs.setup import class_names
+from evcore.lab.results import case_words
 from evcore.lab.results.card import Pieces
 from evcore.lab.results.case import Case
-from evcore.lab.results.decisions import DECIDE, DECISION_RULES, decisions
+from evcore.lab.results.decisions import DECIDE, acts_of, decisions, rule_note, uses_a_loss
+from evcore.lab.results.evaluation import Trial, probabilities_of
+from evcore.lab.results.folds import Design, Fold, covering_folds
+from evcore.lab.results.hearing import Hearing
+from evcore.lab.results.judge import Judge, judge_of
 from evcore.lab.results.method import C, ClassifyingMethod
-from evcore.lab.results.result import MAX_RENAMED, PRINT_MASSES, Result
+from evcore.lab.results.result import MAX_RENAMED, Result
+from evcore.lab.results.scores import Scores
 from evcore.lab.results.verdicts import NO_EVIDENCE, Verdicts
-from evcore.lab.results.wording import joined, percent, sentences
 from evcore.lab.settings.controls import Names
 from evcore.lab.settings.owners import Owner
 
 # Beyond this many classes, methods whose masses fill every subset are read through their closed forms.
 MAX_CLASSES_FOR_ALL_SUBSETS = 8
-_NEARLY_TOTAL = 0.99
+_SECOND_LOOK_SHARE = 0.05
+SECOND_LOOK = (
+    f"They are those without evidence, and at most {_SECOND_LOOK_SHARE:.0%} each of the closest calls "
+    "and of those with most conflict."
+)
+_CLEAR_CALL = 0.9
+_JUDGING = "Judging each row by a model fitted without it"
 
 CLASS_NAMES = Names(
     "names",
@@ -43,6 +57,8 @@ CLASS_NAMES = Names(
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Classification(Result[C]):
+    """`model` has learnt from every labelled row, so it draws the maps and speaks only of other cases."""
+
     method: ClassifyingMethod[C]
 
     noun: ClassVar[str] = "class"
@@ -62,7 +78,7 @@ class Classification(Result[C]):
             )
 
     def require_fitted_here(self) -> None:
-        if tuple(self.usual_titles) != self.data.classes:
+        if tuple(map(str, self.model.classes_)) != self.data.classes:
             raise InputError(
                 "The model's classes are not the data's. Fit it on data.X_train and data.y_train."
             )
@@ -70,13 +86,18 @@ class Classification(Result[C]):
     def fitted(self, estimator: C) -> C:
         return _fitted(estimator, self.data, self.row_data)
 
+    def using(self, estimator: Any, method: Any = None) -> "Classification[Any]":
+        """For scoring another estimator, not yet fitted, under the same rule and on the same folds."""
+        same_rule = self.changed(**{DECIDE.key: self[DECIDE]})
+        return replace(same_rule, model=estimator, method=method or self.method)
+
     @property
     def training_rows(self) -> Array:
         return np.flatnonzero(self.data.labelled)
 
     @property
     def usual_titles(self) -> dict[str, str]:
-        return {str(name): str(name) for name in self.model.classes_}
+        return {name: name for name in self.data.classes}
 
     @property
     def lists_subsets(self) -> bool:
@@ -89,125 +110,151 @@ class Classification(Result[C]):
     def predict(self, X: Array) -> Prediction:
         return _predicted(self, X)
 
+    @cached_property
+    def scores(self) -> Scores:
+        held = Trial(self).run(self.model, self.method.needs_hard_labels, self.method, uses_a_loss(self))
+        return Scores(held, acts_of(self, held.prediction))
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        return [] if self.method.was_fitted_elsewhere(self.model) else covering_folds(Design.of(self))
+
+    @cached_property
+    def _fold_of_row(self) -> Array:
+        """−1 for a row that the full model has not learnt from."""
+        numbers = np.full(len(self.data.X), -1)
+        for number, fold in enumerate(self._folds):
+            numbers[fold.test] = number
+        return numbers
+
+    def _judge(self, number: int) -> Judge:
+        if number < 0:
+            return Judge(self.model, self.training_rows, self.data.encoder, self.data.classes)
+        fold = self._folds[number]
+        try:
+            with part_of(_JUDGING, number, len(self._folds)):
+                return judge_of(self.model, self.data, fold, False, self.method.row_data(self, fold.train))
+        except InputError as error:
+            raise InputError(
+                f"A row's result needs a model fitted without it, which failed. {error}"
+            ) from error
+
+    def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
+        """Each from a model that did not learn from it."""
+        rows = np.arange(len(self.data.X))[positions]
+        return self._cross_fitted(Design.of(self), rows)
+
+    @remembered
+    def _cross_fitted(self, design: Design, rows: Array) -> Prediction:
+        """The design is given so that it is part of the key."""
+        numbers = self._fold_of_row[rows]
+        parts = [
+            self._judge(number).of_frame(self.data.frame.iloc[rows[numbers == number]], self.lists_subsets)
+            for number in np.unique(numbers)
+        ]
+        return Prediction.join(parts)[np.argsort(np.argsort(numbers, kind="stable"))]
+
+    def _judge_of_case(self, case: Case) -> tuple[Judge, pd.DataFrame]:
+        """A changed row is still too like itself to be judged by a model that learnt from it."""
+        if case.origin is None:
+            return self._judge(-1), self.data.encoder.decode(case.X)
+        is_unchanged = np.array_equal(case.X[0], self.data.X[case.origin])
+        frame = self.data.frame.iloc[[case.origin]] if is_unchanged else self.data.encoder.decode(case.X)
+        return self._judge(self._fold_of_row[case.origin]), frame
+
+    def of_case(self, case: Case) -> Prediction:
+        judge, frame = self._judge_of_case(case)
+        return judge.of_frame(frame, self.lists_subsets)
+
+    def hearing(self, case: Case, name_rows: bool = True) -> Hearing | None:
+        """None if no model could be fitted without the row."""
+        judge, frame = self._judge_of_case(case)
+        if judge.model is None:
+            return None
+        return Hearing(case, judge, judge.encoder.encode(frame), self.data, name_rows)
+
     def verdicts(self, prediction: Prediction) -> Verdicts:
         return decisions(self, prediction)
 
     def outcome_columns(self, verdicts: Verdicts) -> dict[str, Array]:
         return {"decision": verdicts.row_names}
 
-    def doubts(self, prediction: Prediction) -> Array:
-        interval = prediction.interval
-        reasons = {
-            "": (self.verdicts(prediction).sizes == 1) & (interval.conflict < 0.5),
-            "There is no evidence.": interval.ignorance >= NO_EVIDENCE,
-            "The evidence disagrees.": interval.conflict > interval.ignorance,
+    def misjudged(self, positions: Array, prediction: Prediction) -> Array:
+        """Whether each row has a known class, and the rule went wrong on it."""
+        truth = self.data.codes[positions]
+        return (truth >= 0) & acts_of(self, prediction).wrong(truth)
+
+    def record_columns(self, positions: Array, prediction: Prediction) -> dict[str, Array]:
+        truth = self.data.codes[positions]
+        verdict = np.where(self.misjudged(positions, prediction), "yes", "no")
+        is_held_out = self._fold_of_row[positions] >= 0
+        return {
+            "recorded class": np.array([*self.titles, ""], dtype=object)[truth],
+            "misjudged": np.where(truth >= 0, verdict, ""),
+            "result from": np.where(is_held_out, "a model fitted without it", "the full model"),
         }
-        return np.select(list(reasons.values()), list(reasons), "There is too little evidence.")
+
+    def doubts(self, prediction: Prediction) -> Array:
+        """Conflict and closeness are ranked among the rows given, so that the list stays short."""
+        interval = prediction.interval
+        confidence = probabilities_of(interval).max(axis=1)
+        conflict_rank = case_words.rank_among(interval.conflict, interval.conflict)
+        closeness_rank = case_words.rank_among(-confidence, -confidence)
+        is_notable = interval.conflict >= case_words.LEAST_NOTABLE_CONFLICT
+        top = 1 - _SECOND_LOOK_SHARE
+        reasons = {
+            "There is no evidence.": interval.ignorance >= NO_EVIDENCE,
+            "It is among the closest calls.": (closeness_rank >= top) & (confidence < _CLEAR_CALL),
+            "The evidence disagrees more than usual.": (conflict_rank >= top) & is_notable,
+        }
+        return np.select(list(reasons.values()), list(reasons), "")
 
     @property
     def rule_note(self) -> str:
-        """Names the rule of decision, unless it is the usual one."""
-        rule = self[DECIDE]
-        return "" if rule == DECIDE.default else f"Decisions follow the rule “{DECISION_RULES[rule]}”."
+        return rule_note(self)
 
     def script_lines(self, row_data: str) -> list[str]:
         fit = f"model.fit(data.X_train, data.y_train{row_data})"
-        if not self.lists_subsets:
-            return [fit, "print(model.predict_interval(data.X))"]
-        return [fit, "masses = model.predict_mass(data.X)", PRINT_MASSES]
+        reading = "masses = model.predict_mass" if self.lists_subsets else "interval = model.predict_interval"
+        return [fit, f"{reading}(data.X)  # Flattering for the rows that it learnt from."]
 
     def pieces(self, case: Case, name_rows: bool) -> Pieces | None:
-        if not self.lists_subsets:
+        hearing = self.hearing(case, name_rows)
+        if hearing is None:
             return None
-        evidence = self.model.explain(case.X)
+        waterfalls = self.method.waterfalls(hearing)
+        finalists = np.flatnonzero(hearing.judge.known)[hearing.finalists()]
+        if not self.lists_subsets:
+            return Pieces([], None, finalists, waterfalls) if waterfalls else None
+        evidence = hearing.judge.model.explain(hearing.X)
+        masses = on_more_classes(evidence.masses, self.data.classes)
         if evidence.kind == "neighbour":
             # Two rows may share a name, and are still two witnesses.
-            return Pieces(self.neighbour_names(evidence, name_rows), evidence.masses)
-        names = self.method.piece_names(self, case, evidence)
+            return Pieces(hearing.neighbour_names(evidence), masses, finalists)
+        names = self.method.piece_names(self, hearing, evidence)
         distinct = list(dict.fromkeys(names))
-        if len(distinct) == len(names):
-            return Pieces(names, evidence.masses)
-        pooled = [combine(list(evidence.masses[np.array(names) == name])) for name in distinct]
-        return Pieces(distinct, stack(pooled))
-
-    def neighbour_names(self, evidence: Evidence, name_rows: bool = True) -> list[str]:
-        if name_rows:
-            names = [f"row {name}" for name in self.data.names[self.training_rows[evidence.sources]]]
-        else:
-            names = [f"neighbour {rank + 1}" for rank in range(len(evidence.sources))]
-        if evidence.copies is None:
-            return names
-        counted = zip(names, evidence.copies, strict=True)
-        return [f"{name} and {copies - 1:,} like it" if copies > 1 else name for name, copies in counted]
+        if len(distinct) < len(names):
+            masses = stack([combine(list(masses[np.array(names) == name])) for name in distinct])
+        return Pieces(distinct, masses, finalists, waterfalls)
 
     def case_sentence(self, case: Case, prediction: Prediction, pieces: Pieces | None) -> str:
-        interval = prediction.interval
-        decision = ""
-        if self.rule_note:
-            decision = f"The decision is “{self.verdicts(prediction).names[0]}”. {self.rule_note}"
-        if interval.ignorance[0] >= NO_EVIDENCE:
-            return sentences("There is no evidence about this case, so no class is named.", decision)
-        if self.method.conflict_is_novelty and interval.conflict[0] >= _NEARLY_TOTAL:
-            return sentences("The case fits none of the known classes: it may be of a new kind.", decision)
-        best = int(interval.plausibility[0].argmax())
-        return sentences(
-            decision,
-            self._classes_kept(prediction.sets[0]),
-            self._extent(best, interval.belief[0], interval.plausibility[0]),
-            _doubts(interval.ignorance[0], interval.conflict[0]),
-            self._strongest(best, pieces),
+        return case_words.case_sentence(self, case, prediction, pieces)
+
+    def held_out_note(self, case: Case) -> str:
+        if case.origin is None or self._fold_of_row[case.origin] < 0:
+            return ""
+        return (
+            "This comes from a model fitted without the row, and others of its fold; the maps use every row."
         )
 
-    def _classes_kept(self, kept: Array) -> str:
-        names = [self.titles[k] for k in np.flatnonzero(kept)]
-        if not names:
-            return "The model keeps no class."
-        if len(names) == 1:
-            return f"The evidence points to {names[0]}."
-        listed = joined(names) if len(names) <= 4 else f"{len(names)} classes"
-        return f"The evidence cannot decide between {listed}."
-
-    def _extent(self, best: int, belief: Array, plausibility: Array) -> str:
-        name = self.titles[best]
-        least = f"{belief[best]:.0%}"
-        most = f"{plausibility[best]:.0%}"
-        if least == most:
-            return f"The chance of {name} is {percent(belief[best])}."
-        extent = f"The chance of {name} is at least {least} and at most {most}."
-        if self.method.gives_probability:
-            extent += f" The ordinary probability is {percent(plausibility[best] / plausibility.sum())}."
-        return extent
-
-    def _strongest(self, best: int, pieces: Pieces | None) -> str:
-        # Where each piece only speaks against its own class, none is in favour of anything.
-        if pieces is None or self.method.conflict_is_novelty:
-            return ""
-        contour = pieces.masses.contour()
-        lead = contour[:, best] - np.delete(contour, best, axis=1).max(axis=1)
-        found = []
-        if lead.max() > 0.01:
-            found.append(f"Most in favour of {self.titles[best]}: {pieces.names[int(lead.argmax())]}.")
-        if lead.min() < -0.01:
-            found.append(f"Most against: {pieces.names[int(lead.argmin())]}.")
-        return sentences(*found)
-
     def case_remarks(self, case: Case) -> list[str]:
-        if case.position is None or self.data.codes[case.position] < 0:
-            return [self.method.case_remark]
-        recorded = self.titles[self.data.codes[case.position]]
-        return [
-            f"Its recorded class is {recorded}, and the model learnt from this row.",
-            self.method.case_remark,
-        ]
-
-
-def _doubts(ignorance: float, conflict: float) -> str:
-    doubts = []
-    if ignorance >= 0.3:
-        doubts.append(f"much is simply unknown (ignorance {percent(ignorance)})")
-    if conflict >= 0.15:
-        doubts.append(f"the pieces of evidence disagree (conflict {percent(conflict)})")
-    return f"Note that {', and '.join(doubts)}." if doubts else ""
+        remarks = []
+        if case.position is not None and self.data.codes[case.position] >= 0:
+            remarks.append(f"Its recorded class is {self.titles[self.data.codes[case.position]]}.")
+        remarks.append(self.held_out_note(case))
+        if self[DECIDE] == "coverage":
+            remarks.append(self.rule_note)
+        return [*remarks, case_words.NO_CONFIDENCE_INTERVAL, self.method.case_remark]
 
 
 @remembered

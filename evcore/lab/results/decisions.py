@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from evcore._types import Array
 from evcore.belief.decisions import LOSS_RULES, decide, loss_matrix, most_plausible
 from evcore.belief.masses import Masses
+from evcore.classify._conformal import covering_sets
 from evcore.classify.base import Prediction
 from evcore.lab.charts.style import CONFLICT, IGNORANCE, INK, set_colour
 from evcore.lab.inputs.setup import THE_CLASSES
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 DECISION_RULES = {
     "dominance": "Keep every class not ruled out",
+    "coverage": "Sets of a chosen coverage",
     "plausibility": "Most plausible class",
     "pignistic": "Least average loss (pignistic)",
     "lower": "Least loss at best (optimistic)",
@@ -34,12 +38,13 @@ _REJECTED = "rejected"
 
 
 def _rules(result: Classification[Any]) -> dict[str, str]:
-    return {
-        key: text for key, text in DECISION_RULES.items() if result.lists_subsets or key not in LOSS_RULES
-    }
+    lacking = [] if result.lists_subsets else list(LOSS_RULES)
+    if not result.method.gives_coverage:
+        lacking.append("coverage")
+    return {key: text for key, text in DECISION_RULES.items() if key not in lacking}
 
 
-def _uses_a_loss(result: Classification[Any]) -> bool:
+def uses_a_loss(result: Classification[Any]) -> bool:
     return result[DECIDE] in LOSS_RULES
 
 
@@ -64,7 +69,7 @@ def _cost(key: str, label: str, help_: str, default: float, allowed_by: Flag) ->
         high=_greatest_loss,
         step=0.01,
         allowed=(0.0, 1e9),
-        when=lambda result: _uses_a_loss(result) and result[allowed_by],
+        when=lambda result: uses_a_loss(result) and result[allowed_by],
     )
 
 
@@ -72,8 +77,27 @@ DECIDE = Choice(
     "decide",
     "Decision rule",
     "How masses become a decision. The rules that use a loss can also reject a case or call it unknown.",
-    default="dominance",
+    default=lambda result: "coverage" if result.method.gives_coverage else "dominance",
     options=_rules,
+)
+COVERAGE = Number(
+    "coverage",
+    "Coverage",
+    "How often the set should hold the true class. More coverage needs larger sets.",
+    default=0.95,
+    low=0.5,
+    high=0.99,
+    step=0.01,
+    allowed=(0.01, 1.0),
+    when=lambda result: result[DECIDE] == "coverage",
+)
+BY_CLASS = Flag(
+    "by_class",
+    "For each class",
+    "Holds within each true class, so that a rare one is not sacrificed. A class with few rows is then "
+    "kept for nearly every case.",
+    default=False,
+    when=lambda result: result[DECIDE] == "coverage",
 )
 PESSIMISM = Number(
     "pessimism",
@@ -90,7 +114,7 @@ UNKNOWN = Flag(
     "Allow an unknown class",
     "A case may belong to a class that the data never showed.",
     default=False,
-    when=_uses_a_loss,
+    when=uses_a_loss,
 )
 UNKNOWN_COST = _cost(
     "unknown_cost",
@@ -104,7 +128,7 @@ REJECT = Flag(
     "Allow rejection",
     "The model may decline to decide, and pass the case to a person.",
     default=False,
-    when=_uses_a_loss,
+    when=uses_a_loss,
 )
 REJECT_COST = _cost("reject_cost", "Cost of rejecting", "The loss for passing a case on.", 0.2, REJECT)
 LOSS = NumberTable(
@@ -114,12 +138,14 @@ LOSS = NumberTable(
     default=lambda result: [list(encode(row)) for row in loss_matrix(len(result.titles))],
     rows=lambda result: [f"decide {title}" for title in result.titles],
     columns=lambda result: result.titles,
-    when=lambda result: _uses_a_loss(result) and len(result.titles) <= _MAX_EDITED_CLASSES,
+    when=lambda result: uses_a_loss(result) and len(result.titles) <= _MAX_EDITED_CLASSES,
     owner=THE_CLASSES,
     place="below",
 )
 DECISION_CONTROLS: tuple[Declared, ...] = (
     DECIDE,
+    COVERAGE,
+    BY_CLASS,
     PESSIMISM,
     UNKNOWN,
     UNKNOWN_COST,
@@ -129,38 +155,113 @@ DECISION_CONTROLS: tuple[Declared, ...] = (
 )
 
 
-def decisions(result: Classification[Any], prediction: Prediction) -> Verdicts:
-    n_classes = len(result.titles)
-    extra_acts: list[str] = []
-    if result[DECIDE] == "dominance":
-        acts = prediction.sets.copy()
-    elif result[DECIDE] == "plausibility":
-        acts = most_plausible(prediction.interval.plausibility)
-    else:
-        extra_acts = [act for act, flag in ((_UNKNOWN_CLASS, UNKNOWN), (_REJECTED, REJECT)) if result[flag]]
-        acts = _least_loss(result, prediction)
-    names_only_classes = ~acts[:, n_classes:].any(axis=1)
-    acts[names_only_classes & (prediction.interval.ignorance >= NO_EVIDENCE)] = False
+def rule_note(result: Classification[Any]) -> str:
+    """Names the rule of decision, unless it only keeps what is not ruled out."""
+    rule = result[DECIDE]
+    if rule != "coverage":
+        return "" if rule == "dominance" else f"Decisions follow the rule “{DECISION_RULES[rule]}”."
+    within = " of each class" if result[BY_CLASS] else ""
+    return (
+        f"Sets aim to hold the true class for at least {100 * result[COVERAGE]:g}% of cases{within}. "
+        "That is an average over cases like these: it promises nothing of one case, or of another population."
+    )
 
-    outcomes, codes = distinct_outcomes(acts)
+
+@dataclass(frozen=True, eq=False)
+class Acts:
+    """chosen: (n, acts) booleans, the classes first and then the `others`. losses: (acts, true classes)."""
+
+    chosen: Array
+    others: list[str]
+    losses: Array
+    plausibility: Array
+
+    @property
+    def n_classes(self) -> int:
+        return self.losses.shape[1]
+
+    @cached_property
+    def choice(self) -> Array:
+        """The one act that is scored: of those chosen, the most plausible class comes first."""
+        preference = np.pad(self.plausibility + 1, [(0, 0), (0, len(self.others))])
+        return np.where(self.chosen, preference, -1).argmax(axis=1)
+
+    @property
+    def blank(self) -> Array:
+        return self.chosen.sum(axis=1) == 0
+
+    @property
+    def undecided(self) -> Array:
+        return (self.chosen.sum(axis=1) > 1) & (self.choice < self.n_classes)
+
+    @property
+    def decided(self) -> Array:
+        """Whether just one class is named."""
+        return (self.chosen.sum(axis=1) == 1) & (self.choice < self.n_classes)
+
+    @property
+    def rejected(self) -> Array:
+        return (self.choice == len(self.losses) - 1) & (_REJECTED in self.others)
+
+    @property
+    def not_ruled_out(self) -> Array:
+        return self.chosen[:, : self.n_classes] | (self.blank | self.rejected)[:, None]
+
+    def wrong(self, truth: Array) -> Array:
+        return self.blank | ((self.choice != truth) & ~self.rejected)
+
+    def loss(self, truth: Array) -> Array:
+        """Naming nothing, for want of evidence, costs as much as the worst class."""
+        worst = self.losses[: self.n_classes].max(axis=0)
+        return np.where(self.blank, worst[truth], self.losses[self.choice, truth])
+
+
+def acts_of(result: Classification[Any], prediction: Prediction) -> Acts:
+    n_classes = len(result.titles)
+    rule = result[DECIDE]
+    others: list[str] = []
+    losses = loss_matrix(n_classes)
+    if rule in LOSS_RULES:
+        others = [act for act, flag in ((_UNKNOWN_CLASS, UNKNOWN), (_REJECTED, REJECT)) if result[flag]]
+        losses = _losses_of_all_acts(result)
+        chosen = decide(_masses_to_decide_on(result, prediction), rule, losses, result[PESSIMISM])
+    elif rule == "plausibility":
+        chosen = most_plausible(prediction.interval.plausibility)
+    elif rule == "coverage" and prediction.p_values is not None:
+        chosen = covering_sets(prediction.p_values, result[COVERAGE], result[BY_CLASS])
+    else:
+        chosen = prediction.sets.copy()
+    names_only_classes = ~chosen[:, n_classes:].any(axis=1)
+    chosen[names_only_classes & (prediction.interval.ignorance >= NO_EVIDENCE)] = False
+    return Acts(chosen, others, losses[:, :n_classes], prediction.interval.plausibility)
+
+
+def decisions(result: Classification[Any], prediction: Prediction) -> Verdicts:
+    acts = acts_of(result, prediction)
+    n_classes = acts.n_classes
+    outcomes, codes = distinct_outcomes(acts.chosen)
     looks = [
-        _look(result, row[:n_classes], np.compress(row[n_classes:], extra_acts).tolist()) for row in outcomes
+        _look(result, row[:n_classes], np.compress(row[n_classes:], acts.others).tolist()) for row in outcomes
     ]
     names, tints = zip(*looks, strict=True)
     return Verdicts(codes, outcomes[:, :n_classes], list(names), list(tints))
 
 
-def _least_loss(result: Classification[Any], prediction: Prediction) -> Array:
-    masses = prediction.masses
-    assert masses is not None, "These rules are only offered where masses are listed."
+def _losses_of_all_acts(result: Classification[Any]) -> Array:
     n_classes = len(result.titles)
     reject_cost = result[REJECT_COST] if result[REJECT] else None
     unknown_cost = result[UNKNOWN_COST] if result[UNKNOWN] else None
-    loss = loss_matrix(n_classes, reject_cost, unknown_cost)
-    loss[:n_classes, :n_classes] = _losses(result)
+    losses = loss_matrix(n_classes, reject_cost, unknown_cost)
+    losses[:n_classes, :n_classes] = _losses(result)
+    return losses
+
+
+def _masses_to_decide_on(result: Classification[Any], prediction: Prediction) -> Masses:
+    masses = prediction.masses
+    assert masses is not None, "These rules are only offered where masses are listed."
     if result[UNKNOWN] and result.method.conflict_is_novelty:
-        masses = _with_conflict(masses, prediction.interval.conflict)
-    return decide(masses, result[DECIDE], loss, result[PESSIMISM])
+        return _with_conflict(masses, prediction.interval.conflict)
+    return masses
 
 
 def _with_conflict(masses: Masses, conflict: Array) -> Masses:

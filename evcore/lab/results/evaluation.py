@@ -1,97 +1,71 @@
-"""How a classifier does on rows that it was not trained on."""
+"""What a classifier says of rows that it was not trained on."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from evcore._cache import remembered
 from evcore._parallel import run_each
 from evcore._types import Array
-from evcore.belief.labels import with_doubt
-from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
-from evcore.classify._training import fit_on_labels, folds
-from evcore.data.encoding import Encoder
+from evcore.classify.base import Prediction
 from evcore.data.preparation import Prepared
-from evcore.data.roles import as_text, split_column
-from evcore.data.soft_labels import hardened
-from evcore.errors import InputError
+from evcore.data.roles import as_text
 from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.folds import MAX_SCORED_ROWS, SCHEMES, Design, Fold, scoring_folds
+from evcore.lab.results.judge import judge_of
 from evcore.lab.results.method import Method
 from evcore.lab.results.verdicts import NO_EVIDENCE
-from evcore.lab.settings.common import SEED
-from evcore.lab.settings.controls import Choice, Declared
 
-MAX_ROWS = 5000
-_SCHEMES = {
-    "folds": "Five-fold cross-validation",
-    "holdout": "A third held out",
-    "split": "The table's own split",
-}
+_RECORDED = "the recorded class"
 
 
-@remembered
-def _split_of(data: Prepared) -> str | None:
-    return split_column(data.table.frame)
+def probabilities_of(interval: Interval) -> Array:
+    """(n, c): the plausibilities, rescaled to add up to 1. The greatest is the stated confidence."""
+    return interval.plausibility / interval.plausibility.sum(axis=1, keepdims=True)
 
 
-TEST = Choice(
-    "test",
-    "Tested by",
-    "Errors are always measured on rows that the model did not learn from.",
-    default=lambda setup: "split" if _split_of(setup.data) else "folds",
-    options=lambda setup: {
-        key: text for key, text in _SCHEMES.items() if key != "split" or _split_of(setup.data)
-    },
-)
-TRIAL_CONTROLS: tuple[Declared, ...] = (TEST, SEED)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Each held-out row's true class, predicted class and (n, c) predicted set.
+    """rows: positions among the usable ones. truth: their classes. groups: a number for each, if any."""
 
-    `interval` is None for an ordinary classifier.
-    """
-
+    rows: Array
     truth: Array
-    predicted: Array
-    sets: Array
-    interval: Interval | None
+    groups: Array | None
+    prediction: Prediction
+
+    @property
+    def interval(self) -> Interval:
+        return self.prediction.interval
+
+    @cached_property
+    def probabilities(self) -> Array:
+        return probabilities_of(self.interval)
+
+    @property
+    def confidence(self) -> Array:
+        return self.probabilities.max(axis=1)
 
     @property
     def blank(self) -> Array:
         """The rows about which there is no evidence."""
-        if self.interval is None:
-            return np.zeros(len(self.truth), dtype=bool)
         return self.interval.ignorance >= NO_EVIDENCE
 
     @property
-    def wrong(self) -> Array:
-        """No class is named without evidence, so those rows count as wrong."""
-        return (self.truth != self.predicted) | self.blank
+    def best_is_right(self) -> Array:
+        return self.probabilities.argmax(axis=1) == self.truth
 
     @property
     def error(self) -> float:
-        return float(self.wrong.mean())
-
-    @property
-    def covered(self) -> Array:
-        return self.sets[np.arange(len(self.truth)), self.truth]
-
-
-class _Fold(NamedTuple):
-    train: Array
-    test: Array
-    X_train: Array
-    X_test: Array
+        """Of the most plausible class. None is named without evidence, so those rows count as wrong."""
+        return float((~self.best_is_right | self.blank).mean())
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The user's way of holding rows out. Filling and scaling are learnt again on each training part."""
+    """The user's way of holding rows out."""
 
     setup: Setup
 
@@ -101,105 +75,66 @@ class Trial:
         data = self.setup.data
         target = self.setup.recipe.roles.get("target")
         if data.soft_labels is None:
-            return "the recorded class"
+            return _RECORDED
         # A column whose values are not the labels' classes cannot be their truth.
         if target and set(as_text(data.table.frame[target].iloc[data.rows]).dropna()) <= set(data.classes):
             return f"the column “{target}”"
         return "each label's likeliest class, which may itself be wrong"
 
     @property
+    def truth_note(self) -> str:
+        return "" if self.truth == _RECORDED else f"Errors are counted against {self.truth}."
+
+    @property
     def statement(self) -> str:
         data = self.setup.data
-        scheme = _SCHEMES[self.setup[TEST]]
-        if self.setup.n_labelled > MAX_ROWS:
-            scheme += f", on a sample of {MAX_ROWS:,} of the {self.setup.n_labelled:,} labelled rows"
-        statement = f"{scheme}: no row is scored by a model that learnt from it."
-        if data.soft_labels is not None:
-            statement += f" Errors are counted against {self.truth}."
-        if 1 in np.bincount(data.codes[data.codes >= 0]):
-            statement += " A class of one row cannot be held out."
+        design = Design.of(self.setup)
+        scheme = SCHEMES[design.scheme]
+        if design.group:
+            scheme += f", keeping each “{design.group}” together"
+        if self.setup.n_labelled > MAX_SCORED_ROWS:
+            scheme += f", on a sample of {MAX_SCORED_ROWS:,} of the {self.setup.n_labelled:,} labelled rows"
+        statement = f"{scheme}: no row is scored by a model that learnt from it. {self.truth_note}".strip()
+        if not design.group and design.scheme != "split" and 1 in np.bincount(data.codes[data.codes >= 0]):
+            statement += " A class of one row is not scored."
         return statement
 
     @property
     def fewest_rows(self) -> int:
         """The fewest rows with one likeliest class that any training part holds."""
-        return min(len(fold.train) for fold in _folds(*self._design(hard=True)))
+        return min(len(fold.train) for fold in scoring_folds(Design.of(self.setup), True))
 
-    def _design(self, hard: bool) -> tuple[Prepared, str, int, bool]:
-        return self.setup.data, self.setup[TEST], self.setup[SEED], hard
-
-    def run(self, estimator: Any, hard: bool = False, method: Method[Any] | None = None) -> HeldOut:
+    def run(
+        self, estimator: Any, hard: bool = False, method: Method[Any] | None = None, with_masses: bool = False
+    ) -> HeldOut:
         """With `hard`, each soft label is first replaced by its most plausible class.
 
         `method` supplies the estimator's data about rows, if it takes any.
         """
-        design = self._design(hard)
-        row_data = [method.row_data(self.setup, fold.train) if method else {} for fold in _folds(*design)]
-        return _held_out(estimator, design, row_data)
+        design = Design.of(self.setup)
+        folds = scoring_folds(design, hard)
+        jobs = [(fold, method.row_data(self.setup, fold.train) if method else {}) for fold in folds]
+        return _held_out(estimator, design, jobs, hard, with_masses)
 
 
-def training_labels(data: Prepared, hard: bool) -> Masses:
-    if data.soft_labels is None:
-        return with_doubt(data.codes, 0.0, data.classes)
-    return with_doubt(hardened(data.soft_labels), 0.0, data.classes) if hard else data.soft_labels
+def _scored_rows(data: Prepared, fold: Fold) -> Array:
+    return fold.test[data.codes[fold.test] >= 0]
 
 
-def _test_masks(data: Prepared, rows: Array, scheme: str, seed: int) -> list[Array]:
-    if scheme == "split":
-        return [data.table.frame[_split_of(data)].to_numpy()[data.rows[rows]] == "test"]
-    strata = data.codes[rows] + 1
-    return folds(strata, 5, seed) if scheme == "folds" else folds(strata, 3, seed)[:1]
-
-
-@remembered
-def _folds(data: Prepared, scheme: str, seed: int, hard: bool) -> list[_Fold]:
-    labels = training_labels(data, hard)
-    telling = labels.mass(labels.classes) < 1
-    labelled = np.flatnonzero(data.labelled)
-    rows = np.sort(np.random.default_rng(seed).permutation(labelled)[:MAX_ROWS])
-    found = []
-    for held in _test_masks(data, rows, scheme, seed):
-        test = rows[held & (data.codes[rows] >= 0)]
-        if held.all() or not len(test):
-            continue
-        train = rows[~held & telling[rows]]
-        if not len(train):
-            raise InputError(
-                "Too few labels favour one class to test this way. Add rows with clearer labels."
-            )
-        encoder = Encoder(data.frame.iloc[rows], ~held, data.encoder.scale)
-        X_train, X_test = (encoder.encode(data.frame.iloc[part]) for part in (train, test))
-        found.append(_Fold(train, test, X_train, X_test))
-    if not found:
-        raise InputError(
-            "There are too few labelled rows to hold any out. Add rows, at least two of a class."
-        )
-    return found
-
-
-def _test_fold(estimator: Any, labels: Masses, truth: Array, job: tuple[_Fold, dict[str, Any]]) -> HeldOut:
+def _test_fold(
+    estimator: Any, data: Prepared, hard: bool, with_masses: bool, job: tuple[Fold, dict[str, Any]]
+) -> Prediction:
     fold, row_data = job
-    model = fit_on_labels(estimator, fold.X_train, labels[fold.train], **row_data)
-    classes = np.array(labels.classes)
-    predicted = np.searchsorted(classes, model.predict(fold.X_test))
-    if not hasattr(model, "prediction"):
-        return HeldOut(truth[fold.test], predicted, np.eye(len(classes), dtype=bool)[predicted], None)
-    prediction = model.prediction(fold.X_test, with_masses=False)
-    return HeldOut(truth[fold.test], predicted, prediction.sets, prediction.interval)
+    judge = judge_of(estimator, data, fold, hard, row_data)
+    return judge.of_frame(data.frame.iloc[_scored_rows(data, fold)], with_masses)
 
 
 @remembered
 def _held_out(
-    estimator: Any, design: tuple[Prepared, str, int, bool], row_data: list[dict[str, Any]]
+    estimator: Any, design: Design, jobs: list[tuple[Fold, dict[str, Any]]], hard: bool, with_masses: bool
 ) -> HeldOut:
-    data, _, _, hard = design
-    work = partial(_test_fold, estimator, training_labels(data, hard), data.codes)
-    jobs = list(zip(_folds(*design), row_data, strict=True))
+    data = design.data
+    work = partial(_test_fold, estimator, data, hard, with_masses)
     parts = run_each(work, jobs, estimator.get_params().get("n_jobs"), "Testing on held-out rows")
-    intervals = [part.interval for part in parts if part.interval]
-    return HeldOut(
-        np.concatenate([part.truth for part in parts]),
-        np.concatenate([part.predicted for part in parts]),
-        np.concatenate([part.sets for part in parts]),
-        Interval.join(intervals) if intervals else None,
-    )
+    rows = np.concatenate([_scored_rows(data, fold) for fold, _ in jobs])
+    return HeldOut(rows, data.codes[rows], design.groups(rows), Prediction.join(parts))

@@ -23,6 +23,8 @@ def findings(
     columns = result.outcome_columns(result.verdicts(prediction))
     if cases:
         columns["warning"] = _range_warnings(result, cases.frame.iloc[positions])
+    else:
+        columns |= result.record_columns(positions, prediction)
     for kind, values in (("belief", interval.belief), ("plausibility", interval.plausibility)):
         columns |= {f"{kind}: {title}": values[:, k] for k, title in enumerate(result.titles)}
     columns |= {"ignorance": interval.ignorance, "conflict": interval.conflict}

@@ -17,8 +17,8 @@ from evcore.lab.settings.common import rounded
 from evcore.lab.settings.controls import Declared
 
 if TYPE_CHECKING:
-    from evcore.lab.results.case import Case
     from evcore.lab.results.classification import Classification
+    from evcore.lab.results.hearing import Hearing, Waterfall
     from evcore.lab.results.view import View
 
 M = TypeVar("M", bound=Estimator)
@@ -61,6 +61,7 @@ class Prototypes:
 class Method(Generic[M]):
     """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view.
 
+    tuned: the controls whose defaults are chosen for the table.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
     """
 
@@ -70,6 +71,7 @@ class Method(Generic[M]):
     estimator: type[M]
     formulas: Sequence[tuple[str, str]] = ()
     controls: Sequence[Declared] = ()
+    tuned: Sequence[Declared] = ()
     sweeps: Mapping[str, Sweep] = {}
     views: Mapping[str, View] = {}
     takes_matrix = False
@@ -78,6 +80,10 @@ class Method(Generic[M]):
     def build(self, setup: Setup) -> M:
         """The estimator that the controls describe, not yet fitted."""
         raise NotImplementedError
+
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        """The fixed rules of thumb that stand in for the tuned values, under their link keys."""
+        return {}
 
     def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
         """Further keywords of `fit`, when it is given the rows at these positions of `setup.data`."""
@@ -95,19 +101,39 @@ class ClassifyingMethod(Method[C]):
     """fills_subsets: its masses take 2^c columns. conflict_is_novelty: conflict means that no class fits.
 
     gives_probability: people know its rescaled plausibility as a probability. case_remark: said of any case.
+    gives_coverage: its predictions carry p-values, for sets of any coverage.
     """
 
     fills_subsets = False
     conflict_is_novelty = False
     gives_probability = False
+    gives_coverage = False
+    needs_hard_labels = False
     case_remark = ""
 
     def warnings(self, model: C) -> list[str]:
         return []
 
-    def piece_names(self, result: Classification[C], case: Case, evidence: Evidence) -> list[str]:
+    def piece_names(self, result: Classification[C], hearing: Hearing, evidence: Evidence) -> list[str]:
         """A name for each piece of evidence. Pieces with the same name are shown as one."""
         return [f"{evidence.kind} {source + 1}" for source in evidence.sources]
+
+    def waterfalls(self, hearing: Hearing) -> list[Waterfall]:
+        """Shown in place of the pieces' masses, for a method whose masses would all read 1."""
+        return []
+
+    def was_fitted_elsewhere(self, model: C) -> bool:
+        """If so, it cannot be fitted again without a row, and speaks of every row itself."""
+        return False
+
+
+class _Voter(ClassifyingMethod[Any]):
+    needs_hard_labels = True
+
+
+# For scoring a scikit-learn classifier, whose probabilities are read as masses. A voter cannot weigh rows.
+ORDINARY: ClassifyingMethod[Any] = ClassifyingMethod()
+VOTER = _Voter()
 
 
 class ClusteringMethod(Method[K]):

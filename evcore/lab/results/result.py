@@ -69,8 +69,11 @@ class Result(Setup, Generic[M]):
         raise NotImplementedError
 
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
-        """What the full model says of the data's own rows."""
-        return self.predict(self.data.X[positions])
+        """What is said of the data's own rows."""
+        raise NotImplementedError
+
+    def of_case(self, case: Case) -> Prediction:
+        return self.predict(case.X) if case.position is None else self.of_rows(np.array([case.position]))
 
     def verdicts(self, prediction: Prediction) -> Verdicts:
         """The outcome of each row, under the rule that the user has chosen."""
@@ -78,6 +81,10 @@ class Result(Setup, Generic[M]):
 
     def outcome_columns(self, verdicts: Verdicts) -> dict[str, Array]:
         raise NotImplementedError
+
+    def record_columns(self, positions: Array, prediction: Prediction) -> dict[str, Array]:
+        """How the outcomes of these rows compare with what the table records."""
+        return {}
 
     def doubts(self, prediction: Prediction) -> Array:
         """Why each row deserves a second look; blank where it does not."""

@@ -82,16 +82,18 @@ class Task:
     def method_controls(self, setup: Setup) -> list[Declared]:
         return [self.method_choice, *self.method(setup).controls]
 
-    def method_of(self, model: Any) -> Method[Any]:
+    def method_of(self, model: Any, otherwise: Method[Any] | None = None) -> Method[Any]:
         for kind in type(model).__mro__:
             for method in self.methods.values():
                 if method.estimator is kind:
                     return method
+        if otherwise:
+            return otherwise
         raise InputError(
             f"{type(model).__name__} is not one of evcore's classifiers or clusterers. Pass one, fitted."
         )
 
-    def result(self, setup: Setup, model: Any) -> Result[Any]:
+    def result(self, setup: Setup, model: Any, otherwise: Method[Any] | None = None) -> Result[Any]:
         return self.result_type(
             given=setup.given,
             presets=setup.presets,
@@ -99,7 +101,7 @@ class Task:
             data=setup.data,
             recipe=setup.recipe,
             task=self,
-            method=self.method_of(model),
+            method=self.method_of(model, otherwise),
             model=model,
         )
 

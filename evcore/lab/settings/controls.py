@@ -110,18 +110,21 @@ class Whole(Slider[int]):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Number(Slider[float]):
-    """With `log`, the slider spans orders of magnitude, and any positive value may be typed."""
+    """With `log`, the slider spans orders of magnitude, and any positive value may be typed.
+
+    If `allowed` starts at 0, such a slider does too.
+    """
 
     log: bool = False
 
     def limits(self, settings: Any) -> tuple[float, float]:
-        return (1e-100, 1e100) if self.log else super().limits(settings)
+        return (1e-100, 1e100) if self.log and not self.allowed else super().limits(settings)
 
     def parse(self, texts: Texts, settings: Any) -> float:
         number = self._number(texts, settings)
         if number is not None:
             return number
-        if self.log:
+        if self.log and not self.allowed:
             raise ValueError("a number above 0")
         raise ValueError("a number from {:g} to {:g}".format(*self.limits(settings)))
 

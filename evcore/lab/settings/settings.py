@@ -50,6 +50,10 @@ class Settings:
                 return control.parse(encode(self.presets[control.key]), self)
         return current(control.default, self)
 
+    def unless_usual(self, control: Control[T], word: str) -> T | str:
+        """The value; or, if it is the suggested one, the `word` that makes each fit choose for itself."""
+        return word if self[control] == self.usual(control) else self[control]
+
     def is_set(self, control: Control[Any]) -> bool:
         return self._carried(control).texts is not None
 

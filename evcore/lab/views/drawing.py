@@ -112,15 +112,14 @@ def clickable(result: Result[Any], plane: Plane, panels: Panels, sentence: str, 
     notes = (plane.statement, *notes)
     card = None
     try:
-        case = case_of(result) if result.is_set(ROW) else None
-    except InputError as error:  # Other features have left the row out; the picture still stands.
-        case = None
+        card = explain(result, case_of(result)) if result.is_set(ROW) else None
+    except InputError as error:  # The row is left out, or cannot be held out; the picture still stands.
         notes = (*notes, str(error))
-    if case:
+    if card:
+        case = card.case
         spot = plane.project(case.X) if case.position is None else plane.xy[[case.position]]
         for panel in range(panels.count):
             panels.add(maps.rings(spot, "chosen case"), panel)
-        card = explain(result, case)
     return Picture(panels.spec(), sentence, notes, plane=plane, card=card)
 
 

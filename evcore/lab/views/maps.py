@@ -16,17 +16,14 @@ from evcore.lab.charts.style import CONFLICT, IGNORANCE, set_colour
 from evcore.lab.results.cluster_names import heirs
 from evcore.lab.results.plane import GRID_SIDE, PLANE_CONTROLS, Plane, plane_of
 from evcore.lab.results.result import Result
-from evcore.lab.results.verdicts import NO_EVIDENCE
 from evcore.lab.results.view import Picture, View
-from evcore.lab.results.wording import sentences
 from evcore.lab.settings.controls import Choices
 from evcore.lab.settings.owners import Carried, Owner
 from evcore.lab.settings.values import Texts
-from evcore.lab.views.drawing import clickable, data_dots, has_features, sample
+from evcore.lab.views.drawing import clickable, data_dots, has_features
 
 MAX_MAPS = 9
 _OVERVIEW_CLASSES = 7
-_SENTENCE_ROWS = 2000
 _SHADING = "The stronger the colour, the nearer the value is to 1. Markers are the rows of the data."
 _OPENINGS = {"mass": "Mass on", "belief": "Belief in", "plausibility": "Plausibility of"}
 
@@ -159,29 +156,13 @@ def _subset_view(kind: str, choice: Choices, sentence: str) -> View:
     )
 
 
-def _rows_sentence(result: Result[Any]) -> str:
-    n_rows = len(result.data.X)
-    rows = sample(n_rows, _SENTENCE_ROWS)
-    found = result.of_rows(rows)
-    decided = int((result.verdicts(found).sizes == 1).sum())
-    blank = int((found.interval.ignorance >= NO_EVIDENCE).sum())
-    scope = f"{n_rows:,} rows" if len(rows) == n_rows else f"{len(rows):,} sampled rows"
-    share = f"all {scope}" if decided == len(rows) else f"{decided:,} of the {scope}"
-    unknown = f"; on {blank:,} there is no evidence at all" if blank else ""
-    return f"One class stands out for {share}{unknown}."
-
-
 def _overview(result: Result[Any]) -> Picture:
     singles = list(np.eye(len(result.titles), dtype=bool)[:_OVERVIEW_CLASSES])
     layers = [*(layer(result, "mass", members) for members in singles), IGNORANCE_LAYER]
     if len(layers) != 4:  # Four maps fill the screen.
         layers.append(CONFLICT_LAYER)
-    sentence = (
-        f"Colour marks evidence for a class, and grey marks too little evidence. {_rows_sentence(result)}"
-    )
-    return shaded_maps(
-        result, layers, sentence, sentences(_left_out_note(result, singles, "Mass"), result.rule_note)
-    )
+    sentence = "Colour marks evidence for a class, and grey marks too little evidence."
+    return shaded_maps(result, layers, sentence, _left_out_note(result, singles, "Mass"))
 
 
 def _doubt(result: Result[Any]) -> Picture:
@@ -205,7 +186,7 @@ def _decisions(result: Result[Any]) -> Picture:
     panels = plane.panels([""])
     add_decisions(panels, 0, result, plane)
     dots, thinned = data_dots(plane, result)
-    sentence = f"Each region is named after the decision for a case in it. {_rows_sentence(result)}"
+    sentence = "Each region is named after the decision for a case in it."
     return clickable(result, plane, panels.add(dots), sentence, result.rule_note, thinned)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from evcore._types import Array
 from evcore.lab.results.card import explain
 from evcore.lab.results.case import CASE_CONTROLS, case_of
-from evcore.lab.results.classification import Classification
+from evcore.lab.results.classification import SECOND_LOOK, Classification
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.findings import findings
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
@@ -22,6 +22,7 @@ from evcore.lab.views.drawing import MAX_POINTS, clickable, data_dots
 
 _MAX_LINES = 5000
 _MAX_COLUMNS = 40
+_HELD_OUT = "A row with a label is judged by a model that was fitted without it."
 _STATUSES = {
     "unsure": "Ambiguous rows and outliers",
     "between": "Between clusters",
@@ -38,7 +39,11 @@ def _case(result: Result[Any]) -> Picture:
 
 def _label_kinds(result: Classification[Any]) -> dict[str, str]:
     unlabelled = {} if result.data.labelled.all() else {"unlabelled": "Rows without a class"}
-    return unlabelled | {"all": "All rows"}
+    return unlabelled | {
+        "all": "All rows",
+        "misjudged": "Misjudged rows",
+        "doubtful": "Rows for a second look",
+    }
 
 
 LISTED_STATUS = Choice("list", "List", "Which rows the table holds.", default="unsure", options=_STATUSES)
@@ -71,10 +76,23 @@ def _row_table(result: Result[Any], matches: Array, sentence: str) -> Picture:
 
 
 def _classified_rows(result: Classification[Any]) -> Picture:
-    matches = ~result.data.labelled | (result[LISTED_LABELS] == "all")
-    return _row_table(
-        result, matches, "The table gives the decision for each row, with belief and plausibility."
-    )
+    kind = result[LISTED_LABELS]
+    everyone = np.arange(len(result.data.X))
+    if kind == "misjudged":
+        matches = result.misjudged(everyone, result.of_rows())
+        n_known = (result.data.codes >= 0).sum()
+        sentence = f"{matches.sum():,} of the {n_known:,} rows with a known class were misjudged."
+    elif kind == "doubtful":
+        reasons = result.doubts(result.of_rows())
+        matches = reasons != ""
+        sentence = f"{matches.sum():,} of the {len(matches):,} rows most deserve a second look. {SECOND_LOOK}"
+    else:
+        matches = ~result.data.labelled | (kind == "all")
+        sentence = "The table gives the decision for each row, with belief and plausibility."
+    picture = _row_table(result, matches, sentence)
+    if kind == "doubtful" and picture.table is not None:
+        picture.table.insert(1, "why", reasons[picture.rows])
+    return replace(picture, notes=(_HELD_OUT, *picture.notes))
 
 
 def _clustered_rows(result: Clustering[Any]) -> Picture:
@@ -109,7 +127,8 @@ ONE_CASE = View(
     group="Explain",
     label="One case",
     guide="On the left, a solid bar is what the evidence supports, and its pale end is what it still allows. "
-    "On the right is where that comes from; grey means “cannot tell”.",
+    "The rest shows where that comes from: as masses, with grey for “cannot tell”, or as weights laid end to "
+    "end, where a weight of 1 multiplies the odds by 2.7.",
     draw=_case,
     reveals_rows=True,
     controls=CASE_CONTROLS,

@@ -1,138 +1,147 @@
-"""Views that measure a classifier on held-out rows."""
+"""Views that measure the user's decisions on held-out rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.neighbors import KNeighborsClassifier
 
-from evcore.errors import InputError
 from evcore.lab.charts import charts
 from evcore.lab.charts.figure import Panels
-from evcore.lab.charts.style import IGNORANCE, colour
+from evcore.lab.charts.style import INK, colour
 from evcore.lab.results.classification import Classification
-from evcore.lab.results.evaluation import TRIAL_CONTROLS, HeldOut, Trial
+from evcore.lab.results.decisions import DECIDE, uses_a_loss
+from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.folds import TRIAL_CONTROLS
+from evcore.lab.results.scores import Scores
 from evcore.lab.results.view import Picture, View
-from evcore.lab.results.wording import joined
+from evcore.lab.results.wording import joined, sentences
+from evcore.lab.settings.controls import Declared
 
-VOTING = "Voting K-NN"
-_PERCENT: dict[str, Any] = {"tickformat": ".0%", "rangemode": "tozero"}
-
-
-def held_out(result: Classification[Any]) -> HeldOut:
-    return Trial(result).run(result.model, method=result.method)
+PERCENT: dict[str, Any] = {"tickformat": ".0%", "rangemode": "tozero"}
+_MOST_PASSED_ON = 0.8
+_QUOTED_STEP = 10
 
 
-def evaluation_view(label: str, guide: str, draw: Callable[[Any], Picture]) -> View:
+def evaluation_view(label: str, guide: str, draw: Callable[[Any], Picture], *controls: Declared) -> View:
     return View(
-        group="Evaluate", label=label, guide=guide, draw=draw, reveals_rows=False, controls=TRIAL_CONTROLS
+        group="Evaluate",
+        label=label,
+        guide=guide,
+        draw=draw,
+        reveals_rows=False,
+        controls=(*controls, *TRIAL_CONTROLS),
     )
+
+
+def trial_notes(result: Classification[Any], *others: str) -> Sequence[str]:
+    """What every view of held-out rows says under its picture."""
+    scores = result.scores
+    figures = (
+        f"Mean loss is {scores.mean_loss.as_number()}, with {scores.rejected.value:.1%} rejected; "
+        f"log loss is {scores.log_loss.as_number()}. Ranges are 95% intervals."
+    )
+    return (result.rule_note, figures, *others, Trial(result).statement)
+
+
+def badness(result: Classification[Any]) -> tuple[str, str]:
+    """The figure by which the rule ranks models, and its format."""
+    return ("mean loss", ".3f") if uses_a_loss(result) else ("error", ".1%")
+
+
+def confusion_table(result: Classification[Any]) -> pd.DataFrame:
+    """Recorded classes by decisions. Outcomes other than one class have a column only if they occur."""
+    scores = result.scores
+    acts = scores.acts
+    names = np.array([*result.titles, *acts.others, "undecided", "no evidence"])
+    columns = np.select([acts.blank, acts.undecided], [len(names) - 1, len(names) - 2], acts.choice)
+    counts = np.zeros((acts.n_classes, len(names)), dtype=int)
+    np.add.at(counts, (scores.held.truth, columns), 1)
+    shown = counts.any(axis=0) | (np.arange(len(names)) < acts.n_classes)
+    recorded = pd.Index(result.titles, name="recorded class")
+    return pd.DataFrame(counts[:, shown], recorded, pd.Index(names[shown], name="decision"))
 
 
 def _confusion(result: Classification[Any]) -> Picture:
-    held = held_out(result)
-    n_classes = len(result.titles)
-    counts = np.zeros((n_classes, n_classes + 1), dtype=int)
-    np.add.at(counts, (held.truth, np.where(held.blank, n_classes, held.predicted)), 1)
-    columns = [*result.titles, "no evidence"] if held.blank.any() else list(result.titles)
+    table = confusion_table(result)
+    counts = table.to_numpy()
     panels = Panels()
-    charts.add_counts(panels, counts[:, : len(columns)], result.titles, columns)
-    panels.axis("x", "most plausible class").axis("y", "recorded class")
+    charts.add_counts(panels, counts, result.titles, list(table.columns))
+    panels.axis("x", "decision").axis("y", "recorded class")
 
+    n_classes = len(result.titles)
     right = int(np.trace(counts))
-    sizes = counts.sum(axis=1)
+    others = zip(table.columns[n_classes:], counts.sum(axis=0)[n_classes:], strict=True)
+    outcomes = [f"{right:,} the right class", f"{counts[:, :n_classes].sum() - right:,} a wrong one"]
+    outcomes += [f"{count:,} “{name}”" for name, count in others]
     sentence = (
-        f"On {sizes.sum():,} held-out rows, the most plausible class is right for {right:,} "
-        f"({right / sizes.sum():.1%}). "
-        f"Always guessing the commonest class would be right for {sizes.max() / sizes.sum():.1%}."
+        f"Of {counts.sum():,} held-out rows, the rule gives {joined(outcomes)}. "
+        f"Always guessing the commonest class would be right for {1 - result.scores.error_of_guessing:.1%}."
     )
-    if n_classes == 2 and sizes.all():
-        found = [f"{counts[k, k] / sizes[k]:.0%} of “{title}”" for k, title in enumerate(result.titles)]
-        sentence += f" It finds {joined(found)}."
-    if held.blank.any():
-        sentence += f" For {held.blank.sum():,} there was no evidence."
-    return Picture(panels.spec(), sentence, (Trial(result).statement,))
+    return Picture(panels.spec(), sentence, trial_notes(result))
+
+
+def _errors_on_the_rest(scores: Scores, confidence: Any, passed_on: Any) -> Any:
+    """The rule's own rejections come first."""
+    order = np.lexsort((-confidence, scores.acts.rejected))
+    n_kept = np.maximum(np.round((1 - passed_on) * len(order)).astype(int), 1)
+    return np.cumsum(scores.wrong[order])[n_kept - 1] / n_kept
 
 
 def _rejection(result: Classification[Any]) -> Picture:
-    held = held_out(result)
-    assert held.interval is not None
-    plausibility = held.interval.plausibility
-    n_rows = len(held.truth)
-    rejected = np.linspace(0, 0.8, 41)
-    n_kept = np.maximum(np.round((1 - rejected) * n_rows).astype(int), 1)
-    confidences = {
-        "closest calls first": plausibility.max(axis=1) / plausibility.sum(axis=1),
-        "most ignorant first": -held.interval.ignorance,
-    }
-    errors = {
-        name: np.cumsum(held.wrong[np.argsort(-confidence, kind="stable")])[n_kept - 1] / n_kept
-        for name, confidence in confidences.items()
-    }
-    panels = Panels().add([charts.curve(rejected, errors[name], name, k) for k, name in enumerate(errors)])
-    panels.axis("x", "share of rows passed to a person", **_PERCENT)
-    panels.axis("y", "error on the rest", **_PERCENT)
+    scores = result.scores
+    held = scores.held
+    start = scores.rejected.value
+    passed_on = np.linspace(start, max(_MOST_PASSED_ON, start), 41)
+    confidences = {"closest calls first": held.confidence, "most ignorant first": -held.interval.ignorance}
+    errors = {name: _errors_on_the_rest(scores, each, passed_on) for name, each in confidences.items()}
+    closest = errors["closest calls first"]
+    panels = Panels().add([charts.curve(passed_on, errors[name], name, k) for k, name in enumerate(errors)])
+    panels.add(charts.curve([start], closest[:1], "your rule", tint=INK, mode="markers"))
+    panels.axis("x", "share of rows passed to a person", **PERCENT)
+    panels.axis("y", "error on the rest", **PERCENT)
     sentence = (
-        f"Passing the closest {rejected[10]:.0%} of calls to a person takes the error on the rest from "
-        f"{held.error:.1%} to {errors['closest calls first'][10]:.1%}."
+        f"Your rule passes {start:.0%} of rows to a person, and is wrong for {closest[0]:.1%} of the rest."
     )
-    return Picture(panels.spec(), sentence, (Trial(result).statement,))
+    if start == 1:
+        sentence = "Your rule passes every row to a person. Raise the cost of rejecting."
+    elif start < _MOST_PASSED_ON:
+        sentence += (
+            f" Passing on the closest calls, up to {passed_on[_QUOTED_STEP]:.0%} of rows, "
+            f"takes that to {closest[_QUOTED_STEP]:.1%}."
+        )
+    return Picture(panels.spec(), sentence, trial_notes(result))
 
 
 def _coverage(result: Classification[Any]) -> Picture:
-    held = held_out(result)
-    sizes = held.sets.sum(axis=1)
+    scores = result.scores
+    sizes = scores.set_sizes
+    covered = scores.covered
     present = np.unique(sizes)
     panels = Panels()
-    kinds = (("holds the recorded class", colour(2), held.covered), ("misses it", colour(5), ~held.covered))
+    kinds = (("holds the recorded class", colour(2), covered), ("misses it", colour(5), ~covered))
     for name, tint, rows in kinds:
         panels.add(charts.bars([(rows & (sizes == size)).sum() for size in present], tint, name, ",d"))
     panels.categories("y", ["1 class kept" if size == 1 else f"{size} classes kept" for size in present])
     panels.axis("x", "held-out rows")
     sentence = (
-        f"Keeping every class that is not ruled out covers the recorded class for {held.covered.mean():.1%} "
+        f"The classes that the rule keeps hold the recorded one for {scores.figures['coverage'].as_share()} "
         f"of held-out rows, with {sizes.mean():.2f} classes on average."
     )
-    return Picture(panels.spec(barmode="group"), sentence, (Trial(result).statement,))
-
-
-def _scores(held: HeldOut) -> dict[str, float]:
-    set_size = held.sets.sum(axis=1).mean()
-    return {"error": held.error, "coverage of the sets": held.covered.mean(), "mean set size": set_size}
-
-
-def _scores_of_all(result: Classification[Any]) -> tuple[pd.DataFrame, list[str]]:
-    """Each method's scores, best first, and why any method is missing."""
-    trial = Trial(result)
-    scores = {}
-    refusals = []
-    for method in result.task.methods.values():
-        try:
-            estimator = result.model if method is result.method else method.build(result.at_defaults())
-            scores[method.label] = _scores(trial.run(estimator, method=method))
-        except InputError as error:
-            refusals.append(f"{method.label} is left out. {error}")
-    k = min(getattr(result.model, "n_neighbors_", 9), max(1, trial.fewest_rows - 1))
-    scores[f"{VOTING} (K = {k})"] = _scores(trial.run(KNeighborsClassifier(k), hard=True))
-    return pd.DataFrame(scores).T.sort_values("error", kind="stable").rename_axis("method"), refusals
-
-
-def _all_methods(result: Classification[Any]) -> Picture:
-    table, refusals = _scores_of_all(result)
-    errors = table["error"]
-    tints = [colour(0) if name == result.method.label else IGNORANCE for name in table.index]
-    panels = Panels(height=340).add(charts.bars(errors, tints, digits=".1%"))
-    panels.categories("y", list(table.index))
-    panels.axis("x", "error on held-out rows", range=[0, 1.15 * errors.max() or 0.1], **_PERCENT)
-    best = list(errors.index[errors == errors.min()])
-    verb = "makes" if len(best) == 1 else "tie for"
-    sentence = (
-        f"{joined(best)} {verb} the fewest errors here ({errors.min():.1%}). "
-        "Gaps of a few rows are within chance."
+    truth = scores.held.truth
+    by_class = {k: covered[truth == k].mean() for k in np.unique(truth)}
+    worst = min(by_class, key=by_class.__getitem__)
+    is_silent = scores.acts.blank | scores.acts.rejected
+    notes = sentences(
+        f"Coverage is lowest for “{result.titles[worst]}”: {by_class[worst]:.1%}."
+        if by_class[worst] < 1
+        else "",
+        "A row that is rejected, or has no evidence, keeps every class." if is_silent.any() else "",
+        ""
+        if result[DECIDE] == "coverage"
+        else "The combined method can give sets of a coverage that you choose.",
     )
-    whose = "The chosen method, in blue, uses your settings; the others use their usual ones."
-    return Picture(panels.spec(), sentence, (Trial(result).statement, whose, *refusals), table)
+    return Picture(panels.spec(barmode="group"), sentence, trial_notes(result, notes))
 
 
 CONFUSION = evaluation_view(
@@ -146,4 +155,3 @@ COVERAGE = evaluation_view(
     "A cautious model keeps several classes when it is unsure, and so misses the true one less often.",
     _coverage,
 )
-ALL_METHODS = evaluation_view("All methods", "Shorter bars are better.", _all_methods)

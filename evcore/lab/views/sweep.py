@@ -11,7 +11,7 @@ from evcore.lab.charts.figure import Panels, Spec, animated
 from evcore.lab.charts.style import CONFLICT, IGNORANCE, INK
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.clustering import Clustering
-from evcore.lab.results.evaluation import TRIAL_CONTROLS
+from evcore.lab.results.folds import TRIAL_CONTROLS
 from evcore.lab.results.method import Sweep
 from evcore.lab.results.plane import PLANE_CONTROLS, Plane, plane_of
 from evcore.lab.results.result import Result
@@ -20,7 +20,7 @@ from evcore.lab.results.wording import number
 from evcore.lab.settings.controls import Choice, Declared
 from evcore.lab.views.drawing import beside, data_dots
 from evcore.lab.views.maps import add_decisions
-from evcore.lab.views.scores import held_out
+from evcore.lab.views.scores import badness
 
 _GRID_SIDE = 60
 _TINTS = (INK, CONFLICT, IGNORANCE)
@@ -37,10 +37,10 @@ SWEPT = Choice(
 
 
 def _measure_classifier(result: Classification[Any]) -> dict[str, float]:
-    held = held_out(result)
-    assert held.interval is not None
+    measure, _ = badness(result)
+    held = result.scores.held
     return {
-        "held-out error": held.error,
+        f"held-out {measure}": result.scores.figures[measure].value,
         "mean conflict": held.interval.conflict.mean(),
         "mean ignorance": held.interval.ignorance.mean(),
     }

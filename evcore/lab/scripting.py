@@ -1,0 +1,136 @@
+"""The app's settings, pictures and scores, for scripts and notebooks."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
+
+from evcore._cache import remembering
+from evcore._checks import check_choice
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
+from evcore.lab.charts.figure import with_slider
+from evcore.lab.inputs.setup import Setup
+from evcore.lab.inputs.source import Source
+from evcore.lab.results.case import CASE_CONTROLS
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.findings import findings
+from evcore.lab.results.folds import GROUP
+from evcore.lab.results.method import ORDINARY
+from evcore.lab.results.scores import as_table
+from evcore.lab.settings.controls import Declared
+from evcore.lab.settings.settings import Settings, unknown_keys
+from evcore.lab.settings.values import as_given
+from evcore.lab.tasks import CLASSIFY, CLUSTER
+from evcore.lab.views.curves import POSITIVE, roc_table
+from evcore.lab.views.scores import confusion_table
+
+
+def _set_up(data: Prepared, settings: Mapping[str, Any]) -> Setup:
+    """Where a link has a position, Python has the name of the group's column or of the positive class."""
+    if not isinstance(data, Prepared):
+        raise InputError(
+            "Pass the data as evcore.prepare returns it, so that axes and rows have their names."
+        )
+    source = Source("", data.table)
+    keys = {key: value for key, value in settings.items() if value is not None}
+    if GROUP.key in keys:
+        keys[GROUP.key] = source.keys_of([check_choice("group", keys[GROUP.key], list(data.table.frame))])
+    if POSITIVE.key in keys:
+        name = check_choice("positive", str(keys[POSITIVE.key]), data.classes)
+        keys[POSITIVE.key] = data.classes.index(name) + 1
+    return Setup(given=as_given(keys), source=source, data=data)
+
+
+def _require_usable(settings: Settings, controls: Sequence[Declared], owner: str) -> None:
+    unknown = unknown_keys(settings.given, controls)
+    problems = [f"{owner} has no setting “{key}”." for key in unknown]
+    problems += settings.review(controls).unusable.values()
+    if problems:
+        raise InputError(" ".join(problems))
+
+
+@remembering()
+def suggest(data: Prepared, method: str = "combined", **settings: Any) -> Any:
+    """The estimator with which the app opens `method` on this data, not yet fitted.
+
+    `method` and `settings` take the keys of the app's links, as in `suggest(data, "eknn", k=5)`.
+    """
+    check_choice("method", method, [*dict.fromkeys([*CLASSIFY.methods, *CLUSTER.methods])])
+    task = CLASSIFY if method in CLASSIFY.methods else CLUSTER
+    setup = _set_up(data, settings)
+    task.result_type.require_usable(data)
+    _require_usable(
+        setup.changed(method=method), [task.method_choice, *task.methods[method].controls], "This method"
+    )
+    return task.methods[method].build(setup)
+
+
+@remembering()
+def plot(model: Any, data: Prepared, view: str | None = None, **settings: Any) -> go.Figure:
+    """A Plotly figure of a model fitted on `data`, which comes from `prepare`.
+
+    `view` and `settings` take the keys of the app's links, as in `view="mass", subsets=["1", "2-3"]`.
+    """
+    task = CLASSIFY if hasattr(model, "__sklearn_tags__") and is_classifier(model) else CLUSTER
+    task.method_of(model)
+    check_is_fitted(model)
+    result = task.result(_set_up(data, settings), model)
+    result.require_fitted_here()
+    if view:
+        result = result.changed(view=check_choice("view", view, result.views))
+    _require_usable(result, [*result.picture_controls, *CASE_CONTROLS], "This view")
+    figure = go.Figure(with_slider(result.picture().figure))
+    return figure.update_layout(paper_bgcolor="white", modebar_remove=["sendChartToCloud"])
+
+
+class Evaluation:
+    """Tables of how a classifier does on held-out rows: figures, confusion, reliability, roc and rows."""
+
+    def __init__(self, result: Classification[Any]) -> None:
+        self._result = result
+        self._positive = int(result[POSITIVE]) - 1
+        scores = result.scores
+        self.positive = result.data.classes[self._positive]
+        self.figures = as_table(scores.figures | scores.for_class(self._positive))
+        self.confusion = confusion_table(result)
+        self.reliability = scores.reliability
+
+    @property
+    def roc(self) -> pd.DataFrame:
+        return roc_table(self._result.scores, self._positive)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Each usable row's result, as the app exports it. This fits the models again."""
+        data = self._result.data
+        with remembering():
+            found = findings(self._result.refitted(), np.arange(len(data.X)))
+        return found.set_axis(pd.Index(data.names, name="row"))
+
+    def __repr__(self) -> str:
+        return f"On held-out rows, with “{self.positive}” as the positive class:\n{self.figures.round(3)}"
+
+
+@remembering()
+def evaluate(estimator: Any, data: Prepared, **settings: Any) -> Evaluation:
+    """Fit copies of any classifier without some rows of `data`, and score its decisions on those.
+
+    `settings` take the keys of the app's links for the rule and the test, as in
+    `decide="pignistic", reject=True, group="patient", positive="ill"`.
+    """
+    if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
+        raise InputError(
+            f"{type(estimator).__name__} is not a classifier. Pass one, as evcore.suggest gives."
+        )
+    setup = _set_up(data, settings)
+    Classification.require_usable(data)
+    result = CLASSIFY.result(setup, estimator, otherwise=ORDINARY)
+    assert isinstance(result, Classification)
+    _require_usable(result, [*CLASSIFY.result_controls, POSITIVE], "evaluate")
+    return Evaluation(result)

@@ -1,0 +1,102 @@
+"""Every method, and some ordinary classifiers, on the same held-out rows."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+from sklearn.neighbors import KNeighborsClassifier
+
+from evcore._progress import part_of
+from evcore.classify._members import Forest
+from evcore.errors import InputError
+from evcore.lab.charts import charts
+from evcore.lab.charts.figure import Panels
+from evcore.lab.charts.style import IGNORANCE, colour
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.decisions import DECIDE, DECISION_RULES
+from evcore.lab.results.estimates import is_above_zero
+from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.method import ORDINARY, VOTER
+from evcore.lab.results.scores import Scores
+from evcore.lab.results.view import Picture
+from evcore.lab.results.wording import joined
+from evcore.lab.settings.common import SEED
+from evcore.lab.views.scores import badness, evaluation_view, trial_notes
+
+VOTING = "Voting K-NN"
+
+
+def _entrant(result: Classification[Any], name: str) -> Classification[Any]:
+    by_label = {method.label: method for method in result.task.methods.values()}
+    if name == result.method.label:
+        return result
+    if name in by_label:
+        return result.using(by_label[name].build(result.at_defaults()), by_label[name])
+    return _ordinary(result)[name]
+
+
+def _ordinary(result: Classification[Any]) -> dict[str, Classification[Any]]:
+    k = min(getattr(result.model, "n_neighbors_", 9), max(1, Trial(result).fewest_rows - 1))
+    return {
+        "Random forest": result.using(Forest(random_state=result[SEED]), ORDINARY),
+        f"{VOTING} (K = {k})": result.using(KNeighborsClassifier(k), VOTER),
+        "Majority guess": result.using(DummyClassifier(), ORDINARY),
+    }
+
+
+def _scores_of_all(result: Classification[Any]) -> tuple[dict[str, Scores], list[str]]:
+    """Each entrant's scores, and notes on any that is missing or cannot follow the rule."""
+    names = [*(method.label for method in result.task.methods.values()), *_ordinary(result)]
+    scores = {}
+    notes = []
+    is_off_rule = False
+    for number, name in enumerate(names):
+        try:
+            with part_of(f"Testing {name}", number, len(names)):
+                entrant = _entrant(result, name)
+                scores[name] = entrant.scores
+            is_off_rule |= entrant[DECIDE] != result[DECIDE]
+        except InputError as error:
+            notes.append(f"{name} is left out. {error}")
+    if is_off_rule:
+        notes.append(f"Methods that lack your rule follow their usual one, “{DECISION_RULES['dominance']}”.")
+    return scores, notes
+
+
+def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
+    """`scores` has the best first."""
+    best, *others = scores
+    held = scores[best].held
+    losses = {name: each.acts.loss(held.truth) for name, each in scores.items()}
+    close = [name for name in others if not is_above_zero(losses[name] - losses[best], held.groups)]
+    if not close:
+        return f"{best} has the lowest {measure} here ({shown}), by more than chance would give."
+    rivals = joined(close) if len(close) <= 2 else f"{len(close)} others"
+    verb = "comes" if len(close) == 1 else "come"
+    return f"No method has a lower {measure} here than {best} ({shown}), but {rivals} {verb} within chance of it."
+
+
+def _all_methods(result: Classification[Any]) -> Picture:
+    notes = trial_notes(result)
+    measure, digits = badness(result)
+    scores, remarks = _scores_of_all(result)
+    figures = {name: each.figures for name, each in scores.items()}
+    names = sorted(figures, key=lambda name: figures[name][measure].value)
+    bars = pd.DataFrame([figures[name][measure] for name in names])
+    tints = [colour(0) if name == result.method.label else IGNORANCE for name in names]
+    whiskers = charts.error_bars(bars.value, bars.low, bars.high)
+    panels = Panels(height=380)
+    panels.add(charts.bars(bars.value, tints, digits=digits, error_x=whiskers, textposition="none"))
+    panels.categories("y", names).axis("x", f"{measure} on held-out rows", tickformat=digits)
+    shown = format(bars.value[0], digits)
+    sentence = _verdict({name: scores[name] for name in names}, measure, shown)
+    table = pd.DataFrame({name: {key: each.value for key, each in figures[name].items()} for name in names})
+    whose = "The chosen method, in blue, uses your settings; the others use their suggested ones."
+    return Picture(panels.spec(), sentence, (whose, *remarks, *notes), table.T.rename_axis("method"))
+
+
+ALL_METHODS = evaluation_view(
+    "All methods",
+    "Shorter bars are better; whiskers are 95% intervals. Log loss also punishes misplaced confidence.",
+    _all_methods,
+)

@@ -1,0 +1,111 @@
+"""The reliability diagram and the ROC curve."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_curve
+
+from evcore.errors import InputError
+from evcore.lab.charts import charts
+from evcore.lab.charts.figure import Panels
+from evcore.lab.charts.style import IGNORANCE, INK, colour
+from evcore.lab.inputs.setup import THE_CLASSES
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.scores import Scores, as_table
+from evcore.lab.results.view import Picture
+from evcore.lab.results.wording import percent, sentences
+from evcore.lab.settings.controls import Choice
+from evcore.lab.views.scores import evaluation_view, trial_notes
+
+_SHARES: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}
+
+
+def _rarest(result: Classification[Any]) -> str:
+    codes = result.data.codes
+    sizes = np.bincount(codes[codes >= 0], minlength=len(result.titles))
+    return str(len(sizes) - np.where(sizes > 1, sizes, np.inf)[::-1].argmin())
+
+
+POSITIVE = Choice(
+    "positive",
+    "Positive class",
+    "The class to be found, such as a disease. All others count as negative.",
+    default=_rarest,
+    options=lambda result: {str(k): title for k, title in enumerate(result.titles, 1)},
+    owner=THE_CLASSES,
+)
+
+
+def _diagonal(name: str) -> dict[str, Any]:
+    return charts.curve(
+        [0, 1], [0, 1], name, 2, IGNORANCE, mode="lines", hoverinfo="skip", hovertemplate=None
+    )
+
+
+def _reliability(result: Classification[Any]) -> Picture:
+    bands = result.scores.reliability
+    intervals = charts.error_bars(bands.right, bands.low, bands.high)
+    points = charts.curve(bands.stated, bands.right, "held-out rows", error_y=intervals)
+    panels = Panels(["How often it is right", "Rows at each confidence"])
+    panels.add([_diagonal("as often as it claims"), points])
+    panels.axis("x", "stated confidence", 0, **_SHARES).axis("y", "share right", 0, **_SHARES)
+    panels.add(charts.bars(bands.rows, colour(0), digits=",d"), 1).categories("y", list(bands.index), 1)
+    panels.axis("x", "held-out rows", 1, range=[0, 1.2 * bands.rows.max()])
+    surest = bands.iloc[-1]
+    sentence = (
+        f"Where it is surest ({surest.name}), its first choice is right for {percent(surest.right)} "
+        f"of {surest.rows:,.0f} held-out rows."
+    )
+    legend = {"x": 0.01, "y": 0.99, "xanchor": "left", "yanchor": "top"}
+    return Picture(panels.spec(legend=legend), sentence, trial_notes(result))
+
+
+def roc_table(scores: Scores, positive: int) -> pd.DataFrame:
+    """Each line calls a row positive from the threshold on its probability upwards."""
+    is_positive = scores.held.truth == positive
+    if is_positive.all() or not is_positive.any():
+        raise InputError("There are too few held-out rows of this class, or of the others. Add some.")
+    alarms, found, thresholds = roc_curve(is_positive, scores.held.probabilities[:, positive])
+    return pd.DataFrame({"threshold": thresholds, "sensitivity": found, "specificity": 1 - alarms})
+
+
+def _roc(result: Classification[Any]) -> Picture:
+    scores = result.scores
+    positive = int(result[POSITIVE]) - 1
+    title = result.titles[positive]
+    roc = roc_table(scores, positive)
+    figures = scores.for_class(positive)
+    panels = Panels().add(_diagonal("guessing"))
+    panels.add(charts.curve(1 - roc.specificity, roc.sensitivity, "every threshold", mode="lines"))
+    panels.axis("x", "false alarms (1 − specificity)", **_SHARES).axis("y", "sensitivity", **_SHARES)
+    sentence = f"The area under the curve for “{title}” is {figures['area under the ROC curve'].as_number()}."
+    if {"sensitivity", "specificity"} <= figures.keys():
+        found, cleared = figures["sensitivity"], figures["specificity"]
+        dot: dict[str, Any] = {"mode": "markers", "marker": {"color": INK, "size": 12}}
+        panels.add(charts.curve([1 - cleared.value], [found.value], "your rule", **dot))
+        sentence = (
+            f"Your rule finds {found.as_share()} of “{title}”, and clears {cleared.as_share()} of the others."
+        )
+    n_open = (~scores.acts.decided).sum()
+    notes = sentences(
+        f"The rule's figures leave out the {n_open:,} rows that it gives no single class." if n_open else "",
+        f"Predictive values hold where “{title}” is as common as here: "
+        f"{percent((scores.held.truth == positive).mean())} of rows.",
+    )
+    return Picture(panels.spec(), sentence, trial_notes(result, notes), as_table(figures))
+
+
+RELIABILITY = evaluation_view(
+    "Confidence",
+    "Confidence is the best class's share of the plausibility. Points under the dotted line are claims "
+    "that were too bold; the whiskers show how far chance could move each.",
+    _reliability,
+)
+ROC = evaluation_view(
+    "Sensitivity and ROC",
+    "Sensitivity is the share of positive rows found, and specificity the share of the others cleared. "
+    "A predictive value says how often a positive, or a negative, decision is right.",
+    _roc,
+    POSITIVE,
+)
