@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from functools import partial
 from threading import Event
 from typing import Any
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
 from evcore._progress import is_watched, progress, report
@@ -17,8 +18,10 @@ def run_each(work: Callable[..., Any], items: Sequence[Any], n_jobs: int | None,
     """`[work(item) for item in items]`, with progress reported as `step`."""
     # The kernels release the interpreter lock, so threads suffice unless the caller picks a back end.
     backend, _ = get_active_backend(prefer="threads")
-    if is_watched() and getattr(backend, "uses_threads", False) and effective_n_jobs(n_jobs) > 1:
-        return _in_watched_threads(work, items, n_jobs, step)
+    if effective_n_jobs(n_jobs) > 1:
+        work = partial(_in_one_worker, work)
+        if is_watched() and getattr(backend, "uses_threads", False):
+            return _in_watched_threads(work, items, n_jobs, step)
     return_as = "generator" if backend.supports_return_generator else "list"
     pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as=return_as)
     results: list[Any] = []
@@ -26,6 +29,12 @@ def run_each(work: Callable[..., Any], items: Sequence[Any], n_jobs: int | None,
         results.append(result)
         report(step, len(results) / len(items))
     return results
+
+
+def _in_one_worker(work: Callable[..., Any], item: Any) -> Any:
+    """Workers that waited for each other's help could wait for ever."""
+    with parallel_config("sequential"):
+        return work(item)
 
 
 def _in_watched_threads(

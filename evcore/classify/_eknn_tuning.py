@@ -79,10 +79,10 @@ def best_tuning(X: Array, labels: Masses) -> Tuning:
 
     bounds = np.log(np.vstack([ALPHA_RANGE, np.multiply(typical, _GAMMA_RANGE)]))
     start = np.log([_START_ALPHA, typical])
-    fits = [
-        minimise(_LeaveOneOut(neighbors.first(k), contours, targets), start, bounds, _STEP)
-        for k in candidates
-    ]
+    fits = []
+    for k in candidates:
+        cost = _LeaveOneOut(neighbors.first(k), contours, targets)
+        fits.append(minimise(cost, start, bounds, _STEP, slope=_LEAST_GAIN / 10))
     losses = np.array([fit.fun for fit in fits])
     best = int(np.argmax(losses <= losses.min() + _LEAST_GAIN))
     alpha, gamma = np.exp(fits[best].x)

@@ -28,11 +28,20 @@ def is_imprecise(labels: Masses) -> bool:
 
 def negative_log_likelihood(log_contour: Array, targets: Array) -> tuple[Array, Array]:
     """−ln Σ_k p_k pl_k of each row, and its gradient: p is the rescaled contour, and pl that of the label."""
-    log_shares = log_contour - np.logaddexp.reduce(log_contour, axis=1, keepdims=True)
     with np.errstate(divide="ignore"):
-        log_agreement = log_shares + np.log(targets)
-    log_likelihood = np.logaddexp.reduce(log_agreement, axis=1, keepdims=True)
-    return -log_likelihood[:, 0], np.exp(log_shares) - np.exp(log_agreement - log_likelihood)
+        log_agreement = log_contour + np.log(targets)
+    log_total, shares = _rescaled(log_contour)
+    log_agreed, agreed_shares = _rescaled(log_agreement)
+    return log_total - log_agreed, shares - agreed_shares
+
+
+def _rescaled(logs: Array) -> tuple[Array, Array]:
+    """ln Σ exp of each row, and each term's share of that sum."""
+    columns = np.ascontiguousarray(logs.T)  # NumPy is slow along a short last axis.
+    top = columns.max(axis=0)
+    terms = np.exp(columns - top)
+    totals = terms.sum(axis=0)
+    return top + np.log(totals), (terms / totals).T
 
 
 def _row_weights(labels: Masses) -> Array:

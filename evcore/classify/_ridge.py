@@ -1,5 +1,7 @@
 """The penalty of a logistic regression: setting it, and choosing it by cross-validation."""
 
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,19 @@ from sklearn.pipeline import Pipeline
 
 from evcore._cache import remembered
 from evcore._checks import check_number
-from evcore._progress import report
+from evcore._progress import part_of
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
-from evcore.classify._training import fit_in_place, log_probabilities, spread_sample, usable_folds
+from evcore.classify._training import minimise, spread_sample, usable_folds
+from evcore.limits import require_memory
 
 RIDGE_CANDIDATES = (2000.0, 500.0, 200.0, 50.0, 20.0, 5.0, 2.0, 0.5, 0.2, 0.05, 0.02)
 _WITHOUT_FOLDS = 2.0
 _MAX_ROWS = 5000
 # The search ends once the loss has risen this many times in a row.
 _PATIENCE = 2
+_STEP = "Choosing the penalty"
 
 
 def ridge_parameter(ridge: Any) -> dict[str, float]:
@@ -50,26 +54,54 @@ def chosen_ridge(estimator: Any, X: Any, labels: Masses) -> float:
     )
 
 
+class _Folds:
+    """One regression for each fold, fitted together: separate fits would take ten times as long."""
+
+    def __init__(self, features: Array, support: Array, tests: list[Array]) -> None:
+        self._design = np.vstack([(features - features.mean(axis=0)).T, np.ones(len(features))])
+        is_test = np.array(tests)[:, None, :]
+        self._learnt = support.T * ~is_test
+        self._tested = support.T * is_test
+        self._shape = (len(tests), support.shape[1], len(self._design))
+        # L-BFGS keeps about thirty copies of the coefficients.
+        require_memory(30 * math.prod(self._shape), _STEP, "Set the penalty yourself, or use fewer features.")
+        self._coefficients = np.zeros(self._shape).ravel()
+
+    def _log_shares(self, coefficients: Array) -> Array:
+        """(folds, c, n)"""
+        return log_softmax(coefficients.reshape(self._shape) @ self._design, axis=1)
+
+    def _cost(self, ridge: float, coefficients: Array) -> tuple[float, Array]:
+        logs = self._log_shares(coefficients)
+        slopes = coefficients.reshape(self._shape).copy()
+        slopes[:, :, -1] = 0
+        misses = np.exp(logs) * self._learnt.sum(axis=1, keepdims=True) - self._learnt
+        loss = ridge * (slopes**2).sum() / 2 - (self._learnt * logs).sum()
+        gradient = misses @ self._design.T + ridge * slopes
+        return loss / logs.shape[2], gradient.ravel() / logs.shape[2]
+
+    def held_out_loss(self, ridge: float) -> float:
+        """Each fit starts from the last one."""
+        # With two classes, a regression has one vector of slopes, of which each class here holds half.
+        penalty = 2 * ridge if self._shape[1] == 2 else ridge
+        fit = minimise(partial(self._cost, penalty), self._coefficients, None, _STEP, slope=1e-3)
+        self._coefficients = fit.x
+        return float(-(self._tested * self._log_shares(fit.x)).sum())
+
+
 @remembered
 def _best_ridge(features: Array, labels: Masses) -> float:
     rows = spread_sample(features, _MAX_ROWS)
-    features = features[rows]
-    labels = labels[rows]
-    support = class_support(labels)
+    support = class_support(labels[rows])
+    support = support[:, support.any(axis=0)]
     tests = usable_folds(support)
     if not tests:
         return _WITHOUT_FOLDS
-    # Each fit starts from its fold's last one, which had a little more penalty.
-    models = [LogisticRegression(warm_start=True, tol=1e-3, max_iter=1000) for _ in tests]
+    folds = _Folds(features[rows], support, tests)
     losses: list[float] = []
-    for ridge in RIDGE_CANDIDATES:
-        report("Choosing the penalty", len(losses) / len(RIDGE_CANDIDATES))
-        loss = 0.0
-        for model, test in zip(models, tests, strict=True):
-            fit_in_place(model.set_params(**ridge_parameter(ridge)), features[~test], labels[~test])
-            logs = log_softmax(log_probabilities(model, features[test], labels.classes), axis=1)
-            loss -= (support[test] * logs).sum()
-        losses.append(loss)
+    for number, ridge in enumerate(RIDGE_CANDIDATES):
+        with part_of(_STEP, number, len(RIDGE_CANDIDATES)):
+            losses.append(folds.held_out_loss(ridge))
         if len(losses) - np.argmin(losses) > _PATIENCE:
             break
     return RIDGE_CANDIDATES[int(np.argmin(losses))]

@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from evcore._checks import is_word
 from evcore._parallel import run_each
 from evcore._progress import report
 from evcore._types import Array
@@ -28,12 +29,18 @@ _SAMPLE = 1000
 # No class is ever wholly ruled out. An ordinary classifier's shares may be counts of votes, and so often 0.
 _LEAST_SHARE = 0.005
 _LEAST_CONTOUR = 1e-12
+_SELF_CHOSEN = {"n_neighbors": "auto", "alpha": "auto", "gamma": "auto", "ridge": "cv"}
 
 
 def minimise(
-    cost: Callable[[Array], tuple[float, Array]], start: Array, bounds: Any, step: str, max_iter: int = 200
+    cost: Callable[[Array], tuple[float, Array]],
+    start: Array,
+    bounds: Any,
+    step: str,
+    max_iter: int = 200,
+    slope: float = 1e-6,
 ) -> OptimizeResult:
-    """L-BFGS-B on a cost that also returns its gradient."""
+    """L-BFGS-B on a cost that also returns its gradient. It ends once no slope is steeper than `slope`."""
     report(step, 0.0)
     iterations = count(1)
     return minimize(
@@ -43,7 +50,7 @@ def minimise(
         method="L-BFGS-B",
         bounds=bounds,
         callback=lambda _: report(step, next(iterations) / max_iter),
-        options={"maxiter": max_iter, "ftol": 1e-8, "gtol": 1e-6},
+        options={"maxiter": max_iter, "ftol": 1e-8, "gtol": slope},
     )
 
 
@@ -95,6 +102,19 @@ def through_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
                 X = step.transform(X)
         fitted = fitted[-1]
     return X, fitted
+
+
+def settled(estimator: Any, fitted: Any) -> Any:
+    """A copy that keeps the K, α, γ or penalty which `fitted` chose for itself.
+
+    So few numbers, chosen on held-out rows, can hardly overfit; choosing again in each fold costs most.
+    """
+    copy = clone(estimator)
+    last = last_step(fitted)
+    for name, word in _SELF_CHOSEN.items():
+        if isinstance(last, EvidentialClassifier) and is_word(getattr(last, name, None), word):
+            last_step(copy).set_params(**{name: getattr(last, f"{name}_")})
+    return copy
 
 
 def _for_last_step(estimator: Any, argument: str) -> str:

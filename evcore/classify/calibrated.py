@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -30,6 +29,7 @@ from evcore.classify._training import (
     log_probabilities,
     log_shares,
     minimise,
+    settled,
     through_pipeline,
     usable_folds,
 )
@@ -101,14 +101,9 @@ class CalibratedFusion(Committee, WeighingClassifier):
         # A forest's trees each leave rows out, unless a soft label has entered as several rows.
         if isinstance(last, Forest) and (np.count_nonzero(class_support(labels), axis=1) == 1).all():
             return log_shares(last.oob_decision_function_, last, labels.classes)
-        if self.estimators is None and isinstance(last, EKNN):
-            # Three settings chosen by leaving rows out can hardly overfit, and choosing again costs most.
-            member = clone(member)
-            last_step(member).set_params(
-                n_neighbors=last.n_neighbors_, alpha=last.alpha_, gamma=last.gamma_[0]
-            )
         logs = np.zeros((len(X), len(labels.classes)))
-        parts = run_each(partial(_fold_logs, member, X, labels), tests, self.n_jobs, "Cross-validating")
+        work = partial(_fold_logs, settled(member, fitted), X, labels)
+        parts = run_each(work, tests, self.n_jobs, "Cross-validating")
         for test, part in zip(tests, parts, strict=True):
             logs[test] = part
         return logs

@@ -20,6 +20,7 @@ from evcore.classify._training import (
     last_step,
     out_of_fold_error,
     probabilities,
+    settled,
     through_pipeline,
 )
 from evcore.classify.base import Evidence, EvidentialClassifier, join_pooled
@@ -52,7 +53,8 @@ class EvidentialFusion(Committee):
         else:
             members = list(self._given_members().values())
         self.estimators_ = [fit_on_labels(member, X, labels) for member in members]
-        errors = [out_of_fold_error(member, X, labels, self.n_jobs) for member in members]
+        trials = map(settled, members, self.estimators_)
+        errors = [out_of_fold_error(trial, X, labels, self.n_jobs) for trial in trials]
         self.discount_rates_ = np.clip(errors, 0.5 / len(X), 1)
 
     def _testimony(self, member: Any, X: Any) -> Masses:

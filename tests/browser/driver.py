@@ -230,6 +230,11 @@ class User:
         return self.page.locator(".sentence").first.inner_text()
 
     @property
+    def readouts(self):
+        """What the page says. An offer of another method comes in its own time, and is left out."""
+        return self.page.locator(".sentence, .readout:not(.st-key-offer *)").all_inner_texts()
+
+    @property
     def picture(self):
         """Every number that the first chart draws."""
         return self.plot("JSON.stringify(plot._fullData.map((t) => [t.name, t.x, t.y, t.z]))")

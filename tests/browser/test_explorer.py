@@ -106,7 +106,7 @@ def test_the_chart_keeps_its_zoom_and_swaps_its_maps_without_blanking(visit):
 
 
 def test_hovering_and_clicking_give_the_same_masses_at_a_spot(visit):
-    user = visit("/classify?data=iris&gamma=20").hover_at(1.05, 0.55)
+    user = visit("/classify?data=iris&k=9&alpha=0.95&gamma=20").hover_at(1.05, 0.55)
     expect(user.page.locator(".hovertext")).to_contain_text("Mass on setosa: 0.")
     hovered = re.search(r"0\.\d{3}", user.page.locator(".hovertext").text_content())[0]
     assert 0.02 < float(hovered) < 0.98

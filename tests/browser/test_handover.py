@@ -40,7 +40,7 @@ def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
 def test_reports_open_offline_with_live_figures_and_fit_a_phone(visit, tmp_path):
     user = visit("/classify?data=heart&view=explain&row=3")
     pages = {
-        "report": (user.download("Download report"), 5),
+        "report": (user.download("Download report"), 6),
         "case": (user.download("Download this case"), 1),
     }
     user.context.set_offline(True)
@@ -114,7 +114,7 @@ def test_a_cold_server_from_the_wheel_opens_another_servers_links_and_files(visi
 
     with serving(tmp_path / "log", command, tmp_path, environment) as (address, _):
         receiver = visit(sender.page.url.replace(sender.address, address), address)
-        assert (receiver.picture, receiver.text) == (sender.picture, sender.text)
+        assert (receiver.picture, receiver.readouts) == (sender.picture, sender.readouts)
         assert (
             receiver.plot("getComputedStyle(plot).getPropertyValue('--st-primary-color')").upper()
             == "#0067A3"

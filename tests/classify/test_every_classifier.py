@@ -22,6 +22,7 @@ NAMES = [
     "SoftLabelMixture",
     "GeneralizedBayes",
     "EvidentialFusion",
+    "CalibratedFusion",
 ]
 
 

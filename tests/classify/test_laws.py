@@ -22,6 +22,7 @@ N_ROWS = 45
 WITHOUT_DRAWS = {
     "eknn, given": (EKNN(gamma="heuristic"), 1e-9),
     "eknn": (EKNN(), 1e-6),
+    "eknn, tuned": (EKNN("auto", "auto", "auto"), 0.02),
     "contextual": (ContextualEKNN(), 1e-6),
     "logistic": (EvidentialLogistic(), 1e-4),
     "mixture": (SoftLabelMixture(), 1e-6),

@@ -93,17 +93,17 @@ def test_rows_with_total_doubt_are_unlabelled_everywhere():
         "classify", {"labels": "doubt", "label_columns": "c6", "target": "c5"}, uploaded(table)
     )
     assert findings(result, np.arange(12))["used for training"].tolist() == ["no"] * 10 + ["yes"] * 2
-    assert "learnt from this row" not in result.picture(view="explain", row=1).card.remarks
+    assert "fitted without" not in " ".join(result.picture(view="explain", row=1).card.remarks)
     assert sum(trace["z"].sum() for trace in result.picture(view="confusion").figure["data"]) == 140
 
 
-def test_a_tie_among_methods_names_them_all():
+def test_a_tie_among_methods_names_no_winner():
     sentence = (
         from_link("classify", {"data": "generated", "noise": 0.1, "points": 60, "view": "methods"})
         .picture()
         .sentence
     )
-    assert "tie" in sentence
+    assert "(0.0%), but 9 others come within chance" in sentence
 
 
 def test_a_cost_follows_the_losses_and_none_may_be_negative():
@@ -111,7 +111,7 @@ def test_a_cost_follows_the_losses_and_none_may_be_negative():
     (cost,) = [control for control in result.task.result_controls if control.key == "reject_cost"]
     assert cost.ends(result) == (0, 5)
     with pytest.raises(evcore.InputError, match="is negative"):
-        result.picture(loss=[0, -1, 1, 0])
+        result.picture(view="decision", loss=[0, -1, 1, 0])
 
 
 def test_ordinary_numbers_have_no_exponent():

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -98,10 +99,11 @@ def test_the_guide_to_c_shows_curves_that_may_disagree(store):
 
 
 def test_the_protein_families_come_out_in_the_app():
-    assert (
-        "adjusted Rand index of 0.99"
-        in from_link("cluster", {"data": "protein"}).picture(view="compare").sentence
-    )
+    """One protein lies within 0.002 of a tie, and takes the index to 0.98 or to 0.99."""
+    result = from_link("cluster", {"data": "protein"})
+    index = adjusted_rand_score(result.data.codes, result.model.labels_)
+    assert round(index, 2) >= 0.98
+    assert f"adjusted Rand index of {index:.2f}" in result.picture(view="compare").sentence
 
 
 def test_evaluation_agrees_with_folds_done_by_hand():

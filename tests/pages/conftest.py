@@ -3,9 +3,15 @@ import secrets
 import pytest
 import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.testing.v1 import local_script_runner
 
-from pages._ui import chart, page, pictures, sessions
+from pages._ui import advice, chart, page, pictures, sessions
 from tests.pages.driver import Screen, User
+
+
+def wait_for_the_run(runner, timeout):
+    runner._script_thread.join(timeout)
+    assert runner.script_stopped()
 
 
 @pytest.fixture
@@ -24,6 +30,9 @@ def visit(monkeypatch):
 
     # AppTest would search every installed package for components, in each new session.
     monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
+    # It would also poll a thousand times a second for the end of a run, which slows the run.
+    monkeypatch.setattr(local_script_runner, "require_widgets_deltas", wait_for_the_run)
+    monkeypatch.setattr(advice, "component", component)
     monkeypatch.setattr(chart, "component", component)
     monkeypatch.setattr(page, "component", component)
     monkeypatch.setattr(pictures, "chart", draw)

@@ -44,17 +44,19 @@ def server(monkeypatch):
     return Server()
 
 
-def test_an_upload_and_its_results_go_an_hour_after_the_last_tab(server):
+def test_results_go_soon_after_the_last_tab_and_the_upload_after_an_hour(server):
     upload = server.upload(server.arrive("ann"), 1)
     result = weakref.ref(server.browsers.store.fetch("ann", "fit", lambda: pd.DataFrame({"x": [1]})))
     server.wait(10 * BROWSER_SECONDS)
     server.open.clear()
-    server.wait(TAB_SECONDS)
-    assert server.closed == ["ann"]
-    server.wait(BROWSER_SECONDS - TAB_SECONDS - 1)
-    assert upload() and result() is not None
     server.wait(1)
-    assert upload() is None and result() is None
+    assert result() is not None
+    server.wait(TAB_SECONDS - 1)
+    assert server.closed == ["ann"] and result() is None
+    server.wait(BROWSER_SECONDS - TAB_SECONDS - 1)
+    assert upload()
+    server.wait(1)
+    assert upload() is None
     assert server.arrive("ann").workspace.own is None
 
 

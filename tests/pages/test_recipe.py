@@ -5,9 +5,13 @@ import re
 import sys
 from types import ModuleType
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
+from evcore.classify._training import folds
+from evcore.lab.results.trust import trust_line
 from evcore.lab.tasks import CLASSIFIERS, CLUSTERERS, TASKS, from_link
 from pages._controls import CONTROLS
 from pages._export import report
@@ -55,8 +59,11 @@ def test_the_page_draws_its_control_and_its_link_gives_the_same_picture(task, me
 
 def test_the_classifiers_own_sets_are_what_every_view_uses(visit):
     result = from_link("classify", {"data": "iris", "method": "means"})
-    sizes = result.model.predict_set(result.data.X).sum(axis=1)
-    assert f"One class stands out for {(sizes == 1).sum()} of the 150 rows" in result.picture().sentence
+    X, y = result.data.X, result.data.y_train
+    sizes = np.zeros(150, dtype=int)
+    for test in folds(result.data.codes + 1):
+        sizes[test] = clone(result.model).fit(X[~test], y[~test]).predict_set(X[test]).sum(axis=1)
+    assert f"It leaves {(sizes > 1).sum()} undecided" in trust_line(result)
     assert "cannot decide between" in result.picture(view="explain", row=sizes.argmax() + 1).sentence
     table = pd.read_csv(io.BytesIO(visit("/classify?data=iris&method=means").download("Table as CSV")))
     assert (table["decision"].str.contains(" or |any") == (sizes > 1)).all()

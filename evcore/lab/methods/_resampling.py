@@ -14,6 +14,7 @@ from evcore.data.preparation import Prepared
 from evcore.lab.charts import charts
 from evcore.lab.charts.figure import Panels, Spec
 from evcore.lab.charts.style import IGNORANCE, colour, faded
+from evcore.lab.methods._weights import witness_kind
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.evaluation import probabilities_of
 from evcore.lab.results.folds import training_labels
@@ -111,5 +112,7 @@ RESAMPLED_BAND = View(
     "confidence interval: it is what these features cannot tell, and more rows do not close it.",
     draw=_resampled,
     reveals_rows=True,  # The curve runs from a feature's least value to its greatest.
+    # A perceptron's refits differ by their starts too, which more rows would not mend.
+    suits=lambda result: witness_kind(result.model) != "hidden unit",
     controls=(ALONG, POSITIVE, SEED),
 )

@@ -15,7 +15,7 @@ from evcore.lab.results.scores import Scores
 from evcore.lab.results.wording import percent, sentences
 
 # A gap between stated and real accuracy must pass this, as well as the interval, to be worth a warning.
-_SLIGHT = 0.02
+_SLIGHT = 0.03
 _CLEAR_GAP_IN_A_BAND = 0.1
 _FEWEST_IN_A_BAND = 20
 # The share of the log loss that another method must save to be worth offering.

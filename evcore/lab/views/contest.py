@@ -73,7 +73,7 @@ def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
         return f"{best} has the lowest {measure} here ({shown}), by more than chance would give."
     rivals = joined(close) if len(close) <= 2 else f"{len(close)} others"
     verb = "comes" if len(close) == 1 else "come"
-    return f"No method has a lower {measure} here than {best} ({shown}), but {rivals} {verb} within chance of it."
+    return f"No method has a lower {measure} than {best} ({shown}), but {rivals} {verb} within chance of it."
 
 
 def _all_methods(result: Classification[Any]) -> Picture:
