@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.datasets import make_classification
 
 from benchmarks.scale import many_clusters
 from benchmarks.timing import Row, duration, four
@@ -57,6 +58,29 @@ def _timed(action: Any, *arguments: Any) -> str:
 
 def _csv(points: Any, classes: Any) -> bytes:
     return pd.DataFrame(points).add_prefix("x").round(4).assign(group=classes).to_csv(index=False).encode()
+
+
+def _first_picture(browser: Any, address: str) -> Row:
+    """Each table is new to the server, so nothing comes from its cache."""
+    user = User(browser, address).open("/data")
+    pictures, pages = [], []
+    for seed in range(5):
+        table = _csv(*make_classification(2000, 30, n_informative=10, n_classes=3, random_state=seed))
+        user.upload((f"wide{seed}.csv", table))
+        start = time.perf_counter()
+        with user.running():
+            user.page.get_by_test_id("stTopNavLink").filter(has_text="Classify").last.click()
+            user.page.wait_for_selector(".hm image")
+            pictures.append(time.perf_counter() - start)
+        pages.append(time.perf_counter() - start)
+        user.go("Data")
+    user.page.close()
+    return (
+        "An upload of 2,000 × 30 opens on Classify",
+        f"picture in {duration(statistics.median(pictures))}, "
+        f"held-out error in {duration(statistics.median(pages))}",
+        "picture within 3 s",
+    )
 
 
 def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
@@ -122,4 +146,5 @@ def measure() -> Iterator[Row]:
                 f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}×",
                 "at most 0.5×",
             )
+            yield _first_picture(browser, address)
             yield from _large_uploads(browser, address)

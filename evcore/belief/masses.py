@@ -250,7 +250,7 @@ def on_fewer_classes(masses: Masses, kept: Array) -> Masses:
 
 def on_more_classes(masses: Masses, classes: Sequence[Hashable]) -> Masses:
     """The reverse: each further class joins Ω, and no other set. The masses' own keep their order."""
-    focal = np.repeat(masses.focal.all(axis=1)[:, None], len(classes), axis=1)
+    focal = np.repeat(masses.focal.all(axis=1, keepdims=True), len(classes), axis=1)
     focal[:, [classes.index(name) for name in masses.classes]] = masses.focal
     return Masses._of(masses.values, focal, classes)
 

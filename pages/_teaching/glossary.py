@@ -7,8 +7,8 @@ GLOSSARY = {
         "Mass on a set means “one of these, and I cannot say which”."
     ),
     "Focal set": "A set that has some mass.",
-    "Belief": "The mass that points to an answer: the least that it deserves.",
-    "Plausibility": "The mass that does not rule an answer out: the most that it deserves.",
+    "Belief": "The mass that points to an answer: the least support that it has.",
+    "Plausibility": "The mass that does not rule an answer out: the most support that it could have.",
     "Commonality": "The mass that is free to move to every answer of a set.",
     "Pignistic probability": "The odds to bet by: each set's mass, shared equally among its answers.",
     "Ignorance": "The mass on the whole frame. It favours no answer.",

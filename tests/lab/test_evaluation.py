@@ -126,7 +126,7 @@ def test_no_row_testifies_for_itself(method):
 
 
 def test_the_card_the_table_and_the_list_of_misjudged_rows_agree():
-    result = from_link("classify", {"k": 1, "decide": "plausibility"}, uploaded(noise()))
+    result = from_link("classify", {"k": 1, "gamma": 0.01, "decide": "plausibility"}, uploaded(noise()))
     table = tables.full_table(result)
     wrong = table["decision"] != table["outcome"]
     assert 0.35 < wrong.mean() == result.scores.error.value

@@ -182,7 +182,7 @@ def test_keywords_overrule_detection():
         (b"a b c\n1 2 3\n4 5\n6 7 8\n", {}, "Row 3 has 2 cells", "separator"),
         (b'[{"a": 1}]', {}, "JSON", None),
         (bytes(range(256)), {}, "not a table", "encoding"),
-        (gzip.compress(b"a,b\n1,2\n"), {}, "compressed", None),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0), {}, "compressed", None),
         (b"a\n\xe9\n", {"encoding": "utf-8"}, "encoding", "encoding"),
         (b"a\n1\n", {"encoding": "nonsense"}, "encoding", "encoding"),
         (b"a\n1\n", {"separator": ";;"}, "one character", "separator"),

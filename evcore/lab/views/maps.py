@@ -205,13 +205,15 @@ MASS = _subset_view(
     "Mass is the share of the evidence that points to exactly this set, and to nothing more precise.",
 )
 BELIEF = _subset_view(
-    "belief", CLASSES, "Belief is the share of the evidence that speaks for it: the least that it deserves."
+    "belief",
+    CLASSES,
+    "Belief is the share of the evidence that speaks for it: the least support that it has.",
 )
 PLAUSIBILITY = _subset_view(
     "plausibility",
     CLASSES,
     "Plausibility is the share of the evidence that does not speak against it: "
-    "the most that it could deserve.",
+    "the most support that it could have.",
 )
 DOUBT = View(
     group="Maps",
