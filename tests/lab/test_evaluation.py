@@ -132,7 +132,8 @@ def test_the_card_the_table_and_the_list_of_misjudged_rows_agree():
     assert 0.35 < wrong.mean() == result.scores.error.value
     assert len(result.picture(view="rows", list="misjudged").table) == wrong.sum()
     row = wrong.idxmax()
-    assert f"points to {table.decision[row]}" in result.picture(view="explain", row=row + 1).card.sentence
+    card = result.picture(view="explain", row=row + 1).card
+    assert card.sentence.startswith(f"The decision is “{table.decision[row]}”.")
 
 
 def test_tuning_within_the_folds_finds_nothing_in_noise():
