@@ -98,9 +98,7 @@ def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
         ", ".join(f"{name} {took}" for name, took in steps.items()),
         "usable",
     )
-    user.go("Data").upload(("many.csv", _csv(*many_clusters(2)))).go("Cluster").choose(
-        "Method", "Dissimilarities"
-    )
+    user.go("Data").upload(("many.csv", _csv(*many_clusters(2)))).go("Cluster")
     user.unfold("More settings").press("Type exact values")
     yield (
         "20,000 uploaded rows in 200 clusters, in the app",

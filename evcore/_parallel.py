@@ -16,6 +16,7 @@ _REPORT_SECONDS = 0.1
 
 def run_each(work: Callable[..., Any], items: Sequence[Any], n_jobs: int | None, step: str) -> list[Any]:
     """`[work(item) for item in items]`, with progress reported as `step`."""
+    report(step, 0.0)
     # The kernels release the interpreter lock, so threads suffice unless the caller picks a back end.
     backend, _ = get_active_backend(prefer="threads")
     if effective_n_jobs(n_jobs) > 1:

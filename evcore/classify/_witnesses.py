@@ -44,15 +44,15 @@ class Witnesses:
         return neighborhoods(self.rows, self.copies, self.rows[own], k, own).one_place_each()
 
 
-def shared_reliability(reliability: Array, strength: Array, shares: Array) -> Array:
+def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborhoods) -> Array:
     """The reliability r′ that leaves a witness only its share s of its weight of evidence, −ln(1 − r u).
 
-    u is the `strength` of its label, so 1 − r′ u = (1 − r u)^s. The first axis runs over witnesses.
+    u is its label's entry in `strength`, so 1 − r′ u = (1 − r u)^s. `reliability` has a row a neighbour.
     """
-    tied = np.flatnonzero(shares < 1)
-    exponent = shares[tied].reshape(-1, *[1] * (reliability.ndim - 1))
+    tied = np.flatnonzero(neighbors.shares < 1)
+    exponent = neighbors.shares[tied].reshape(-1, *[1] * (reliability.ndim - 1))
     # The floor gives the limit, r′ = s r, for a label that says nothing.
-    floored = np.maximum(strength[tied], 1e-100)
+    floored = np.maximum(strength[neighbors.positions[tied]], 1e-100)
     shared = reliability.copy()
     shared[tied] = -np.expm1(exponent * np.log1p(-reliability[tied] * floored)) / floored
     return shared

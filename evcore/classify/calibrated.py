@@ -74,7 +74,7 @@ class CalibratedFusion(Committee, WeighingClassifier):
         forest = Forest(oob_score=True, random_state=self.random_state)
         return {
             "nearest neighbours": neighbors,
-            "neighbours in a learnt metric": make_pipeline(StandardScaler(), DiscriminantMetric(), neighbors),
+            "learnt-metric neighbours": make_pipeline(StandardScaler(), DiscriminantMetric(), neighbors),
             "logistic regression": EvidentialLogistic(ridge=1.0),
             "random forest": make_pipeline(StandardScaler(), forest),
         }

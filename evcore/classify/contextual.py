@@ -75,7 +75,7 @@ class ContextualEKNN(NeighborClassifier):
     def _discount_rates(self, neighbors: Neighborhoods) -> Array:
         """1 − β for each neighbour and class, once ties have shared their weight."""
         reliability = _reliability(neighbors, self.alpha_, self.gamma_)
-        return 1 - shared_reliability(reliability, self._objections[neighbors.positions], neighbors.shares)
+        return 1 - shared_reliability(reliability, self._objections, neighbors)
 
     def _log_commonality(self, neighbors: Neighborhoods, subsets: Array) -> Array:
         """A label discounted in context has q(A) = Σ_B m(B) Π_{k ∈ A − B} (1 − β_k); these multiply."""

@@ -98,11 +98,15 @@ class EKNN(NeighborClassifier):
         return super()._numbers_per_row() + 4 * len(self._lattice.sets) + n_terms
 
     def _reliability(self, neighbors: Neighborhoods, witness_gamma: Array) -> Array:
-        return self.alpha_ * np.exp(-witness_gamma[neighbors.positions] * neighbors.squared)
+        # In place: a map has hundreds of thousands of neighbours.
+        values = (-witness_gamma)[neighbors.positions]
+        values *= neighbors.squared
+        np.exp(values, out=values)
+        values *= self.alpha_
+        return values
 
     def _shared(self, neighbors: Neighborhoods, reliability: Array) -> Array:
-        strength = 1 - self._lattice.doubt[neighbors.positions]
-        return shared_reliability(reliability, strength, neighbors.shares)
+        return shared_reliability(reliability, 1 - self._lattice.doubt, neighbors)
 
     def _trust(self, neighbors: Neighborhoods) -> Array:
         """Each neighbour's reliability, once ties have shared their weight."""
@@ -200,8 +204,13 @@ def _pool_logs(
     for i in range(n_rows):
         for neighbor in range(offsets[i], offsets[i + 1]):
             j = positions[neighbor]
-            vacuous = 1 - trust[neighbor] * (1 - doubt[j])
-            log_frame[i] += np.log(vacuous)
+            strength = 1 - doubt[j]
+            vacuous = 1 - trust[neighbor] * strength
+            log_vacuous = np.log1p(-trust[neighbor] * strength)
+            log_frame[i] += log_vacuous
             for slot in range(columns.shape[1]):
-                logs[i, columns[j, slot]] += np.log1p(trust[neighbor] * excess[j, slot] / vacuous)
+                if excess[j, slot] == strength:  # The same value as below, without a second logarithm.
+                    logs[i, columns[j, slot]] -= log_vacuous
+                else:
+                    logs[i, columns[j, slot]] += np.log1p(trust[neighbor] * excess[j, slot] / vacuous)
     return logs, log_frame

@@ -96,6 +96,7 @@ class Browsers:
         self._clock = clock
         self._browsers: dict[str, Browser] = {}
         self._lock = threading.RLock()
+        self._has_let_go = False
 
     def open_tab(self, key: str, session: str) -> Tab:
         with self._lock:
@@ -130,6 +131,7 @@ class Browsers:
             del self._browsers[browser.key]
         browser.latest = Workspace()
         browser.steps.clear()
+        self._has_let_go = True
         self._drop_orphaned_results()
 
     def _drop_orphaned_results(self) -> None:
@@ -146,12 +148,15 @@ class Browsers:
         tab.workspace = Workspace()
         tab.pending = None
         self._close(tab.session)
+        self._has_let_go = True
 
     def sweep(self) -> None:
         """Let go of the tabs and browsers that left long enough ago."""
         now = self._clock()
         with self._lock:
-            count = len(self._browsers) + len(self._tabs)
+            # What was let go before this sweep has by now been closed on Streamlit's own thread.
+            has_garbage = self._has_let_go
+            self._has_let_go = False
             for tab in self._tabs:
                 if self._is_open(tab.session):
                     tab.seen = tab.browser.seen = now
@@ -161,8 +166,7 @@ class Browsers:
                 if now - browser.seen >= BROWSER_SECONDS:
                     self._empty(browser)
             self._drop_orphaned_results()
-            has_let_go = len(self._browsers) + len(self._tabs) < count
-        if has_let_go:
+        if has_garbage:
             gc.collect()  # A session is full of cycles, and nothing else may trigger a collection for hours.
         release_freed_memory()
 

@@ -127,7 +127,7 @@ def test_a_case_is_explained_by_member_and_then_by_neighbour_or_feature(model):
     by_member = model.explain(case)
     assert len(by_member.masses) == len(model.names_) == 4
     assert_same(combine(list(by_member.masses)), model.predict_mass(case))
-    assert model.explain(case, member="neighbours in a learnt metric").kind == "neighbour"
+    assert model.explain(case, member="learnt-metric neighbours").kind == "neighbour"
     assert len(model.explain(case, member="logistic regression").masses) == 3
     with pytest.raises(InputError, match="pools no evidence"):
         model.explain(case, member="random forest")

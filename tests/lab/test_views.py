@@ -74,14 +74,12 @@ def test_a_value_in_the_wrong_unit_gets_a_warning():
 
 def test_far_from_the_data_no_class_is_named():
     link = {"data": "iris", "row": 0, "v0_1": 100, "v0_2": 100}
-    assert (
-        from_link("classify", link).picture().card.sentence
-        == "There is no evidence about this case, so no class is named."
-    )
     result = from_link("classify", link)
     for rule in DECISION_RULES:
         verdicts = result.changed(decide=rule).verdicts(result.predict(np.array([[100.0, 100]])))
         assert verdicts.names == ["no evidence"]
+        card = result.changed(decide=rule).picture().card
+        assert card.sentence == "There is no evidence about this case, so no class is named."
 
 
 def test_an_edited_loss_moves_the_decision():

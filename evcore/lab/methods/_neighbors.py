@@ -53,7 +53,7 @@ K = Whole(
     "How many of the nearest rows are heard as witnesses.",
     default=lambda setup: suggested(setup.data).n_neighbors,
     low=1,
-    high=lambda setup: max(2, min(40, setup.n_labelled)),
+    high=lambda setup: max(2, min(50, setup.n_labelled)),
     allowed=(1, 10_000),
     when=lambda setup: not setup[K_BY_VALIDATION],
 )

@@ -14,7 +14,7 @@ from evcore.lab.results.case import Case
 from evcore.lab.results.decisions import DECIDE
 from evcore.lab.results.evaluation import HeldOut, probabilities_of
 from evcore.lab.results.scores import band_name, confidence_bins
-from evcore.lab.results.verdicts import NO_EVIDENCE
+from evcore.lab.results.verdicts import NO_EVIDENCE, NO_EVIDENCE_NAME
 from evcore.lab.results.wording import joined, percent, sentences
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def case_sentence(
     decision = ""
     if result[DECIDE] == "coverage":
         kept = verdicts.members[0]
-    elif result.rule_note:
+    elif result.rule_note and verdicts.names[0] != NO_EVIDENCE_NAME:
         decision = f"The decision is “{verdicts.names[0]}”. {result.rule_note}"
     if interval.ignorance[0] >= NO_EVIDENCE:
         return sentences("There is no evidence about this case, so no class is named.", decision)
@@ -84,7 +84,7 @@ def _support(result: Classification[Any], best: int, interval: Interval) -> str:
         return f"Support for {name} is {least}."
     support = f"Support for {name} runs from {least} to {most}."
     if result.method.gives_probability:
-        support += f" The ordinary probability is {percent(probabilities_of(interval)[0, best])}."
+        support += f" As a single probability, it is {percent(probabilities_of(interval)[0, best])}."
     return support
 
 

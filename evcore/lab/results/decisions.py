@@ -15,7 +15,7 @@ from evcore.classify._conformal import covering_sets
 from evcore.classify.base import Prediction
 from evcore.lab.charts.style import CONFLICT, IGNORANCE, INK, set_colour
 from evcore.lab.inputs.setup import THE_CLASSES
-from evcore.lab.results.verdicts import NO_EVIDENCE, Verdicts, distinct_outcomes
+from evcore.lab.results.verdicts import NO_EVIDENCE, NO_EVIDENCE_NAME, Verdicts, distinct_outcomes
 from evcore.lab.settings.cells import NumberTable
 from evcore.lab.settings.controls import Choice, Declared, Flag, Number
 from evcore.lab.settings.values import encode
@@ -276,4 +276,4 @@ def _look(result: Classification[Any], classes: Array, others: list[str]) -> tup
         return " or ".join([result.set_title(classes), *others]), set_colour(classes)
     if others:
         return " or ".join(others), CONFLICT if others[0] == _UNKNOWN_CLASS else IGNORANCE
-    return "no evidence", INK
+    return NO_EVIDENCE_NAME, INK

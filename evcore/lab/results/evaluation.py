@@ -14,7 +14,7 @@ from evcore.classify.base import Prediction
 from evcore.data.preparation import Prepared
 from evcore.data.roles import as_text
 from evcore.lab.inputs.setup import Setup
-from evcore.lab.results.folds import MAX_SCORED_ROWS, SCHEMES, Design, Fold, scoring_folds
+from evcore.lab.results.folds import MAX_SCORED_ROWS, SCHEMES, Design, Fold, encoded, scoring_folds
 from evcore.lab.results.judge import judge_of
 from evcore.lab.results.method import Method
 from evcore.lab.results.verdicts import NO_EVIDENCE
@@ -126,7 +126,7 @@ def _test_fold(
 ) -> Prediction:
     fold, row_data = job
     judge = judge_of(estimator, data, fold, hard, row_data)
-    return judge.of_frame(data.frame.iloc[_scored_rows(data, fold)], with_masses)
+    return judge.of_encoded(encoded(data, fold, _scored_rows(data, fold)), with_masses)
 
 
 @remembered

@@ -99,6 +99,12 @@ class Fold:
     digest: str
 
 
+@remembered
+def encoded(data: Prepared, fold: Fold, rows: Array) -> Array:
+    """These rows as the fold's models see them."""
+    return fold.encoder.encode(data.frame.iloc[rows])
+
+
 def training_labels(data: Prepared, hard: bool = False) -> Masses:
     """With `hard`, each soft label is replaced by its most plausible class."""
     if data.soft_labels is None:

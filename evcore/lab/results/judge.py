@@ -16,7 +16,7 @@ from evcore.classify._training import UnsupportedClassError, fit_on_labels, prob
 from evcore.classify.base import Prediction
 from evcore.data.encoding import Encoder
 from evcore.data.preparation import Prepared
-from evcore.lab.results.folds import Fold, training_labels
+from evcore.lab.results.folds import Fold, encoded, training_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,11 @@ class Judge:
         return np.isin(self.classes, self.model.classes_)
 
     def of_frame(self, frame: pd.DataFrame, with_masses: bool) -> Prediction:
+        return self.of_encoded(self.encoder.encode(frame), with_masses)
+
+    def of_encoded(self, X: Array, with_masses: bool) -> Prediction:
         if self.model is None:
-            return _without_conflict(with_doubt(np.full(len(frame), -1), 1.0, self.classes))
-        X = self.encoder.encode(frame)
+            return _without_conflict(with_doubt(np.full(len(X), -1), 1.0, self.classes))
         if not hasattr(self.model, "prediction"):
             return _without_conflict(bayesian(probabilities(self.model, X, self.classes), self.classes))
         found = self.model.prediction(X, with_masses)
@@ -70,7 +72,7 @@ def _without_conflict(masses: Masses) -> Prediction:
 
 @remembered
 def judge_of(estimator: Any, data: Prepared, fold: Fold, hard: bool, row_data: dict[str, Any]) -> Judge:
-    X = fold.encoder.encode(data.frame.iloc[fold.train])
+    X = encoded(data, fold, fold.train)
     labels = training_labels(data, hard)[fold.train]
     supported = class_support(labels).sum(axis=0) > 0
     model = None

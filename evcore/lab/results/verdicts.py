@@ -9,6 +9,7 @@ from evcore.belief import focal as sets
 
 # From this much ignorance on, what is left is too faint to name a class by.
 NO_EVIDENCE = 0.999
+NO_EVIDENCE_NAME = "no evidence"
 
 
 @dataclass(frozen=True)
