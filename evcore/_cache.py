@@ -3,12 +3,12 @@
 Nothing is remembered unless a caller opens `caching(store)`: the app does, the estimators do not.
 """
 
+import functools
 import hashlib
 import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import wraps
 from types import FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar
 
@@ -129,10 +129,18 @@ def remembering() -> Iterator[None]:
         yield
 
 
+class cached_property(functools.cached_property[T]):  # noqa: TID251
+    """Python 3.11's own has one lock for all instances, so one user's slow value would hold up everyone's."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
+
+
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """Keep a pure function's results in the open store. Callers must not change what it returns."""
 
-    @wraps(function)
+    @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
         active = _active.get()
         if active is None:

@@ -4,10 +4,9 @@ Commonalities multiply under the conjunctive rule, so on a family closed under i
 masses follow from one small Möbius inversion, without 2^c columns.
 """
 
-from functools import cached_property
-
 import numpy as np
 
+from evcore._cache import cached_property
 from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses

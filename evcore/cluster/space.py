@@ -1,7 +1,6 @@
 """Dissimilarities between rows, computed on demand so that no n × n matrix is ever built from features."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from evcore._cache import cached_property
 from evcore._checks import check_choice, check_magnitude
 from evcore._progress import keep_alive
 from evcore._types import Array

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from evcore._cache import digest
+from evcore._cache import cached_property, digest
 from evcore._checks import check_choice
 from evcore._types import Array
 from evcore.belief.masses import Masses, on_classes

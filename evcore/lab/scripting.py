@@ -1,7 +1,6 @@
 """The app's settings, pictures and scores, for scripts and notebooks."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import plotly.graph_objects as go
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from evcore._cache import remembering
+from evcore._cache import cached_property, remembering
 from evcore._checks import check_choice
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError

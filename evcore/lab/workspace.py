@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
-from evcore._cache import digest
+from evcore._cache import cached_property, digest
 from evcore.lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
 from evcore.lab.inputs.source import NAMED_SOURCES, Source, named_source
 from evcore.lab.settings.settings import unknown_keys

@@ -3,13 +3,12 @@
 import io
 import zipfile
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-from evcore._cache import digest, remembered
+from evcore._cache import cached_property, digest, remembered
 from evcore._progress import report
 from evcore._types import Array
 from evcore.belief.masses import Masses

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evcore._cache import caching
+from evcore._cache import cached_property, caching
 from evcore._progress import progress
 from evcore.errors import InputError
 from evcore.lab.settings.controls import Control, Declared

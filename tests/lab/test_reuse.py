@@ -1,11 +1,14 @@
 """Only what a change affects is computed again, and no result is stale or depends on the path."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from joblib import parallel_config
 
 from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialFusion, neighbors
 from evcore._cache import Store, bytes_held, caching, digest
+from evcore._progress import progress
 from evcore.lab.charts.figure import portable
 from evcore.lab.results.evaluation import Trial
 from evcore.lab.tasks import from_link
@@ -119,3 +122,16 @@ def test_starts_folds_and_sweeps_give_equal_results_on_dask():
         assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 0
     for expected, found in zip(alone, shared, strict=True):
         np.testing.assert_array_equal(found, expected)
+
+
+def test_one_users_held_out_test_does_not_hold_up_anothers():
+    slow, quick = (from_link("classify", {"data": "iris", "k": k}) for k in (3, 4))
+    errors = []
+
+    def serve_another_user_meanwhile(*_):
+        if not errors:
+            errors.append(pool.submit(lambda: quick.scores.error.value).result(timeout=30))
+
+    with ThreadPoolExecutor(1) as pool, progress(serve_another_user_meanwhile):
+        assert slow.scores.error.value < 0.1
+    assert errors[0] < 0.1

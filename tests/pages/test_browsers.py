@@ -109,3 +109,15 @@ def test_an_upload_past_the_budget_is_refused_and_costs_nobody_anything(visit, m
     assert "keeps 1 MB for all users together" in user.messages
     assert "wine.csv: 178" in user.sentence
     assert "left.csv: 15,000" in leaver.reload().sentence
+
+
+def test_an_evicted_session_is_freed_although_it_refers_to_itself(server):
+    upload = server.upload(server.arrive("ann"), 6)
+    session_state = [upload()]
+    session_state.append(session_state)
+    gc.collect()  # It is now old, so no routine collection reaches it.
+    del session_state
+    server.open.clear()
+    server.upload(server.arrive("bob"), 6)
+    server.wait(1)
+    assert upload() is None

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import pandas as pd
 
-from evcore._cache import remembered
+from evcore._cache import cached_property, remembered
 from evcore._types import Array
 from evcore.data.examples import EXAMPLES, load_example
 from evcore.data.generators import SHAPES, generate

@@ -1,14 +1,13 @@
 """The result of a classifier."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from evcore._cache import remembered
+from evcore._cache import cached_property, remembered
 from evcore._progress import part_of
 from evcore._types import Array
 from evcore.belief.combination import combine

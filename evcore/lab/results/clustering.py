@@ -1,13 +1,12 @@
 """The result of a clusterer: a credal partition."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 
-from evcore._cache import remembered
+from evcore._cache import cached_property, remembered
 from evcore._types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evcore._cache import cached_property
 from evcore._types import Array
 from evcore.belief.decisions import LOSS_RULES, decide, loss_matrix, most_plausible
 from evcore.belief.masses import Masses

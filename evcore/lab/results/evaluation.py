@@ -1,12 +1,12 @@
 """What a classifier says of rows that it was not trained on."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from evcore._cache import remembered
+from evcore._cache import cached_property, remembered
 from evcore._parallel import run_each
 from evcore._types import Array
 from evcore.belief.weights import Interval

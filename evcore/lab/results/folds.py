@@ -1,12 +1,11 @@
 """Which rows are held out together, and what is left to learn from."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from evcore._cache import digest, remembered
+from evcore._cache import cached_property, digest, remembered
 from evcore._types import Array
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses

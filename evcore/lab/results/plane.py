@@ -1,14 +1,13 @@
 """The plane in which rows and maps are drawn, and the way between it and the model's space."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from evcore._cache import digest, remembered
+from evcore._cache import cached_property, digest, remembered
 from evcore._types import Array
 from evcore.cluster.space import classical_scaling
 from evcore.data.preparation import Prepared

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from evcore._cache import digest
+from evcore._cache import cached_property, digest
 from evcore._types import Array
 from evcore.belief.masses import Masses
 from evcore.classify.base import Prediction

@@ -1,11 +1,11 @@
 """How the user's rule of decision fares on held-out rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from evcore._cache import cached_property
 from evcore._types import Array
 from evcore.lab.results.decisions import Acts
 from evcore.lab.results.estimates import Estimate, area_under_curve, mean, share_among

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from evcore._cache import cached_property
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import DATA_CONTROLS, Columns
 from evcore.lab.inputs.setup import Setup, set_up

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
+from evcore._cache import cached_property
 from evcore.lab.settings.controls import Control, Declared, current
 from evcore.lab.settings.owners import LOST, Carried
 from evcore.lab.settings.values import Given, Texts, Value, as_given, encode
