@@ -178,3 +178,14 @@ def test_names_from_a_file_stay_text(visit):
     user.go("Data").upload(("one.csv", tricky)).go("Classify")
     assert "![i](http://example.invalid/i.png) :smile: www.example.invalid a->b" in user.text
     assert user.page.get_by_test_id("stAlert").locator("a, img").count() == 0
+
+
+def test_a_poor_setting_shows_its_cost_and_brings_an_offer(visit):
+    user = visit("/classify?data=iris")
+    suggested = user.picture
+    sidebar = user.slide("Neighbours (K)", 0.02).page.get_by_test_id("stSidebar")
+    before, after = re.search(r"log loss goes from (0\.\d+) to (0\.\d+)", sidebar.inner_text()).groups()
+    assert float(after) > 2 * float(before)
+    expect(user.page.locator(".st-key-offer")).to_contain_text(f"log loss goes from {after} to")
+    assert "method=combined" in user.press("Use it").page.url
+    assert user.back().press("Back to the suggested settings").picture == suggested

@@ -221,3 +221,12 @@ def test_evaluate_names_a_setting_that_it_cannot_use(settings, cause):
         evcore.evaluate(
             GaussianNB(), evcore.prepare(evcore.load_example("iris"), target="species"), **settings
         )
+
+
+def test_a_high_conflict_is_ranked_against_the_other_rows():
+    result = from_link("classify", {"data": "wine", "method": "logistic"})
+    conflicts = result.of_rows().interval.conflict
+    middling, highest = result.data.rows[np.argsort(conflicts)[[len(conflicts) // 2, -1]]] + 1
+    assert np.median(conflicts) > 0.5
+    assert "is not unusual in this table" in result.picture(view="explain", row=int(middling)).sentence
+    assert "disagree more than in 99% of rows" in result.picture(view="explain", row=int(highest)).sentence

@@ -26,6 +26,7 @@ NO_CONFIDENCE_INTERVAL = (
     "open, and not how the result would vary with other rows."
 )
 LEAST_NOTABLE_CONFLICT = 0.15
+_STRIKING_CONFLICT = 0.5
 _NEARLY_TOTAL = 0.99
 _NOTABLE_IGNORANCE = 0.3
 _UNUSUAL_RANK = 0.8
@@ -113,6 +114,8 @@ def _doubts(held: HeldOut | None, interval: Interval) -> str:
             doubts.append(
                 f"the pieces of evidence disagree more than in {percent(rank)} of rows ({conflict})"
             )
+        elif interval.conflict[0] >= _STRIKING_CONFLICT:
+            doubts.append(f"the conflict, {percent(interval.conflict[0])}, is not unusual in this table")
     return f"Note that {', and '.join(doubts)}." if doubts else ""
 
 

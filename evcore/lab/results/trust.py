@@ -83,7 +83,7 @@ def outcomes(result: Classification[Any], scores: Scores) -> str:
     acts = scores.acts
     found = []
     if n_undecided := acts.undecided.sum():
-        found.append(f"It leaves {n_undecided:,} undecided; those are scored by their most plausible class.")
+        found.append(f"It leaves {n_undecided:,} undecided; there the most plausible class is scored.")
     if n_blank := acts.blank.sum():
         found.append(f"On {n_blank:,} it has no evidence, which counts as wrong.")
     if uses_a_loss(result):
@@ -93,12 +93,18 @@ def outcomes(result: Classification[Any], scores: Scores) -> str:
     return sentences(*found)
 
 
+def _move(before: float, after: float, digits: str) -> str:
+    start = format(before, digits)
+    end = format(after, digits)
+    return f"stays at {start}" if start == end else f"goes from {start} to {end}"
+
+
 def _change(result: Classification[Any], before: Scores, after: Scores) -> str:
     if uses_a_loss(result):
-        first = f"mean loss goes from {before.mean_loss.value:.3f} to {after.mean_loss.value:.3f}"
+        first = f"mean loss {_move(before.mean_loss.value, after.mean_loss.value, '.3f')}"
     else:
-        first = f"error goes from {before.error.value:.1%} to {after.error.value:.1%}"
-    return f"held-out {first}, and log loss from {before.log_loss.value:.3f} to {after.log_loss.value:.3f}"
+        first = f"error {_move(before.error.value, after.error.value, '.1%')}"
+    return f"held-out {first}, and log loss {_move(before.log_loss.value, after.log_loss.value, '.3f')}"
 
 
 def cost_of_settings(result: Classification[Any]) -> str | None:
