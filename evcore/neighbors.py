@@ -136,12 +136,11 @@ def neighborhoods_by(
             parts.append((chosen, sizes[chosen], positions[kept], squared[kept], shares[kept]))
         waiting = waiting[sizes[waiting] == 0]
         width *= 2
-    return _in_order_of_queries(parts, sizes)
+    return in_order_of_queries(parts, sizes)
 
 
-def _in_order_of_queries(
-    parts: list[tuple[Array, Array, Array, Array, Array]], sizes: Array
-) -> Neighborhoods:
+def in_order_of_queries(parts: list[tuple[Array, Array, Array, Array, Array]], sizes: Array) -> Neighborhoods:
+    """Each part has some queries, their sizes, and their neighbours' positions, squares and shares."""
     offsets = np.append(0, np.cumsum(sizes))
     n_kept = offsets[-1]
     result = Neighborhoods(offsets, np.empty(n_kept, dtype=np.intp), np.empty(n_kept), np.empty(n_kept))

@@ -64,7 +64,7 @@ def _rounded(value: float) -> float:
 
 
 @remembered
-def best_tuning(X: Array, labels: Masses) -> Tuning:
+def best_tuning(X: Array, labels: Masses, groups: Array | None) -> Tuning:
     """α and γ are rounded to what a slider shows."""
     typical = typical_gamma(X, labels)
     # Beyond half of the rows, neighbours are no longer near.
@@ -72,7 +72,7 @@ def best_tuning(X: Array, labels: Masses) -> Tuning:
     if not candidates:
         return Tuning(1, _START_ALPHA, _rounded(typical))
     judged = spread_sample(X)
-    witnesses = Witnesses(X, labels, candidates[-1])
+    witnesses = Witnesses(X, labels, candidates[-1], groups)
     neighbors = witnesses.near_training_rows(judged)
     contours = witnesses.labels.contour()
     targets = labels[judged].contour()
@@ -89,9 +89,9 @@ def best_tuning(X: Array, labels: Masses) -> Tuning:
     return Tuning(candidates[best], round(float(alpha), 2), _rounded(gamma))
 
 
-def resolved(X: Array, labels: Masses, **given: Any) -> list[Any]:
+def resolved(X: Array, labels: Masses, groups: Array | None, **given: Any) -> list[Any]:
     """The given parameters' values, with the tuned one in place of each "auto"."""
     if not any(is_word(value, "auto") for value in given.values()):
         return list(given.values())
-    tuning = best_tuning(X, labels)
+    tuning = best_tuning(X, labels, groups)
     return [getattr(tuning, name) if is_word(value, "auto") else value for name, value in given.items()]

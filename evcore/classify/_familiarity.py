@@ -16,9 +16,10 @@ class Familiarity:
 
     Each feature counts in its own standard deviations, and a yes-or-no feature in its one step.
     A data frame's text is passed over, and a gap stands for the mean.
+    tests: folds of groups, if any. The other row must then lie in another fold.
     """
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, tests: list[Array]) -> None:
         values = _numbers(X)
         known = np.ma.masked_invalid(values)
         self._centre = known.mean(axis=0).filled(0)
@@ -32,8 +33,10 @@ class Familiarity:
         if self._varying.any():
             rows = self._scaled(values)
             self._rows = rows[np.unique(first_copies(rows))]
-            squared, _ = nearest(self._rows, self._rows[spread_sample(self._rows)], 2)
-            self._usual = float(np.sqrt(np.quantile(squared[:, 1], _USUAL_SHARE, method="higher")))
+            squared = _across_folds(rows, tests)
+            if not len(squared):
+                squared = nearest(self._rows, self._rows[spread_sample(self._rows)], 2)[0][:, 1]
+            self._usual = float(np.sqrt(np.quantile(squared, _USUAL_SHARE, method="higher")))
 
     def _scaled(self, values: Array) -> Array:
         return np.nan_to_num(values - self._centre)[:, self._varying] / self._spread
@@ -46,6 +49,13 @@ class Familiarity:
         squared, _ = nearest(self._rows, cases, 1)
         excess = np.maximum(np.sqrt(squared[:, 0]) / self._usual - 1, 0)
         return np.exp(-(excess**2))
+
+
+def _across_folds(rows: Array, tests: list[Array]) -> Array:
+    """Squared distances to the nearest row of another fold, where that is no copy."""
+    parts = [nearest(rows[~test], rows[test][spread_sample(rows[test])], 1)[0][:, 0] for test in tests]
+    squared = np.concatenate([np.zeros(0), *parts])
+    return squared[squared > 0]
 
 
 def _numbers(X: Any) -> Array:

@@ -10,7 +10,8 @@ from evcore._types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
-from evcore.classify._training import N_FOLDS, best_by_folds
+from evcore.classify._folds import N_FOLDS
+from evcore.classify._training import best_by_folds
 from evcore.classify._witnesses import Witnesses
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
@@ -63,7 +64,7 @@ class NeighborClassifier(EvidentialClassifier):
     def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
         if is_word(n_neighbors, "cv"):
             candidates = [k for k in K_CANDIDATES if k <= len(X) * (N_FOLDS - 1) // N_FOLDS]
-            self.n_neighbors_ = best_by_folds(self, "n_neighbors", candidates, X, labels)
+            self.n_neighbors_ = best_by_folds(self, "n_neighbors", candidates, X, labels, self._groups)
         else:
             self.n_neighbors_ = check_count("n_neighbors", n_neighbors)
         if self.n_neighbors_ > len(X):
@@ -73,7 +74,7 @@ class NeighborClassifier(EvidentialClassifier):
             )
         # Predictions run in blocks, so nothing later would refuse a K that makes them take hours.
         require_room_for_neighbors(len(X), self.n_neighbors_, numbers_each=1)
-        self._witnesses = Witnesses(X, labels, self.n_neighbors_)
+        self._witnesses = Witnesses(X, labels, self.n_neighbors_, self._groups)
 
     def _own_neighbors(self) -> Neighborhoods:
         if self._witnesses.copies.sum() < 2:

@@ -17,7 +17,8 @@ from evcore._progress import part_of
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
-from evcore.classify._training import minimise, spread_sample, usable_folds
+from evcore.classify._folds import usable_folds
+from evcore.classify._training import minimise, spread_sample
 from evcore.limits import require_memory
 
 RIDGE_CANDIDATES = (2000.0, 500.0, 200.0, 50.0, 20.0, 5.0, 2.0, 0.5, 0.2, 0.05, 0.02)
@@ -44,13 +45,13 @@ def penalised_regression(ridge: float, **options: Any) -> LogisticRegression:
     return LogisticRegression(**ridge_parameter(ridge), **options)
 
 
-def chosen_ridge(estimator: Any, X: Any, labels: Masses) -> float:
+def chosen_ridge(estimator: Any, X: Any, labels: Masses, groups: Array | None) -> float:
     """The candidate with the least five-fold log loss, for a regression or a pipeline that ends in one."""
     features = X
     if isinstance(estimator, Pipeline) and len(estimator) > 1:
         features = clone(estimator[:-1]).fit_transform(X, labels.contour().argmax(axis=1))
     return _best_ridge(
-        np.asarray(features.toarray() if issparse(features) else features, dtype=float), labels
+        np.asarray(features.toarray() if issparse(features) else features, dtype=float), labels, groups
     )
 
 
@@ -90,11 +91,12 @@ class _Folds:
 
 
 @remembered
-def _best_ridge(features: Array, labels: Masses) -> float:
+def _best_ridge(features: Array, labels: Masses, groups: Array | None) -> float:
     rows = spread_sample(features, _MAX_ROWS)
     support = class_support(labels[rows])
     support = support[:, support.any(axis=0)]
-    tests = usable_folds(support)
+    of_groups = [] if groups is None else usable_folds(support, groups=groups[rows])
+    tests = of_groups or usable_folds(support)
     if not tests:
         return _WITHOUT_FOLDS
     folds = _Folds(features[rows], support, tests)

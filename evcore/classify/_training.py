@@ -19,12 +19,12 @@ from evcore._progress import report
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
+from evcore.classify._folds import N_FOLDS, folds, usable_folds
 from evcore.classify._frames import take
 from evcore.classify._reporting import reporting
 from evcore.classify.base import EvidentialClassifier
 from evcore.errors import InputError
 
-N_FOLDS = 5
 _SAMPLE = 1000
 # No class is ever wholly ruled out. An ordinary classifier's shares may be counts of votes, and so often 0.
 _LEAST_SHARE = 0.005
@@ -52,21 +52,6 @@ def minimise(
         callback=lambda _: report(step, next(iterations) / max_iter),
         options={"maxiter": max_iter, "ftol": 1e-8, "gtol": slope},
     )
-
-
-def folds(strata: Array, n_folds: int = N_FOLDS, seed: int = 0) -> list[Array]:
-    """Test masks that share out each stratum evenly. A stratum of one row is never held out."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
-    fold = np.empty(len(strata), dtype=int)
-    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
-    fold[np.bincount(strata)[strata] == 1] = -1
-    return [fold == number for number in np.unique(fold[fold >= 0])]
-
-
-def usable_folds(support: Array, n_folds: int = N_FOLDS, seed: int = 0) -> list[Array]:
-    """Folds by likeliest class, less any whose removal would leave a class without support."""
-    tests = folds(support.argmax(axis=1), n_folds, seed)
-    return [test for test in tests if (support[~test].any(axis=0) == support.any(axis=0)).all()]
 
 
 def spread_sample(X: Array, at_most: int = _SAMPLE) -> Array:
@@ -125,18 +110,23 @@ def _for_last_step(estimator: Any, argument: str) -> str:
     return f"{name}__{_for_last_step(step, argument)}"
 
 
-def fit_on_labels(estimator: Any, X: Any, labels: Masses, **row_data: Any) -> Any:
+def fit_on_labels(
+    estimator: Any, X: Any, labels: Masses, groups: Array | None = None, **row_data: Any
+) -> Any:
     """Fit a copy of any classifier. An ordinary one sees each row once a class, weighted by its support.
 
-    X is an array or a data frame. `row_data` goes to the `fit` of an evidential one.
+    X is an array or a data frame. `groups` and `row_data` go to the `fit` of an evidential one.
     """
-    return fit_in_place(clone(estimator), X, labels, **row_data)
+    return fit_in_place(clone(estimator), X, labels, groups, **row_data)
 
 
-def fit_in_place(model: Any, X: Any, labels: Masses, **row_data: Any) -> Any:
+def fit_in_place(model: Any, X: Any, labels: Masses, groups: Array | None = None, **row_data: Any) -> Any:
     last = last_step(model)
     if isinstance(last, EvidentialClassifier):
-        return model.fit(X, labels, **row_data)
+        if groups is not None and has_fit_parameter(last, "groups"):
+            row_data[_for_last_step(model, "groups")] = groups
+        with config_context(enable_metadata_routing=False):
+            return model.fit(X, labels, **row_data)
     support = class_support(labels)
     rows, codes = np.nonzero(support)
     weights = support[rows, codes]
@@ -165,8 +155,20 @@ def probabilities(fitted: Any, X: Any, classes: Sequence[Hashable]) -> Array:
 
 
 def log_probabilities(fitted: Any, X: Any, classes: Sequence[Hashable]) -> Array:
-    """Finite, and up to a constant in each row."""
+    """Finite, and up to a constant in each row. A classifier's margins stand in for those it lacks."""
+    if not hasattr(fitted, "predict_proba") and hasattr(fitted, "decision_function"):
+        return _margins(fitted, X, classes)
     return np.log(probabilities(fitted, X, classes) + _floor(last_step(fitted)))
+
+
+def _margins(fitted: Any, X: Any, classes: Sequence[Hashable]) -> Array:
+    margins = fitted.decision_function(X)
+    if margins.ndim == 1:
+        margins = np.column_stack([np.zeros(len(margins)), margins])
+    if margins.shape[1] != len(fitted.classes_):
+        raise InputError(f"{type(last_step(fitted)).__name__} must give one margin a class. Choose “ovr”.")
+    # A class that it never saw counts as its least likely one.
+    return (margins - margins.min(axis=1, keepdims=True)) @ (fitted.classes_[:, None] == np.array(classes))
 
 
 def log_shares(shares: Array, fitted: Any, classes: Sequence[Hashable]) -> Array:
@@ -183,18 +185,24 @@ def _fold_misses(estimator: Any, X: Any, labels: Masses, test: Array) -> float:
     return float(class_support(labels[test])[predicted[:, None] != np.array(labels.classes)].sum())
 
 
-def out_of_fold_error(estimator: Any, X: Any, labels: Masses, n_jobs: int | None) -> float:
+def out_of_fold_error(
+    estimator: Any, X: Any, labels: Masses, groups: Array | None, n_jobs: int | None
+) -> float:
     """The share of the labels' support that cross-validated predictions miss."""
     support = class_support(labels)
-    tests = folds(support.argmax(axis=1))
+    of_groups = [] if groups is None else usable_folds(support, groups=groups)
+    tests = of_groups or folds(support.argmax(axis=1))
+    judged = support[np.any(of_groups, axis=0)] if of_groups else support
     misses = run_each(partial(_fold_misses, estimator, X, labels), tests, n_jobs, "Cross-validating")
-    return sum(misses) / max(support.sum(), np.finfo(float).tiny)
+    return sum(misses) / max(judged.sum(), np.finfo(float).tiny)
 
 
-def best_by_folds(estimator: Any, name: str, candidates: Sequence[Any], X: Array, labels: Masses) -> Any:
+def best_by_folds(
+    estimator: Any, name: str, candidates: Sequence[Any], X: Array, labels: Masses, groups: Array | None
+) -> Any:
     """The first of the `candidates` for the parameter `name` that has the least out-of-fold error."""
     if len(X) < 2 * N_FOLDS:
         raise InputError(f"Cross-validation needs {2 * N_FOLDS} rows or more. Set {name} yourself.", name)
     trials = [clone(estimator).set_params(**{name: value}) for value in candidates]
-    errors = [out_of_fold_error(trial, X, labels, estimator.n_jobs) for trial in trials]
+    errors = [out_of_fold_error(trial, X, labels, groups, estimator.n_jobs) for trial in trials]
     return candidates[int(np.argmin(errors))]

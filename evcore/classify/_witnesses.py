@@ -1,11 +1,20 @@
 """The training rows of a nearest-neighbour classifier, with crowds of copies summed up."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, without_idle_sets
-from evcore.neighbors import Neighborhoods, first_copies, neighborhoods, require_room_for_neighbors
+from evcore.classify._folds import folds
+from evcore.neighbors import (
+    Neighborhoods,
+    first_copies,
+    in_order_of_queries,
+    neighborhoods,
+    require_room_for_neighbors,
+)
 
 
 class Witnesses:
@@ -17,7 +26,7 @@ class Witnesses:
     rows, labels: one a witness. sources: its first row in the table. copies: how many rows it stands for.
     """
 
-    def __init__(self, X: Array, labels: Masses, k: int) -> None:
+    def __init__(self, X: Array, labels: Masses, k: int, groups: Array | None = None) -> None:
         self._k = k
         labels = without_idle_sets(labels)
         first = first_copies(X)
@@ -32,16 +41,44 @@ class Witnesses:
         sums = np.column_stack([np.bincount(self._of_row, column) for column in labels.values.T])
         self.labels = Masses._of(sums / self.copies[:, None], labels.focal, labels.classes)
         self.rows = X[self.sources]
+        self._favourite = favourite
+        self._tests = [] if groups is None else folds(favourite, groups=groups)
 
     def near(self, X: Array) -> Neighborhoods:
         return neighborhoods(self.rows, self.copies, X, self._k).one_place_each()
 
     def near_training_rows(self, chosen: Array | slice = slice(None)) -> Neighborhoods:
-        """The chosen training rows' neighbours, each without the row itself."""
-        own = self._of_row[chosen]
-        k = min(self._k, len(self._of_row) - 1)
-        require_room_for_neighbors(len(own), k)
-        return neighborhoods(self.rows, self.copies, self.rows[own], k, own).one_place_each()
+        """The chosen training rows' neighbours, each without the row itself, or else its fold of groups."""
+        rows = np.arange(len(self._of_row))[chosen]
+        require_room_for_neighbors(len(rows), min(self._k, len(self._of_row) - 1))
+        found = self._across_folds(rows) if self._tests else self._leaving_out(rows)
+        return found.one_place_each()
+
+    def _leaving_out(self, rows: Array) -> Neighborhoods:
+        own = self._of_row[rows]
+        return neighborhoods(self.rows, self.copies, self.rows[own], min(self._k, len(self._of_row) - 1), own)
+
+    def _among(self, others: Array, rows: Array) -> Neighborhoods:
+        heard, copies = np.unique(self._of_row[others], return_counts=True)
+        k = min(self._k, int(copies.sum()))
+        found = neighborhoods(self.rows[heard], copies, self.rows[self._of_row[rows]], k)
+        return replace(found, positions=heard[found.positions])
+
+    def _across_folds(self, rows: Array) -> Neighborhoods:
+        """A row whose class lies in no other fold could only be wrong there, so it hears its own too."""
+        searches = []
+        is_alone = np.ones(len(rows), dtype=bool)
+        for test in self._tests:
+            is_judged = test[rows] & np.isin(self._favourite[rows], self._favourite[~test])
+            searches.append((is_judged, self._among(~test, rows[is_judged])))
+            is_alone &= ~is_judged
+        searches.append((is_alone, self._leaving_out(rows[is_alone])))
+        sizes = np.zeros(len(rows), dtype=np.intp)
+        parts = []
+        for queries, found in searches:
+            sizes[queries] = np.diff(found.offsets)
+            parts.append((queries.nonzero()[0], sizes[queries], found.positions, found.squared, found.shares))
+        return in_order_of_queries(parts, sizes)
 
 
 def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborhoods) -> Array:

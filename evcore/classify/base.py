@@ -18,6 +18,7 @@ from evcore.belief.decisions import undominated
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses, on_classes, stack
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.classify._folds import checked_groups
 from evcore.classify._frames import checked_frame, has_column_names, take, with_column_names
 from evcore.errors import InputError
 from evcore.limits import require_memory
@@ -143,8 +144,17 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             return checked_frame(X, fitting=fitting)
         return check_magnitude(validate_data(self, X, dtype=np.float64, reset=fitting), fitting=fitting)
 
-    def fit(self, X: ArrayLike, y: ArrayLike | Masses, soft_labels: Masses | None = None) -> Self:
-        """Learn from hard labels `y`, or from `Masses` given as `y` or as `soft_labels`."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | Masses,
+        soft_labels: Masses | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from hard labels `y`, or from `Masses` given as `y` or as `soft_labels`.
+
+        groups: a value a row, such as its patient. Whatever the fit tunes, it holds those out together.
+        """
         if isinstance(y, Masses) and soft_labels is None:
             rows = self._read(X, fitting=True)
             labels = self._soft_labels(y, len(rows), [])
@@ -164,6 +174,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 f"There is only one class, “{self.classes_[0]}”, so there is nothing to tell apart. "
                 "Use data with at least two classes."
             )
+        self._groups = checked_groups(groups, len(rows))
         self._fit(rows, labels)
         return self
 

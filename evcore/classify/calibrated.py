@@ -19,11 +19,11 @@ from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_interval, pooled_masses
 from evcore.classify._conformal import Ranking, covering_sets
 from evcore.classify._familiarity import Familiarity
+from evcore.classify._folds import usable_folds
 from evcore.classify._frames import take
 from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._members import Committee, DiscriminantMetric, Forest
 from evcore.classify._training import (
-    N_FOLDS,
     fit_on_labels,
     last_step,
     log_probabilities,
@@ -31,7 +31,6 @@ from evcore.classify._training import (
     minimise,
     settled,
     through_pipeline,
-    usable_folds,
 )
 from evcore.classify.base import (
     Evidence,
@@ -82,24 +81,25 @@ class CalibratedFusion(Committee, WeighingClassifier):
     def _fit(self, X: Any, labels: Masses) -> None:
         members = self._members()
         support = class_support(labels)
-        tests = usable_folds(support, N_FOLDS, self.random_state)
+        tests = usable_folds(support, self.random_state, self._groups)
         self.names_ = list(members)
         self.estimators_ = []
         held_out = []
         for number, (name, member) in enumerate(members.items()):
             with part_of(f"Fitting {name}", number, len(members)):
-                self.estimators_.append(fit_on_labels(member, X, labels))
+                self.estimators_.append(fit_on_labels(member, X, labels, self._groups))
                 held_out.append(self._held_out_logs(member, self.estimators_[-1], X, labels, tests))
         tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
         lags = _lags(np.array(held_out)[:, tested])
         self.exponents_ = _best_exponents(lags, labels[tested].contour())
         self._ranking = Ranking(_lags(-np.tensordot(self.exponents_, lags, 1)), support[tested])
-        self._familiarity = Familiarity(X)
+        self._familiarity = Familiarity(X, [] if self._groups is None else tests)
 
     def _held_out_logs(self, member: Any, fitted: Any, X: Any, labels: Masses, tests: list[Array]) -> Array:
         last = last_step(fitted)
-        # A forest's trees each leave rows out, unless a soft label has entered as several rows.
-        if isinstance(last, Forest) and (np.count_nonzero(class_support(labels), axis=1) == 1).all():
+        # A forest's trees each leave rows out; but not groups, nor a soft label that entered as several rows.
+        has_hard_labels = (np.count_nonzero(class_support(labels), axis=1) == 1).all()
+        if isinstance(last, Forest) and has_hard_labels and self._groups is None:
             return log_shares(last.oob_decision_function_, last, labels.classes)
         logs = np.zeros((len(X), len(labels.classes)))
         work = partial(_fold_logs, settled(member, fitted), X, labels)

@@ -44,7 +44,7 @@ class ContextualEKNN(NeighborClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        self._store(X, labels, *resolved(X, labels, n_neighbors=self.n_neighbors))
+        self._store(X, labels, *resolved(X, labels, self._groups, n_neighbors=self.n_neighbors))
         # How far each witness's label rules out each class.
         self._objections = 1 - self._witnesses.labels.contour()
         heuristic = heuristic_gamma(X, labels)

@@ -62,7 +62,7 @@ class EKNN(NeighborClassifier):
 
     def _fit(self, X: Array, labels: Masses) -> None:
         k, alpha, gamma = resolved(
-            X, labels, n_neighbors=self.n_neighbors, alpha=self.alpha, gamma=self.gamma
+            X, labels, self._groups, n_neighbors=self.n_neighbors, alpha=self.alpha, gamma=self.gamma
         )
         self.alpha_ = min(check_number("alpha", alpha, 0, 1, above=True), MAX_RELIABILITY)
         self._store(X, labels, k)

@@ -52,9 +52,9 @@ class EvidentialFusion(Committee):
             members = [EKNN(min(5, len(X) // 2 or 1)), EvidentialLogistic()]
         else:
             members = list(self._given_members().values())
-        self.estimators_ = [fit_on_labels(member, X, labels) for member in members]
+        self.estimators_ = [fit_on_labels(member, X, labels, self._groups) for member in members]
         trials = map(settled, members, self.estimators_)
-        errors = [out_of_fold_error(trial, X, labels, self.n_jobs) for trial in trials]
+        errors = [out_of_fold_error(trial, X, labels, self._groups, self.n_jobs) for trial in trials]
         self.discount_rates_ = np.clip(errors, 0.5 / len(X), 1)
 
     def _testimony(self, member: Any, X: Any) -> Masses:

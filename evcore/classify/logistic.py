@@ -50,6 +50,7 @@ class EvidentialLogistic(WeighingClassifier):
         estimator, β is that of the standardised features. "cv" chooses it by five-fold log loss.
 
     Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_;
+    base_weights_, the total weights at the mean of φ, shaped as intercept_;
     ridge_, if `ridge` is given; is_adopted_, whether the coefficients were learnt elsewhere.
     """
 
@@ -125,7 +126,8 @@ class EvidentialLogistic(WeighingClassifier):
         if self.ridge is not None:
             if not isinstance(last_step(model), LogisticRegression):
                 raise InputError("ridge needs a LogisticRegression. Set this model's own penalty.", "ridge")
-            self.ridge_ = chosen_ridge(model, X, labels) if is_word(self.ridge, "cv") else self.ridge
+            is_chosen = is_word(self.ridge, "cv")
+            self.ridge_ = chosen_ridge(model, X, labels, self._groups) if is_chosen else self.ridge
             last_step(model).set_params(**ridge_parameter(self.ridge_))
         return fit_in_place(model, X, labels)
 
@@ -161,7 +163,8 @@ class EvidentialLogistic(WeighingClassifier):
         if len(slopes) > 1:
             slopes = slopes - slopes.mean(axis=0)
             constants = constants - constants.mean()
-        self.alpha_ = ((constants + slopes @ means) / len(means))[:, None] - slopes * means
+        self.base_weights_ = constants + slopes @ means
+        self.alpha_ = (self.base_weights_ / len(means))[:, None] - slopes * means
         self._slopes = slopes
         self._offsets = self.alpha_
         if len(slopes) == 1:

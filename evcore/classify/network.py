@@ -17,7 +17,8 @@ from evcore.belief.focal import singletons_and_frame
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
-from evcore.classify._training import N_FOLDS, best_by_folds, minimise
+from evcore.classify._folds import N_FOLDS
+from evcore.classify._training import best_by_folds, minimise
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
@@ -61,7 +62,7 @@ class EvidentialNetwork(EvidentialClassifier):
             # A fold holds fewer rows, so it may have room for fewer prototypes.
             room = max(1, min(n_prototypes, count_distinct(X, len(X)) - len(X) // N_FOLDS - 1))
             trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs)
-            self.penalty_ = best_by_folds(trial, "penalty", PENALTY_CANDIDATES, X, labels)
+            self.penalty_ = best_by_folds(trial, "penalty", PENALTY_CANDIDATES, X, labels, self._groups)
         else:
             self.penalty_ = check_number("penalty", self.penalty, 0)
 

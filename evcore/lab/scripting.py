@@ -29,6 +29,18 @@ from evcore.lab.tasks import CLASSIFY, CLUSTER
 from evcore.lab.views.curves import POSITIVE, roc_table
 from evcore.lab.views.scores import confusion_table
 
+_NEEDS_A_LOSS_RULE = 'It needs a rule that uses losses, such as decide="pignistic".'
+_NEEDS_COVERAGE = 'It needs decide="coverage", which CalibratedFusion has.'
+_NEEDS = {
+    "coverage": _NEEDS_COVERAGE,
+    "by_class": _NEEDS_COVERAGE,
+    "pessimism": 'It needs decide="hurwicz".',
+    "reject_cost": f"{_NEEDS_A_LOSS_RULE} Add reject=True.",
+    "unknown_cost": f"{_NEEDS_A_LOSS_RULE} Add unknown=True.",
+    "group": 'It needs test="folds" or test="holdout".',
+    "names": "Rename the classes in the table.",
+}
+
 
 def _set_up(data: Prepared, settings: Mapping[str, Any]) -> Setup:
     """Where a link has a position, Python has the name of the group's column or of the positive class."""
@@ -131,5 +143,8 @@ def evaluate(estimator: Any, data: Prepared, **settings: Any) -> Evaluation:
     Classification.require_usable(data)
     result = CLASSIFY.result(setup, estimator, otherwise=ORDINARY)
     assert isinstance(result, Classification)
-    _require_usable(result, [*CLASSIFY.result_controls, POSITIVE], "evaluate")
+    controls = [*CLASSIFY.result_controls, POSITIVE]
+    _require_usable(result, controls, "evaluate")
+    if idle := unknown_keys(result.given, result.in_force(controls)):
+        raise InputError(f"“{idle[0]}” would have no effect. {_NEEDS.get(idle[0], _NEEDS_A_LOSS_RULE)}")
     return Evaluation(result)

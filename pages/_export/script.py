@@ -124,7 +124,8 @@ def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
 def script(result: Result[Any], with_rows: bool = True) -> str:
     imports: dict[str, set[str]] = defaultdict(set)
     model = f"model = {_code(result.model, imports)}"
-    row_data = "".join(f", {argument}" for argument in _keywords(result.row_data))
+    keywords = _keywords(result.method.row_data(result, result.training_rows))
+    row_data = "".join(f", {argument}" for argument in keywords)
     libraries = [
         f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())
     ]

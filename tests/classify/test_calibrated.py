@@ -171,3 +171,11 @@ def test_the_penalty_is_large_on_noise_and_small_on_a_clear_signal():
     noise = np.random.default_rng(0).normal(size=(150, 30))
     assert EvidentialLogistic(ridge="cv").fit(noise, Y[:150]).ridge_ >= 200
     assert EvidentialLogistic(ridge="cv").fit(X[:150], X[:150].argmax(axis=1)).ridge_ <= 0.2
+
+
+def test_a_member_without_probabilities_is_calibrated_by_its_margins():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(400, 2))
+    model = CalibratedFusion([LinearSVC()]).fit(rows, rng.random(400) < 1 / (1 + np.exp(-2 * rows[:, 0])))
+    shares = model.predict_proba([[-1, 0], [0.2, 0], [1, 0]])[:, 1]
+    np.testing.assert_allclose(shares, 1 / (1 + np.exp([2, -0.4, -2])), atol=0.08)

@@ -171,7 +171,7 @@ def test_the_trust_line_tells_too_sure_from_calibrated():
 def test_a_moved_setting_shows_its_cost():
     assert trust.cost_of_settings(heart()) is None
     before, after = (f"{each.scores.log_loss.value:.3f}" for each in (heart(), heart(alpha=0.95)))
-    assert f"log loss from {before} to {after}" in trust.cost_of_settings(heart(alpha=0.95))
+    assert f"log loss goes from {before} to {after}" in trust.cost_of_settings(heart(alpha=0.95))
 
 
 def test_combined_is_offered_only_when_clearly_better():
@@ -230,3 +230,29 @@ def test_a_high_conflict_is_ranked_against_the_other_rows():
     assert np.median(conflicts) > 0.5
     assert "is not unusual in this table" in result.picture(view="explain", row=int(middling)).sentence
     assert "disagree more than in 99% of rows" in result.picture(view="explain", row=int(highest)).sentence
+
+
+def test_evaluate_refuses_a_setting_that_the_rule_would_ignore():
+    data = evcore.prepare(noise(), target="outcome")
+    for setting, remedy in (({"loss": [[0, 5], [1, 0]]}, "pignistic"), ({"coverage": 0.99}, '"coverage"')):
+        with pytest.raises(evcore.InputError, match=f"no effect.*{remedy}"):
+            evcore.evaluate(evcore.EKNN(), data, **setting)
+
+
+def test_a_category_of_noise_is_not_credited_with_the_base_rate():
+    table = noise(600, 1).assign(ward=list("abcdefghij") * 60)
+    table["outcome"] = np.where(table.x0 + np.random.default_rng(1).normal(size=600) > 2, "ill", "well")
+    link = {"method": "logistic", "target": "c2", "view": "explain", "row": int(table.x0.idxmin()) + 1}
+    assert "Most in favour of well: x0" in from_link("classify", link, uploaded(table)).picture().sentence
+
+
+def test_rows_without_evidence_state_no_confidence():
+    result = from_link("classify", {"data": "iris", "k": 3, "gamma": 1000})
+    held = result.scores.held
+    assert 0 < result.scores.reliability.rows.sum() == (~held.blank).sum() < 150
+    assert "Where it has evidence" in trust.trust_line(result)
+
+
+def test_sensitivity_names_the_rows_that_it_leaves_out():
+    result = from_link("classify", {"data": "heart", "view": "roc"})
+    assert result.picture().sentence.startswith(f"Among the {result.scores.acts.decided.sum()} rows")

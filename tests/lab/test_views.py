@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from evcore import EKNN, InputError
-from evcore.classify._training import folds
+from evcore.classify._folds import folds
 from evcore.lab.charts.figure import portable, with_slider
 from evcore.lab.results.decisions import DECISION_RULES
 from evcore.lab.results.evaluation import Trial

@@ -47,6 +47,7 @@ LINKS = [(task, {"method": key}) for task in TASKS for key in TASKS[task].method
     ),
     ("cluster", {"by_share": True, "view": "compare", "pinned": "method=evclus&c=2"}),
     ("cluster", {"view": "sweep"}),
+    ("classify", {"group": "c2"}),
 ]
 
 
@@ -58,6 +59,7 @@ def awkward(task, link=None):
 def test_script_and_saved_file_give_the_numbers_and_figure_on_screen(task, link, tmp_path):
     (tmp_path / "my data.csv").write_bytes(CONTENT)
     result = awkward(task, link)
+    assert result.problems() == []
     assert_script_reproduces(result, tmp_path)
     assert_saved_file_reopens(result)
 

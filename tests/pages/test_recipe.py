@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from evcore.classify._training import folds
+from evcore.classify._folds import folds
 from evcore.lab.results.trust import trust_line
 from evcore.lab.tasks import CLASSIFIERS, CLUSTERERS, TASKS, from_link
 from pages._controls import CONTROLS

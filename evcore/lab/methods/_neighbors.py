@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
 from evcore._cache import remembered
+from evcore._types import Array
 from evcore.belief.combination import combine
 from evcore.belief.weights import Interval
 from evcore.classify._eknn_tuning import Tuning, best_tuning
@@ -20,7 +21,7 @@ from evcore.lab.results.card import BOUNDS_TITLE, most_plausible_few
 from evcore.lab.results.case import CASE_CONTROLS, case_of
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.evaluation import Trial
-from evcore.lab.results.folds import training_labels
+from evcore.lab.results.folds import Design, training_labels
 from evcore.lab.results.method import VOTER, Sweep, counts_up_to
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
 from evcore.lab.results.view import Picture, View
@@ -31,9 +32,13 @@ from evcore.lab.views.drawing import MAX_STEPS, beside, data_dots
 from evcore.lab.views.scores import badness, evaluation_view, trial_notes
 
 
+def suggested(setup: Setup) -> Tuning:
+    return _tuning(setup.data, Design.of(setup).training_groups)
+
+
 @remembered
-def suggested(data: Prepared) -> Tuning:
-    return best_tuning(data.X_train, training_labels(data)[data.labelled])
+def _tuning(data: Prepared, groups: Array | None) -> Tuning:
+    return best_tuning(data.X_train, training_labels(data)[data.labelled], groups)
 
 
 def lecture_k(setup: Setup) -> int:
@@ -51,7 +56,7 @@ K = Whole(
     "k",
     "Neighbours (K)",
     "How many of the nearest rows are heard as witnesses.",
-    default=lambda setup: suggested(setup.data).n_neighbors,
+    default=lambda setup: suggested(setup).n_neighbors,
     low=1,
     high=lambda setup: max(2, min(50, setup.n_labelled)),
     allowed=(1, 10_000),

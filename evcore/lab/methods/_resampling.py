@@ -17,7 +17,7 @@ from evcore.lab.charts.style import IGNORANCE, colour, faded
 from evcore.lab.methods._weights import witness_kind
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.evaluation import probabilities_of
-from evcore.lab.results.folds import training_labels
+from evcore.lab.results.folds import Design, training_labels
 from evcore.lab.results.view import Picture, View
 from evcore.lab.settings.common import SEED
 from evcore.lab.settings.controls import Choice
@@ -53,16 +53,21 @@ ALONG = Choice(
 
 
 @remembered
-def _refitted(estimator: Any, data: Prepared, seed: int) -> list[Any]:
-    """Rows are drawn within each likeliest class, so that none goes missing."""
+def _refitted(estimator: Any, data: Prepared, groups: Array | None, seed: int) -> list[Any]:
+    """Rows, or whole groups, are drawn within each likeliest class, so that none goes missing."""
     labels = training_labels(data)[data.labelled]
-    strata = labels.contour().argmax(axis=1)
-    members = [np.flatnonzero(strata == k) for k in np.unique(strata)]
     X = data.X_train
+    units = np.arange(len(X)) if groups is None else groups
+    classes = labels.contour().argmax(axis=1)
+    # A group of several classes counts under its rarest.
+    rarest_first = np.argsort(np.bincount(classes)[classes], kind="stable")
+    strata = classes[rarest_first][np.unique(units[rarest_first], return_index=True)[1]]
+    members = [np.flatnonzero(strata == k) for k in np.unique(strata)]
     rng = np.random.default_rng(seed)
     models = []
     for number in range(N_RESAMPLES):
-        rows = np.concatenate([rng.choice(each, len(each)) for each in members])
+        drawn = np.concatenate([rng.choice(each, len(each)) for each in members])
+        rows = np.repeat(np.arange(len(X)), np.bincount(drawn, minlength=len(strata))[units])
         with part_of("Refitting on resampled rows", number, N_RESAMPLES):
             models.append(fit_on_labels(estimator, X[rows], labels[rows]))
     return models
@@ -82,7 +87,8 @@ def _resampled(result: Classification[Any]) -> Picture:
     if estimator.ridge is not None:
         # A row drawn twice would sit on both sides of a fold, and make any penalty look needless.
         estimator.set_params(ridge=result.model.ridge_)
-    curves = [model.predict_proba(cases)[:, k] for model in _refitted(estimator, result.data, result[SEED])]
+    models = _refitted(estimator, result.data, Design.of(result).training_groups, result[SEED])
+    curves = [model.predict_proba(cases)[:, k] for model in models]
     low, high = np.quantile(curves, _BAND, axis=0)
     interval = result.model.predict_interval(cases)
     belief, plausibility = interval.belief[:, k], interval.plausibility[:, k]
@@ -100,7 +106,7 @@ def _resampled(result: Classification[Any]) -> Picture:
         panels.axis("x", name)
     sentence = (
         f"Refitted on {N_RESAMPLES} resamples, the probability of “{result.titles[k]}” moves within a band "
-        f"up to {(high - low).max():.0%} wide. Four times the rows would about halve it."
+        f"up to {(high - low).max():.0%} wide. Four times the data would about halve it."
     )
     return Picture(panels.spec(), sentence, ("The other features are at their typical values.",))
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 from evcore._types import Array
 from evcore.classify.logistic import EvidentialLogistic
 from evcore.data.preparation import Prepared
-from evcore.lab.results.hearing import Hearing
+from evcore.lab.results.hearing import BASE_RATE, Hearing
 from evcore.lab.results.wording import cell
 
 
@@ -46,10 +46,18 @@ def witness_names(model: EvidentialLogistic, hearing: Hearing) -> list[str]:
 
 
 def by_feature(model: EvidentialLogistic, hearing: Hearing) -> tuple[list[str], Array]:
-    """Each witness's weight for the best class against the runner-up. They add up to the log odds."""
-    weights = model.weights_of_evidence(hearing.X)[1][0]
+    """The base rate's weight for the best class against the runner-up, then what each witness adds to it.
+
+    They add up to the log odds.
+    """
+    shared = model.weights_of_evidence(hearing.X)[1][0]
+    weights = np.vstack([model.base_weights_, shared - model.base_weights_ / len(shared)])
     if weights.shape[1] == 1:
         weights = np.column_stack([np.zeros(len(weights)), weights])
     best, rival = weights[:, hearing.finalists()].T
-    totals = pd.Series(best - rival).groupby(np.array(witness_names(model, hearing)), sort=False).sum()
+    totals = (
+        pd.Series(best - rival)
+        .groupby(np.array([BASE_RATE, *witness_names(model, hearing)]), sort=False)
+        .sum()
+    )
     return totals.index.tolist(), totals.to_numpy()

@@ -76,7 +76,7 @@ ALPHA = Number(
     "alpha",
     "Greatest trust (α)",
     "How far a neighbour is trusted when it lies exactly on the case.",
-    default=lambda setup: suggested(setup.data).alpha,
+    default=lambda setup: suggested(setup).alpha,
     low=0.05,
     high=1.0,
     step=0.01,
@@ -91,7 +91,7 @@ GAMMA_MODE = Choice(
 )
 GAMMA = replace(
     _gamma_slider("gamma", "Fading with distance (γ)", _shared_gamma, "shared"),
-    default=lambda setup: suggested(setup.data).gamma,
+    default=lambda setup: suggested(setup).gamma,
 )
 CLASS_GAMMAS = Family(
     key="gamma<class>",

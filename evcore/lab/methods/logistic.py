@@ -26,7 +26,7 @@ from evcore.lab.inputs.setup import Setup
 from evcore.lab.methods._resampling import A_FEATURE, RESAMPLED_BAND, cases_along, feature_options
 from evcore.lab.methods._weights import by_feature, origins, steps_of, witness_kind, witness_names
 from evcore.lab.results.classification import Classification
-from evcore.lab.results.folds import training_labels
+from evcore.lab.results.folds import Design, training_labels
 from evcore.lab.results.hearing import Hearing, Waterfall
 from evcore.lab.results.method import ClassifyingMethod
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
@@ -140,14 +140,14 @@ def _regression(setup: Setup, ridge: float) -> Pipeline:
 
 
 @remembered
-def _cross_validated_ridge(regression: Pipeline, data: Prepared) -> float:
-    return chosen_ridge(regression, data.X_train, training_labels(data)[data.labelled])
+def _cross_validated_ridge(regression: Pipeline, data: Prepared, groups: Array | None) -> float:
+    return chosen_ridge(regression, data.X_train, training_labels(data)[data.labelled], groups)
 
 
 def _suggested_ridge(setup: Setup) -> float:
     if setup[BASIS] == "perceptron":
         return _PERCEPTRON_RIDGE
-    return _cross_validated_ridge(_regression(setup, 1.0), setup.data)
+    return _cross_validated_ridge(_regression(setup, 1.0), setup.data, Design.of(setup).training_groups)
 
 
 def _has_units(result: Logistic) -> bool:
@@ -297,8 +297,8 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     fills_subsets = True
     gives_probability = True
     case_remark = (
-        "Each piece also carries an equal share of how common the classes are, so a feature that says "
-        "nothing itself still leans a little towards the commoner class."
+        "The waterfall shows the base rate apart. In the masses it is shared out among the features, so one "
+        "that says nothing itself still leans towards the commoner class."
     )
 
     def build(self, setup: Setup) -> EvidentialLogistic:

@@ -11,8 +11,9 @@ from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
 from evcore.errors import InputError
 from evcore.lab.results.case import Case
-from evcore.lab.results.decisions import DECIDE
+from evcore.lab.results.decisions import DECIDE, uses_a_loss
 from evcore.lab.results.evaluation import HeldOut, probabilities_of
+from evcore.lab.results.hearing import BASE_RATE
 from evcore.lab.results.scores import band_name, confidence_bins
 from evcore.lab.results.verdicts import NO_EVIDENCE, NO_EVIDENCE_NAME
 from evcore.lab.results.wording import joined, percent, sentences
@@ -58,8 +59,10 @@ def case_sentence(
     except InputError:
         held = None
     best = int(interval.plausibility[0].argmax())
+    is_overruled = uses_a_loss(result) and verdicts.members[0].any() and not verdicts.members[0, best]
     return sentences(
         decision,
+        "Here that rule goes against the most plausible class." if is_overruled else "",
         _classes_kept([result.titles[k] for k in np.flatnonzero(kept)]),
         _support(result, best, interval),
         _track_record(held, case, interval),
@@ -93,13 +96,13 @@ def _track_record(held: HeldOut | None, case: Case, interval: Interval) -> str:
     if held is None:
         return "No held-out rows were available to test such a claim."
     band = confidence_bins(probabilities_of(interval).max(axis=1))[0]
-    alike = (confidence_bins(held.confidence) == band) & (held.rows != case.origin)
+    alike = (confidence_bins(held.confidence) == band) & ~held.blank & (held.rows != case.origin)
     this_sure = f"this sure (a confidence of {band_name(band)})"
     if not alike.any():
         return f"No other held-out row was {this_sure}, so such a claim is untested."
     right = held.best_is_right[alike]
     count = f"{right.sum():,} in {len(right):,}"
-    return f"Of held-out rows {this_sure}, {count} were right ({percent(right.mean())})."
+    return f"Of held-out rows {this_sure}, the first choice was right for {count} ({percent(right.mean())})."
 
 
 def _doubts(held: HeldOut | None, interval: Interval) -> str:
@@ -124,7 +127,8 @@ def _strongest(result: Classification[Any], best: int, pieces: Pieces | None) ->
     if pieces is None or result.method.conflict_is_novelty:
         return ""
     if pieces.waterfalls:
-        names, lead = pieces.waterfalls[0].names, pieces.waterfalls[0].weights
+        names = pieces.waterfalls[0].names
+        lead = np.where(np.array(names) == BASE_RATE, 0, pieces.waterfalls[0].weights)
     else:
         assert pieces.masses is not None
         contour = pieces.masses.contour()

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from evcore._cache import cached_property, remembered
 from evcore._progress import part_of
@@ -93,6 +94,13 @@ class Classification(Result[C]):
     @property
     def training_rows(self) -> Array:
         return np.flatnonzero(self.data.labelled)
+
+    @cached_property
+    def row_data(self) -> dict[str, Any]:
+        own = self.method.row_data(self, self.training_rows)
+        groups = Design.of(self).training_groups
+        takes_groups = groups is not None and has_fit_parameter(self.model, "groups")
+        return own | {"groups": groups} if takes_groups else own
 
     @property
     def usual_titles(self) -> dict[str, str]:
@@ -185,7 +193,8 @@ class Classification(Result[C]):
 
     def record_columns(self, positions: Array, prediction: Prediction) -> dict[str, Array]:
         truth = self.data.codes[positions]
-        verdict = np.where(self.misjudged(positions, prediction), "yes", "no")
+        acts = acts_of(self, prediction)
+        verdict = np.select([~acts.wrong(truth), acts.undecided], ["no", "undecided, leaning wrong"], "yes")
         is_held_out = self._fold_of_row[positions] >= 0
         return {
             "recorded class": np.array([*self.titles, ""], dtype=object)[truth],
@@ -213,6 +222,8 @@ class Classification(Result[C]):
         return rule_note(self)
 
     def script_lines(self, row_data: str) -> list[str]:
+        if "groups" in self.row_data:
+            row_data += f", groups=data.table.frame[{Design.of(self).group!r}].iloc[data.rows[data.labelled]]"
         fit = f"model.fit(data.X_train, data.y_train{row_data})"
         reading = "masses = model.predict_mass" if self.lists_subsets else "interval = model.predict_interval"
         return [fit, f"{reading}(data.X)  # Flattering for the rows that it learnt from."]

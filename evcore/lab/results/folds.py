@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from evcore._cache import cached_property, digest, remembered
 from evcore._types import Array
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses
-from evcore.classify._training import N_FOLDS, folds
+from evcore.classify._folds import N_FOLDS, checked_groups, folds, group_numbers
 from evcore.data.encoding import Encoder
 from evcore.data.preparation import Prepared
 from evcore.data.roles import split_column
@@ -22,6 +21,9 @@ from evcore.lab.settings.controls import Choice, Control
 
 MAX_SCORED_ROWS = 5000
 MAX_LEARNT_ROWS = 50_000
+_FEWEST_GROUPS = 10
+_MOST_GROUPS_A_ROW = 0.6
+_MOST_MIXED = 0.05
 SCHEMES = {
     "folds": "Five-fold cross-validation",
     "holdout": "A third held out",
@@ -79,22 +81,48 @@ class Design:
         return digest(self.data, self.scheme, self.seed, self.group)
 
     def groups(self, rows: Array) -> Array | None:
-        """A number from 0 for each of these rows. One with a gap in the column is a group of its own."""
         if self.group is None:
             return None
-        numbers, named = pd.factorize(self.data.table.frame[self.group].iloc[self.data.rows[rows]])
-        gaps = numbers < 0
-        numbers[gaps] = len(named) + np.arange(gaps.sum())
-        return numbers
+        return group_numbers(self.data.table.frame[self.group].iloc[self.data.rows[rows]])
+
+    @property
+    def training_groups(self) -> Array | None:
+        """Those of all labelled rows, as a fit on them takes them."""
+        return checked_groups(self.groups(np.flatnonzero(self.data.labelled)), int(self.data.labelled.sum()))
+
+
+@remembered
+def likely_group(data: Prepared) -> str | None:
+    """A column, not in use, that looks like a patient's name: many values, repeated, each of one class."""
+    rows = _sample(np.flatnonzero(data.codes >= 0), MAX_SCORED_ROWS, 0)
+    # The columns behind soft labels settle the class too.
+    if len(rows) < _FEWEST_GROUPS or data.soft_labels is not None:
+        return None
+    codes = data.codes[rows]
+    n_in_minority = len(rows) - np.bincount(codes).max()
+    unused = data.table.frame.drop(columns=list(data.frame)).iloc[data.rows[rows]]
+    for name, column in unused.items():
+        groups = group_numbers(column)
+        n_groups = groups.max() + 1
+        if max(_FEWEST_GROUPS, 2 * len(data.classes)) <= n_groups <= _MOST_GROUPS_A_ROW * len(rows):
+            counts = np.zeros((n_groups, len(data.classes)))
+            np.add.at(counts, (groups, codes), 1)
+            if len(rows) - counts.max(axis=1).sum() < _MOST_MIXED * n_in_minority:
+                return str(name)
+    return None
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Positions among the usable rows. Filling and scaling are learnt again, without the test rows."""
+    """Positions among the usable rows. Filling and scaling are learnt again, without the test rows.
+
+    groups: those of the training rows.
+    """
 
     train: Array
     test: Array
     encoder: Encoder
+    groups: Array | None
     digest: str
 
 
@@ -114,16 +142,9 @@ def training_labels(data: Prepared, hard: bool = False) -> Masses:
 def _shared_out(design: Design, rows: Array, n_folds: int) -> list[Array]:
     strata = design.data.codes[rows] + 1
     groups = design.groups(rows)
-    if groups is None:
-        return folds(strata, n_folds, design.seed)
-    _, first_rows = np.unique(groups, return_index=True)
-    if len(first_rows) < 2:
+    if groups is not None and not groups.any():
         raise InputError(f"All rows have the same “{design.group}”. Keep another column together, or none.")
-    # Groups are dealt out class by class, so that each fold gets its share of a rare one.
-    shuffled = np.random.default_rng(design.seed).permutation(len(first_rows))
-    dealt = shuffled[np.argsort(strata[first_rows][shuffled], kind="stable")]
-    fold = np.argsort(dealt)[groups] % n_folds
-    return [fold == number for number in np.unique(fold)]
+    return folds(strata, n_folds, design.seed, groups)
 
 
 def _test_masks(design: Design, rows: Array) -> list[Array]:
@@ -146,7 +167,8 @@ def _fold(design: Design, others: Array, test: Array, telling: Array) -> Fold:
     others = _sample(others, MAX_LEARNT_ROWS, design.seed)
     train = others[telling[others]]
     encoder = Encoder(data.frame, others, data.encoder.scale) if len(others) else data.encoder
-    return Fold(train, test, encoder, digest(data, others, train, test))
+    groups = design.groups(train)
+    return Fold(train, test, encoder, groups, digest(data, others, train, test, groups))
 
 
 def _telling(data: Prepared, hard: bool) -> Array:

@@ -10,6 +10,9 @@ from evcore.data.preparation import Prepared
 from evcore.lab.results.case import Case
 from evcore.lab.results.judge import Judge
 
+# The step of a waterfall that is the same for every case.
+BASE_RATE = "an average row (base rate)"
+
 
 @dataclass(frozen=True)
 class Waterfall:

@@ -78,7 +78,7 @@ def judge_of(estimator: Any, data: Prepared, fold: Fold, hard: bool, row_data: d
     model = None
     if supported.sum() > 1:
         try:
-            model = fit_on_labels(estimator, X, labels, **row_data)
+            model = fit_on_labels(estimator, X, labels, fold.groups, **row_data)
         except UnsupportedClassError:
-            model = fit_on_labels(estimator, X, on_fewer_classes(labels, supported), **row_data)
+            model = fit_on_labels(estimator, X, on_fewer_classes(labels, supported), fold.groups, **row_data)
     return Judge(model, fold.train, fold.encoder, data.classes)

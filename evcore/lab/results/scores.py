@@ -102,8 +102,9 @@ class Scores:
         held = self.held
         bins = confidence_bins(held.confidence)
         lines = {}
-        for band in np.unique(bins):
-            inside = bins == band
+        # A row without evidence has no first choice, and so states no confidence.
+        for band in np.unique(bins[~held.blank]):
+            inside = (bins == band) & ~held.blank
             right = share_among(inside, held.best_is_right, held.groups)
             assert right is not None
             lines[band_name(band)] = (inside.sum(), held.confidence[inside].mean(), *right)

@@ -7,9 +7,10 @@ from sklearn.base import clone
 from evcore._cache import digest
 from evcore.errors import InputError
 from evcore.lab.results.classification import Classification
-from evcore.lab.results.decisions import uses_a_loss
-from evcore.lab.results.estimates import is_above_zero, mean
+from evcore.lab.results.decisions import COVERAGE, DECIDE, uses_a_loss
+from evcore.lab.results.estimates import is_above_zero, share_among
 from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.folds import GROUP, Design, likely_group
 from evcore.lab.results.result import Result
 from evcore.lab.results.scores import Scores
 from evcore.lab.results.wording import percent, sentences
@@ -44,6 +45,17 @@ def trust_line(result: Classification[Any]) -> str:
         calibration(scores),
         outcomes(result, scores),
         Trial(result).truth_note,
+        _unnoticed_groups(result),
+    )
+
+
+def _unnoticed_groups(result: Classification[Any]) -> str:
+    name = result.in_force([GROUP]) and not Design.of(result).group and likely_group(result.data)
+    if not name:
+        return ""
+    return (
+        f"Rows with the same “{name}” share their class. If they repeat one subject, these figures are too "
+        f"good: choose that column under “{GROUP.label}”."
     )
 
 
@@ -56,15 +68,18 @@ def _against_guessing(result: Classification[Any], scores: Scores) -> str:
 
 def calibration(scores: Scores) -> str:
     held = scores.held
-    stated = held.confidence.mean()
-    right = mean(held.best_is_right, held.groups)
+    right = share_among(~held.blank, held.best_is_right, held.groups)
+    if right is None:
+        return ""
+    stated = held.confidence[~held.blank].mean()
+    it = "Where it has evidence, it" if held.blank.any() else "It"
     facts = (
         f"it claims {percent(stated)} on average, and its first choice is right for {percent(right.value)}"
     )
     if stated > max(right.high, right.value + _SLIGHT):
-        return f"It is too sure of itself: {facts}."
+        return f"{it} is too sure of itself: {facts}."
     if stated < min(right.low, right.value - _SLIGHT):
-        return f"It is more often right than it says: {facts}."
+        return f"{it} is more often right than it says: {facts}."
     bands = scores.reliability
     gaps = (bands.stated - bands.right).abs()
     is_outside = (bands.stated > bands.high + _SLIGHT) | (bands.stated < bands.low - _SLIGHT)
@@ -75,7 +90,7 @@ def calibration(scores: Scores) -> str:
             f"Its confidence matches on average, but where it claims {percent(band.stated)} "
             f"it is right for {percent(band.right)}."
         )
-    return f"Its stated confidence, {percent(stated)} on average, is in line with how often it is right."
+    return f"{it} claims {percent(stated)} on average, in line with how often its first choice is right."
 
 
 def outcomes(result: Classification[Any], scores: Scores) -> str:
@@ -86,6 +101,8 @@ def outcomes(result: Classification[Any], scores: Scores) -> str:
         found.append(f"It leaves {n_undecided:,} undecided; there the most plausible class is scored.")
     if n_blank := acts.blank.sum():
         found.append(f"On {n_blank:,} it has no evidence, which counts as wrong.")
+    if result[DECIDE] == "coverage" and (covered := scores.figures["coverage"]).high < result[COVERAGE]:
+        found.append(f"Its sets hold the truth for only {covered.value:.1%}, which is less than was asked.")
     if uses_a_loss(result):
         found.append(
             f"It rejects {scores.rejected.value:.1%}, and its mean loss is {scores.mean_loss.value:.3f}."

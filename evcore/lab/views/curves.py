@@ -45,6 +45,8 @@ def _diagonal(name: str) -> dict[str, Any]:
 
 def _reliability(result: Classification[Any]) -> Picture:
     bands = result.scores.reliability
+    if bands.empty:
+        raise InputError("There are too few held-out rows with any evidence. Try other features or settings.")
     intervals = charts.error_bars(bands.right, bands.low, bands.high)
     points = charts.curve(bands.stated, bands.right, "held-out rows", error_y=intervals)
     panels = Panels(["How often it is right", "Rows at each confidence"])
@@ -76,6 +78,7 @@ def _roc(result: Classification[Any]) -> Picture:
     title = result.titles[positive]
     roc = roc_table(scores, positive)
     figures = scores.for_class(positive)
+    n_open = (~scores.acts.decided).sum()
     panels = Panels().add(_diagonal("guessing"))
     panels.add(charts.curve(1 - roc.specificity, roc.sensitivity, "every threshold", mode="lines"))
     panels.axis("x", "false alarms (1 − specificity)", **_SHARES).axis("y", "sensitivity", **_SHARES)
@@ -84,12 +87,18 @@ def _roc(result: Classification[Any]) -> Picture:
         found, cleared = figures["sensitivity"], figures["specificity"]
         dot: dict[str, Any] = {"mode": "markers", "marker": {"color": INK, "size": 12}}
         panels.add(charts.curve([1 - cleared.value], [found.value], "your rule", **dot))
+        n_decided = scores.acts.decided.sum()
+        subject = f"Among the {n_decided:,} rows that it gives one class, your" if n_open else "Your"
         sentence = (
-            f"Your rule finds {found.as_share()} of “{title}”, and clears {cleared.as_share()} of the others."
+            f"{subject} rule finds {found.as_share()} of “{title}”, "
+            f"and clears {cleared.as_share()} of the others."
         )
-    n_open = (~scores.acts.decided).sum()
+    n_missed = (~scores.acts.decided & (scores.held.truth == positive)).sum()
     notes = sentences(
-        f"The rule's figures leave out the {n_open:,} rows that it gives no single class." if n_open else "",
+        f"Rows without a single class: {n_open:,}, with {n_missed:,} of “{title}”. "
+        "The curve counts them; the rule's dot and figures do not."
+        if n_open
+        else "",
         f"Predictive values hold where “{title}” is as common as here: "
         f"{percent((scores.held.truth == positive).mean())} of rows.",
     )

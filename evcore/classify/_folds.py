@@ -1,0 +1,53 @@
+"""Which rows are held out together."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evcore._types import Array
+from evcore.errors import InputError
+
+N_FOLDS = 5
+
+
+def group_numbers(values: Any) -> Array:
+    """A number for each row, from 0 in order of appearance. A row with a gap is a group of its own."""
+    numbers, named = pd.factorize(pd.Series(values))
+    gaps = numbers < 0
+    numbers[gaps] = len(named) + np.arange(gaps.sum())
+    return pd.factorize(numbers)[0]
+
+
+def checked_groups(groups: Any, n_rows: int) -> Array | None:
+    """None also for a single group, which cannot be held out."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
+        raise InputError(f"groups must hold one value for each of the {n_rows} rows of X.", "groups")
+    numbers = group_numbers(groups)
+    return numbers if numbers.any() else None
+
+
+def folds(strata: Array, n_folds: int = N_FOLDS, seed: int = 0, groups: Array | None = None) -> list[Array]:
+    """Test masks that share out each stratum evenly. Without groups, a stratum of one row is in none."""
+    if groups is None:
+        fold = _dealt(strata, n_folds, seed)
+        fold[np.bincount(strata)[strata] == 1] = -1
+    else:
+        _, first_rows, of_row = np.unique(groups, return_index=True, return_inverse=True)
+        fold = _dealt(strata[first_rows], n_folds, seed)[of_row]
+    return [fold == number for number in np.unique(fold[fold >= 0])]
+
+
+def _dealt(strata: Array, n_folds: int, seed: int) -> Array:
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    fold = np.empty(len(strata), dtype=int)
+    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
+    return fold
+
+
+def usable_folds(support: Array, seed: int = 0, groups: Array | None = None) -> list[Array]:
+    """Folds by likeliest class, less any whose removal would leave a class without support."""
+    tests = folds(support.argmax(axis=1), N_FOLDS, seed, groups)
+    return [test for test in tests if (support[~test].any(axis=0) == support.any(axis=0)).all()]
