@@ -55,7 +55,7 @@ def _unnoticed_groups(result: Classification[Any]) -> str:
         return ""
     return (
         f"Rows with the same “{name}” share their class. If they repeat one subject, these figures are too "
-        f"good: choose that column under “{GROUP.label}”."
+        f"good: choose that column for “{GROUP.label}”, under Evaluate."
     )
 
 
