@@ -9,6 +9,8 @@ from evcore._types import Array
 from evcore.errors import InputError
 
 N_FOLDS = 5
+# A group that is most of the table would leave too little to learn from.
+_LARGEST_FOLD = 2 / 3
 
 
 def group_numbers(values: Any) -> Array:
@@ -50,4 +52,21 @@ def _dealt(strata: Array, n_folds: int, seed: int) -> Array:
 def usable_folds(support: Array, seed: int = 0, groups: Array | None = None) -> list[Array]:
     """Folds by likeliest class, less any whose removal would leave a class without support."""
     tests = folds(support.argmax(axis=1), N_FOLDS, seed, groups)
+    if groups is not None:
+        kept_in = _holds_a_whole_class(support, groups)
+        tests = [test & ~kept_in for test in tests]
+        tests = [test for test in tests if 0 < test.mean() <= _LARGEST_FOLD]
     return [test for test in tests if (support[~test].any(axis=0) == support.any(axis=0)).all()]
+
+
+def _holds_a_whole_class(support: Array, groups: Array) -> Array:
+    """Whether each row's group is the only one of some class."""
+    of_classes = [np.unique(groups[column > 0]) for column in support.T]
+    return np.isin(groups, [found[0] for found in of_classes if len(found) == 1])
+
+
+def rows_left_to_learn(support: Array, groups: Array | None) -> int:
+    """The fewest that a fit can count on when it is cross-validated."""
+    usual = len(support) * (N_FOLDS - 1) // N_FOLDS
+    tests = [] if groups is None else usable_folds(support, groups=groups)
+    return min([usual, *(int((~test).sum()) for test in tests)])

@@ -10,7 +10,7 @@ from evcore._types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
-from evcore.classify._folds import N_FOLDS
+from evcore.classify._folds import rows_left_to_learn
 from evcore.classify._training import best_by_folds
 from evcore.classify._witnesses import Witnesses
 from evcore.classify.base import Evidence, EvidentialClassifier
@@ -63,7 +63,8 @@ class NeighborClassifier(EvidentialClassifier):
 
     def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
         if is_word(n_neighbors, "cv"):
-            candidates = [k for k in K_CANDIDATES if k <= len(X) * (N_FOLDS - 1) // N_FOLDS]
+            room = rows_left_to_learn(class_support(labels), self._groups)
+            candidates = [k for k in K_CANDIDATES if k <= room]
             self.n_neighbors_ = best_by_folds(self, "n_neighbors", candidates, X, labels, self._groups)
         else:
             self.n_neighbors_ = check_count("n_neighbors", n_neighbors)

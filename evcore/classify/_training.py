@@ -165,8 +165,9 @@ def _margins(fitted: Any, X: Any, classes: Sequence[Hashable]) -> Array:
     margins = fitted.decision_function(X)
     if margins.ndim == 1:
         margins = np.column_stack([np.zeros(len(margins)), margins])
-    if margins.shape[1] != len(fitted.classes_):
-        raise InputError(f"{type(last_step(fitted)).__name__} must give one margin a class. Choose “ovr”.")
+    is_pairwise = getattr(last_step(fitted), "decision_function_shape", "") == "ovo" and margins.shape[1] > 2
+    if is_pairwise or margins.shape[1] != len(fitted.classes_):
+        raise InputError(f"{type(last_step(fitted)).__name__} needs decision_function_shape=“ovr”.")
     # A class that it never saw counts as its least likely one.
     return (margins - margins.min(axis=1, keepdims=True)) @ (fitted.classes_[:, None] == np.array(classes))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -106,6 +106,8 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
+    # With metadata routing, groups that are meant for a splitter come here only on request.
+    __metadata_request__fit: ClassVar = {"groups": False}
 
     def _fit(self, X: Array, labels: Masses) -> None:
         raise NotImplementedError

@@ -17,7 +17,7 @@ from evcore.belief.focal import singletons_and_frame
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
-from evcore.classify._folds import N_FOLDS
+from evcore.classify._folds import N_FOLDS, rows_left_to_learn
 from evcore.classify._training import best_by_folds, minimise
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
@@ -60,7 +60,9 @@ class EvidentialNetwork(EvidentialClassifier):
         n_prototypes = self._how_many(X)
         if is_word(self.penalty, "cv"):
             # A fold holds fewer rows, so it may have room for fewer prototypes.
-            room = max(1, min(n_prototypes, count_distinct(X, len(X)) - len(X) // N_FOLDS - 1))
+            n_left = rows_left_to_learn(class_support(labels), self._groups)
+            n_held_out = max(len(X) // N_FOLDS + 1, len(X) - n_left)
+            room = max(1, min(n_prototypes, count_distinct(X, len(X)) - n_held_out))
             trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs)
             self.penalty_ = best_by_folds(trial, "penalty", PENALTY_CANDIDATES, X, labels, self._groups)
         else:

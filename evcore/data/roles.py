@@ -65,7 +65,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
-def _is_whole(column: pd.Series) -> bool:
+def is_whole(column: pd.Series) -> bool:
     return is_numeric(column) and bool((column.dropna() % 1 == 0).all())
 
 
@@ -79,7 +79,7 @@ def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None
     if is_numeric(column):
         named = words[-1] in _IDENTIFIER_WORDS or (words[-1] in _COUNTER_WORDS and n_levels > n_rows / 3)
         counts_up = n_rows >= 10 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
-        if _is_whole(column) and (named or counts_up):
+        if is_whole(column) and (named or counts_up):
             return "an identifier"
     elif words[-1] in _IDENTIFIER_WORDS or (n_levels == n_rows and n_rows > 3):
         return "an identifier"
@@ -90,7 +90,7 @@ def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None
 
 def _class_column(frame: pd.DataFrame, levels: pd.Series, ignored: dict[str, str]) -> str | None:
     few = [name for name in frame if 1 <= levels[name] <= MAX_CATEGORIES and frame[name].dtype.kind != "M"]
-    repeating = [name for name in few if levels[name] <= min(10, len(frame) / 3) and _is_whole(frame[name])]
+    repeating = [name for name in few if levels[name] <= min(10, len(frame) / 3) and is_whole(frame[name])]
     text = [name for name in few if not is_numeric(frame[name])]
     named = [name for name in few if _CLASS_WORDS & set(_words(name)) and name in (*text, *repeating)]
     usable = [name for name in (*text, *repeating) if name not in ignored]

@@ -35,8 +35,8 @@ _NEEDS = {
     "coverage": _NEEDS_COVERAGE,
     "by_class": _NEEDS_COVERAGE,
     "pessimism": 'It needs decide="hurwicz".',
-    "reject_cost": f"{_NEEDS_A_LOSS_RULE} Add reject=True.",
-    "unknown_cost": f"{_NEEDS_A_LOSS_RULE} Add unknown=True.",
+    "reject_cost": "It needs reject=True, under a rule that uses losses.",
+    "unknown_cost": "It needs unknown=True, under a rule that uses losses.",
     "group": 'It needs test="folds" or test="holdout".',
     "names": "Rename the classes in the table.",
 }

@@ -6,14 +6,14 @@ from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import log_loss
 from sklearn.naive_bayes import GaussianNB
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from evcore import EKNN, CalibratedFusion, EvidentialLogistic, InputError, combine, progress
 from evcore.belief.labels import doubtful_expert, with_doubt
 from evcore.classify._conformal import Ranking
 from evcore.classify._eknn_tuning import _LeaveOneOut
 from evcore.classify._witnesses import Witnesses
-from tests.support import assert_gradient, assert_same, random_labels
+from tests.support import assert_gradient, assert_same, petals, random_labels
 
 
 def overlapping(n_rows, seed, shares=(1 / 3, 1 / 3, 1 / 3)):
@@ -179,3 +179,8 @@ def test_a_member_without_probabilities_is_calibrated_by_its_margins():
     model = CalibratedFusion([LinearSVC()]).fit(rows, rng.random(400) < 1 / (1 + np.exp(-2 * rows[:, 0])))
     shares = model.predict_proba([[-1, 0], [0.2, 0], [1, 0]])[:, 1]
     np.testing.assert_allclose(shares, 1 / (1 + np.exp([2, -0.4, -2])), atol=0.08)
+
+
+def test_margins_of_pairs_are_refused():
+    with pytest.raises(InputError, match="ovr"):
+        CalibratedFusion([SVC(decision_function_shape="ovo")]).fit(*petals())

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn import config_context
+from sklearn.model_selection import GroupKFold, cross_val_score
 
 import evcore
 from evcore.belief.labels import with_doubt
@@ -108,3 +110,31 @@ def test_every_method_copes_with_a_class_that_one_group_holds(method, store):
     link = {"method": method, "features": ["c3", "c4"], "target": "c5", "group": "c6"}
     held = from_link("classify", link, uploaded(table)).scores.held
     assert held.best_is_right[held.truth < 2].mean() > 0.85
+
+
+def test_routed_groups_go_to_the_splitter_alone():
+    X, y, groups = patients(30, 2)
+    expected = cross_val_score(evcore.EKNN(), X, y, cv=GroupKFold(3), groups=groups)
+    with config_context(enable_metadata_routing=True):
+        routed = cross_val_score(evcore.EKNN(), X, y, cv=GroupKFold(3), params={"groups": groups})
+    np.testing.assert_array_equal(routed, expected)
+
+
+@pytest.mark.parametrize("n_in_small_site", [4, 22])
+def test_sites_of_uneven_size_leave_enough_to_learn_from(n_in_small_site):
+    X, y, _ = patients(60, 1)
+    for model in (evcore.EKNN("cv"), evcore.EvidentialFusion(), evcore.EvidentialNetwork(25, "cv", 20)):
+        model.fit(X, y, groups=np.arange(60) < n_in_small_site)
+        np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+
+
+def test_rare_classes_of_one_patient_each_do_not_switch_calibration_off():
+    groups = np.repeat(np.arange(105), 3)
+    y = np.r_[np.arange(100) % 2, 2:7][groups]
+    X = np.random.default_rng(0).normal(size=(315, 2)) + 4 * np.c_[y % 3, y // 3]
+    assert evcore.CalibratedFusion().fit(X, y, groups=groups).predict_set(X).sum(axis=1).mean() < 1.2
+
+
+def test_a_telling_measurement_is_not_taken_for_a_patient():
+    link = {"features": ["c1", "c2"], "target": "c5"}
+    assert "the same" not in trust_line(from_link("classify", link, uploaded(dataset("iris").iloc[:100])))

@@ -11,7 +11,7 @@ from evcore.belief.masses import Masses
 from evcore.classify._folds import N_FOLDS, checked_groups, folds, group_numbers
 from evcore.data.encoding import Encoder
 from evcore.data.preparation import Prepared
-from evcore.data.roles import split_column
+from evcore.data.roles import is_numeric, is_whole, split_column
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import A_COLUMN
@@ -102,6 +102,8 @@ def likely_group(data: Prepared) -> str | None:
     n_in_minority = len(rows) - np.bincount(codes).max()
     unused = data.table.frame.drop(columns=list(data.frame)).iloc[data.rows[rows]]
     for name, column in unused.items():
+        if is_numeric(column) and not is_whole(column):
+            continue
         groups = group_numbers(column)
         n_groups = groups.max() + 1
         if max(_FEWEST_GROUPS, 2 * len(data.classes)) <= n_groups <= _MOST_GROUPS_A_ROW * len(rows):
