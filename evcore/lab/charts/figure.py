@@ -111,7 +111,7 @@ class Panels:
     ) -> "Panels":
         """Label positions 0, 1, … with names, so that none is mistaken for a number or a date."""
         ends = [-0.5, len(names) - 0.5]
-        ticks = {"tickvals": list(range(len(names))), "ticktext": [short(name, 28) for name in names]}
+        ticks = {"tickvals": list(range(len(names))), "ticktext": [short(name, 32) for name in names]}
         shape = {"range": ends if which == "x" else ends[::-1], "automargin": True, "showgrid": False}
         return self.axis(which, title, panel, **ticks, **shape)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from evcore.lab.results.classification import Classification
 
 DECISION_RULES = {
-    "dominance": "Keep every class not ruled out",
+    "dominance": "Classes not ruled out",
     "coverage": "Sets of a chosen coverage",
     "plausibility": "Most plausible class",
     "pignistic": "Least average loss (pignistic)",

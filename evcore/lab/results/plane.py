@@ -246,7 +246,7 @@ def _principal_plane(data: Prepared) -> Plane:
     statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
     if categories := _held_categories(data, columns):
         statement += f" It leaves out the text features; a map is for {categories}."
-    titles = ("first principal direction", "second principal direction")
+    titles = ("principal axis 1", "principal axis 2")
     return Plane(data, xy, titles, f"{statement} {_OWN_RESULT}", origin, basis)
 
 

@@ -40,7 +40,7 @@ def trust_line(result: Classification[Any]) -> str:
         return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
     n_rows = len(scores.wrong)
     return sentences(
-        f"{subject}: wrong for {scores.error.as_share()} of {n_rows:,} held-out rows.",
+        f"{subject}: wrong for {scores.error.as_share()} of {n_rows:,} rows that it did not learn from.",
         _against_guessing(result, scores),
         calibration(scores),
         outcomes(result, scores),
@@ -74,7 +74,7 @@ def calibration(scores: Scores) -> str:
     stated = held.confidence[~held.blank].mean()
     it = "Where it has evidence, it" if held.blank.any() else "It"
     facts = (
-        f"it claims {percent(stated)} on average, and its first choice is right for {percent(right.value)}"
+        f"it is {percent(stated)} sure on average, and its first choice is right for {percent(right.value)}"
     )
     if stated > max(right.high, right.value + _SLIGHT):
         return f"{it} is too sure of itself: {facts}."
@@ -87,10 +87,10 @@ def calibration(scores: Scores) -> str:
     if len(off):
         band = bands.loc[off.idxmax()]
         return (
-            f"Its confidence matches on average, but where it claims {percent(band.stated)} "
+            f"Its confidence matches on average, but where it is {percent(band.stated)} sure, "
             f"it is right for {percent(band.right)}."
         )
-    return f"{it} claims {percent(stated)} on average, in line with how often its first choice is right."
+    return f"{it} is {percent(stated)} sure on average, in line with how often its first choice is right."
 
 
 def outcomes(result: Classification[Any], scores: Scores) -> str:

@@ -24,6 +24,8 @@ from evcore.lab.views.drawing import clickable, data_dots, has_features
 
 MAX_MAPS = 9
 _OVERVIEW_CLASSES = 7
+# A map that stays under this looks empty, so it says why.
+_FAINTEST = 0.05
 _SHADING = "The stronger the colour, the nearer the value is to 1. Markers are the rows of the data."
 _OPENINGS = {"mass": "Mass on", "belief": "Belief in", "plausibility": "Plausibility of"}
 
@@ -62,7 +64,10 @@ def shaded_maps(result: Result[Any], layers: Sequence[Layer], sentence: str, not
     dots, thinned = data_dots(plane, result)
     panels = plane.panels([each.title for each in layers])
     for panel, each in enumerate(layers):
-        panels.add([maps.shading(xs, ys, each.read(found), each.tint, each.title), *dots], panel)
+        values = each.read(found)
+        panels.add([maps.shading(xs, ys, values, each.tint, each.title), *dots], panel)
+        if values.max() < _FAINTEST:
+            panels.note(f"below {_FAINTEST} on this plane", 0.5, 0.06, panel, relative=True)
     panels.add(maps.shading_key(layers[0].tint if len(layers) == 1 else IGNORANCE))
     return clickable(result, plane, panels, sentence, note, thinned)
 
@@ -159,9 +164,10 @@ def _subset_view(kind: str, choice: Choices, sentence: str) -> View:
 def _overview(result: Result[Any]) -> Picture:
     singles = list(np.eye(len(result.titles), dtype=bool)[:_OVERVIEW_CLASSES])
     layers = [*(layer(result, "mass", members) for members in singles), IGNORANCE_LAYER]
+    sentence = "A class's colour marks evidence for it, and grey marks too little evidence."
     if len(layers) != 4:  # Four maps fill the screen.
         layers.append(CONFLICT_LAYER)
-    sentence = "Colour marks evidence for a class, and grey marks too little evidence."
+        sentence += " The last map marks evidence that disagrees."
     return shaded_maps(result, layers, sentence, _left_out_note(result, singles, "Mass"))
 
 
