@@ -1,5 +1,6 @@
 """The app's settings, pictures and scores, for scripts and notebooks."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -61,9 +62,12 @@ def _set_up(data: Prepared, settings: Mapping[str, Any]) -> Setup:
 def _require_usable(settings: Settings, controls: Sequence[Declared], owner: str) -> None:
     unknown = unknown_keys(settings.given, controls)
     problems = [f"{owner} has no setting “{key}”." for key in unknown]
-    problems += settings.review(controls).unusable.values()
+    review = settings.review(controls)
+    problems += review.unusable.values()
     if problems:
         raise InputError(" ".join(problems))
+    for note in review.orphaned:
+        warnings.warn(note, stacklevel=4)
 
 
 @remembering()

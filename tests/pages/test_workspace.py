@@ -347,3 +347,9 @@ def test_settings_that_a_like_table_takes_over_are_announced_and_can_be_cleared(
     user = named_customers(visit).go("/data").upload(FAULTS / "customers_by_age.csv")
     assert "takes over those settings" in user.messages
     assert user.press("Reset this table's settings").go("/cluster")["Clusters (c)"] == 3
+
+
+def test_a_name_for_no_cluster_is_reported_once_and_the_others_stand(visit):
+    user = visit("/cluster?data=iris&names=9:Lost&names=2:Kept")
+    assert "“9:Lost” matches nothing" in user.messages and "Kept" in str(user.picture)
+    assert "matches nothing" not in user.view("mass").messages

@@ -54,6 +54,10 @@ class Control(Generic[T]):
     def check_form(self, texts: Texts) -> None:
         """Refuse what no data or other setting could make usable."""
 
+    def strays(self, texts: Texts, settings: Any) -> Texts:
+        """The parts of a usable value that apply to nothing here."""
+        return ()
+
     def describe(self, value: T, settings: Any) -> str:
         """The value for a reader; blank if it is not worth listing."""
         return ", ".join(encode(value))
@@ -204,6 +208,10 @@ class Names(Listing[Mapping[str, str]]):
                 words = text.removeprefix(f"{key}:").split()
                 names[key] = " ".join(words)[:_LONGEST_NAME]
         return names
+
+    def strays(self, texts: Texts, settings: Any) -> Texts:
+        openings = tuple(f"{key}:" for key in current(self.default, settings))
+        return tuple(text for text in texts if text and not text.startswith(openings))
 
     def describe(self, value: Mapping[str, str], settings: Any) -> str:
         usual = current(self.default, settings)

@@ -103,8 +103,15 @@ class Settings:
                 )
             if texts is None:
                 continue
+            is_in_force = is_usable and current(control.when, self)
+            if is_in_force and (strays := control.strays(texts, self)):
+                shown = ", ".join(strays)[:_QUOTED_CHARACTERS]
+                review.orphaned.append(f"“{shown}” matches nothing under “{control.label}”, and is not used.")
+                texts = tuple(text for text in texts if text not in strays)
+                if not texts:
+                    continue
             try:
-                if is_usable and current(control.when, self):
+                if is_in_force:
                     control.parse(texts, self)
                 else:
                     control.check_form(texts)
