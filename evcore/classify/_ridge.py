@@ -17,7 +17,7 @@ from evcore._progress import part_of
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
-from evcore.classify._folds import usable_folds
+from evcore.classify._folds import group_folds, usable_folds
 from evcore.classify._training import minimise, spread_sample
 from evcore.limits import require_memory
 
@@ -95,8 +95,7 @@ def _best_ridge(features: Array, labels: Masses, groups: Array | None) -> float:
     rows = spread_sample(features, _MAX_ROWS)
     support = class_support(labels[rows])
     support = support[:, support.any(axis=0)]
-    of_groups = [] if groups is None else usable_folds(support, groups=groups[rows])
-    tests = of_groups or usable_folds(support)
+    tests = group_folds(support, None if groups is None else groups[rows]) or usable_folds(support)
     if not tests:
         return _WITHOUT_FOLDS
     folds = _Folds(features[rows], support, tests)

@@ -19,7 +19,7 @@ from evcore._progress import report
 from evcore._types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
-from evcore.classify._folds import N_FOLDS, folds, usable_folds
+from evcore.classify._folds import N_FOLDS, folds, group_folds
 from evcore.classify._frames import take
 from evcore.classify._reporting import reporting
 from evcore.classify.base import EvidentialClassifier
@@ -191,7 +191,7 @@ def out_of_fold_error(
 ) -> float:
     """The share of the labels' support that cross-validated predictions miss."""
     support = class_support(labels)
-    of_groups = [] if groups is None else usable_folds(support, groups=groups)
+    of_groups = group_folds(support, groups)
     tests = of_groups or folds(support.argmax(axis=1))
     judged = support[np.any(of_groups, axis=0)] if of_groups else support
     misses = run_each(partial(_fold_misses, estimator, X, labels), tests, n_jobs, "Cross-validating")

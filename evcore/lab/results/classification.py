@@ -193,8 +193,8 @@ class Classification(Result[C]):
 
     def record_columns(self, positions: Array, prediction: Prediction) -> dict[str, Array]:
         truth = self.data.codes[positions]
-        acts = acts_of(self, prediction)
-        verdict = np.select([~acts.wrong(truth), acts.undecided], ["no", "undecided, leaning wrong"], "yes")
+        how = np.where(acts_of(self, prediction).undecided, "undecided, leaning wrong", "yes")
+        verdict = np.where(self.misjudged(positions, prediction), how, "no")
         is_held_out = self._fold_of_row[positions] >= 0
         return {
             "recorded class": np.array([*self.titles, ""], dtype=object)[truth],
