@@ -4,7 +4,18 @@ import os
 import sys
 from importlib import import_module
 
-SECTIONS = ("trust", "fits", "peers", "scale", "reading", "paint", "classroom", "uploads", "replicas")
+SECTIONS = (
+    "trust",
+    "groups",
+    "fits",
+    "peers",
+    "scale",
+    "reading",
+    "paint",
+    "classroom",
+    "uploads",
+    "replicas",
+)
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"There is no benchmark {unknown.pop()!r}. Choose among: {', '.join(SECTIONS)}.")

@@ -9,12 +9,13 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.timing import Row, duration, four
-from evcore import EVCLUS
+from evcore import EVCLUS, prepare, suggest
 from evcore._types import Array
 from evcore.data.examples import BRAIN_IMAGES, FOLDER
 from evcore.data.images import read_images
@@ -33,6 +34,18 @@ def _cluster(make: Callable[[], tuple[Array, Array]], n_clusters: int) -> tuple[
     EVCLUS(2).fit(four(50)[0])
     start = time.perf_counter()
     model = EVCLUS(n_clusters).fit(points)
+    return (
+        time.perf_counter() - start,
+        f", adjusted Rand index {adjusted_rand_score(truth, model.labels_):.3f}",
+    )
+
+
+def _as_opened(method: str) -> tuple[float, str]:
+    points, truth = four(100_000)
+    data = prepare(pd.DataFrame(points))
+    suggest(prepare(pd.DataFrame(points[:50])), method, c=2).fit(data.X[:50])
+    start = time.perf_counter()
+    model = suggest(data, method, c=4).fit(data.X)
     return (
         time.perf_counter() - start,
         f", adjusted Rand index {adjusted_rand_score(truth, model.labels_):.3f}",
@@ -73,6 +86,14 @@ def measure() -> Iterator[Row]:
                 "within 2 GB; index 0.9",
             )
             for p in (2, 10)
+        ),
+        *(
+            (
+                f"The same 100,000 points, by {method} as the app opens it",
+                partial(_as_opened, method),
+                "within 2 GB",
+            )
+            for method in ("ecm", "evclus", "mixture")
         ),
         ("ECM on a pair of 4-megapixel images", _segment, "works"),
     ]

@@ -35,7 +35,7 @@ _TARGETS = {
 }
 
 
-def _tables() -> dict[str, pd.DataFrame]:
+def real_tables() -> dict[str, pd.DataFrame]:
     """The examples that have certain classes, and two tables that scikit-learn brings."""
     tables = {
         name: evcore.load_example(name).frame.rename(columns={target: "class"})
@@ -85,7 +85,7 @@ def _held_out(key: str, data: Any, X: Array, truth: Array) -> pd.DataFrame:
 
 
 def _all_rows() -> Iterator[pd.DataFrame]:
-    for name, table in _tables().items():
+    for name, table in real_tables().items():
         for learn, hold in StratifiedKFold(3, shuffle=True, random_state=0).split(table, table["class"]):
             training = table.iloc[learn].reset_index(drop=True)
             features = [column for column in training if column != "class" and training[column].nunique() > 1]

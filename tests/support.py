@@ -50,6 +50,14 @@ def petals():
     return iris[["petal_length", "petal_width"]].to_numpy(), iris["species"].to_numpy(str)
 
 
+def three_groups(n_rows, n_features, gap=3.2):
+    """Unit Gaussians at the corners of a triangle, in the first two features. The others are noise."""
+    groups = np.arange(n_rows) % 3
+    rows = np.random.default_rng(0).normal(size=(n_rows, n_features))
+    rows[:, :2] += gap * np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])[groups]
+    return rows, groups
+
+
 def columns(masses, focal_sets):
     """The masses of the listed subsets, each given as class positions."""
     return np.column_stack([masses.mass([masses.classes[k] for k in subset]) for subset in focal_sets])

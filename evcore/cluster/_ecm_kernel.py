@@ -14,6 +14,7 @@ _FLOOR = 1e-200
 @kernel
 def sweep(
     columns: Array,
+    residuals: Array,
     first: int,
     last: int,
     centres: Array,
@@ -27,12 +28,16 @@ def sweep(
 ) -> float:
     """`objective`, plus that of rows first to last at their best masses for these centres.
 
-    columns: (p, n) the data. centres, penalties: the barycentre and |A|^α of each non-empty focal set.
+    columns: (p, n) the data. residuals: what each row's squared distances leave out, and ∅ makes up for.
+    centres, penalties: the barycentre and |A|^α of each non-empty focal set.
     weight_sums, moments: Σ_i W_ij and Σ_i W_ij x_i, to which these rows are added.
     masses: (1 + sets, n), ∅ first, to be filled; or with no columns, to skip that.
     """
     n_features = len(columns)
     n_sets = len(centres)
+    exponent = 1 / (beta - 1)
+    # Multiplying is many times faster than a general power.
+    is_whole = exponent <= 20 and abs(exponent - round(exponent)) < 1e-12
     costs = np.empty((n_sets + 1, ROWS_IN_CACHE))
     shares = np.empty((n_sets + 1, ROWS_IN_CACHE))
     least = np.empty(ROWS_IN_CACHE)
@@ -41,8 +46,9 @@ def sweep(
     weights = np.empty(ROWS_IN_CACHE)
     for start in range(first, last, ROWS_IN_CACHE):
         size = min(ROWS_IN_CACHE, last - start)
-        costs[0] = max(delta_squared, _FLOOR)
-        least[:] = costs[0]
+        for i in range(size):
+            costs[0, i] = max(delta_squared - residuals[start + i], _FLOOR)
+            least[i] = costs[0, i]
         for j in range(n_sets):
             cost = costs[j + 1]
             cost[:] = _FLOOR
@@ -62,17 +68,23 @@ def sweep(
             share = shares[j]
             for i in range(size):
                 ratio[i] = least[i] / ratio[i]
-            if beta == 2.0:
+            if is_whole:
                 for i in range(size):
                     share[i] = ratio[i]
+                for _ in range(round(exponent) - 1):
+                    for i in range(size):
+                        share[i] *= ratio[i]
             else:
                 for i in range(size):
-                    share[i] = ratio[i] ** (1 / (beta - 1))
+                    share[i] = ratio[i] ** exponent
             for i in range(size):
                 total[i] += share[i]
         if beta == 2.0:
             for i in range(size):
                 factor[i] = 1 / (total[i] * total[i])
+        elif beta == 1.5:
+            for i in range(size):
+                factor[i] = 1 / (total[i] * np.sqrt(total[i]))
         else:
             for i in range(size):
                 factor[i] = total[i] ** -beta

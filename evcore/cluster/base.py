@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
@@ -13,24 +14,29 @@ from evcore._kmeans import count_distinct
 from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
+from evcore.cluster._cores import sample_positions
 from evcore.cluster._numbering import stable_order
+from evcore.cluster.clarity import Clarity
 from evcore.cluster.summary import summarize
 from evcore.errors import FitWarning, InputError, TooLargeError
 
-FAMILIES = ("simple", "neighbors", "pairs", "full")
+FAMILIES = ("simple", "adjacent", "neighbors", "pairs", "full")
 _CLOSEST_CLUSTERS = 2
+_BORDERS_PER_CLUSTER = 3
 
 
 def family_size(name: str, n_clusters: int) -> int:
     """How many focal sets a family has, at most, without listing them."""
-    extra = {"simple": 0, "neighbors": n_clusters, "pairs": n_clusters * (n_clusters - 1) // 2}
+    n_pairs = n_clusters * (n_clusters - 1) // 2
+    n_borders = min(n_pairs, _BORDERS_PER_CLUSTER * n_clusters)
+    extra = {"simple": 0, "adjacent": n_borders, "neighbors": n_clusters, "pairs": n_pairs}
     if name not in extra:
         return 2 ** min(n_clusters, 62)
     return n_clusters + 2 + extra[name]
 
 
 def focal_family(name: str, n_clusters: int) -> Array:
-    """The focal sets to fit first; "neighbors" starts as "simple"."""
+    """The focal sets to fit first; "neighbors" and "adjacent" start as "simple"."""
     if family_size(check_choice("focal", name, FAMILIES), n_clusters) > sets.MAX_FOCAL_SETS:
         raise TooLargeError(
             f"The family “{name}” has too many sets for {n_clusters} clusters. Use “neighbors” or “simple”.",
@@ -51,6 +57,26 @@ def neighboring_family(values: Array, focal: Array) -> Array:
     np.put_along_axis(chosen, closest, True, axis=1)
     mutual = np.argwhere(np.triu(chosen & chosen.T, 1))
     return sets.family(len(chosen), [(k, other) for k, other in mutual])
+
+
+def _adjacent_sets(focal: Array, centres: Array) -> Array:
+    """Which sets have no two members with another centre nearer to their midpoint than they are."""
+    squared = cdist(centres, centres, "sqeuclidean")
+    parted = np.array([(row[:, None] + squared < row * (1 - 1e-9)).any(axis=0) for row in squared])
+    return ~((focal @ parted) & focal).any(axis=1)
+
+
+def adjacent_family(centres: Array, rows: Array, with_frame: bool = False) -> Array:
+    """∅, the single clusters, the adjacent pairs that most rows are near, and Ω if all are adjacent."""
+    n_clusters = len(centres)
+    if n_clusters <= 2:
+        return sets.family(n_clusters, ())
+    sample = rows[sample_positions(len(rows), 4000 + 30 * n_clusters)]
+    two_nearest = np.sort(np.argpartition(cdist(sample, centres), 1, axis=1)[:, :2], axis=1)
+    pairs, counts = np.unique(two_nearest, axis=0, return_counts=True)
+    busiest = pairs[np.argsort(-counts, kind="stable")[: _BORDERS_PER_CLUSTER * n_clusters]]
+    focal = sets.family(n_clusters, [(k, other) for k, other in busiest])
+    return focal[_adjacent_sets(focal, centres) | (with_frame & focal.all(axis=1))]
 
 
 def require_distinct_rows(X: Array, n_clusters: int) -> None:
@@ -78,7 +104,8 @@ def renumbered(values: Array, focal: Array, coordinates: Array) -> tuple[Array, 
 
 class EvidentialClusterer(ClusterMixin, BaseEstimator):
     """Fitted: masses_ (clusters are numbered from 0), labels_ (the most plausible cluster), n_iter_, and
-    warnings_: the text of each FitWarning."""
+    warnings_: the text of each FitWarning, after one that says “no clear groups” if chance would do as well.
+    That test runs when warnings_ is first read."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -94,7 +121,13 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         """The most plausible cluster of each new row."""
         return self.predict_mass(X).contour().argmax(axis=1)
 
-    def _conclude(self, masses: Masses, problems: list[str], outlier_remedy: str = "") -> None:
+    @property
+    def warnings_(self) -> tuple[str, ...]:
+        by_chance = getattr(self, "n_clusters", None) != 1 and self.clarity_.warning
+        return (by_chance, *self._fit_problems) if by_chance else self._fit_problems
+
+    def _conclude(self, masses: Masses, points: Array, problems: list[str], outlier_remedy: str = "") -> None:
+        """points: the rows, placed so that Euclidean distances follow the model's."""
         summary = summarize(masses)
         self.masses_ = masses
         self.labels_ = summary.hard
@@ -103,6 +136,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
             problems.append(f"{subject} empty: the most plausible for no row. Ask for fewer clusters.")
         if summary.outliers.mean() > 0.5:
             problems.append(f"Most rows ({summary.outliers.mean():.0%}) are outliers. {outlier_remedy}")
-        self.warnings_ = tuple(problems)
+        self.clarity_ = Clarity(points, summary.hard)
+        self._fit_problems = tuple(problems)
         for problem in problems:
             warnings.warn(problem, FitWarning, stacklevel=3)

@@ -75,7 +75,7 @@ class _Pairs:
 
 def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) -> Comparison:
     """Compare two partitions of the same rows. Each is `Masses`, or one label a row."""
-    partitions = [_as_masses(first), _as_masses(second)]
+    partitions = [as_masses(first), as_masses(second)]
     n_rows = len(partitions[0])
     if n_rows != len(partitions[1]) or n_rows < 2:
         raise InputError("Both partitions must describe the same rows, and there must be two or more.")
@@ -92,7 +92,7 @@ def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) ->
     return Comparison(1 - conflict, 1 - apart, (vague_first, vague_second), exact)
 
 
-def _as_masses(partition: Masses | ArrayLike) -> Masses:
+def as_masses(partition: Masses | ArrayLike) -> Masses:
     if isinstance(partition, Masses):
         return partition
     names, codes = np.unique(np.asarray(partition), return_inverse=True)

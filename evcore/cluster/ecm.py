@@ -1,24 +1,24 @@
 """Evidential c-means (Masson and Denœux 2008)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import pdist
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evcore._blocks import blocks, kernel_block_size
 from evcore._checks import check_choice, check_count, check_magnitude, check_number
 from evcore._kmeans import k_means, spread_seeds, standard_frame
 from evcore._parallel import run_each
-from evcore._progress import keep_alive, report
 from evcore._types import Array
 from evcore.belief.masses import Masses
-from evcore.cluster._ecm_kernel import ROWS_IN_CACHE, sweep
+from evcore.cluster._cores import Span, cores_of, table_reach
+from evcore.cluster._ecm_problem import Problem, Run
 from evcore.cluster.base import (
     EvidentialClusterer,
+    adjacent_family,
     draw_seeds,
     focal_family,
     neighboring_family,
@@ -35,107 +35,12 @@ _TRIAL_STEPS = 100
 _COINCIDENT = 0.02
 _SHARE_ROUNDS = 8
 _RANKING_ROUNDS = 4
-_SKIP_MASSES = np.empty((1, 0))
-
-
-def default_delta(X: Array) -> float:
-    """Tukey's fence on the distances to the median: the third quartile plus 1.5 interquartile ranges."""
-    distances = np.linalg.norm(X - np.median(X, axis=0), axis=1)
-    lower, upper = np.quantile(distances, [0.25, 0.75])
-    fence = max(upper + 1.5 * (upper - lower), 1.25 * upper)
-    # When most rows are identical, the quartiles are 0.
-    return float(fence or 1.25 * distances.max() or 1.0)
 
 
 def default_family(n_clusters: int) -> str:
     if n_clusters <= 5:
         return "full"
     return "pairs" if n_clusters <= 12 else "simple"
-
-
-@dataclass(frozen=True)
-class _Run:
-    path: list[Array]
-    history: list[float]
-    converged: bool
-
-
-@dataclass(frozen=True)
-class _Problem:
-    """ECM's criterion on data in the standard frame, held as columns (p, n). `focal` starts with ∅."""
-
-    columns: Array
-    focal: Array
-    alpha: float
-    beta: float
-    delta: float
-
-    def _sets(self) -> tuple[Array, Array]:
-        sizes = self.focal[1:].sum(axis=1)
-        return self.focal[1:] / sizes[:, None], sizes.astype(float) ** self.alpha
-
-    def _sweep(self, barycentres: Array, penalties: Array, masses: Array) -> tuple[float, Array, Array]:
-        """The objective at the best masses, with Σ_i W_ij and Σ_i W_ij x_i for the next step."""
-        n_features, n_rows = self.columns.shape
-        objective = 0.0
-        weights = np.zeros(len(barycentres))
-        moments = np.zeros(barycentres.shape)
-        # Whole multiples of the kernel's own blocks, so that the digits do not depend on the cuts.
-        size = ROWS_IN_CACHE * kernel_block_size(ROWS_IN_CACHE * len(barycentres) * (n_features + 10))
-        for block in blocks(n_rows, size):
-            objective = sweep(
-                self.columns,
-                block.start,
-                block.stop,
-                barycentres,
-                penalties,
-                self.delta**2,
-                self.beta,
-                objective,
-                weights,
-                moments,
-                masses,
-            )
-        return objective, weights, moments
-
-    def masses(self, centres: Array) -> Array:
-        averaging, penalties = self._sets()
-        shape = len(self.focal), self.columns.shape[1]
-        require_memory(
-            4 * shape[0] * shape[1], "Holding ECM's masses", "Use the family “simple”, or fewer rows."
-        )
-        values = np.empty(shape)
-        self._sweep(averaging @ centres, penalties, values)
-        return values.T
-
-    def least_costs(self, centres: Array) -> Array:
-        """min_j |A_j|^α d_ij² of each row: it is an outlier exactly when this passes δ²."""
-        averaging, penalties = self._sets()
-        least = np.full(self.columns.shape[1], np.inf)
-        for centre, penalty in zip(averaging @ centres, penalties, strict=True):
-            keep_alive()
-            least = np.minimum(least, penalty * cdist(centre[None], self.columns.T, "sqeuclidean")[0])
-        return least
-
-    def descend(self, centres: Array, tol: float, max_iter: int) -> _Run:
-        averaging, penalties = self._sets()
-        path = [centres]
-        history: list[float] = []
-        shift = np.inf
-        while True:
-            report("Moving the prototypes", len(history) / max_iter)
-            objective, weights, moments = self._sweep(averaging @ centres, penalties, _SKIP_MASSES)
-            history.append(objective)
-            if shift <= tol or len(history) > max_iter:
-                return _Run(path, history, bool(shift <= tol))
-            # Solving for the move, with a trace of damping, leaves a prototype that has no weight in place.
-            system = averaging.T @ (weights[:, None] * averaging)
-            pull = averaging.T @ moments - system @ centres
-            system.flat[:: len(system) + 1] += 1e-13 * system.max() + 1e-300
-            move = np.linalg.solve(system, pull)
-            centres = centres + move
-            shift = np.abs(move).max()
-            path.append(centres)
 
 
 class ECM(EvidentialClusterer):
@@ -145,12 +50,16 @@ class ECM(EvidentialClusterer):
 
     alpha: the penalty on large sets. beta: above 1; the larger, the softer the masses.
     delta: the distance beyond which a row is an outlier; None takes it from the spread of the data.
-    focal: "simple" (∅, singletons, Ω), "neighbors" (and the pairs of adjacent clusters), "pairs" or "full".
-        "auto" is full up to 5 clusters, pairs up to 12, and then simple.
+    focal: "simple" (∅, singletons, Ω), "neighbors" (and each cluster's closest pairs), "pairs", "full", or
+        "adjacent" (only sets with no other cluster between their members). "auto" is adjacent with
+        `subspace`; otherwise full up to 5 clusters, pairs up to 12, and then simple.
     init: "k-means++", or the (c, p) starting prototypes, whose order then numbers the clusters.
     tol: stop when no prototype moves further than this share of the data's radius.
     outlier_share: set δ so that about this share of the rows are outliers, in place of `delta`. No start does
         better at the δ that results.
+    subspace: measure d only along the directions in which the clusters differ, so that features of noise do
+        not blur the masses. The rest of a row's distance still counts towards δ. The single clusters and ∅
+        alone then place the prototypes, and make up the objective.
 
     Fitted, beside the common attributes: cluster_centers_, objective_, delta_, and history_ and
     center_path_: the objective and the prototypes at each step of the winning start.
@@ -170,6 +79,7 @@ class ECM(EvidentialClusterer):
         random_state: Any = 0,
         outlier_share: float | None = None,
         n_jobs: int | None = None,
+        subspace: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.alpha = alpha
@@ -183,18 +93,16 @@ class ECM(EvidentialClusterer):
         self.random_state = random_state
         self.outlier_share = outlier_share
         self.n_jobs = n_jobs
+        self.subspace = subspace
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         given = check_magnitude(validate_data(self, X, dtype=np.float64), fitting=True)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
         rows, self._centre, self._radius = standard_frame(given)
-        delta = (
-            default_delta(given) if self.delta is None else check_number("delta", self.delta, 0, above=True)
-        )
-        problem = _Problem(
-            np.ascontiguousarray(rows.T),
-            focal_family(default_family(n_clusters) if self.focal == "auto" else self.focal, n_clusters),
+        delta = table_reach(given) if self.delta is None else check_number("delta", self.delta, 0, above=True)
+        problem = Problem(
+            focal_family(self._family, n_clusters),
             check_number("alpha", self.alpha, 0, 100),
             check_number("beta", self.beta, 1, 100, above=True),
             min(delta / self._radius, 1e100),
@@ -202,26 +110,34 @@ class ECM(EvidentialClusterer):
         require_memory(
             4 * len(rows) * len(problem.focal), "ECM", "Use the family “simple”, or fewer clusters."
         )
-        problem, run = self._solve(problem, rows)
+        problem, run = (
+            self._solve_in_span(problem, rows) if self.subspace else self._solve_whole(problem, rows)
+        )
 
         values = problem.masses(run.path[-1])
         focal = problem.focal
         order = np.arange(n_clusters)
         if isinstance(self.init, str):
             values, focal, order = renumbered(values, focal, rows)
-        self._problem = replace(problem, columns=np.empty(0), focal=focal)
-        self._centres = run.path[-1][order]
-        self.center_path_ = self._centre + self._radius * np.array(run.path)[:, order]
+        self._problem = replace(problem, focal=focal).on(np.empty((0, rows.shape[1])))
+        self._path = np.array(run.path)[:, order]
+        self.center_path_ = self._centre + self._radius * problem.restore(self._path)
         self.cluster_centers_ = self.center_path_[-1]
         self.history_ = np.array(run.history) * self._radius**2
         self.objective_ = float(self.history_[-1])
         self.n_iter_ = len(run.history) - 1
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
         remedy = "Raise δ, or scale the features."
-        self._conclude(Masses._of(values, focal, range(n_clusters)), self._problems(run), remedy)
+        self._conclude(Masses._of(values, focal, range(n_clusters)), rows, self._problems(run), remedy)
         return self
 
-    def _starts(self, rows: Array) -> tuple[list[Array], Array]:
+    @property
+    def _family(self) -> str:
+        if self.focal != "auto":
+            return self.focal
+        return "adjacent" if self.subspace else default_family(self.n_clusters)
+
+    def _starts(self, rows: Array, delta: float) -> tuple[list[Array], Array]:
         """The starting prototypes, and the rows on which to rank them."""
         if not isinstance(self.init, str):
             centres = np.array(self.init, dtype=float)
@@ -232,29 +148,40 @@ class ECM(EvidentialClusterer):
         seeds = draw_seeds(self.random_state, check_count("n_init", self.n_init))
         shuffled = np.random.default_rng(seeds[0]).permutation(len(rows))
         sample = rows[shuffled[: _TRIAL_ROWS + 30 * self.n_clusters]]
+        if self.subspace:
+            return [cores_of(rows, self.n_clusters, self.n_init, seeds[0], delta).centres], sample
         return [_start(sample, self.n_clusters, number, seed) for number, seed in enumerate(seeds)], sample
 
-    def _best_start(self, problem: _Problem, starts: list[Array], sample: Array) -> Array:
+    def _best_start(self, problem: Problem, starts: list[Array], sample: Array) -> Array:
         if len(starts) == 1:
             return starts[0]
-        trial = replace(problem, columns=np.ascontiguousarray(sample.T))
+        trial = problem.on(sample)
         descend = partial(trial.descend, tol=_TRIAL_TOL, max_iter=_TRIAL_STEPS)
         runs = run_each(descend, starts, self.n_jobs, "Trying starts")
         return min(runs, key=lambda run: run.history[-1]).path[0]
 
-    def _descend(self, problem: _Problem, centres: Array) -> _Run:
+    def _descend(self, problem: Problem, centres: Array) -> Run:
         return problem.descend(
             centres, check_number("tol", self.tol, 0), check_count("max_iter", self.max_iter)
         )
 
-    def _solve_at_delta(self, problem: _Problem, starts: list[Array], sample: Array) -> tuple[_Problem, _Run]:
+    def _solve_at_delta(self, problem: Problem, starts: list[Array], sample: Array) -> tuple[Problem, Run]:
         run = self._descend(problem, self._best_start(problem, starts, sample))
-        if self.focal == "neighbors":
-            problem = replace(problem, focal=neighboring_family(problem.masses(run.path[-1]), problem.focal))
+        if self._family in ("neighbors", "adjacent") and not self.subspace:
+            problem = self._widened(problem, run)
             run = self._descend(problem, run.path[-1])
         return problem, run
 
-    def _settle_delta(self, problem: _Problem, run: _Run, share: float) -> tuple[_Problem, _Run]:
+    def _widened(self, problem: Problem, run: Run) -> Problem:
+        """With the family's own sets, some of which follow from a first fit."""
+        focal = focal_family(self._family, self.n_clusters)
+        if self._family == "neighbors":
+            focal = neighboring_family(problem.masses(run.path[-1]), problem.focal)
+        elif self._family == "adjacent":
+            focal = adjacent_family(run.path[-1], problem.columns.T)
+        return replace(problem, focal=focal)
+
+    def _settle_delta(self, problem: Problem, run: Run, share: float) -> tuple[Problem, Run]:
         """δ moves the prototypes, which move the quantile that sets δ: a few rounds settle both."""
         for _ in range(_SHARE_ROUNDS):
             delta = 1.0001 * float(np.sqrt(np.quantile(problem.least_costs(run.path[-1]), 1 - share)))
@@ -264,8 +191,18 @@ class ECM(EvidentialClusterer):
             run = self._descend(problem, run.path[-1])
         return problem, run
 
-    def _solve(self, opening: _Problem, rows: Array) -> tuple[_Problem, _Run]:
-        starts, sample = self._starts(rows)
+    def _solve_whole(self, opening: Problem, rows: Array) -> tuple[Problem, Run]:
+        return self._solve(opening.on(rows), *self._starts(rows, opening.delta))
+
+    def _solve_in_span(self, opening: Problem, rows: Array) -> tuple[Problem, Run]:
+        """The sets join last. Otherwise a pair's barycentre may take over a cluster, and call it doubtful."""
+        (start,), sample = self._starts(rows, opening.delta)
+        singles = opening.focal[opening.focal.sum(axis=1) <= 1]
+        problem = replace(opening, focal=singles, span=Span.of(start) if len(start) > 1 else None).on(rows)
+        problem, run = self._solve(problem, [problem.within(start)], sample)
+        return self._widened(problem, run), run
+
+    def _solve(self, opening: Problem, starts: list[Array], sample: Array) -> tuple[Problem, Run]:
         problem, run = self._solve_at_delta(opening, starts, sample)
         if self.outlier_share is None:
             return problem, run
@@ -280,7 +217,7 @@ class ECM(EvidentialClusterer):
             run = rival
         return problem, run
 
-    def _problems(self, run: _Run) -> list[str]:
+    def _problems(self, run: Run) -> list[str]:
         problems = []
         if not run.converged:
             problems.append(
@@ -298,14 +235,11 @@ class ECM(EvidentialClusterer):
         """The masses of new rows, given the fitted prototypes."""
         check_is_fitted(self)
         rows = check_magnitude(validate_data(self, X, dtype=np.float64, reset=False), fitting=False)
-        return self._masses_given(rows, self._centres)
-
-    def _masses_given(self, X: Array, centres: Array) -> Masses:
-        problem = replace(self._problem, columns=np.ascontiguousarray((X - self._centre).T / self._radius))
-        return Masses._of(problem.masses(centres), problem.focal, range(len(centres)))
+        return self.masses_at_step(rows, -1)
 
     def masses_at_step(self, X: Array, step: int) -> Masses:
-        return self._masses_given(X, (self.center_path_[step] - self._centre) / self._radius)
+        problem = self._problem.on((X - self._centre) / self._radius)
+        return Masses._of(problem.masses(self._path[step]), problem.focal, range(self._path.shape[1]))
 
 
 def _start(rows: Array, n_clusters: int, number: int, seed: int) -> Array:

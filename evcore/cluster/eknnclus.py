@@ -30,6 +30,9 @@ _FLOOR = 1e-6
 # Above this weight of evidence, a cluster has more mass than Ω.
 _CONVINCING = np.log(2)
 _NO_CLUSTER = -1
+_RUNG = 0.75
+_RUNGS = 12
+_SHATTERED = 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,20 @@ class _Run:
 
 def default_neighbors(n_rows: int) -> int:
     return max(1, min(round(4 * n_rows**0.5), 200, n_rows // 3))
+
+
+def telling_neighbors(X: Any, metric: str, n_groups: int) -> int:
+    """The largest K, from twice the usual one down, that finds `n_groups` clear clusters or more."""
+    usual = default_neighbors(len(X))
+    for k in sorted({min(max(round(2 * usual * _RUNG**step), 3), len(X) - 1) for step in range(_RUNGS)})[
+        ::-1
+    ]:
+        model = EKNNClus(k, metric=metric).fit(X)
+        if model.n_clusters_ > _SHATTERED * n_groups:
+            break
+        if model.n_clusters_ >= n_groups and not model.clarity_.is_chance:
+            return k
+    return usual
 
 
 class EKNNClus(EvidentialClusterer):
@@ -108,7 +125,9 @@ class EKNNClus(EvidentialClusterer):
         problems = []
         if not run.converged:
             problems.append(f"EK-NNclus has not converged in {max_iter} sweeps. Try another K or seed.")
-        self._conclude(self._as_masses(self._mass_values(neighbors)[place_of_row]), problems)
+        self._conclude(
+            self._as_masses(self._mass_values(neighbors)[place_of_row]), space.coordinates, problems
+        )
         return self
 
     def _checked_k(self, n_rows: int) -> int:

@@ -1,6 +1,5 @@
 """EVCLUS and k-EVCLUS (Denœux and Masson 2004; Denœux, Sriboonchitta and Kanjanatarakul 2016)."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -10,18 +9,23 @@ from sklearn.utils.validation import check_is_fitted
 
 from evcore._blocks import block_size, blocks, kernel_block_size
 from evcore._checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
-from evcore._kmeans import k_means, standard_frame
+from evcore._kmeans import standard_frame
 from evcore._parallel import run_each
-from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 from evcore.cluster import _evclus_kernel as solver
+from evcore.cluster._evclus_descent import (
+    DEFAULT_PARTNERS,
+    d0_for_share,
+    default_d0,
+    descend_from,
+    from_a_start,
+    rows_to_watch,
+    some_partners,
+)
 from evcore.cluster._partners import (
-    MANY_CLUSTERS,
     Partners,
-    all_partners,
     conflict_target,
-    sampled_partners,
 )
 from evcore.cluster.base import (
     EvidentialClusterer,
@@ -36,26 +40,7 @@ from evcore.cluster.space import Space
 from evcore.limits import require_memory
 
 MAX_ROWS_FOR_ALL_PAIRS = 1000
-DEFAULT_PARTNERS = 100
-_RELAXATION = 1.5
-_ROWS_PER_CALL = 5000
 _ANCHORS = 1000
-_WATCHED_ROWS = 60
-_WATCHED_SWEEPS = 60
-
-
-def default_d0(space: Space, n_clusters: int) -> float:
-    """The 0.9 quantile of the dissimilarities; with many clusters, far fewer pairs share one, so 2 / c."""
-    return space.quantile(0.9 if n_clusters <= MANY_CLUSTERS else 2 / n_clusters)
-
-
-@dataclass(frozen=True)
-class _Run:
-    values: Array
-    focal: Array
-    history: list[float]
-    watched: list[Array]
-    converged: bool
 
 
 class EVCLUS(EvidentialClusterer):
@@ -65,12 +50,13 @@ class EVCLUS(EvidentialClusterer):
 
     d0, alpha: beyond d0, two rows share a cluster with plausibility at most α; so γ = −ln α / d0². None takes
         the 0.9 quantile of the dissimilarities, or the quantile 2 / c with more than 8 clusters.
-    focal: "simple", "neighbors", "pairs" or "full", as in ECM.
+    focal: "simple", "adjacent", "neighbors", "pairs" or "full", as in ECM.
     metric: "euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower" (X may be a DataFrame
         with text columns) or "precomputed" (X is the matrix; a new row is one more row of it).
     n_partners: about how many rows each is compared with; "auto" is all up to 1,000 rows, else 100; or "all".
     n_init: None is 3 starts up to 5,000 rows, else 1.
     tol: stop when a sweep lowers the stress by less than this share of it.
+    outlier_share: set d0 so that about this share of the rows are outliers, in place of `d0`.
 
     Fitted, beside the common attributes: stress_ (over the pairs compared), history_, d0_, gamma_.
     """
@@ -88,6 +74,7 @@ class EVCLUS(EvidentialClusterer):
         tol: float = 1e-4,
         max_iter: int = 500,
         n_jobs: int | None = None,
+        outlier_share: float | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.d0 = d0
@@ -100,6 +87,7 @@ class EVCLUS(EvidentialClusterer):
         self.tol = tol
         self.max_iter = max_iter
         self.n_jobs = n_jobs
+        self.outlier_share = outlier_share
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         space = Space(self, X)
@@ -108,22 +96,27 @@ class EVCLUS(EvidentialClusterer):
         focal = focal_family(self.focal, n_clusters)
         needed = 5 * len(space) * len(focal) + 4 * len(focal) ** 2
         require_memory(needed, "EVCLUS", "Use the family “simple”, or fewer clusters.")
-        if self.d0 is None:
+        alpha = check_number("alpha", self.alpha, 0, 0.999, above=True)
+        if self.outlier_share is not None:
+            share = check_number("outlier_share", self.outlier_share, 0, 0.5)
+            self.d0_ = d0_for_share(space, n_clusters, self.focal, alpha, share)
+        elif self.d0 is None:
             self.d0_ = default_d0(space, n_clusters)
         else:
             self.d0_ = check_number("d0", self.d0, SMALLEST_SPREAD, LARGEST_VALUE)
-        self.gamma_ = float(-np.log(check_number("alpha", self.alpha, 0, 0.999, above=True)) / self.d0_**2)
+        self.gamma_ = float(-np.log(alpha) / self.d0_**2)
         usual_starts = 3 if len(space) <= 5000 else 1
         n_init = usual_starts if self.n_init is None else check_count("n_init", self.n_init)
         sampling_seed, *seeds = draw_seeds(self.random_state, 1 + n_init)
         descend = partial(
-            _descend,
+            descend_from,
             self._partners(space, sampling_seed),
             check_number("tol", self.tol, 0),
             check_count("max_iter", self.max_iter),
         )
         points = standard_frame(space.coordinates)[0]
-        runs = run_each(partial(_from_k_means, descend, points, focal), seeds, self.n_jobs, "Trying starts")
+        attempt = partial(from_a_start, descend, points, n_clusters, self.focal)
+        runs = run_each(attempt, seeds, self.n_jobs, "Trying starts")
         run = min(runs, key=lambda run: run.history[-1])
         if self.focal == "neighbors":
             wider = neighboring_family(run.values, focal)
@@ -134,14 +127,16 @@ class EVCLUS(EvidentialClusterer):
         self.stress_ = run.history[-1]
         self.n_iter_ = len(run.history) - 1
         self._space = space
-        self.replay_rows_ = _watched_rows(len(space))
+        self.replay_rows_ = rows_to_watch(len(space))
         self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
         shuffled = np.random.default_rng(sampling_seed).permutation(len(space))
         self._anchors = shuffled[: max(_ANCHORS, 20 * n_clusters)]
         problems = []
         if not run.converged:
             problems.append(f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more.")
-        self._conclude(Masses._of(values, focal, range(n_clusters)), problems, "Raise d0, or add clusters.")
+        self._conclude(
+            Masses._of(values, focal, range(n_clusters)), points, problems, "Raise d0, or add clusters."
+        )
         return self
 
     def _partners(self, space: Space, seed: int) -> Partners:
@@ -150,9 +145,7 @@ class EVCLUS(EvidentialClusterer):
             check_choice("n_partners", wanted, ("auto", "all"))
             few = wanted == "auto" and len(space) > MAX_ROWS_FOR_ALL_PAIRS
             wanted = DEFAULT_PARTNERS if few else len(space)
-        if check_count("n_partners", wanted) >= len(space) - 1:
-            return all_partners(space, self.gamma_)
-        return sampled_partners(space, self.gamma_, wanted, self.n_clusters, seed)
+        return some_partners(space, self.gamma_, check_count("n_partners", wanted), self.n_clusters, seed)
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         """Place new rows: each takes the masses that best fit its dissimilarities to the fitted rows."""
@@ -170,45 +163,3 @@ class EVCLUS(EvidentialClusterer):
             pulls = (1 - conflict_target(dissimilarities, self.gamma_)) @ plausibility
             parts.append(solver.place(gram, pulls, 1e-14 * len(plausibility)))
         return Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
-
-
-def _watched_rows(n_rows: int) -> Array:
-    """A few rows whose masses are kept after each early sweep, to replay the fit."""
-    return np.sort(np.random.default_rng(0).permutation(n_rows)[:_WATCHED_ROWS])
-
-
-def _from_k_means(descend: Any, points: Array, focal: Array, seed: int) -> _Run:
-    nearest = k_means(points, focal.shape[1], np.random.RandomState(seed))[1]
-    singletons = focal & (focal.sum(axis=1, keepdims=True) == 1)
-    return descend(singletons.T[nearest].astype(float), focal)
-
-
-def _descend(partners: Partners, tol: float, max_iter: int, values: Array, focal: Array) -> _Run:
-    graph = (partners.offsets, partners.rows, partners.targets)
-    n_rows = len(values)
-    values = np.ascontiguousarray(values)
-    meets = 1 - disjointness(focal)
-    plausibility = values @ meets
-    watched_rows = _watched_rows(n_rows)
-    targets = partners.targets
-    scale = (len(targets) - 2 * targets.sum() + targets @ targets) / 2
-    scale = scale if scale > 1e-9 else 1.0
-    size = min(_ROWS_PER_CALL, kernel_block_size(len(targets) / n_rows * len(focal)))
-    error = 0.0
-    for block in blocks(n_rows, size, "Measuring the stress"):
-        error += solver.squared_error(values, plausibility, *graph, block.start, block.stop)
-    history = [error / scale]
-    watched = [values[watched_rows]]
-    converged = False
-    while not converged and len(history) <= max_iter:
-        fall = 0.0
-        relaxation = _RELAXATION if len(history) > 2 else 1.0
-        for block in blocks(n_rows, size, f"Sweep {len(history)}"):
-            fall += (
-                solver.sweep(values, plausibility, meets, *graph, block.start, block.stop, relaxation) / scale
-            )
-        history.append(max(history[-1] - fall, 0.0))
-        converged = fall <= tol * history[-1] + 1e-12
-        if len(watched) <= _WATCHED_SWEEPS:
-            watched.append(values[watched_rows])
-    return _Run(values / values.sum(axis=1, keepdims=True), focal, history, watched, converged)

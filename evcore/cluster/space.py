@@ -25,6 +25,7 @@ _BASE = {
     "cosine": "sqeuclidean",
     "correlation": "sqeuclidean",
 }
+MATRIX_AXES = 20
 _LANDMARKS = 500
 _QUANTILE_PAIRS = 500_000
 
@@ -42,6 +43,16 @@ class Space:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def part(self, positions: Array) -> "Space":
+        """The same dissimilarities, among some of the rows."""
+        part = Space.__new__(Space)
+        part.metric = self.metric
+        part._base = self._base
+        part._gower = self._gower
+        is_matrix = self.metric == "precomputed"
+        part.rows = self.rows[np.ix_(positions, positions)] if is_matrix else self.rows[positions]
+        return part
 
     def locate(self, estimator: Any, X: Any, reset: bool = False) -> Array:
         """Checked rows, rescaled for the metric; or, if precomputed, dissimilarities to the fitted rows."""
@@ -121,7 +132,7 @@ class Space:
     @cached_property
     def coordinates(self) -> Array:
         """Points whose Euclidean distances roughly follow the metric: for starts and cluster numbers."""
-        return classical_scaling(self.rows, 20) if self.metric == "precomputed" else self.rows
+        return classical_scaling(self.rows, MATRIX_AXES) if self.metric == "precomputed" else self.rows
 
 
 class _Measuring(BaseEstimator):

@@ -18,11 +18,12 @@ from evcore.data.examples import EXAMPLES
 from evcore.data.preparation import Prepared
 from evcore.data.reading import Table, read_stored
 from evcore.errors import FitWarning, InputError, TooLargeError
+from evcore.lab.inputs.presets import AS_IN_THE_LECTURES
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.inputs.source import NAMED_SOURCES, Source, example
 from evcore.lab.settings.controls import Declared
-from evcore.lab.settings.values import Given, Texts, Value
-from evcore.lab.tasks import TASKS
+from evcore.lab.settings.values import Given, Texts, Value, as_given
+from evcore.lab.tasks import CLUSTER, TASKS
 from evcore.lab.workspace import OWN, File, Workspace
 from evcore.limits import MEGABYTE, limit
 
@@ -171,7 +172,7 @@ def _read(archive: zipfile.ZipFile) -> Saved:
     _require(about["task"] in TASKS)
     table = _source(archive, "table", about["table"])
     read = _version_1 if about["version"] == 1 else _version_2
-    workspace = read(archive, about, table)
+    workspace = _with_its_own_rules(read(archive, about, table))
     notes = [f"There is no page “{scope[:40]}” to take settings." for scope in workspace.unknown_scopes]
     if workspace.source.digest != table.digest:
         if workspace.own:
@@ -179,6 +180,15 @@ def _read(archive: zipfile.ZipFile) -> Saved:
         else:
             workspace = _as_own_table(workspace, table)
     return Saved(about["task"], _without_defaults(workspace), notes)
+
+
+def _with_its_own_rules(workspace: Workspace) -> Workspace:
+    """A clustering from before the switch “lecture” also keeps its sure rows, whatever their belief."""
+    given = workspace.given(CLUSTER.key)
+    meant = CLUSTER.as_meant(given)
+    if meant == given:
+        return workspace
+    return workspace.with_given(CLUSTER.key, {**as_given(AS_IN_THE_LECTURES), **meant})
 
 
 def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:

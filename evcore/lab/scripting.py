@@ -17,6 +17,7 @@ from evcore.errors import InputError
 from evcore.lab.charts.figure import with_slider
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.inputs.source import Source
+from evcore.lab.methods._clustering import CLUSTERS
 from evcore.lab.results.case import CASE_CONTROLS
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.findings import findings
@@ -74,11 +75,13 @@ def _require_usable(settings: Settings, controls: Sequence[Declared], owner: str
 def suggest(data: Prepared, method: str = "combined", **settings: Any) -> Any:
     """The estimator with which the app opens `method` on this data, not yet fitted.
 
-    `method` and `settings` take the keys of the app's links, as in `suggest(data, "eknn", k=5)`.
+    `method` and `settings` take the keys of the app's links, as in `suggest(data, "eknn", k=5)`. Both pages
+    have a "mixture": it is the clusterer when `c` is given, or the data has no classes.
     """
     check_choice("method", method, [*dict.fromkeys([*CLASSIFY.methods, *CLUSTER.methods])])
-    task = CLASSIFY if method in CLASSIFY.methods else CLUSTER
     setup = _set_up(data, settings)
+    is_clustering = method in CLUSTER.methods and (CLUSTERS.key in settings or not data.classes)
+    task = CLUSTER if is_clustering or method not in CLASSIFY.methods else CLASSIFY
     task.result_type.require_usable(data)
     _require_usable(
         setup.changed(method=method), [task.method_choice, *task.methods[method].controls], "This method"

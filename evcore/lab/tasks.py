@@ -6,6 +6,7 @@ from typing import Any
 from evcore.lab.inputs.columns import columns_of
 from evcore.lab.inputs.source import Source, named_source
 from evcore.lab.methods.bayes import Bayes
+from evcore.lab.methods.bootstrap import ResampledMixture
 from evcore.lab.methods.combined import Combined
 from evcore.lab.methods.contextual import ContextualNeighbours
 from evcore.lab.methods.ecm import CMeans
@@ -18,7 +19,7 @@ from evcore.lab.methods.mixture import Mixture
 from evcore.lab.methods.network import Network
 from evcore.lab.results.classification import CLASS_NAMES, Classification
 from evcore.lab.results.cluster_names import CLUSTER_NAMES
-from evcore.lab.results.clustering import STATUS_RULE, Clustering
+from evcore.lab.results.clustering import STATUS_RULE, SURE, Clustering
 from evcore.lab.results.decisions import DECISION_CONTROLS
 from evcore.lab.results.folds import FOLDED_TRIAL_CONTROLS
 from evcore.lab.results.method import Method
@@ -28,6 +29,7 @@ from evcore.lab.settings.values import as_given
 from evcore.lab.views import (
     cluster_count,
     comparison,
+    consensus,
     contest,
     curves,
     maps,
@@ -54,6 +56,7 @@ STRONGEST = "combined"
 CLUSTERERS: dict[str, Method[Any]] = {
     "ecm": CMeans(),
     "evclus": Dissimilarities(),
+    "mixture": ResampledMixture(),
     "eknnclus": NeighbourClusters(),
 }
 
@@ -100,10 +103,11 @@ CLUSTER = Task(
         "shepard": pairs.SHEPARD,
         "conflict": pairs.CONFLICTS,
         "compare": comparison.SIDE_BY_SIDE,
+        "consensus": consensus.CONSENSUS,
         "sweep": sweep.CLUSTERER_SWEEP,
     },
     result_type=Clustering,
-    result_controls=(STATUS_RULE, CLUSTER_NAMES),
+    result_controls=(STATUS_RULE, SURE, CLUSTER_NAMES),
     report_views=("sizes", "partition", "profile"),
 )
 TASKS = {task.key: task for task in (CLASSIFY, CLUSTER)}
@@ -111,6 +115,6 @@ TASKS = {task.key: task for task in (CLASSIFY, CLUSTER)}
 
 def from_link(task: str, link: Mapping[str, Any], source: Source | None = None) -> Result[Any]:
     """The result that a link's parameters describe, on `source` or else on the data that it names."""
-    given = as_given({key: value for key, value in link.items() if key != "data"})
+    given = TASKS[task].as_meant(as_given({key: value for key, value in link.items() if key != "data"}))
     columns = columns_of(source or named_source(link["data"], given), given)
     return TASKS[task].fit(TASKS[task].set_up(columns))

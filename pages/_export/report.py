@@ -1,6 +1,7 @@
 """Reports for readers who have never met the theory: one HTML file that opens offline."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +18,9 @@ from evcore.lab.charts.figure import Spec, portable, without_rows
 from evcore.lab.results.card import explain
 from evcore.lab.results.case import CASE_CONTROLS, ROW, case_of
 from evcore.lab.results.classification import SECOND_LOOK, Classification
+from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.plane import HOLD
+from evcore.lab.results.quality import quality_line
 from evcore.lab.results.result import Result
 from evcore.lab.results.trust import trust_line
 from evcore.lab.results.view import View
@@ -44,6 +47,7 @@ class _Section:
     guide: str = ""
     figure: Spec | None = None
     table: dict[str, Any] | None = None
+    lines: Sequence[str] = ()
 
 
 def _cells(table: pd.DataFrame | None) -> dict[str, Any] | None:
@@ -68,7 +72,12 @@ def _section(result: Result[Any], view: View, with_rows: bool) -> _Section:
     whole = {name: picture.figure[name] for name in ("data", "layout")}
     figure = portable(whole if with_rows else without_rows(whole))
     return _Section(
-        view.label, picture.sentence, sentences(view.guide, *picture.notes), figure, _cells(picture.table)
+        view.label,
+        picture.sentence,
+        sentences(view.guide, *picture.notes),
+        figure,
+        _cells(picture.table),
+        picture.lines,
     )
 
 
@@ -108,6 +117,7 @@ def _render(template: str, result: Result[Any], **content: Any) -> bytes:
         method=result.method,
         clustering=not result.task.supervised,
         trust=trust_line(result) if isinstance(result, Classification) else "",
+        quality=quality_line(result) if isinstance(result, Clustering) else "",
         second_look=SECOND_LOOK,
         date=datetime.date.today().isoformat(),
         versions=", ".join(versions),

@@ -6,6 +6,7 @@ from typing import Any
 
 from evcore.belief.focal import power_set
 from evcore.data.examples import BRAIN_CREDIT, EXAMPLES
+from evcore.lab.inputs.presets import AS_IN_THE_LECTURES
 from evcore.lab.results.result import Result
 from evcore.lab.results.view import Picture
 from evcore.lab.settings.controls import Choice
@@ -125,7 +126,14 @@ GALLERY = {
         "2,000 points, by k-EVCLUS",
         LECTURE_2019,
         "cluster",
-        {"data": "generated", "shape": "fourclass", "points": 2000, "method": "evclus", "c": 4},
+        {
+            "data": "generated",
+            "shape": "fourclass",
+            "points": 2000,
+            "method": "evclus",
+            "c": 4,
+            **AS_IN_THE_LECTURES,
+        },
         _views("partition", "shepard", "convergence"),
         "The points are a fresh draw from the four-class recipe, centred on the origin.",
     ),

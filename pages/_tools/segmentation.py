@@ -9,6 +9,7 @@ import pandas as pd
 from PIL import Image
 
 from evcore._cache import cached_property, digest, remembered
+from evcore._kmeans import count_distinct
 from evcore._progress import report
 from evcore._types import Array
 from evcore.belief.masses import Masses
@@ -19,9 +20,10 @@ from evcore.data.images import Channels, read_images
 from evcore.data.preparation import prepare
 from evcore.data.reading import Table
 from evcore.errors import InputError
+from evcore.lab.inputs.presets import AS_IN_THE_LECTURES
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.inputs.source import Source
-from evcore.lab.methods._clustering import CLUSTERS
+from evcore.lab.methods._clustering import CLUSTERS, LECTURE
 from evcore.lab.methods.ecm import DELTA, diameter
 from evcore.lab.results.cluster_names import CLUSTER_NAMES
 from evcore.lab.results.clustering import Clustering
@@ -56,7 +58,11 @@ BACKGROUND = Whole(
 FILES = Text("files", "Images needed", "The names of the sender's images.", default="", place="nowhere")
 MASK = Text("mask", "Mask needed", "The name of the sender's mask.", default="", place="nowhere")
 _FEW_CLUSTERS = replace(CLUSTERS, help="How many kinds of pixel to look for.", high=8, allowed=(1, 8))
-ECM_CONTROLS = [_FEW_CLUSTERS if each is CLUSTERS else each for each in CLUSTER.methods["ecm"].controls]
+ECM_CONTROLS = [
+    _FEW_CLUSTERS if each is CLUSTERS else each
+    for each in CLUSTER.methods["ecm"].controls
+    if each is not LECTURE
+]
 LEVEL_CONTROLS = (PLANE, ACROSS, UP)
 CONTROLS: tuple[Declared, ...] = (
     VIEW,
@@ -175,8 +181,13 @@ def _sampled(channels: Channels, inside: Array) -> Setup:
 def set_up(settings: Settings, channels: Channels, inside: Array) -> Setup:
     """Without presets, no pixel starts as an outlier: what matters in an image is often a few of them."""
     setup = _sampled(channels, inside)
+    n_kinds = min(3, count_distinct(setup.data.X, 3))
     presets = settings.presets or {DELTA.key: rounded(diameter(setup.data), 2)}
-    return replace(setup, given=settings.given, presets={PLANE.key: "features", **presets})
+    return replace(
+        setup,
+        given=settings.given,
+        presets={PLANE.key: "features", CLUSTERS.key: n_kinds, **AS_IN_THE_LECTURES, **presets},
+    )
 
 
 def segment(setup: Setup, channels: Channels, inside: Array) -> Segmentation:

@@ -8,10 +8,13 @@ from streamlit.delta_generator import DeltaGenerator
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import LABEL_KINDS, LABELS, Columns, label_keywords
 from evcore.lab.inputs.setup import set_up
+from evcore.lab.methods._clustering import CLUSTERS, count_advice
 from evcore.lab.results.card import Card
 from evcore.lab.results.case import ROW, settings_for_click, typed_keys
 from evcore.lab.results.classification import Classification
+from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.plane import HOLD
+from evcore.lab.results.quality import quality_line
 from evcore.lab.results.result import Result
 from evcore.lab.results.task import Task
 from evcore.lab.results.trust import trust_line
@@ -63,13 +66,21 @@ def explore(task: Task) -> None:
                 advice.show_cost(ui, result)
             with beneath:
                 advice.offer_a_better_method(ui, result)
+        elif isinstance(result, Clustering):
+            with above:
+                whose = "This result alone:" if result.view.group == "Compare" else ""
+                paragraph(sentences(whose, quality_line(result)), "trust")
 
 
 def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
     """The method's controls are drawn first, so that a fit that is slow or refused can be changed."""
     setup = task.set_up(columns)
     setup = ui.check(setup, task.method_controls(setup))
-    ui.show(setup, task.method_controls(setup))
+    for control in task.method_controls(setup):
+        ui.show(setup, [control])
+        if control is CLUSTERS:
+            with ui.side:
+                aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
     return task.fit(setup)
 
 

@@ -7,6 +7,7 @@ from evcore.lab.inputs.source import NAMED_SOURCES
 from evcore.lab.settings.controls import Flag
 from evcore.lab.settings.settings import unknown_keys
 from evcore.lab.settings.values import Given, as_given
+from evcore.lab.tasks import TASKS
 from evcore.lab.workspace import OWN, TABLE_PAGES, Workspace
 from pages._controls import CONTROLS
 from pages._tools.preview import WAY
@@ -92,6 +93,8 @@ def apply(tab: Tab, page: str, link: Address) -> None:
         kept = unknown_keys(given, READING_CONTROLS if "file" in link else ())
         given = {key: given[key] for key in kept if key not in _NAMES_THE_TABLE}
 
+    if page in TASKS:
+        given = dict(TASKS[page].as_meant(given))
     withheld = link.get("withheld", ())
     if withheld:
         public = unknown_keys(before, [each for each in CONTROLS[page] if each.private])

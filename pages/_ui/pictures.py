@@ -43,6 +43,8 @@ def show(
     with (heading := st.container(gap=None)):
         paragraph(picture.sentence)
     chart(picture.figure, picture.sentence, key, scene, on_click, ui.presenting, downloads(ui, reveals_rows))
+    for line in picture.lines:
+        paragraph(line, "trust")
     return heading
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 
-from evcore import ECM, EVCLUS, EKNNClus
+from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus
 from evcore.cluster.comparison import conflict_matrix
 
 N_ROWS = 45
@@ -14,6 +14,8 @@ N_ROWS = 45
 MODELS = {
     "ecm": (ECM(3), 1e-5),
     "ecm with a share of outliers": (ECM(3, outlier_share=0.05), 1e-4),
+    "ecm in the span": (ECM(3, subspace=True), 1e-5),
+    "mixture": (BootstrapMixture(3, n_resamples=0), 1e-5),
     "evclus": (EVCLUS(3, tol=1e-10, max_iter=5000), 1e-3),
     "eknnclus": (EKNNClus(16), 1e-9),
 }

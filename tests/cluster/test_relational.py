@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
-from evcore import ECM, EVCLUS, EKNNClus, InputError, progress, summarize
+from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus, InputError, progress, summarize
 from evcore.cluster.space import Space, classical_scaling
 from tests.support import CASES, columns, dataset, reference
 
@@ -162,7 +162,10 @@ def test_one_cluster_is_a_valid_answer():
     assert (model.masses_.mass(0) == 1).all()
 
 
-@pytest.fixture(params=[ECM(), EVCLUS(), EKNNClus()], ids=lambda model: type(model).__name__)
+@pytest.fixture(
+    params=[ECM(), ECM(subspace=True), EVCLUS(), BootstrapMixture(n_resamples=5), EKNNClus()],
+    ids=lambda model: type(model).__name__,
+)
 def model(request):
     return clone(request.param)
 

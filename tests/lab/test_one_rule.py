@@ -31,18 +31,20 @@ def test_every_view_of_a_partition_gives_the_same_counts(method, rule):
     )
     table = tables.full_table(result)
     statuses = Counter(table["status"])
-    counts = [statuses["sure"], statuses["between clusters"], statuses[result.unplaced]]
-    outcomes = Counter(table["cluster"].replace("", result.unplaced))
+    counts = [statuses["sure"] + statuses["leaning"], statuses["between clusters"], statuses[result.unplaced]]
+    leaning = table["status"].map({"leaning": "leans to "}).fillna("")
+    outcomes = Counter(leaning + table["cluster"].replace("", result.unplaced))
     for key in ("partition", "rows"):
         picture = result.picture(view=key)
         assert [int(n) for n in re.findall(r"\d+", picture.sentence)[1:4]] == counts, key
     for key in ("partition", "rows", "mass", "compare"):
         assert dots_by_name(result.picture(view=key).figure) == outcomes, key
     assert result.picture(view="compare").table.sum(axis=1).to_dict() == outcomes
-    assert f"{counts[1] + counts[2]} of the 68 rows" in body(report.report(result))
+    assert f"{68 - statuses['sure']} of the 68 rows" in body(report.report(result))
     for row, status in table["status"].iloc[::4].items():
         opening = {
             "sure": "It best fits",
+            "leaning": "It only leans",
             "between clusters": "It lies between",
             "outlier": "It is an outlier",
         }
@@ -53,7 +55,7 @@ def test_every_view_of_a_partition_gives_the_same_counts(method, rule):
 
 def test_the_two_rules_differ_so_the_law_above_can_fail():
     results = [
-        from_link("cluster", {"data": "generated", "points": 60, "rule": rule})
+        from_link("cluster", {"data": "generated", "points": 60, "rule": rule, "lecture": 1})
         for rule in ("mass", "dominance")
     ]
     assert (results[0].statuses.sizes != results[1].statuses.sizes).any()

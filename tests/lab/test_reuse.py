@@ -99,7 +99,7 @@ def test_malformed_settings_fall_back_with_a_reason():
 def test_too_many_sets_switch_to_a_cheaper_family_and_say_so():
     result = from_link("cluster", {"data": "fourclass", "c": 14, "focal": "full", "starts": 1})
     assert result.model.focal == "pairs"
-    assert "“Also all pairs” is used" in result.remarks[0]
+    assert "“All pairs” is used" in result.remarks[0]
 
 
 def test_starts_folds_and_sweeps_give_equal_results_on_dask():

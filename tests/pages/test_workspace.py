@@ -71,9 +71,9 @@ def test_the_decision_rule_outlives_other_views_reload_and_back(visit):
 
 
 def test_back_moves_only_the_slider_and_keeps_the_names(visit):
-    user = named_customers(visit).set("Cost of hesitating (α)", 1.5).back()
+    user = named_customers(visit).set("Cost of hesitating (α)", 2.5).back()
     assert (user["Cost of hesitating (α)"], user["Cluster 1"], user["Cluster 4"]) == (
-        1.0,
+        1.5,
         "Savers",
         "Spenders",
     )
@@ -346,7 +346,7 @@ def test_a_wide_tables_address_stays_short(visit):
 def test_settings_that_a_like_table_takes_over_are_announced_and_can_be_cleared(visit):
     user = named_customers(visit).go("/data").upload(FAULTS / "customers_by_age.csv")
     assert "takes over those settings" in user.messages
-    assert user.press("Reset this table's settings").go("/cluster")["Clusters (c)"] == 3
+    assert user.press("Reset this table's settings").go("/cluster")["Cluster 1"] == "Cluster 1"
 
 
 def test_a_name_for_no_cluster_is_reported_once_and_the_others_stand(visit):

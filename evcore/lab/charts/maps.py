@@ -200,7 +200,19 @@ def hull(xy: Array, k: int, filled: bool) -> list[Spec]:
         corners = ConvexHull(unit).vertices
     except QhullError:  # Fewer than three points, or all on a line.
         corners = np.lexsort(unit.T)[[0, -1]]
-    x, y = xy[[*corners, corners[0]]].T
+    return _outline(xy[[*corners, corners[0]]], k, filled)
+
+
+def ellipse(centre: Array, covariance: Array, share: float, k: int, filled: bool) -> list[Spec]:
+    """The outline that holds `share` of a Gaussian."""
+    variances, axes = np.linalg.eigh(covariance)
+    radii = np.sqrt(-2 * np.log1p(-share) * np.maximum(variances, 0))
+    angles = np.linspace(0, 2 * np.pi, 73)
+    return _outline(centre + np.column_stack([np.cos(angles), np.sin(angles)]) * radii @ axes.T, k, filled)
+
+
+def _outline(ring: Array, k: int, filled: bool) -> list[Spec]:
+    x, y = ring.T
     line = {"color": colour(k), "width": 2, "dash": "solid" if filled else "dash"}
     fill = {"fill": "toself", "fillcolor": faded(colour(k), 0.16 if filled else 0.06)}
     return [

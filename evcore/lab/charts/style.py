@@ -32,6 +32,7 @@ MARKERS = (
     "hexagon2",
     "bowtie",
 )
+LEANING_OPACITY = 0.35
 IGNORANCE = "#7D8590"
 CONFLICT = "#D6275B"
 SEVERAL = "#8A63D2"

@@ -17,12 +17,15 @@ class Presets:
     distances: Mapping[str, float] = field(default_factory=dict)
 
 
+AS_IN_THE_LECTURES = {"lecture": True, "sure": 0}
 POINTS_IN_THE_PLANE = Presets({"features": ["x", "y"], "target": "class", "scale": False})
 _NODULE_FEATURES = "diameter_mm subtlety sphericity margin lobulation spiculation texture calcified"
 EXAMPLE_PRESETS = {
     "iris": Presets({"features": ["petal_length", "petal_width"], "scale": False}, {"cluster": {"alpha": 2}}),
-    "butterfly": Presets({"scale": False}, {"cluster": {"c": 2}}, {"delta": 5, "d0": 11}),
-    "fourclass": Presets({"scale": False}, distances={"delta": 4.5}),
+    "butterfly": Presets(
+        {"scale": False}, {"cluster": {"c": 2, **AS_IN_THE_LECTURES}}, {"delta": 5, "d0": 11}
+    ),
+    "fourclass": Presets({"scale": False}, {"cluster": AS_IN_THE_LECTURES}, {"delta": 4.5}),
     "heart": Presets(
         {"features": ["age", "ldl"], "scale": False},
         {"classify": {"method": "logistic", "names": {0: "no disease", 1: "heart disease"}}},
@@ -40,5 +43,5 @@ EXAMPLE_PRESETS = {
             "ratings": {1: "benign", 2: "benign", 3: "", 4: "malignant", 5: "malignant"},
         }
     ),
-    "protein": Presets(distances={"d0": 13.64}),
+    "protein": Presets(tasks={"cluster": AS_IN_THE_LECTURES}, distances={"d0": 13.64}),
 }

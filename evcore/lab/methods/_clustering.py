@@ -3,18 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
+from evcore._cache import remembered
 from evcore._kmeans import count_distinct
 from evcore.cluster.base import FAMILIES, family_size
+from evcore.cluster.clarity import Count, clearest_count
+from evcore.cluster.space import MATRIX_AXES, classical_scaling
+from evcore.data.preparation import Prepared
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.results.method import ClusteringMethod, K
-from evcore.lab.settings.controls import Choice, Varying, Whole
+from evcore.lab.settings.controls import Choice, Flag, Number, Varying, Whole
 from evcore.limits import fits_in_memory
 
 _MAX_SETS = 2048
 _FAMILY_NAMES = {
     "simple": "Single clusters only",
-    "neighbors": "Also neighbouring pairs",
-    "pairs": "Also all pairs",
+    "adjacent": "Neighbouring clusters only",
+    "neighbors": "Each cluster's closest pairs",
+    "pairs": "All pairs",
     "full": "Every set of clusters",
 }
 METRICS = {
@@ -27,19 +32,66 @@ METRICS = {
 }
 
 
-def _usual_count(setup: Setup) -> int:
-    n_classes = len(setup.data.classes)
-    return n_classes if 2 <= n_classes <= 8 else min(3, count_distinct(setup.data.X, 3))
+@remembered
+def counted_groups(data: Prepared) -> Count:
+    return clearest_count(classical_scaling(data.X, MATRIX_AXES) if data.is_matrix else data.X)
+
+
+def _suggested_count(setup: Setup) -> tuple[int, str]:
+    """With the reason. An example opens on its known classes; an upload's class column is only a guess."""
+    data = setup.data
+    n_classes = len(data.classes)
+    has_few_classes = 2 <= n_classes <= 8
+    if has_few_classes and setup.source.key:
+        return n_classes, f"the example has {n_classes} known classes"
+    count = counted_groups(data)
+    if count.best:
+        return count.best, f"no other number up to {count.most} gives much clearer groups"
+    none = (
+        "no number of clusters stands out from chance" if count.most >= 2 else "the rows are too few to test"
+    )
+    if has_few_classes:
+        return n_classes, f"{none}, and the table has {n_classes} known classes"
+    return min(3, count_distinct(data.X, 3)), f"{none}, so this is only a place to start"
+
+
+def count_advice(setup: Setup) -> str:
+    count, reason = _suggested_count(setup)
+    return f"c = {count} is suggested: {reason}."
 
 
 CLUSTERS = Whole(
     "c",
     "Clusters (c)",
     "How many groups to look for. For more than 12, turn on “Type exact values”.",
-    default=_usual_count,
+    default=lambda setup: _suggested_count(setup)[0],
     low=2,
     high=12,
     allowed=(1, 1000),
+)
+LECTURE = Flag(
+    "lecture",
+    "As in the lectures",
+    "The published method with its usual settings. With many features, its masses blur.",
+    default=False,
+)
+BY_SHARE = Flag(
+    "by_share",
+    "Choose a share of outliers",
+    "Choose how many rows should be outliers, and let the distance (δ or d0) follow.",
+    default=False,
+    place="fold",
+)
+SHARE = Number(
+    "share",
+    "Outliers wanted (%)",
+    "The distance is adjusted until about this share of the rows are outliers.",
+    default=2.0,
+    low=0.0,
+    high=20.0,
+    step=0.5,
+    allowed=(0.0, 50.0),
+    when=lambda setup: setup[BY_SHARE],
 )
 METRIC = Choice(
     "metric",
@@ -60,7 +112,7 @@ def family_choice(default: str | Callable[[Setup], str]) -> Choice:
     return Choice(
         "focal",
         "Sets of clusters",
-        "Which sets of clusters a row may hesitate between. Outliers and total ignorance are always allowed.",
+        "Which sets of clusters a row may hesitate between. Outliers are always allowed.",
         default=default,
         options=_FAMILY_NAMES,
         place="fold",
@@ -69,7 +121,8 @@ def family_choice(default: str | Callable[[Setup], str]) -> Choice:
 
 def affordable_family(setup: Setup, choice: Choice) -> str:
     """The family chosen, or else the largest that fits in memory."""
-    for name in reversed(FAMILIES[: FAMILIES.index(setup[choice]) + 1]):
+    smaller = [name for name in FAMILIES[: FAMILIES.index(setup[choice])] if name != "adjacent"]
+    for name in [setup[choice], *reversed(smaller)]:
         size = family_size(name, setup[CLUSTERS])
         if size <= _MAX_SETS and fits_in_memory(6 * size * (len(setup.data.X) + size)):
             return name

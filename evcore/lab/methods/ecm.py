@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from evcore._cache import remembered
-from evcore.cluster.ecm import ECM, default_delta, default_family
+from evcore.cluster._cores import table_reach
+from evcore.cluster.ecm import ECM, default_family
 from evcore.data.preparation import Prepared
 from evcore.lab.charts import charts, maps
 from evcore.lab.charts.figure import animated
 from evcore.lab.inputs.setup import THE_UNITS, Setup
 from evcore.lab.methods._clustering import (
+    BY_SHARE,
     CLUSTERS,
+    LECTURE,
+    SHARE,
     affordable_family,
     family_choice,
     family_remarks,
@@ -24,7 +28,7 @@ from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import number
 from evcore.lab.settings.common import SEED, rounded
-from evcore.lab.settings.controls import Flag, Number
+from evcore.lab.settings.controls import Number
 from evcore.lab.views.drawing import (
     MAX_POINTS_ON_MAPS,
     MAX_STEPS,
@@ -39,7 +43,7 @@ from evcore.lab.views.pairs import convergence_view
 
 @remembered
 def typical_delta(data: Prepared) -> float:
-    return default_delta(data.X)
+    return table_reach(data.X)
 
 
 @remembered
@@ -48,23 +52,21 @@ def diameter(data: Prepared) -> float:
     return float(np.linalg.norm(np.ptp(data.X, axis=0)))
 
 
-BY_SHARE = Flag(
-    "by_share",
-    "Set δ by a share of outliers",
-    "Choose how many rows should be outliers, and let δ follow.",
-    default=False,
-)
-SHARE = Number(
-    "share",
-    "Outliers wanted (%)",
-    "δ is adjusted until about this share of the rows are outliers.",
-    default=2.0,
-    low=0.0,
-    high=20.0,
-    step=0.5,
-    allowed=(0.0, 50.0),
-    when=lambda setup: setup[BY_SHARE],
-)
+def _spans_many_axes(setup: Setup) -> bool:
+    """The more axes the prototypes span, the more alike a row's distances: α and β must fall to make up."""
+    return min(setup[CLUSTERS] - 1, setup.data.X.shape[1]) > 3
+
+
+def _usual_alpha(setup: Setup) -> float:
+    return 1.0 if setup[LECTURE] or _spans_many_axes(setup) else 1.5
+
+
+def _usual_beta(setup: Setup) -> float:
+    if setup[LECTURE]:
+        return 2.0
+    return 1.25 if _spans_many_axes(setup) else 1.5
+
+
 DELTA = Number(
     "delta",
     "Outlier distance (δ)",
@@ -81,7 +83,7 @@ ALPHA = Number(
     "alpha",
     "Cost of hesitating (α)",
     "The higher it is, the fewer rows are left between clusters.",
-    default=1.0,
+    default=_usual_alpha,
     low=0.0,
     high=5.0,
     step=0.1,
@@ -91,13 +93,13 @@ BETA = Number(
     "beta",
     "Softness (β)",
     "Near 1, each row commits to one set. Higher values spread its mass.",
-    default=2.0,
+    default=_usual_beta,
     low=1.1,
     high=4.0,
-    step=0.1,
+    step=0.05,
     allowed=(1.001, 100.0),
 )
-FAMILY = family_choice(lambda setup: default_family(setup[CLUSTERS]))
+FAMILY = family_choice(lambda setup: default_family(setup[CLUSTERS]) if setup[LECTURE] else "adjacent")
 STARTS = starts_slider(6)
 STEPS = steps_box(1000)
 
@@ -163,8 +165,14 @@ class CMeans(ClusteringMethod[ECM]):
             r"m_i(A) \propto \left(|A|^\alpha d_{iA}^2\right)^{-1/(\beta-1)}, \quad "
             r"m_i(\emptyset) \propto \delta^{-2/(\beta-1)}",
         ),
+        (
+            "Unless it runs as in the lectures, d is measured within the span of the prototypes, which the "
+            "single clusters place. A row's distance r to that span only makes it more of an outlier:",
+            r"m_i(\emptyset) \propto \left(\delta^2 - r_i^2\right)^{-1/(\beta-1)}",
+        ),
     )
-    controls = (CLUSTERS, BY_SHARE, SHARE, DELTA, ALPHA, BETA, FAMILY, STARTS, STEPS, SEED)
+    controls = (CLUSTERS, BY_SHARE, SHARE, DELTA, ALPHA, BETA, LECTURE, FAMILY, STARTS, STEPS, SEED)
+    lecture_keys = ("delta", "by_share", "share", "alpha", "beta")
     sweeps = {
         "delta": Sweep(
             DELTA.label,
@@ -189,6 +197,7 @@ class CMeans(ClusteringMethod[ECM]):
             n_init=setup[STARTS],
             max_iter=setup[STEPS],
             random_state=setup[SEED],
+            subspace=not setup[LECTURE],
         )
 
     def prototypes(self, model: ECM) -> Prototypes:

@@ -1,12 +1,15 @@
 """Clustering by the EK-NN rule."""
 
 from dataclasses import replace
+from typing import Any
 
-from evcore.cluster.eknnclus import EKNNClus, default_neighbors
+from evcore._cache import remembered
+from evcore.cluster.eknnclus import EKNNClus, default_neighbors, telling_neighbors
+from evcore.data.preparation import Prepared
 from evcore.lab.charts import charts
 from evcore.lab.charts.figure import Panels
 from evcore.lab.inputs.setup import Setup
-from evcore.lab.methods._clustering import METRIC, RelationalMethod, metric_of, starts_slider
+from evcore.lab.methods._clustering import METRIC, RelationalMethod, counted_groups, metric_of, starts_slider
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.method import Sweep, counts_up_to
 from evcore.lab.results.view import Picture
@@ -14,6 +17,17 @@ from evcore.lab.settings.common import SEED
 from evcore.lab.settings.controls import Number, Whole
 from evcore.lab.views.cluster_count import HOW_MANY
 from evcore.lab.views.pairs import convergence_view
+
+# In a larger table the usual K is a small share of the rows already, and each trial would take seconds.
+_MAX_ROWS_FOR_TRIALS = 5000
+
+
+@remembered
+def _usual_k(data: Prepared, metric: str) -> int:
+    n_groups = counted_groups(data).best if len(data.X) <= _MAX_ROWS_FOR_TRIALS else None
+    if n_groups is None:
+        return default_neighbors(len(data.X))
+    return telling_neighbors(data.encoder.decode(data.X) if metric == "gower" else data.X, metric, n_groups)
 
 
 def _most_neighbors(setup: Setup) -> int:
@@ -30,7 +44,7 @@ K = Whole(
     "k",
     "Neighbours (K)",
     "Each row joins the heaviest cluster among this many neighbours. More neighbours give fewer clusters.",
-    default=lambda setup: default_neighbors(len(setup.data.X)),
+    default=lambda setup: _usual_k(setup.data, metric_of(setup)),
     low=1,
     high=_most_neighbors,
     allowed=(1, 10_000),
@@ -84,3 +98,6 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
 
     def build(self, setup: Setup) -> EKNNClus:
         return EKNNClus(setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS])
+
+    def for_a_part(self, model: EKNNClus, share: float) -> dict[str, Any]:
+        return {"n_neighbors": max(1, int(model.n_neighbors_ * share))}

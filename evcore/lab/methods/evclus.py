@@ -1,22 +1,29 @@
 """Evidential clustering of dissimilarities."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evcore._cache import remembered
+from evcore.cluster._evclus_descent import DEFAULT_PARTNERS, d0_for_share, default_d0
 from evcore.cluster._partners import conflict_target
+from evcore.cluster.base import require_distinct_rows
 from evcore.cluster.comparison import pair_conflict
-from evcore.cluster.evclus import DEFAULT_PARTNERS, EVCLUS, MAX_ROWS_FOR_ALL_PAIRS, default_d0
-from evcore.cluster.space import space_of
+from evcore.cluster.evclus import EVCLUS, MAX_ROWS_FOR_ALL_PAIRS
+from evcore.cluster.space import Space, space_of
 from evcore.data.preparation import Prepared
+from evcore.errors import InputError
 from evcore.lab.charts import charts
 from evcore.lab.charts.figure import Panels, animated
 from evcore.lab.inputs.setup import THE_UNITS, Setup
 from evcore.lab.methods._clustering import (
+    BY_SHARE,
     CLUSTERS,
+    LECTURE,
     METRIC,
     METRICS,
+    SHARE,
     RelationalMethod,
     affordable_family,
     family_choice,
@@ -33,15 +40,45 @@ from evcore.lab.settings.common import SEED, rounded
 from evcore.lab.settings.controls import Number, Whole
 from evcore.lab.views.pairs import SHEPARD, convergence_view, shepard
 
+_USUAL_LEFT = 0.05
+_FEW_OUTLIERS = 0.03
+# With more clusters, a pair's mass mimics a row's closeness to several, and most rows end up between.
+_MOST_FOR_PAIRS = 4
+# Pairs triple the time.
+_MOST_ROWS_FOR_PAIRS = 20_000
+
+
+def _space(data: Prepared, metric: str) -> Space:
+    return space_of(data.encoder.decode(data.X) if metric == "gower" else data.X, metric)
+
 
 @remembered
 def _typical_d0(data: Prepared, metric: str, n_clusters: int) -> float:
-    rows = data.encoder.decode(data.X) if metric == "gower" else data.X
-    return default_d0(space_of(rows, metric), n_clusters)
+    return default_d0(_space(data, metric), n_clusters)
+
+
+@remembered
+def _tolerant_d0(data: Prepared, metric: str, n_clusters: int, family: str) -> float:
+    require_distinct_rows(data.X, n_clusters)
+    return d0_for_share(_space(data, metric), n_clusters, family, _USUAL_LEFT, _FEW_OUTLIERS, may_lower=False)
+
+
+def _usual_family(setup: Setup) -> str:
+    suits_pairs = setup[CLUSTERS] <= _MOST_FOR_PAIRS and len(setup.data.X) <= _MOST_ROWS_FOR_PAIRS
+    return "adjacent" if suits_pairs and not setup[LECTURE] else "simple"
+
+
+def _lecture_d0(setup: Setup) -> float:
+    return _typical_d0(setup.data, metric_of(setup), setup[CLUSTERS])
 
 
 def _usual_d0(setup: Setup) -> float:
-    return _typical_d0(setup.data, metric_of(setup), setup[CLUSTERS])
+    if setup[LECTURE]:
+        return _lecture_d0(setup)
+    try:
+        return _tolerant_d0(setup.data, metric_of(setup), setup[CLUSTERS], _usual_family(setup))
+    except InputError:  # The fit says what is wrong, once the controls that can mend it are drawn.
+        return _lecture_d0(setup)
 
 
 def _d0_key(metric: str) -> str:
@@ -54,12 +91,12 @@ def _d0_slider(key: str) -> Number:
         key,
         "Far apart from (d0)",
         "Two rows further apart than this are almost surely in different clusters. "
-        "Lower it when clusters are many.",
+        "Raise it for fewer outliers.",
         default=lambda setup: rounded(_usual_d0(setup)),
-        low=lambda setup: _usual_d0(setup) / 12,
-        high=lambda setup: _usual_d0(setup) * 4,
+        low=lambda setup: _lecture_d0(setup) / 12,
+        high=lambda setup: _lecture_d0(setup) * 6,
         log=True,
-        when=lambda setup: _d0_key(metric_of(setup)) == key,
+        when=lambda setup: _d0_key(metric_of(setup)) == key and not setup[BY_SHARE],
         owner=THE_UNITS,
     )
 
@@ -73,7 +110,7 @@ LEFT_AT_D0 = Number(
     "at_d0",
     "Plausibility left at d0 (α)",
     "How plausible it may still be that two rows at distance d0 share a cluster.",
-    default=0.05,
+    default=_USUAL_LEFT,
     low=0.01,
     high=0.5,
     step=0.01,
@@ -91,13 +128,13 @@ PARTNERS = Whole(
     when=_has_many_rows,
     place="fold",
 )
-FAMILY = family_choice("simple")
+FAMILY = family_choice(_usual_family)
 STARTS = starts_slider(lambda setup: 3 if len(setup.data.X) <= 5000 else 1)
 STEPS = steps_box(500)
 
 
 def _d0_values(result: Clustering[EVCLUS]) -> list[float]:
-    return around(_typical_d0(result.data, result.model.metric, result.model.n_clusters), 4, 2)
+    return around(_typical_d0(result.data, result.model.metric, result.model.n_clusters), 4, 3)
 
 
 def _shepard(result: Clustering[EVCLUS]) -> Picture:
@@ -155,8 +192,22 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             r"\sum_{i<j} \left(\kappa_{ij} - \varphi(d_{ij})\right)^2 \Big/ \sum_{i<j} \varphi(d_{ij})^2",
         ),
     )
-    controls = (CLUSTERS, METRIC, *D0_SLIDERS.values(), LEFT_AT_D0, PARTNERS, FAMILY, STARTS, SEED, STEPS)
-    sweeps = {"d0": Sweep("Far apart from (d0)", "d0", _d0_values, log=True)}
+    controls = (
+        CLUSTERS,
+        METRIC,
+        BY_SHARE,
+        SHARE,
+        *D0_SLIDERS.values(),
+        LECTURE,
+        LEFT_AT_D0,
+        PARTNERS,
+        FAMILY,
+        STARTS,
+        SEED,
+        STEPS,
+    )
+    lecture_keys = tuple(D0_SLIDERS)
+    sweeps = {"d0": Sweep("Far apart from (d0)", "d0", _d0_values, log=True, fixed={"outlier_share": None})}
     views = {
         "shepard": replace(SHEPARD, draw=_shepard),
         "convergence": convergence_view("stress", "sweep"),
@@ -166,7 +217,8 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
     def build(self, setup: Setup) -> EVCLUS:
         return EVCLUS(
             n_clusters=setup[CLUSTERS],
-            d0=setup[D0_SLIDERS[_d0_key(metric_of(setup))]],
+            d0=None if setup[BY_SHARE] else setup[D0_SLIDERS[_d0_key(metric_of(setup))]],
+            outlier_share=setup[SHARE] / 100 if setup[BY_SHARE] else None,
             focal=affordable_family(setup, FAMILY),
             metric=metric_of(setup),
             n_partners=setup[PARTNERS] if _has_many_rows(setup) else "auto",
@@ -175,6 +227,9 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             alpha=setup[LEFT_AT_D0],
             max_iter=setup[STEPS],
         )
+
+    def for_a_part(self, model: EVCLUS, share: float) -> dict[str, Any]:
+        return {"d0": model.d0_, "outlier_share": None, "n_init": 1}
 
     def remarks(self, model: EVCLUS, setup: Setup) -> list[str]:
         rate = (

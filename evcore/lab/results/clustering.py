@@ -15,15 +15,16 @@ from evcore.classify.base import Prediction
 from evcore.cluster.space import Space, space_of
 from evcore.cluster.summary import heaviest_sets
 from evcore.errors import InputError
-from evcore.lab.charts.style import IGNORANCE, set_colour
+from evcore.lab.charts.style import IGNORANCE, LEANING_OPACITY, faded, set_colour
 from evcore.lab.results.card import Pieces
 from evcore.lab.results.case import Case
 from evcore.lab.results.cluster_names import CLUSTER_NAMES, row_samples, usual_name
+from evcore.lab.results.cluster_words import oddest, pulls
 from evcore.lab.results.method import ClusteringMethod, K
 from evcore.lab.results.result import PRINT_MASSES, Result
 from evcore.lab.results.verdicts import Verdicts, distinct_outcomes
-from evcore.lab.results.wording import joined, number, sentences
-from evcore.lab.settings.controls import Choice, Names
+from evcore.lab.results.wording import joined, sentences
+from evcore.lab.settings.controls import Choice, Names, Number
 
 STATUS_RULES = {"mass": "Its set of greatest mass", "dominance": "Its clusters not ruled out"}
 STATUS_RULE = Choice(
@@ -33,6 +34,17 @@ STATUS_RULE = Choice(
     "Interval dominance, the second rule, usually leaves more rows undecided.",
     default="mass",
     options=STATUS_RULES,
+    place="fold",
+)
+SURE = Number(
+    "sure",
+    "Sure from a belief of",
+    "A row that best fits one cluster, but with less belief than this, only leans to it.",
+    default=0.5,
+    low=0.0,
+    high=0.95,
+    step=0.05,
+    allowed=(0.0, 1.0),
     place="fold",
 )
 
@@ -91,6 +103,11 @@ class Clustering(Result[K]):
     def warnings(self) -> list[str]:
         return self.method.warnings(self.model)
 
+    @property
+    def is_chance(self) -> bool:
+        """Whether the groups are no clearer than chance would give."""
+        return self.model.get_params().get("n_clusters") != 1 and self.model.clarity_.is_chance
+
     def predict(self, X: Array) -> Prediction:
         return _predicted(self, X)
 
@@ -114,12 +131,21 @@ class Clustering(Result[K]):
 
     def verdicts(self, prediction: Prediction) -> Verdicts:
         outcomes, codes = distinct_outcomes(self.kept_clusters(prediction))
+        is_weak = self.is_chance | (prediction.interval.belief.max(axis=1) < self[SURE])
+        kinds, codes = np.unique(
+            2 * codes + (is_weak & (outcomes.sum(axis=1) == 1)[codes]), return_inverse=True
+        )
+        outcomes = outcomes[kinds // 2]
+        leaning = kinds % 2 == 1
         names = [self.set_title(row) for row in outcomes]
         tints = [set_colour(row) for row in outcomes]
+        for code in np.flatnonzero(leaning):
+            names[code] = f"leans to {names[code]}"
+            tints[code] = faded(tints[code], LEANING_OPACITY)
         if self.method.far_rows_are_ignorant and not outcomes[-1].any():
             names[-1] = self.unplaced
             tints[-1] = IGNORANCE
-        return Verdicts(codes, outcomes, names, tints)
+        return Verdicts(codes, outcomes, names, tints, leaning)
 
     @property
     def unplaced(self) -> str:
@@ -127,13 +153,16 @@ class Clustering(Result[K]):
         return "no evidence" if self.method.far_rows_are_ignorant else "outlier"
 
     def outcome_columns(self, verdicts: Verdicts) -> dict[str, Array]:
-        kinds = np.array([self.unplaced, "sure", "between clusters"], dtype=object)
-        sizes = verdicts.sizes
-        return {"status": kinds[np.minimum(sizes, 2)], "cluster": np.where(sizes > 0, verdicts.row_names, "")}
+        statuses = np.array([self.unplaced, "sure", "between clusters", "leaning"], dtype=object)
+        titles = np.array(
+            [self.set_title(row) if row.any() else "" for row in verdicts.members], dtype=object
+        )
+        return {"status": statuses[_kinds(verdicts)], "cluster": titles[verdicts.codes]}
 
     def doubts(self, prediction: Prediction) -> Array:
-        reasons = np.array(["It is far from every cluster.", "", "It lies between clusters."])
-        return reasons[np.minimum(self.verdicts(prediction).sizes, 2)]
+        weak = "The groups are not clear." if self.is_chance else "Its belief in its cluster is low."
+        reasons = np.array(["It is far from every cluster.", "", "It lies between clusters.", weak])
+        return reasons[_kinds(self.verdicts(prediction))]
 
     @property
     def rule_note(self) -> str:
@@ -141,7 +170,23 @@ class Clustering(Result[K]):
 
     def script_lines(self, row_data: str) -> list[str]:
         rows = "data.encoder.decode(data.X)" if self.method.takes_own_columns(self.model) else "data.X"
-        return [f"model.fit({rows}{row_data})", "masses = model.masses_", PRINT_MASSES]
+        return [
+            f"model.fit({rows}{row_data})",
+            "masses = model.masses_",
+            PRINT_MASSES,
+            "print(*model.warnings_)",
+        ]
+
+    def headline(self, verdicts: Verdicts) -> str:
+        counts = self.status_sentence(verdicts.sizes)
+        if self.is_chance:
+            return f"There are no clear groups, so no row is called sure. {counts}"
+        if not (n_leaning := verdicts.leans.sum()):
+            return counts
+        lean = "leans" if n_leaning == 1 else "lean"
+        return (
+            f"{counts} Of those that fit one, {n_leaning:,} only {lean} to it: belief under {self[SURE]:g}."
+        )
 
     def status_sentence(self, sizes: Array, things: str = "rows") -> str:
         """`sizes` counts each row's clusters."""
@@ -160,34 +205,36 @@ class Clustering(Result[K]):
     def case_sentence(self, case: Case, prediction: Prediction, pieces: Pieces | None) -> str:
         interval = prediction.interval
         kept = np.flatnonzero(self.kept_clusters(prediction)[0])
+        likeliest = np.argsort(-interval.plausibility[0], kind="stable")
         if len(kept) == 1:
             k = kept[0]
-            return (
-                f"It best fits {self.titles[k]}, with belief {interval.belief[0, k]:.2f} "
-                f"and plausibility {interval.plausibility[0, k]:.2f}."
+            support = (
+                f"with belief {interval.belief[0, k]:.2f} and plausibility {interval.plausibility[0, k]:.2f}"
+            )
+            if self.verdicts(prediction).is_sure[0]:
+                return f"It best fits {self.titles[k]}, {support}."
+            return sentences(
+                f"It only leans to {self.titles[k]}, {support}.",
+                "The table has no clear groups." if self.is_chance else "",
+                pulls(self, case, [k, *likeliest[likeliest != k][:1]]),
             )
         if len(kept) > 1:
             listed = joined([self.titles[k] for k in kept]) if len(kept) <= 4 else f"{len(kept)} clusters"
-            return f"It lies between {listed}, and the data cannot say which."
+            rivals = likeliest[np.isin(likeliest, kept)][:2]
+            return sentences(
+                f"It lies between {listed}, and the data cannot say which.", pulls(self, case, sorted(rivals))
+            )
         if self.method.far_rows_are_ignorant:
             return "There is no evidence for any cluster: it is too far from the other rows."
         return sentences(
             f"It is an outlier. Its largest mass, {interval.conflict[0]:.2f}, says that it fits no cluster.",
-            self._oddest(case, int(interval.plausibility[0].argmax())),
+            oddest(self, case, likeliest[0]),
         )
 
-    def _oddest(self, case: Case, cluster: int) -> str:
-        """The features in which a case is furthest from the usual values of a cluster."""
-        peers = self.model.labels_ == cluster
-        if not case.values or not peers.any():
-            return ""
-        encoder = self.data.encoder
-        usual = np.median(self.data.X[peers], axis=0)
-        gaps = np.abs(case.X[0] - usual) * encoder.numeric
-        own, theirs = encoder.to_units(np.vstack([case.X[0], usual]))
-        odd = [j for j in np.argsort(-gaps)[:3] if gaps[j] > gaps.max() / 2]
-        listed = "; ".join(f"{encoder.titles[j]} {number(own[j])} against {number(theirs[j])}" for j in odd)
-        return f"It differs most from {self.titles[cluster]}, the nearest, in {listed}." if odd else ""
+
+def _kinds(verdicts: Verdicts) -> Array:
+    """For each row: 0 in no cluster, 1 sure, 2 between clusters, 3 leaning."""
+    return np.where(verdicts.leans, 3, np.minimum(verdicts.sizes, 2))
 
 
 @remembered

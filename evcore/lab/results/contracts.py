@@ -5,6 +5,7 @@ from typing import Any, Protocol
 from evcore._types import Array
 from evcore.belief.masses import Masses
 from evcore.classify.base import Evidence, Prediction
+from evcore.cluster.clarity import Clarity
 
 
 class Estimator(Protocol):
@@ -28,6 +29,9 @@ class Clusterer(Estimator, Protocol):
 
     masses_: Masses
     labels_: Array
-    warnings_: tuple[str, ...]
+    clarity_: Clarity
+
+    @property
+    def warnings_(self) -> tuple[str, ...]: ...
 
     def predict_mass(self, X: Any) -> Masses: ...

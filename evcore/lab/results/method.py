@@ -62,6 +62,7 @@ class Method(Generic[M]):
     """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view.
 
     tuned: the controls whose defaults are chosen for the table.
+    lecture_keys: a link that sets one of these, and not the switch “lecture”, means the lecture's version.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
     """
 
@@ -72,6 +73,7 @@ class Method(Generic[M]):
     formulas: Sequence[tuple[str, str]] = ()
     controls: Sequence[Declared] = ()
     tuned: Sequence[Declared] = ()
+    lecture_keys: Sequence[str] = ()
     sweeps: Mapping[str, Sweep] = {}
     views: Mapping[str, View] = {}
     takes_matrix = False
@@ -151,6 +153,10 @@ class ClusteringMethod(Method[K]):
 
     def model_input(self, model: K, data: Prepared, X: Array) -> Any:
         return data.encoder.decode(X) if self.takes_own_columns(model) else X
+
+    def for_a_part(self, model: K, share: float) -> dict[str, Any]:
+        """The parameters to change when only the clusters of this share of the rows are wanted."""
+        return {}
 
     def warnings(self, model: K) -> list[str]:
         return list(model.warnings_)

@@ -58,10 +58,15 @@ class Plane:
         X = self.origin + xy @ self.basis
         return X if encoder.numeric.all() else encoder.encode(encoder.decode(X))
 
+    @property
+    def directions(self) -> Array:
+        """(2, p): how far a step in each of the model's features moves a spot along each axis."""
+        lengths = (self.basis**2).sum(axis=1, keepdims=True)
+        return self.basis / np.where(lengths > 0, lengths, 1)
+
     def project(self, X: Array) -> Array:
-        lengths = (self.basis**2).sum(axis=1)
-        spots = (X - self.origin) @ self.basis.T / np.where(lengths > 0, lengths, 1)
-        return np.where(lengths > 0, spots, self.extent.mean(axis=1))
+        spots = (X - self.origin) @ self.directions.T
+        return np.where(self.basis.any(axis=1), spots, self.extent.mean(axis=1))
 
     def grid(self, side: int = GRID_SIDE) -> tuple[Array, Array, Array]:
         """Its x values, y values and cases, row by row. Large or wide data gets a coarser grid."""

@@ -13,6 +13,7 @@ from evcore.lab.inputs.setup import Setup, set_up
 from evcore.lab.results.method import Method
 from evcore.lab.results.view import View
 from evcore.lab.settings.controls import Choice, Declared
+from evcore.lab.settings.values import Given, as_given
 
 if TYPE_CHECKING:
     from evcore.lab.results.result import Result
@@ -81,6 +82,12 @@ class Task:
 
     def method_controls(self, setup: Setup) -> list[Declared]:
         return [self.method_choice, *self.method(setup).controls]
+
+    def as_meant(self, given: Given) -> Given:
+        """Settings from a link or a file. Those from before the switch “lecture” keep their numbers."""
+        named = given["method"].texts[-1] if "method" in given else next(iter(self.methods))
+        keys = self.methods[named].lecture_keys if named in self.methods else ()
+        return {**as_given({"lecture": True}), **given} if set(keys) & set(given) else given
 
     def method_of(self, model: Any, otherwise: Method[Any] | None = None) -> Method[Any]:
         for kind in type(model).__mro__:

@@ -22,7 +22,7 @@ class Picture:
     """A figure with the sentence that reads it. Blank notes are not shown.
 
     plane: set when a click selects a case. card: the case explained. rows: the place among the usable rows
-    of each line of `table`, when table and figure are linked.
+    of each line of `table`, when table and figure are linked. lines: findings to show under the figure.
     """
 
     figure: Spec
@@ -32,6 +32,7 @@ class Picture:
     plane: Plane | None = None
     card: Card | None = None
     rows: Array | None = None
+    lines: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import silhouette_score
 
 from evcore._cache import remembered
 from evcore._kmeans import count_distinct
@@ -17,13 +17,13 @@ from evcore.errors import InputError
 from evcore.lab.charts import charts
 from evcore.lab.charts.figure import Panels
 from evcore.lab.results.clustering import Clustering
+from evcore.lab.results.quality import stability
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import joined
 from evcore.lab.settings.controls import Whole
 from evcore.lab.views.drawing import sample
 
 _MAX_ROWS = 1000
-_RESAMPLES = 5
 _TITLES = {
     "nonspecificity": "Nonspecificity: lower is crisper",
     "silhouette": "Silhouette: higher is tighter",
@@ -34,28 +34,22 @@ MOST = Whole("most", "Try up to", "The largest number of clusters to try.", defa
 
 
 def _qualities(result: Clustering[Any], rows: Array, n_clusters: int) -> tuple[float, float, float]:
-    """Nonspecificity, silhouette, and the mean agreement with fits on 80% of the rows."""
+    """Nonspecificity, silhouette, and stability."""
     estimator = clone(result.model).set_params(n_clusters=n_clusters)
     model = result.fitted_on(estimator, rows)
-    rng = np.random.default_rng(0)
-    agreements = []
-    for _ in range(_RESAMPLES):
-        part = np.sort(rng.permutation(len(rows))[: 4 * len(rows) // 5])
-        again = result.fitted_on(estimator, rows[part])
-        agreements.append(adjusted_rand_score(model.labels_[part], again.labels_))
     silhouette = 0.0
     if len(set(model.labels_)) > 1:
         space = result.space(rows)
         distances = space.to(space.rows, slice(None)) * (1 - np.eye(len(rows)))
         silhouette = float(silhouette_score(distances, model.labels_, metric="precomputed"))
-    return float(model.masses_.nonspecificity().mean()), silhouette, float(np.mean(agreements))
+    return float(model.masses_.nonspecificity().mean()), silhouette, stability(result, model, rows)
 
 
 @remembered
 def _curves(result: Clustering[Any], most: int) -> pd.DataFrame:
     rows = sample(len(result.data.X), _MAX_ROWS)
-    # A resample must still hold c distinct rows, whichever it loses.
-    most = min(most, len(rows) // 2, count_distinct(result.data.X[rows], len(rows)) - 1)
+    # Half of the rows should still hold c distinct ones.
+    most = min(most, count_distinct(result.data.X[rows], len(rows)) // 2)
     if most < 2:
         raise InputError("There are too few distinct rows to compare numbers of clusters. Add rows.")
     counts = range(2, most + 1)

@@ -22,7 +22,7 @@ from evcore.errors import InputError
 from evcore.lab.charts.figure import Spec
 from evcore.lab.charts.style import set_colour
 from evcore.lab.inputs.setup import THE_UNITS
-from evcore.lab.results.clustering import STATUS_RULE, Clustering, read_partition
+from evcore.lab.results.clustering import STATUS_RULE, SURE, Clustering, read_partition
 from evcore.lab.results.plane import PLANE_CONTROLS, Plane, plane_of
 from evcore.lab.results.result import Result
 from evcore.lab.results.verdicts import Verdicts, distinct_outcomes
@@ -79,19 +79,25 @@ class _Other:
     known: Array
 
 
-def _pinned(result: Clustering[Any], plane: Plane) -> _Other:
-    given = as_given({**parse_qs(result[PINNED]), STATUS_RULE.key: result[STATUS_RULE]})
+def pinned_result(result: Clustering[Any]) -> Clustering[Any]:
+    rules = {STATUS_RULE.key: result[STATUS_RULE], SURE.key: result[SURE]}
+    given = result.task.as_meant(as_given({**parse_qs(result[PINNED]), **rules}))
     other = result.task.fit(replace(result.at_defaults(), given=given))
     assert isinstance(other, Clustering)
-    label = f"Pinned: {other.method.label}, {len(other.titles)} clusters"
     if problems := other.problems():
         raise InputError(f"The pinned result cannot be used. {' '.join(problems)} Pin one again.")
+    return other
+
+
+def _pinned(result: Clustering[Any], plane: Plane) -> _Other:
+    other = pinned_result(result)
+    label = f"Pinned: {other.method.label}, {len(other.titles)} clusters"
     dots, _ = data_dots(plane, other, _MAX_POINTS)
     return _Other(label, other.model.masses_, other.statuses, dots, np.ones(len(plane.xy), dtype=bool))
 
 
 @remembered
-def _baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
+def baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
     if kind == "classes":
         return with_doubt(data.codes, 0.0, data.classes)
     rows = standard_frame(data.X)[0]
@@ -104,7 +110,7 @@ def _baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
 
 def _ordinary(result: Clustering[Any], plane: Plane) -> _Other:
     """The known classes, or a partition that gives each row one group."""
-    masses = _baseline(result.data, result[AGAINST], len(result.titles))
+    masses = baseline(result.data, result[AGAINST], len(result.titles))
     outcomes, codes = distinct_outcomes(read_partition(masses).sets)
     names = [str(masses.classes[row.argmax()]) if row.sum() == 1 else "no class" for row in outcomes]
     verdicts = Verdicts(codes, outcomes, names, [set_colour(row) for row in outcomes])

@@ -8,7 +8,7 @@ from evcore._types import Array
 from evcore.errors import InputError
 from evcore.lab.charts import maps
 from evcore.lab.charts.figure import Panels, Spec
-from evcore.lab.charts.style import SEVERAL, colour
+from evcore.lab.charts.style import LEANING_OPACITY, SEVERAL, colour
 from evcore.lab.results.card import explain
 from evcore.lab.results.case import ROW, case_of
 from evcore.lab.results.clustering import Clustering
@@ -21,6 +21,7 @@ from evcore.lab.results.view import Picture
 MAX_POINTS = 20_000
 MAX_POINTS_ON_MAPS = 1000
 MAX_STEPS = 40
+_LEANING_STYLE = {"opacity": LEANING_OPACITY}
 _BETWEEN_STYLE = {"color": SEVERAL, "symbol": "diamond-open", "line": {"width": 1.2}}
 
 
@@ -72,15 +73,24 @@ def status_dots(plane: Plane, verdicts: Verdicts, shown: Array) -> list[Spec]:
     """Rows by their set of clusters. When the sets are many, they are grouped by kind."""
     codes = verdicts.codes[shown]
     sizes = verdicts.members.sum(axis=1)
-    groups_sure = (sizes == 1).sum() > maps.MAX_LEGEND
+    leaning = (sizes == 1) & ~verdicts.sure_outcomes
+    groups_sure = verdicts.members[sizes == 1].any(axis=0).sum() > maps.MAX_LEGEND
+    groups_leaning = groups_sure or (sizes == 1).sum() > maps.MAX_LEGEND - 5
     groups_between = (sizes > 1).sum() > maps.MAX_LEGEND - 5
-    grouped = ((sizes == 1) & groups_sure) | ((sizes > 1) & groups_between)
+    grouped = np.select(
+        [leaning, sizes == 1, sizes > 1], [groups_leaning, groups_sure, groups_between], False
+    )
+    clusters = verdicts.members.argmax(axis=1)[codes]
     kinds = []
     if groups_sure:
-        sure = sizes[codes] == 1
-        kinds.append((sure, "in one cluster", _coloured(verdicts.members.argmax(axis=1)[codes[sure]])))
+        sure = verdicts.sure_outcomes[codes]
+        kinds.append((sure, "in one cluster", _coloured(clusters[sure])))
     for code in np.unique(codes[~grouped[codes]]):
-        kinds.append((codes == code, verdicts.names[code], maps.set_style(verdicts.members[code])))
+        style = maps.set_style(verdicts.members[code]) | (_LEANING_STYLE if leaning[code] else {})
+        kinds.append((codes == code, verdicts.names[code], style))
+    if groups_leaning and leaning.any():
+        leans = leaning[codes]
+        kinds.append((leans, "leans to one cluster", _coloured(clusters[leans]) | _LEANING_STYLE))
     if groups_between:
         kinds.append((sizes[codes] > 1, "between clusters", _BETWEEN_STYLE))
     return [_dots(plane, shown[chosen], label, style, len(shown)) for chosen, label, style in kinds]

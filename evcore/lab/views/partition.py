@@ -13,6 +13,10 @@ from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import cut_note
 from evcore.lab.views.drawing import MAX_POINTS, clickable, data_dots, sample, thinning_note
 
+MARKERS = (
+    "Filled markers are sure of one cluster, pale ones lean to it, hollow ones lie between clusters, "
+    "and crosses are in none."
+)
 _MAX_BARS = 400
 _MAX_NAMED_BARS = 40
 _MAX_SETS = 40
@@ -21,9 +25,8 @@ _MAX_SIZES_IN_WORDS = 6
 
 
 def _add_hulls(panels: Panels, panel: int, plane: Plane, verdicts: Verdicts, lower: bool) -> None:
-    alone = verdicts.members.sum(axis=1) == 1
     for k, holds in enumerate(verdicts.members.T):
-        chosen = holds & alone if lower else holds
+        chosen = holds & verdicts.sure_outcomes if lower else holds
         panels.add(maps.hull(plane.xy[chosen[verdicts.codes]], k, lower), panel)
 
 
@@ -33,7 +36,7 @@ def _partition(result: Clustering[Any]) -> Picture:
     _add_hulls(panels, 0, plane, result.statuses, lower=False)
     _add_hulls(panels, 0, plane, result.statuses, lower=True)
     dots, thinned = data_dots(plane, result, MAX_POINTS)
-    sentence = result.status_sentence(result.statuses.sizes)
+    sentence = result.headline(result.statuses)
     return clickable(result, plane, panels.add(dots), sentence, result.rule_note, thinned)
 
 
@@ -48,7 +51,10 @@ def _approximations(result: Clustering[Any]) -> Picture:
     listed = [f"{title}: {surely:,} to {possibly:,}" for title, (surely, possibly) in sizes]
     if len(listed) > _MAX_SIZES_IN_WORDS:
         listed[_MAX_SIZES_IN_WORDS:] = [f"and {len(listed) - _MAX_SIZES_IN_WORDS} more"]
-    sentence = f"Each cluster has rows that are surely in it and rows that possibly are. {'; '.join(listed)}."
+    opening = "Each cluster has rows that are surely in it and rows that possibly are."
+    if result.is_chance:
+        opening = "There are no clear groups, so no row is surely in a cluster."
+    sentence = f"{opening} {'; '.join(listed)}."
     return clickable(result, plane, panels, sentence, result.rule_note, thinned)
 
 
@@ -60,7 +66,7 @@ def _sizes(result: Clustering[Any]) -> Picture:
     panels.categories("y", [verdicts.names[j] for j in common])
     panels.axis("x", "rows", range=[0, 1.12 * counts.max()])
     notes = (result.rule_note, cut_note(len(common), len(counts), "outcomes, the commonest,"))
-    return Picture(panels.spec(), result.status_sentence(verdicts.sizes), notes)
+    return Picture(panels.spec(), result.headline(verdicts), notes)
 
 
 def _masses_by_row(result: Clustering[Any]) -> Picture:
@@ -83,7 +89,7 @@ def _masses_by_row(result: Clustering[Any]) -> Picture:
         panels.categories("x", names, title="row")
     else:
         panels.axis("x", "rows, grouped by status", showticklabels=False, showgrid=False)
-    sentence = f"Each bar is one row's mass, shared out. {result.status_sentence(verdicts.sizes)}"
+    sentence = f"Each bar is one row's mass, shared out. {result.headline(verdicts)}"
     notes = (
         result.rule_note,
         thinning_note(shown, len(masses), favoured=True),
@@ -95,8 +101,7 @@ def _masses_by_row(result: Clustering[Any]) -> Picture:
 PARTITION = View(
     group="Clusters",
     label="Partition",
-    guide="Filled markers best fit one cluster, hollow ones lie between clusters, and crosses are in none. "
-    "A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
+    guide=f"{MARKERS} A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
     draw=_partition,
     reveals_rows=True,
     controls=PLANE_CONTROLS,

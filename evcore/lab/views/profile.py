@@ -1,4 +1,4 @@
-"""What sets each cluster's sure rows apart."""
+"""What sets each cluster apart."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 from evcore._types import Array
 from evcore.lab.charts import charts, maps
 from evcore.lab.charts.figure import Panels, Spec
+from evcore.lab.results.cluster_words import portrait
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import cut_note, number
@@ -19,8 +20,8 @@ _MAX_DRAWN = 15
 _MAX_LISTED = 200
 
 
-def _sure_clusters(result: Clustering[Any]) -> Array:
-    """Each row's cluster, or −1 if it is not surely in one."""
+def _members(result: Clustering[Any]) -> Array:
+    """Each row's cluster, or −1 unless it best fits a single one."""
     verdicts = result.statuses
     return np.where(verdicts.sizes == 1, verdicts.members.argmax(axis=1)[verdicts.codes], -1)
 
@@ -33,7 +34,7 @@ def _standard_means(X: Array, clusters: Array) -> pd.DataFrame:
 
 def _typical(values: pd.Series) -> str:
     if values.empty:
-        return "no sure rows"
+        return "no rows"
     if values.dtype.kind == "f":
         return f"{number(values.mean())} ± {number(values.std(ddof=0), 3)}"
     shares = values.value_counts(normalize=True)
@@ -70,12 +71,12 @@ def _figure(result: Clustering[Any], means: pd.DataFrame) -> Spec:
 
 
 def _profile(result: Clustering[Any]) -> Picture:
-    clusters = _sure_clusters(result)
+    clusters = _members(result)
     means = _standard_means(result.data.X, clusters)
     ranked = np.argsort(-means.std(ddof=0).fillna(0).to_numpy(), kind="stable")
     finding = f"The clusters differ most in {result.data.encoder.titles[ranked[0]]}."
     if len(means) < 2:
-        finding = "Fewer than two clusters have sure rows."
+        finding = "Fewer than two clusters have rows of their own."
     notes = (
         result.rule_note,
         cut_note(_MAX_DRAWN, len(ranked), "features, those that differ most,"),
@@ -84,16 +85,20 @@ def _profile(result: Clustering[Any]) -> Picture:
     )
     return Picture(
         _figure(result, means[np.sort(ranked[:_MAX_DRAWN])]),
-        f"{finding} The table describes each cluster's sure rows in your units.",
+        f"{finding} The table describes the rows that best fit each cluster, in your units.",
         notes,
         _table(result, clusters),
+        lines=[portrait(result, clusters, k) for k in means.index[: maps.MAX_LEGEND]]
+        if len(means) > 1
+        else (),
     )
 
 
 def _describes_few_rows(result: Clustering[Any]) -> bool:
     """Whether a cluster or a category is so small that its averages would tell of its rows."""
     categories = [result.data.frame[name].value_counts().min() for name in result.data.encoder.categories]
-    return min([*result.statuses.approximation_sizes()[:, 0], *categories]) < _FEWEST_ROWS
+    sizes = np.bincount(_members(result) + 1, minlength=len(result.titles) + 1)[1:]
+    return min([*sizes, *categories]) < _FEWEST_ROWS
 
 
 PROFILE = View(

@@ -24,7 +24,7 @@ _MAX_LINES = 5000
 _MAX_COLUMNS = 40
 _HELD_OUT = "A row with a label is judged by a model that was fitted without it."
 _STATUSES = {
-    "unsure": "Ambiguous rows and outliers",
+    "unsure": "All but the sure rows",
     "between": "Between clusters",
     "outliers": "Outliers",
     "sure": "Sure",
@@ -98,13 +98,13 @@ def _classified_rows(result: Classification[Any]) -> Picture:
 def _clustered_rows(result: Clustering[Any]) -> Picture:
     sizes = result.statuses.sizes
     kinds = {
-        "unsure": sizes != 1,
+        "unsure": ~result.statuses.is_sure,
         "between": sizes > 1,
         "outliers": sizes == 0,
-        "sure": sizes == 1,
+        "sure": result.statuses.is_sure,
         "all": sizes >= 0,
     }
-    picture = _row_table(result, kinds[result[LISTED_STATUS]], result.status_sentence(sizes))
+    picture = _row_table(result, kinds[result[LISTED_STATUS]], result.headline(result.statuses))
     if picture.table is not None and "conflict" in picture.table:
         picture.table.insert(2, "fits no cluster", picture.table.pop("conflict"))
     return picture

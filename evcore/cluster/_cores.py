@@ -1,0 +1,191 @@
+"""The cores of the groups: k-means that ignores far rows, and the directions in which its centres differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evcore._compile import kernel
+from evcore._progress import keep_alive
+from evcore._types import Array
+
+_MAX_STEPS = 50
+_FLAT = 1e-9
+_TRIAL_ROWS = 4000
+# These starts are cheap, so each that a method is given counts as several.
+_STARTS_EACH = 3
+# Wider than the outliers' fence, so that a small group a little way out can have a centre of its own.
+_WIDER = 1.5
+_FEW_FEATURES = (2, 5)
+
+
+@dataclass(frozen=True)
+class Cores:
+    """nearest: each row's centre. within_reach: the rows that the centres are the means of."""
+
+    centres: Array
+    nearest: Array
+    within_reach: Array
+    cost: float
+
+
+def fence(distances: Array, width: float = 1.5) -> float:
+    """Tukey's fence, above 0: the third quartile plus `width` interquartile ranges."""
+    lower, upper = np.quantile(distances, [0.25, 0.75])
+    limit = max(upper + width * (upper - lower), 1.25 * upper)
+    # When most rows are identical, the quartiles are 0.
+    return float(limit or 1.25 * distances.max() or 1.0)
+
+
+def table_reach(rows: Array, width: float = 1.5) -> float:
+    """The fence on the rows' distances to their median."""
+    return fence(np.linalg.norm(rows - np.median(rows, axis=0), axis=1), width)
+
+
+def group_means(rows: Array, labels: Array) -> Array:
+    """One for each label that occurs, in their order."""
+    return np.array([rows[labels == label].mean(axis=0) for label in np.unique(labels)])
+
+
+def sample_positions(n_rows: int, at_most: int) -> Array:
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[:at_most])
+
+
+def cores_of(rows: Array, n_clusters: int, n_starts: int, seed: int, least_reach: float = 0.0) -> Cores:
+    """Starts are ranked on a sample, and the best settles on all rows."""
+    sample = rows[sample_positions(len(rows), _TRIAL_ROWS + 30 * n_clusters)]
+    reach = max(least_reach, _WIDER * table_reach(sample))
+    n_starts *= _STARTS_EACH if n_clusters <= 20 else 1
+    return _settle(rows, best_cores(sample, n_clusters, reach, n_starts, seed).centres, reach)
+
+
+def best_cores(rows: Array, n_clusters: int, reach: float, n_starts: int, seed: int) -> Cores:
+    """Among many scaled features of noise, no random start finds the few that hold groups. So further
+    starts come from the features that look most two-peaked."""
+    runs = [find_cores(rows, n_clusters, reach, n_starts, seed)]
+    if rows.shape[1] > 2 * max(_FEW_FEATURES):
+        standard = (rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), _FLAT)
+        squares = standard**2
+        bimodality = ((squares * standard).mean(axis=0) ** 2 + 1) / np.maximum((squares**2).mean(axis=0), 1)
+        ranked = np.argsort(-bimodality * standard.any(axis=0), kind="stable")
+        for count in _FEW_FEATURES:
+            centres = group_means(
+                rows, find_cores(rows[:, ranked[:count]], n_clusters, reach, 2, seed).nearest
+            )
+            if len(centres) == n_clusters:
+                runs.append(_settle(np.ascontiguousarray(rows), centres, reach))
+    return min(runs, key=lambda run: run.cost)
+
+
+def find_cores(rows: Array, n_clusters: int, reach: float, n_starts: int, seed: int) -> Cores:
+    """The start that best minimises Σ min(d², reach²), which is ECM's criterion as β falls to 1."""
+    rows = np.ascontiguousarray(rows, dtype=float)
+    rng = np.random.default_rng(seed)
+    runs = (_settle(rows, _seeds(rows, n_clusters, reach, rng), reach) for _ in range(n_starts))
+    return min(runs, key=lambda run: run.cost)
+
+
+def _seeds(rows: Array, n_clusters: int, reach: float, rng: np.random.Generator) -> Array:
+    """Greedy k-means++. The cap on each row's cost keeps outliers from drawing the seeds."""
+    costs = np.full(len(rows), reach**2)
+    chosen: list[int] = []
+    for draws in rng.random((n_clusters, 2 + int(3 * np.log(n_clusters)))):
+        keep_alive()
+        chosen.append(_add_seed(rows, costs, draws if chosen else draws[:1]))
+    return rows[chosen]
+
+
+def _settle(rows: Array, centres: Array, reach: float) -> Cores:
+    centres = centres.copy()
+    nearest = np.full(len(rows), -1)
+    costs = np.empty(len(rows))
+    for _ in range(_MAX_STEPS):
+        keep_alive()
+        if not _step(rows, centres, reach**2, nearest, costs):
+            break
+    return Cores(centres, nearest, costs < reach**2, float(np.minimum(costs, reach**2).sum()))
+
+
+@kernel
+def _squared_gap(first: Array, i: int, second: Array, k: int) -> float:
+    total = 0.0
+    for j in range(first.shape[1]):
+        total += (first[i, j] - second[k, j]) ** 2
+    return total
+
+
+@kernel
+def _add_seed(rows: Array, costs: Array, draws: Array) -> int:
+    """Of rows drawn in proportion to their costs, the one that lowers them most. They are lowered."""
+    best = 0
+    least = np.inf
+    for draw in draws:
+        left = draw * costs.sum()
+        candidate = 0
+        while candidate < len(rows) - 1 and left >= costs[candidate]:
+            left -= costs[candidate]
+            candidate += 1
+        total = 0.0
+        for i in range(len(rows)):
+            total += min(costs[i], _squared_gap(rows, i, rows, candidate))
+        if total < least:
+            best = candidate
+            least = total
+    for i in range(len(rows)):
+        costs[i] = min(costs[i], _squared_gap(rows, i, rows, best))
+    return best
+
+
+@kernel
+def _step(rows: Array, centres: Array, most: float, nearest: Array, costs: Array) -> bool:
+    """Assign the rows, and move the centres. Returns whether a centre moved."""
+    sums = np.zeros(centres.shape)
+    counts = np.zeros(len(centres))
+    for i in range(len(rows)):
+        best = 0
+        least = np.inf
+        for k in range(len(centres)):
+            cost = _squared_gap(rows, i, centres, k)
+            if cost < least:
+                best = k
+                least = cost
+        nearest[i] = best
+        costs[i] = least
+        if least < most:
+            counts[best] += 1
+            for j in range(rows.shape[1]):
+                sums[best, j] += rows[i, j]
+    moved = False
+    for k in range(len(centres)):
+        if counts[k]:
+            for j in range(rows.shape[1]):
+                moved |= centres[k, j] != sums[k, j] / counts[k]
+                centres[k, j] = sums[k, j] / counts[k]
+    return moved
+
+
+@dataclass(frozen=True)
+class Span:
+    """A flat through `origin`. axes: (q, p), at right angles and of length 1."""
+
+    origin: Array
+    axes: Array
+
+    @classmethod
+    def of(cls, centres: Array) -> "Span":
+        origin = centres.mean(axis=0)
+        _, lengths, axes = np.linalg.svd(centres - origin, full_matrices=False)
+        rank = min(int((lengths > _FLAT * lengths[0]).sum()), len(centres) - 1)
+        return cls(origin, axes[:rank])
+
+    def within(self, rows: Array) -> Array:
+        return (rows - self.origin) @ self.axes.T
+
+    def squared_residuals(self, rows: Array) -> Array:
+        """Each row's squared distance to the flat."""
+        if len(self.axes) == rows.shape[1]:
+            return np.zeros(len(rows))
+        off = rows - self.restore(self.within(rows))
+        return np.einsum("ij,ij->i", off, off)
+
+    def restore(self, points: Array) -> Array:
+        return self.origin + points @ self.axes

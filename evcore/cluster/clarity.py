@@ -1,0 +1,230 @@
+"""Whether groups are clearer than those that k-means cuts out of a table like this one that has none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import cdist
+from scipy.special import ndtri
+from scipy.stats import rankdata
+from sklearn.utils.extmath import randomized_svd
+
+from evcore._cache import cached_property, remembered
+from evcore._kmeans import count_distinct, standard_frame
+from evcore._progress import keep_alive
+from evcore._types import Array
+from evcore.cluster._cores import Span, best_cores, group_means, sample_positions, table_reach
+
+FEWEST_ROWS = 20
+_SAMPLE = 1000
+_ROWS_PER_CLUSTER = 4
+_COUNTING_SAMPLE = 500
+_MAX_AXES = 64
+_DECOYS = 10
+_MODES_TRIED = 9
+_LONGEST_SCALE = 7.5
+_ROWS_PER_AXIS = 5
+_NEIGHBORS = 8
+_LEAST_VARIANCE = 1e-3
+_UNLIMITED = 1e9
+# A lead over the decoys must be large beside their spread. It must also pass a floor, for separation and for
+# tightness, since no decoy imitates a table exactly.
+_DEVIATIONS = 4
+_FLOORS = np.array([0.025, 0.15])
+_FEWER_CROSSINGS = 0.25
+_MOST_SUGGESTED = 8
+_ROWS_PER_SUGGESTED = 10
+_NEARLY_AS_CLEAR = 0.8
+
+
+class Clarity:
+    """It keeps a sample of the rows, and measures nothing until it is asked."""
+
+    def __init__(self, points: Array, labels: Array) -> None:
+        chosen = sample_positions(len(points), _SAMPLE)
+        self._sample = points[chosen]
+        self._sample_labels = labels[chosen]
+
+    @cached_property
+    def _judged(self) -> tuple[Array, Array]:
+        points, near = _bulk(self._sample)
+        # A small group that lies far out is no outlier: it is the clearest group of all.
+        if len(np.unique(self._sample_labels[near])) < 2:
+            points, near = _bulk(self._sample, np.inf)
+        return points, np.unique(self._sample_labels[near], return_inverse=True)[1]
+
+    @property
+    def n_groups(self) -> int:
+        return int(self._judged[1].max()) + 1
+
+    @property
+    def is_testable(self) -> bool:
+        return len(self._sample) >= max(FEWEST_ROWS, _ROWS_PER_CLUSTER * self.n_groups)
+
+    @cached_property
+    def _measured(self) -> Array:
+        points, labels = self._judged
+        # The decoys' rows go to their nearest centres, so these must too.
+        return _measures(points, cdist(points, group_means(points, labels)).argmin(axis=1))
+
+    @cached_property
+    def _cuts(self) -> tuple[list[Array], Array]:
+        return _cut_decoys(self._judged[0], self.n_groups)
+
+    @property
+    def separation(self) -> float:
+        return float(self._measured[0])
+
+    @property
+    def separation_by_chance(self) -> float:
+        return float(self._cuts[1][:, 0].mean())
+
+    @property
+    def lead(self) -> Array:
+        return self._measured - self._cuts[1].mean(axis=0)
+
+    @cached_property
+    def is_compact(self) -> bool:
+        points = self._judged[0]
+        if count_distinct(points, self.n_groups + 1) <= self.n_groups:
+            return True
+        return bool((self.lead > np.maximum(_FLOORS, _DEVIATIONS * self._cuts[1].std(axis=0))).any())
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Rings and long groups are not compact, but few of their rows have a neighbour in another group."""
+        points, labels = self._judged
+        if len(points) < _ROWS_PER_AXIS * points.shape[1]:
+            return False
+        crossings = _crossings(points, labels)
+        cuts = zip(_decoys(points), self._cuts[0], strict=True)
+        return all(crossings < _FEWER_CROSSINGS * _crossings(decoy, cut) for decoy, cut in cuts)
+
+    @cached_property
+    def is_chance(self) -> bool:
+        if self.n_groups < 2:
+            return True
+        return self.is_testable and not (self.is_compact or self.has_gaps)
+
+    @property
+    def warning(self) -> str:
+        if not self.is_chance:
+            return ""
+        if self.n_groups < 2:
+            return "There are no clear groups: the rows form a single cluster. Try other features."
+        return (
+            "There are no clear groups: chance would divide such a table about as well. "
+            "Try other features, or another number of clusters."
+        )
+
+
+@dataclass(frozen=True)
+class Count:
+    """best: None if no count gives clear groups. most: the largest that was tried."""
+
+    best: int | None
+    most: int
+
+
+def clearest_count(points: Array) -> Count:
+    """The smallest number of clusters that leads chance nearly as far as any does."""
+    sample = points[sample_positions(len(points), _COUNTING_SAMPLE)]
+    bulk, near = _bulk(sample)
+    labels = np.zeros(len(sample), dtype=int)
+    most = min(_MOST_SUGGESTED, len(sample) // _ROWS_PER_SUGGESTED, count_distinct(bulk, _MOST_SUGGESTED))
+    if len(sample) < FEWEST_ROWS:
+        return Count(None, 0)
+    leads = {}
+    for count in range(2, most + 1):
+        labels[near] = best_cores(bulk, count, _UNLIMITED, 10, 0).nearest
+        clarity = Clarity(sample, labels)
+        if clarity.is_testable and clarity.is_compact:
+            leads[count] = max(clarity.lead.sum(), 0.0)
+    nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)
+    return Count(next((count for count, lead in leads.items() if lead >= nearly), None), most)
+
+
+@remembered
+def _bulk(points: Array, width: float = 3.0) -> tuple[Array, Array]:
+    """The rows that are not far out, on their main axes if the features are many; and which they are."""
+    near = np.ones(len(points), dtype=bool)
+    if np.isfinite(width):
+        near = np.linalg.norm(points - np.median(points, axis=0), axis=1) <= table_reach(points, width)
+    bulk = standard_frame(points[near])[0]
+    if bulk.shape[1] > _MAX_AXES:
+        left, lengths, _ = randomized_svd(bulk, _MAX_AXES, random_state=0)
+        bulk = left * lengths
+    return bulk, near
+
+
+def _measures(points: Array, labels: Array) -> Array:
+    """Separation: a silhouette by distances to the centres, within their span. Tightness: −ln of the share
+    of the spread that is left within the groups."""
+    centres = group_means(points, labels)
+    span = Span.of(centres)
+    if not len(span.axes):
+        return np.zeros(2)
+    distances = cdist(span.within(points), span.within(centres))
+    is_own = np.unique(labels)[None, :] == labels[:, None]
+    own = distances[is_own]
+    other = np.where(is_own, np.inf, distances).min(axis=1)
+    separation = ((other - own) / np.maximum(np.maximum(own, other), 1e-300)).mean()
+    left = ((points - is_own @ centres) ** 2).sum() / (points.var(axis=0).sum() * len(points))
+    return np.array([separation, -np.log(max(left, 1e-12))])
+
+
+def _crossings(points: Array, labels: Array) -> float:
+    """The share of a row's nearest neighbours in another group, once the groups are made round."""
+    keep_alive()
+    within = points - group_means(points, labels)[np.unique(labels, return_inverse=True)[1]]
+    variances, axes = np.linalg.eigh(within.T @ within / len(points))
+    rounded = points @ axes / np.sqrt(np.maximum(variances, 0) + _LEAST_VARIANCE)
+    nearest = np.argpartition(cdist(rounded, rounded), _NEIGHBORS, axis=1)[:, : _NEIGHBORS + 1]
+    crossing = (labels[nearest] != labels[:, None]).mean(axis=1, keepdims=True)
+    return float(group_means(crossing, labels).mean())
+
+
+@remembered
+def _cut_decoys(points: Array, n_groups: int) -> tuple[list[Array], Array]:
+    n_starts = 3 if n_groups <= _MOST_SUGGESTED else 1
+    decoys = _decoys(points)
+    cuts = [best_cores(decoy, n_groups, _UNLIMITED, n_starts, 0).nearest for decoy in decoys]
+    return cuts, np.array([_measures(decoy, cut) for decoy, cut in zip(decoys, cuts, strict=True)])
+
+
+@remembered
+def _decoys(points: Array) -> list[Array]:
+    """Tables without groups that keep these rank correlations, and each feature's skew and tails."""
+    n_rows = len(points)
+    values = np.column_stack([_with_one_peak(np.sort(column)) for column in points.T])
+    scores = ndtri(rankdata(points, axis=0) / (n_rows + 1))
+    _, lengths, axes = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
+    shape = (lengths[:, None] * axes)[: n_rows - 1]
+    rng = np.random.default_rng(0)
+    decoys = []
+    for _ in range(_DECOYS):
+        keep_alive()
+        noise = rng.normal(size=(n_rows, len(shape)))
+        # Orthogonal noise gives exactly these correlations, however few the rows are.
+        cloud = np.linalg.qr(noise - noise.mean(axis=0))[0] @ shape
+        decoy = np.empty(points.shape)
+        np.put_along_axis(decoy, np.argsort(cloud, axis=0), values, axis=0)
+        decoys.append(decoy)
+    return decoys
+
+
+def _with_one_peak(ordered: Array) -> Array:
+    """Nearby values whose gaps shrink towards one peak and grow after it."""
+    gaps = np.diff(ordered)
+    # Categories and short scales stay as they are: their rows form lumps that are no groups.
+    if gaps.sum() < _LONGEST_SCALE * gaps.min(where=gaps > 0, initial=np.inf):
+        return ordered
+    candidates = [
+        np.concatenate(
+            [isotonic_regression(gaps[:peak], increasing=False).x, isotonic_regression(gaps[peak:]).x]
+        )
+        for peak in np.linspace(1, len(gaps) - 1, _MODES_TRIED).astype(int)
+    ]
+    closest = min(candidates, key=lambda smooth: np.abs(np.cumsum(smooth - gaps)).sum())
+    values = np.concatenate([[0], np.cumsum(closest)])
+    return ordered.mean() + (values - values.mean()) * ordered.std() / values.std()

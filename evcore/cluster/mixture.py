@@ -1,0 +1,203 @@
+"""Gaussian clusters, refitted on resamples (after Denœux 2020)."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evcore._blocks import block_size, blocks
+from evcore._checks import check_choice, check_count, check_magnitude
+from evcore._kmeans import standard_frame
+from evcore._types import Array
+from evcore.belief._consonant import consonant, least_committed_contour
+from evcore.belief.masses import Masses
+from evcore.cluster._cores import Span, cores_of, fence, sample_positions
+from evcore.cluster._gaussian_em import SHAPES, Climb, n_parameters, posteriors, products
+from evcore.cluster._numbering import stable_order
+from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.limits import require_memory
+
+MAX_FITTED_ROWS = 5000
+MAX_AXES = 12
+# With more, heavy tails draw the clusters into a core and a halo.
+_SPARE_AXES = 2
+_TOL = 1e-6
+_RESAMPLE_TOL = 1e-3
+_RESAMPLE_STEPS = 10
+_LEAST_VARIANCE = 1e-6
+_FAR_OUT = 2.5
+_SHARPNESS = 12
+_HORIZON = 1e6
+
+
+class BootstrapMixture(EvidentialClusterer):
+    """Each cluster is a Gaussian of its own size and shape. A row's probabilities are averaged over fits to
+    resamples, and its masses are the vaguest that give them back. A row far from every cluster goes to ∅.
+
+    covariance: "spherical", "diag", "tied" (one matrix for all), "full", or "auto" to choose by BIC.
+    n_resamples: how many bootstrap samples. With 0, the masses show overlap alone.
+    n_init: the effort spent on the start, which is k-means without the far rows.
+
+    Beyond 12 features it is fitted along a few directions: those between the starting centres, and up to two
+    of most spread. The others only count towards outliers. Beyond 5,000 rows it is fitted on a sample.
+
+    Fitted, beside the common attributes: covariance_ (the shape used), bic_ (of each shape tried; lower is
+    better), weights_, means_, covariances_, and history_: the mean log-likelihood after each step.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        covariance: str = "auto",
+        n_resamples: int = 50,
+        n_init: int = 6,
+        max_iter: int = 500,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.covariance = covariance
+        self.n_resamples = n_resamples
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        given = check_magnitude(validate_data(self, X, dtype=np.float64), fitting=True)
+        n_clusters = check_count("n_clusters", self.n_clusters)
+        require_distinct_rows(given, n_clusters)
+        start_seed, resampling_seed = draw_seeds(self.random_state, 2)
+        sample = given[sample_positions(len(given), max(MAX_FITTED_ROWS, 30 * n_clusters))]
+        cores = cores_of(
+            standard_frame(sample)[0], n_clusters, check_count("n_init", self.n_init), start_seed
+        )
+        rows, self._centre, self._radius = standard_frame(sample[cores.within_reach])
+        start = np.arange(n_clusters)[:, None] == cores.nearest[cores.within_reach]
+        self._span = _main_directions(rows, start)
+        self._other_variances = (rows - self._span.restore(self._span.within(rows))).var(axis=0)
+
+        climb, shares = self._fit_best_shape(rows, start, start_seed)
+        order = stable_order(shares.T, rows)
+        shares = shares[None, order]
+        self._mixture = climb.maximised(shares)
+        self._coefficients = self._resampled(climb, shares, resampling_seed)
+        distances = self._distances(self._framed(sample))
+        self._fences = [max(fence(each, _FAR_OUT), _LEAST_VARIANCE**0.5) for each in distances]
+        self.weights_ = self._mixture.weights[0]
+        self.means_ = self._centre + self._radius * self._span.restore(self._mixture.means[0])
+        self.n_iter_ = len(self.history_)
+        problems = []
+        if self.n_iter_ >= self.max_iter:
+            problems.append(f"The mixture has not converged in {self.max_iter} steps. Allow more.")
+        self._conclude(self._masses(given), given, problems)
+        return self
+
+    def _fit_best_shape(self, rows: Array, start: Array, seed: int) -> tuple[Climb, Array]:
+        wanted = check_choice("covariance", self.covariance, ("auto", *SHAPES))
+        axes = self._span.axes
+        require_memory(8 * start.size + 3 * len(rows) * len(axes) ** 2, "The mixture", "Use fewer clusters.")
+        points = self._span.within(rows)
+        terms = products(points)
+        floor = (axes * _rounding_variances(rows)) @ axes.T + _LEAST_VARIANCE * np.eye(len(axes))
+        max_iter = check_count("max_iter", self.max_iter)
+        fits = {}
+        self.bic_ = {}
+        starts = [start, _start_for_long_clusters(points, len(start), seed)]
+        for shape in SHAPES if wanted == "auto" else [wanted]:
+            climb = Climb(terms, floor, shape)
+            runs = [climb.run(each[None], np.ones((1, len(rows))), _TOL, max_iter) for each in starts]
+            _, shares, history = max(runs, key=lambda run: run[2][-1])
+            # Back from the standard frame to the user's units.
+            history -= len(axes) * np.log(self._radius * np.sqrt(2 * np.pi))
+            fits[shape] = (climb, shares[0], history)
+            cost = n_parameters(shape, len(start), len(axes)) * np.log(len(rows))
+            self.bic_[shape] = float(cost - 2 * len(rows) * history[-1])
+        self.covariance_ = min(self.bic_, key=self.bic_.__getitem__)
+        climb, shares, self.history_ = fits[self.covariance_]
+        return climb, shares
+
+    def _resampled(self, climb: Climb, shares: Array, seed: int) -> Array:
+        """Each refit starts from the fit to all rows, so its clusters keep their numbers."""
+        n_resamples = check_count("n_resamples", self.n_resamples, 0)
+        if not n_resamples:
+            return self._mixture.coefficients()
+        n_rows = shares.shape[-1]
+        rng = np.random.default_rng(seed)
+        parts = []
+        for block in blocks(n_resamples, max(1, 200_000 // shares.size), "Refitting on resamples"):
+            counts = rng.multinomial(n_rows, np.full(n_rows, 1 / n_rows), block.stop - block.start)
+            parts.append(climb.run(shares, counts, _RESAMPLE_TOL, _RESAMPLE_STEPS)[0].coefficients())
+        return np.concatenate(parts)
+
+    def _framed(self, X: Array) -> Array:
+        return np.clip((X - self._centre) / self._radius, -_HORIZON, _HORIZON)
+
+    def _distances(self, rows: Array) -> tuple[Array, Array]:
+        """To the nearest cluster in its own standard deviations; and along the directions not fitted."""
+        points = self._span.within(rows)
+        least = np.full(len(rows), np.inf)
+        for mean, covariance in zip(self._mixture.means[0], self._mixture.covariances[0], strict=True):
+            whitened = (points - mean) @ np.linalg.cholesky(np.linalg.inv(covariance))
+            least = np.minimum(least, np.einsum("ij,ij->i", whitened, whitened))
+        return np.sqrt(least), np.sqrt(self._span.squared_residuals(rows))
+
+    def _masses(self, X: Array) -> Masses:
+        n_resamples, n_clusters, n_terms = self._coefficients.shape
+        require_memory(8 * len(X) * n_clusters, "Holding these masses", "Use fewer clusters, or fewer rows.")
+        probabilities = np.empty((len(X), n_clusters))
+        oddness = np.empty(len(X))
+        size = block_size(20 * n_resamples * n_clusters + 3 * n_terms + 4 * X.shape[1])
+        for block in blocks(len(X), size, "Placing the rows"):
+            rows = self._framed(X[block])
+            terms = products(self._span.within(rows))
+            probabilities[block] = posteriors(self._coefficients, terms)[0].mean(axis=0).T
+            oddness[block] = (np.column_stack(self._distances(rows)) / self._fences).max(axis=1)
+        odds = np.minimum(oddness, 10) ** _SHARPNESS
+        return consonant(least_committed_contour(probabilities), odds / (1 + odds))
+
+    def predict_mass(self, X: ArrayLike) -> Masses:
+        check_is_fitted(self)
+        given = validate_data(self, X, dtype=np.float64, reset=False)
+        return self._masses(check_magnitude(given, fitting=False))
+
+    def covariances_along(self, directions: Array) -> Array:
+        """(c, k, k): each cluster's covariance of `X @ directions.T`. All are alike off the fitted axes."""
+        seen = directions @ self._span.axes.T
+        unseen = (directions * self._other_variances) @ directions.T
+        return self._radius**2 * (seen @ self._mixture.covariances[0] @ seen.T + unseen)
+
+    @property
+    def covariances_(self) -> Array:
+        return self.covariances_along(np.eye(self.n_features_in_))
+
+
+def _main_directions(rows: Array, members: Array) -> Span:
+    n_features = rows.shape[1]
+    if n_features <= MAX_AXES:
+        return Span(np.zeros(n_features), np.eye(n_features))
+    members = members[members.any(axis=1)]
+    between = Span.of(members @ rows / members.sum(axis=1, keepdims=True)).axes[:MAX_AXES]
+    rest = rows - rows @ between.T @ between
+    _, lengths, spread = randomized_svd(rest, _SPARE_AXES, random_state=0)
+    # The most spread that noise alone would show (Marchenko and Pastur), with a margin.
+    by_noise = (
+        1.1 * (rest**2).sum() / (n_features - len(between) or 1) * (1 + (n_features / len(rows)) ** 0.5) ** 2
+    )
+    stands_out = (lengths**2 > max(by_noise, 1e-12)) | (not len(between))
+    return Span(np.zeros(n_features), np.vstack([between, spread[stands_out]])[:MAX_AXES])
+
+
+def _start_for_long_clusters(points: Array, n_clusters: int, seed: int) -> Array:
+    """k-means cuts long clusters across. With the same spread in every direction, it finds the gaps."""
+    whitened, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    nearest = cores_of(whitened[:, lengths >= 1e-6 * lengths[0]], n_clusters, 2, seed).nearest
+    return np.arange(n_clusters)[:, None] == nearest
+
+
+def _rounding_variances(rows: Array) -> Array:
+    """A value is only known to within its feature's step. Without this, a cluster could shrink onto one
+    category, or one point of a scale, and win by an infinite density."""
+    gaps = np.diff(np.sort(rows, axis=0), axis=0)
+    steps = gaps.min(axis=0, where=gaps > 0, initial=np.inf)
+    return np.where(np.isfinite(steps), steps, 0) ** 2 / 12

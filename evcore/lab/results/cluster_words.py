@@ -1,0 +1,86 @@
+"""Which features set a cluster apart, and which pull a row towards one, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from evcore._types import Array
+from evcore.data.encoding import Encoder
+from evcore.lab.results.case import Case
+from evcore.lab.results.wording import cell, joined, number, percent, sentences
+
+if TYPE_CHECKING:
+    from evcore.lab.results.clustering import Clustering
+
+_MAX_NAMED = 3
+# In standard deviations of the whole table.
+_NOTABLE_GAP = 0.5
+
+
+def _by_feature(encoder: Encoder, values: Array) -> pd.Series:
+    """Values of the encoded columns, grouped by the feature that they come from."""
+    return pd.Series(values, [name for name, _ in encoder.columns]).groupby(level=0, sort=False).sum()
+
+
+def _leading(strengths: pd.Series) -> list[str]:
+    strong = strengths[(strengths > 0) & (strengths > strengths.max() / 3)]
+    return list(strong.nlargest(_MAX_NAMED).index)
+
+
+def _trait(values: pd.Series, inside: Array) -> tuple[float, str]:
+    """How far a feature sets these rows apart from the others, and in what way."""
+    ours = values[inside].dropna()
+    others = values[~inside].dropna()
+    if ours.empty or others.empty or values.nunique() < 2:
+        return 0.0, ""
+    if values.dtype.kind == "f":
+        gap = (ours.mean() - others.mean()) / values.std(ddof=0)
+        means = f"mean {number(ours.mean(), 3)} against {number(others.mean(), 3)}"
+        return abs(gap), f"{'higher' if gap > 0 else 'lower'} {values.name} ({means})"
+    excess = ours.value_counts(normalize=True).sub(others.value_counts(normalize=True), fill_value=0)
+    level = excess.idxmax()
+    shares = f"{percent((ours == level).mean())} against {percent((others == level).mean())}"
+    # A share's standard deviation is at most a half.
+    return 2 * excess[level], f"more often {values.name} = {level} ({shares})"
+
+
+def portrait(result: Clustering[Any], clusters: Array, k: int) -> str:
+    """clusters: each row's, or −1 for a row that is left out of the comparison."""
+    placed = clusters >= 0
+    inside = clusters[placed] == k
+    traits = [_trait(values, inside) for _, values in result.data.frame[placed].items()]
+    notable = [words for gap, words in sorted(traits, reverse=True)[:_MAX_NAMED] if gap >= _NOTABLE_GAP]
+    found = joined(notable) if notable else "no single feature sets it apart"
+    return f"{result.titles[k]}, beside the others: {found}."
+
+
+def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:
+    """The features that bring a case nearer to the mean of each of two clusters than to the other's."""
+    peers = [result.model.labels_ == k for k in rivals]
+    if not case.values or len(peers) < 2 or not all(rows.any() for rows in peers):
+        return ""
+    first, second = ((case.X[0] - result.data.X[rows].mean(axis=0)) ** 2 for rows in peers)
+    lead = _by_feature(result.data.encoder, second - first)
+    found = []
+    for k, towards in zip(rivals, (lead, -lead), strict=True):
+        named = [f"{name} ({cell(case.values[name], 4)})" for name in _leading(towards)]
+        found.append(f"Towards {result.titles[k]}: {joined(named) if named else 'no feature'}.")
+    return sentences(*found)
+
+
+def oddest(result: Clustering[Any], case: Case, k: int) -> str:
+    """The features in which a case is furthest from the usual values of a cluster."""
+    peers = result.model.labels_ == k
+    if not case.values or not peers.any():
+        return ""
+    gaps = np.abs(case.X[0] - np.median(result.data.X[peers], axis=0)) * result.data.encoder.numeric
+    usual = result.data.frame[peers]
+    odd = [
+        f"{name} {cell(case.values[name], 4)} against {number(usual[name].median())}"
+        for name in _leading(_by_feature(result.data.encoder, gaps))
+    ]
+    return f"It differs most from {result.titles[k]}, the nearest, in {'; '.join(odd)}." if odd else ""

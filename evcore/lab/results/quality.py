@@ -1,0 +1,66 @@
+"""How well separated a result's clusters are, and how stable."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
+
+from evcore._cache import remembered
+from evcore._types import Array
+from evcore.errors import InputError
+from evcore.lab.results.clustering import Clustering
+from evcore.lab.results.wording import sentences
+
+_REFITS = 3
+_REFITTED_ROWS = 400
+_ROWS_PER_CLUSTER = 10
+_STEADY = 0.8
+_SHAKY = 0.6
+
+
+def stability(result: Clustering[Any], model: Any, rows: Array) -> float:
+    """The mean adjusted Rand index between a model of these rows and refits on random halves of them."""
+    size = min(len(rows) // 2, max(_REFITTED_ROWS, _ROWS_PER_CLUSTER * len(model.masses_.classes)))
+    estimator = clone(model).set_params(**result.method.for_a_part(model, size / len(rows)))
+    rng = np.random.default_rng(0)
+    agreements = []
+    for _ in range(_REFITS):
+        part = np.sort(rng.permutation(len(rows))[:size])
+        again = result.fitted_on(estimator, rows[part])
+        agreements.append(adjusted_rand_score(model.labels_[part], again.labels_))
+    return max(float(np.mean(agreements)), 0.0)
+
+
+@remembered
+def _own_stability(result: Clustering[Any]) -> float:
+    return stability(result, result.model, result.training_rows)
+
+
+def _separation(result: Clustering[Any]) -> str:
+    clarity = result.model.clarity_
+    measured = f"Separation is {clarity.separation:.2f} out of 1"
+    if not clarity.is_testable:
+        return f"{measured}; the rows are too few to test that against chance."
+    measured += f", where chance gives {clarity.separation_by_chance:.2f}"
+    if not clarity.is_chance and clarity.separation <= clarity.separation_by_chance:
+        measured += "; but the groups are tighter, or have wider gaps, than by chance"
+    return f"{measured}."
+
+
+def _steadiness(result: Clustering[Any]) -> str:
+    try:
+        agreement = _own_stability(result)
+    except InputError:
+        return "The rows are too few to measure stability."
+    if agreement >= _STEADY:
+        found = "much the same"
+    else:
+        found = "partly the same" if agreement >= _SHAKY else "different"
+    return f"Stability is {agreement:.2f}: refits on samples of the rows find {found} clusters."
+
+
+def quality_line(result: Clustering[Any]) -> str:
+    if result.model.clarity_.n_groups < 2:
+        return "With a single cluster, there is no separation or stability to measure."
+    return sentences(_separation(result), _steadiness(result))
