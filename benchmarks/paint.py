@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_blobs, make_classification
 
 from benchmarks.scale import many_clusters
 from benchmarks.timing import Row, duration, four
@@ -108,6 +108,23 @@ def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
     user.page.close()
 
 
+def _steering(user: User) -> Iterator[Row]:
+    points, groups = make_blobs(2000, 20, centers=4, cluster_std=6, random_state=0)
+    user.open("/data").upload(("steer.csv", _csv(points, groups))).go("Cluster").press("Steer").press(
+        "Ask me"
+    )
+    times = []
+    for label in ("Different", "Same") * 5:
+        drawn = user.page.locator(".credal-chart").first.get_attribute("data-drawn")
+        start = time.perf_counter()
+        with user.running():
+            user.unfold(label)
+            user.page.wait_for_function(f"document.querySelector('.credal-chart').dataset.drawn > {drawn}")
+            times.append(time.perf_counter() - start)
+    found = f"median {duration(statistics.median(times))}, worst {duration(max(times))}"
+    yield "An answer repaints 2,000 rows of 20 features", found, "1 s"
+
+
 def measure() -> Iterator[Row]:
     def plain(port: int) -> list[str]:
         return [
@@ -145,4 +162,5 @@ def measure() -> Iterator[Row]:
                 "at most 0.5×",
             )
             yield _first_picture(browser, address)
+            yield from _steering(User(browser, address))
             yield from _large_uploads(browser, address)

@@ -12,6 +12,8 @@ from evcore._types import Array
 
 _SAMPLE = 3000
 _STEPS = 5
+_TYPICAL_ROWS = 30
+_FADING = 0.7
 
 
 def stable_order(contour: Array, coordinates: Array) -> Array:
@@ -22,6 +24,15 @@ def stable_order(contour: Array, coordinates: Array) -> Array:
     overlap = np.zeros((n_clusters, n_clusters))
     np.add.at(overlap, _nested_groups(coordinates[rows], n_clusters), contour[rows] ** 2)
     return linear_sum_assignment(overlap, maximize=True)[1]
+
+
+def order_like(before: Array, contour: Array) -> Array:
+    """The same, to follow the clusters of an earlier contour. Their most typical rows decide: when a cluster
+    is split evenly, a count of all its rows would tip either way with each small change."""
+    typicality = before - np.sort(before, axis=1)[:, -2:-1]
+    typical = np.argsort(-typicality.T, axis=1, kind="stable")[:, :_TYPICAL_ROWS]
+    says = _FADING ** np.arange(typical.shape[1])
+    return linear_sum_assignment(says @ contour[typical], maximize=True)[1]
 
 
 def _nested_groups(points: Array, n_groups: int) -> Array:

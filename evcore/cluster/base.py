@@ -15,8 +15,8 @@ from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 from evcore.cluster._cores import sample_positions
-from evcore.cluster._numbering import stable_order
 from evcore.cluster.clarity import Clarity
+from evcore.cluster.constraints import Pairs
 from evcore.cluster.summary import summarize
 from evcore.errors import FitWarning, InputError, TooLargeError
 
@@ -92,14 +92,13 @@ def draw_seeds(random_state: Any, count: int) -> list[int]:
     return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()
 
 
-def renumbered(values: Array, focal: Array, coordinates: Array) -> tuple[Array, Array, Array]:
-    """Masses and focal sets under stable cluster numbers, and the old number of each new cluster."""
-    order = stable_order(values @ focal, coordinates)
+def renumbered(values: Array, focal: Array, order: Array) -> Masses:
+    """order: the old number of each new cluster."""
     relabelled = focal[:, order]
     columns = np.lexsort((sets.distinct(relabelled)[1], relabelled.sum(axis=1)))
     if len(focal) == 2 ** focal.shape[1]:
         columns = np.argsort(sets.binary_positions(relabelled))
-    return values[:, columns], relabelled[columns], order
+    return Masses._of(values[:, columns], relabelled[columns], range(len(order)))
 
 
 class EvidentialClusterer(ClusterMixin, BaseEstimator):
@@ -125,6 +124,12 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     def warnings_(self) -> tuple[str, ...]:
         by_chance = getattr(self, "n_clusters", None) != 1 and self.clarity_.warning
         return (by_chance, *self._fit_problems) if by_chance else self._fit_problems
+
+    def _conclude_with(
+        self, pairs: Pairs, masses: Masses, points: Array, problems: list[str], remedy: str
+    ) -> None:
+        self._conclude(pairs.applied_to(masses), points, [*pairs.problems(), *problems], remedy)
+        self.broken_pairs_ = pairs.rows[pairs.broken_by(self.labels_)]
 
     def _conclude(self, masses: Masses, points: Array, problems: list[str], outlier_remedy: str = "") -> None:
         """points: the rows, placed so that Euclidean distances follow the model's."""

@@ -23,6 +23,7 @@ from evcore.cluster._evclus_descent import (
     rows_to_watch,
     some_partners,
 )
+from evcore.cluster._numbering import stable_order
 from evcore.cluster._partners import (
     Partners,
     conflict_target,
@@ -36,6 +37,7 @@ from evcore.cluster.base import (
     require_distinct_rows,
 )
 from evcore.cluster.comparison import disjointness
+from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
 from evcore.cluster.space import Space
 from evcore.limits import require_memory
 
@@ -57,8 +59,10 @@ class EVCLUS(EvidentialClusterer):
     n_init: None is 3 starts up to 5,000 rows, else 1.
     tol: stop when a sweep lowers the stress by less than this share of it.
     outlier_share: set d0 so that about this share of the rows are outliers, in place of `d0`.
+    pair_strength: as in ECM.
 
-    Fitted, beside the common attributes: stress_ (over the pairs compared), history_, d0_, gamma_.
+    Fitted, beside the common attributes: stress_ (over the pairs compared), history_, d0_, gamma_, and
+    broken_pairs_ as in ECM.
     """
 
     def __init__(
@@ -75,6 +79,7 @@ class EVCLUS(EvidentialClusterer):
         max_iter: int = 500,
         n_jobs: int | None = None,
         outlier_share: float | None = None,
+        pair_strength: float = DEFAULT_STRENGTH,
     ) -> None:
         self.n_clusters = n_clusters
         self.d0 = d0
@@ -88,9 +93,12 @@ class EVCLUS(EvidentialClusterer):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.outlier_share = outlier_share
+        self.pair_strength = pair_strength
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: Any = None, must_link: Any = None, cannot_link: Any = None) -> Self:
+        """must_link, cannot_link: as in ECM. Here they move only the rows that they name."""
         space = Space(self, X)
+        pairs = Pairs.checked(must_link, cannot_link, len(space), self.pair_strength)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(space.rows, n_clusters)
         focal = focal_family(self.focal, n_clusters)
@@ -122,7 +130,7 @@ class EVCLUS(EvidentialClusterer):
             wider = neighboring_family(run.values, focal)
             run = descend(run.values @ (sets.contained(focal, wider) & sets.contained(wider, focal).T), wider)
 
-        values, focal, _ = renumbered(run.values, run.focal, points)
+        masses = renumbered(run.values, run.focal, stable_order(run.values @ run.focal, points))
         self.history_ = np.array(run.history)
         self.stress_ = run.history[-1]
         self.n_iter_ = len(run.history) - 1
@@ -134,9 +142,7 @@ class EVCLUS(EvidentialClusterer):
         problems = []
         if not run.converged:
             problems.append(f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more.")
-        self._conclude(
-            Masses._of(values, focal, range(n_clusters)), points, problems, "Raise d0, or add clusters."
-        )
+        self._conclude_with(pairs, masses, points, problems, "Raise d0, or add clusters.")
         return self
 
     def _partners(self, space: Space, seed: int) -> Partners:

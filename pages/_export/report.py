@@ -27,6 +27,7 @@ from evcore.lab.results.view import View
 from evcore.lab.results.wording import cell, first_few, sentences
 from evcore.lab.settings.controls import current
 from evcore.lab.views import rows
+from evcore.lab.views.steer import ASKING, PICKED, STEER
 from pages._export.tables import settings_in_words
 
 _TEMPLATES = Environment(
@@ -66,7 +67,7 @@ def _section(result: Result[Any], view: View, with_rows: bool) -> _Section:
     if ROW not in view.controls:
         result = result.without(*CASE_CONTROLS)
     try:
-        picture = view.draw(result)
+        picture = view.draw(result.without(ASKING, PICKED))
     except InputError as error:
         return _Section(view.label, f"Not available. {error}")
     whole = {name: picture.figure[name] for name in ("data", "layout")}
@@ -84,7 +85,9 @@ def _section(result: Result[Any], view: View, with_rows: bool) -> _Section:
 def _sections(result: Result[Any], with_rows: bool) -> list[_Section]:
     """The task's own, and the view on screen, unless that only lists the rows."""
     views = [result.views[key] for key in result.task.report_views if key in result.views]
-    if result.view not in (*views, rows.CLASSIFIED_ROWS, rows.CLUSTERED_ROWS):
+    if isinstance(result, Clustering) and result.is_steered:
+        views.append(STEER)
+    if result.view not in (*views, STEER, rows.CLASSIFIED_ROWS, rows.CLUSTERED_ROWS):
         views.append(result.view)
     return [_section(result, view, with_rows) for view in views]
 

@@ -18,6 +18,7 @@ from evcore.lab.results.result import Result
 from evcore.lab.results.trust import can_be_tested
 from evcore.lab.saved import SUFFIX
 from evcore.lab.settings.controls import Declared
+from evcore.lab.views.comparison import without_pinned_pairs
 from evcore.lab.views.curves import POSITIVE
 
 _WIDTH = 80
@@ -25,6 +26,7 @@ _WIDTH = 80
 _PRINT_ANYTHING = (
     'if hasattr(sys.stdout, "reconfigure"):\n    sys.stdout.reconfigure(errors="backslashreplace")'
 )
+_WITHOUT_PAIRS = "# The pairs of rows that steered this fit are left out, so its result will differ."
 
 
 def _call(function: str, arguments: list[str]) -> str:
@@ -125,7 +127,9 @@ def script(result: Result[Any], with_rows: bool = True) -> str:
     imports: dict[str, set[str]] = defaultdict(set)
     model = f"model = {_code(result.model, imports)}"
     keywords = _keywords(result.method.row_data(result, result.training_rows))
-    row_data = "".join(f", {argument}" for argument in keywords)
+    row_data = "".join(f", {argument}" for argument in keywords if with_rows)
+    if keywords and not with_rows:
+        model += f"\n{_WITHOUT_PAIRS}"
     libraries = [
         f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())
     ]
@@ -135,6 +139,6 @@ def script(result: Result[Any], with_rows: bool = True) -> str:
         [_reading(result.source), *_preparing(result)],
         [model, *result.script_lines(row_data)],
         _evaluating(result) if can_be_tested(result) else [],
-        _plotting(result, with_rows),
+        _plotting(result if with_rows else without_pinned_pairs(result), with_rows),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

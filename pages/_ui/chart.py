@@ -22,14 +22,23 @@ def chart(
     on_click: OnClick | None = None,
     large: bool = False,
     downloads: Downloads = "whole",
+    on_lasso: Callable[[list[int]], None] | None = None,
 ) -> None:
-    """The zoom lasts as long as `scene`. `on_click` gets x, y and the position of any row that was hit."""
+    """The zoom lasts as long as `scene`. `on_click` gets x, y and the position of any row that was hit.
+
+    With `on_lasso`, dragging encloses rows instead of zooming, and it gets their positions.
+    """
 
     def clicked() -> None:
         if on_click and (click := st.session_state[key].get("click")):
             on_click(click["x"], click["y"], click["position"])
 
+    def enclosed() -> None:
+        if on_lasso and (positions := st.session_state[key].get("lasso")):
+            on_lasso(positions)
+
     data = {
+        "lasso": on_lasso is not None,
         "description": description,
         "scene": scene,
         "clickable": on_click is not None,
@@ -41,4 +50,6 @@ def chart(
     }
     # Two lines of JSON, as bytes: Streamlit would otherwise encode and hash the figure twice more.
     lines = (json.dumps(part, allow_nan=False, separators=(",", ":")) for part in (data, portable(figure)))
-    component("chart")(key=key, data="\n".join(lines).encode(), on_click_change=clicked)
+    component("chart")(
+        key=key, data="\n".join(lines).encode(), on_click_change=clicked, on_lasso_change=enclosed
+    )

@@ -23,7 +23,9 @@ from evcore.lab.results.wording import cell, first_few, sentences
 from evcore.lab.settings.controls import current
 from evcore.lab.views.comparison import PINNED, settings_to_pin
 from evcore.lab.views.rows import CLASSIFIED_ROWS
+from evcore.lab.views.steer import STEER
 from pages._tools.new_cases import new_cases
+from pages._tools.steering import Steering
 from pages._ui import advice, handover, pictures
 from pages._ui.chart import chart
 from pages._ui.page import Page, page
@@ -103,6 +105,8 @@ def _picture_or_refusal(ui: Page, result: Result[Any]) -> Places:
 
 def _picture(ui: Page, result: Result[Any]) -> Places:
     view = result.view
+    if view is STEER and isinstance(result, Clustering):
+        return Steering(ui, result).show(), st.container()
     picture = result.picture()
     plane = picture.plane
 

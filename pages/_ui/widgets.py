@@ -125,27 +125,56 @@ def _names(control: Names, labels: Mapping[str, str], key: str, names: dict[str,
         synced(st.text_input, literal(label), f"{key}/{item}", names[item], partial(rename, item))
 
 
+def _editor(key: str, value: Any, *context: Any) -> tuple[Any, str, Store]:
+    """An editor reports changes against the value that it started from. So that value stays, and the cursor
+    in place, until something else changes it. Returns it, the editor's key, and a way to note its changes."""
+    memory = f"{key}/start"
+    start, generation, shown = st.session_state.get(memory, (None, 0, None))
+    if shown != digest(value, context) or f"{key}/{generation}" not in st.session_state:
+        start = value
+        generation += 1
+
+    def remember(now: Any) -> None:
+        st.session_state[memory] = start, generation, digest(now, context)
+
+    remember(value)
+    return start, f"{key}/{generation}", remember
+
+
+def ticking_table(
+    table: pd.DataFrame, label: str, key: str, version: str, ticked: list[int], store: Store
+) -> None:
+    """Lines with a box each. The keyboard can go on from a tick, as it cannot from a selection."""
+    start, editor, remember = _editor(key, ticked, version)
+
+    def edited() -> None:
+        boxes = dict.fromkeys(start, True)
+        boxes |= {int(line): edit["box"] for line, edit in st.session_state[editor]["edited_rows"].items()}
+        lines = sorted(line for line, is_ticked in boxes.items() if is_ticked)
+        remember(lines)
+        store(lines)
+
+    looks: dict[str, Any] = {
+        str(j): st.column_config.Column(name, disabled=True) for j, name in enumerate(table)
+    }
+    shown = table.set_axis(list(looks), axis=1)
+    shown.insert(0, "box", pd.RangeIndex(len(table)).isin(start))
+    looks["box"] = st.column_config.CheckboxColumn("chosen", width=70)
+    shape: dict[str, Any] = {"hide_index": True, "row_height": 30, "height": 220, "placeholder": ""}
+    st.data_editor(shown, key=editor, on_change=edited, column_config=looks, alt=label, **shape)
+
+
 def _table(
     label: str, rows: Sequence[str], columns: Sequence[str], key: str, value: Cells, store: Store
 ) -> None:
-    """The editor reports changes against the table that it was given.
-
-    So that table stays fixed, and the cursor in place, until something else changes the values.
-    """
-    memory = f"{key}/start"
-    start, generation, shown = st.session_state.get(memory, (None, 0, None))
-    if shown != digest(value, rows, columns) or f"{key}/{generation}" not in st.session_state:
-        start = value
-        generation += 1
-    st.session_state[memory] = start, generation, digest(value, rows, columns)
-    editor = f"{key}/{generation}"
+    start, editor, remember = _editor(key, value, rows, columns)
 
     def edited() -> None:
         cells = [list(row) for row in start]
         for row, changes in st.session_state[editor]["edited_rows"].items():
             for column, text in changes.items():
                 cells[int(row)][int(column)] = text or ""
-        st.session_state[memory] = start, generation, digest(cells, rows, columns)
+        remember(cells)
         store(cells)
 
     def width(texts: Sequence[str]) -> int:

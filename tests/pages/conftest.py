@@ -21,8 +21,19 @@ def visit(monkeypatch):
     def component(name):
         return lambda data, **options: Screen.current.signals.update(data if name == "tab" else {})
 
-    def draw(figure, description, key="chart", scene="", on_click=None, large=False, downloads="whole"):
-        Screen.current.charts.append({"figure": figure, "click": on_click, "downloads": downloads})
+    def draw(
+        figure,
+        description,
+        key="chart",
+        scene="",
+        on_click=None,
+        large=False,
+        downloads="whole",
+        on_lasso=None,
+    ):
+        Screen.current.charts.append(
+            {"figure": figure, "click": on_click, "downloads": downloads, "lasso": on_lasso}
+        )
         chart.chart(figure, description, key)
 
     def offer(self, label, content, file_name, *more, **options):

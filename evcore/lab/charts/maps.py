@@ -191,6 +191,13 @@ def trail(xy: Array) -> Spec:
     return {"type": "scatter", "mode": "lines", "x": xy[:, 0], "y": xy[:, 1], **line}
 
 
+def ties(ends: Array, label: str, tint: str, is_dotted: bool) -> Spec:
+    """ends: (m, 2, 2), the two spots of each line."""
+    x, y = ([value for pair in ends[..., axis].tolist() for value in (*pair, None)] for axis in (0, 1))
+    line = {"color": tint, "width": 1.4, "dash": "dot" if is_dotted else "solid"}
+    return trail(ends[0]) | {"x": x, "y": y, "line": line, "name": label, "showlegend": True, "meta": ROWS}
+
+
 def hull(xy: Array, k: int, filled: bool) -> list[Spec]:
     """The convex hull of a cluster's points: solid and filled, or dashed."""
     if len(xy) == 0:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evcore._cache import remembered
+from evcore._types import Array
 from evcore.cluster._cores import table_reach
 from evcore.cluster.ecm import ECM, default_family
 from evcore.data.preparation import Prepared
@@ -22,6 +23,7 @@ from evcore.lab.methods._clustering import (
     starts_slider,
     steps_box,
 )
+from evcore.lab.results.answers import STEERING_CONTROLS, STRENGTH
 from evcore.lab.results.clustering import Clustering, read_partition
 from evcore.lab.results.method import ClusteringMethod, Prototypes, Sweep, around
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
@@ -39,6 +41,7 @@ from evcore.lab.views.drawing import (
     thinning_note,
 )
 from evcore.lab.views.pairs import convergence_view
+from evcore.lab.views.steer import STEER
 
 
 @remembered
@@ -171,7 +174,21 @@ class CMeans(ClusteringMethod[ECM]):
             r"m_i(\emptyset) \propto \left(\delta^2 - r_i^2\right)^{-1/(\beta-1)}",
         ),
     )
-    controls = (CLUSTERS, BY_SHARE, SHARE, DELTA, ALPHA, BETA, LECTURE, FAMILY, STARTS, STEPS, SEED)
+    controls = (
+        CLUSTERS,
+        BY_SHARE,
+        SHARE,
+        DELTA,
+        ALPHA,
+        BETA,
+        LECTURE,
+        *STEERING_CONTROLS,
+        FAMILY,
+        STARTS,
+        STEPS,
+        SEED,
+    )
+    takes_pairs = True
     lecture_keys = ("delta", "by_share", "share", "alpha", "beta")
     sweeps = {
         "delta": Sweep(
@@ -184,7 +201,7 @@ class CMeans(ClusteringMethod[ECM]):
         "alpha": Sweep(ALPHA.label, "alpha", lambda result: [step / 4 for step in range(13)]),
         "beta": Sweep(BETA.label, "beta", lambda result: [step / 5 for step in range(6, 16)]),
     }
-    views = {"convergence": convergence_view("objective", "step"), "watch": WATCH}
+    views = {"steer": STEER, "convergence": convergence_view("objective", "step"), "watch": WATCH}
 
     def build(self, setup: Setup) -> ECM:
         return ECM(
@@ -198,10 +215,14 @@ class CMeans(ClusteringMethod[ECM]):
             max_iter=setup[STEPS],
             random_state=setup[SEED],
             subspace=not setup[LECTURE],
+            pair_strength=setup[STRENGTH],
         )
 
     def prototypes(self, model: ECM) -> Prototypes:
         return Prototypes(model.cluster_centers_, np.arange(model.n_clusters))
+
+    def feature_shares(self, model: ECM) -> Array:
+        return model.feature_shares()
 
     def remarks(self, model: ECM, setup: Setup) -> list[str]:
         chosen = [f"The fit chose δ = {number(model.delta_, 3)}."] if model.delta is None else []

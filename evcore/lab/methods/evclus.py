@@ -32,6 +32,7 @@ from evcore.lab.methods._clustering import (
     starts_slider,
     steps_box,
 )
+from evcore.lab.results.answers import STEERING_CONTROLS, STRENGTH
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.method import Sweep, around
 from evcore.lab.results.view import Picture, View
@@ -39,6 +40,7 @@ from evcore.lab.results.wording import number
 from evcore.lab.settings.common import SEED, rounded
 from evcore.lab.settings.controls import Number, Whole
 from evcore.lab.views.pairs import SHEPARD, convergence_view, shepard
+from evcore.lab.views.steer import STEER
 
 _USUAL_LEFT = 0.05
 _FEW_OUTLIERS = 0.03
@@ -199,6 +201,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
         SHARE,
         *D0_SLIDERS.values(),
         LECTURE,
+        *STEERING_CONTROLS,
         LEFT_AT_D0,
         PARTNERS,
         FAMILY,
@@ -206,9 +209,11 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
         SEED,
         STEPS,
     )
+    takes_pairs = True
     lecture_keys = tuple(D0_SLIDERS)
     sweeps = {"d0": Sweep("Far apart from (d0)", "d0", _d0_values, log=True, fixed={"outlier_share": None})}
     views = {
+        "steer": STEER,
         "shepard": replace(SHEPARD, draw=_shepard),
         "convergence": convergence_view("stress", "sweep"),
         "watch": WATCH,
@@ -226,6 +231,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             random_state=setup[SEED],
             alpha=setup[LEFT_AT_D0],
             max_iter=setup[STEPS],
+            pair_strength=setup[STRENGTH],
         )
 
     def for_a_part(self, model: EVCLUS, share: float) -> dict[str, Any]:

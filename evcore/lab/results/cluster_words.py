@@ -21,7 +21,7 @@ _MAX_NAMED = 3
 _NOTABLE_GAP = 0.5
 
 
-def _by_feature(encoder: Encoder, values: Array) -> pd.Series:
+def by_feature(encoder: Encoder, values: Array) -> pd.Series:
     """Values of the encoded columns, grouped by the feature that they come from."""
     return pd.Series(values, [name for name, _ in encoder.columns]).groupby(level=0, sort=False).sum()
 
@@ -64,7 +64,7 @@ def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:
     if not case.values or len(peers) < 2 or not all(rows.any() for rows in peers):
         return ""
     first, second = ((case.X[0] - result.data.X[rows].mean(axis=0)) ** 2 for rows in peers)
-    lead = _by_feature(result.data.encoder, second - first)
+    lead = by_feature(result.data.encoder, second - first)
     found = []
     for k, towards in zip(rivals, (lead, -lead), strict=True):
         named = [f"{name} ({cell(case.values[name], 4)})" for name in _leading(towards)]
@@ -81,6 +81,6 @@ def oddest(result: Clustering[Any], case: Case, k: int) -> str:
     usual = result.data.frame[peers]
     odd = [
         f"{name} {cell(case.values[name], 4)} against {number(usual[name].median())}"
-        for name in _leading(_by_feature(result.data.encoder, gaps))
+        for name in _leading(by_feature(result.data.encoder, gaps))
     ]
     return f"It differs most from {result.titles[k]}, the nearest, in {'; '.join(odd)}." if odd else ""

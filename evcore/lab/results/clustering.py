@@ -12,10 +12,12 @@ from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
+from evcore.cluster.constraints import CONTRADICTION
 from evcore.cluster.space import Space, space_of
 from evcore.cluster.summary import heaviest_sets
 from evcore.errors import InputError
 from evcore.lab.charts.style import IGNORANCE, LEANING_OPACITY, faded, set_colour
+from evcore.lab.results.answers import ANSWERS, contradiction_note, pairs_of
 from evcore.lab.results.card import Pieces
 from evcore.lab.results.case import Case
 from evcore.lab.results.cluster_names import CLUSTER_NAMES, row_samples, usual_name
@@ -101,7 +103,18 @@ class Clustering(Result[K]):
 
     @property
     def warnings(self) -> list[str]:
-        return self.method.warnings(self.model)
+        # The model knows the rows by position, and the user by name.
+        found = self.method.warnings(self.model)
+        return [contradiction_note(self) if text.startswith(CONTRADICTION) else text for text in found]
+
+    @property
+    def is_steered(self) -> bool:
+        return self.method.takes_pairs and len(pairs_of(self).rows) > 0
+
+    @property
+    def remarks(self) -> list[str]:
+        is_ignored = self[ANSWERS] and not self.method.takes_pairs
+        return [*super().remarks, *(["This method does not use your pairs."] if is_ignored else [])]
 
     @property
     def is_chance(self) -> bool:

@@ -12,6 +12,7 @@ from evcore._types import Array
 from evcore.classify.base import Evidence
 from evcore.data.preparation import Prepared
 from evcore.lab.inputs.setup import Setup
+from evcore.lab.results.answers import pair_keywords
 from evcore.lab.results.contracts import Classifier, Clusterer, Estimator
 from evcore.lab.settings.common import rounded
 from evcore.lab.settings.controls import Declared
@@ -139,9 +140,16 @@ VOTER = _Voter()
 
 
 class ClusteringMethod(Method[K]):
-    """far_rows_are_ignorant: a row far from all clusters has its mass on Ω, and none is an outlier."""
+    """far_rows_are_ignorant: a row far from all clusters has its mass on Ω, and none is an outlier.
+
+    takes_pairs: its `fit` has must_link and cannot_link.
+    """
 
     far_rows_are_ignorant = False
+    takes_pairs = False
+
+    def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
+        return pair_keywords(setup, rows) if self.takes_pairs else {}
 
     def metric(self, model: K) -> str:
         """The dissimilarity that the model goes by."""
@@ -153,6 +161,10 @@ class ClusteringMethod(Method[K]):
 
     def model_input(self, model: K, data: Prepared, X: Array) -> Any:
         return data.encoder.decode(X) if self.takes_own_columns(model) else X
+
+    def feature_shares(self, model: K) -> Array | None:
+        """For a method that learns a metric from pairs: how much each feature parts the clusters."""
+        return None
 
     def for_a_part(self, model: K, share: float) -> dict[str, Any]:
         """The parameters to change when only the clusters of this share of the rows are wanted."""

@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from evcore._cache import remembered
 from evcore._types import Array
 from evcore.errors import InputError
+from evcore.lab.results.answers import pairs_of
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.wording import sentences
 
@@ -24,9 +25,11 @@ def stability(result: Clustering[Any], model: Any, rows: Array) -> float:
     size = min(len(rows) // 2, max(_REFITTED_ROWS, _ROWS_PER_CLUSTER * len(model.masses_.classes)))
     estimator = clone(model).set_params(**result.method.for_a_part(model, size / len(rows)))
     rng = np.random.default_rng(0)
+    # Without the rows that the pairs name, a refit would not be steered.
+    named = np.flatnonzero(np.isin(rows, pairs_of(result).rows) & result.is_steered)
     agreements = []
     for _ in range(_REFITS):
-        part = np.sort(rng.permutation(len(rows))[:size])
+        part = np.union1d(rng.permutation(len(rows))[:size], named)
         again = result.fitted_on(estimator, rows[part])
         agreements.append(adjusted_rand_score(model.labels_[part], again.labels_))
     return max(float(np.mean(agreements)), 0.0)

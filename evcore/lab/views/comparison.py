@@ -22,6 +22,7 @@ from evcore.errors import InputError
 from evcore.lab.charts.figure import Spec
 from evcore.lab.charts.style import set_colour
 from evcore.lab.inputs.setup import THE_UNITS
+from evcore.lab.results.answers import ANSWERS
 from evcore.lab.results.clustering import STATUS_RULE, SURE, Clustering, read_partition
 from evcore.lab.results.plane import PLANE_CONTROLS, Plane, plane_of
 from evcore.lab.results.result import Result
@@ -45,7 +46,20 @@ def _others(result: Clustering[Any]) -> dict[str, str]:
     return others
 
 
-PINNED = Text(
+class Pinned(Text):
+    def describe(self, value: str, settings: Any) -> str:
+        return "kept with the analysis" if value else ""
+
+
+def without_pinned_pairs(result: Result[Any]) -> Result[Any]:
+    """For whatever must name no row."""
+    pinned = parse_qs(result[PINNED])
+    if not pinned.pop(ANSWERS.key, None):
+        return result
+    return result.changed(pinned=urlencode(pinned, doseq=True))
+
+
+PINNED = Pinned(
     "pinned",
     "Pinned result",
     "The settings of the result to compare with.",

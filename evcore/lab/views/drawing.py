@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from evcore._types import Array
+from evcore.cluster.constraints import Pairs
 from evcore.errors import InputError
 from evcore.lab.charts import maps
 from evcore.lab.charts.figure import Panels, Spec
-from evcore.lab.charts.style import LEANING_OPACITY, SEVERAL, colour
+from evcore.lab.charts.style import CONFLICT, INK, LEANING_OPACITY, SEVERAL, colour
+from evcore.lab.results.answers import KINDS, answered
 from evcore.lab.results.card import explain
 from evcore.lab.results.case import ROW, case_of
 from evcore.lab.results.clustering import Clustering
@@ -104,13 +106,26 @@ def stars(plane: Plane, result: Result[Any], prototypes: Prototypes | None) -> l
     return [maps.landmarks(plane.project(prototypes.X), "prototypes", names, tints)]
 
 
+def _pair_lines(plane: Plane, result: Clustering[Any]) -> list[Spec]:
+    """Those of the expert's own answers."""
+    lines = []
+    for kind in ("same", "apart") if result.is_steered else ():
+        rows = answered(result, kind)
+        broken = Pairs(rows, np.full(len(rows), kind == "same")).broken_by(result.model.labels_)
+        for chosen, remark, tint in ((~broken, "", INK), (broken, ", not honoured", CONFLICT)):
+            if chosen.any():
+                lines.append(maps.ties(plane.xy[rows[chosen]], KINDS[kind] + remark, tint, kind == "apart"))
+    return lines
+
+
 def data_dots(plane: Plane, result: Result[Any], at_most: int = MAX_POINTS_ON_MAPS) -> tuple[list[Spec], str]:
     """The rows, by status or by class, with any prototypes; and a note if the rows are thinned."""
     n_rows = len(plane.xy)
     prototypes = stars(plane, result, result.method.prototypes(result.model))
     if isinstance(result, Clustering):
         shown = sample(n_rows, at_most, result.statuses.sizes)
-        return status_dots(plane, result.statuses, shown) + prototypes, thinning_note(shown, n_rows, True)
+        dots = _pair_lines(plane, result) + status_dots(plane, result.statuses, shown) + prototypes
+        return dots, thinning_note(shown, n_rows, True)
     shown = sample(n_rows, at_most)
     return class_dots(plane, result.data.codes, result.titles, shown) + prototypes, thinning_note(
         shown, n_rows

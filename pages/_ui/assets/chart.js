@@ -55,12 +55,12 @@ class Chart {
     this.resizing.observe(root);
   }
 
-  async update(data, onClick) {
+  async update(data, send) {
     const style = getComputedStyle(this.root);
     const [ink, paper] = ["--st-text-color", "--st-background-color"].map((name) => style.getPropertyValue(name).trim());
     const themed = data.figure.replaceAll(`"${data.ink}"`, `"${ink}"`).replaceAll(`"${data.paper}"`, `"${paper}"`);
     const unchanged = themed === this.themed && data.large === this.data?.large;
-    Object.assign(this, { data, onClick, themed });
+    Object.assign(this, { data, send, themed });
     this.plot.setAttribute("aria-label", data.description);
     for (const button of this.root.querySelectorAll("[data-format]")) button.hidden = data.downloads === "none";
     if (unchanged) return;
@@ -102,6 +102,7 @@ class Chart {
     this.width = layout.width = this.root.clientWidth;
     layout.uirevision = `${layout.uirevision ?? this.data.scene}/${this.resets}`;
     layout.clickanywhere = this.data.clickable;
+    if (this.data.lasso) layout.dragmode = "lasso";
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
     if (innerWidth <= PHONE) stack(layout, step.data);
     else if (this.data.large) {
@@ -117,7 +118,10 @@ class Chart {
     this.plot.style.minHeight = `${layout.height}px`;
     const fresh = !this.plot.on;
     await Plotly.react(this.plot, step.data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" });
-    if (fresh) this.plot.on("plotly_click", (event) => this.clicked(event));
+    if (fresh) {
+      this.plot.on("plotly_click", (event) => this.clicked(event));
+      this.plot.on("plotly_selected", (event) => this.enclosed(event));
+    }
     requestAnimationFrame(() => {
       this.root.dataset.drawn = Number(this.root.dataset.drawn ?? 0) + 1;
       if (figure === this.figure) delete this.root.dataset.busy;
@@ -131,7 +135,15 @@ class Chart {
     const cell = points?.find((point) => point.data.type === "heatmap");
     const x = cell?.x ?? xvals?.[0] ?? points?.[0]?.x;
     const y = cell?.y ?? yvals?.[0] ?? points?.[0]?.y;
-    if (Number.isFinite(x) && Number.isFinite(y)) this.onClick({ x, y, position: row?.customdata ?? null });
+    if (Number.isFinite(x) && Number.isFinite(y)) this.send("click", { x, y, position: row?.customdata ?? null });
+  }
+
+  // The page marks the chosen rows itself, so Plotly's own outline and dimming are undone.
+  enclosed(event) {
+    if (!event?.lassoPoints) return;
+    const rows = event.points.filter((point) => point.data.meta === "rows" && point.customdata !== undefined);
+    setTimeout(() => Plotly.update(this.plot, { selectedpoints: null }, { selections: [] }));
+    if (rows.length) this.send("lasso", [...new Set(rows.map((point) => point.customdata))]);
   }
 
   play() {
@@ -175,6 +187,6 @@ export default function ({ parentElement, data, setTriggerValue }) {
   if (!charts.has(root)) charts.set(root, new Chart(root));
   const chart = charts.get(root);
   const [settings, figure] = new TextDecoder().decode(data).split("\n");
-  chart.update({ ...JSON.parse(settings), figure }, (click) => setTriggerValue("click", click));
+  chart.update({ ...JSON.parse(settings), figure }, setTriggerValue);
   return () => chart.close();
 }
