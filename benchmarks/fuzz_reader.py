@@ -16,9 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyreadstat
 import xlwt
 
 from evcore.data.reading import Table, looks_like_matrix, read_dissimilarities, read_table
+from evcore.data.reading.source import format_of
 from evcore.errors import InputError
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
@@ -27,7 +29,21 @@ TOKENS = [
     for token in [
         *",;\t |\n\r\"'#.-%€−\0\ufeff\u00a0",
         *["# ", "\n\n", ",,", "NA", "inf", "1e999", "1,234", "007", "9" * 30, "Total", "Mean", "sep=;\n"],
-        *["2024-01-31", "31/01/0000", " 25:61", "row name", "```\n", "0"],
+        *[
+            "2024-01-31",
+            "31/01/0000",
+            " 25:61",
+            "row name",
+            "```\n",
+            "0",
+            "<",
+            "> 5",
+            "SD",
+            ".a",
+            "@data\n",
+            "{",
+            "Response",
+        ],
     ]
 ]
 SHARED_OPTIONS: dict[str, list[Any]] = {
@@ -36,7 +52,15 @@ SHARED_OPTIONS: dict[str, list[Any]] = {
     "encoding": ["utf-8", "utf-16", "cp1252", "utf-7"],
     "sheet": ["Data", ""],
 }
-TABLE_OPTIONS: dict[str, list[Any]] = {"header": [True, False], "skip_rows": [0, 1, 3]}
+TABLE_OPTIONS: dict[str, list[Any]] = {
+    "header": [True, False],
+    "skip_rows": [0, 1, 3],
+    "subheaders": [0, 1, 2, 99],
+    "footer_rows": [0, 1, 99],
+    "gap_marks": [["-99"], ["1", "ill", "a"]],
+    "not_gaps": [["NA"]],
+    "limits": ["limit", "gap"],
+}
 REPAIRS = ["similarities", "symmetrize", "zero_diagonal", "fill_gaps", "clip_negative"]
 
 
@@ -52,6 +76,11 @@ def samples() -> list[bytes]:
     book.save(xls)
     texts = [b"0\n2 0\n5 4 0\n", b"0,2,5\n2,0,4\n5,4,0\n", b"  a b\nb 2\nc 5 4\n", frame.to_csv().encode()]
     cases = [path.read_bytes() for path in sorted(CASES.iterdir()) if path.is_file()]
+    cases += [path.read_bytes() for path in sorted((CASES / "exports").iterdir())]
+    with tempfile.TemporaryDirectory() as folder:
+        for kind in ("sav", "por", "dta", "xport"):
+            getattr(pyreadstat, f"write_{kind}")(frame.rename(columns=str.upper), Path(folder) / kind)
+            cases.append((Path(folder) / kind).read_bytes())
     return [*cases, *texts, frame.to_parquet(compression=None), ods.getvalue(), xls.getvalue()]
 
 
@@ -90,8 +119,8 @@ def check(table: Table) -> None:
 def main(seconds: float, seed: int) -> int:
     chance = random.Random(seed)
     originals = samples()
-    # Workbooks take far longer than the rest, so they are drawn less often.
-    weights = [0.15 if data.startswith((b"PK", b"\xd0\xcf")) else 1 for data in originals]
+    # Files that need a child process take far longer than the rest, so they are drawn less often.
+    weights = [1 if format_of(data) in ("text", "parquet") else 0.03 for data in originals]
     outcomes: Counter[str] = Counter()
     places = set()
     warnings.simplefilter("error")

@@ -9,6 +9,7 @@ from evcore.lab.settings.settings import Settings
 from pages._tools import uploads
 from pages._tools.canvas import canvas
 from pages._tools.preview import WAY, WAYS, column_table, data_picture
+from pages._tools.titles import titles_editor
 from pages._ui import pictures
 from pages._ui.page import Page, page
 from pages._ui.sources import choose_table
@@ -20,8 +21,10 @@ PREVIEW_COLUMNS = 100
 
 def way_in(ui: Page, way: str) -> None:
     if way == "upload":
-        help_ = "CSV, TSV or other text, Excel, ODS or Parquet; a table of rows, or a dissimilarity matrix."
-        uploads.uploader(ui, "Your table: CSV, text, Excel, ODS or Parquet", help_, uploads.take_file)
+        help_ = "CSV, TSV or other text, Excel, ODS, Parquet, SPSS, Stata, SAS, ARFF or PHYLIP."
+        uploads.uploader(
+            ui, "Your table or dissimilarity matrix: CSV, Excel, SPSS and more", help_, uploads.take_file
+        )
     elif way == "paste":
         uploads.paste_box(ui)
     elif way == "open":
@@ -43,6 +46,8 @@ def describe(ui: Page, columns: Columns) -> None:
     aside(cut_note(PREVIEW_ROWS, len(frame), "rows"), cut_note(PREVIEW_COLUMNS, frame.shape[1], "columns"))
     if not source.table.is_matrix:
         ui.show(columns, ROLE_CONTROLS)
+        with st.expander("Names and units to show"):
+            titles_editor(ui, columns)
         with st.expander("What each column is used for"):
             pictures.table(column_table(columns), "The columns and their roles")
     aside(source.credit and f"Data: {source.credit}")

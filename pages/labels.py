@@ -18,6 +18,7 @@ with page("labels") as ui:
     columns = choose_table(ui)
     if not columns.source.table.is_matrix:
         ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
+    columns = replace(columns, beside=None)
     result = ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS)
     ui.show(result, PICTURE_CONTROLS)
     pictures.show_whole(ui, hard_and_soft(result), reveals_rows=result.method.maps_outline_rows)

@@ -20,7 +20,7 @@ sys.path.insert(0, str(APP_FOLDER))
 from pages._export import report, tables
 from pages._export.script import script
 
-LINKS = [(key, {"method": method}) for key, task in TASKS.items() for method in task.methods]
+LINKS = [(key, {"method": method}) for key, task in TASKS.items() for method in task.fitted_methods]
 LINKS += [
     ("classify", {"method": "logistic", "basis": basis})
     for basis in ("splines", "rbf", "kernel", "perceptron")

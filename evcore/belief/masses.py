@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from evcore._checks import check_choice
 from evcore._types import Array
 from evcore.belief import focal as sets
+from evcore.belief.set_names import EXPORTED, named_sets
 from evcore.errors import InputError, TotalConflictError
 from evcore.limits import require_memory
 
@@ -18,7 +19,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUM_TOLERANCE = 1e-6
+# Masses rounded to two decimals may miss their total by this much.
+ROUNDED_TOTAL = 0.025
 _ROUNDING = 1e-9
+_ROWS_SHOWN = 10
+_SETS_SHOWN = 16
 
 
 class Masses:
@@ -82,6 +87,24 @@ class Masses:
             raise InputError(f"This is not a {kind} function: it implies a negative mass. Check its values.")
         return cls(values, focal, names)
 
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, classes: Iterable[Hashable] | None = None) -> Masses:
+        """The inverse of `to_frame()`: a row a mass function, and a column a set, named {a, b} or a|b.
+
+        Columns with other names must be every subset in binary order, with or without ∅ in front. Of a table
+        that the app exported, the masses are taken. Rounding of up to 0.025 in a row's total is undone.
+        """
+        if not hasattr(frame, "columns"):
+            raise InputError("Give a data frame, with a column for each set of classes.")
+        exported = [str(name).startswith(EXPORTED) for name in frame.columns]
+        table = frame.loc[:, exported] if any(exported) else frame
+        given = None if classes is None else _checked_classes(classes)
+        focal, names = named_sets(list(map(str, table.columns)), given, frame.attrs.get("classes"))
+        values = _numbers(table.to_numpy(), "masses")
+        totals = values.sum(axis=1, keepdims=True)
+        is_rounded = (np.abs(totals - 1) > SUM_TOLERANCE) & (np.abs(totals - 1) <= ROUNDED_TOTAL)
+        return cls(values / np.where(is_rounded, totals, 1), focal, names)
+
     @property
     def values(self) -> Array:
         return self._values
@@ -124,6 +147,14 @@ class Masses:
         weighted = zip(self._focal, self._values[0], strict=True)
         parts = (f"{sets.subset_name(row, self._classes)}: {mass:.4g}" for row, mass in weighted if mass)
         return f"<Masses {', '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        table = self[:_ROWS_SHOWN].to_frame().to_html(float_format="{:.4g}".format, max_cols=_SETS_SHOWN)
+        return (
+            table
+            if len(self) <= _ROWS_SHOWN
+            else f"{table}<p>The first {_ROWS_SHOWN} of {len(self):,} rows.</p>"
+        )
 
     def _total(self, counted: ArrayLike) -> Array:
         return np.minimum(self._values @ np.asarray(counted, dtype=float), 1.0)
@@ -220,7 +251,10 @@ class Masses:
             elif kind == "plausibility":
                 table = table[:, -1:] - table[:, ::-1]
         names = [sets.subset_name(row, self._classes) for row in focal]
-        return pd.DataFrame(np.clip(table, 0, 1), columns=names)
+        frame = pd.DataFrame(np.clip(table, 0, 1), columns=names)
+        # Names alone lose the classes' types and order.
+        frame.attrs["classes"] = self._classes
+        return frame
 
 
 def on_power_set(masses: Masses) -> Array:

@@ -57,8 +57,8 @@ class NeighborClassifier(EvidentialClassifier):
 
     n_neighbors: Any
 
-    def _testimonies(self, neighbors: Neighborhoods) -> list[Masses]:
-        """The discounted label of each neighbour."""
+    def _testimonies(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+        """Its neighbours, and the discounted label of each."""
         raise NotImplementedError
 
     def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
@@ -86,8 +86,7 @@ class NeighborClassifier(EvidentialClassifier):
         return super()._numbers_per_row() + NUMBERS_PER_NEIGHBOR * self.n_neighbors_
 
     def _evidence(self, case: Array) -> Evidence:
-        neighbors = self._witnesses.near(case)
-        testimonies = self._testimonies(neighbors)
+        neighbors, testimonies = self._testimonies(case)
         # A crowd that fills several places is shown as one piece.
         heard, starts = np.unique(neighbors.positions, return_index=True)
         stops = starts + np.bincount(neighbors.positions)[heard]

@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from evcore._blocks import block_size, blocks
-from evcore._checks import check_magnitude
+from evcore._gaps import Gaps, checked_rows, keeps_gaps
 from evcore._types import Array
 from evcore.belief.decisions import undominated
-from evcore.belief.labels import with_doubt
+from evcore.belief.labels import class_support, with_doubt
 from evcore.belief.masses import Masses, on_classes, stack
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
 from evcore.classify._folds import checked_groups
@@ -106,6 +107,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
+    _gaps: Gaps | None = None
     # With metadata routing, groups that are meant for a splitter come here only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
 
@@ -144,7 +146,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         if self._wraps_estimators() and has_column_names(X):
             validate_data(self, X, skip_check_array=True, reset=fitting)
             return checked_frame(X, fitting=fitting)
-        return check_magnitude(validate_data(self, X, dtype=np.float64, reset=fitting), fitting=fitting)
+        return checked_rows(self, X, fitting=fitting)
 
     def fit(
         self,
@@ -177,8 +179,28 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 "Use data with at least two classes."
             )
         self._groups = checked_groups(groups, len(rows))
-        self._fit(rows, labels)
+        self._gaps = Gaps(np.asarray(rows, dtype=float)) if keeps_gaps(self) else None
+        if self._gaps:
+            self._fit_with_gaps(self._gaps, np.asarray(rows, dtype=float), labels)
+        else:
+            self._fit(rows, labels)
         return self
+
+    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
+        gaps.learn_groups(filled := gaps.filled(X), class_support(labels))
+        self._fit(filled, labels)
+
+    def _completed(self, X: Any) -> tuple[Any, Array]:
+        """The rows without their gaps, and how far the evidence about each still counts."""
+        if not self._gaps:
+            return X, np.ones(len(X))
+        rows = np.asarray(X, dtype=float)
+        return self._gaps.filled(rows), self._gaps.completeness(rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = getattr(self, "gaps", None) == "unknown"
+        return tags
 
     def _soft_labels(self, given: Any, n_rows: int, seen: list[Any]) -> Masses:
         """The labels, normalised and on their classes in sorted order, which become `classes_`."""

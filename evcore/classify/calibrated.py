@@ -55,16 +55,22 @@ class CalibratedFusion(Committee, WeighingClassifier):
     estimators: any scikit-learn classifiers, or (name, classifier) pairs; a lone one is calibrated.
         None takes EK-NN, EK-NN in a learnt metric, logistic regression and a forest.
     random_state: a whole number, which draws the five folds and the forest.
+    gaps: "refuse" NaN, or take it as "unknown": the weights then also fade with what a row lacks.
 
     Fitted: estimators_, names_, exponents_.
     """
 
     def __init__(
-        self, estimators: Sequence[Any] | None = None, random_state: int = 0, n_jobs: int | None = None
+        self,
+        estimators: Sequence[Any] | None = None,
+        random_state: int = 0,
+        n_jobs: int | None = None,
+        gaps: str = "refuse",
     ) -> None:
         self.estimators = estimators
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.gaps = gaps
 
     def _members(self) -> dict[str, Any]:
         if self.estimators is not None:
@@ -108,27 +114,29 @@ class CalibratedFusion(Committee, WeighingClassifier):
             logs[test] = part
         return logs
 
-    def _weights(self, X: Any, familiarity: Array) -> Array:
+    def _weights(self, X: Any) -> tuple[Array, Array]:
+        """(members, n, c); and how far they count for each row, as it is familiar and complete."""
+        X, completeness = self._completed(X)
+        familiarity = self._familiarity(X) * completeness
         weights = np.zeros((len(self.estimators_), len(X), len(self.classes_)))
         for position in np.flatnonzero(self.exponents_):
             logs = log_probabilities(self.estimators_[position], X, self.classes_.tolist())
             weights[position] = self.exponents_[position] * familiarity[:, None] * _lags(logs)
-        return weights
+        return weights, familiarity
 
     def weights_against(self, X: ArrayLike) -> Array:
         """(members, n, c): each member's weight of evidence against each class, as it is pooled."""
-        rows = self._checked(X)
-        return self._weights(rows, self._familiarity(rows))
+        return self._weights(self._checked(X))[0]
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
-        against = self._weights(X, self._familiarity(X)).sum(axis=0)
+        against = self._weights(X)[0].sum(axis=0)
         return np.zeros_like(against), against
 
     def _log_contour(self, X: Array) -> Array:
         return -self._totals(X)[1]
 
     def _evidence(self, case: Array) -> Evidence:
-        against = self._weights(case, self._familiarity(case))[:, 0]
+        against = self._weights(case)[0][:, 0]
         pieces = pooled_masses(np.zeros_like(against), against, self.classes_.tolist())
         return Evidence("classifier", np.arange(len(against)), pieces)
 
@@ -138,14 +146,18 @@ class CalibratedFusion(Committee, WeighingClassifier):
         if member is None:
             return by_member
         fitted = self.estimators_[self.names_.index(check_choice("member", member, self.names_))]
-        case, last = through_pipeline(fitted, self._checked(X))
+        case, last = through_pipeline(fitted, self.as_heard(X))
         if not isinstance(last, EvidentialClassifier):
             raise InputError(f"“{member}” pools no evidence of its own. Choose another member.", "member")
         return last.explain(case)
 
+    def as_heard(self, X: ArrayLike) -> Any:
+        """The rows as the members get them, with any gaps filled."""
+        return self._completed(self._checked(X))[0]
+
     def _prediction(self, X: Any, with_masses: bool) -> Prediction:
-        familiarity = self._familiarity(X)
-        against = self._weights(X, familiarity).sum(axis=0)
+        weights, familiarity = self._weights(X)
+        against = weights.sum(axis=0)
         totals = np.zeros_like(against), against
         interval = pooled_interval(*totals)
         sets = undominated(interval.belief, interval.plausibility)

@@ -99,11 +99,12 @@ class ContextualEKNN(NeighborClassifier):
         conflict = np.clip(1 - total * np.exp(shift), 0, 1)[:, 0]
         return Masses._of(values / total, subsets[1:], self.classes_), conflict
 
-    def _testimonies(self, neighbors: Neighborhoods) -> list[Masses]:
+    def _testimonies(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         self._all_subsets()
+        neighbors = self._witnesses.near(case)
         labels = self._witnesses.labels[neighbors.positions]
         rated = zip(labels, self._discount_rates(neighbors), strict=True)
-        return [label.discount_contextually(rates) for label, rates in rated]
+        return neighbors, [label.discount_contextually(rates) for label, rates in rated]
 
 
 def _reliability(neighbors: Neighborhoods, alpha: float, gamma: Array) -> Array:

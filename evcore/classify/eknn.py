@@ -7,6 +7,7 @@ import numpy as np
 
 from evcore._checks import check_choice, check_number
 from evcore._compile import kernel
+from evcore._gaps import Gaps
 from evcore._progress import keep_alive
 from evcore._types import Array
 from evcore.belief.combination import combine
@@ -42,6 +43,8 @@ class EKNN(NeighborClassifier):
         each row left out of its own neighbours, minimises Σ (pl − label)²; for doubtful labels it maximises
         their likelihood instead. Or give a number; or one number a class, in sorted order.
 
+    gaps: "refuse" NaN, or take it as "unknown": a row's neighbours are then trusted less, the more it lacks.
+
     Any of the three may be "auto". It then takes its value in the K, α and single γ that together give the
     labels the greatest leave-one-out likelihood.
 
@@ -54,11 +57,18 @@ class EKNN(NeighborClassifier):
         alpha: float | str = 0.95,
         gamma: Any = "learn",
         n_jobs: int | None = None,
+        gaps: str = "refuse",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.alpha = alpha
         self.gamma = gamma
         self.n_jobs = n_jobs
+        self.gaps = gaps
+
+    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
+        """A row with gaps is a weaker witness too."""
+        gaps.learn_groups(filled := gaps.filled(X), class_support(labels))
+        self._fit(filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels)
 
     def _fit(self, X: Array, labels: Masses) -> None:
         k, alpha, gamma = resolved(
@@ -108,9 +118,14 @@ class EKNN(NeighborClassifier):
     def _shared(self, neighbors: Neighborhoods, reliability: Array) -> Array:
         return shared_reliability(reliability, 1 - self._lattice.doubt, neighbors)
 
-    def _trust(self, neighbors: Neighborhoods) -> Array:
-        """Each neighbour's reliability, once ties have shared their weight."""
-        return self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
+    def _heard(self, X: Array) -> tuple[Neighborhoods, Array]:
+        """The neighbours, and the reliability of each once ties have shared their weight."""
+        filled, completeness = self._completed(X)
+        neighbors = self._witnesses.near(filled)
+        trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
+        if (completeness < 1).any():
+            trust = -np.expm1(np.log1p(-trust) * completeness[neighbors.owners()])
+        return neighbors, trust
 
     def _log_commonality(self, neighbors: Neighborhoods, trust: Array) -> tuple[Array, Array]:
         """ln q(A) − ln q(Ω) of the pooled neighbours for each set A of the lattice, and ln q(Ω)."""
@@ -155,12 +170,10 @@ class EKNN(NeighborClassifier):
         return cost, gradient + by_witness @ self._class_shares * gamma
 
     def _log_contour(self, X: Array) -> Array:
-        neighbors = self._witnesses.near(X)
-        return self._log_commonality(neighbors, self._trust(neighbors))[0][:, : len(self.classes_)]
+        return self._log_commonality(*self._heard(X))[0][:, : len(self.classes_)]
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
-        neighbors = self._witnesses.near(X)
-        return self._pool_neighbors(neighbors, self._trust(neighbors))
+        return self._pool_neighbors(*self._heard(X))
 
     def _pool_neighbors(self, neighbors: Neighborhoods, trust: Array) -> tuple[Masses, Array]:
         lattice = self._lattice
@@ -181,8 +194,8 @@ class EKNN(NeighborClassifier):
         if self._lattice.complete:
             return super()._interval(X)
         # Row by row, since the focal sets of many rows together could be too many to hold.
-        neighbors = self._witnesses.near(X)
-        trust = np.split(self._trust(neighbors), neighbors.offsets[1:-1])
+        neighbors, trusts = self._heard(X)
+        trust = np.split(trusts, neighbors.offsets[1:-1])
         pooled = (self._pool_neighbors(neighbors[i : i + 1], trust[i]) for i in range(len(X)))
         return Interval.join([Interval.of(masses, conflict) for masses, conflict in pooled])
 
@@ -190,8 +203,9 @@ class EKNN(NeighborClassifier):
         keep_alive()
         return list(self._witnesses.labels[positions].discount(np.clip(1 - trust, 0, 1)))
 
-    def _testimonies(self, neighbors: Neighborhoods) -> list[Masses]:
-        return self._discounted(neighbors.positions, self._trust(neighbors))
+    def _testimonies(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+        neighbors, trust = self._heard(case)
+        return neighbors, self._discounted(neighbors.positions, trust)
 
 
 @kernel

@@ -48,6 +48,8 @@ class EvidentialLogistic(WeighingClassifier):
         likelihood on the raw features, with a penalty just large enough to stay finite.
     ridge: replaces the regression's penalty: ridge × ‖β‖² / 2 is added to the summed log loss. With no
         estimator, β is that of the standardised features. "cv" chooses it by five-fold log loss.
+    gaps: "refuse" NaN, or take it as "unknown": a missing feature then has no weight, and no weight counts
+        for more than the row is complete.
 
     Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_;
     base_weights_, the total weights at the mean of φ, shaped as intercept_;
@@ -56,9 +58,10 @@ class EvidentialLogistic(WeighingClassifier):
 
     estimator_: Any
 
-    def __init__(self, estimator: Any = None, ridge: float | str | None = None) -> None:
+    def __init__(self, estimator: Any = None, ridge: float | str | None = None, gaps: str = "refuse") -> None:
         self.estimator = estimator
         self.ridge = ridge
+        self.gaps = gaps
 
     @classmethod
     def from_coefficients(
@@ -193,6 +196,26 @@ class EvidentialLogistic(WeighingClassifier):
                 features = _ACTIVATIONS[last.activation](features @ weights + biases)
         return features
 
+    def _heard(self, X: Array) -> tuple[Array, Array]:
+        """φ, and how far the weight of each counts: both (n, J)."""
+        filled, completeness = self._completed(X)
+        features = self._features(filled)
+        say = np.broadcast_to(completeness[:, None], features.shape)
+        if self._gaps and self._is_linear():
+            say = say * ~np.isnan(np.asarray(X, dtype=float))
+        return features, say
+
+    def says(self, X: ArrayLike) -> Array:
+        """(n, J): how far the weight of each φ counts, which is 1 unless a row has gaps."""
+        return self._heard(self._checked(X))[1]
+
+    def _is_linear(self) -> bool:
+        """Whether each φ is one of the features, at most rescaled."""
+        *earlier, last = [step for _, step in getattr(self.estimator_, "steps", [(None, self.estimator_)])]
+        return not isinstance(last, MLPClassifier) and all(
+            isinstance(step, StandardScaler) for step in earlier
+        )
+
     def weights_of_evidence(self, X: ArrayLike) -> tuple[Array, Array]:
         """The features φ (n, J), and their weights (n, J, c): positive for a class, negative against it.
 
@@ -202,26 +225,29 @@ class EvidentialLogistic(WeighingClassifier):
         require_memory(
             2 * len(rows) * self._slopes.size, "Listing every weight of evidence", "Use fewer rows."
         )
-        features = self._features(rows)
-        weights = features[:, :, None] * self._slopes.T + self._offsets.T
+        features, weights = self._weights(rows)
         if len(self.classes_) == 2:
             weights = 2 * weights[:, :, 1:]
         return features, weights
 
+    def _weights(self, X: Array) -> tuple[Array, Array]:
+        features, say = self._heard(X)
+        return features, say[:, :, None] * (features[:, :, None] * self._slopes.T + self._offsets.T)
+
     def _totals(self, X: Array) -> tuple[Array, Array]:
         support, against = np.zeros((2, len(X), len(self.classes_)))
-        for feature, slopes, offsets in zip(
-            self._features(X).T, self._slopes.T, self._offsets.T, strict=True
-        ):
-            weights = feature[:, None] * slopes + offsets
+        features, say = self._heard(X)
+        for j, (slopes, offsets) in enumerate(zip(self._slopes.T, self._offsets.T, strict=True)):
+            weights = say[:, j, None] * (features[:, j, None] * slopes + offsets)
             support += np.maximum(weights, 0)
             against += np.maximum(-weights, 0)
         return support, against
 
     def _log_contour(self, X: Array) -> Array:
-        return self._features(X) @ self._slopes.T + self._offsets.sum(axis=1)
+        features, say = self._heard(X)
+        return (say * features) @ self._slopes.T + say @ self._offsets.T
 
     def _evidence(self, case: Array) -> Evidence:
-        weights = self._features(case).T * self._slopes.T + self._offsets.T
+        weights = self._weights(case)[1][0]
         pieces = pooled_masses(np.maximum(weights, 0), np.maximum(-weights, 0), self.classes_.tolist())
         return Evidence("feature", np.arange(len(weights)), pieces)

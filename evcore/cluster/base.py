@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
 from evcore._checks import check_choice
+from evcore._gaps import Gaps, checked_rows, keeps_gaps
 from evcore._kmeans import count_distinct
 from evcore._types import Array
 from evcore.belief import focal as sets
@@ -109,9 +110,29 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         takes_matrix = getattr(self, "metric", None) == "precomputed"
+        tags.input_tags.allow_nan = getattr(self, "gaps", None) == "unknown"
         tags.input_tags.pairwise = takes_matrix
         tags.input_tags.positive_only = takes_matrix
         return tags
+
+    def _read(self, X: ArrayLike, fitting: bool) -> tuple[Array, Array]:
+        """The rows with any gaps, and with those filled."""
+        given = checked_rows(self, X, fitting=fitting)
+        if fitting:
+            self._gaps = Gaps(given) if keeps_gaps(self) else None
+        return given, self._gaps.filled(given) if self._gaps else given
+
+    def _learn_gaps(self, filled: Array, masses: Masses) -> None:
+        if self._gaps:
+            labels = masses.contour().argmax(axis=1)
+            self._gaps.learn_groups(filled, np.eye(len(masses.classes))[labels])
+
+    def _allowing_for_gaps(self, masses: Masses, given: Array) -> Masses:
+        """What a row lacks goes to Ω."""
+        if not self._gaps or not np.isnan(given).any():
+            return masses
+        # A trace is left, so that a row with nothing known still has a likeliest cluster.
+        return masses.discount(np.minimum(1 - self._gaps.completeness(given), 1 - 1e-9))
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         raise NotImplementedError

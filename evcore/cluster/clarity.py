@@ -1,6 +1,7 @@
 """Whether groups are clearer than those that k-means cuts out of a table like this one that has none."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -24,6 +25,7 @@ _DECOYS = 10
 _MODES_TRIED = 9
 _LONGEST_SCALE = 7.5
 _ROWS_PER_AXIS = 5
+_FEWEST_IN_A_GROUP = 8
 _NEIGHBORS = 8
 _LEAST_VARIANCE = 1e-3
 _UNLIMITED = 1e9
@@ -35,6 +37,9 @@ _FEWER_CROSSINGS = 0.25
 _MOST_SUGGESTED = 8
 _ROWS_PER_SUGGESTED = 10
 _NEARLY_AS_CLEAR = 0.8
+# The halves of one Gaussian are 2.65 of their standard deviations apart.
+_NO_GAP = 3.0
+_WIDE_GAP = 6.0
 
 
 class Clarity:
@@ -86,8 +91,9 @@ class Clarity:
     @cached_property
     def is_compact(self) -> bool:
         points = self._judged[0]
+        # Categories alone always form perfect lumps. They are groups only where the features go together.
         if count_distinct(points, self.n_groups + 1) <= self.n_groups:
-            return True
+            return _go_together(points)
         return bool((self.lead > np.maximum(_FLOORS, _DEVIATIONS * self._cuts[1].std(axis=0))).any())
 
     @cached_property
@@ -129,27 +135,46 @@ class Count:
 def clearest_count(points: Array) -> Count:
     """The smallest number of clusters that leads chance nearly as far as any does."""
     sample = points[sample_positions(len(points), _COUNTING_SAMPLE)]
-    bulk, near = _bulk(sample)
-    labels = np.zeros(len(sample), dtype=int)
-    most = min(_MOST_SUGGESTED, len(sample) // _ROWS_PER_SUGGESTED, count_distinct(bulk, _MOST_SUGGESTED))
     if len(sample) < FEWEST_ROWS:
         return Count(None, 0)
+    bulk, near = _bulk(sample)
+    most = min(_MOST_SUGGESTED, len(sample) // _ROWS_PER_SUGGESTED, count_distinct(bulk, _MOST_SUGGESTED))
+    labels = np.zeros(len(sample), dtype=int)
     leads = {}
+    narrowest = {}
     for count in range(2, most + 1):
         labels[near] = best_cores(bulk, count, _UNLIMITED, 10, 0).nearest
         clarity = Clarity(sample, labels)
+        narrowest[count] = _narrowest_gap(bulk, labels[near])
         if clarity.is_testable and clarity.is_compact:
             leads[count] = max(clarity.lead.sum(), 0.0)
     nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)
-    return Count(next((count for count, lead in leads.items() if lead >= nearly), None), most)
+    best = next((count for count, lead in leads.items() if lead >= nearly), None)
+    # Beside a small group, a large one gains most by being cut up, though the cuts run through no gap.
+    distinct = [count for count, gap in narrowest.items() if gap > _WIDE_GAP and count < (best or 0)]
+    if best and distinct and narrowest[best] < _NO_GAP:
+        best = distinct[-1]
+    return Count(best, most)
+
+
+def _narrowest_gap(points: Array, labels: Array) -> float:
+    """The least distance between two groups' centres, in their standard deviations along that line."""
+    groups = [points[labels == label] for label in np.unique(labels)]
+    gaps = [np.inf]
+    for first, second in combinations(groups, 2):
+        line = first.mean(axis=0) - second.mean(axis=0)
+        gaps.append(line @ line / (np.sqrt(((first @ line).var() + (second @ line).var()) / 2) + 1e-300))
+    return float(min(gaps))
 
 
 @remembered
 def _bulk(points: Array, width: float = 3.0) -> tuple[Array, Array]:
-    """The rows that are not far out, on their main axes if the features are many; and which they are."""
+    """The rows that are not far out and alone, on their main axes if the features are many; and which."""
     near = np.ones(len(points), dtype=bool)
     if np.isfinite(width):
-        near = np.linalg.norm(points - np.median(points, axis=0), axis=1) <= table_reach(points, width)
+        reach = table_reach(points, width)
+        near = np.linalg.norm(points - np.median(points, axis=0), axis=1) <= reach
+        near[~near] = (cdist(points[~near], points) <= reach / 2).sum(axis=1) >= _FEWEST_IN_A_GROUP
     bulk = standard_frame(points[near])[0]
     if bulk.shape[1] > _MAX_AXES:
         left, lengths, _ = randomized_svd(bulk, _MAX_AXES, random_state=0)
@@ -171,6 +196,14 @@ def _measures(points: Array, labels: Array) -> Array:
     separation = ((other - own) / np.maximum(np.maximum(own, other), 1e-300)).mean()
     left = ((points - is_own @ centres) ** 2).sum() / (points.var(axis=0).sum() * len(points))
     return np.array([separation, -np.log(max(left, 1e-12))])
+
+
+def _go_together(points: Array) -> bool:
+    varying = points[:, np.ptp(points, axis=0) > 0]
+    if varying.shape[1] < 2:
+        return True
+    correlations = np.abs(np.corrcoef(varying.T) - np.eye(varying.shape[1]))
+    return bool(correlations.max() > min(_DEVIATIONS / np.sqrt(len(points)), 0.9))
 
 
 def _crossings(points: Array, labels: Array) -> float:

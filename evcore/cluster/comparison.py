@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from evcore._blocks import block_size, blocks
@@ -95,5 +96,8 @@ def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) ->
 def as_masses(partition: Masses | ArrayLike) -> Masses:
     if isinstance(partition, Masses):
         return partition
-    names, codes = np.unique(np.asarray(partition), return_inverse=True)
+    labels = np.asarray(partition)
+    if (gaps := pd.isna(labels)).any():
+        raise InputError(f"The label at position {gaps.argmax()} is missing. Give every row one.")
+    names, codes = np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)
     return with_doubt(codes.ravel(), 0.0, names.tolist())

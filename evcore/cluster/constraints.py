@@ -61,7 +61,8 @@ class Pairs:
         named = ", ".join(f"({first}, {second})" for first, second in clashing[:_MAX_NAMED])
         more = f" and {len(clashing) - _MAX_NAMED:,} more" if len(clashing) > _MAX_NAMED else ""
         return [
-            f"{CONTRADICTION}: cannot_link parts {named}{more}, which must_link joins, directly or through "
+            f"{CONTRADICTION}: cannot_link parts {named}{more}, which are one row, or which must_link joins, "
+            "directly or through "
             "other rows. Remove one of the pairs."
         ]
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from evcore._checks import check_choice, check_count, check_magnitude, check_number
+from evcore._checks import check_choice, check_count, check_number
 from evcore._kmeans import standard_frame
 from evcore._types import Array
 from evcore.belief.masses import Masses
@@ -29,6 +29,7 @@ from evcore.errors import InputError
 from evcore.limits import require_memory
 
 _COINCIDENT = 0.02
+_ROWS_PER_STRETCH = 30
 
 
 def default_family(n_clusters: int) -> str:
@@ -55,6 +56,7 @@ class ECM(EvidentialClusterer):
         not blur the masses. The rest of a row's distance still counts towards δ. The single clusters and ∅
         alone then place the prototypes, and make up the objective.
     pair_strength: from 0 to 1, the mass that each pair given to `fit` puts on what it says.
+    gaps: "refuse" NaN, or take it as "unknown": the share of its evidence that a row lacks then goes to Ω.
 
     Fitted, beside the common attributes: cluster_centers_, objective_, delta_, and history_ and
     center_path_: the objective and the prototypes at each step of the winning start. With pairs,
@@ -77,6 +79,7 @@ class ECM(EvidentialClusterer):
         n_jobs: int | None = None,
         subspace: bool = False,
         pair_strength: float = DEFAULT_STRENGTH,
+        gaps: str = "refuse",
     ) -> None:
         self.n_clusters = n_clusters
         self.alpha = alpha
@@ -92,13 +95,14 @@ class ECM(EvidentialClusterer):
         self.n_jobs = n_jobs
         self.subspace = subspace
         self.pair_strength = pair_strength
+        self.gaps = gaps
 
     def fit(self, X: ArrayLike, y: Any = None, must_link: Any = None, cannot_link: Any = None) -> Self:
         """must_link, cannot_link: (m, 2) positions of rows that belong together, or apart.
 
         If the fit without them breaks some, a metric is learnt from them, which can move whole groups.
         """
-        given = check_magnitude(validate_data(self, X, dtype=np.float64), fitting=True)
+        with_gaps, given = self._read(X, fitting=True)
         require_distinct_rows(given, check_count("n_clusters", self.n_clusters))
         pairs = Pairs.checked(must_link, cannot_link, len(given), self.pair_strength)
         rows, self._centre, self._radius = standard_frame(given)
@@ -122,7 +126,11 @@ class ECM(EvidentialClusterer):
         masses = renumbered(values, problem.focal, order)
         self._keep(replace(problem, focal=masses.focal).on(rows[:0]), run, order)
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
-        self._conclude_with(pairs, masses, rows, self._problems(run), "Raise δ, or scale the features.")
+        self._learn_gaps(given, masses)
+        masses = self._allowing_for_gaps(masses, with_gaps)
+        # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
+        judged = rows if len(rows) >= _ROWS_PER_STRETCH * given.shape[1] else given
+        self._conclude_with(pairs, masses, judged, self._problems(run), "Raise δ, or scale the features.")
         return self
 
     def _search(self, delta: float, n_rows: int) -> Search:
@@ -195,8 +203,8 @@ class ECM(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         """The masses of new rows, given the fitted prototypes."""
         check_is_fitted(self)
-        rows = check_magnitude(validate_data(self, X, dtype=np.float64, reset=False), fitting=False)
-        return self.masses_at_step(rows, -1)
+        with_gaps, filled = self._read(X, fitting=False)
+        return self._allowing_for_gaps(self.masses_at_step(filled, -1), with_gaps)
 
     def masses_at_step(self, X: Array, step: int) -> Masses:
         rows = (X - self._centre) / self._radius

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from evcore._blocks import block_size, blocks, kernel_block_size
+from evcore._cache import remembered
 from evcore._checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
 from evcore._kmeans import standard_frame
 from evcore._parallel import run_each
@@ -16,6 +17,7 @@ from evcore.belief.masses import Masses
 from evcore.cluster import _evclus_kernel as solver
 from evcore.cluster._evclus_descent import (
     DEFAULT_PARTNERS,
+    Run,
     d0_for_share,
     default_d0,
     descend_from,
@@ -43,6 +45,7 @@ from evcore.limits import require_memory
 
 MAX_ROWS_FOR_ALL_PAIRS = 1000
 _ANCHORS = 1000
+_SHARE_SLACK = 0.03
 
 
 class EVCLUS(EvidentialClusterer):
@@ -113,22 +116,8 @@ class EVCLUS(EvidentialClusterer):
         else:
             self.d0_ = check_number("d0", self.d0, SMALLEST_SPREAD, LARGEST_VALUE)
         self.gamma_ = float(-np.log(alpha) / self.d0_**2)
-        usual_starts = 3 if len(space) <= 5000 else 1
-        n_init = usual_starts if self.n_init is None else check_count("n_init", self.n_init)
-        sampling_seed, *seeds = draw_seeds(self.random_state, 1 + n_init)
-        descend = partial(
-            descend_from,
-            self._partners(space, sampling_seed),
-            check_number("tol", self.tol, 0),
-            check_count("max_iter", self.max_iter),
-        )
         points = standard_frame(space.coordinates)[0]
-        attempt = partial(from_a_start, descend, points, n_clusters, self.focal)
-        runs = run_each(attempt, seeds, self.n_jobs, "Trying starts")
-        run = min(runs, key=lambda run: run.history[-1])
-        if self.focal == "neighbors":
-            wider = neighboring_family(run.values, focal)
-            run = descend(run.values @ (sets.contained(focal, wider) & sets.contained(wider, focal).T), wider)
+        run, sampling_seed = self._best_run(space, points)
 
         masses = renumbered(run.values, run.focal, stable_order(run.values @ run.focal, points))
         self.history_ = np.array(run.history)
@@ -142,8 +131,36 @@ class EVCLUS(EvidentialClusterer):
         problems = []
         if not run.converged:
             problems.append(f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more.")
+        if self.outlier_share is not None:
+            found = (masses.values.argmax(axis=1) == 0).mean()
+            if abs(found - self.outlier_share) > _SHARE_SLACK + 2 / len(space):
+                problems.append(
+                    f"No d0 was found for {self.outlier_share:.0%} of outliers: there are {found:.0%}. "
+                    "Set d0 yourself."
+                )
         self._conclude_with(pairs, masses, points, problems, "Raise d0, or add clusters.")
         return self
+
+    @remembered
+    def _best_run(self, space: Space, points: Array) -> tuple[Run, int]:
+        """The pairs play no part in it, so the app finds it again after each answer."""
+        usual_starts = 3 if len(space) <= 5000 else 1
+        n_init = usual_starts if self.n_init is None else check_count("n_init", self.n_init)
+        sampling_seed, *seeds = draw_seeds(self.random_state, 1 + n_init)
+        descend = partial(
+            descend_from,
+            self._partners(space, sampling_seed),
+            check_number("tol", self.tol, 0),
+            check_count("max_iter", self.max_iter),
+        )
+        attempt = partial(from_a_start, descend, points, self.n_clusters, self.focal)
+        runs = run_each(attempt, seeds, self.n_jobs, "Trying starts")
+        run = min(runs, key=lambda run: run.history[-1])
+        if self.focal == "neighbors":
+            wider = neighboring_family(run.values, run.focal)
+            is_same = sets.contained(run.focal, wider) & sets.contained(wider, run.focal).T
+            run = descend(run.values @ is_same, wider)
+        return run, sampling_seed
 
     def _partners(self, space: Space, seed: int) -> Partners:
         wanted = "auto" if self.n_partners is None else self.n_partners

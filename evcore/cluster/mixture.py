@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from evcore._blocks import block_size, blocks
-from evcore._checks import check_choice, check_count, check_magnitude
+from evcore._checks import check_choice, check_count
 from evcore._kmeans import standard_frame
 from evcore._types import Array
 from evcore.belief._consonant import consonant, least_committed_contour
@@ -39,6 +39,7 @@ class BootstrapMixture(EvidentialClusterer):
     covariance: "spherical", "diag", "tied" (one matrix for all), "full", or "auto" to choose by BIC.
     n_resamples: how many bootstrap samples. With 0, the masses show overlap alone.
     n_init: the effort spent on the start, which is k-means without the far rows.
+    gaps: as in ECM.
 
     Beyond 12 features it is fitted along a few directions: those between the starting centres, and up to two
     of most spread. The others only count towards outliers. Beyond 5,000 rows it is fitted on a sample.
@@ -55,6 +56,7 @@ class BootstrapMixture(EvidentialClusterer):
         n_init: int = 6,
         max_iter: int = 500,
         random_state: Any = 0,
+        gaps: str = "refuse",
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance = covariance
@@ -62,13 +64,15 @@ class BootstrapMixture(EvidentialClusterer):
         self.n_init = n_init
         self.max_iter = max_iter
         self.random_state = random_state
+        self.gaps = gaps
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        given = check_magnitude(validate_data(self, X, dtype=np.float64), fitting=True)
+        with_gaps, given = self._read(X, fitting=True)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
         start_seed, resampling_seed = draw_seeds(self.random_state, 2)
-        sample = given[sample_positions(len(given), max(MAX_FITTED_ROWS, 30 * n_clusters))]
+        chosen = sample_positions(len(given), max(MAX_FITTED_ROWS, 30 * n_clusters))
+        sample = given[chosen]
         cores = cores_of(
             standard_frame(sample)[0], n_clusters, check_count("n_init", self.n_init), start_seed
         )
@@ -77,7 +81,8 @@ class BootstrapMixture(EvidentialClusterer):
         self._span = _main_directions(rows, start)
         self._other_variances = (rows - self._span.restore(self._span.within(rows))).var(axis=0)
 
-        climb, shares = self._fit_best_shape(rows, start, start_seed)
+        rounding = _rounding_variances(with_gaps[chosen[cores.within_reach]] / self._radius)
+        climb, shares = self._fit_best_shape(rows, rounding, start, start_seed)
         order = stable_order(shares.T, rows)
         shares = shares[None, order]
         self._mixture = climb.maximised(shares)
@@ -90,16 +95,18 @@ class BootstrapMixture(EvidentialClusterer):
         problems = []
         if self.n_iter_ >= self.max_iter:
             problems.append(f"The mixture has not converged in {self.max_iter} steps. Allow more.")
-        self._conclude(self._masses(given), given, problems)
+        masses = self._masses(given)
+        self._learn_gaps(given, masses)
+        self._conclude(self._allowing_for_gaps(masses, with_gaps), given, problems)
         return self
 
-    def _fit_best_shape(self, rows: Array, start: Array, seed: int) -> tuple[Climb, Array]:
+    def _fit_best_shape(self, rows: Array, rounding: Array, start: Array, seed: int) -> tuple[Climb, Array]:
         wanted = check_choice("covariance", self.covariance, ("auto", *SHAPES))
         axes = self._span.axes
         require_memory(8 * start.size + 3 * len(rows) * len(axes) ** 2, "The mixture", "Use fewer clusters.")
         points = self._span.within(rows)
         terms = products(points)
-        floor = (axes * _rounding_variances(rows)) @ axes.T + _LEAST_VARIANCE * np.eye(len(axes))
+        floor = (axes * rounding) @ axes.T + _LEAST_VARIANCE * np.eye(len(axes))
         max_iter = check_count("max_iter", self.max_iter)
         fits = {}
         self.bic_ = {}
@@ -158,8 +165,8 @@ class BootstrapMixture(EvidentialClusterer):
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         check_is_fitted(self)
-        given = validate_data(self, X, dtype=np.float64, reset=False)
-        return self._masses(check_magnitude(given, fitting=False))
+        with_gaps, filled = self._read(X, fitting=False)
+        return self._allowing_for_gaps(self._masses(filled), with_gaps)
 
     def covariances_along(self, directions: Array) -> Array:
         """(c, k, k): each cluster's covariance of `X @ directions.T`. All are alike off the fitted axes."""

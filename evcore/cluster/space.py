@@ -9,8 +9,9 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from evcore._cache import cached_property
-from evcore._checks import check_choice, check_magnitude
+from evcore._cache import cached_property, digest
+from evcore._checks import check_choice
+from evcore._gaps import checked_rows
 from evcore._progress import keep_alive
 from evcore._types import Array
 from evcore.cluster.comparison import some_pairs
@@ -44,6 +45,10 @@ class Space:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.metric, self.rows)
+
     def part(self, positions: Array) -> "Space":
         """The same dissimilarities, among some of the rows."""
         part = Space.__new__(Space)
@@ -59,10 +64,7 @@ class Space:
         if self._gower:
             validate_data(estimator, X, skip_check_array=True, reset=reset)
             return self._gower.encode(X)
-        rows = validate_data(
-            estimator, X, dtype=np.float64, reset=reset, copy=reset and self._base != "precomputed"
-        )
-        check_magnitude(rows, fitting=reset)
+        rows = checked_rows(estimator, X, fitting=reset, copy=reset and self._base != "precomputed")
         if self.metric == "precomputed" and (rows < 0).any():
             raise InputError(
                 "Negative values in data: a dissimilarity must be 0 or more. Shift or clip them."

@@ -13,10 +13,11 @@ class Encoder:
     """What fills a gap, and the scale, are learnt on the `training` rows of the frame alone.
 
     A number becomes one column, standardised with `scale`. Text becomes a 0/1 column for each category,
-    or a single one when there are two.
+    or a single one when there are two. With `keeps_gaps`, a gap is NaN in all of its feature's columns.
     """
 
-    def __init__(self, frame: pd.DataFrame, training: Array, scale: bool) -> None:
+    def __init__(self, frame: pd.DataFrame, training: Array, scale: bool, keeps_gaps: bool = False) -> None:
+        self.keeps_gaps = keeps_gaps
         self.scale = scale
         self.fill: dict[str, float | str] = {}
         self.categories: dict[str, list[str]] = {}
@@ -43,8 +44,9 @@ class Encoder:
         self.spread = np.ones(len(self.columns))
         if scale:
             raw = self.encode(frame.iloc[training])
-            self.centre = np.where(self.numeric, raw.mean(axis=0), 0)
-            self.spread = np.where(self.numeric & (np.ptp(raw, axis=0) > 0), raw.std(axis=0), 1)
+            varies = np.nanmax(raw, axis=0) > np.nanmin(raw, axis=0)
+            self.centre = np.where(self.numeric, np.nanmean(raw, axis=0), 0)
+            self.spread = np.where(self.numeric & varies, np.nanstd(raw, axis=0), 1)
 
     @property
     def titles(self) -> list[str]:
@@ -54,7 +56,16 @@ class Encoder:
         require_memory(3 * len(frame) * len(self.columns), "Encoding the features", "Choose fewer features.")
         filled = {name: frame[name].fillna(value) for name, value in self.fill.items()}
         parts = [filled[name] if level is None else filled[name] == level for name, level in self.columns]
-        return self.from_units(np.column_stack([part.to_numpy(float) for part in parts]))
+        values = np.column_stack([part.to_numpy(float) for part in parts])
+        if self.keeps_gaps:
+            values[frame[[name for name, _ in self.columns]].isna().to_numpy()] = np.nan
+        return self.from_units(values)
+
+    def filled(self, X: Array) -> Array:
+        """With each gap at its median or commonest value, for a picture or a scale."""
+        if not self.keeps_gaps:
+            return X
+        return np.where(np.isnan(X), self.encode(pd.DataFrame([self.fill])), X)
 
     def to_units(self, X: Array) -> Array:
         return X * self.spread + self.centre
@@ -74,4 +85,6 @@ class Encoder:
                 decoded[name] = levels[(block[:, 0] > 0.5).astype(int)]
             else:
                 decoded[name] = levels[block.argmax(axis=1)] if len(levels) else block[:, 0]
+            if len(levels):
+                decoded[name][np.isnan(block[:, 0])] = None
         return pd.DataFrame(decoded)

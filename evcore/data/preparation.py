@@ -1,7 +1,7 @@
 """From a table and the roles of its columns to what a model needs, keeping track of the user's rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,19 @@ from evcore._checks import check_choice
 from evcore._types import Array
 from evcore.belief.masses import Masses, on_classes
 from evcore.data.encoding import Encoder
+from evcore.data.guards import dropped_note, leak_note
 from evcore.data.reading import Table
 from evcore.data.roles import as_text, is_numeric, suggest_roles
-from evcore.data.soft_labels import class_codes, hardened
+from evcore.data.soft_labels import class_codes, cut_into_classes, hardened
 from evcore.errors import InputError
 
 _LARGEST = 1e100
+_MANY_CLASSES = 20
+_FATES = {
+    "drop": "left out",
+    "fill": "filled with the median or the commonest category",
+    "unknown": "kept, and a missing value gives no evidence",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,22 @@ class Prepared:
     name_column: str | None = None
     gaps: str = "drop"
     _encoder: Encoder | None = None
+    titles: Mapping[str, str] = field(default_factory=dict)  # The names to show, by the table's own.
+    leak: str = ""  # The note on features that repeat the class.
+    dropped: str = ""  # The note on how the rows left out differ.
+    feature_columns: tuple[str, ...] = ()  # The table's own names for the columns of `frame`.
+
+    def title(self, column: str) -> str:
+        return self.titles.get(column, column)
+
+    @cached_property
+    def filled(self) -> Array:
+        """X without gaps: not for a model, but for pictures and for the scales of settings."""
+        return self.X if self.is_matrix else self.encoder.filled(self.X)
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.gaps == "unknown" and bool(np.isnan(self.X).any())
 
     @property
     def is_matrix(self) -> bool:
@@ -72,7 +95,12 @@ class Prepared:
         """Other rows, matched by column name and prepared exactly as the training rows were."""
         given = _as_table(table)
         encoder = self.encoder
-        frame = pd.DataFrame({name: _matching(given.frame, name, encoder) for name in self.frame})
+        frame = pd.DataFrame(
+            {
+                title: _matching(given.frame, name, encoder.categories.get(title))
+                for name, title in zip(self.feature_columns, self.frame, strict=True)
+            }
+        )
         frame, left_out, notes = _usable(frame, self.gaps)
         for name, levels in encoder.categories.items():
             if unseen := sorted(set(frame[name].dropna()) - set(levels)):
@@ -99,6 +127,8 @@ class Prepared:
             digest=digest(self.digest, table_digest(given)),
             codes=np.full(len(rows), -1),
             soft_labels=None,
+            leak="",
+            dropped="",
         )
 
 
@@ -116,13 +146,17 @@ def prepare(
     gaps: str = "drop",
     soft_labels: Masses | None = None,
     supervised: bool = True,
+    cuts: Sequence[float] = (),
+    titles: Mapping[str, str] | None = None,
 ) -> Prepared:
     """Choose, clean and encode the columns of a table; a dissimilarity matrix is taken as it is.
 
     features: None takes the columns that look like features. target: the class column. names: row names.
-    scale: standardise the numeric features. gaps: "drop" those rows, or "fill" with the median or mode.
+    scale: standardise the numeric features.
+    gaps: "drop" those rows, "fill" with the median or mode, or keep as "unknown", which is NaN in X.
     soft_labels: one for each row of the table, as from `read_labels`.
     supervised: learn the filling and scaling on labelled rows only; turn it off for clustering.
+    cuts: thresholds that turn a numeric target into classes. titles: names to show in place of columns' own.
     """
     given = _as_table(table)
     if given.is_matrix:
@@ -145,17 +179,37 @@ def prepare(
                 f"These columns do not look like features, and are not used: {', '.join(unused[:20])}."
             ]
     _check_roles(whole, features, target, names)
+    shown = _checked_titles(whole, titles or {})
     chosen = pd.DataFrame(
-        {name: whole[name] if is_numeric(whole[name]) else as_text(whole[name]) for name in features}
+        {
+            shown.get(name, name): whole[name] if is_numeric(whole[name]) else as_text(whole[name])
+            for name in features
+        }
     )
-    frame, left_out, notes = _usable(chosen, check_choice("gaps", gaps, ("drop", "fill")))
+    outcome = (
+        None if target is None else cut_into_classes(whole[target], cuts) if len(cuts) else whole[target]
+    )
+    frame, left_out, notes = _usable(chosen, check_choice("gaps", gaps, ("drop", "fill", "unknown")))
     rows = frame.index.to_numpy()
-    classes, codes, soft = _labels(whole, rows, target, soft_labels)
+    classes, codes, soft = _labels(len(whole), rows, outcome, soft_labels)
+    leak = leak_note(frame, codes) if supervised else ""
+    dropped = _how_dropped_rows_differ(chosen, outcome, shown, left_out)
+    if (
+        outcome is not None
+        and is_numeric(outcome)
+        and len(classes) > _MANY_CLASSES
+        and soft is None
+        and supervised
+    ):
+        notes.append(
+            f"Each of the {len(classes)} values of “{target}” is a class. If it is a measurement, "
+            "cut it at thresholds."
+        )
     labelled = _labelled(codes, soft)
     training = labelled if supervised and labelled.any() else np.ones(len(frame), dtype=bool)
     if not training.all():
         notes.append(f"{(~training).sum():,} of the rows have no class: they are predicted, not learnt from.")
-    encoder = Encoder(frame, training, scale)
+    encoder = Encoder(frame, training, scale, keeps_gaps=gaps == "unknown")
     soft_key = None if soft is None else (soft.values, soft.focal, classes)
     return Prepared(
         table=given,
@@ -164,15 +218,53 @@ def prepare(
         rows=rows,
         names=_row_names(whole, names)[rows],
         left_out=left_out,
-        notes=(*guessed, *notes),
-        digest=digest(table_digest(given), list(features), target, names, scale, gaps, soft_key, supervised),
+        notes=(*guessed, *notes, *filter(None, [dropped, leak])),
+        digest=digest(
+            table_digest(given),
+            list(features),
+            target,
+            names,
+            scale,
+            gaps,
+            soft_key,
+            supervised,
+            list(cuts),
+            shown,
+        ),
         classes=classes,
         codes=codes,
         soft_labels=soft,
         name_column=names,
         gaps=gaps,
         _encoder=encoder,
+        titles=shown,
+        leak=leak,
+        dropped=dropped,
+        feature_columns=tuple(dict.fromkeys(features)),
     )
+
+
+def _checked_titles(frame: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, str]:
+    if strangers := [name for name in titles if name not in frame]:
+        raise InputError(
+            f"There is no column named {strangers[0]!r} to give a title to. Check its spelling.", "titles"
+        )
+    shown = pd.Index([titles.get(name) or name for name in frame])
+    if not shown.is_unique:
+        raise InputError(
+            f"Two columns would be shown as “{shown[shown.duplicated()][0]}”. Rename one.", "titles"
+        )
+    return {name: title for name, title in zip(frame, shown, strict=True) if title != name}
+
+
+def _how_dropped_rows_differ(
+    features: pd.DataFrame, outcome: pd.Series | None, titles: Mapping[str, str], left_out: pd.Series
+) -> str:
+    if left_out.empty:
+        return ""
+    if outcome is not None:
+        features = features.assign(**{titles.get(outcome.name, outcome.name): as_text(outcome)})
+    return dropped_note(features.replace([np.inf, -np.inf], np.nan), features.index.isin(left_out.index))
 
 
 def _as_table(table: Table | pd.DataFrame) -> Table:
@@ -219,9 +311,8 @@ def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, li
     missing = frame.isna()
     incomplete = missing.any(axis=1)
     if count := int(incomplete.sum()):
-        fate = "left out" if gaps == "drop" else "filled with the median or the commonest category"
-        notes.append(f"{count:,} of {len(frame):,} rows have a gap in a feature: {fate}.")
-    if gaps == "fill":
+        notes.append(f"{count:,} of {len(frame):,} rows have a gap in a feature: {_FATES[gaps]}.")
+    if gaps != "drop":
         incomplete[:] = False
     if incomplete.all():
         raise InputError(
@@ -234,14 +325,14 @@ def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, li
 
 
 def _labels(
-    whole: pd.DataFrame, rows: Array, target: str | None, soft: Masses | None
+    n_rows: int, rows: Array, outcome: pd.Series | None, soft: Masses | None
 ) -> tuple[tuple[str, ...], Array, Masses | None]:
-    classes, codes = class_codes(whole[target].iloc[rows]) if target else ((), np.full(len(rows), -1))
+    classes, codes = ((), np.full(len(rows), -1)) if outcome is None else class_codes(outcome.iloc[rows])
     if soft is None:
         return classes, codes, None
-    if len(soft) != len(whole):
+    if len(soft) != n_rows:
         raise InputError(
-            f"There are {len(soft)} soft labels. Give one for each of the table's {len(whole)} rows."
+            f"There are {len(soft)} soft labels. Give one for each of the table's {n_rows} rows."
         )
     frame = tuple(sorted(map(str, soft.classes)))
     soft = on_classes(Masses._of(soft.values, soft.focal, map(str, soft.classes)), frame)[rows]
@@ -257,7 +348,7 @@ def _row_names(frame: pd.DataFrame, column: str | None) -> Array:
     return (numbers if column is None else as_text(frame[column]).fillna("row " + numbers)).to_numpy(object)
 
 
-def _matching(frame: pd.DataFrame, name: str, encoder: Encoder) -> pd.Series:
+def _matching(frame: pd.DataFrame, name: str, levels: list[str] | None) -> pd.Series:
     alike = (
         [name]
         if name in frame
@@ -268,8 +359,7 @@ def _matching(frame: pd.DataFrame, name: str, encoder: Encoder) -> pd.Series:
             f"The new cases have no column “{name}”. Add it, under the same name as in the data."
         )
     column = frame[alike[0]]
-    if name in encoder.categories:
-        levels = encoder.categories[name]
+    if levels:
         cells = as_text(column)
         spelling = {level.strip().casefold(): level for level in levels}
         return cells.where(cells.isin(levels), cells.str.strip().str.casefold().map(spelling).fillna(cells))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,13 @@ from evcore._checks import check_choice, check_count, check_number
 from evcore._types import Array
 from evcore.belief import labels
 from evcore.belief.decisions import most_plausible
-from evcore.belief.masses import Masses
+from evcore.belief.masses import ROUNDED_TOTAL, Masses
+from evcore.data.mass_columns import mass_columns
 from evcore.data.roles import as_text, is_numeric
 from evcore.errors import InputError
 
-KINDS = ("doubt", "confidence", "sets", "probabilities", "plausibilities", "raters", "simulated")
+KINDS = ("doubt", "confidence", "sets", "probabilities", "plausibilities", "raters", "simulated", "masses")
 MAX_CLASSES = 500
-# Probabilities rounded to two decimals may miss their total by this much.
-_ROUNDING = 0.025
 
 
 def class_codes(column: pd.Series) -> tuple[tuple[str, ...], Array]:
@@ -27,10 +27,29 @@ def class_codes(column: pd.Series) -> tuple[tuple[str, ...], Array]:
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"“{column.name}” has {len(classes):,} different values, too many for classes. "
-            "Choose another column.",
+            "Choose another column, or cut its numbers into classes.",
             "target",
         )
     return tuple(classes), codes
+
+
+def cut_into_classes(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
+    """A number on a threshold belongs to the class above it."""
+    if not is_numeric(column):
+        raise InputError(
+            f"“{column.name}” holds text, so it cannot be cut at thresholds. Remove them.", "cuts"
+        )
+    limits = sorted({check_number("cuts", cut, -1e300, 1e300) for cut in cuts})
+    shown = [f"{limit:.12g}" for limit in limits]
+    names = [
+        f"under {shown[0]}",
+        *(f"{low} to under {high}" for low, high in pairwise(shown)),
+        f"{shown[-1]} or more",
+    ]
+    classes = pd.Series(
+        np.array(names)[np.searchsorted(limits, column, side="right")], column.index, "str", column.name
+    )
+    return classes.mask(column.isna())
 
 
 def hardened(soft: Masses) -> Array:
@@ -48,6 +67,7 @@ def read_labels(
     ratings: Mapping[Any, str | None] | None = None,
     doubt: float = 0.3,
     random_state: int | None = 0,
+    cuts: Sequence[float] = (),
 ) -> Masses:
     """One mass function for each row of a table. A blank label says nothing, nor does total doubt.
 
@@ -58,12 +78,20 @@ def read_labels(
                         for "don't know". The votes become a possibilistic label, discounted by the share
                         of raters who don't know.
     simulated           an expert of mean `doubt` relabels `target`, and errs as often as they doubt
+    masses              `columns` holds one column a set of classes, as for `Masses.from_frame`; none takes
+                        those that look so. If they go by binary order, `target` may supply the class names.
+
+    `cuts` turns a numeric `target` into classes, as in `prepare`.
     """
     frame = table if isinstance(table, pd.DataFrame) else table.frame
     check_choice("kind", kind, KINDS)
     for name in (target, *columns):
         if name is not None and name not in frame:
             raise InputError(f"There is no column “{name}”. Check its spelling.")
+    if target is not None and len(cuts):
+        frame = frame.assign(**{target: cut_into_classes(frame[target], cuts)})
+    if kind == "masses":
+        return _from_masses(frame, list(columns) or mass_columns(frame), target, full_scale)
     if kind in ("raters", "probabilities", "plausibilities"):
         if len(columns) < 2:
             each = "rater" if kind == "raters" else "class"
@@ -137,7 +165,7 @@ def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
     blank = np.isnan(scores).all(axis=1)
     scores = np.nan_to_num(scores, nan=1.0 if kind == "plausibilities" else 0.0)
     totals = scores.sum(axis=1)
-    wrong = ~blank & (np.abs(totals - 1) > _ROUNDING if kind == "probabilities" else totals == 0)
+    wrong = ~blank & (np.abs(totals - 1) > ROUNDED_TOTAL if kind == "probabilities" else totals == 0)
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
@@ -154,6 +182,32 @@ def _from_scores(frame: pd.DataFrame, kind: str, full_scale: float) -> Masses:
     if kind == "plausibilities":
         return labels.consonant(scores, classes)
     return labels.bayesian(scores / scores.sum(axis=1, keepdims=True), classes).discount(blank.astype(float))
+
+
+def _from_masses(frame: pd.DataFrame, columns: list[str], target: str | None, full_scale: float) -> Masses:
+    if len(columns) < 2:
+        raise InputError("Choose two or more columns, one for each set of classes.", "columns")
+    shares = pd.DataFrame(_shares(frame[columns], full_scale), columns=columns)
+    blank = shares.isna().all(axis=1).to_numpy()
+    shares = shares.fillna(0)
+    shares.iloc[blank, -1] = 1
+    if (wrong := (shares.sum(axis=1) - 1).abs() > ROUNDED_TOTAL).any():
+        raise InputError(
+            f"The masses of row {wrong.argmax() + 1} add up to "
+            f"{shares.iloc[wrong.argmax()].sum() * full_scale:g}, "
+            f"not {full_scale:g}. Mend the row, or choose the columns of all its sets.",
+            "columns",
+        )
+    masses = Masses.from_frame(shares)
+    if masses.classes == tuple(range(len(masses.classes))):
+        known = class_codes(frame[target])[0] if target else ()
+        names = (
+            known
+            if len(known) == len(masses.classes)
+            else [f"class {k + 1}" for k in range(len(masses.classes))]
+        )
+        masses = Masses(masses.values, masses.focal, names)
+    return masses.discount(blank.astype(float)) if blank.any() else masses
 
 
 def _from_raters(frame: pd.DataFrame, ratings: Mapping[Any, str | None] | None) -> Masses:

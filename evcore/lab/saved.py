@@ -111,6 +111,7 @@ def save(task: str, workspace: Workspace) -> bytes:
             "new_cases": {
                 key: table(f"new_cases/{key}", cases) for key, cases in workspace.new_cases.items()
             },
+            "results": {key: table(f"results/{key}", each) for key, each in workspace.results.items()},
             "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
             "mask": workspace.mask and image("mask", workspace.mask),
             "images_in_use": workspace.images_in_use,
@@ -136,6 +137,7 @@ def _described(source: Source) -> dict[str, Any]:
         "options": dict(table.options),
         "reading": _as_json(source.reading),
         "unread": table.unread,
+        "labels": dict(table.labels),
     }
 
 
@@ -209,6 +211,9 @@ def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
         new_cases={
             key: _source(archive, f"new_cases/{key}", each) for key, each in about["new_cases"].items()
         },
+        results={
+            key: _source(archive, f"results/{key}", each) for key, each in about.get("results", {}).items()
+        },
         images=tuple(
             File(str(name), archive.read(f"images/{n}")) for n, name in enumerate(about["images"], 1)
         ),
@@ -223,6 +228,8 @@ def _as_own_table(workspace: Workspace, table: Source) -> Workspace:
     moved = replace(workspace.without_own_settings(), choice=OWN, own=table)
     for task in TASKS:
         moved = moved.with_given(task, workspace.given(task))
+    if results := workspace.results.get(workspace.choice):
+        moved = replace(moved, results={**moved.results, OWN: results})
     cases = workspace.new_cases.get(workspace.choice)
     return replace(moved, new_cases={**moved.new_cases, OWN: cases}) if cases else moved
 
@@ -253,12 +260,18 @@ def _source(archive: zipfile.ZipFile, stem: str, about: dict[str, Any]) -> Sourc
         for name, cells in about.get("unread", {}).items()
     }
     _require(all(0 <= row < len(frame) for cells in unread.values() for row in cells))
+    labels = {name: str(label) for name, label in about.get("labels", {}).items()}
     key = about["example"]
     _require(key is None or key in NAMED_SOURCES)
     source = Source(
         title=str(about["title"]),
         table=Table(
-            frame, _texts(about["notes"]), dict(about["options"]), is_matrix=is_matrix, unread=unread
+            frame,
+            _texts(about["notes"]),
+            dict(about["options"]),
+            is_matrix=is_matrix,
+            unread=unread,
+            labels=labels,
         ),
         key=key,
         credit=str(about["credit"]),

@@ -12,22 +12,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from evcore._cache import cached_property, remembering
 from evcore._checks import check_choice
+from evcore.belief.masses import Masses
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 from evcore.lab.charts.figure import with_slider
+from evcore.lab.inputs.beside import usable_rows
+from evcore.lab.inputs.plain import as_prepared
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.inputs.source import Source
 from evcore.lab.methods._clustering import CLUSTERS
+from evcore.lab.methods.given import Given
 from evcore.lab.results.case import CASE_CONTROLS
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.findings import findings
 from evcore.lab.results.folds import GROUP
 from evcore.lab.results.method import ORDINARY
+from evcore.lab.results.result import Result
 from evcore.lab.results.scores import as_table
 from evcore.lab.settings.controls import Declared
 from evcore.lab.settings.settings import Settings, unknown_keys
 from evcore.lab.settings.values import as_given
-from evcore.lab.tasks import CLASSIFY, CLUSTER
+from evcore.lab.tasks import CLASSIFY, CLUSTER, GIVEN
 from evcore.lab.views.curves import POSITIVE, roc_table
 from evcore.lab.views.scores import confusion_table
 
@@ -78,28 +83,45 @@ def suggest(data: Prepared, method: str = "combined", **settings: Any) -> Any:
     `method` and `settings` take the keys of the app's links, as in `suggest(data, "eknn", k=5)`. Both pages
     have a "mixture": it is the clusterer when `c` is given, or the data has no classes.
     """
-    check_choice("method", method, [*dict.fromkeys([*CLASSIFY.methods, *CLUSTER.methods])])
+    check_choice("method", method, CLASSIFY.fitted_methods | CLUSTER.fitted_methods)
     setup = _set_up(data, settings)
     is_clustering = method in CLUSTER.methods and (CLUSTERS.key in settings or not data.classes)
     task = CLUSTER if is_clustering or method not in CLASSIFY.methods else CLASSIFY
     task.result_type.require_usable(data)
+    task.methods[method].require_usable(data)
     _require_usable(
         setup.changed(method=method), [task.method_choice, *task.methods[method].controls], "This method"
     )
     return task.methods[method].build(setup)
 
 
-@remembering()
-def plot(model: Any, data: Prepared, view: str | None = None, **settings: Any) -> go.Figure:
-    """A Plotly figure of a model fitted on `data`, which comes from `prepare`.
+def _result_of_masses(masses: Masses, setup: Setup, view: str | None) -> Result[Any]:
+    """Views that count errors read them as predictions, and the others as a partition."""
+    is_about_errors = (
+        view in CLASSIFY.methods[GIVEN].only_views and view not in CLUSTER.methods[GIVEN].only_views
+    )
+    task = CLASSIFY if is_about_errors else CLUSTER
+    task.result_type.require_usable(setup.data)
+    method = task.methods[GIVEN]
+    assert isinstance(method, Given)
+    return task.result(setup, method.of(masses[usable_rows(len(masses), setup.data)], setup.data)).refitted()
 
+
+@remembering()
+def plot(model: Any, data: Any, view: str | None = None, **settings: Any) -> go.Figure:
+    """A Plotly figure of a model fitted on `data`, or of `Masses` for its rows.
+
+    `data` comes from `prepare`; or it is an array or a data frame, alone or with its classes as `(X, y)`.
     `view` and `settings` take the keys of the app's links, as in `view="mass", subsets=["1", "2-3"]`.
     """
-    task = CLASSIFY if hasattr(model, "__sklearn_tags__") and is_classifier(model) else CLUSTER
-    task.method_of(model)
-    check_is_fitted(model)
-    result = task.result(_set_up(data, settings), model)
-    result.require_fitted_here()
+    if isinstance(model, Masses):
+        result = _result_of_masses(model, _set_up(as_prepared(data, model), settings), view)
+    else:
+        task = CLASSIFY if hasattr(model, "__sklearn_tags__") and is_classifier(model) else CLUSTER
+        task.method_of(model)
+        check_is_fitted(model)
+        result = task.result(_set_up(as_prepared(data, model), settings), model)
+        result.require_fitted_here()
     if view:
         result = result.changed(view=check_choice("view", view, result.views))
     _require_usable(result, [*result.picture_controls, *CASE_CONTROLS], "This view")

@@ -14,6 +14,7 @@ from evcore.lab.methods.eknn import NearestNeighbours
 from evcore.lab.methods.eknnclus import NeighbourClusters
 from evcore.lab.methods.evclus import Dissimilarities
 from evcore.lab.methods.fusion import Fusion
+from evcore.lab.methods.given import PartitionFromElsewhere, PredictionsFromElsewhere
 from evcore.lab.methods.logistic import LogisticEvidence
 from evcore.lab.methods.mixture import Mixture
 from evcore.lab.methods.network import Network
@@ -51,6 +52,8 @@ CLASSIFIERS: dict[str, Method[Any]] = {
     "bayes": Bayes(),
 }
 CLASSIFIERS["fusion"] = Fusion(CLASSIFIERS)
+GIVEN = "given"
+CLASSIFIERS[GIVEN] = PredictionsFromElsewhere()
 # The one that the page offers when it would do clearly better.
 STRONGEST = "combined"
 CLUSTERERS: dict[str, Method[Any]] = {
@@ -58,6 +61,7 @@ CLUSTERERS: dict[str, Method[Any]] = {
     "evclus": Dissimilarities(),
     "mixture": ResampledMixture(),
     "eknnclus": NeighbourClusters(),
+    GIVEN: PartitionFromElsewhere(),
 }
 
 CLASSIFY = Task(

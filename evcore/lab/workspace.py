@@ -43,7 +43,8 @@ class Refusal:
 class Workspace:
     """choice: the table in use, a named source or OWN. own: the user's table. upload: the file behind it.
 
-    new_cases: by choice of table. images_in_use: False while the example stands in for the images and mask.
+    new_cases, results: by choice of table; results were computed elsewhere.
+    images_in_use: False while the example stands in for the images and mask.
     settings: by scope, such as "iris/columns", "own/cluster", "combine" or "display".
     """
 
@@ -56,6 +57,7 @@ class Workspace:
     mask: File | None = None
     images_in_use: bool = True
     settings: Mapping[str, Given] = field(default_factory=dict)
+    results: Mapping[str, Source] = field(default_factory=dict)
 
     @property
     def source(self) -> Source:
@@ -64,7 +66,7 @@ class Workspace:
         return named_source(self.choice, self.given("data"))
 
     def columns(self, page: str) -> Columns:
-        return columns_of(self.source, self.given(page))
+        return columns_of(self.source, self.given(page), self.results.get(self.choice))
 
     def given(self, page: str) -> Given:
         """What the user has set on a page, or under another name such as "display"."""
@@ -101,14 +103,23 @@ class Workspace:
         return [scope for scope in self.settings if "/" in scope and scope not in (*known, _OWN_IMAGES)]
 
     def without_own_settings(self) -> "Workspace":
-        """Without all that was set for the user's table, and its new cases."""
+        """Without all that was set for the user's table, its new cases and its results."""
         new_cases = {choice: cases for choice, cases in self.new_cases.items() if choice != OWN}
         settings = {scope: given for scope, given in self.settings.items() if not scope.startswith(f"{OWN}/")}
-        return replace(self, new_cases=new_cases, settings=settings)
+        results = {choice: source for choice, source in self.results.items() if choice != OWN}
+        return replace(self, new_cases=new_cases, results=results, settings=settings)
 
     @property
     def uploads(self) -> list[Source | File]:
         """All that came from the user's files."""
         refused = self.refusal.file if self.refusal else None
-        held = [self.own, self.upload, refused, *self.new_cases.values(), *self.images, self.mask]
+        held = [
+            self.own,
+            self.upload,
+            refused,
+            *self.new_cases.values(),
+            *self.results.values(),
+            *self.images,
+            self.mask,
+        ]
         return [each for each in held if each is not None]

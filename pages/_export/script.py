@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 import evcore
 from evcore.data.examples import EXAMPLES
+from evcore.lab.inputs.beside import read_beside, source_of_masses
 from evcore.lab.inputs.source import Source
 from evcore.lab.results.case import CASE_CONTROLS, ROW
 from evcore.lab.results.folds import GROUP
@@ -120,10 +121,35 @@ def _evaluating(result: Result[Any]) -> list[str]:
 def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
     selected = CASE_CONTROLS if result.is_set(ROW) else ()
     settings = _unusual(result, [*result.picture_controls, *selected], with_rows)
-    return ["figure = " + _call("evcore.plot", ["model", "data", *settings]), "figure.show()"]
+    return [
+        "figure = "
+        + _call("evcore.plot", ["model" if result.method.needs_a_fit else "masses", "data", *settings]),
+        "figure.show()",
+    ]
+
+
+def _given_masses(result: Result[Any]) -> list[str]:
+    source = source_of_masses(result)
+    assert source is not None
+    beside = read_beside(source, result.data)
+    table = "table" if source is result.source else f"evcore.read_table({source.title!r})"
+    lines = [
+        f"results = {table}",
+        "masses = " + _call("evcore.read_labels", ["results", *_keywords(beside.keywords)]),
+    ]
+    if beside.name_column:
+        lines.append(
+            f"places = {{str(name): row for row, name in enumerate(results.frame[{beside.name_column!r}])}}"
+        )
+        lines.append("masses = masses[[places[name] for name in data.names]]")
+    return lines
 
 
 def script(result: Result[Any], with_rows: bool = True) -> str:
+    opening = [[_PRINT_ANYTHING], [_reading(result.source), *_preparing(result)]]
+    ending = _plotting(result if with_rows else without_pinned_pairs(result), with_rows)
+    if not result.method.needs_a_fit:
+        return _joined([["import sys", "", "import evcore"], *opening, _given_masses(result), ending])
     imports: dict[str, set[str]] = defaultdict(set)
     model = f"model = {_code(result.model, imports)}"
     keywords = _keywords(result.method.row_data(result, result.training_rows))
@@ -135,10 +161,13 @@ def script(result: Result[Any], with_rows: bool = True) -> str:
     ]
     paragraphs = [
         ["import sys", "", "import evcore", *libraries],
-        [_PRINT_ANYTHING],
-        [_reading(result.source), *_preparing(result)],
+        *opening,
         [model, *result.script_lines(row_data)],
         _evaluating(result) if can_be_tested(result) else [],
-        _plotting(result if with_rows else without_pinned_pairs(result), with_rows),
+        ending,
     ]
+    return _joined(paragraphs)
+
+
+def _joined(paragraphs: list[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

@@ -1,14 +1,16 @@
 """The controls that overrule how a file is read."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from evcore.data.reading import Table, read_dissimilarities, read_table, read_table_or_matrix, sheet_names
 from evcore.data.reading.decoding import ENCODINGS
+from evcore.data.reading.table import MATRIX_KEYWORDS
 from evcore.data.roles import is_numeric
 from evcore.errors import InputError
 from evcore.lab.inputs.source import Source
-from evcore.lab.settings.controls import Choice, Control, Flag, Varying
+from evcore.lab.settings.controls import Choice, Control, Flag, Text, Varying
 from evcore.lab.settings.settings import Settings
 from evcore.lab.settings.values import Given
 from evcore.lab.workspace import File
@@ -72,6 +74,7 @@ _SEPARATORS = {
     "space": ("Spaces", " "),
     "bar": ("Bar", "|"),
 }
+_COUNTS = {str(count): (str(count), count) for count in range(101)}
 _KEYWORDS = {
     "separator": _keyword(
         "read_separator", "Separator", "What stands between two cells.", _SEPARATORS, _is_text
@@ -101,11 +104,38 @@ _KEYWORDS = {
         {codec: (label, codec) for codec, label in ENCODINGS.items()},
         _is_text,
     ),
-    "skip_rows": _keyword(
-        "read_skip",
-        "Lines to skip",
-        "How many lines stand above the table.",
-        {str(count): (str(count), count) for count in range(101)},
+    "skip_rows": _keyword("read_skip", "Lines to skip", "How many lines stand above the table.", _COUNTS),
+    "subheaders": _keyword(
+        "read_subheaders", "Rows under the header", "How many hold units or questions, and no data.", _COUNTS
+    ),
+    "footer_rows": _keyword(
+        "read_footer", "Rows at the end", "How many hold totals or remarks, and no data.", _COUNTS
+    ),
+    "fill_merged": _keyword(
+        "read_merged",
+        "Merged cells",
+        "A cell that spans rows usually counts for each of them.",
+        {"first": ("First row only", False)},
+        lambda reading: not _is_text(reading),
+    ),
+    "limits": _keyword(
+        "read_limits",
+        "Values such as <0.5",
+        "Usually a value below a limit becomes half of it, and one above becomes the limit.",
+        {"limit": ("Take the limit", "limit"), "gap": ("Make it a gap", "gap")},
+    ),
+    "value_labels": _keyword(
+        "read_labels",
+        "Value labels",
+        "In files from SPSS and Stata, codes are usually replaced by their labels.",
+        {"codes": ("Keep the codes", False)},
+        _is_text,
+    ),
+}
+_MARKS = {
+    "gap_marks": Text("read_gaps", "Marks for gaps", "Further ones, such as -99; refused.", default=""),
+    "not_gaps": Text(
+        "read_not_gaps", "No gaps", "Words to keep that usually mean a gap, such as NA.", default=""
     ),
 }
 _REPAIRS = {
@@ -118,7 +148,7 @@ _REPAIRS = {
         ("clip_negative", "Set negative values to 0", "A dissimilarity cannot be negative."),
     ]
 }
-BY_KEYWORD: dict[str, Control[Any]] = {"kind": KIND, "sheet": SHEET, **_KEYWORDS, **_REPAIRS}
+BY_KEYWORD: dict[str, Control[Any]] = {"kind": KIND, "sheet": SHEET, **_KEYWORDS, **_MARKS, **_REPAIRS}
 READING_CONTROLS = tuple(BY_KEYWORD.values())
 
 
@@ -130,9 +160,15 @@ def fingerprint(file: File) -> str:
     return file.digest[:_FINGERPRINT_LENGTH]
 
 
+def _marks(typed: str) -> list[str] | None:
+    """A comma between digits is a decimal mark."""
+    return [mark.strip() for mark in re.split(r";|,(?!\d)", typed) if mark.strip()] or None
+
+
 def read(file: File, given: Given) -> Source:
     reading = Reading(given=given, sheets=sheet_names(file.content) if SHEET.key in given else ())
     keywords = {name: control.values[reading[control]] for name, control in _KEYWORDS.items()}
+    keywords |= {name: _marks(reading[control]) for name, control in _MARKS.items()}
     keywords["sheet"] = None if reading[SHEET] == _AUTO else SHEET.describe(reading[SHEET], reading)
     if not file.is_file:
         keywords["encoding"] = "utf-8"
@@ -140,7 +176,7 @@ def read(file: File, given: Given) -> Source:
     if reading[KIND] == "table":
         table = read_table(file.content, **keywords)
     elif reading[KIND] == "matrix":
-        shared = {name: keywords[name] for name in ("sheet", "encoding", "separator", "decimal")}
+        shared = {name: keywords[name] for name in MATRIX_KEYWORDS}
         table = read_dissimilarities(file.content, **shared, **repairs)
     else:
         table = read_table_or_matrix(file.content, repairs=repairs, **keywords)

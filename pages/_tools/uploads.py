@@ -115,7 +115,12 @@ def _take_table(ui: Page, file: File, given: Given) -> None:
         return
     is_related = before.own is None or file is before.upload or _share_most_columns(before.own, source)
     kept = before if is_related else before.without_own_settings()
-    admit(ui, replace(kept, choice=OWN, own=source, upload=file, refusal=None))
+    # Results for other rows would be matched by position, and so wrongly.
+    is_the_same = before.own is not None and before.own.digest == source.digest
+    results = {
+        key: each for key, each in kept.results.items() if key != OWN or is_the_same or file is before.upload
+    }
+    admit(ui, replace(kept, results=results, choice=OWN, own=source, upload=file, refusal=None))
     if kept != before:
         ui.tell("This table has other columns than your last one, so its settings start afresh.")
     elif file is not before.upload and kept != kept.without_own_settings() and not ui.tab.awaited:

@@ -29,6 +29,8 @@ def _refuse_work(step: str, share: float) -> None:
 
 
 def show_cost(ui: Page, result: Classification[Any]) -> None:
+    if not result.method.needs_a_fit:
+        return
     if cost := cost_of_settings(result):
         moved = [key for key in result.given if any(each.claims(key) for each in result.method.tuned)]
         aside(cost)
@@ -39,7 +41,11 @@ def show_cost(ui: Page, result: Classification[Any]) -> None:
 
 def offer_a_better_method(ui: Page, result: Classification[Any]) -> None:
     n_cells = min(result.n_labelled, MAX_SCORED_ROWS) * result.data.X.shape[1]
-    if result.method is not result.task.methods[STRONGEST] and n_cells <= _MAX_CELLS:
+    if (
+        result.method.needs_a_fit
+        and result.method is not result.task.methods[STRONGEST]
+        and n_cells <= _MAX_CELLS
+    ):
         _offer(ui, result)
 
 

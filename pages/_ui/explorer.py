@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evcore.errors import InputError
-from evcore.lab.inputs.columns import LABEL_KINDS, LABELS, Columns, label_keywords
+from evcore.lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns, label_keywords
 from evcore.lab.inputs.setup import set_up
 from evcore.lab.methods._clustering import CLUSTERS, count_advice
 from evcore.lab.results.card import Card
@@ -24,6 +24,7 @@ from evcore.lab.settings.controls import current
 from evcore.lab.views.comparison import PINNED, settings_to_pin
 from evcore.lab.views.rows import CLASSIFIED_ROWS
 from evcore.lab.views.steer import STEER
+from pages._tools.beside import results_uploader
 from pages._tools.new_cases import new_cases
 from pages._tools.steering import Steering
 from pages._ui import advice, handover, pictures
@@ -59,8 +60,15 @@ def explore(task: Task) -> None:
             _header(ui, result)
         credit = result.source.credit and f"Data: {result.source.credit}"
         with ui.below:
-            aside(_about(result), *result.data.notes, *result.remarks, credit)
+            aside(
+                _about(result),
+                *(note for note in result.data.notes if note not in result.warnings),
+                *result.remarks,
+                credit,
+            )
         pictures.formulas(ui, result.method)
+        if not ui.presenting:
+            results_uploader(ui, task)
         if isinstance(result, Classification):
             with above:
                 paragraph(trust_line(result), "trust")
@@ -83,6 +91,10 @@ def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
         if control is CLUSTERS:
             with ui.side:
                 aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
+    if setup.data.has_gaps and not task.method(setup).keeps_gaps:
+        ui.below.button(
+            "Fill the gaps", on_click=ui.set, kwargs={GAPS.key: "fill"}, help=GAPS.describe("fill", setup)
+        )
     return task.fit(setup)
 
 
@@ -126,10 +138,14 @@ def _picture(ui: Page, result: Result[Any]) -> Places:
         _card(ui, result, picture.card, is_the_picture=picture.card.figure is picture.figure)
     if picture.rows is None and picture.table is not None:
         pictures.table(picture.table, picture.sentence)
-    if view is CLASSIFIED_ROWS:
+    if view is CLASSIFIED_ROWS and result.method.needs_a_fit:
         new_cases(ui, result)
     aside(*picture.notes)
-    hint = "Click anywhere for the masses there." if plane and not result.data.is_matrix else ""
+    hint = (
+        "Click anywhere for the masses there."
+        if plane and result.method.needs_a_fit and not result.data.is_matrix
+        else ""
+    )
     paragraph(sentences(view.guide, hint), "aside guide")
     return above, beneath
 
@@ -188,7 +204,8 @@ def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> No
         if typed := typed_keys(result):
             st.button("Reset its values", on_click=ui.unset, args=typed)
         if not is_the_picture:
-            st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
+            if "explain" in result.views:
+                st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
             st.button("Clear the selection", on_click=ui.unset, args=[ROW.key])
 
 

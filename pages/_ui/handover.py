@@ -68,7 +68,11 @@ def rows_switch(ui: Page) -> None:
 
 
 def _saved_files(workspace: Workspace) -> str:
-    names = [source.title for source in (workspace.own, *workspace.new_cases.values()) if source]
+    names = [
+        source.title
+        for source in (workspace.own, *workspace.new_cases.values(), *workspace.results.values())
+        if source
+    ]
     names += [file.name for file in (*workspace.images, workspace.mask) if file]
     return joined(list(dict.fromkeys([workspace.source.title, *names])))
 
@@ -83,7 +87,11 @@ def menu(ui: Page, result: Result[Any]) -> None:
     with st.popover("Export"):
         help_ = "Your rows and columns, with the result for each."
         as_csv = partial(tables.csv_file, result)
-        as_workbook = partial(tables.workbook, result, workspace.new_cases.get(workspace.choice))
+        as_workbook = partial(
+            tables.workbook,
+            result,
+            workspace.new_cases.get(workspace.choice) if result.method.needs_a_fit else None,
+        )
         download_rows(ui, "Table as CSV", f"{stem}-results.csv", as_csv, help_, width="stretch")
         download_rows(
             ui, "Table as Excel workbook", f"{stem}-results.xlsx", as_workbook, help_, width="stretch"

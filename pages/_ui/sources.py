@@ -51,4 +51,5 @@ def checked_columns(ui: Page) -> Columns:
 
 def with_a_simulated_expert(columns: Columns) -> Columns:
     """Certain labels leave the Labels page nothing to compare, so there it is the default."""
-    return replace(columns, presets={"labels": "simulated", **columns.presets})
+    usual = "masses" if columns.source.suggestion.mass_columns else "simulated"
+    return replace(columns, presets={"labels": usual, **columns.presets})

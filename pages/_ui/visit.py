@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from evcore.lab.inputs.columns import CUTS
 from evcore.lab.settings.controls import Declared
 from evcore.lab.settings.settings import Review, Settings, unknown_keys, unknown_note
 from evcore.lab.settings.values import Given, encode
@@ -117,7 +118,7 @@ class Visit:
 
     def _take(self, settings: S, review: Review, scope: str) -> S:
         for label, reason in review.unusable.items():
-            if self.tab.arrived:
+            if self.tab.arrived or label == CUTS.label:
                 self.tell(f"{reason} Its default stands in.")
             else:
                 self.tell(f"“{label}” went back to its default: its value does not apply here.")

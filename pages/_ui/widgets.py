@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -66,7 +66,7 @@ def draw(control: Control[Any], settings: Settings, scope: str, store: Store, ex
         _names(control, control.offered(settings), key, dict(value), store)
     elif isinstance(control, NumberTable):
         st.caption(literal(f"{control.label}. {control.help}"))
-        _table(control.label, *control.headings(settings), key, value, store)
+        text_table(control.label, *control.headings(settings), key, value, store)
     elif isinstance(control, Choices):
         most = control.at_most(settings) if callable(control.at_most) else control.at_most
         offered = control.offered(settings)
@@ -75,6 +75,8 @@ def draw(control: Control[Any], settings: Settings, scope: str, store: Store, ex
         choose(st.selectbox, label, key, control.offered(settings), value, store, help=help_)
     elif isinstance(control, RowChoice) and value in (names := control.names(settings) or {}):  # type: ignore[arg-type]
         choose(st.selectbox, label, key, names, value, store, help=help_)
+    elif isinstance(control, Number) and control.may_be_blank:
+        _box_that_may_be_blank(label, key, value, store, help=help_, **_box(control, settings)[1])
     elif isinstance(control, Slider):
         widget, options = (_box if control.typed or exact else _slider)(control, settings)
         synced(widget, label, key, value, store, help=help_, **options)
@@ -94,6 +96,17 @@ def _box(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], 
     usual_step = 1 if isinstance(control, Whole) else abs(settings.usual(control)) / 10 or 0.1
     step = control.step or usual_step
     return st.number_input, {"min_value": least, "max_value": most, "step": step, "format": _format(control)}
+
+
+def _box_that_may_be_blank(label: str, key: str, value: float, store: Store, **options: Any) -> None:
+    """Only a box whose default is None can be emptied."""
+    key = f"{key}/blank/{digest(label)[:8]}"
+    st.session_state[key] = None if math.isnan(value) else value
+
+    def changed() -> None:
+        store(math.nan if st.session_state[key] is None else st.session_state[key])
+
+    st.number_input(label, value=None, key=key, on_change=changed, placeholder="not known", **options)
 
 
 def _slider(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], dict[str, Any]]:
@@ -164,8 +177,14 @@ def ticking_table(
     st.data_editor(shown, key=editor, on_change=edited, column_config=looks, alt=label, **shape)
 
 
-def _table(
-    label: str, rows: Sequence[str], columns: Sequence[str], key: str, value: Cells, store: Store
+def text_table(
+    label: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    key: str,
+    value: Cells,
+    store: Store,
+    alignment: Literal["left", "right"] = "right",
 ) -> None:
     start, editor, remember = _editor(key, value, rows, columns)
 
@@ -184,6 +203,8 @@ def _table(
     table.insert(0, "name", rows)
     looks = {"name": st.column_config.TextColumn("", width=width(rows), disabled=True, pinned=True)}
     for position, name in enumerate(columns):
-        looks[str(position)] = st.column_config.TextColumn(name, width=width([name]), alignment="right")
+        looks[str(position)] = st.column_config.TextColumn(
+            name, width=width([name]) if alignment == "right" else "medium", alignment=alignment
+        )
     shape: dict[str, Any] = {"hide_index": True, "row_height": 28, "height": "content", "width": "content"}
     st.data_editor(table, key=editor, on_change=edited, column_config=looks, alt=label, **shape)

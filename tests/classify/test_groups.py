@@ -104,7 +104,7 @@ def test_the_resampled_band_draws_whole_patients(store):
     assert width("c1") > 1.4 * width("none")
 
 
-@pytest.mark.parametrize("method", CLASSIFY.methods)
+@pytest.mark.parametrize("method", CLASSIFY.fitted_methods)
 def test_every_method_copes_with_a_class_that_one_group_holds(method, store):
     table = dataset("iris").assign(site=[0, 1] * 50 + [2] * 50).iloc[::3].reset_index(drop=True)
     link = {"method": method, "features": ["c3", "c4"], "target": "c5", "group": "c6"}

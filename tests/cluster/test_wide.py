@@ -97,6 +97,19 @@ def test_every_method_sees_through_a_table_without_groups(name):
     assert clearest_count(GROUPLESS[name]).best is None
 
 
+def test_a_small_far_group_does_not_get_the_large_one_cut_up():
+    rows = three_groups(430, 2, gap=0)[0]
+    rows[400:, 0] += 9
+    assert clearest_count(rows / rows.std(axis=0)).best == 2
+
+
+def test_neither_pairs_nor_coin_flips_make_groups():
+    rows = three_groups(100, 50, gap=0)[0]
+    steered = ECM(3, subspace=True).fit(rows, must_link=[(0, 3)], cannot_link=[(0, 1)])
+    assert "no clear groups" in steered.warnings_[0]
+    assert "no clear groups" in ECM(4).fit(rows[:, :2] > 0).warnings_[0]
+
+
 def test_groups_of_any_shape_are_clear_and_counted():
     rows, groups = three_groups(300, 20, gap=4.5)
     assert clearest_count(rows).best == 3

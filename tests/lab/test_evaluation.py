@@ -111,7 +111,7 @@ def test_all_methods_has_a_forest_and_the_majority_guess():
     assert errors["Random forest"] == errors[result.method.label] == 0
 
 
-@pytest.mark.parametrize("method", CLASSIFY.methods)
+@pytest.mark.parametrize("method", CLASSIFY.fitted_methods)
 def test_no_row_testifies_for_itself(method):
     """Its own label must have no say in a row's result, so it can be changed once the folds are fixed."""
     table = noise(40, 2).assign(split=["train", "test"] * 20)

@@ -24,7 +24,7 @@ def dots_by_name(figure):
 
 
 @pytest.mark.parametrize("rule", ["mass", "dominance"])
-@pytest.mark.parametrize("method", CLUSTER.methods)
+@pytest.mark.parametrize("method", CLUSTER.fitted_methods)
 def test_every_view_of_a_partition_gives_the_same_counts(method, rule):
     result = from_link(
         "cluster", {"data": "generated", "strays": 8, "points": 60, "method": method, "rule": rule}

@@ -16,7 +16,9 @@ from evcore.lab.results.findings import findings
 from evcore.lab.tasks import TASKS, from_link
 
 pytestmark = pytest.mark.usefixtures("store")
-LINKS = [(key, {"data": "iris", "method": method}) for key, task in TASKS.items() for method in task.methods]
+LINKS = [
+    (key, {"data": "iris", "method": method}) for key, task in TASKS.items() for method in task.fitted_methods
+]
 LINKS += [
     ("classify", {"data": "heart", "basis": basis})
     for basis in ("linear", "splines", "rbf", "kernel", "perceptron")

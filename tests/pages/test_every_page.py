@@ -29,7 +29,7 @@ NOT_A_FIT = re.compile("was reset|no setting|must be|went back")
 def test_every_method_opens_on_every_example_that_suits_it(data, visit):
     for task in ["cluster"] if data in ("protein", "butterfly") else TASKS:
         user = visit(f"/{task}?data={data}")
-        for key, method in TASKS[task].methods.items():
+        for key, method in TASKS[task].fitted_methods.items():
             if data != "protein" or method.takes_matrix:
                 assert len(user.set("Method", key).picture["data"]) > 1
                 assert user.query["method"] == [key]

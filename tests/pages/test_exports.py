@@ -24,7 +24,7 @@ AWKWARD = (
 )
 AWKWARD.iloc[3, 0] = np.nan
 CONTENT = AWKWARD.to_csv(index=False).encode()
-LINKS = [(task, {"method": key}) for task in TASKS for key in TASKS[task].methods] + [
+LINKS = [(task, {"method": key}) for task in TASKS for key in TASKS[task].fitted_methods] + [
     *(
         ("classify", {"method": "logistic", "basis": basis, "view": "weights"})
         for basis in ("splines", "rbf", "kernel", "perceptron")

@@ -106,7 +106,7 @@ def test_typed_text_among_stored_numbers_is_named_by_its_row_in_the_sheet():
     table = read_table(xlsx(Data=[[], [], [None, "x", "ok"], *([None, value, True] for value in values)]))
     expected = pd.DataFrame({"x": [1.234, 2.5, np.nan, 4, 5], "ok": "TRUE"})
     pd.testing.assert_frame_equal(table.frame, expected, check_exact=True)
-    assert '"high" in row 6' in " ".join(table.notes)
+    assert '"high" in row 3 (line 6)' in " ".join(table.notes)
     assert table.options["skip_rows"] == 2
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from evcore._progress import progress
-from evcore.data.reading import read_dissimilarities, read_table, read_table_or_matrix, sheet_names, workbook
+from evcore.data.reading import child as runner
+from evcore.data.reading import read_dissimilarities, read_table, read_table_or_matrix, sheet_names
 from evcore.data.reading.numerals import Numerals
 from evcore.errors import InputError
 from tests.support import CASES
@@ -32,13 +33,13 @@ class Ended(BaseException):
 def children(monkeypatch):
     """The processes that the reader starts."""
     started = []
-    start = workbook._start_sheet_process
+    start = runner._start
 
     def recorded(*arguments):
         started.append(start(*arguments))
         return started[-1]
 
-    monkeypatch.setattr(workbook, "_start_sheet_process", recorded)
+    monkeypatch.setattr(runner, "_start", recorded)
     return started
 
 

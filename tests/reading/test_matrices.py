@@ -99,7 +99,7 @@ def test_repeated_names_are_numbered():
     [
         ("x,y/1.5,2/3,4/5,6/7,8", "4 rows and 2 columns"),
         ("x,y/1.5,2/3,4/5,6", "3 rows and 2 columns"),
-        ("a,b,c/0,2,5/2,0,far/5,4,0", 'Row 3 holds "far"'),
+        ("a,b,c/0,2,5/2,0,far/5,4,0", 'Line 3 holds "far"'),
         ("0,inf/inf,0", "not a finite number"),
         ("0", "at least two"),
     ],

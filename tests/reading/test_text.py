@@ -118,12 +118,16 @@ def test_decimal_mark_is_settled_by_another_column_or_by_convention():
 @pytest.mark.parametrize(
     ("written", "meant", "note"),
     [
-        (["1", "2", "<0.1", "4"], [1, 2, np.nan, 4], '"<0.1" in row 4'),
-        (["<0.1", "1", "2", "4"], [np.nan, 1, 2, 4], '"<0.1" in row 2'),
-        (["1", "2", "3a", "3b", "4"], ["1", "2", "3a", "3b", "4"], '"3a" in row 4, "3b" in row 5'),
-        (["1", "(2)", "3"], [1, -2, 3], '"(2)" in row 3, which was read as -2'),
+        (["1", "2", "low", "4"], [1, 2, np.nan, 4], '"low" in row 3 (line 4)'),
+        (["low", "1", "2", "4"], [np.nan, 1, 2, 4], '"low" in row 1 (line 2)'),
+        (
+            ["1", "2", "3a", "3b", "4"],
+            ["1", "2", "3a", "3b", "4"],
+            '"3a" in row 3 (line 4), "3b" in row 4 (line 5)',
+        ),
+        (["1", "(2)", "3"], [1, -2, 3], '"(2)" in row 2 (line 3), which was read as -2'),
         (["5 mg", "10 mg"], ["5 mg", "10 mg"], "move their unit"),
-        (["1.5", "2.5", "3,5", "4.5"], ["1.5", "2.5", "3,5", "4.5"], '"3,5" in row 4'),
+        (["1.5", "2.5", "3,5", "4.5"], ["1.5", "2.5", "3,5", "4.5"], '"3,5" in row 3'),
     ],
 )
 def test_stray_text_is_reported(written, meant, note):
@@ -177,9 +181,9 @@ def test_keywords_overrule_detection():
     [
         (b" \n,,\n", {}, "empty", None),
         (b"a,b\n", {}, "no rows", "header"),
-        (b'a,b\n1,"x\n2,y\n', {}, "row 2 opens a quotation mark", "separator"),
-        (b"a,b\n1,2\n3,4,5\n6,7\n", {}, "Row 3 has 3 cells", "separator"),
-        (b"a b c\n1 2 3\n4 5\n6 7 8\n", {}, "Row 3 has 2 cells", "separator"),
+        (b'a,b\n1,"x\n2,y\n', {}, "line 2 opens a quotation mark", "separator"),
+        (b"a,b\n1,2\n3,4,5\n6,7\n", {}, "Line 3 has 3 cells", "separator"),
+        (b"a b c\n1 2 3\n4 5\n6 7 8\n", {}, "Line 3 has 2 cells", "separator"),
         (b'[{"a": 1}]', {}, "JSON", None),
         (bytes(range(256)), {}, "not a table", "encoding"),
         (gzip.compress(b"a,b\n1,2\n", mtime=0), {}, "compressed", None),

@@ -1,18 +1,20 @@
 """The two ways in: a table of features, and a matrix of dissimilarities."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evcore.data.reading.columns import assemble, convert
+from evcore.data.reading.decoding import decode
 from evcore.data.reading.delimited import read_delimited
 from evcore.data.reading.grid import Grid
 from evcore.data.reading.layout import find_columns
+from evcore.data.reading.marks import LIMIT_RULES
 from evcore.data.reading.matrix import (
     HINT_SIZE,
     checked_dissimilarities,
@@ -21,8 +23,10 @@ from evcore.data.reading.matrix import (
 )
 from evcore.data.reading.matrix_layout import MOST_TITLES, find_matrix
 from evcore.data.reading.parquet import as_grid, full_square, read_parquet
+from evcore.data.reading.phylip import read_phylip
 from evcore.data.reading.source import Source, format_of, load
-from evcore.data.reading.table import Reading, Table
+from evcore.data.reading.statistical import is_arff, read_arff, read_statistical
+from evcore.data.reading.table import TABLE_KEYWORDS, Reading, Table
 from evcore.data.reading.workbook import list_sheets, read_workbook
 from evcore.errors import InputError
 
@@ -39,15 +43,40 @@ def read_table(
     header: bool | None = None,
     skip_rows: int | None = None,
     keep_case: bool = False,
+    subheaders: int | None = None,
+    footer_rows: int | None = None,
+    fill_merged: bool | None = None,
+    gap_marks: Sequence[str | float] | None = None,
+    not_gaps: Sequence[str] | None = None,
+    limits: str | None = None,
+    value_labels: bool | None = None,
 ) -> Table:
-    """Read delimited text, a workbook or Parquet from a path, bytes or a binary file.
+    """Read delimited text, a workbook, Parquet, SPSS, Stata, SAS or ARFF from a path, bytes or a binary file.
 
     A keyword left at None is detected, and one that does not apply to the format is ignored.
     `separator` is one character, where " " means runs of white space. `decimal` is "." or ",".
     `skip_rows` counts the lines above the header. `keep_case` keeps names such as AA and Aa apart.
+    `subheaders` and `footer_rows` count the rows to skip under the header, and at the end.
+    `gap_marks` also stand for gaps, and `not_gaps` do not. `limits` is "half", "limit" or "gap", for <0.5.
+    False for `fill_merged` leaves merged cells alone, and for `value_labels` keeps a file's codes.
     Raises InputError for a file that cannot be used.
     """
-    reading = Reading(sheet, encoding, separator, decimal, header, skip_rows, keep_case or None)
+    reading = Reading(
+        sheet,
+        encoding,
+        separator,
+        decimal,
+        header,
+        skip_rows,
+        keep_case or None,
+        subheaders,
+        footer_rows,
+        fill_merged,
+        _marks("gap_marks", gap_marks),
+        _marks("not_gaps", not_gaps),
+        limits,
+        value_labels,
+    )
     return _table(_open(source, reading), reading)
 
 
@@ -89,7 +118,8 @@ def read_table_or_matrix(content: bytes, *, repairs: Mapping[str, bool], **keywo
     reading.keep_case = reading.keep_case or None
     opened = _open(content, reading)
     chosen = {name: repairs.get(name, False) for name in REPAIRS}
-    as_matrix = replace(reading, header=None, skip_rows=None, keep_case=None, notes=list(reading.notes))
+    unset: dict[str, Any] = dict.fromkeys(TABLE_KEYWORDS)
+    as_matrix = replace(reading, notes=list(reading.notes), **unset)
     if reading.header is None and reading.skip_rows is None and _is_large_square(opened):
         # Converting the cells is most of the work, so they go straight to the likelier form.
         attempt = replace(as_matrix, notes=list(reading.notes))
@@ -147,19 +177,32 @@ def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:
     if kind != "workbook":
         reading.sheet = None
     if kind == "text":
-        return read_delimited(data, reading)
+        return _open_text(decode(data, reading), reading)
     reading.encoding = None
     reading.separator = None
     if kind == "workbook":
         return read_workbook(data, reading)
     reading.header = None
     reading.skip_rows = None
-    return read_parquet(data, reading)
+    return read_parquet(data, reading) if kind == "parquet" else read_statistical(data, kind, reading)
+
+
+def _open_text(text: str, reading: Reading) -> Grid | pd.DataFrame:
+    if is_arff(text):
+        return read_arff(text, reading)
+    is_left_to_detect = reading.separator is None and not reading.skip_rows
+    return (is_left_to_detect and read_phylip(text, reading)) or read_delimited(text, reading)
+
+
+def _marks(keyword: str, given: Any) -> list[str] | None:
+    marks = [given] if isinstance(given, str | Real) else given
+    if marks is not None and not isinstance(marks, list | tuple | set):
+        raise InputError("Give the marks as a list, such as ['-99', 'refused'].", keyword)
+    return [str(mark).strip() for mark in marks] if marks else None
 
 
 def _check_keywords(reading: Reading) -> None:
     separator = reading.separator
-    skip_rows = reading.skip_rows
     rules = {
         "sheet": (isinstance(reading.sheet, str), "Give the sheet by its name."),
         "encoding": (isinstance(reading.encoding, str), "Give the encoding by its name, such as utf-8."),
@@ -172,11 +215,12 @@ def _check_keywords(reading: Reading) -> None:
             isinstance(reading.header, bool),
             "Say whether there is a header with True or False, and where it is with the rows to skip.",
         ),
-        "skip_rows": (
-            isinstance(skip_rows, Integral) and skip_rows >= 0,
-            "The number of rows to skip must be a whole number, 0 or more.",
-        ),
+        "limits": (reading.limits in tuple(LIMIT_RULES), "The rule for limits must be half, limit or gap."),
     }
+    for keyword in ("skip_rows", "subheaders", "footer_rows"):
+        count = getattr(reading, keyword)
+        is_count = isinstance(count, Integral) and int(count) >= 0
+        rules[keyword] = (is_count, "The number of rows to skip must be a whole number, 0 or more.")
     for keyword, (is_valid, message) in rules.items():
         if getattr(reading, keyword) is not None and not is_valid:
             raise InputError(message, keyword)

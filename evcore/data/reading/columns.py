@@ -1,7 +1,7 @@
 """Give each column its type: numbers, dates or text."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evcore._progress import report
-from evcore.data.reading.grid import TEXT, Cells, flags, matches
+from evcore.data.reading.grid import TEXT, Cells, flags, matches, trimmed
+from evcore.data.reading.marks import (
+    Place,
+    under_the_rule,
+    without_gap_codes,
+    without_gap_marks,
+    without_limit_signs,
+)
 from evcore.data.reading.numerals import GAPS, GROUPING, SIGN, Numerals, group_mark, settle_decimal
 from evcore.data.reading.table import Reading, counted, listed, quoted
 
@@ -32,13 +39,20 @@ DATE_FORMATS = {
 DATE = re.compile(f"(?:{'|'.join(DATE_FORMATS)}){TIME}")
 
 
-def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) -> dict[str, pd.Series]:
-    """`rows` are the numbers by which notes name the rows."""
+def convert(columns: Mapping[str, Cells], lines: np.ndarray | None, reading: Reading) -> dict[str, pd.Series]:
+    """lines: where each row stands in the file, if it has lines."""
+
+    def place(index: int) -> str:
+        return f"row {index + 1}" + ("" if lines is None else f" (line {lines[index]})")
+
     found = {}
+    limited = {}
     for done, (name, cells) in enumerate(columns.items()):
         report("Finding the numbers", done / len(columns))
         if name != ROW_NAME:
-            found[name] = Numerals.find(cells)
+            found[name] = Numerals.find(without_gap_marks(cells, reading))
+            if bare := without_limit_signs(found[name]):
+                found[name], limited[name] = bare
     decimal = settle_decimal(list(found.values()), reading)
     converted = {}
     for done, (name, cells) in enumerate(columns.items()):
@@ -48,33 +62,58 @@ def convert(columns: Mapping[str, Cells], rows: np.ndarray, reading: Reading) ->
             converted[name] = pd.Series(cells.texts, dtype="str").replace("", np.nan)
             continue
         notes: list[str] = []
-        series = _numbers(found[name], decimal, rows, notes, report_progress)
-        if series is not None and not cells.texts.equals(found[name].cells.texts):
-            index = int(flags(pc.not_equal(cells.texts, found[name].cells.texts)).argmax())
-            example = f"{quoted(cells.texts[index].as_py())} in row {rows[index]}"
+        texts = without_gap_marks(cells, reading).texts
+        series = _numbers(found[name], decimal, place, notes, report_progress)
+        if series is None:
+            series = _words_or_dates(texts, reading, notes)
+            limited.pop(name, None)
+        elif name in limited:
+            series, note = under_the_rule(series, texts, limited[name], place, reading)
+            notes.append(note)
+        elif not texts.equals(found[name].cells.texts):
+            index = int(flags(pc.not_equal(texts, found[name].cells.texts)).argmax())
+            example = f"{quoted(texts[index].as_py())} in {place(index)}"
             notes.append(f"has numbers such as {example}, which was read as {series[index]:g}.")
-        converted[name] = _words_or_dates(cells.texts, reading, notes) if series is None else series
+        converted[name] = series
         reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
-        _keep_unread(name, found[name], converted[name], reading)
+        _keep_unread(name, cells.texts, found[name].gaps, series, limited.get(name), reading)
     return converted
 
 
-def _keep_unread(name: str, numerals: Numerals, column: pd.Series, reading: Reading) -> None:
-    """Record what stood in the cells that became gaps, so that an export can give it back."""
-    lost = column.isna().to_numpy()
+def typed_frame(columns: Mapping[str, pa.Array | pd.Series], reading: Reading) -> pd.DataFrame:
+    """For a file that declares its types. Arrays of text are still looked into, and the rest is kept."""
+    texts = {
+        name: Cells(trimmed(column.fill_null("")), np.zeros(len(column), dtype=bool))
+        for name, column in columns.items()
+        if not isinstance(column, pd.Series)
+    }
+    return assemble({**columns, **(convert(texts, None, reading) if texts else {})}, reading)
+
+
+def _keep_unread(
+    name: str,
+    texts: pa.Array,
+    gaps: np.ndarray,
+    column: pd.Series,
+    limited: np.ndarray | None,
+    reading: Reading,
+) -> None:
+    """Record what stood in the cells that became gaps or lost a sign, so that an export can give it back."""
+    lost = column.isna().to_numpy(copy=True)
+    if limited is not None:
+        lost[limited] = True
     if not lost.any():
         return
-    texts = numerals.cells.texts
-    lost = lost & flags(pc.not_equal(texts, ""))
+    lost &= flags(pc.not_equal(texts, ""))
     if sum(map(len, reading.unread.values())) + lost.sum() > MOST_GAP_MARKS:
-        lost &= ~numerals.gaps
+        lost &= ~gaps
     if lost.any():
         positions = np.flatnonzero(lost).tolist()
         reading.unread[name] = dict(zip(positions, texts.filter(lost).to_pylist(), strict=True))
 
 
 def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame:
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame({name: without_gap_codes(name, column, reading) for name, column in columns.items()})
     gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
     if gaps:
         reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
@@ -82,7 +121,7 @@ def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame
 
 
 def _numbers(
-    numerals: Numerals, decimal: str, rows: np.ndarray, notes: list[str], report_progress: Callable[[], None]
+    numerals: Numerals, decimal: str, place: Place, notes: list[str], report_progress: Callable[[], None]
 ) -> pd.Series | None:
     texts = numerals.cells.texts
     readable = numerals.readable[decimal]
@@ -98,7 +137,7 @@ def _numbers(
 
     strays = np.flatnonzero(~readable & ~numerals.gaps)
     if len(strays):
-        examples = [f"{quoted(texts[int(index)].as_py())} in row {rows[index]}" for index in strays[:5]]
+        examples = [f"{quoted(texts[int(index)].as_py())} in {place(index)}" for index in strays[:5]]
         found = listed(examples, len(strays))
         other_mark = numerals.readable["," if decimal == "." else "."]
         if other_mark[strays].any():
@@ -125,12 +164,20 @@ def _numbers(
     return pd.Series(values)
 
 
-def _text_gaps(texts: pa.Array) -> np.ndarray:
-    return flags(pc.is_in(texts, pa.array(GAPS, TEXT)))
+def _text_gaps(texts: pa.Array, not_gaps: Sequence[str] | None = None) -> np.ndarray:
+    return flags(pc.is_in(texts, pa.array(GAPS - set(not_gaps or ()) | {""}, TEXT)))
 
 
 def _words_or_dates(texts: pa.Array, reading: Reading, notes: list[str]) -> pd.Series:
-    encoded = pc.if_else(_text_gaps(texts), pa.scalar(None, TEXT), texts).dictionary_encode()
+    encoded = pc.if_else(
+        _text_gaps(texts, reading.not_gaps), pa.scalar(None, TEXT), texts
+    ).dictionary_encode()
+    if (
+        encoded.null_count
+        and matches(encoded.dictionary, "[A-Z]{2}").all()
+        and "NA" in pc.unique(texts.filter(encoded.is_null())).to_pylist()
+    ):
+        notes.append('has "NA", which was read as a gap. If it is a name like the others, list it as no gap.')
     dates = _dates(encoded.dictionary, notes)
     if dates is not None:
         return pa.array(dates).take(encoded.indices).to_pandas()
@@ -139,7 +186,7 @@ def _words_or_dates(texts: pa.Array, reading: Reading, notes: list[str]) -> pd.S
 
 
 def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
-    if not DATE.fullmatch(distinct[0].as_py()):
+    if not len(distinct) or not DATE.fullmatch(distinct[0].as_py()):
         return None
     for pattern, formats in DATE_FORMATS.items():
         if not matches(distinct, pattern + TIME).all():

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from evcore._progress import report
-from evcore.data.reading.decoding import decode
 from evcore.data.reading.grid import Grid, build_grid
 from evcore.data.reading.numerals import is_number
 from evcore.data.reading.source import SPARE_ROWS, require_shape
@@ -25,8 +24,7 @@ CODE_FENCE = re.compile(r"```\w*\s*")
 _QUOTED_NAMES = re.compile(r'("[^"]*")+( ("[^"]*")+)+')
 
 
-def read_delimited(data: bytes, reading: Reading) -> Grid:
-    text = decode(data, reading)
+def read_delimited(text: str, reading: Reading) -> Grid:
     report("Reading the rows", 0)
     n_lines = text.count("\n") or text.count("\r")
     if '"' not in text:
@@ -46,10 +44,18 @@ def _lines(text: str, skipped: int) -> Iterator[str]:
     return lines
 
 
-def _split(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+def _quote_of(sample: list[str], separator: str) -> str:
+    """Weka and MATLAB write single quotation marks. An apostrophe does not enclose a cell in most lines."""
+    edge = re.escape(separator)
+    enclosed = re.compile(f"(?:^|{edge}) *'[^']*' *(?:{edge}|$)")
+    n_enclosing = sum(bool(enclosed.search(line.strip())) for line in sample)
+    return "'" if 2 * n_enclosing >= max(len(sample), 1) and not any('"' in line for line in sample) else '"'
+
+
+def _split(lines: Iterator[str], separator: str, quote: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
 def _records(text: str, skipped: int, separator: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
@@ -73,7 +79,9 @@ def _records(text: str, skipped: int, separator: str, reading: Reading) -> Itera
             raise csv.Error
 
     try:
-        for n_records, row in enumerate(_split(checked_lines(), separator)):
+        for n_records, row in enumerate(
+            _split(checked_lines(), separator, _quote_of(_sample(text, skipped), separator))
+        ):
             if n_records > last_line:
                 require_shape(n_records, 1)
             if line_number > first + 1:
@@ -83,12 +91,12 @@ def _records(text: str, skipped: int, separator: str, reading: Reading) -> Itera
             separators = 0
     except csv.Error as error:
         raise InputError(
-            f"A cell in row {first + 1} opens a quotation mark that is never closed, or is longer than "
-            f"{csv.field_size_limit():,} characters. Correct that row, or choose another separator.",
+            f"A cell in line {first + 1} opens a quotation mark that is never closed, or is longer than "
+            f"{csv.field_size_limit():,} characters. Correct that line, or choose another separator.",
             "separator",
         ) from error
     if spanning:
-        reading.notes.append(f"A quoted cell runs over several lines in row {listed(spanning)}.")
+        reading.notes.append(f"A quoted cell runs over several lines from line {listed(spanning)}.")
 
 
 def _sample(text: str, skipped: int) -> list[str]:
@@ -116,7 +124,7 @@ def _detect_separator(lines: list[str]) -> str:
 def _score(lines: list[str], separator: str) -> tuple[bool, float] | None:
     """A good separator gives rows of one length and leaves numbers whole."""
     try:
-        rows = list(_split(iter(lines), separator))
+        rows = list(_split(iter(lines), separator, _quote_of(lines, separator)))
     except csv.Error:
         return None
     widths = [len(row) for row in rows if len(row) > 1]

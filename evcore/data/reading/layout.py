@@ -5,24 +5,28 @@ from itertools import pairwise
 from statistics import median_high
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from evcore._progress import report
 from evcore.data.reading.columns import DATE, ROW_NAME
-from evcore.data.reading.grid import Cells, Grid, flags, matches
-from evcore.data.reading.numerals import Numerals, is_label, is_number
+from evcore.data.reading.grid import Cells, Grid, matches
+from evcore.data.reading.margins import without_footer, without_subheaders
+from evcore.data.reading.numerals import is_label, is_number
+from evcore.data.reading.rows import (
+    Row,
+    cell_at,
+    drop,
+    filled,
+    is_comment,
+    labels_numbers,
+    numeric_columns,
+    sample_rows,
+)
 from evcore.data.reading.source import require_shape
-from evcore.data.reading.table import Reading, counted, listed, quoted, unique_names
+from evcore.data.reading.table import Reading, counted, listed, unique_names
 from evcore.errors import InputError
 
-SAMPLE_ROWS = 100
-SAMPLE_CELLS = 100_000
-TOTAL = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt)\s*:?", re.IGNORECASE)
-MEAN = re.compile(r"(mean|average|mittelwert|moyenne)\s*:?", re.IGNORECASE)
 YEAR = re.compile(r"(19|20)[0-9]{2}")
-
-Row = list[str]
 
 
 def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.ndarray]:
@@ -30,9 +34,9 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
     report("Finding the header", 0)
     grid = _without_titles(grid, reading)
     reading.skip_rows = int(grid.row_numbers[0]) - 1
-    first, *below = _sample(grid)
+    first, *below = sample_rows(grid)
     if reading.header is None:
-        reading.header = _is_header(first, [row for row in below if not _is_comment(row)])
+        reading.header = _is_header(first, [row for row in below if not is_comment(row)])
         if not reading.header:
             reading.notes.append("The first row looks like data, so the columns were numbered.")
         elif any(map(is_number, first)):
@@ -43,9 +47,9 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
     report("Finding the header", 0.3)
     body = without_comments(body, reading)
     report("Finding the header", 0.6)
-    body = _without_footer(body, reading)
+    body = without_footer(body, reading)
     if reading.header:
-        body = _without_more_headers(names, body, reading)
+        names, body = without_subheaders(names, body, reading)
     if not len(body):
         raise InputError(
             "The file has column names but no rows. Add data, or read it as having no header.", "header"
@@ -67,6 +71,14 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
     if reading.header and not all(name for name, _ in columns):
         reading.notes.append("Columns without a name were numbered.")
     names = unique_names([name or f"column {n}" for n, (name, _) in enumerate(columns, 1)], reading)
+    if any(
+        name == "redcap_repeat_instance" and not matches(cells.texts, "").all() for name, cells in columns
+    ):
+        reading.notes.append(
+            "Each record spans several rows here, one for each repeat of a REDCap form, "
+            "and every row is taken "
+            "as a case of its own. Export one row a record, or only the forms that do not repeat."
+        )
     if n_blank := int(np.ptp(grid.row_numbers)) + 1 - len(grid):
         reading.notes.append(f"{counted(n_blank, 'line')} without a row of data went unused.")
     return {name: cells for name, (_, cells) in zip(names, columns, strict=True)}, body.row_numbers
@@ -80,61 +92,19 @@ def without_comments(grid: Grid, reading: Reading) -> Grid:
     full = grid.widths == np.bincount(grid.widths, minlength=1).argmax()
     if comments[full].all() and (grid.widths[full] > 1).all() and (comments <= full).all():
         return grid
-    return _drop(grid, comments, "as comments", reading)
-
-
-def _drop(grid: Grid, unwanted: np.ndarray, reason: str, reading: Reading) -> Grid:
-    rows = np.flatnonzero(unwanted)
-    if not len(rows):
-        return grid
-    shown = [f"row {grid.row_numbers[i]} ({quoted(' '.join(grid.row(i)))})" for i in rows[:3]]
-    reading.notes.append(f"Skipped {reason}: {listed(shown, len(rows))}.")
-    return grid[~unwanted]
-
-
-def _sample(grid: Grid) -> list[Row]:
-    n_rows = min(SAMPLE_ROWS, SAMPLE_CELLS // int(grid.extents.max(initial=1)), len(grid))
-    return [grid.row(index) for index in range(n_rows)]
-
-
-def _filled(row: Row) -> int:
-    return len(row) - row.count("")
-
-
-def _is_comment(row: Row) -> bool:
-    return row[0] == "#" or row[0].startswith("# ")
-
-
-def _cell(row: Row, index: int) -> str:
-    return row[index] if index < len(row) else ""
-
-
-def _numeric_columns(rows: list[Row]) -> list[int]:
-    """Judged by the lower half, which is clear of titles and headers."""
-    rows = rows[len(rows) // 2 :][:10]
-    return [
-        index
-        for index in range(max(map(len, rows), default=0))
-        if sum(is_number(_cell(row, index)) - is_label(_cell(row, index)) for row in rows) > 0
-    ]
-
-
-def _labels_numbers(row: Row, numeric: list[int]) -> bool:
-    """Whether the row has words, and no numbers, where the table has numbers."""
-    cells = [_cell(row, index) for index in numeric]
-    return any(map(is_label, cells)) and not any(map(is_number, cells))
+    return drop(grid, comments, "as comments", reading)
 
 
 def _is_header(first: Row, below: list[Row]) -> bool:
-    numeric = _numeric_columns(below)
-    if any(is_label(_cell(first, index)) for index in numeric):
+    numeric = numeric_columns(below)
+    if any(is_label(cell_at(first, index)) for index in numeric):
         return True
     if any(map(DATE.fullmatch, first)):
         return False
-    if numbered := [index for index in numeric if is_number(_cell(first, index))]:
-        values = [_cell(row, index) for row in below for index in numbered]
+    if numbered := [index for index in numeric if is_number(cell_at(first, index))]:
+        values = [cell_at(row, index) for row in below for index in numbered]
         return _are_numbered_names([first[index] for index in numbered], values, has_corner=not first[0])
-    recurring = sum(any(cell == _cell(row, i) for row in below) for i, cell in enumerate(first) if cell)
+    recurring = sum(any(cell == cell_at(row, i) for row in below) for i, cell in enumerate(first) if cell)
     return any(map(is_label, first)) and 2 * recurring < len(first)
 
 
@@ -154,8 +124,8 @@ def _without_titles(grid: Grid, reading: Reading) -> Grid:
         # Comments can be many, and only the last of them can be a header.
         comments = matches(grid.column(0).texts, "#( .*)?")
         start = max(int(comments.argmin()) - 1, 0)
-        start += _count_titles(_sample(grid[start:]), grid.row_numbers[start:], reading.separator)
-        grid = _drop(grid, np.arange(len(grid)) < start, "above the table", reading)
+        start += _count_titles(sample_rows(grid[start:]), grid.row_numbers[start:], reading.separator)
+        grid = drop(grid, np.arange(len(grid)) < start, "above the table", reading)
     # NumPy writes its header as a comment.
     if (
         reading.separator == " "
@@ -169,102 +139,51 @@ def _without_titles(grid: Grid, reading: Reading) -> Grid:
 
 def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | None) -> int:
     lower_half = rows[len(rows) // 2 :]
-    usual_filled = median_high(map(_filled, lower_half))
+    usual_filled = median_high(map(filled, lower_half))
     width = median_high(map(len, lower_half))
-    numeric = _numeric_columns(rows)
+    numeric = numeric_columns(rows)
 
     def is_title(index: int) -> bool:
         row = rows[index]
         following = rows[index + 1]
-        names_follow = _labels_numbers(following, numeric)
-        if _is_comment(row):
+        names_follow = labels_numbers(following, numeric)
+        if is_comment(row):
             return names_follow or not numeric or len(row) - (row[0] == "#" and separator == " ") != width
-        if _filled(row) == 1 and len(row) < width and is_label(row[-1]):
+        if filled(row) == 1 and len(row) < width and is_label(row[-1]):
             return True
         if not names_follow:
             return False
         groups_columns = len(set(row)) < len(row) <= len(following) == len(set(following))
-        return groups_columns or (_filled(row) < _filled(following) and len(following) != len(row) + 1)
+        return groups_columns or (filled(row) < filled(following) and len(following) != len(row) + 1)
 
     # Details of an export are narrower than the header that comes after them.
     start = 0
     for index in range(1, min(len(rows) - 1, 50)):
         is_set_apart = row_numbers[index] > row_numbers[index - 1] + 1
-        is_names = _labels_numbers(rows[index], numeric) or (
+        is_names = labels_numbers(rows[index], numeric) or (
             is_set_apart and _is_header(rows[index], rows[index + 1 :])
         )
         if len(rows[index]) >= width:
             is_wider = max(map(len, rows[:index])) < width - (index == 1 and not is_set_apart)
-            if is_names and is_wider and 2 * _filled(rows[index]) > usual_filled:
+            if is_names and is_wider and 2 * filled(rows[index]) > usual_filled:
                 start = index
             break
+    start = max(start, _count_notes(rows, numeric, usual_filled))
     while start < len(rows) - 1 and is_title(start):
         start += 1
     return start
 
 
-def _without_more_headers(names: Row, body: Grid, reading: Reading) -> Grid:
-    """Units below the names, and the names again where files were joined."""
-    rows = _sample(body)
-    numeric = _numeric_columns(rows[1:])
-    if not numeric:
-        return body
-    if _is_units(rows[0], numeric):
-        body = _drop(body, np.arange(len(body)) == 0, "as units or a second header", reading)
-    if not any(is_label(_cell(names, index)) for index in numeric):
-        return body
-    repeats = np.flatnonzero(body.extents == len(names))
-    for index, name in enumerate(names):
-        if len(repeats):
-            repeats = repeats[flags(pc.equal(body[repeats].column(index).texts, name))]
-    return _drop(body, np.isin(np.arange(len(body)), repeats), "as repeats of the header", reading)
-
-
-def _is_units(row: Row, numeric: list[int]) -> bool:
-    # A dash stands for "no unit".
-    if set(row) <= {"", "-", "–", "—"}:
-        return True
-    has_name = any(cell[:1].isalnum() for index, cell in enumerate(row) if index not in numeric)
-    if has_name or not _labels_numbers(row, numeric):
-        return False
-    labels = [_cell(row, index) for index in numeric if is_label(_cell(row, index))]
-    # A single word may be a slip in a row of data, which is reported with its column.
-    return len(labels) > 1 or _filled(row) == 1 or labels[0][0] in "(["
-
-
-def _without_footer(body: Grid, reading: Reading) -> Grid:
-    if len(body) < 3:
-        return body
-    numeric = _numeric_columns(_sample(body[: max(2, len(body) // 2)]))
-    end = len(body)
-    remarks = end
-    while (
-        remarks > max(2, end - 20) and body.extents[remarks - 1] == 1 and is_label(body.row(remarks - 1)[0])
-    ):
-        remarks -= 1
-        is_set_apart = body.row_numbers[remarks] > body.row_numbers[remarks - 1] + 1
-        if body.extents[:remarks].max() > 1 and (is_set_apart or 0 in numeric):
-            end = remarks
-    while numeric and end > 2 and _ends_in_summary(body[:end], numeric):
-        end -= 1
-    return _drop(body, np.arange(len(body)) >= end, "as totals or remarks below the table", reading)
-
-
-def _ends_in_summary(body: Grid, numeric: list[int]) -> bool:
-    last = body.row(-1)
-    column, label = next((index, cell) for index, cell in enumerate(last) if cell)
-    is_summary = TOTAL.fullmatch(label) or MEAN.fullmatch(label)
-    if not is_summary or flags(pc.equal(body[:-1].column(column).texts, label)).any():
-        return False
-    if TOTAL.fullmatch(label):
-        return True
-    # A class may be called "average" too, so the numbers must bear the label out.
-    columns = [Numerals.find(body.column(index)) for index in numeric[:5] if is_number(_cell(last, index))]
-    readings = ([pd.Series(numerals.values(mark)) for numerals in columns] for mark in ".,")
-    with np.errstate(all="ignore"):
-        return any(
-            all(np.isclose(v.iloc[-1], v.iloc[:-1].mean(), rtol=0.02) for v in values) for values in readings
-        )
+def _count_notes(rows: list[Row], numeric: list[int], usual_filled: int) -> int:
+    """Notes may be strewn across the whole width, but they leave cells empty where the header has none."""
+    for index, row in enumerate(rows[: min(len(rows) - 1, 50)]):
+        if filled(row) >= usual_filled:
+            names_every_number = all(is_label(cell_at(row, column)) for column in numeric)
+            is_header = (
+                numeric and names_every_number and len(set(row)) == len(row) and not any(map(is_number, row))
+            )
+            return index if is_header and index > 1 else 0
+    return 0
 
 
 def _are_names(cells: Cells) -> bool:
@@ -286,12 +205,12 @@ def _fit_to_rows(names: Row, header_width: int, body: Grid, reading: Reading) ->
     if wrong.any():
         index = wrong.argmax()
         raise InputError(
-            f"Row {body.row_numbers[index]} has {counted(body.widths[index], 'cell')}, but the table has "
-            f"{counted(width, 'column')}. Correct that row and put quotation marks around cells that hold "
+            f"Line {body.row_numbers[index]} has {counted(body.widths[index], 'cell')}, but the table has "
+            f"{counted(width, 'column')}. Correct that line and put quotation marks around cells that hold "
             "the separator, or choose another separator or number of rows to skip.",
             "separator",
         )
     if short.any():
         rows = listed([str(number) for number in body.row_numbers[short][:5]], int(short.sum()))
-        reading.notes.append(f"Rows that end early were completed with gaps: row {rows}.")
+        reading.notes.append(f"Rows that end early were completed with gaps: line {rows}.")
     return names

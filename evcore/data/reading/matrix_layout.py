@@ -153,7 +153,7 @@ def _values(body: Grid, reading: Reading) -> np.ndarray:
             index = int(unusable.argmax())
             cell = quoted(numerals.cells.texts[index].as_py())
             raise InputError(
-                f"Row {body.row_numbers[start + index // size]} holds {cell}, "
+                f"Line {body.row_numbers[start + index // size]} holds {cell}, "
                 "which is not a finite number. Correct it, or read the file as a table of features."
             )
         block[start : start + step] = values.reshape(-1, size)

@@ -13,10 +13,12 @@ from evcore.data.reading.grid import TEXT, Cells, flags, matches
 from evcore.data.reading.table import Reading, quoted
 from evcore.errors import InputError
 
-GAPS = {"", "?", "NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NaT", "NULL", "null", "<NA>", "\\N"}
+GAPS = {"", "?", "NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NaT", "NULL", "null", "<NA>", "\\N", "."}
 GAPS |= {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 # Among words these may mean something: a minus sign, sodium, a class called "missing".
 GAPS_AMONG_NUMBERS = {gap.lower() for gap in GAPS} | {"-", "--", "–", "—", ".", "..", "missing", "-nan"}
+# Stata and SAS tell kinds of gap apart by a letter.
+GAPS_AMONG_NUMBERS |= {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz_"}
 
 SIGN = "[%‰$€£¥₹₩₽]"
 SPACE = "[ \u00a0\u2009\u202f]"

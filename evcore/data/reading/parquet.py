@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evcore._progress import report
-from evcore.data.reading.columns import ROW_NAME, assemble, convert
-from evcore.data.reading.grid import TEXT, Cells, Grid, build_grid, trimmed
+from evcore.data.reading.columns import ROW_NAME, typed_frame
+from evcore.data.reading.grid import TEXT, Grid, build_grid
 from evcore.data.reading.source import require_shape, require_unpacked_size
 from evcore.data.reading.table import Reading, listed, quoted, unique_names
 from evcore.errors import InputError
@@ -38,15 +38,9 @@ class _Loaded:
 def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
     with _refusing_damage():
         columns = _plain_columns(_load(data), reading)
-    n_rows = len(next(iter(columns.values())))
-    texts = {
-        name: Cells(trimmed(column.fill_null("")), np.zeros(n_rows, dtype=bool))
-        for name, column in columns.items()
-        if column.type == TEXT
-    }
-    converted = convert(texts, np.arange(1, n_rows + 1), reading) if texts else {}
-    series = {name: converted[name] if name in texts else columns[name].to_pandas() for name in columns}
-    return assemble(series, reading)
+    return typed_frame(
+        {name: each if each.type == TEXT else each.to_pandas() for name, each in columns.items()}, reading
+    )
 
 
 def read_stored(content: bytes, is_matrix: bool) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A program that prints one sheet of the workbook on its standard input, as lines of JSON.
+"""A program that prints the workbook or statistical file on its standard input, as lines of JSON.
 
 Calamine lays out a sheet as a full rectangle and aborts when that cannot be allocated, so one far-away
 cell would end the whole server. Here it ends only this process, under a cap on memory. The program
@@ -30,7 +30,7 @@ def _plain(cell: Any) -> str | float:
     return unicodedata.normalize("NFC", str(cell))
 
 
-def main(wanted: str | None, memory: int) -> None:
+def print_sheet(memory: int, wanted: str | None, fills_merged: bool) -> None:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     _cap_memory(memory)
@@ -43,12 +43,55 @@ def main(wanted: str | None, memory: int) -> None:
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     candidates = (visible or names) if wanted is None else [wanted]
     sheet = max(map(workbook.get_sheet_by_name, candidates), key=lambda sheet: sheet.height * sheet.width)
-    print(json.dumps(sheet.name))
+    ranges = (sheet.merged_cell_ranges or ()) if fills_merged else ()
+    tall = [(top, bottom, left) for (top, left), (bottom, right) in ranges if top < bottom and left == right]
+    print(json.dumps([sheet.name, len(tall)]))
     if sheet.start is not None:
-        for number, row in enumerate(sheet.iter_rows(), 1):
-            if row.count("") < len(row):
-                print(json.dumps([number, [_plain(cell) for cell in row]]))
+        _print_rows(sheet, {(top, left - sheet.start[1]): bottom for top, bottom, left in tall})
+
+
+def _print_rows(sheet: Any, bottoms: dict[tuple[int, int], int]) -> None:
+    """bottoms: by the row and column of a merged cell, the last row that it spans."""
+    columns = sorted({column for _, column in bottoms if 0 <= column < sheet.width})
+    spanning: dict[int, tuple[int, Any]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        if row.count("") < len(row):
+            for column in columns:
+                if (index, column) in bottoms:
+                    spanning[column] = bottoms[index, column], row[column]
+                elif column in spanning and index <= spanning[column][0]:
+                    row[column] = spanning[column][1]
+            print(json.dumps([index + 1, [_plain(cell) for cell in row]]))
+
+
+def print_columns(memory: int, kind: str, most_rows: int, most_columns: int) -> None:
+    """The shape, and then a line for each column unless there are too many."""
+    import pyreadstat
+
+    _cap_memory(memory)
+    data = sys.stdin.buffer.read()
+    read = getattr(pyreadstat, f"read_{kind}")
+    declared = {"user_missing": True} if kind == "sav" else {}
+    about = read(io.BytesIO(data), metadataonly=True, output_format="dict", **declared)[1]
+    if (about.number_rows or 0) > most_rows or about.number_columns > most_columns:
+        print(json.dumps([about.number_rows or 0, about.number_columns]))
+        return
+    columns = read(io.BytesIO(data), row_limit=most_rows + 1, output_format="dict")[0]
+    print(json.dumps([max(map(len, columns.values()), default=0), len(columns)]))
+    for name, values in columns.items():
+        cells = [None if value != value or value == "" else value for value in values]
+        is_text = not all(cell is None or isinstance(cell, int | float) for cell in cells)
+        described = {
+            "name": name,
+            "label": about.column_names_to_labels.get(name),
+            "meanings": list(about.variable_value_labels.get(name, {}).items()),
+            "has_declared_gaps": name in about.missing_ranges,
+            "is_text": is_text,
+            "values": [cell if cell is None else str(cell) for cell in cells] if is_text else cells,
+        }
+        print(json.dumps(described))
 
 
 if __name__ == "__main__":
-    main(*json.loads(sys.argv[1]))
+    kind, options, memory = json.loads(sys.argv[1])
+    (print_sheet if kind == "workbook" else print_columns)(memory, *options)

@@ -1,7 +1,8 @@
 """Take a file's bytes, tell its format and keep it within the limits."""
 
 import os
-from typing import BinaryIO, Literal
+import re
+from typing import BinaryIO
 
 from evcore.errors import InputError, TooLargeError
 from evcore.limits import MEGABYTE, limit, require_memory
@@ -15,6 +16,13 @@ SPARE_COLUMNS = 2
 # A cell is held as text and as a number at once, with its position.
 NUMBERS_PER_CELL = 4
 COMPRESSED = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
+_STATISTICAL = {
+    "sav": rb"\$FL[23]@",
+    "por": rb".{0,199}SPSS PORT FILE",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00-\x1f]",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
 
 
 def load(source: Source) -> bytes:
@@ -54,12 +62,16 @@ def _read_at_most(file: BinaryIO, most: int) -> bytes:
     return b"".join(pieces)
 
 
-def format_of(data: bytes) -> Literal["text", "workbook", "parquet"]:
+def format_of(data: bytes) -> str:
+    """Either "text", "workbook", "parquet", or a key of _STATISTICAL."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "workbook"
     # A column may well be called PAR1.
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
         return "parquet"
+    for kind, opening in _STATISTICAL.items():
+        if re.match(opening, data[:600], re.DOTALL):
+            return kind
     if data.startswith(COMPRESSED):
         raise InputError("The file is compressed. Unpack it and use the table inside.")
     return "text"

@@ -6,6 +6,20 @@ from typing import Any
 
 import pandas as pd
 
+MATRIX_KEYWORDS = ("sheet", "encoding", "separator", "decimal")
+TABLE_KEYWORDS = (
+    "header",
+    "skip_rows",
+    "keep_case",
+    "subheaders",
+    "footer_rows",
+    "fill_merged",
+    "gap_marks",
+    "not_gaps",
+    "limits",
+    "value_labels",
+)
+KEYWORDS = (*MATRIX_KEYWORDS, *TABLE_KEYWORDS)
 MAX_NOTES = 30
 MAX_QUOTED_CHARACTERS = 60
 
@@ -23,8 +37,10 @@ class Table:
     options: Mapping[str, Any] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     is_matrix: bool = False
-    # By column and row position, the text of cells that `frame` holds as gaps, such as "<2.0".
+    # By column and row position, the text of cells that `frame` does not hold as written, such as "<2.0".
     unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    # What the file says each column is: a variable's label, or a survey's question.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -38,18 +54,25 @@ class Reading:
     header: bool | None = None
     skip_rows: int | None = None
     keep_case: bool | None = None
+    subheaders: int | None = None
+    footer_rows: int | None = None
+    fill_merged: bool | None = None
+    gap_marks: Sequence[str] | None = None
+    not_gaps: Sequence[str] | None = None
+    limits: str | None = None
+    value_labels: bool | None = None
+    labels: dict[str, str] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     unread: dict[str, dict[int, str]] = field(default_factory=dict)
 
     def finish(self, frame: pd.DataFrame, repairs: Mapping[str, bool] | None = None) -> Table:
-        keywords = ("sheet", "encoding", "separator", "decimal", "header", "skip_rows", "keep_case")
-        options = {name: getattr(self, name) for name in keywords if getattr(self, name) is not None}
+        options = {name: getattr(self, name) for name in KEYWORDS if getattr(self, name) is not None}
         notes = self.notes
         if len(notes) > MAX_NOTES:
             notes = [*notes[: MAX_NOTES - 1], f"{len(notes) - MAX_NOTES + 1:,} more notes are not shown."]
         if repairs is None:
-            return Table(frame, tuple(notes), options, self.sheets, unread=self.unread)
+            return Table(frame, tuple(notes), options, self.sheets, unread=self.unread, labels=self.labels)
         return Table(frame, tuple(notes), {**options, **repairs}, self.sheets, is_matrix=True)
 
 

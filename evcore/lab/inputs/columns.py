@@ -10,8 +10,9 @@ from evcore.data.roles import is_numeric
 from evcore.data.soft_labels import rating_values
 from evcore.errors import InputError
 from evcore.lab.inputs.source import SOURCE_CONTROLS, Source
+from evcore.lab.inputs.titles import TITLES, UNITS, shown_titles
 from evcore.lab.settings.common import SEED
-from evcore.lab.settings.controls import Choice, Choices, Declared, Flag, Names, Number
+from evcore.lab.settings.controls import Choice, Choices, Declared, Flag, Names, Number, Thresholds
 from evcore.lab.settings.owners import Owner, by_name
 from evcore.lab.settings.settings import Settings
 from evcore.lab.settings.values import Given
@@ -25,17 +26,19 @@ LABEL_KINDS = {
     "probabilities": "A probability column for each class",
     "plausibilities": "A plausibility column for each class",
     "raters": "A column for each rater",
+    "masses": "A column for each set",
 }
 KINDS_WITH_ONE_COLUMN = ("doubt", "confidence")
-KINDS_WITHOUT_A_CLASS = ("probabilities", "plausibilities", "raters")
+KINDS_WITHOUT_A_CLASS = ("probabilities", "plausibilities", "raters", "masses")
 _NO_COLUMN = "none"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Columns(Settings):
-    """Settings, with the table whose columns they refer to."""
+    """Settings, with the table whose columns they refer to. beside: results computed elsewhere."""
 
     source: Source
+    beside: Source | None = None
 
     @property
     def target(self) -> str | None:
@@ -53,8 +56,8 @@ class Columns(Settings):
         return (*SOURCE_CONTROLS.get(self.source.key, ()), *ROLE_CONTROLS, *LABEL_CONTROLS)
 
 
-def columns_of(source: Source, given: Given) -> Columns:
-    return Columns(source=source, given=given, presets=source.presets.columns)
+def columns_of(source: Source, given: Given, beside: Source | None = None) -> Columns:
+    return Columns(source=source, beside=beside, given=given, presets=source.presets.columns)
 
 
 def _key_of(columns: Columns, name: str | None) -> str:
@@ -101,7 +104,27 @@ def _ratings(columns: Columns) -> list[str]:
 def _usual_full_scale(columns: Columns) -> float:
     frame: pd.DataFrame = columns.source.table.frame[columns.label_columns]
     largest = frame.max(axis=None)
+    if largest > 1 and frame.columns.str.contains("percent|pct|%", case=False).all():
+        return 100.0
     return next((scale for scale in (1.0, 5.0, 10.0) if largest <= scale), 100.0)
+
+
+def _usual_labels(columns: Columns) -> str:
+    suggestion = columns.source.suggestion
+    return "masses" if suggestion.mass_columns and not suggestion.target else "certain"
+
+
+def _has_a_numeric_class(columns: Columns) -> bool:
+    return (
+        columns.target is not None
+        and is_numeric(columns.source.table.frame[columns.target])
+        and (columns.is_set(CUTS) or _n_values(columns.source, columns.target) > 2)
+    )
+
+
+@remembered
+def _n_values(source: Source, name: str) -> int:
+    return int(source.table.frame[name].nunique())
 
 
 def _has_label_columns(columns: Columns) -> bool:
@@ -122,6 +145,15 @@ TARGET = Choice(
     default=_usual_target,
     options=lambda s: {_NO_COLUMN: "No class"} | s.source.columns,
     owner=A_COLUMN,
+)
+CUTS = Thresholds(
+    "cuts",
+    "Cut it into classes at",
+    "Thresholds, such as 18.5; 25; 30. A value on a threshold goes to the class above it.",
+    default="",
+    when=_has_a_numeric_class,
+    owner=Owner("another class column", lambda s: [s.target or ""]),
+    private=True,
 )
 FEATURES = Choices(
     "features",
@@ -145,7 +177,11 @@ GAPS = Choice(
     "Rows with a gap",
     "What to do when a feature is missing.",
     default="drop",
-    options={"drop": "Leave the row out", "fill": "Fill with the median or commonest value"},
+    options={
+        "drop": "Leave the row out",
+        "fill": "Fill with the median or commonest value",
+        "unknown": "Keep it: a gap is no evidence",
+    },
 )
 SCALE = Flag(
     "scale",
@@ -157,7 +193,7 @@ LABELS = Choice(
     "labels",
     "Labels come from",
     "How your table records what is known of each row's class.",
-    default="certain",
+    default=_usual_labels,
     options=LABEL_KINDS,
 )
 DOUBT = Number(
@@ -174,8 +210,9 @@ LABEL_SEED = replace(SEED, key="label_seed", label="Random seed of the expert", 
 LABEL_COLUMNS = Choices(
     "label_columns",
     "Label columns",
-    "The column of doubt or confidence, where a blank means no doubt; or one column for each class or rater.",
-    default=[],
+    "The column of doubt or confidence, where a blank means no doubt; or one column for each class, "
+    "set or rater.",
+    default=lambda s: s.source.keys_of(s.source.suggestion.mass_columns) if s[LABELS] == "masses" else [],
     options=_possible_label_columns,
     at_most=lambda s: 1 if s[LABELS] in KINDS_WITH_ONE_COLUMN else None,
     when=_has_label_columns,
@@ -202,7 +239,7 @@ FULL_SCALE = Number(
     owner=_THE_LABEL_COLUMNS,
 )
 
-ROLE_CONTROLS: tuple[Declared, ...] = (TARGET, FEATURES, ROW_NAMES, GAPS, SCALE)
+ROLE_CONTROLS: tuple[Declared, ...] = (TARGET, CUTS, FEATURES, ROW_NAMES, GAPS, SCALE, TITLES, UNITS)
 LABEL_CONTROLS: tuple[Declared, ...] = (LABELS, DOUBT, LABEL_SEED, LABEL_COLUMNS, RATINGS, FULL_SCALE)
 # These follow the user to every page.
 DATA_CONTROLS: tuple[Declared, ...] = (
@@ -223,7 +260,14 @@ def role_keywords(columns: Columns) -> dict[str, Any]:
         "names": names.get(columns[ROW_NAMES]),
         "gaps": columns[GAPS],
         "scale": columns[SCALE],
+        **_cut_keywords(columns),
+        **({"titles": titles} if (titles := shown_titles(columns)) else {}),
     }
+
+
+def _cut_keywords(columns: Columns) -> dict[str, Any]:
+    cuts = CUTS.numbers(columns[CUTS]) if columns.in_force([CUTS]) else []
+    return {"cuts": cuts} if cuts else {}
 
 
 def label_keywords(columns: Columns) -> dict[str, Any] | None:
@@ -232,8 +276,8 @@ def label_keywords(columns: Columns) -> dict[str, Any] | None:
     if columns.source.table.is_matrix or kind == "certain":
         return None
     keywords: dict[str, Any] = {"kind": kind}
-    if kind not in KINDS_WITHOUT_A_CLASS:
-        keywords["target"] = columns.target
+    if kind not in KINDS_WITHOUT_A_CLASS or (kind == "masses" and columns.target):
+        keywords |= {"target": columns.target, **_cut_keywords(columns)}
     if kind == "simulated":
         keywords |= {"doubt": columns[DOUBT], "random_state": columns[LABEL_SEED]}
     if _has_label_columns(columns):

@@ -1,7 +1,7 @@
 """Settings together with the data that they prepare: all that a method is built from."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from evcore.data.soft_labels import read_labels
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import Columns, columns_of, label_keywords, role_keywords
 from evcore.lab.inputs.source import Source
+from evcore.lab.inputs.titles import TITLES, UNITS
 from evcore.lab.settings.owners import LOST, Carried, Owner
 from evcore.lab.settings.values import Texts
 
@@ -31,13 +32,20 @@ class Setup(Columns):
     data: Prepared
     recipe: Recipe = field(default_factory=Recipe)
 
+    holds_rows_out: ClassVar[bool] = True
+
     @property
     def n_labelled(self) -> int:
         return int(self.data.labelled.sum())
 
+    @property
+    def gap_rule(self) -> str:
+        """For an estimator's `gaps`."""
+        return "unknown" if self.data.gaps == "unknown" else "refuse"
+
     def at_defaults(self) -> "Setup":
         """The same data, for running another method with its usual settings."""
-        return Setup(source=self.source, data=self.data, recipe=self.recipe)
+        return Setup(source=self.source, beside=self.beside, data=self.data, recipe=self.recipe)
 
 
 def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labels: bool = False) -> Setup:
@@ -54,11 +62,15 @@ def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labe
 
     source = columns.source
     presets = {**columns.presets, **source.presets.tasks.get(task, {})}
-    if source.presets.distances and role_keywords(columns) == role_keywords(columns_of(source, {})):
+    if source.presets.distances and role_keywords(columns.without(TITLES, UNITS)) == role_keywords(
+        columns_of(source, {})
+    ):
         presets |= source.presets.distances
     # The same cells may have come from another file: keep this one's own notes.
     data = replace(data, table=source.table)
-    return Setup(given=columns.given, presets=presets, source=source, data=data, recipe=recipe)
+    return Setup(
+        given=columns.given, presets=presets, source=source, beside=columns.beside, data=data, recipe=recipe
+    )
 
 
 def _recipe(columns: Columns, labels: dict[str, Any] | None, supervised: bool) -> Recipe:
@@ -70,6 +82,7 @@ def _recipe(columns: Columns, labels: dict[str, Any] | None, supervised: bool) -
     roles["features"] = [name for name in roles["features"] if name not in taken]
     if roles["target"] in taken:
         roles["target"] = None
+        roles.pop("cuts", None)
     if not supervised:
         roles["supervised"] = False
     return Recipe(roles, labels)
@@ -83,11 +96,11 @@ def _prepared(source: Source, roles: dict[str, Any], labels: dict[str, Any] | No
 
 @remembered
 def _spread(data: Prepared) -> float:
-    return float(data.X.mean() if data.is_matrix else np.sqrt(data.X.var(axis=0).sum()))
+    return float(data.filled.mean() if data.is_matrix else np.sqrt(data.filled.var(axis=0).sum()))
 
 
 def _units(setup: Setup) -> list[str]:
-    features = [] if setup.data.is_matrix else sorted(setup.data.frame)
+    features = [] if setup.data.is_matrix else sorted(setup.data.feature_columns)
     return [f"{_spread(setup.data):.3g}", *features]
 
 

@@ -34,7 +34,7 @@ METRICS = {
 
 @remembered
 def counted_groups(data: Prepared) -> Count:
-    return clearest_count(classical_scaling(data.X, MATRIX_AXES) if data.is_matrix else data.X)
+    return clearest_count(classical_scaling(data.filled, MATRIX_AXES) if data.is_matrix else data.filled)
 
 
 def _suggested_count(setup: Setup) -> tuple[int, str]:
@@ -52,7 +52,7 @@ def _suggested_count(setup: Setup) -> tuple[int, str]:
     )
     if has_few_classes:
         return n_classes, f"{none}, and the table has {n_classes} known classes"
-    return min(3, count_distinct(data.X, 3)), f"{none}, so this is only a place to start"
+    return min(3, count_distinct(data.filled, 3)), f"{none}, so this is only a place to start"
 
 
 def count_advice(setup: Setup) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.neighbors import KNeighborsClassifier
 
 from evcore._cache import remembered
 from evcore._types import Array
@@ -22,12 +21,12 @@ from evcore.lab.results.case import CASE_CONTROLS, case_of
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.evaluation import Trial
 from evcore.lab.results.folds import Design, training_labels
-from evcore.lab.results.method import VOTER, Sweep, counts_up_to
+from evcore.lab.results.method import Sweep, counts_up_to
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import cut_note, joined
 from evcore.lab.settings.controls import Flag, Whole
-from evcore.lab.views.contest import VOTING
+from evcore.lab.views.contest import VOTING, voting
 from evcore.lab.views.drawing import MAX_STEPS, beside, data_dots
 from evcore.lab.views.scores import badness, evaluation_view, trial_notes
 
@@ -38,7 +37,7 @@ def suggested(setup: Setup) -> Tuning:
 
 @remembered
 def _tuning(data: Prepared, groups: Array | None) -> Tuning:
-    return best_tuning(data.X_train, training_labels(data)[data.labelled], groups)
+    return best_tuning(data.filled[data.labelled], training_labels(data)[data.labelled], groups)
 
 
 def lecture_k(setup: Setup) -> int:
@@ -88,11 +87,11 @@ def _error_by_k(result: Classification[Any]) -> Picture:
     ks = [k for k in (*range(1, 16), 20, 25, 30, 40) if k <= max(1, Trial(result).fewest_rows - 1)]
     entrants = {
         result.method.label: [result.using(clone(result.model).set_params(n_neighbors=k)) for k in ks],
-        VOTING: [result.using(KNeighborsClassifier(k), VOTER) for k in ks],
+        VOTING: [voting(result, k) for k in ks],
     }
     errors = {name: [each.scores.figures[measure].value for each in entrants[name]] for name in entrants}
-    own, voting = (_lowest(ks, each, digits) for each in errors.values())
-    sentence = f"The {measure} is lowest at {own}; a plain vote does best at {voting}."
+    own, by_vote = (_lowest(ks, each, digits) for each in errors.values())
+    sentence = f"The {measure} is lowest at {own}; a plain vote does best at {by_vote}."
     panels = error_curves(ks, errors).axis("y", f"{measure} on held-out rows", tickformat=digits)
     return Picture(panels.spec(), sentence, trial_notes(result))
 

@@ -41,7 +41,7 @@ def cases_along(data: Prepared, name: str) -> tuple[Array, Array]:
     return values, encoder.encode(pd.DataFrame(encoder.fill | {name: values}))
 
 
-A_FEATURE = Owner("a feature that is no longer used", lambda result: list(result.data.frame), by_name())
+A_FEATURE = Owner("a feature that is no longer used", lambda result: result.data.feature_columns, by_name())
 ALONG = Choice(
     "along",
     "Feature to vary",

@@ -51,7 +51,9 @@ def by_feature(model: EvidentialLogistic, hearing: Hearing) -> tuple[list[str], 
     They add up to the log odds.
     """
     shared = model.weights_of_evidence(hearing.X)[1][0]
-    weights = np.vstack([model.base_weights_, shared - model.base_weights_ / len(shared)])
+    # Each witness carries a share of the base rate, as far as it is heard.
+    base = model.says(hearing.X)[0][:, None] * model.base_weights_ / len(shared)
+    weights = np.vstack([base.sum(axis=0), shared - base])
     if weights.shape[1] == 1:
         weights = np.column_stack([np.zeros(len(weights)), weights])
     best, rival = weights[:, hearing.finalists()].T

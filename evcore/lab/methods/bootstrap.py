@@ -77,6 +77,7 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
             r"m(A_j) = j \left(p_{(j)} - p_{(j+1)}\right) \left(1 - m(\emptyset)\right)",
         ),
     )
+    keeps_gaps = True
     controls = (CLUSTERS, COVARIANCE, RESAMPLES, STARTS, SEED)
     views = {
         "partition": replace(
@@ -89,7 +90,12 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
 
     def build(self, setup: Setup) -> BootstrapMixture:
         return BootstrapMixture(
-            setup[CLUSTERS], setup[COVARIANCE], setup[RESAMPLES], setup[STARTS], random_state=setup[SEED]
+            setup[CLUSTERS],
+            setup[COVARIANCE],
+            setup[RESAMPLES],
+            setup[STARTS],
+            random_state=setup[SEED],
+            gaps=setup.gap_rule,
         )
 
     def for_a_part(self, model: BootstrapMixture, share: float) -> dict[str, Any]:

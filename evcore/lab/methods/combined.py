@@ -1,5 +1,7 @@
 """Several classifiers, each counted as far as it earns on held-out rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evcore.classify._training import through_pipeline
@@ -22,7 +24,7 @@ _LEAST_WEIGHT = 0.005
 def _inside(hearing: Hearing, position: int, weight: float) -> Waterfall | None:
     """A member's own pieces, scaled so that they add up to the weight that it was given."""
     model = hearing.judge.model
-    X, member = through_pipeline(model.estimators_[position], hearing.X)
+    X, member = through_pipeline(model.estimators_[position], model.as_heard(hearing.X))
     if isinstance(member, EKNN):
         evidence = member.explain(X)
         best, rival = np.log(evidence.masses.contour()[:, hearing.finalists()]).T
@@ -30,7 +32,7 @@ def _inside(hearing: Hearing, position: int, weight: float) -> Waterfall | None:
     elif member is model.estimators_[position] and isinstance(member, EvidentialLogistic):
         if witness_kind(member) != "feature":
             return None
-        names, weights = by_feature(member, hearing)
+        names, weights = by_feature(member, replace(hearing, X=X))
     else:
         return None
     return Waterfall(f"Inside {model.names_[position]}", names, weights * weight / weights.sum())
@@ -59,9 +61,10 @@ class Combined(ClassifyingMethod[CalibratedFusion]):
     fills_subsets = True
     gives_probability = True
     gives_coverage = True
+    keeps_gaps = True
 
     def build(self, setup: Setup) -> CalibratedFusion:
-        return CalibratedFusion(random_state=setup[SEED])
+        return CalibratedFusion(random_state=setup[SEED], gaps=setup.gap_rule)
 
     def remarks(self, model: CalibratedFusion, setup: Setup) -> list[str]:
         counted = [f"{name} {tau:.2f}" for name, tau in zip(model.names_, model.exponents_, strict=True)]

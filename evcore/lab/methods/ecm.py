@@ -43,16 +43,20 @@ from evcore.lab.views.drawing import (
 from evcore.lab.views.pairs import convergence_view
 from evcore.lab.views.steer import STEER
 
+_LECTURE_TOL = 1e-7
+# Without groups, the prototypes can creep for ever, by steps that change no digit on screen.
+_TOL = 1e-5
+
 
 @remembered
 def typical_delta(data: Prepared) -> float:
-    return table_reach(data.X)
+    return table_reach(data.filled)
 
 
 @remembered
 def diameter(data: Prepared) -> float:
     """No two rows are further apart, so with this δ none is an outlier."""
-    return float(np.linalg.norm(np.ptp(data.X, axis=0)))
+    return float(np.linalg.norm(np.ptp(data.filled, axis=0)))
 
 
 def _spans_many_axes(setup: Setup) -> bool:
@@ -124,7 +128,7 @@ def _watch(result: Clustering[ECM]) -> Picture:
     steps = _some_steps(len(model.history_))
     frames = []
     for step in steps:
-        verdicts = result.verdicts(read_partition(model.masses_at_step(result.data.X[shown], step)))
+        verdicts = result.verdicts(read_partition(model.masses_at_step(result.data.filled[shown], step)))
         panels = beside(plane, ["Prototypes, and rows by status", "The objective falls"])
         panels.add(status_dots(thinned, verdicts, np.arange(len(shown))))
         paths = model.center_path_[: step + 1]
@@ -189,6 +193,7 @@ class CMeans(ClusteringMethod[ECM]):
         SEED,
     )
     takes_pairs = True
+    keeps_gaps = True
     lecture_keys = ("delta", "by_share", "share", "alpha", "beta")
     sweeps = {
         "delta": Sweep(
@@ -213,9 +218,11 @@ class CMeans(ClusteringMethod[ECM]):
             focal=affordable_family(setup, FAMILY),
             n_init=setup[STARTS],
             max_iter=setup[STEPS],
+            tol=_LECTURE_TOL if setup[LECTURE] else _TOL,
             random_state=setup[SEED],
             subspace=not setup[LECTURE],
             pair_strength=setup[STRENGTH],
+            gaps=setup.gap_rule,
         )
 
     def prototypes(self, model: ECM) -> Prototypes:

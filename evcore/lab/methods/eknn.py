@@ -39,7 +39,9 @@ _MODES = {
 
 @remembered
 def _typical_gammas(data: Prepared) -> list[float]:
-    return heuristic_gamma(data.X_train, training_labels(data, hard=False)[data.labelled]).tolist()
+    return heuristic_gamma(
+        data.filled[data.labelled], training_labels(data, hard=False)[data.labelled]
+    ).tolist()
 
 
 def _shared_gamma(setup: Setup) -> float:
@@ -107,6 +109,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
     source = "Denœux 1995; Zouhal and Denœux 1998."
     estimator = EKNN
     maps_outline_rows = True
+    keeps_gaps = True
     formulas = (
         (
             "A neighbour of class k, at distance d, gives",
@@ -132,7 +135,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
             gamma = setup.unless_usual(GAMMA, "auto")
         elif gamma == "each":
             gamma = [setup[slider] for slider in CLASS_GAMMAS.members(setup)]
-        return EKNN(n_neighbors(setup), setup.unless_usual(ALPHA, "auto"), gamma)
+        return EKNN(n_neighbors(setup), setup.unless_usual(ALPHA, "auto"), gamma, gaps=setup.gap_rule)
 
     def lecture_settings(self, setup: Setup) -> dict[str, Any]:
         return {K.key: lecture_k(setup), ALPHA.key: 0.95, GAMMA.key: rounded(_shared_gamma(setup), 2)}

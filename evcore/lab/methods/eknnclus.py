@@ -20,6 +20,7 @@ from evcore.lab.views.pairs import convergence_view
 
 # In a larger table the usual K is a small share of the rows already, and each trial would take seconds.
 _MAX_ROWS_FOR_TRIALS = 5000
+_FEWEST_NEIGHBORS = 10
 
 
 @remembered
@@ -27,7 +28,9 @@ def _usual_k(data: Prepared, metric: str) -> int:
     n_groups = counted_groups(data).best if len(data.X) <= _MAX_ROWS_FOR_TRIALS else None
     if n_groups is None:
         return default_neighbors(len(data.X))
-    return telling_neighbors(data.encoder.decode(data.X) if metric == "gower" else data.X, metric, n_groups)
+    return telling_neighbors(
+        data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric, n_groups
+    )
 
 
 def _most_neighbors(setup: Setup) -> int:
@@ -100,4 +103,7 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
         return EKNNClus(setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS])
 
     def for_a_part(self, model: EKNNClus, share: float) -> dict[str, Any]:
-        return {"n_neighbors": max(1, int(model.n_neighbors_ * share))}
+        """A small K is kept, since with fewer neighbours any group shatters."""
+        n_rows = round(share * len(model.labels_))
+        least = min(model.n_neighbors_, _FEWEST_NEIGHBORS, n_rows - 1)
+        return {"n_neighbors": max(1, least, int(model.n_neighbors_ * share))}

@@ -51,7 +51,7 @@ _MOST_ROWS_FOR_PAIRS = 20_000
 
 
 def _space(data: Prepared, metric: str) -> Space:
-    return space_of(data.encoder.decode(data.X) if metric == "gower" else data.X, metric)
+    return space_of(data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric)
 
 
 @remembered
@@ -61,7 +61,7 @@ def _typical_d0(data: Prepared, metric: str, n_clusters: int) -> float:
 
 @remembered
 def _tolerant_d0(data: Prepared, metric: str, n_clusters: int, family: str) -> float:
-    require_distinct_rows(data.X, n_clusters)
+    require_distinct_rows(data.filled, n_clusters)
     return d0_for_share(_space(data, metric), n_clusters, family, _USUAL_LEFT, _FEW_OUTLIERS, may_lower=False)
 
 

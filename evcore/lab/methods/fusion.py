@@ -49,7 +49,9 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
         self.controls = (self._members, RULE)
 
     def _options(self) -> dict[str, str]:
-        methods = {key: each for key, each in self._classifiers.items() if each is not self}
+        methods = {
+            key: each for key, each in self._classifiers.items() if each is not self and each.needs_a_fit
+        }
         tuned = {f"{key}{_TUNED}": f"{each.label}, tuned" for key, each in methods.items() if each.tuned}
         return tuned | {key: each.label for key, each in methods.items()}
 

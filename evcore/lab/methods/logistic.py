@@ -141,7 +141,7 @@ def _regression(setup: Setup, ridge: float) -> Pipeline:
 
 @remembered
 def _cross_validated_ridge(regression: Pipeline, data: Prepared, groups: Array | None) -> float:
-    return chosen_ridge(regression, data.X_train, training_labels(data)[data.labelled], groups)
+    return chosen_ridge(regression, data.filled[data.labelled], training_labels(data)[data.labelled], groups)
 
 
 def _suggested_ridge(setup: Setup) -> float:
@@ -155,7 +155,7 @@ def _has_units(result: Logistic) -> bool:
 
 
 def _strongest_unit(result: Logistic) -> str:
-    _, weights = result.model.weights_of_evidence(result.data.X[:1000])
+    _, weights = result.model.weights_of_evidence(result.data.filled[:1000])
     return str(np.abs(weights).std(axis=0).sum(axis=1).argmax() + 1)
 
 
@@ -296,12 +296,16 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     views = {"weights": WEIGHTS, "band": RESAMPLED_BAND}
     fills_subsets = True
     gives_probability = True
+    keeps_gaps = True
     case_remark = (
         "The waterfall shows the base rate apart. In the masses it is shared out among the features, so one "
         "that says nothing itself still leans towards the commoner class."
     )
 
     def build(self, setup: Setup) -> EvidentialLogistic:
+        return self._model(setup).set_params(gaps=setup.gap_rule)
+
+    def _model(self, setup: Setup) -> EvidentialLogistic:
         if setup[BASIS] == "perceptron":
             return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
         is_linear = setup[BASIS] == "linear"

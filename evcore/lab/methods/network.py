@@ -15,7 +15,7 @@ from evcore.lab.settings.controls import Flag, Number, Whole
 
 @remembered
 def _enough(data: Prepared) -> int:
-    return enough_prototypes(data.X_train, len(data.classes))
+    return enough_prototypes(data.filled[data.labelled], len(data.classes))
 
 
 PROTOTYPES = Whole(
@@ -70,7 +70,11 @@ class Network(ClassifyingMethod[EvidentialNetwork]):
 
     def lecture_settings(self, setup: Setup) -> dict[str, Any]:
         two_a_class = 2 * len(setup.data.classes)
-        return {PROTOTYPES.key: min(two_a_class, count_distinct(setup.data.X_train, two_a_class))}
+        return {
+            PROTOTYPES.key: min(
+                two_a_class, count_distinct(setup.data.filled[setup.data.labelled], two_a_class)
+            )
+        }
 
     def prototypes(self, model: EvidentialNetwork) -> Prototypes:
         return Prototypes(model.prototypes_, model.memberships_.argmax(axis=1))

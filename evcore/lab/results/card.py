@@ -16,7 +16,7 @@ from evcore.lab.charts.waterfall import add_waterfall
 from evcore.lab.results.case import Case
 from evcore.lab.results.hearing import Waterfall
 from evcore.lab.results.result import Result
-from evcore.lab.results.wording import cut_note, number, sentences
+from evcore.lab.results.wording import cut_note, first_few, number, sentences
 
 BOUNDS_TITLE = "Belief (solid) to plausibility (pale)"
 _MAX_PIECES = 12
@@ -69,12 +69,18 @@ def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
         _masses_in_words(result, prediction.masses),
         warning,
         sentences(
+            _gap_remark(case),
             *result.case_remarks(case),
             cut_note(_MAX_CLASSES, len(result.titles), "answers, the most plausible,"),
         ),
         _figure(result, prediction.interval, prediction.masses, pieces),
         _table(result, pieces.names, pieces.masses) if pieces and pieces.masses is not None else None,
     )
+
+
+def _gap_remark(case: Case) -> str:
+    unknown = [name for name, value in case.values.items() if pd.isna(value)]
+    return f"Not known, and so no evidence: {first_few(unknown, 6)}." if unknown else ""
 
 
 def most_plausible_few(interval: Interval) -> list[int]:
@@ -162,7 +168,7 @@ def _range_warning(result: Result[Any], case: Case, with_rows: bool) -> str:
     found = []
     for name, low, high in known_ranges(result).itertuples():
         value = float(case.values[name])
-        if not low <= value <= high:
+        if value < low or value > high:
             told = f"{name} = {number(value, 5)} lies outside the data"
             ends = f"which runs from {number(low, 5)} to {number(high, 5)}"
             found.append(f"{told}, {ends}." if with_rows else f"{name} lies outside the data.")

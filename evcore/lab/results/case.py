@@ -1,5 +1,6 @@
 """Choosing one case: a row, a clicked spot, or typed values."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,8 @@ _MAX_LISTED_ROWS = 10_000
 _MAX_TYPED_FEATURES = 40
 _OWN_CASE = 0
 _VALUE_KEY = r"v(\d{1,9})_(\d+)"
+_BLANK = "unknown"
+_HOW_TO_LEAVE_BLANK = " To leave it empty, keep rows with a gap as unknown, on the Data page."
 _VALUE_HELP = "Change it to see how the evidence shifts."
 
 
@@ -69,24 +72,39 @@ def _starting_values(data: Prepared, row: int) -> dict[str, float | str]:
     fill = data.encoder.fill
     if row - 1 not in data.rows:
         return fill
-    return data.frame.iloc[position_of(data, row)].fillna(fill).to_dict()
+    values = data.frame.iloc[position_of(data, row)].astype(object)
+    return values.fillna(math.nan if data.gaps == "unknown" else fill).to_dict()
 
 
 def _value_control(setup: Setup, row: int, number: int, name: str, start: float | str) -> Control[Any]:
     key = f"v{row}_{number}"
     levels = setup.data.encoder.categories.get(name, [])
-    owner = Owner("another table or feature", lambda _: [setup.source.digest, str(row), name, *levels])
+    owner = Owner(
+        "another table or feature",
+        lambda _: [setup.source.digest, str(row), setup.data.feature_columns[number - 1], *levels],
+    )
     is_typed = row == setup[ROW] and (number <= _MAX_TYPED_FEATURES or key in setup.given)
     shared: dict[str, Any] = {"owner": owner, "when": is_typed, "about_a_row": True}
+    may_be_blank = setup.data.gaps == "unknown"
     if levels:
         options = {str(position): level for position, level in enumerate(levels)}
-        return Choice(
-            key, name, _VALUE_HELP, default=str(levels.index(str(start))), options=options, **shared
-        )
+        options |= {_BLANK: "(not known)"} if may_be_blank else {}
+        usual = _BLANK if pd.isna(start) else str(levels.index(str(start)))
+        return Choice(key, name, _VALUE_HELP, default=usual, options=options, **shared)
     spread = setup.data.frame[name].std(ddof=0) or 1.0
     step = float(10.0 ** np.floor(np.log10(spread / 3)))
+    help_ = _VALUE_HELP + (" Empty it if it is not known." if may_be_blank else _HOW_TO_LEAVE_BLANK)
     return Number(
-        key, name, _VALUE_HELP, default=float(start), low=-1e100, high=1e100, step=step, typed=True, **shared
+        key,
+        name,
+        help_,
+        default=float(start),
+        low=-1e100,
+        high=1e100,
+        step=step,
+        typed=True,
+        may_be_blank=may_be_blank,
+        **shared,
     )
 
 
@@ -126,9 +144,11 @@ def case_of(setup: Setup) -> Case:
     values = dict(start)
     for control in setup.in_force([VALUES]):
         value = setup[control]
-        values[control.label] = control.describe(value, setup) if isinstance(control, Choice) else value
+        if isinstance(control, Choice):
+            value = math.nan if value == _BLANK else control.describe(value, setup)
+        values[control.label] = value
     X = data.encoder.encode(pd.DataFrame([values]))
-    if position is not None and values != start:
+    if position is not None and not pd.Series(values, dtype=object).equals(pd.Series(start, dtype=object)):
         return Case(f"{title}, changed", X, values, None, position)
     return Case(title, X, values, position, position)
 

@@ -65,7 +65,7 @@ def case_sentence(
         "Here that rule goes against the most plausible class." if is_overruled else "",
         _classes_kept([result.titles[k] for k in np.flatnonzero(kept)]),
         _support(result, best, interval),
-        _track_record(held, case, interval),
+        _track_record(held, case, interval) if result.holds_rows_out else "",
         _doubts(held, interval),
         _strongest(result, best, pieces),
     )

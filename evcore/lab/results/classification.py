@@ -64,6 +64,7 @@ class Classification(Result[C]):
     noun: ClassVar[str] = "class"
     conflict_name: ClassVar[str] = "conflict"
     names_control: ClassVar[Names] = CLASS_NAMES
+    scored_rows: ClassVar[str] = "held-out rows"
 
     @staticmethod
     def require_usable(data: Prepared) -> None:
@@ -112,7 +113,9 @@ class Classification(Result[C]):
 
     @property
     def warnings(self) -> list[str]:
-        return self.method.warnings(self.model)
+        # Points that were generated or drawn are often parted by one axis, and by design.
+        leak = self.data.leak if self.source.key is None else ""
+        return [*filter(None, [leak]), *self.method.warnings(self.model)]
 
     def predict(self, X: Array) -> Prediction:
         return _predicted(self, X)
@@ -165,7 +168,7 @@ class Classification(Result[C]):
         """A changed row is still too like itself to be judged by a model that learnt from it."""
         if case.origin is None:
             return self._judge(-1), self.data.encoder.decode(case.X)
-        is_unchanged = np.array_equal(case.X[0], self.data.X[case.origin])
+        is_unchanged = np.array_equal(case.X[0], self.data.X[case.origin], equal_nan=True)
         frame = self.data.frame.iloc[[case.origin]] if is_unchanged else self.data.encoder.decode(case.X)
         return self._judge(self._fold_of_row[case.origin]), frame
 

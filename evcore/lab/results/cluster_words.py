@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MAX_NAMED = 3
 # In standard deviations of the whole table.
 _NOTABLE_GAP = 0.5
+_NARROW = 0.5
 
 
 def by_feature(encoder: Encoder, values: Array) -> pd.Series:
@@ -48,13 +49,22 @@ def _trait(values: pd.Series, inside: Array) -> tuple[float, str]:
     return 2 * excess[level], f"more often {values.name} = {level} ({shares})"
 
 
+def _in_between(frame: pd.DataFrame, inside: Array) -> str:
+    """A cluster with others on both sides has their mean, and a far narrower range."""
+    numbers = frame.select_dtypes("number")
+    narrowness = (numbers[inside].std(ddof=0) / numbers[~inside].std(ddof=0)).dropna()
+    if narrowness.empty or narrowness.min() > _NARROW:
+        return "no single feature sets it apart"
+    return f"middling {narrowness.idxmin()} (mean {number(numbers[narrowness.idxmin()][inside].mean(), 3)})"
+
+
 def portrait(result: Clustering[Any], clusters: Array, k: int) -> str:
     """clusters: each row's, or −1 for a row that is left out of the comparison."""
     placed = clusters >= 0
     inside = clusters[placed] == k
     traits = [_trait(values, inside) for _, values in result.data.frame[placed].items()]
     notable = [words for gap, words in sorted(traits, reverse=True)[:_MAX_NAMED] if gap >= _NOTABLE_GAP]
-    found = joined(notable) if notable else "no single feature sets it apart"
+    found = joined(notable) if notable else _in_between(result.data.frame[placed], inside)
     return f"{result.titles[k]}, beside the others: {found}."
 
 
@@ -63,12 +73,12 @@ def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:
     peers = [result.model.labels_ == k for k in rivals]
     if not case.values or len(peers) < 2 or not all(rows.any() for rows in peers):
         return ""
-    first, second = ((case.X[0] - result.data.X[rows].mean(axis=0)) ** 2 for rows in peers)
-    lead = by_feature(result.data.encoder, second - first)
+    first, second = ((case.X[0] - result.data.filled[rows].mean(axis=0)) ** 2 for rows in peers)
+    lead = by_feature(result.data.encoder, np.nan_to_num(second - first))
     found = []
     for k, towards in zip(rivals, (lead, -lead), strict=True):
         named = [f"{name} ({cell(case.values[name], 4)})" for name in _leading(towards)]
-        found.append(f"Towards {result.titles[k]}: {joined(named) if named else 'no feature'}.")
+        found.append(f"Towards {result.titles[k]}: {joined(named)}." if named else "")
     return sentences(*found)
 
 
@@ -77,7 +87,10 @@ def oddest(result: Clustering[Any], case: Case, k: int) -> str:
     peers = result.model.labels_ == k
     if not case.values or not peers.any():
         return ""
-    gaps = np.abs(case.X[0] - np.median(result.data.X[peers], axis=0)) * result.data.encoder.numeric
+    gaps = (
+        np.nan_to_num(np.abs(case.X[0] - np.median(result.data.filled[peers], axis=0)))
+        * result.data.encoder.numeric
+    )
     usual = result.data.frame[peers]
     odd = [
         f"{name} {cell(case.values[name], 4)} against {number(usual[name].median())}"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from evcore._cache import cached_property, remembered
@@ -84,7 +85,10 @@ class Clustering(Result[K]):
 
     def space(self, rows: Array) -> Space:
         """The dissimilarities between these rows that the model goes by."""
-        return space_of(self._input(rows), self.method.metric(self.model))
+        X = self._input(rows)
+        return space_of(
+            self.data.encoder.filled(X) if self.data.has_gaps else X, self.method.metric(self.model)
+        )
 
     @property
     def usual_titles(self) -> dict[str, str]:
@@ -228,11 +232,15 @@ class Clustering(Result[K]):
                 return f"It best fits {self.titles[k]}, {support}."
             return sentences(
                 f"It only leans to {self.titles[k]}, {support}.",
-                "The table has no clear groups." if self.is_chance else "",
+                "However high that is, the table has no clear groups to be sure of."
+                if self.is_chance
+                else "",
                 pulls(self, case, [k, *likeliest[likeliest != k][:1]]),
             )
         if len(kept) > 1:
             listed = joined([self.titles[k] for k in kept]) if len(kept) <= 4 else f"{len(kept)} clusters"
+            if any(map(pd.isna, case.values.values())):
+                return f"It lies between {listed}, and the values that it has cannot say which."
             rivals = likeliest[np.isin(likeliest, kept)][:2]
             return sentences(
                 f"It lies between {listed}, and the data cannot say which.", pulls(self, case, sorted(rivals))

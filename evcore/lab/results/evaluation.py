@@ -19,6 +19,7 @@ from evcore.lab.results.judge import judge_of
 from evcore.lab.results.method import Method
 from evcore.lab.results.verdicts import NO_EVIDENCE
 
+UNTESTED = "These results were computed elsewhere. If their model learnt from these rows, they flatter it."
 _RECORDED = "the recorded class"
 
 
@@ -77,8 +78,11 @@ class Trial:
         if data.soft_labels is None:
             return _RECORDED
         # A column whose values are not the labels' classes cannot be their truth.
-        if target and set(as_text(data.table.frame[target].iloc[data.rows]).dropna()) <= set(data.classes):
-            return f"the column “{target}”"
+        is_cut = "cuts" in (self.setup.recipe.labels or ())
+        if target and (
+            is_cut or set(as_text(data.table.frame[target].iloc[data.rows]).dropna()) <= set(data.classes)
+        ):
+            return f"the column “{data.title(target)}”"
         return "each label's likeliest class, which may itself be wrong"
 
     @property
@@ -88,6 +92,8 @@ class Trial:
     @property
     def statement(self) -> str:
         data = self.setup.data
+        if not self.setup.holds_rows_out:
+            return f"{UNTESTED} {self.truth_note}".strip()
         design = Design.of(self.setup)
         scheme = SCHEMES[design.scheme]
         if design.group:

@@ -31,7 +31,7 @@ def findings(
     if with_masses and prediction.masses is not None and len(prediction.masses.focal) <= MAX_MASS_COLUMNS:
         named = result.titled(prediction.masses).to_frame()
         columns |= {f"mass: {name}": values.to_numpy() for name, values in named.items()}
-    if result.task.supervised and not cases:
+    if result.task.supervised and result.holds_rows_out and not cases:
         columns["used for training"] = np.where(data.labelled[positions], "yes", "no")
     return pd.DataFrame(columns, index=data.rows[positions])
 

@@ -44,6 +44,7 @@ TEST = Choice(
     options=lambda setup: {
         key: text for key, text in SCHEMES.items() if key != "split" or _split_of(setup.data)
     },
+    when=lambda setup: setup.holds_rows_out,
 )
 GROUP = Choice(
     "group",
@@ -100,7 +101,7 @@ def likely_group(data: Prepared) -> str | None:
         return None
     codes = data.codes[rows]
     n_in_minority = len(rows) - np.bincount(codes).max()
-    unused = data.table.frame.drop(columns=list(data.frame)).iloc[data.rows[rows]]
+    unused = data.table.frame.drop(columns=list(data.feature_columns)).iloc[data.rows[rows]]
     for name, column in unused.items():
         if is_numeric(column) and not is_whole(column):
             continue
@@ -168,7 +169,11 @@ def _fold(design: Design, others: Array, test: Array, telling: Array) -> Fold:
     data = design.data
     others = _sample(others, MAX_LEARNT_ROWS, design.seed)
     train = others[telling[others]]
-    encoder = Encoder(data.frame, others, data.encoder.scale) if len(others) else data.encoder
+    encoder = (
+        Encoder(data.frame, others, data.encoder.scale, data.encoder.keeps_gaps)
+        if len(others)
+        else data.encoder
+    )
     groups = design.groups(train)
     return Fold(train, test, encoder, groups, digest(data, others, train, test, groups))
 

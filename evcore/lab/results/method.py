@@ -11,6 +11,7 @@ import numpy as np
 from evcore._types import Array
 from evcore.classify.base import Evidence
 from evcore.data.preparation import Prepared
+from evcore.errors import InputError
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.results.answers import pair_keywords
 from evcore.lab.results.contracts import Classifier, Clusterer, Estimator
@@ -20,6 +21,7 @@ from evcore.lab.settings.controls import Declared
 if TYPE_CHECKING:
     from evcore.lab.results.classification import Classification
     from evcore.lab.results.hearing import Hearing, Waterfall
+    from evcore.lab.results.result import Result
     from evcore.lab.results.view import View
 
 M = TypeVar("M", bound=Estimator)
@@ -64,6 +66,8 @@ class Method(Generic[M]):
 
     tuned: the controls whose defaults are chosen for the table.
     lecture_keys: a link that sets one of these, and not the switch “lecture”, means the lecture's version.
+    only_views, result_type: for a method that lacks most views, or is read in a way of its own.
+    keeps_gaps: a missing value can count as no evidence.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
     """
 
@@ -78,11 +82,26 @@ class Method(Generic[M]):
     sweeps: Mapping[str, Sweep] = {}
     views: Mapping[str, View] = {}
     takes_matrix = False
+    keeps_gaps = False
+    needs_a_fit = True
+    only_views: Sequence[str] = ()
+    result_type: type[Result[Any]] | None = None
+
+    def suits(self, setup: Setup) -> bool:
+        return self.takes_matrix or not setup.data.is_matrix
+
     maps_outline_rows = False
 
     def build(self, setup: Setup) -> M:
         """The estimator that the controls describe, not yet fitted."""
         raise NotImplementedError
+
+    def require_usable(self, data: Prepared) -> None:
+        if data.has_gaps and not self.keeps_gaps:
+            raise InputError(
+                f"“{self.label}” cannot treat a gap as unknown. Fill the gaps, or choose another method.",
+                "gaps",
+            )
 
     def lecture_settings(self, setup: Setup) -> dict[str, Any]:
         """The fixed rules of thumb that stand in for the tuned values, under their link keys."""

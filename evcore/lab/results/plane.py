@@ -65,7 +65,7 @@ class Plane:
         return self.basis / np.where(lengths > 0, lengths, 1)
 
     def project(self, X: Array) -> Array:
-        spots = (X - self.origin) @ self.directions.T
+        spots = (self.data.encoder.filled(X) - self.origin) @ self.directions.T
         return np.where(self.basis.any(axis=1), spots, self.extent.mean(axis=1))
 
     def grid(self, side: int = GRID_SIDE) -> tuple[Array, Array, Array]:
@@ -115,9 +115,19 @@ def _usual_y(setup: Setup) -> str:
     return first if setup[ACROSS] == second else second
 
 
+def _own_titles(setup: Setup) -> list[str]:
+    """Under the table's own names, so that a choice outlasts a new name to show."""
+    if setup.data.is_matrix:
+        return []
+    own = dict(zip(setup.data.frame, setup.data.feature_columns, strict=True))
+    return [
+        own[name] if level is None else f"{own[name]} = {level}" for name, level in setup.data.encoder.columns
+    ]
+
+
 _A_FEATURE = Owner(
     "a feature that is no longer used",
-    lambda setup: () if setup.data.is_matrix else setup.data.encoder.titles,
+    _own_titles,
     by_name(),
 )
 PLANE = Choice(
@@ -164,6 +174,15 @@ PLANE_CONTROLS: tuple[Control[Any], ...] = (PLANE, ACROSS, UP, HOLD)
 
 
 def plane_of(setup: Setup) -> Plane:
+    plane = _chosen_plane(setup)
+    if not setup.data.has_gaps:
+        return plane
+    return replace(
+        plane, statement=f"{plane.statement} A row is drawn at the median of a feature that it lacks.".strip()
+    )
+
+
+def _chosen_plane(setup: Setup) -> Plane:
     data = setup.data
     if data.is_matrix:
         return _scaled_plane(data)
@@ -195,7 +214,7 @@ def _drawable(data: Prepared) -> Array:
 def _most_telling(data: Prepared) -> list[int]:
     """The two features whose spread the known classes explain best."""
     columns = _drawable(data)
-    frame = pd.DataFrame(data.X[:, columns])
+    frame = pd.DataFrame(data.filled[:, columns])
     explained = frame.groupby(data.codes).transform("mean").var() / frame.var()
     order = np.argsort(-explained.fillna(0).round(9).to_numpy(), kind="stable")
     return sorted(columns[order[:2]].tolist())
@@ -216,11 +235,11 @@ def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
     titles = encoder.titles
     drawn = np.array([x, y])
     held = position_of(data, held_row) if held_row else None
-    origin = _typical_case(data) if held is None else data.X[held].copy()
+    origin = _typical_case(data) if held is None else data.filled[held].copy()
     origin[drawn] = encoder.from_units(np.zeros(len(titles)))[drawn]
     basis = np.zeros((2, len(titles)))
     basis[[0, 1], drawn] = 1 / encoder.spread[drawn]
-    xy = data.X[:, drawn] * encoder.spread[drawn] + encoder.centre[drawn]
+    xy = data.filled[:, drawn] * encoder.spread[drawn] + encoder.centre[drawn]
     if x == y:
         basis[1] = 0
         xy[:, 1] = data.rows + 1
@@ -241,12 +260,12 @@ def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
 def _principal_plane(data: Prepared) -> Plane:
     columns = _drawable(data)
     origin = _typical_case(data)
-    origin[columns] = data.X[:, columns].mean(axis=0)
+    origin[columns] = data.filled[:, columns].mean(axis=0)
     basis = np.zeros((2, len(origin)))
-    if np.ptp(data.X[:, columns], axis=0).any():
-        basis[:, columns] = PCA(2, random_state=0).fit(data.X[:, columns] - origin[columns]).components_
-    xy = (data.X - origin) @ basis.T
-    whole_spread = data.X.var(axis=0).sum()
+    if np.ptp(data.filled[:, columns], axis=0).any():
+        basis[:, columns] = PCA(2, random_state=0).fit(data.filled[:, columns] - origin[columns]).components_
+    xy = (data.filled - origin) @ basis.T
+    whole_spread = data.filled.var(axis=0).sum()
     share = xy.var(axis=0).sum() / whole_spread if whole_spread else 1.0
     statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
     if categories := _held_categories(data, columns):
@@ -262,4 +281,4 @@ def _scaled_plane(data: Prepared) -> Plane:
         "dissimilarities."
     )
     titles = ("first scaling axis", "second scaling axis")
-    return Plane(data, classical_scaling(data.X, 2), titles, statement, np.empty(0), np.empty(0))
+    return Plane(data, classical_scaling(data.filled, 2), titles, statement, np.empty(0), np.empty(0))

@@ -52,6 +52,8 @@ def _separation(result: Clustering[Any]) -> str:
 
 
 def _steadiness(result: Clustering[Any]) -> str:
+    if not result.method.needs_a_fit:
+        return "Stability is not known, as nothing is fitted here."
     try:
         agreement = _own_stability(result)
     except InputError:

@@ -169,6 +169,7 @@ class Result(Setup, Generic[M]):
     def views(self) -> dict[str, View]:
         """Those that suit this result, the method's own among them, group by group."""
         every = {**self.task.views, **self.method.views}
+        every = {key: every[key] for key in self.method.only_views or every}
         groups = list(dict.fromkeys(view.group for view in every.values()))
         suited = [key for key, view in every.items() if current(view.suits, self)]
         return {key: every[key] for key in sorted(suited, key=lambda key: groups.index(every[key].group))}

@@ -51,16 +51,17 @@ class Task:
             "view",
             "View",
             "What the picture shows.",
-            default=next(iter(self.views)),
+            default=lambda result: next(iter(result.method.only_views or self.views)),
             options=lambda result: {key: f"{view.group}: {view.label}" for key, view in result.views.items()},
             place="nowhere",
         )
 
     def _usable_methods(self, setup: Setup) -> dict[str, str]:
-        methods = self.methods.items()
-        return {
-            key: method.label for key, method in methods if method.takes_matrix or not setup.data.is_matrix
-        }
+        return {key: method.label for key, method in self.methods.items() if method.suits(setup)}
+
+    @property
+    def fitted_methods(self) -> dict[str, Method[Any]]:
+        return {key: method for key, method in self.methods.items() if method.needs_a_fit}
 
     @property
     def declared(self) -> list[Declared]:
@@ -101,16 +102,19 @@ class Task:
         )
 
     def result(self, setup: Setup, model: Any, otherwise: Method[Any] | None = None) -> Result[Any]:
-        return self.result_type(
+        method = self.method_of(model, otherwise)
+        return (method.result_type or self.result_type)(
             given=setup.given,
             presets=setup.presets,
             source=setup.source,
+            beside=setup.beside,
             data=setup.data,
             recipe=setup.recipe,
             task=self,
-            method=self.method_of(model, otherwise),
+            method=method,
             model=model,
         )
 
     def fit(self, setup: Setup) -> Result[Any]:
+        self.method(setup).require_usable(setup.data)
         return self.result(setup, self.method(setup).build(setup)).refitted()

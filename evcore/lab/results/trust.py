@@ -9,7 +9,7 @@ from evcore.errors import InputError
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.decisions import COVERAGE, DECIDE, uses_a_loss
 from evcore.lab.results.estimates import is_above_zero, share_among
-from evcore.lab.results.evaluation import Trial
+from evcore.lab.results.evaluation import UNTESTED, Trial
 from evcore.lab.results.folds import GROUP, Design, likely_group
 from evcore.lab.results.result import Result
 from evcore.lab.results.scores import Scores
@@ -33,14 +33,15 @@ def can_be_tested(result: Result[Any]) -> bool:
 def trust_line(result: Classification[Any]) -> str:
     """What is predicted, how often wrongly, and whether the stated confidence matches that."""
     target = result.recipe.roles.get("target")
-    subject = f"Predicting “{target}”" if target else "Predicting the labels' class"
+    subject = f"Predicting “{result.data.title(target)}”" if target else "Predicting the labels' class"
     try:
         scores = result.scores
     except InputError as error:
         return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
     n_rows = len(scores.wrong)
+    which = " that it did not learn from." if result.holds_rows_out else f". {UNTESTED}"
     return sentences(
-        f"{subject}: wrong for {scores.error.as_share()} of {n_rows:,} rows that it did not learn from.",
+        f"{subject}: wrong for {scores.error.as_share()} of {n_rows:,} rows{which}",
         _against_guessing(result, scores),
         calibration(scores),
         outcomes(result, scores),
@@ -50,7 +51,12 @@ def trust_line(result: Classification[Any]) -> str:
 
 
 def _unnoticed_groups(result: Classification[Any]) -> str:
-    name = result.in_force([GROUP]) and not Design.of(result).group and likely_group(result.data)
+    name = (
+        result.holds_rows_out
+        and result.in_force([GROUP])
+        and not Design.of(result).group
+        and likely_group(result.data)
+    )
     if not name:
         return ""
     return (

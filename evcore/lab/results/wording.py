@@ -1,5 +1,6 @@
 """Numbers and lists as people write them."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -12,7 +13,9 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def cell(value: float | str, digits: int = 5) -> str:
-    return value if isinstance(value, str) else number(value, digits)
+    if isinstance(value, str):
+        return value
+    return "not known" if math.isnan(value) else number(value, digits)
 
 
 def percent(share: float) -> str:

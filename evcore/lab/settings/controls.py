@@ -116,10 +116,11 @@ class Whole(Slider[int]):
 class Number(Slider[float]):
     """With `log`, the slider spans orders of magnitude, and any positive value may be typed.
 
-    If `allowed` starts at 0, such a slider does too.
+    If `allowed` starts at 0, such a slider does too. With `may_be_blank`, NaN stands for an empty box.
     """
 
     log: bool = False
+    may_be_blank: bool = False
 
     def limits(self, settings: Any) -> tuple[float, float]:
         return (1e-100, 1e100) if self.log and not self.allowed else super().limits(settings)
@@ -128,6 +129,8 @@ class Number(Slider[float]):
         number = self._number(texts, settings)
         if number is not None:
             return number
+        if self.may_be_blank and texts[-1] == "nan":
+            return math.nan
         if self.log and not self.allowed:
             raise ValueError("a number above 0")
         raise ValueError("a number from {:g} to {:g}".format(*self.limits(settings)))
@@ -152,6 +155,20 @@ class Flag(Control[bool]):
 class Text(Control[str]):
     def parse(self, texts: Texts, settings: Any) -> str:
         return texts[-1]
+
+
+class Thresholds(Text):
+    def parse(self, texts: Texts, settings: Any) -> str:
+        self.numbers(texts[-1])
+        return texts[-1]
+
+    @staticmethod
+    def numbers(text: str) -> list[float]:
+        words = re.sub(r",(?=\s)|;", " ", text.replace("−", "-")).split()
+        # 2,5 alone could be one threshold or two.
+        if not all(re.fullmatch(r"-?(\d{1,99}\.?\d*|\.\d+)", word) for word in words):
+            raise ValueError("numbers with a decimal point, parted by semicolons, such as 18.5; 25")
+        return [float(word) for word in words]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -49,7 +49,7 @@ def _qualities(result: Clustering[Any], rows: Array, n_clusters: int) -> tuple[f
 def _curves(result: Clustering[Any], most: int) -> pd.DataFrame:
     rows = sample(len(result.data.X), _MAX_ROWS)
     # Half of the rows should still hold c distinct ones.
-    most = min(most, count_distinct(result.data.X[rows], len(rows)) // 2)
+    most = min(most, count_distinct(result.data.filled[rows], len(rows)) // 2)
     if most < 2:
         raise InputError("There are too few distinct rows to compare numbers of clusters. Add rows.")
     counts = range(2, most + 1)

@@ -114,7 +114,7 @@ def _pinned(result: Clustering[Any], plane: Plane) -> _Other:
 def baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
     if kind == "classes":
         return with_doubt(data.codes, 0.0, data.classes)
-    rows = standard_frame(data.X)[0]
+    rows = standard_frame(data.filled)[0]
     if kind == "kmeans":
         shares = np.eye(n_clusters)[KMeans(n_clusters, n_init=5, random_state=0).fit_predict(rows)]
     else:

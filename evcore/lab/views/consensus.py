@@ -24,7 +24,10 @@ from evcore.lab.views.partition import MARKERS
 def _candidates(result: Clustering[Any]) -> dict[str, str]:
     methods = result.task.method_choice.offered(result)
     candidates = {
-        key: label for key, label in methods.items() if result.task.methods[key] is not result.method
+        key: label
+        for key, label in methods.items()
+        if result.task.methods[key] is not result.method
+        and (result.task.methods[key].keeps_gaps or not result.data.has_gaps)
     }
     if not result.data.is_matrix:
         candidates["kmeans"] = "k-means"

@@ -4,7 +4,9 @@ from typing import Any
 
 import pandas as pd
 from sklearn.dummy import DummyClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 from evcore._progress import part_of
 from evcore.classify._members import Forest
@@ -31,22 +33,33 @@ def _entrant(result: Classification[Any], name: str) -> Classification[Any]:
     if name == result.method.label:
         return result
     if name in by_label:
+        by_label[name].require_usable(result.data)
         return result.using(by_label[name].build(result.at_defaults()), by_label[name])
     return _ordinary(result)[name]
+
+
+def voting(result: Classification[Any], k: int) -> Classification[Any]:
+    voter = KNeighborsClassifier(k)
+    return result.using(
+        make_pipeline(SimpleImputer(strategy="median"), voter) if result.data.has_gaps else voter, VOTER
+    )
 
 
 def _ordinary(result: Classification[Any]) -> dict[str, Classification[Any]]:
     k = min(getattr(result.model, "n_neighbors_", 9), max(1, Trial(result).fewest_rows - 1))
     return {
         "Random forest": result.using(Forest(random_state=result[SEED]), ORDINARY),
-        f"{VOTING} (K = {k})": result.using(KNeighborsClassifier(k), VOTER),
+        f"{VOTING} (K = {k})": voting(result, k),
         "Majority guess": result.using(DummyClassifier(), ORDINARY),
     }
 
 
 def _scores_of_all(result: Classification[Any]) -> tuple[dict[str, Scores], list[str]]:
     """Each entrant's scores, and notes on any that is missing or cannot follow the rule."""
-    names = [*(method.label for method in result.task.methods.values()), *_ordinary(result)]
+    names = [
+        *(method.label for method in result.task.fitted_methods.values()),
+        *_ordinary(result),
+    ]
     scores = {}
     notes = []
     is_off_rule = False

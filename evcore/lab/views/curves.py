@@ -46,18 +46,18 @@ def _diagonal(name: str) -> dict[str, Any]:
 def _reliability(result: Classification[Any]) -> Picture:
     bands = result.scores.reliability
     if bands.empty:
-        raise InputError("There are too few held-out rows with any evidence. Try other features or settings.")
+        raise InputError("There are too few scored rows with any evidence. Try other features or settings.")
     intervals = charts.error_bars(bands.right, bands.low, bands.high)
-    points = charts.curve(bands.stated, bands.right, "held-out rows", error_y=intervals)
+    points = charts.curve(bands.stated, bands.right, result.scored_rows, error_y=intervals)
     panels = Panels(["How often it is right", "Rows at each confidence"])
     panels.add([_diagonal("as often as it claims"), points])
     panels.axis("x", "stated confidence", 0, **_SHARES).axis("y", "share right", 0, **_SHARES)
     panels.add(charts.bars(bands.rows, colour(0), digits=",d"), 1).categories("y", list(bands.index), 1)
-    panels.axis("x", "held-out rows", 1, range=[0, 1.2 * bands.rows.max()])
+    panels.axis("x", result.scored_rows, 1, range=[0, 1.2 * bands.rows.max()])
     surest = bands.iloc[-1]
     sentence = (
         f"Where it is surest ({surest.name}), its first choice is right for {percent(surest.right)} "
-        f"of {surest.rows:,.0f} held-out rows."
+        f"of {surest.rows:,.0f} {result.scored_rows}."
     )
     legend = {"x": 0.01, "y": 0.99, "xanchor": "left", "yanchor": "top"}
     return Picture(panels.spec(legend=legend), sentence, trial_notes(result))
@@ -67,7 +67,7 @@ def roc_table(scores: Scores, positive: int) -> pd.DataFrame:
     """Each line calls a row positive from the threshold on its probability upwards."""
     is_positive = scores.held.truth == positive
     if is_positive.all() or not is_positive.any():
-        raise InputError("There are too few held-out rows of this class, or of the others. Add some.")
+        raise InputError("There are too few scored rows of this class, or of the others. Add some.")
     alarms, found, thresholds = roc_curve(is_positive, scores.held.probabilities[:, positive])
     return pd.DataFrame({"threshold": thresholds, "sensitivity": found, "specificity": 1 - alarms})
 

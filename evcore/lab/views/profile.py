@@ -72,7 +72,7 @@ def _figure(result: Clustering[Any], means: pd.DataFrame) -> Spec:
 
 def _profile(result: Clustering[Any]) -> Picture:
     clusters = _members(result)
-    means = _standard_means(result.data.X, clusters)
+    means = _standard_means(result.data.filled, clusters)
     ranked = np.argsort(-means.std(ddof=0).fillna(0).to_numpy(), kind="stable")
     finding = f"The clusters differ most in {result.data.encoder.titles[ranked[0]]}."
     if len(means) < 2:

@@ -92,7 +92,7 @@ def _classified_rows(result: Classification[Any]) -> Picture:
     picture = _row_table(result, matches, sentence)
     if kind == "doubtful" and picture.table is not None:
         picture.table.insert(1, "why", reasons[picture.rows])
-    return replace(picture, notes=(_HELD_OUT, *picture.notes))
+    return replace(picture, notes=(_HELD_OUT if result.holds_rows_out else "", *picture.notes))
 
 
 def _clustered_rows(result: Clustering[Any]) -> Picture:

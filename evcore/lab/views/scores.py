@@ -75,7 +75,7 @@ def _confusion(result: Classification[Any]) -> Picture:
     outcomes = [f"{right:,} the right class", f"{counts[:, :n_classes].sum() - right:,} a wrong one"]
     outcomes += [f"{count:,} “{name}”" for name, count in others]
     sentence = (
-        f"Of {counts.sum():,} held-out rows, the rule gives {joined(outcomes)}. "
+        f"Of {counts.sum():,} {result.scored_rows}, the rule gives {joined(outcomes)}. "
         f"Always guessing the commonest class would be right for {1 - result.scores.error_of_guessing:.1%}."
     )
     return Picture(panels.spec(), sentence, trial_notes(result))
@@ -123,10 +123,10 @@ def _coverage(result: Classification[Any]) -> Picture:
     for name, tint, rows in kinds:
         panels.add(charts.bars([(rows & (sizes == size)).sum() for size in present], tint, name, ",d"))
     panels.categories("y", ["1 class kept" if size == 1 else f"{size} classes kept" for size in present])
-    panels.axis("x", "held-out rows")
+    panels.axis("x", result.scored_rows)
     sentence = (
         f"The classes that the rule keeps hold the recorded one for {scores.figures['coverage'].as_share()} "
-        f"of held-out rows, with {sizes.mean():.2f} classes on average."
+        f"of {result.scored_rows}, with {sizes.mean():.2f} classes on average."
     )
     truth = scores.held.truth
     by_class = {k: covered[truth == k].mean() for k in np.unique(truth)}

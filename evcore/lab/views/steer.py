@@ -73,7 +73,7 @@ def question(result: Clustering[Any]) -> Array | None:
 def _question(result: Clustering[Any], declined: Array) -> tuple[int, int] | None:
     learns_a_metric = result.method.feature_shares(result.model) is not None and len(result.titles) > 1
     return next_question(
-        result.model.masses_, pairs_of(result), declined, result.data.X if learns_a_metric else None
+        result.model.masses_, pairs_of(result), declined, result.data.filled if learns_a_metric else None
     )
 
 
@@ -82,7 +82,7 @@ def side_by_side(result: Clustering[Any], positions: Array) -> pd.DataFrame:
     data = result.data
     columns = [f"A: {data.names[positions[0]]}", f"B: {data.names[positions[1]]}"]
     if data.is_matrix:
-        return pd.DataFrame([[cell(data.X[tuple(positions)])] * 2], ["dissimilarity"], columns)
+        return pd.DataFrame([[cell(data.filled[tuple(positions)])] * 2], ["dissimilarity"], columns)
     return data.frame.iloc[positions].map(cell, na_action="ignore").T.set_axis(columns, axis=1)
 
 
@@ -118,7 +118,9 @@ def _risen(result: Clustering[Any], before: Clustering[Any]) -> str:
 def _change(result: Clustering[Any]) -> str:
     said = [answer.text for answer in answers_of(result) if answer.kind != "skip"]
     if said:
-        cause, before = "Your last answer", result.changed(pairs=said[:-1])
+        was_skipped = answers_of(result)[-1].kind == "skip"
+        cause = "The last answer that you knew" if was_skipped else "Your last answer"
+        before = result.changed(pairs=said[:-1])
     elif uses_classes(result):
         cause, before = "The known classes", result.changed(from_classes=False)
     else:

@@ -1,0 +1,69 @@
+"""A gap is ignorance."""
+
+import numpy as np
+import pytest
+from sklearn.base import is_classifier
+from sklearn.metrics import adjusted_rand_score
+
+import evcore
+from evcore.lab.tasks import from_link
+from pages._export import tables
+from tests.support import dataset, uploaded
+
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
+FEATURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "island"]
+WHOLE = dataset("penguins").dropna()[[*FEATURES, "species"]].iloc[::3].reset_index(drop=True)
+HOLED = WHOLE.mask((np.random.default_rng(0).random(WHOLE.shape) < 0.1) & (WHOLE.columns != "species"))
+DATA = evcore.prepare(HOLED, FEATURES, "species", gaps="unknown")
+
+
+def ignorance(model, frame):
+    masses = model.predict_mass(DATA.new_cases(frame).X)
+    return masses.mass(masses.classes)
+
+
+@pytest.mark.parametrize("method", ["eknn", "logistic", "combined", "ecm", "mixture"])
+def test_the_more_a_row_lacks_the_less_is_said_of_it(method):
+    model = evcore.suggest(DATA, method, **({"c": 3} if method in ("ecm", "mixture") else {}))
+    model.fit(DATA.X, DATA.y_train)
+    assert adjusted_rand_score(WHOLE["species"], model.predict(DATA.X)) > 0.6
+    steps = np.array([ignorance(model, WHOLE.assign(**dict.fromkeys(FEATURES[:k]))) for k in range(5)])
+    assert (np.diff(steps.mean(axis=1)) > 0).all() and (steps[1] >= steps[0]).mean() > 0.8
+    np.testing.assert_allclose(steps[-1], 1, atol=1e-6)
+    if is_classifier(model):
+        case = DATA.X[np.isnan(DATA.X).any(axis=1)][:1]
+        pooled = evcore.combine(list(model.explain(case).masses))
+        np.testing.assert_allclose(pooled.contour(), model.predict_mass(case).contour(), atol=1e-9)
+
+
+def test_a_missing_feature_has_no_weight_and_whole_rows_are_unchanged():
+    whole = evcore.prepare(WHOLE, FEATURES, "species")
+    plain, keeping = (
+        evcore.EvidentialLogistic(gaps=rule).fit(whole.X, whole.y_train) for rule in ("refuse", "unknown")
+    )
+    np.testing.assert_array_equal(plain.predict_mass(whole.X).values, keeping.predict_mass(whole.X).values)
+    weights = keeping.weights_of_evidence(np.where(np.arange(6) == 1, np.nan, whole.X[:1]))[1][0]
+    assert (weights[1] == 0).all() and weights[0].any()
+
+
+def test_other_methods_say_that_they_cannot_and_offer_filling():
+    for method in ("network", "evclus"):
+        with pytest.raises(evcore.InputError, match="Fill the gaps"):
+            evcore.suggest(DATA, method)
+    for model in (evcore.EKNN(), evcore.GeneralizedBayes(), evcore.EVCLUS()):
+        with pytest.raises(evcore.InputError, match="Fill them"):
+            model.fit(DATA.X, DATA.y_train)
+
+
+@pytest.mark.parametrize(
+    ("task", "method"),
+    [("classify", "eknn"), ("classify", "logistic"), ("cluster", "ecm"), ("cluster", "mixture")],
+)
+def test_every_view_takes_rows_with_gaps(task, method):
+    row = int(HOLED["bill_length_mm"].isna().argmax()) + 1
+    result = from_link(task, {"method": method, "gaps": "unknown", "row": row, "c": 3}, uploaded(HOLED))
+    for key in set(result.views) - {"sweep", "band", "count", "methods"}:
+        picture = result.picture(view=key)
+        assert "nan" not in " ".join([picture.sentence, *picture.notes]).split(), key
+    assert "no evidence: bill_length_mm" in result.picture(view="explain").card.remarks
+    assert tables.full_table(result)["ignorance"].notna().all()

@@ -1,0 +1,104 @@
+"""Names, thresholds, guards, gaps and results from elsewhere, as a user meets them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evcore
+from evcore.lab.tasks import from_link
+from pages._export import report, script, tables
+from tests.pages.checks import body, run_script
+from tests.support import CASES, dataset, petals, uploaded
+
+IRIS = dataset("iris").drop(columns="split", errors="ignore")
+
+
+def as_file(frame, name="table.csv"):
+    return name, frame.to_csv(index=False).encode()
+
+
+def test_a_feature_that_repeats_the_class_is_named(visit):
+    table = IRIS.assign(kind=IRIS["species"].str[:2], serial=np.arange(150) * 1.5)
+    notes = " ".join(evcore.prepare(table, list(table.drop(columns="species")), "species").notes)
+    assert "“kind”, “serial” each all but repeat the class" in notes
+    assert evcore.prepare(IRIS, target="species").notes == ()
+    assert "“kind”" in visit("/data").upload(as_file(table)).go("/classify").messages
+
+
+def test_rows_left_out_are_compared_with_those_kept():
+    def notes(is_missing):
+        table = IRIS.assign(sepal_width=IRIS["sepal_width"].mask(is_missing))
+        return " ".join(evcore.prepare(table, target="species").notes)
+
+    assert "“species” is setosa for 100% against 23%" in notes(IRIS.index < 20)
+    assert "differ" not in notes(IRIS.index % 7 == 0)
+
+
+@pytest.mark.usefixtures("store")
+def test_shown_names_and_thresholds_reach_pictures_reports_and_scripts(tmp_path):
+    link = {"data": "iris", "target": "sepal_length", "cuts": "5.5; 6.5", "titles": "petal_length:Petal"}
+    result = from_link("classify", link | {"units": ["petal_length:cm", "sepal_length:cm"]})
+    assert set(result.titles) == {"under 5.5", "5.5 to under 6.5", "6.5 or more"}
+    assert (result.data.y_train == "6.5 or more").sum() == (IRIS["sepal_length"] >= 6.5).sum()
+    assert "Petal (cm)" in str(result.picture().figure["layout"])
+    text = body(report.report(result))
+    assert "Predicting “sepal_length (cm)”" in text and "described by Petal (cm)" in text
+    assert run_script(script.script(result), tmp_path)["data"].frame.columns[0] == "Petal (cm)"
+    assert len(result.data.new_cases(IRIS).X) == 150 and "petal_length" in tables.full_table(result)
+    assert "semicolons" in from_link("classify", link | {"cuts": "5,5"}).problems()[0]
+
+
+def test_the_user_says_what_a_gap_is_and_leaves_a_field_empty(visit):
+    user = visit("/data").upload(CASES / "exports" / "missing_code_99.csv").set("Marks for gaps", "-99")
+    assert "9 of 12 rows in use" in user.sentence
+    assert "12 of 12 rows" in user.set("Rows with a gap", "unknown").sentence
+    user.go("/classify").view("explain").set("age", None)
+    assert "no evidence: age" in user.text and user.reload()["age"] is None
+    assert "cannot treat a gap as unknown" in user.set("Method", "bayes").messages
+    assert user.press("Fill the gaps").screen.charts
+
+
+@pytest.mark.parametrize("page", ["cluster", "classify"])
+def test_exported_results_come_back_beside_the_table(page, visit, tmp_path):
+    user = visit(f"/{page}?data=penguins&view=rows")
+    counts = user.sentence if page == "cluster" else user.view("confusion").sentence.replace("held-out ", "")
+    (tmp_path / "results.csv").write_bytes(user.download("Table as CSV"))
+    user.upload(tmp_path / "results.csv", index=-1)
+    assert (user["Method"], user.sentence) == ("given", counts) and "held-out" not in user.text
+
+    reopened = visit("/data?way=open").upload(("a.credal", user.download("Save the analysis")))
+    assert reopened.sentence == counts
+    task = evcore.lab.tasks.TASKS[page]
+    result = task.fit(task.set_up(user.tab.workspace.columns(page)))
+    assert all(result.picture(view=key, row=1).sentence for key in set(result.views) - {"consensus"})
+    assert "computed elsewhere" in body(report.report(result)).lower()
+    assert len(run_script(script.script(result), tmp_path)["masses"]) == 344
+    assert "results for 150 rows" in user.upload(as_file(IRIS[["species"]]), index=-1).messages
+    assert user.press("Remove results.csv")["Method"] != "given"
+
+
+@pytest.mark.usefixtures("store")
+def test_results_are_matched_by_name_where_rows_have_one():
+    named = IRIS.assign(id=[f"f{row}" for row in IRIS.index])
+    chances = pd.get_dummies(named["species"], dtype=float).assign(id=named["id"])[::-1]
+    task = evcore.lab.tasks.CLASSIFY
+    columns = evcore.lab.inputs.columns.columns_of(uploaded(named), {}, uploaded(chances))
+    assert task.fit(task.set_up(columns).changed(method="given")).scores.error.value == 0
+
+
+def test_plot_takes_masses_arrays_and_frames():
+    X, y = petals()
+    clusterer, classifier = evcore.ECM(3).fit(X), evcore.EKNN().fit(X, y)
+    frame = pd.DataFrame(X, columns=["long", "wide"])
+    dots = [
+        sum(len(trace.x) for trace in figure.data if trace.customdata is not None)
+        for figure in (evcore.plot(clusterer, X), evcore.plot(clusterer.masses_, frame))
+    ]
+    assert dots == [150, 150]
+    for data in (X, (X, y), frame.assign(kind=y)):
+        assert any(trace.type == "heatmap" for trace in evcore.plot(classifier, data).data)
+    assert evcore.plot(classifier.predict_mass(X), (X, y), view="confusion").data
+    with pytest.raises(evcore.InputError, match="view must be one of"):
+        evcore.plot(clusterer.masses_, X, view="mass")
+    with pytest.raises(evcore.InputError, match="fitted on 2 features"):
+        evcore.plot(clusterer, np.hstack([X, X]))
