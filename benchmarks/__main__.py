@@ -13,6 +13,7 @@ SECTIONS = (
     "scale",
     "reading",
     "paint",
+    "dragging",
     "classroom",
     "uploads",
     "replicas",

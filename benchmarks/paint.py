@@ -70,7 +70,7 @@ def _first_picture(browser: Any, address: str) -> Row:
         start = time.perf_counter()
         with user.running():
             user.page.get_by_test_id("stTopNavLink").filter(has_text="Classify").last.click()
-            user.page.wait_for_selector(".hm image")
+            user.page.wait_for_selector(".credal-plot .subplot.xy2")
             pictures.append(time.perf_counter() - start)
         pages.append(time.perf_counter() - start)
         user.go("Data")
@@ -143,14 +143,14 @@ def measure() -> Iterator[Row]:
             page, start = User(browser, address).page, time.perf_counter()
             page.goto(address)
             waits = []
-            for selector in ("h1", ".credal-chart[data-drawn]"):
+            for selector in ("h1", ".credal-home[data-drawn]"):
                 page.wait_for_selector(selector)
                 waits.append(duration(time.perf_counter() - start))
             page.close()
             yield (
                 "Home page, on a server that has just started and compiled nothing",
                 f"words in {waits[0]}, picture in {waits[1]}",
-                "no wait for compiling",
+                "picture within 2.5 s",
             )
         with serving(log, plain, env={"PYTHONPATH": str(ROOT)}) as (address, _):
             theirs = _slider_to_paint(browser, address)

@@ -1,22 +1,63 @@
 import streamlit as st
 
+from evcore.lab.results.view import Picture
 from evcore.lab.settings.settings import Settings
-from pages._teaching.gallery import FIGURE, GALLERY
+from pages._teaching.gallery import ALL, FIGURE, GALLERY, THUMBNAILS
 from pages._ui import pictures
-from pages._ui.page import page
+from pages._ui.page import Page, page
+from pages._ui.server import component
 from pages._ui.text import aside
 
-with page("figures") as ui:
-    chosen = ui.check(Settings(given=ui.given), [FIGURE])[FIGURE]
+
+def thumbnails(ui: Page) -> None:
+    st.header("The figures of the lectures", anchor=False)
+    aside("Each is computed afresh when you open it, and leads on to the explorer with its settings.")
+    with st.grid(4):
+        for key, exhibit in GALLERY.items():
+            with st.container(border=True, height="stretch", key=f"thumbnail_{key}"):
+                st.image(THUMBNAILS / f"{key}.png", alt="")
+                st.button(exhibit.title, on_click=ui.set, kwargs={FIGURE.key: key}, type="tertiary")
+
+
+def in_rows(found: list[Picture]) -> list[list[Picture]]:
+    """Pictures of one panel stand two abreast."""
+    rows: list[list[Picture]] = []
+    has_room = False
+    for picture in found:
+        is_narrow = picture.figure["layout"]["grid"]["columns"] == 1
+        if is_narrow and has_room:
+            rows[-1].append(picture)
+        else:
+            rows.append([picture])
+        has_room = is_narrow and not has_room
+    return rows
+
+
+def slide(ui: Page, chosen: str) -> None:
     for theme in dict.fromkeys(exhibit.theme for exhibit in GALLERY.values()):
         titles = {key: exhibit.title for key, exhibit in GALLERY.items() if exhibit.theme == theme}
         ui.menu(theme, FIGURE.key, titles, chosen)
-
     exhibit = GALLERY[chosen]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.header(exhibit.title)
+        st.header(exhibit.title, anchor=False)
+        st.button(
+            "All figures", icon=":material/grid_view:", on_click=ui.unset, args=[FIGURE.key], type="tertiary"
+        )
         ui.link_to(exhibit.page, "Open in the explorer", exhibit.link)
+        component("slide")(
+            key="slide", data={"title": exhibit.title, "credit": exhibit.credit}, width="content"
+        )
+    with st.container(key="slide_panels"):
+        for line, row in enumerate(in_rows(exhibit.pictures())):
+            for place, (column, picture) in enumerate(zip(st.columns(len(row)), row, strict=True)):
+                with column:
+                    pictures.show_whole(ui, picture, f"chart{line}_{place}", chosen)
     aside(exhibit.credit, exhibit.stand_in)
-    for number, picture in enumerate(exhibit.pictures()):
-        with st.container(border=True):
-            pictures.show_whole(ui, picture, f"chart{number}", chosen)
+
+
+with page("figures") as ui:
+    chosen = ui.check(Settings(given=ui.given), [FIGURE])[FIGURE]
+    if chosen == ALL:
+        thumbnails(ui)
+    else:
+        slide(ui, chosen)

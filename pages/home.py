@@ -1,5 +1,6 @@
 import streamlit as st
 
+from pages._teaching.opening import opening_map
 from pages._ui import server
 from pages._ui.text import aside, paragraph
 
@@ -29,25 +30,23 @@ paragraph(
     "Classify and cluster with belief functions, which can say “one of these two” and “I don't know” "
     "where a probability has to pick a number."
 )
-example = st.container(border=True)
+server.component("home")(key="opening", data=opening_map())
+upload = st.container()
 with st.grid(3):
     for name, title, text in WAYS_IN:
         with st.container(border=True, height="stretch"):
             st.page_link(f"pages/{name}.py", label=f"**{title}**", icon=":material/arrow_forward:")
             aside(text)
 
-# The words are on screen by now; only the example needs the numerical libraries.
-server.wait_for_libraries(home_only=True)
-from pages._teaching.patients import patients_picture  # noqa: E402
-from pages._ui.chart import chart  # noqa: E402
-
-with example:
-    figure, sentence = patients_picture()
-    paragraph(sentence)
-    chart(figure, sentence)
-
+# The map is on screen by now; only the upload needs the numerical libraries.
 server.wait_for_libraries()
+from pages._tools import uploads  # noqa: E402
 from pages._ui.page import page  # noqa: E402
 
-with page("home"):
-    pass  # It holds no setting, but is a step for Back to return to.
+with page("home") as ui, upload:
+    uploads.uploader(
+        ui,
+        "Try your own table: CSV, Excel, SPSS and more",
+        "It stays on the machine that runs this app.",
+        uploads.take_and_show,
+    )

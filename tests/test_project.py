@@ -68,7 +68,7 @@ def test_requirements_are_the_projects_dependencies():
         ("import evcore; evcore.ECM, evcore.EKNN, evcore.read_table", ["streamlit", "plotly"]),
         ("import evcore; evcore.Masses", ["sklearn", "pandas", "numba"]),
         ("import app", ["sklearn", "numba", "scipy"]),
-        ("import pages._teaching.patients", ["numba", "jinja2"]),
+        ("import pages._teaching.opening", ["numba", "jinja2"]),
     ],
 )
 def test_nothing_waits_for_libraries_that_it_does_not_use(code, absent):

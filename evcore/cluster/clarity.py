@@ -38,7 +38,7 @@ _MOST_SUGGESTED = 8
 _ROWS_PER_SUGGESTED = 10
 _NEARLY_AS_CLEAR = 0.8
 # The halves of one Gaussian are 2.65 of their standard deviations apart.
-_NO_GAP = 3.0
+_NO_GAP = 3.3
 _WIDE_GAP = 6.0
 
 
@@ -102,6 +102,8 @@ class Clarity:
         points, labels = self._judged
         if len(points) < _ROWS_PER_AXIS * points.shape[1]:
             return False
+        if _narrowest_gap(points, labels) > _WIDE_GAP:
+            return True
         crossings = _crossings(points, labels)
         cuts = zip(_decoys(points), self._cuts[0], strict=True)
         return all(crossings < _FEWER_CROSSINGS * _crossings(decoy, cut) for decoy, cut in cuts)
@@ -130,6 +132,7 @@ class Count:
 
     best: int | None
     most: int
+    nearly_best: tuple[int, ...] = ()
 
 
 def clearest_count(points: Array) -> Count:
@@ -154,12 +157,14 @@ def clearest_count(points: Array) -> Count:
     distinct = [count for count, gap in narrowest.items() if gap > _WIDE_GAP and count < (best or 0)]
     if best and distinct and narrowest[best] < _NO_GAP:
         best = distinct[-1]
-    return Count(best, most)
+    return Count(best, most, tuple(count for count, lead in leads.items() if lead >= nearly))
 
 
 def _narrowest_gap(points: Array, labels: Array) -> float:
     """The least distance between two groups' centres, in their standard deviations along that line."""
-    groups = [points[labels == label] for label in np.unique(labels)]
+    # Any yes-or-no feature has a perfect gap, which says nothing.
+    is_graded = ((points > points.min(axis=0)) & (points < points.max(axis=0))).any(axis=0)
+    groups = [points[labels == label][:, is_graded] for label in np.unique(labels)]
     gaps = [np.inf]
     for first, second in combinations(groups, 2):
         line = first.mean(axis=0) - second.mean(axis=0)

@@ -12,6 +12,7 @@ from evcore._cache import remembered
 from evcore._checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
 from evcore._kmeans import standard_frame
 from evcore._parallel import run_each
+from evcore._types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 from evcore.cluster import _evclus_kernel as solver

@@ -22,6 +22,7 @@ from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.plane import HOLD
 from evcore.lab.results.quality import quality_line
 from evcore.lab.results.result import Result
+from evcore.lab.results.selection import SELECTED
 from evcore.lab.results.trust import trust_line
 from evcore.lab.results.view import View
 from evcore.lab.results.wording import cell, first_few, sentences
@@ -67,7 +68,7 @@ def _section(result: Result[Any], view: View, with_rows: bool) -> _Section:
     if ROW not in view.controls:
         result = result.without(*CASE_CONTROLS)
     try:
-        picture = view.draw(result.without(ASKING, PICKED))
+        picture = view.draw(result.without(ASKING, PICKED, SELECTED))
     except InputError as error:
         return _Section(view.label, f"Not available. {error}")
     whole = {name: picture.figure[name] for name in ("data", "layout")}
@@ -84,7 +85,11 @@ def _section(result: Result[Any], view: View, with_rows: bool) -> _Section:
 
 def _sections(result: Result[Any], with_rows: bool) -> list[_Section]:
     """The task's own, and the view on screen, unless that only lists the rows."""
-    views = [result.views[key] for key in result.task.report_views if key in result.views]
+    keys = [
+        result.usual(result.task.view_choice) if key == "overview" else key
+        for key in result.task.report_views
+    ]
+    views = [result.views[key] for key in dict.fromkeys(keys) if key in result.views]
     if isinstance(result, Clustering) and result.is_steered:
         views.append(STEER)
     if result.view not in (*views, STEER, rows.CLASSIFIED_ROWS, rows.CLUSTERED_ROWS):

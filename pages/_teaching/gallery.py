@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from evcore.belief.focal import power_set
@@ -14,6 +15,7 @@ from evcore.lab.settings.settings import Settings
 from evcore.lab.tasks import from_link
 from evcore.lab.views.maps import layer, shaded_maps
 from pages._teaching import drawings, experiments
+from pages._teaching.patients import patients_picture
 from pages._tools import image_pictures, segmentation
 
 LECTURE_2009 = (
@@ -186,6 +188,15 @@ GALLERY = {
         lambda exhibit: drawings.evidence_weights(),
         "These are the formulas alone; the explorer shows them at work on the heart data.",
     ),
+    "two-patients": Exhibit(
+        _LOGISTIC,
+        "Two men, one probability",
+        LECTURE_2019,
+        "classify",
+        {**_HEART, "view": "doubt"},
+        lambda exhibit: [Picture(*patients_picture())],
+        "The lecture does not single these two cases out.",
+    ),
     "three-gaussians": Exhibit(
         _LOGISTIC,
         "Inside a neural network",
@@ -247,11 +258,14 @@ GALLERY = {
         "The explorer opens on EK-NN at K = 9.",
     ),
 }
+ALL = "all"
+# Made by `python -m tests.pictures`.
+THUMBNAILS = Path(__file__).parent / "thumbnails"
 FIGURE = Choice(
     "figure",
     "Figure",
-    "Which figure is open.",
-    default=next(iter(GALLERY)),
-    options={key: exhibit.title for key, exhibit in GALLERY.items()},
+    "Which of the lectures' figures to show.",
+    default=ALL,
+    options={ALL: "All of them"} | {key: exhibit.title for key, exhibit in GALLERY.items()},
     place="nowhere",
 )

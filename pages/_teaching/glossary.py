@@ -47,3 +47,13 @@ GLOSSARY = {
     ),
     "Shepard diagram": "A plot of each pair's conflict against its dissimilarity.",
 }
+# The words that show their meaning where they occur in a sentence.
+TERMS = {
+    **{
+        term.lower(): GLOSSARY[term] for term in ("Belief", "Plausibility", "Ignorance", "Conflict", "Stress")
+    },
+    **{term.lower(): GLOSSARY[term] for term in ("Outlier", "Nonspecificity", "Credal partition")},
+    **dict.fromkeys(("masses", "mass is", "its mass", "mass function"), GLOSSARY["Mass function"]),
+    "plausible": GLOSSARY["Plausibility"],
+    "outliers": GLOSSARY["Outlier"],
+}

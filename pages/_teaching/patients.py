@@ -1,4 +1,4 @@
-"""Two men with one probability: the opening example."""
+"""Two men with one probability, for different reasons."""
 
 from functools import cache
 

@@ -10,6 +10,7 @@ from evcore.lab.inputs.source import DOTS, DRAWN, GENERATED, SOURCE_CONTROLS, as
 from evcore.lab.settings.settings import Settings
 from pages._tools.drawing import PEN, canvas_picture
 from pages._ui import pictures
+from pages._ui.chart import Handling
 from pages._ui.page import Page
 from pages._ui.sources import checked_columns
 
@@ -59,4 +60,4 @@ def canvas(ui: Page) -> None:
     if earlier:
         ui.side.button("Back to your earlier drawing", on_click=start_from, args=[earlier])
     ui.side.button("Start from a blank canvas", on_click=start_from, args=[""])
-    pictures.show(ui, canvas_picture(columns.source), on_click=click)
+    pictures.show(ui, canvas_picture(columns.source), handling=Handling(click))

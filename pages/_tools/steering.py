@@ -21,6 +21,7 @@ from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.wording import cut_note
 from evcore.lab.views.steer import ASKING, PICKED, STEER, fate, question, side_by_side
 from pages._ui import pictures, widgets
+from pages._ui.chart import Handling
 from pages._ui.page import Page
 from pages._ui.text import aside, literal, paragraph
 
@@ -42,16 +43,16 @@ class Steering:
             paragraph(picture.sentence)
         left, right = st.columns([2, 1])
         with left:
+            handling = Handling(self._clicked, self._enclosed, lasso_first=True)
+            downloads = pictures.downloads(ui, reveals_rows=True)
             pictures.chart(
                 picture.figure,
                 picture.sentence,
-                scene=result.data.digest,
-                on_click=self._clicked,
-                large=ui.presenting,
-                downloads=pictures.downloads(ui, reveals_rows=True),
-                on_lasso=lambda positions: self._pick(
-                    [*result[PICKED], *(self.numbers[i] for i in positions)]
-                ),
+                "steered",
+                result.data.digest,
+                handling,
+                ui.presenting,
+                downloads,
             )
         with right:
             if result[ASKING]:
@@ -72,6 +73,9 @@ class Steering:
             )
         else:
             self.ui.set(picked=distinct, ask=False)
+
+    def _enclosed(self, positions: Sequence[int]) -> None:
+        self._pick([*self.result[PICKED], *(self.numbers[position] for position in positions)])
 
     def _clicked(self, x: float, y: float, position: int | None) -> None:
         if position is not None:

@@ -14,13 +14,14 @@ _MAX_LINES = 200
 def titles_editor(ui: Page, columns: Columns) -> None:
     keys = list(columns.source.columns)[:_MAX_LINES]
     current = {control: columns[control] for control in (TITLES, UNITS)}
+    # Streamlit keeps the callback for a while, and it must not keep a table that is to be forgotten.
+    usuals = {control: columns.usual(control) for control in current}
 
     def store(cells: Cells) -> None:
         workspace = ui.workspace.without(ui.name, TITLES.key, UNITS.key)
         for position, (control, before) in enumerate(current.items()):
             typed = {**before, **{key: line[position] for key, line in zip(keys, cells, strict=True)}}
-            usual = columns.usual(control)
-            if changed := {key: text for key, text in typed.items() if text != usual[key]}:
+            if changed := {key: text for key, text in typed.items() if text != usuals[control][key]}:
                 workspace = workspace.changed(ui.name, **{control.key: changed})
         ui.change(workspace)
 

@@ -74,6 +74,12 @@ def take_file(ui: Page, files: list[File]) -> None:
         _take_table(ui, file, _linked_reading(ui, file) if _is_the_linked_file(ui, file) else {})
 
 
+def take_and_show(ui: Page, files: list[File]) -> None:
+    """The Data page says what was read, or why it was not."""
+    take_file(ui, files)
+    ui.go_to("data")
+
+
 def _linked_reading(ui: Page, file: File) -> Given:
     linked = reading.Reading(given=links.reading_of(ui.tab.awaited or {}), sheets=sheet_names(file.content))
     review = linked.review(reading.READING_CONTROLS)

@@ -1,17 +1,33 @@
 """The chart component. `st.plotly_chart` remounts on every change, and cannot report a click on a map."""
 
 import json
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import streamlit as st
 
 from evcore.lab.charts.figure import Spec, portable
 from evcore.lab.charts.style import INK, PAPER
-from pages._ui.server import PLOTLY_PATH, component
+from pages._ui.server import FRAME_PATH, PLOTLY_PATH, component
 
 OnClick = Callable[[float, float, int | None], None]
 Downloads = Literal["whole", "without rows", "none"]
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What a page's main chart does beyond showing its figure. It also fills the window.
+
+    on_click gets x, y and the position of any row that was hit; on_lasso, the positions of the rows enclosed.
+    lasso_first: a drag encloses rows, and does not zoom. step, sliders: for following a drag.
+    """
+
+    on_click: OnClick | None = None
+    on_lasso: Callable[[list[int]], None] | None = None
+    lasso_first: bool = False
+    step: str = ""
+    sliders: Mapping[str, Any] = field(default_factory=dict)
 
 
 def chart(
@@ -19,15 +35,13 @@ def chart(
     description: str,
     key: str = "chart",
     scene: str = "",
-    on_click: OnClick | None = None,
+    handling: Handling | None = None,
     large: bool = False,
     downloads: Downloads = "whole",
-    on_lasso: Callable[[list[int]], None] | None = None,
 ) -> None:
-    """The zoom lasts as long as `scene`. `on_click` gets x, y and the position of any row that was hit.
-
-    With `on_lasso`, dragging encloses rows instead of zooming, and it gets their positions.
-    """
+    """The zoom lasts as long as `scene`."""
+    on_click = handling.on_click if handling else None
+    on_lasso = handling.on_lasso if handling else None
 
     def clicked() -> None:
         if on_click and (click := st.session_state[key].get("click")):
@@ -38,7 +52,11 @@ def chart(
             on_lasso(positions)
 
     data = {
-        "lasso": on_lasso is not None,
+        "lasso": handling and on_lasso and ("first" if handling.lasso_first else "offered"),
+        "fills": handling is not None,
+        "follow": handling
+        and handling.step
+        and {"path": FRAME_PATH, "step": handling.step, "sliders": handling.sliders},
         "description": description,
         "scene": scene,
         "clickable": on_click is not None,

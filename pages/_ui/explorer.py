@@ -14,10 +14,9 @@ from evcore.lab.results.case import ROW, settings_for_click, typed_keys
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.plane import HOLD
-from evcore.lab.results.quality import quality_line
+from evcore.lab.results.quality import figures_line
 from evcore.lab.results.result import Result
 from evcore.lab.results.task import Task
-from evcore.lab.results.trust import trust_line
 from evcore.lab.results.view import Picture
 from evcore.lab.results.wording import cell, first_few, sentences
 from evcore.lab.settings.controls import current
@@ -26,15 +25,23 @@ from evcore.lab.views.rows import CLASSIFIED_ROWS
 from evcore.lab.views.steer import STEER
 from pages._tools.beside import results_uploader
 from pages._tools.new_cases import new_cases
+from pages._tools.selection import show_selection
 from pages._tools.steering import Steering
-from pages._ui import advice, handover, pictures
-from pages._ui.chart import chart
+from pages._ui import advice, handover, pictures, widgets
+from pages._ui.chart import Handling, chart
 from pages._ui.page import Page, page
 from pages._ui.sources import choose_table
 from pages._ui.text import aside, literal, paragraph
 
 _MAX_VALUES_IN_A_LINE = 3
 _DECIDING_GROUPS = ("Decide", "Evaluate")
+# By the group of the view on screen: the first of these that the page has.
+_NEXT_STEPS = {
+    "Clusters": {"profile": "what sets the clusters apart?", "rows": "which rows are in doubt?"},
+    "Maps": {"confusion": "how often is it right?", "rows": "which rows are in doubt?"},
+    "Decide": {"confusion": "how often is it right?"},
+    "Evaluate": {"rows": "which rows are in doubt?"},
+}
 # Just above the chart, and just beneath it.
 Places = tuple[DeltaGenerator, DeltaGenerator]
 
@@ -69,17 +76,14 @@ def explore(task: Task) -> None:
         pictures.formulas(ui, result.method)
         if not ui.presenting:
             results_uploader(ui, task)
+        with above:
+            whose = "This result alone:" if result.view.group == "Compare" else ""
+            paragraph(sentences(whose, figures_line(result)), "trust")
         if isinstance(result, Classification):
-            with above:
-                paragraph(trust_line(result), "trust")
             with cost_place:
                 advice.show_cost(ui, result)
             with beneath:
                 advice.offer_a_better_method(ui, result)
-        elif isinstance(result, Clustering):
-            with above:
-                whose = "This result alone:" if result.view.group == "Compare" else ""
-                paragraph(sentences(whose, quality_line(result)), "trust")
 
 
 def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
@@ -128,10 +132,20 @@ def _picture(ui: Page, result: Result[Any]) -> Places:
 
     scene = f"{view.label}/{result.data.digest}"
     reveals_rows = current(view.reveals_rows, result) or result[HOLD] > 0
-    above = pictures.show(
-        ui, picture, scene=scene, on_click=select if plane else None, reveals_rows=reveals_rows
+    rows = result.data.rows
+    handling = Handling(
+        select if plane else None,
+        lambda positions: ui.set(selected=(rows[positions] + 1).tolist()),
+        step=ui.tab.step,
+        sliders=widgets.followed(result, result.task.method_controls(result)),
     )
+    above = pictures.show(ui, picture, scene=scene, handling=handling, reveals_rows=reveals_rows)
+    with above:
+        figures = st.container()
+        if picture.card:
+            _readout(picture.card)
     beneath = st.container()
+    show_selection(ui, result)
     if picture.rows is not None:
         _linked_table(ui, result, picture)
     if picture.card:
@@ -142,12 +156,26 @@ def _picture(ui: Page, result: Result[Any]) -> Places:
         new_cases(ui, result)
     aside(*picture.notes)
     hint = (
-        "Click anywhere for the masses there."
+        "Click anywhere for the masses there, and drag that case about."
         if plane and result.method.needs_a_fit and not result.data.is_matrix
         else ""
     )
-    paragraph(sentences(view.guide, hint), "aside guide")
-    return above, beneath
+    paragraph(sentences(view.guide, hint), "aside guide", explains=True)
+    _next_step(ui, result)
+    return figures, beneath
+
+
+def _next_step(ui: Page, result: Result[Any]) -> None:
+    for key, question in _NEXT_STEPS.get(result.view.group, {}).items():
+        if key in result.views and result.views[key] is not result.view:
+            st.button(
+                f"Next: {question}",
+                icon=":material/arrow_forward:",
+                type="tertiary",
+                on_click=ui.set,
+                kwargs={"view": key},
+            )
+            return
 
 
 def _header(ui: Page, result: Result[Any]) -> None:
@@ -184,17 +212,20 @@ def _about(result: Result[Any]) -> str:
     return text
 
 
-def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> None:
+def _readout(card: Card) -> None:
+    """Above the picture, where it stays in sight while the case is dragged."""
     title = card.case.title
     if 0 < len(card.case.values) <= _MAX_VALUES_IN_A_LINE:
         values = (f"{name} {cell(value)}" for name, value in card.case.values.items())
         title += f" ({', '.join(values)})"
-    paragraph(
-        sentences(f"{title}. Masses: {card.masses}.", "" if is_the_picture else card.sentence), "readout"
-    )
+    paragraph(f"{title}. Masses: {card.masses}.", "readout case")
+
+
+def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> None:
     if is_the_picture:
         pictures.warn(ui, card.warning)
     else:
+        paragraph(card.sentence, "readout")
         if card.warning:
             st.warning(literal(card.warning), icon=":material/warning:")
         chart(card.figure, card.sentence, "card", downloads=pictures.downloads(ui, reveals_rows=True))

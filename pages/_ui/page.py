@@ -196,7 +196,7 @@ class Page(Visit):
 @contextmanager
 def page(name: str) -> Iterator[Page]:
     ui = Page(name)
-    with progress(ui.watcher()):
+    with progress(ui.watcher()), BROWSERS.drawing():
         ui.do_pending_work()
         ui.begin_step()
         ui.drop_unknown_settings()

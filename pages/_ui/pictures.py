@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from evcore.lab.results.method import Method
 from evcore.lab.results.view import Picture
-from pages._ui.chart import Downloads, OnClick, chart
+from pages._ui.chart import Downloads, Handling, chart
 from pages._ui.page import Page
 from pages._ui.text import aside, literal, paragraph
 
@@ -36,13 +36,13 @@ def show(
     picture: Picture,
     key: str = "chart",
     scene: str = "",
-    on_click: OnClick | None = None,
+    handling: Handling | None = None,
     reveals_rows: bool = False,
 ) -> DeltaGenerator:
     """Returns a place between the sentence and the chart."""
     with (heading := st.container(gap=None)):
-        paragraph(picture.sentence)
-    chart(picture.figure, picture.sentence, key, scene, on_click, ui.presenting, downloads(ui, reveals_rows))
+        paragraph(picture.sentence, explains=True)
+    chart(picture.figure, picture.sentence, key, scene, handling, ui.presenting, downloads(ui, reveals_rows))
     for line in picture.lines:
         paragraph(line, "trust")
     return heading

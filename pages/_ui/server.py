@@ -8,7 +8,7 @@ import secrets
 import threading
 import warnings
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib import import_module, resources
 from importlib.metadata import version
@@ -18,8 +18,8 @@ from typing import Any
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.formparsers import MultiPartParser
-from starlette.requests import HTTPConnection, Request
-from starlette.responses import FileResponse
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
@@ -31,8 +31,9 @@ ASSETS = Path(__file__).parent / "assets"
 COOKIE = "credal_browser"
 # Relative to the page, so that it is found behind a proxy that adds a prefix.
 PLOTLY_PATH = f"credal/plotly-{version('plotly')}.min.js"
+FRAME_PATH = "credal/frame"
+_MAX_REQUEST_BYTES = 1000
 _SWEEP_SECONDS = 5
-_home_ready = threading.Event()
 _all_ready = threading.Event()
 _loops: list[asyncio.AbstractEventLoop] = []
 
@@ -45,7 +46,23 @@ def routes() -> list[Route]:
         forever = {"Cache-Control": "public, max-age=31536000, immutable"}
         return FileResponse(str(script), media_type="text/javascript", headers=forever)
 
-    return [Route(f"/{{any_prefix:path}}{PLOTLY_PATH}", plotly)]
+    return [
+        Route(f"/{{any_prefix:path}}{PLOTLY_PATH}", plotly),
+        Route(f"/{{any_prefix:path}}{FRAME_PATH}", _frame, methods=["POST"]),
+    ]
+
+
+async def _frame(request: Request) -> Response:
+    """A browser gets pictures of its own steps only, which its cookie finds."""
+    length = request.headers.get("content-length", "")
+    content = b"{}"
+    if _all_ready.is_set() and length.isdecimal() and int(length) <= _MAX_REQUEST_BYTES:
+        with suppress(ClientDisconnect):
+            draw = import_module("pages._ui.frames").frame
+            content = await asyncio.to_thread(draw, request.cookies.get(COOKIE, ""), await request.body())
+    # On a connection that is kept open, the body waits 40 ms for the headers to be acknowledged.
+    headers = {"Cache-Control": "no-store", "Connection": "close"}
+    return Response(content, media_type="application/json", headers=headers)
 
 
 def with_cookie(app: ASGIApp) -> ASGIApp:
@@ -71,11 +88,9 @@ def _is_first_page(request: HTTPConnection) -> bool:
 def _warm_up() -> None:
     """Import in one thread, since two that import SciPy at once can trip each other; then compile."""
     try:
-        import_module("pages._teaching.patients")
-        _home_ready.set()
         import_module("pages._ui.explorer")
+        import_module("pages._ui.frames")
     finally:
-        _home_ready.set()
         _all_ready.set()
     from sklearn.exceptions import ConvergenceWarning
 
@@ -118,9 +133,9 @@ def close_session(session: str) -> None:
         loop.call_soon_threadsafe(Runtime.instance().close_session, session)
 
 
-def wait_for_libraries(home_only: bool = False) -> None:
+def wait_for_libraries() -> None:
     if _loops:
-        (_home_ready if home_only else _all_ready).wait()
+        _all_ready.wait()
 
 
 @cache
@@ -129,10 +144,10 @@ def asset(name: str) -> str:
 
 
 def component(name: str) -> Any:
-    """The "chart", or one that has nothing to show: the "tab" or the "nudge"."""
-    is_chart = name == "chart"
-    script = asset("phone.js") + asset("chart.js") if is_chart else asset(f"{name}.js")
-    html = asset("chart.html") if is_chart else None
+    """Its script is in assets/, with its markup if it has anything to show."""
+    parts = ("phone", "sketch", "follow", "chart") if name == "chart" else (name,)
+    script = "".join(asset(f"{part}.js") for part in parts)
+    html = asset(f"{name}.html") if name in ("chart", "home", "slide") else None
     return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
 
 

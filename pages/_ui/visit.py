@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from evcore.lab.inputs.columns import CUTS
+from evcore.lab.results.selection import SELECTED
 from evcore.lab.settings.controls import Declared
 from evcore.lab.settings.settings import Review, Settings, unknown_keys, unknown_note
 from evcore.lab.settings.values import Given, encode
@@ -148,6 +149,8 @@ class Visit:
             return self._address
         given = self.given
         link = self.link | {key: value.texts for key, value in given.items() if key not in self.link}
+        if len(link.get(SELECTED.key, ())) > _MAX_SPELT_OUT:
+            del link[SELECTED.key]  # A reload still finds them, by the step.
         if self.keeps_private:
             public = unknown_keys(link, [each for each in CONTROLS[self.name] if each.private])
             withheld = tuple(key for key in given if key not in public)[:_MAX_SPELT_OUT]

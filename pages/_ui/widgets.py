@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, Literal
 
@@ -13,7 +13,18 @@ from evcore._cache import digest
 from evcore.lab.results.case import RowChoice
 from evcore.lab.results.wording import number
 from evcore.lab.settings.cells import Cells, NumberTable
-from evcore.lab.settings.controls import Choice, Choices, Control, Flag, Names, Number, Slider, Text, Whole
+from evcore.lab.settings.controls import (
+    Choice,
+    Choices,
+    Control,
+    Declared,
+    Flag,
+    Names,
+    Number,
+    Slider,
+    Text,
+    Whole,
+)
 from evcore.lab.settings.settings import Settings
 from pages._ui.text import literal
 
@@ -107,6 +118,18 @@ def _box_that_may_be_blank(label: str, key: str, value: float, store: Store, **o
         store(math.nan if st.session_state[key] is None else st.session_state[key])
 
     st.number_input(label, value=None, key=key, on_change=changed, placeholder="not known", **options)
+
+
+def followed(settings: Settings, declared: Iterable[Declared]) -> dict[str, Any]:
+    """For follow.js: by label, each main slider's key, and its values if it goes by their positions."""
+    sliders = [
+        each for each in settings.in_force(declared) if isinstance(each, Slider) and each.place == "side"
+    ]
+    return {
+        literal(each.label): {"key": each.key, "options": _slider(each, settings)[1].get("options")}
+        for each in sliders
+        if not each.typed
+    }
 
 
 def _slider(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], dict[str, Any]]:

@@ -166,14 +166,29 @@ class User:
 
     def slide(self, label, share):
         """Clicks a slider's track, at this share of its length."""
-        slider = self.page.get_by_test_id("stSlider").filter(has=self.page.get_by_role("slider", name=label))
-        slider.scroll_into_view_if_needed()
-        track, handle = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
+        self.page.get_by_role("slider", name=label).locator("../..").scroll_into_view_if_needed()
         with self.running():
-            self.page.mouse.click(
-                track["x"] + 8 + share * (track["width"] - 16), handle["y"] + handle["height"] / 2
-            )
+            self.page.mouse.click(*self.along(label, share)[-1])
         return self
+
+    @contextmanager
+    def dragging(self, *pixels):
+        """Holds the pointer down along a path. After the block it lets go, and the page runs."""
+        self.page.mouse.move(*pixels[0])
+        self.page.mouse.down()
+        for pixel in pixels[1:]:
+            self.page.mouse.move(*pixel, steps=3)
+        yield
+        with self.running():
+            self.page.mouse.up()
+
+    def along(self, label, *shares):
+        """The pixels of a slider's thumb, and then of these shares of its track."""
+        slider = self.page.get_by_test_id("stSlider").filter(has=self.page.get_by_role("slider", name=label))
+        track, handle = slider.bounding_box(), slider.get_by_role("slider").locator("../..").bounding_box()
+        level = handle["y"] + handle["height"] / 2
+        places = [track["x"] + 8 + share * (track["width"] - 16) for share in shares]
+        return [(x, level) for x in (handle["x"] + handle["width"] / 2, *places)]
 
     def type(self, label, text):
         box = self.page.locator("input, textarea").and_(self.page.get_by_label(label, exact=True))

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import local_script_runner
 
-from pages._ui import advice, chart, page, pictures, sessions
+from pages._ui import advice, chart, page, pictures, server, sessions
 from tests.pages.driver import Screen, User
 
 
@@ -21,16 +21,8 @@ def visit(monkeypatch):
     def component(name):
         return lambda data, **options: Screen.current.signals.update(data if name == "tab" else {})
 
-    def draw(
-        figure,
-        description,
-        key="chart",
-        scene="",
-        on_click=None,
-        large=False,
-        downloads="whole",
-        on_lasso=None,
-    ):
+    def draw(figure, description, key="chart", scene="", handling=None, large=False, downloads="whole"):
+        on_click, on_lasso = (handling.on_click, handling.on_lasso) if handling else (None, None)
         Screen.current.charts.append(
             {"figure": figure, "click": on_click, "downloads": downloads, "lasso": on_lasso}
         )
@@ -46,6 +38,7 @@ def visit(monkeypatch):
     monkeypatch.setattr(advice, "component", component)
     monkeypatch.setattr(chart, "component", component)
     monkeypatch.setattr(page, "component", component)
+    monkeypatch.setattr(server, "component", component)
     monkeypatch.setattr(pictures, "chart", draw)
     monkeypatch.setattr(sessions, "browser_key", lambda: Screen.current.cookie)
     monkeypatch.setattr(st.delta_generator.DeltaGenerator, "download_button", offer)

@@ -154,7 +154,9 @@ def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | Non
         if not names_follow:
             return False
         groups_columns = len(set(row)) < len(row) <= len(following) == len(set(following))
-        return groups_columns or (filled(row) < filled(following) and len(following) != len(row) + 1)
+        return groups_columns or (
+            filled(row) < filled(following) and (len(following) != len(row) + 1 or 0 in numeric)
+        )
 
     # Details of an export are narrower than the header that comes after them.
     start = 0

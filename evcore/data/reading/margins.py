@@ -37,7 +37,7 @@ def without_subheaders(names: Row, body: Grid, reading: Reading) -> tuple[Row, G
     rows = sample_rows(body)
     numeric = numeric_columns(rows[1:])
     count = _count_subheaders(rows, numeric) if reading.subheaders is None else reading.subheaders
-    if count and _is_from_a_survey_grid(rows[0]):
+    if count and _is_from_a_survey_grid(rows):
         names = _with_items(names, rows[0])
     elif count == 2 and len(rows) > 1 and _is_from_qualtrics(rows[1]):
         reading.labels = {
@@ -53,7 +53,7 @@ def _count_subheaders(rows: list[Row], numeric: list[int]) -> int:
     first, second = rows[:2]
     if _is_from_qualtrics(second):
         return 2
-    if _is_from_qualtrics(first) or _is_from_a_survey_grid(first):
+    if _is_from_qualtrics(first) or _is_from_a_survey_grid(rows):
         return 1
     if _declares_types(first, rows[2:]):
         return 1 + (set(second) <= _ORANGE_FLAGS)
@@ -68,8 +68,13 @@ def _is_from_qualtrics(row: Row) -> bool:
     return row[0].startswith('{"ImportId"')
 
 
-def _is_from_a_survey_grid(row: Row) -> bool:
-    return not row[0] and bool(_SURVEY_FILLERS.intersection(row))
+def _is_from_a_survey_grid(rows: list[Row]) -> bool:
+    """The respondent's number has nothing under its name. A patient's “Response” would come again."""
+    if len(rows) < 2 or ("" not in rows[0] and len(rows[0]) >= len(rows[1])):
+        return False
+    return bool(_SURVEY_FILLERS.intersection(rows[0])) and not any(
+        map(_SURVEY_FILLERS.intersection, rows[1:])
+    )
 
 
 def _declares_types(row: Row, below: list[Row]) -> bool:

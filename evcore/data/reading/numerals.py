@@ -53,6 +53,10 @@ def is_number(text: str) -> bool:
     return len(text) < 400 and ANY_NUMBER.fullmatch(text) is not None
 
 
+def is_limit(text: str) -> bool:
+    return text[:1] in "<>≤≥" and is_number(text.lstrip("<>≤≥= "))
+
+
 def is_label(text: str) -> bool:
     return text.lower() not in GAPS_AMONG_NUMBERS and not is_number(text)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evcore.data.reading.grid import Grid
-from evcore.data.reading.numerals import is_label, is_number
+from evcore.data.reading.numerals import is_label, is_limit, is_number
 from evcore.data.reading.table import Reading, listed, quoted
 
 SAMPLE_ROWS = 100
@@ -37,17 +37,21 @@ def cell_at(row: Row, index: int) -> str:
     return row[index] if index < len(row) else ""
 
 
+def _vote_for_numbers(cell: str) -> int:
+    return 0 if is_limit(cell) else is_number(cell) - is_label(cell)
+
+
 def numeric_columns(rows: list[Row]) -> list[int]:
     """Judged by the lower half, which is clear of titles and headers."""
     rows = rows[len(rows) // 2 :][:10]
     return [
         index
         for index in range(max(map(len, rows), default=0))
-        if sum(is_number(cell_at(row, index)) - is_label(cell_at(row, index)) for row in rows) > 0
+        if sum(_vote_for_numbers(cell_at(row, index)) for row in rows) > 0
     ]
 
 
 def labels_numbers(row: Row, numeric: list[int]) -> bool:
     """Whether the row has words, and no numbers, where the table has numbers."""
     cells = [cell_at(row, index) for index in numeric]
-    return any(map(is_label, cells)) and not any(map(is_number, cells))
+    return any(_vote_for_numbers(cell) < 0 for cell in cells) and not any(map(is_number, cells))

@@ -106,6 +106,18 @@ class Panels:
             target.update(settings)
         return self
 
+    def keep_proportions(self, panel: int | None = None) -> None:
+        """Equal distances look equal. Linked panels follow the first."""
+        self.axis("y", panel=panel or 0, scaleanchor=f"x{_suffix(panel or 0)}")
+
+    def lead_with_the_first(self) -> None:
+        """Of three panels, the first is large, and the others stand one above the other beside it."""
+        places = [([0, 0.66], [0, 1]), ([0.7, 1], [0.545, 1]), ([0.7, 1], [0, 0.455])]
+        for panel, (across, up) in enumerate(places):
+            self.axis("x", panel=panel, domain=across).axis("y", panel=panel, domain=up)
+            if panel:
+                self.layout[f"xaxis{_suffix(panel)}"] |= {"title": None, "showticklabels": False}
+
     def categories(
         self, which: str, names: Sequence[str], panel: int | None = None, title: str = ""
     ) -> "Panels":
@@ -148,6 +160,9 @@ class Panels:
         return self
 
     def spec(self, **layout: Any) -> Spec:
+        # A map ends where its grid does, so to keep its proportions it shrinks. Dots just get more room.
+        if any(trace["type"] == "heatmap" for trace in self.data) and "scaleanchor" in self.layout["yaxis"]:
+            self.axis("x", constrain="domain", constraintoward="left").axis("y", constrain="domain")
         return {"data": self.data, "layout": self.layout | {"showlegend": bool(self._in_legend)} | layout}
 
 
@@ -169,7 +184,7 @@ def without_rows(figure: Spec) -> Spec:
     """The figure as it opens, less the traces that show individual rows."""
     return {
         "data": [trace for trace in figure["data"] if trace.get("meta") != ROWS],
-        "layout": figure["layout"],
+        "layout": {key: value for key, value in figure["layout"].items() if key != "meta"},
     }
 
 

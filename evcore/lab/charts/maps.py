@@ -87,6 +87,39 @@ def shading_key(tint: str = IGNORANCE) -> Spec:
     }
 
 
+def tinted_classes(xs: Array, ys: Array, classes: Array, strengths: Array, n_classes: int) -> Spec:
+    """Each cell in its class's colour, from clear at a strength of 0 to full at 1."""
+    ends = ((0, 0), (1, _FULL * 0.75))
+    scale = [
+        [(k + edge) / n_classes, faded(colour(k), opacity)]
+        for k in range(n_classes)
+        for edge, opacity in ends
+    ]
+    colours = {"zmin": 0, "zmax": n_classes, "colorscale": scale, "showscale": False, "hoverinfo": "none"}
+    return _grid(xs, ys, classes + np.clip(strengths, 0.002, 0.998)) | colours
+
+
+def marks(x: Array, y: Array, label: str) -> Spec:
+    style = {"symbol": "x-thin", "size": 4, "line": {"color": faded(CONFLICT, 0.55), "width": 1}}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": label,
+        "marker": style,
+        "hoverinfo": "skip",
+    }
+
+
+def legend_entry(label: str, tint: str) -> Spec:
+    return marks(np.empty(0), np.empty(0), short(label)) | {
+        "x": [None],
+        "y": [None],
+        "marker": {"color": tint},
+    }
+
+
 def add_regions(
     panels: Panels,
     xs: Array,
@@ -106,7 +139,14 @@ def add_regions(
     }
     colours = {"zmin": -0.5, "zmax": len(names) - 0.5, "colorscale": scale, "showscale": False}
     panels.add(_grid(xs, ys, codes) | colours | (text if hover else {"hoverinfo": "none"}), panel)
-    for code in np.argsort(-np.bincount(codes, minlength=len(names)))[:MAX_LEGEND]:
+    name_regions(panels, xs, ys, codes, names, panel)
+
+
+def name_regions(
+    panels: Panels, xs: Array, ys: Array, codes: Array, names: Sequence[str], panel: int = 0
+) -> None:
+    grid = codes.reshape(len(ys), len(xs))
+    for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(names)))[:MAX_LEGEND]:
         depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(1, 0.4))[1:-1, 1:-1]
         if depth.max() >= len(xs) / 50:
             row, column = np.unravel_index(depth.argmax(), depth.shape)
@@ -180,8 +220,8 @@ def landmarks(xy: Array, label: str, names: Sequence[str] = (), tints: Any = INK
     }
 
 
-def rings(xy: Array, label: str) -> Spec:
-    style = {"symbol": "circle-open", "size": 17, "color": INK, "line": {"width": 2.2}}
+def rings(xy: Array, label: str, size: int = 17) -> Spec:
+    style = {"symbol": "circle-open", "size": size, "color": INK, "line": {"width": size / 8}}
     shown = {"name": label, "marker": style, "hoverinfo": "skip", "meta": ROWS}
     return {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1], **shown}
 

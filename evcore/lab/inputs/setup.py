@@ -31,6 +31,7 @@ class Recipe:
 class Setup(Columns):
     data: Prepared
     recipe: Recipe = field(default_factory=Recipe)
+    is_draft: bool = False  # Its maps may be coarse, as a slider is still moving.
 
     holds_rows_out: ClassVar[bool] = True
 

@@ -45,6 +45,11 @@ def _suggested_count(setup: Setup) -> tuple[int, str]:
     if has_few_classes and setup.source.key:
         return n_classes, f"the example has {n_classes} known classes"
     count = counted_groups(data)
+    if n_classes in count.nearly_best:
+        return (
+            n_classes,
+            f"the table has {n_classes} known classes, and no other number gives much clearer groups",
+        )
     if count.best:
         return count.best, f"no other number up to {count.most} gives much clearer groups"
     none = (

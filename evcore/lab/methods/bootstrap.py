@@ -78,6 +78,7 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
         ),
     )
     keeps_gaps = True
+    fits_shapes = True
     controls = (CLUSTERS, COVARIANCE, RESAMPLES, STARTS, SEED)
     views = {
         "partition": replace(

@@ -90,6 +90,7 @@ GAMMA_MODE = Choice(
     "γ says how fast trust fades with distance.",
     default="shared",
     options=_modes,
+    place="fold",
 )
 GAMMA = replace(
     _gamma_slider("gamma", "Fading with distance (γ)", _shared_gamma, "shared"),

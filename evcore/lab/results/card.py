@@ -66,7 +66,7 @@ def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
     return Card(
         case,
         result.case_sentence(case, prediction, pieces),
-        _masses_in_words(result, prediction.masses),
+        masses_in_words(result, prediction.masses),
         warning,
         sentences(
             _gap_remark(case),
@@ -145,7 +145,7 @@ def _heaviest(masses: Masses) -> Array:
     return order[masses.values[0, order] >= _VISIBLE_MASS]
 
 
-def _masses_in_words(result: Result[Any], masses: Masses | None) -> str:
+def masses_in_words(result: Result[Any], masses: Masses | None) -> str:
     if masses is None:
         return "There are too many classes to list every mass"
     visible = _heaviest(masses)

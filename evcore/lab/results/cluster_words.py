@@ -54,18 +54,23 @@ def _in_between(frame: pd.DataFrame, inside: Array) -> str:
     numbers = frame.select_dtypes("number")
     narrowness = (numbers[inside].std(ddof=0) / numbers[~inside].std(ddof=0)).dropna()
     if narrowness.empty or narrowness.min() > _NARROW:
-        return "no single feature sets it apart"
+        return "no single feature stands out"
     return f"middling {narrowness.idxmin()} (mean {number(numbers[narrowness.idxmin()][inside].mean(), 3)})"
 
 
 def portrait(result: Clustering[Any], clusters: Array, k: int) -> str:
     """clusters: each row's, or −1 for a row that is left out of the comparison."""
     placed = clusters >= 0
-    inside = clusters[placed] == k
-    traits = [_trait(values, inside) for _, values in result.data.frame[placed].items()]
-    notable = [words for gap, words in sorted(traits, reverse=True)[:_MAX_NAMED] if gap >= _NOTABLE_GAP]
-    found = joined(notable) if notable else _in_between(result.data.frame[placed], inside)
-    return f"{result.titles[k]}, beside the others: {found}."
+    return (
+        f"{result.titles[k]}, beside the others: {traits(result.data.frame[placed], clusters[placed] == k)}."
+    )
+
+
+def traits(frame: pd.DataFrame, inside: Array) -> str:
+    """What sets these rows apart from the others."""
+    found = sorted((_trait(values, inside) for _, values in frame.items()), reverse=True)
+    notable = [words for gap, words in found[:_MAX_NAMED] if gap >= _NOTABLE_GAP]
+    return joined(notable) if notable else _in_between(frame, inside)
 
 
 def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:

@@ -112,6 +112,15 @@ class Clustering(Result[K]):
         return [contradiction_note(self) if text.startswith(CONTRADICTION) else text for text in found]
 
     @property
+    def groups(self) -> Array:
+        return self.model.labels_
+
+    @property
+    def separates_in_spreads(self) -> bool:
+        """Where the model goes by plain distance, that would make its clusters look clearer than they are."""
+        return self.is_steered or self.method.fits_shapes
+
+    @property
     def is_steered(self) -> bool:
         return self.method.takes_pairs and len(pairs_of(self).rows) > 0
 

@@ -161,11 +161,12 @@ VOTER = _Voter()
 class ClusteringMethod(Method[K]):
     """far_rows_are_ignorant: a row far from all clusters has its mass on Ω, and none is an outlier.
 
-    takes_pairs: its `fit` has must_link and cannot_link.
+    takes_pairs: its `fit` has must_link and cannot_link. fits_shapes: its clusters need not be round.
     """
 
     far_rows_are_ignorant = False
     takes_pairs = False
+    fits_shapes = False
 
     def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
         return pair_keywords(setup, rows) if self.takes_pairs else {}

@@ -1,5 +1,6 @@
 """The plane in which rows and maps are drawn, and the way between it and the model's space."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,17 +10,23 @@ from sklearn.decomposition import PCA
 
 from evcore._cache import cached_property, digest, remembered
 from evcore._types import Array
+from evcore.cluster._cores import sample_positions
 from evcore.cluster.space import classical_scaling
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 from evcore.lab.charts.figure import Panels
 from evcore.lab.inputs.setup import THE_ROWS, Setup
+from evcore.lab.results.separating import made_of, separating_directions
 from evcore.lab.results.wording import first_few
 from evcore.lab.settings.controls import Choice, Control, Whole
 from evcore.lab.settings.owners import Owner, by_name
 
 GRID_SIDE = 100
+_DRAFT_SIDE = 40
 _MARGIN = 0.1
+_PLANE_ROWS = 5000
+# Unscaled features whose ranges are this alike are taken to share a unit.
+_ALIKE_RANGES = 3
 # With more features than this held at their medians, a slice can miss whole classes.
 _MAX_SLICED_FEATURES = 4
 _OWN_RESULT = "Each row's own result uses all of its features."
@@ -27,7 +34,10 @@ _OWN_RESULT = "Each row's own result uses all of its features."
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """A spot (x, y) stands for the case `origin + (x, y) @ basis`. `statement` says which slice that is."""
+    """A spot (x, y) stands for the case `origin + (x, y) @ basis`. `statement` says which slice that is.
+
+    axes: the directions that place a row, if they are not the basis. has_one_unit: both axes share it.
+    """
 
     data: Prepared
     xy: Array
@@ -36,6 +46,9 @@ class Plane:
     origin: Array
     basis: Array
     fixed_extent: tuple[float, float] | None = None
+    axes: Array | None = None
+    has_one_unit: bool = False
+    finest_grid: int = GRID_SIDE
 
     @cached_property
     def extent(self) -> Array:
@@ -61,6 +74,8 @@ class Plane:
     @property
     def directions(self) -> Array:
         """(2, p): how far a step in each of the model's features moves a spot along each axis."""
+        if self.axes is not None:
+            return self.axes
         lengths = (self.basis**2).sum(axis=1, keepdims=True)
         return self.basis / np.where(lengths > 0, lengths, 1)
 
@@ -70,6 +85,7 @@ class Plane:
 
     def grid(self, side: int = GRID_SIDE) -> tuple[Array, Array, Array]:
         """Its x values, y values and cases, row by row. Large or wide data gets a coarser grid."""
+        side = min(side, self.finest_grid)
         n_rows, n_features = self.data.X.shape
         if n_features > 200 or (n_features > 6 and n_rows > 20_000):
             side = min(side, 50)
@@ -79,6 +95,8 @@ class Plane:
     def set_axes(self, panels: Panels, panel: int | None = None) -> None:
         for axis, title, ends in zip("xy", self.titles, self.extent, strict=True):
             panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
+        if self.has_one_unit:
+            panels.keep_proportions(panel)
 
     def panels(self, titles: list[str], columns: int = 0) -> Panels:
         panels = Panels(titles, columns, linked=True)
@@ -98,7 +116,14 @@ def _is_a_slice(setup: Setup) -> bool:
 
 def _usual_plane(result: Any) -> str:
     is_narrow = result.data.X.shape[1] <= _MAX_SLICED_FEATURES
-    return "features" if result.task.supervised and is_narrow else "principal"
+    return "features" if result.task.supervised and is_narrow else next(iter(_planes(result)))
+
+
+def _planes(setup: Any) -> dict[str, str]:
+    groups = getattr(setup, "groups", None)
+    has_groups = groups is not None and len(np.unique(groups[groups >= 0])) > 1
+    separating = {"separating": "The plane that separates best"} if has_groups else {}
+    return separating | {"principal": "The principal plane", "features": "Two features"}
 
 
 def _axes(setup: Setup) -> dict[str, str]:
@@ -136,7 +161,7 @@ PLANE = Choice(
     "The model uses every feature; a picture shows two directions. "
     "The principal plane shows most of the spread.",
     default=_usual_plane,
-    options={"features": "Two features", "principal": "The principal plane"},
+    options=_planes,
     when=_has_a_choice,
 )
 ACROSS = Choice(
@@ -175,6 +200,11 @@ PLANE_CONTROLS: tuple[Control[Any], ...] = (PLANE, ACROSS, UP, HOLD)
 
 def plane_of(setup: Setup) -> Plane:
     plane = _chosen_plane(setup)
+    if setup.is_draft:
+        plane = replace(plane, finest_grid=_DRAFT_SIDE)
+    units = {match[0] if (match := re.search(r" \(.+\)$", title)) else "" for title in plane.titles}
+    if units != {""} and set(plane.titles) <= set(setup.data.titles.values()):
+        plane = replace(plane, has_one_unit=len(units) == 1)
     if not setup.data.has_gaps:
         return plane
     return replace(
@@ -182,12 +212,14 @@ def plane_of(setup: Setup) -> Plane:
     )
 
 
-def _chosen_plane(setup: Setup) -> Plane:
+def _chosen_plane(setup: Any) -> Plane:
     data = setup.data
     if data.is_matrix:
         return _scaled_plane(data)
     if not _has_a_choice(setup):
         return _slice(data, 0, len(data.encoder.titles) - 1, 0)
+    if setup[PLANE] == "separating":
+        return _separating_plane(data, setup.groups, setup.separates_in_spreads, setup.noun)
     if setup[PLANE] == "principal":
         return _principal_plane(data)
     return _slice(data, int(setup[ACROSS]) - 1, int(setup[UP]) - 1, setup[HOLD])
@@ -253,7 +285,39 @@ def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
     else:
         at = "their medians"
     statement = f"The map is a slice: the other features are held at {at}. {_OWN_RESULT}"
-    return Plane(data, xy, (titles[x], titles[y]), statement if len(titles) > 2 else "", origin, basis)
+    ranges = np.ptp(xy, axis=0)
+    has_one_unit = not encoder.scale and bool(0 < ranges.max() <= _ALIKE_RANGES * ranges.min())
+    statement = statement if len(titles) > 2 else ""
+    return Plane(data, xy, (titles[x], titles[y]), statement, origin, basis, has_one_unit=has_one_unit)
+
+
+@remembered
+def _separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str) -> Plane:
+    columns = _drawable(data)
+    origin = _typical_case(data)
+    origin[columns] = data.filled[:, columns].mean(axis=0)
+    # Every group is in the sample, however small.
+    chosen = np.union1d(sample_positions(len(groups), _PLANE_ROWS), np.unique(groups, return_index=True)[1])
+    rows = data.filled[np.ix_(chosen, columns)] - origin[columns]
+    if np.linalg.matrix_rank(rows[:, :50]) < 2:
+        return _principal_plane(data)
+    axes, basis = np.zeros((2, 2, len(origin)))
+    axes[:, columns] = separating_directions(rows, groups[chosen], in_spreads)
+    xy = (data.filled - origin) @ axes.T
+    # A spot stands for the average row there, which keeps a map close to the rows' own results.
+    basis[:, columns] = np.linalg.lstsq(xy[chosen], rows)[0]
+    titles = [data.encoder.titles[j] for j in columns]
+    (across, to_the_right), (up, upwards) = (made_of(rows, axis, titles) for axis in xy[chosen].T)
+    statement = (
+        f"The picture is the plane that best separates one {noun} from another. "
+        f"To the right: {to_the_right}. Upwards: {upwards}.{_text_left_out(data, columns)} {_OWN_RESULT}"
+    )
+    return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=True)
+
+
+def _text_left_out(data: Prepared, columns: Array) -> str:
+    categories = _held_categories(data, columns)
+    return f" It leaves out the text features; a map is for {categories}." if categories else ""
 
 
 @remembered
@@ -268,10 +332,9 @@ def _principal_plane(data: Prepared) -> Plane:
     whole_spread = data.filled.var(axis=0).sum()
     share = xy.var(axis=0).sum() / whole_spread if whole_spread else 1.0
     statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
-    if categories := _held_categories(data, columns):
-        statement += f" It leaves out the text features; a map is for {categories}."
-    titles = ("principal axis 1", "principal axis 2")
-    return Plane(data, xy, titles, f"{statement} {_OWN_RESULT}", origin, basis)
+    statement += f"{_text_left_out(data, columns)} {_OWN_RESULT}"
+    titles = ("direction of most spread", "direction of next most spread")
+    return Plane(data, xy, titles, statement, origin, basis, has_one_unit=True)
 
 
 @remembered
@@ -281,4 +344,12 @@ def _scaled_plane(data: Prepared) -> Plane:
         "dissimilarities."
     )
     titles = ("first scaling axis", "second scaling axis")
-    return Plane(data, classical_scaling(data.filled, 2), titles, statement, np.empty(0), np.empty(0))
+    return Plane(
+        data,
+        classical_scaling(data.filled, 2),
+        titles,
+        statement,
+        np.empty(0),
+        np.empty(0),
+        has_one_unit=True,
+    )

@@ -10,7 +10,10 @@ from evcore._cache import remembered
 from evcore._types import Array
 from evcore.errors import InputError
 from evcore.lab.results.answers import pairs_of
+from evcore.lab.results.classification import Classification
 from evcore.lab.results.clustering import Clustering
+from evcore.lab.results.result import Result
+from evcore.lab.results.trust import trust_line
 from evcore.lab.results.wording import sentences
 
 _REFITS = 3
@@ -69,3 +72,11 @@ def quality_line(result: Clustering[Any]) -> str:
     if result.model.clarity_.n_groups < 2:
         return "With a single cluster, there is no separation or stability to measure."
     return sentences(_separation(result), _steadiness(result))
+
+
+def figures_line(result: Result[Any]) -> str:
+    """How far the result can be trusted: the line above its picture."""
+    if isinstance(result, Classification):
+        return trust_line(result)
+    assert isinstance(result, Clustering)
+    return quality_line(result)

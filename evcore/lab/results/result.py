@@ -17,6 +17,7 @@ from evcore.data.preparation import Prepared
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.results.case import Case
 from evcore.lab.results.method import M, Method
+from evcore.lab.results.selection import SELECTED
 from evcore.lab.results.task import Task
 from evcore.lab.results.verdicts import Verdicts
 from evcore.lab.results.view import Picture, View
@@ -113,6 +114,16 @@ class Result(Setup, Generic[M]):
         raise NotImplementedError
 
     @property
+    def groups(self) -> Array:
+        """Each row's class or cluster, or −1."""
+        return self.data.codes
+
+    @property
+    def separates_in_spreads(self) -> bool:
+        """Whether the plane that separates the groups should allow for their shape."""
+        return True
+
+    @property
     def lists_subsets(self) -> bool:
         return True
 
@@ -174,7 +185,7 @@ class Result(Setup, Generic[M]):
         suited = [key for key, view in every.items() if current(view.suits, self)]
         return {key: every[key] for key in sorted(suited, key=lambda key: groups.index(every[key].group))}
 
-    @property
+    @cached_property
     def view(self) -> View:
         return self.views[self[self.task.view_choice]]
 
@@ -193,7 +204,7 @@ class Result(Setup, Generic[M]):
 
     def review_all(self) -> Review:
         other_views = [control for view in self.views.values() for control in view.controls]
-        usable = [*self.picture_controls, *self.controls, *other_views]
+        usable = [*self.picture_controls, *self.controls, *other_views, SELECTED]
         return self.review(usable, dormant=self.task.declared)
 
     def problems(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from evcore.errors import InputError
 from evcore.lab.inputs.columns import DATA_CONTROLS, Columns
 from evcore.lab.inputs.setup import Setup, set_up
 from evcore.lab.results.method import Method
+from evcore.lab.results.selection import SELECTED
 from evcore.lab.results.view import View
 from evcore.lab.settings.controls import Choice, Declared
 from evcore.lab.settings.values import Given, as_given
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
-    """views: those that suit every method; the first opens the page.
+    """views: those that suit every method. opening_view: the key of the one that opens the page.
 
     result_controls: the names and the rule of assignment, which hold in every view.
     report_views: the sections of a report.
@@ -31,6 +32,7 @@ class Task:
     supervised: bool
     methods: Mapping[str, Method[Any]]
     views: Mapping[str, View]
+    opening_view: Callable[[Result[Any]], str]
     result_type: type[Result[Any]]
     result_controls: Sequence[Declared]
     report_views: Sequence[str]
@@ -51,7 +53,7 @@ class Task:
             "view",
             "View",
             "What the picture shows.",
-            default=lambda result: next(iter(result.method.only_views or self.views)),
+            default=lambda result: next(iter(result.method.only_views), "") or self.opening_view(result),
             options=lambda result: {key: f"{view.group}: {view.label}" for key, view in result.views.items()},
             place="nowhere",
         )
@@ -68,7 +70,7 @@ class Task:
         """Every control of the page, whether or not it is in force."""
         methods = self.methods.values()
         views = [*self.views.values(), *(view for method in methods for view in method.views.values())]
-        controls = [*DATA_CONTROLS, self.method_choice, self.view_choice, *self.result_controls]
+        controls = [*DATA_CONTROLS, self.method_choice, self.view_choice, *self.result_controls, SELECTED]
         controls += [control for method in methods for control in method.controls]
         controls += [control for view in views for control in view.controls]
         return list(dict.fromkeys(controls))

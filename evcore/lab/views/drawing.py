@@ -10,15 +10,17 @@ from evcore.errors import InputError
 from evcore.lab.charts import maps
 from evcore.lab.charts.figure import Panels, Spec
 from evcore.lab.charts.style import CONFLICT, INK, LEANING_OPACITY, SEVERAL, colour
-from evcore.lab.results.answers import KINDS, answered
+from evcore.lab.results.answers import KINDS, answered, usable_positions
 from evcore.lab.results.card import explain
-from evcore.lab.results.case import ROW, case_of
+from evcore.lab.results.case import ROW, Case, case_of
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.method import Prototypes
 from evcore.lab.results.plane import Plane
 from evcore.lab.results.result import Result
+from evcore.lab.results.selection import SELECTED
 from evcore.lab.results.verdicts import Verdicts
 from evcore.lab.results.view import Picture
+from evcore.lab.results.witnesses import witnesses
 
 MAX_POINTS = 20_000
 MAX_POINTS_ON_MAPS = 1000
@@ -141,11 +143,26 @@ def clickable(result: Result[Any], plane: Plane, panels: Panels, sentence: str, 
     except InputError as error:  # The row is left out, or cannot be held out; the picture still stands.
         notes = (*notes, str(error))
     if card:
-        case = card.case
-        spot = plane.project(case.X) if case.position is None else plane.xy[[case.position]]
-        for panel in range(panels.count):
-            panels.add(maps.rings(spot, "chosen case"), panel)
+        _add_case(result, plane, panels, card.case)
+    selected = usable_positions(result.data, result[SELECTED])
+    for panel in range(panels.count if len(selected) else 0):
+        panels.add(maps.rings(plane.xy[selected], "selected", size=11), panel)
     return Picture(panels.spec(), sentence, notes, plane=plane, card=card)
+
+
+def _add_case(result: Result[Any], plane: Plane, panels: Panels, case: Case) -> None:
+    """follow.js finds the case by the layout's "meta", and hides these traces by their "uid" as it drags."""
+    spot = plane.project(case.X) if case.position is None else plane.xy[[case.position]]
+    traces = [
+        maps.trail(np.vstack([spot, [each.x, each.y]]))
+        | {"line": {"color": each.tint, "width": 0.5 + 4 * each.weight}, "meta": maps.ROWS}
+        for each in witnesses(result, case, plane)
+    ]
+    traces.append(maps.rings(spot, "chosen case"))
+    for panel in range(panels.count):
+        panels.add([trace | {"uid": f"case{panel}n{number}"} for number, trace in enumerate(traces)], panel)
+    if result.method.needs_a_fit and not result.data.is_matrix:
+        panels.layout["meta"] = {"case": spot[0].tolist()}
 
 
 def beside(plane: Plane, titles: list[str]) -> Panels:

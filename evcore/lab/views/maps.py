@@ -17,13 +17,15 @@ from evcore.lab.results.cluster_names import heirs
 from evcore.lab.results.plane import GRID_SIDE, PLANE_CONTROLS, Plane, plane_of
 from evcore.lab.results.result import Result
 from evcore.lab.results.view import Picture, View
+from evcore.lab.results.wording import percent
 from evcore.lab.settings.controls import Choices
 from evcore.lab.settings.owners import Carried, Owner
 from evcore.lab.settings.values import Texts
-from evcore.lab.views.drawing import clickable, data_dots, has_features
+from evcore.lab.views.drawing import clickable, data_dots, has_features, sample
 
 MAX_MAPS = 9
-_OVERVIEW_CLASSES = 7
+_CHECKED_ROWS = 500
+OVERVIEW_CLASSES = 7
 # A map that stays under this looks empty, so it says why.
 _FAINTEST = 0.05
 _SHADING = "The stronger the colour, the nearer the value is to 1. Markers are the rows of the data."
@@ -57,6 +59,22 @@ def layer(result: Result[Any], kind: str, members: Array) -> Layer:
     return Layer(f"{_OPENINGS[kind]} {result.set_title(members)}", set_colour(members), read)
 
 
+def agreement(result: Result[Any]) -> float:
+    """For how many rows the map, at their spot, favours the same answer as the model does for the row."""
+    plane = plane_of(result)
+    rows = sample(len(plane.xy), _CHECKED_ROWS)
+    on_the_map, own = (
+        result.predict(X).interval.plausibility for X in (plane.cases(plane.xy[rows]), result.data.X[rows])
+    )
+    return float((on_the_map.argmax(axis=1) == own.argmax(axis=1)).mean())
+
+
+def agreement_note(result: Result[Any]) -> str:
+    if result.data.X.shape[1] <= 2 or result.is_draft:
+        return ""
+    return f"The map agrees with the rows' own results for {percent(agreement(result))} of them."
+
+
 def shaded_maps(result: Result[Any], layers: Sequence[Layer], sentence: str, note: str = "") -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
@@ -69,10 +87,10 @@ def shaded_maps(result: Result[Any], layers: Sequence[Layer], sentence: str, not
         if values.max() < _FAINTEST:
             panels.note(f"below {_FAINTEST} on this plane", 0.5, 0.06, panel, relative=True)
     panels.add(maps.shading_key(layers[0].tint if len(layers) == 1 else IGNORANCE))
-    return clickable(result, plane, panels, sentence, note, thinned)
+    return clickable(result, plane, panels, sentence, agreement_note(result), note, thinned)
 
 
-def _outlines_rows(result: Result[Any]) -> bool:
+def outlines_rows(result: Result[Any]) -> bool:
     return result.method.maps_outline_rows
 
 
@@ -80,7 +98,10 @@ def _left_out_note(result: Result[Any], layers_of: Sequence[Array], where: str) 
     drawn = int(np.any([members for members in layers_of if not members.all()], axis=0).sum())
     if not 0 < drawn < len(result.titles):
         return ""
-    return f"Only {drawn} of the {len(result.titles)} answers have a map here: choose others under {where}."
+    return (
+        f"Only {drawn} of the {len(result.titles)} answers have a map here: "
+        f"see “All in one”, or choose others under {where}."
+    )
 
 
 def _set_key(members: Array) -> str:
@@ -155,14 +176,14 @@ def _subset_view(kind: str, choice: Choices, sentence: str) -> View:
         label=kind.capitalize(),
         guide=_SHADING,
         draw=draw,
-        reveals_rows=_outlines_rows,
+        reveals_rows=outlines_rows,
         controls=(choice, *PLANE_CONTROLS),
         suits=has_features,
     )
 
 
 def _overview(result: Result[Any]) -> Picture:
-    singles = list(np.eye(len(result.titles), dtype=bool)[:_OVERVIEW_CLASSES])
+    singles = list(np.eye(len(result.titles), dtype=bool)[:OVERVIEW_CLASSES])
     layers = [*(layer(result, "mass", members) for members in singles), IGNORANCE_LAYER]
     sentence = "A class's colour marks evidence for it, and grey marks too little evidence."
     if len(layers) != 4:  # Four maps fill the screen.
@@ -193,7 +214,9 @@ def _decisions(result: Result[Any]) -> Picture:
     add_decisions(panels, 0, result, plane)
     dots, thinned = data_dots(plane, result)
     sentence = "Each region is named after the decision for a case in it."
-    return clickable(result, plane, panels.add(dots), sentence, result.rule_note, thinned)
+    return clickable(
+        result, plane, panels.add(dots), sentence, agreement_note(result), result.rule_note, thinned
+    )
 
 
 OVERVIEW = View(
@@ -202,7 +225,7 @@ OVERVIEW = View(
     guide="Each map shows how much of the evidence would point to one class, or to none in particular, for a "
     f"case at that spot. {_SHADING}",
     draw=_overview,
-    reveals_rows=_outlines_rows,
+    reveals_rows=outlines_rows,
     controls=PLANE_CONTROLS,
 )
 MASS = _subset_view(
@@ -226,7 +249,7 @@ DOUBT = View(
     label="Ignorance and conflict",
     guide=_SHADING,
     draw=_doubt,
-    reveals_rows=_outlines_rows,
+    reveals_rows=outlines_rows,
     controls=PLANE_CONTROLS,
 )
 DECISIONS = View(
@@ -235,6 +258,6 @@ DECISIONS = View(
     guide="Where several classes are named, the evidence cannot choose between them. “Any class” means that "
     "the evidence is too weak to rule one out; “no evidence”, that there is none.",
     draw=_decisions,
-    reveals_rows=_outlines_rows,
+    reveals_rows=outlines_rows,
     controls=PLANE_CONTROLS,
 )

@@ -1,6 +1,5 @@
 """The partition with the expert's pairs, what their last answer changed, and what to ask next."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from evcore._types import Array
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.questions import next_question
 from evcore.lab.charts import maps
-from evcore.lab.inputs.setup import THE_ROWS
 from evcore.lab.results.answers import (
     ANSWERS,
     KINDS,
@@ -26,38 +24,17 @@ from evcore.lab.results.answers import (
 from evcore.lab.results.cluster_words import by_feature
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
+from evcore.lab.results.selection import row_numbers
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import cell, joined, percent, sentences
-from evcore.lab.settings.controls import Control, Flag
-from evcore.lab.settings.values import Texts
+from evcore.lab.settings.controls import Flag
 from evcore.lab.views.drawing import MAX_POINTS, data_dots
 
 _NOTABLE_RISE = 0.05
 _MAX_NAMED = 3
 
 
-class RowNumbers(Control[Sequence[int]]):
-    def parse(self, texts: Texts, settings: Any) -> list[int]:
-        words = [word for word in "_".join(texts).split("_") if word]
-        n_rows = len(settings.data.table.frame)
-        if len(words) > MAX_TOGETHER or not all(
-            word.isdecimal() and 1 <= int(word[:10]) <= n_rows for word in words
-        ):
-            raise ValueError(f"up to {MAX_TOGETHER} row numbers from 1 to {n_rows:,}")
-        return list(dict.fromkeys(map(int, words)))
-
-
-PICKED = RowNumbers(
-    "picked",
-    "Chosen rows",
-    "The rows to put together or apart.",
-    default=(),
-    when=lambda setup: "picked" in setup.given,
-    owner=THE_ROWS,
-    place="nowhere",
-    private=True,
-    about_a_row=True,
-)
+PICKED = row_numbers("picked", "Chosen rows", "The rows to put together or apart.", MAX_TOGETHER)
 ASKING = Flag(
     "ask", "Ask me", "Proposes the pair whose answer would settle most doubt.", default=False, place="nowhere"
 )

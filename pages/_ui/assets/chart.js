@@ -2,6 +2,7 @@
 
 const STEP_MS = 450;
 const NOTE_ROOM = 30;
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 const charts = new WeakMap();
 
 function loadPlotly(path) {
@@ -14,28 +15,11 @@ function loadPlotly(path) {
 // Plotly takes a tenth of a second to lay a figure out again. When the maps are the same ones with new
 // values, their pixels are swapped first, so that the picture follows a slider a frame later.
 function swapMaps(plot, before, after) {
-  const maps = (figure) => figure.data.filter((trace) => trace.type === "heatmap");
-  const frame = (figure) => JSON.stringify(maps(figure).map(({ z, ...rest }) => [z.shape, rest]));
+  const frame = ({ data }) => JSON.stringify(data.filter(({ type }) => type === "heatmap").map(({ z, ...rest }) => [z.shape, rest]));
   const images = plot.querySelectorAll(".hm image");
-  const shaded = maps(after).filter((trace) => trace.meta === "shading");
+  const shaded = after.data.filter((trace) => trace.meta === "shading");
   if (!images.length || shaded.length !== images.length || after.frames || frame(before) !== frame(after)) return false;
-  shaded.forEach(({ z, colorscale }, index) => {
-    const text = atob(z.bdata);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    const values = new Float32Array(bytes.buffer);
-    const [height, width] = z.shape.split(",").map(Number);
-    const [red, green, blue, opacity] = colorscale[1][1].match(/[\d.]+/g).map(Number);
-    const pixels = new ImageData(width, height);
-    new Uint32Array(pixels.data.buffer).fill(red | (green << 8) | (blue << 16));
-    for (let row = 0, pixel = 0; row < height; row++) {
-      const start = (height - 1 - row) * width; // A map's first row is at the bottom.
-      for (let cell = start; cell < start + width; cell++) pixels.data[4 * pixel++ + 3] = 255 * opacity * values[cell];
-    }
-    const canvas = Object.assign(document.createElement("canvas"), { width, height });
-    canvas.getContext("2d").putImageData(pixels, 0, 0);
-    images[index].href.baseVal = canvas.toDataURL();
-  });
+  shaded.forEach((trace, index) => { images[index].href.baseVal = mapImage(trace).toDataURL(); });
   return true;
 }
 
@@ -51,16 +35,26 @@ class Chart {
     this.button.onclick = () => (this.timer ? this.pause() : this.play());
     for (const button of root.querySelectorAll("[data-format]")) button.onclick = () => this.download(button.dataset.format);
     root.querySelector("[data-reset]").onclick = () => { this.resets = (this.resets ?? 0) + 1; this.draw(); };
+    this.lasso = root.querySelector("[data-lasso]");
+    this.lasso.onclick = () => { this.lasso.ariaPressed = String(this.lasso.ariaPressed !== "true"); this.draw(); };
+    this.follower = new Follower(this);
+    root.onPaper = () => this.onPaper();
     this.resizing = new ResizeObserver(() => this.width && this.width !== root.clientWidth && this.draw());
     this.resizing.observe(root);
   }
 
-  async update(data, send) {
+  inTheme(figure) {
     const style = getComputedStyle(this.root);
     const [ink, paper] = ["--st-text-color", "--st-background-color"].map((name) => style.getPropertyValue(name).trim());
-    const themed = data.figure.replaceAll(`"${data.ink}"`, `"${ink}"`).replaceAll(`"${data.paper}"`, `"${paper}"`);
-    const unchanged = themed === this.themed && data.large === this.data?.large;
-    Object.assign(this, { data, send, themed });
+    return figure.replaceAll(`"${this.data.ink}"`, `"${ink}"`).replaceAll(`"${this.data.paper}"`, `"${paper}"`);
+  }
+
+  async update(data, send) {
+    const wasLarge = this.data?.large;
+    Object.assign(this, { data, send });
+    const themed = this.inTheme(data.figure);
+    const unchanged = themed === this.themed && data.large === wasLarge;
+    this.themed = themed;
     this.plot.setAttribute("aria-label", data.description);
     for (const button of this.root.querySelectorAll("[data-format]")) button.hidden = data.downloads === "none";
     if (unchanged) return;
@@ -86,7 +80,10 @@ class Chart {
       delete this.root.dataset.busy;
       return;
     }
-    if (before && !document.hidden && swapMaps(this.plot, before, this.figure)) await painted();
+    if (before && !document.hidden && swapMaps(this.plot, this.onScreen ?? before, this.figure)) {
+      delete this.root.dataset.sketch;
+      await painted();
+    }
     await this.draw();
   }
 
@@ -94,30 +91,67 @@ class Chart {
     return figure.frames?.[this.slider.value] ?? figure;
   }
 
-  async draw() {
-    if (!window.Plotly || !this.root.clientWidth) return;
-    const figure = this.figure;
-    const step = this.step(figure);
+  // A picture for a slider that is still moving. Once it rests, Plotly renews the legend and the axes too.
+  preview(figure, isResting = false) {
+    const isSketch = !isResting && canSketch(this.onScreen, figure);
+    if (isSketch) sketch(this.root.querySelector("canvas.credal-overlay"), this.plot, figure.data);
+    else Plotly.react(this.plot, (this.onScreen = figure).data, this.layoutOf(figure), CONFIG);
+    this.root.toggleAttribute("data-sketch", isSketch);
+    this.draft = figure;
+    if (!isResting) this.root.dataset.previews = Number(this.root.dataset.previews ?? 0) + 1;
+  }
+
+  endPreview() {
+    const isStale = this.draft || "dragging" in this.root.dataset;
+    if (isStale && !("busy" in this.root.dataset)) this.draw();
+  }
+
+  layoutOf(step) {
     const layout = structuredClone(step.layout);
     this.width = layout.width = this.root.clientWidth;
     layout.uirevision = `${layout.uirevision ?? this.data.scene}/${this.resets}`;
     layout.clickanywhere = this.data.clickable;
-    if (this.data.lasso) layout.dragmode = "lasso";
+    if (this.data.lasso === "first") layout.dragmode = "lasso";
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
     if (innerWidth <= PHONE) stack(layout, step.data);
-    else if (this.data.large) {
-      const top = this.plot.getBoundingClientRect().top + document.querySelector("[data-testid=stMain]").scrollTop;
-      const free = innerHeight - top - (step.name ? 60 : 16) - NOTE_ROOM;
-      layout.font.size = this.width > 800 ? 18 : 15;
-      // A picture further down the page is scrolled to, and may then fill the window.
-      layout.height = free > 250 ? free : Math.min(1.25 * layout.height, innerHeight - 80);
-      layout.margin = { ...layout.margin, l: layout.margin.l + 16, t: 38, b: layout.margin.b + 16 };
+    else if (this.data.large || this.data.fills) this.fillWindow(layout, step);
+    if (this.lasso.ariaPressed === "true" && !this.lasso.hidden) layout.dragmode = "lasso";
+    return layout;
+  }
+
+  fillWindow(layout, step) {
+    // Measured once a size of window: lines above it come and go, and the picture must not jump with them.
+    if (this.window !== `${innerWidth} ${innerHeight} ${this.data.large}`) {
+      this.window = `${innerWidth} ${innerHeight} ${this.data.large}`;
+      this.top = this.plot.getBoundingClientRect().top + document.querySelector("[data-testid=stMain]").scrollTop;
     }
+    const free = innerHeight - this.top - (step.name ? 60 : 16) - NOTE_ROOM;
+    if (!this.data.large) {
+      // A figure that is low by design has a table under it, or a single line of bars.
+      if (layout.height >= 420) layout.height = Math.max(layout.height, free, 0.62 * innerHeight);
+      return;
+    }
+    layout.font.size = this.width > 800 ? 18 : 15;
+    // A picture further down the page is scrolled to, and may then fill the window.
+    layout.height = free > 250 ? free : Math.min(1.25 * layout.height, innerHeight - 80);
+    layout.margin = { ...layout.margin, l: layout.margin.l + 16, t: 38, b: layout.margin.b + 16 };
+  }
+
+  async draw() {
+    if (!window.Plotly || !this.root.clientWidth) return;
+    const figure = this.figure;
+    const step = this.step(figure);
+    const hasRows = step.data.some((trace) => trace.meta === "rows" && trace.customdata);
+    this.lasso.hidden = this.data.lasso !== "offered" || !hasRows || Boolean(figure.frames);
+    const layout = this.layoutOf(step);
+    Object.assign(this, { draft: null, onScreen: step });
     this.label.textContent = step.name ?? "";
     this.slider.setAttribute("aria-valuetext", step.name ?? "");
     this.plot.style.minHeight = `${layout.height}px`;
     const fresh = !this.plot.on;
-    await Plotly.react(this.plot, step.data, layout, { displayModeBar: false, showTips: false, doubleClick: "reset" });
+    await Plotly.react(this.plot, step.data, layout, CONFIG);
+    delete this.root.dataset.sketch;
+    if (!this.follower.drag) delete this.root.dataset.dragging;
     if (fresh) {
       this.plot.on("plotly_click", (event) => this.clicked(event));
       this.plot.on("plotly_selected", (event) => this.enclosed(event));
@@ -163,20 +197,27 @@ class Chart {
   }
 
   // Always dark on white, whatever the theme, at the zoom on screen.
-  download(format) {
+  onPaper() {
     const { data: traces, layout } = this.step(JSON.parse(this.data.figure));
     const data = traces.filter((trace) => this.data.downloads === "whole" || trace.meta !== "rows");
     for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
       if (this.plot.layout[key].range) layout[key].range = this.plot.layout[key].range;
     }
+    delete layout.meta;
     const paper = { ...layout, paper_bgcolor: "white", font: { ...layout.font, family: "Arial, sans-serif" } };
-    const size = { width: 1000, height: Math.round(layout.height * 1.25), scale: format === "png" ? 3 : 1 };
-    Plotly.downloadImage({ data, layout: paper }, { format, filename: "figure", ...size });
+    return { data, layout: paper };
+  }
+
+  download(format) {
+    const figure = this.onPaper();
+    const size = { width: 1000, height: Math.round(figure.layout.height * 1.25), scale: format === "png" ? 3 : 1 };
+    Plotly.downloadImage(figure, { format, filename: "figure", ...size });
   }
 
   close() {
     this.pause();
     this.resizing.disconnect();
+    this.follower.close();
     window.Plotly?.purge(this.plot);
     charts.delete(this.root);
   }

@@ -11,7 +11,7 @@ function stack(layout, traces) {
     layout.height = panels * Math.min(280, Math.max(200, layout.height / rows));
     for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
       const first = layout[key.slice(0, 5)];
-      layout[key] = { ...layout[key], showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
+      layout[key] = { ...layout[key], domain: undefined, showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
     }
   }
   for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {

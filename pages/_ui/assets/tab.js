@@ -42,5 +42,6 @@ export default function ({ data }) {
   credalTab.scene = data.scene;
   if (data.ready) saveReadyFile(data.ready);
   if (data.forgotten) credalTab.otherTabs.postMessage("reload");
+  dispatchEvent(new Event("credal-run"));
   document.body.dataset.runs = Number(document.body.dataset.runs ?? 0) + 1;
 }

@@ -1,0 +1,43 @@
+"""How closely the picture follows a slider that is held, in Chromium."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.timing import Row
+from tests.browser.driver import User, chromium, serving
+
+_SECONDS = 2.0
+_MOVES_A_SECOND = 60
+_SHOWN = "Number(document.querySelector('.credal-chart').dataset.previews ?? 0)"
+_DRAGS = [
+    ("EK-NN's four maps on Iris", "/classify?data=iris", ["Neighbours", "Greatest trust", "Fading"], 15),
+    ("ECM on the penguins", "/cluster?data=penguins", ["Outlier distance", "Cost of hesitating"], 10),
+]
+
+
+def _pictures_a_second(user: User, label: str) -> float:
+    """One sweep along the track, so that no value comes twice."""
+    (left, level), (right, _) = user.slide(label, 0.05).along(label, 0.95)
+    with user.dragging((left, level)):
+        before, start = user.page.evaluate(_SHOWN), time.perf_counter()
+        while (share := (time.perf_counter() - start) / _SECONDS) < 1:
+            user.page.mouse.move(left + share * (right - left), level)
+            time.sleep(max(0, 1 / _MOVES_A_SECOND - (time.perf_counter() - start - share * _SECONDS)))
+        return (user.page.evaluate(_SHOWN) - before) / (time.perf_counter() - start)
+
+
+def measure() -> Iterator[Row]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chromium() as browser,
+        serving(Path(folder) / "log") as server,
+    ):
+        user = User(browser, server[0], viewport={"width": 1440, "height": 900}).open("/classify?data=iris")
+        user.page.wait_for_timeout(8000)  # The server finishes warming up.
+        height = user.plot("plot.getBoundingClientRect().height / innerHeight")
+        yield "The picture's share of the window's height, at 1440 × 900", f"{height:.0%}", "at least 60%"
+        for name, link, labels, target in _DRAGS:
+            rates = [f"{label} {_pictures_a_second(user.open(link), label):.0f}" for label in labels]
+            yield f"Pictures a second while dragging: {name}", ", ".join(rates), f"at least {target}"

@@ -1,0 +1,107 @@
+// Paints a plane's maps, outlines and markers straight onto a canvas over Plotly's axes.
+// Plotly takes a tenth of a second for the same, which is too slow for a picture that follows the hand.
+
+const ARRAYS = { f4: Float32Array, f8: Float64Array, i4: Int32Array };
+// Corners, the turn of the first one, and the radius of every second corner.
+const SHAPES = {
+  circle: [12, 0], square: [4, 45], diamond: [4, 0], "triangle-up": [3, 0], "triangle-down": [3, 180], pentagon: [5, 0],
+  hexagon2: [6, 0], star: [10, 0, 0.45], hexagram: [12, 0, 0.6], cross: [8, 0, 0.35], x: [8, 45, 0.35], "x-thin": [8, 45, 0],
+};
+
+function unpacked(values) {
+  if (!values?.bdata) return Array.isArray(values) ? values : [];
+  const text = atob(values.bdata);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return new ARRAYS[values.dtype](bytes.buffer);
+}
+
+// A map's colour scale is made of pairs of stops, each pair of one colour whose opacity may rise.
+function mapImage({ z, zmin, zmax, colorscale }) {
+  const values = unpacked(z);
+  const [height, width] = z.shape.split(",").map(Number);
+  const stops = colorscale.map(([, colour]) => colour.match(/[\d.]+/g).map(Number));
+  const bands = stops.length / 2;
+  const image = new ImageData(width, height);
+  for (let row = 0, at = 0; row < height; row++) {
+    const start = (height - 1 - row) * width; // A map's first row is at the bottom.
+    for (let cell = start; cell < start + width; cell++) {
+      const place = Math.max(0, Math.min(bands - 1e-6, (bands * (values[cell] - zmin)) / (zmax - zmin)));
+      const low = stops[2 * Math.floor(place)];
+      const high = stops[2 * Math.floor(place) + 1];
+      for (let channel = 0; channel < 3; channel++) image.data[at++] = high[channel];
+      image.data[at++] = 255 * (low[3] + (place % 1) * (high[3] - low[3]));
+    }
+  }
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
+function sketchMap(pen, trace, toPixels) {
+  const image = mapImage(trace);
+  const [left, bottom] = toPixels(trace.x0 - trace.dx / 2, trace.y0 - trace.dy / 2);
+  const [right, top] = toPixels(trace.x0 + trace.dx * (image.width - 0.5), trace.y0 + trace.dy * (image.height - 0.5));
+  pen.drawImage(image, left, top, right - left, bottom - top);
+}
+
+function sketchLine(pen, { line, fillcolor }, spots) {
+  pen.beginPath();
+  spots.forEach((spot, i) => spot && (spots[i - 1] ? pen.lineTo(...spot) : pen.moveTo(...spot)));
+  Object.assign(pen, { fillStyle: fillcolor ?? "transparent", strokeStyle: line.color, lineWidth: line.width });
+  pen.setLineDash(line.dash && line.dash !== "solid" ? [8, 8] : []);
+  pen.fill();
+  pen.stroke();
+}
+
+function sketchMarkers(pen, { color, size = 6, symbol = "circle", line = {}, opacity = 1 }, spots) {
+  const isOpen = symbol.endsWith("-open");
+  const [count, turn, dent = 1] = SHAPES[symbol.replace("-open", "")] ?? SHAPES.circle;
+  const corners = Array.from({ length: count }, (_, k) => {
+    const angle = (Math.PI * (turn + (360 * k) / count)) / 180;
+    const radius = size * (count === 12 && dent === 1 ? 0.5 : 0.68) * (k % 2 ? dent : 1);
+    return [radius * Math.sin(angle), -radius * Math.cos(angle)];
+  });
+  pen.globalAlpha = opacity;
+  spots.forEach((spot, i) => {
+    if (!spot) return;
+    const tint = Array.isArray(color) ? color[i] : color;
+    Object.assign(pen, { fillStyle: tint, strokeStyle: isOpen ? tint : line.color, lineWidth: line.width });
+    pen.beginPath();
+    for (const [across, down] of corners) pen.lineTo(spot[0] + across, spot[1] + down);
+    pen.closePath();
+    if (!isOpen) pen.fill();
+    if (line.width) pen.stroke();
+  });
+}
+
+// Whether `figure` has the panels and axes of the plane on screen, and nothing that a sketch cannot show.
+function canSketch(onScreen, figure) {
+  const titles = ({ layout }) => JSON.stringify([
+    layout.grid, layout.annotations.filter(({ yanchor }) => yanchor === "bottom"),
+    Object.keys(layout).filter((key) => /^[xy]axis/.test(key)).map((key) => layout[key].title),
+  ]);
+  const isPlain = ({ type, mode, z }) => (type === "heatmap" ? z.bdata : type.startsWith("scatter") && !mode.includes("text"));
+  return figure.layout.uirevision && titles(onScreen) === titles(figure) && figure.data.every(isPlain);
+}
+
+function sketch(canvas, plot, traces) {
+  const { width, height, _plots: panels } = plot._fullLayout;
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  for (const trace of traces) {
+    const { xaxis, yaxis } = panels[(trace.xaxis ?? "x") + (trace.yaxis ?? "y")];
+    const toPixels = (x, y) => [xaxis._offset + xaxis.l2p(x), yaxis._offset + yaxis.l2p(y)];
+    pen.save();
+    pen.beginPath();
+    pen.rect(xaxis._offset, yaxis._offset, xaxis._length, yaxis._length);
+    pen.clip();
+    const ys = unpacked(trace.y);
+    const spots = Array.from(unpacked(trace.x), (x, i) => x !== null && toPixels(x, ys[i]));
+    if (trace.type === "heatmap") sketchMap(pen, trace, toPixels);
+    else if (trace.mode === "lines") sketchLine(pen, trace, spots);
+    else sketchMarkers(pen, trace.marker, spots);
+    pen.restore();
+  }
+}

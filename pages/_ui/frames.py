@@ -1,0 +1,85 @@
+"""Pictures for a slider or a case that is still being dragged. They skip the page, and change nothing.
+
+They are a luxury: one is drawn at a time, none while a page is being drawn, and a slow one is given up.
+"""
+
+import json
+import threading
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from evcore._cache import caching
+from evcore._progress import progress
+from evcore.errors import InputError
+from evcore.lab.charts.figure import portable
+from evcore.lab.results.card import masses_in_words
+from evcore.lab.results.case import case_of, settings_for_click
+from evcore.lab.results.plane import plane_of
+from evcore.lab.results.quality import figures_line
+from evcore.lab.results.result import Result
+from evcore.lab.results.witnesses import witnesses
+from evcore.lab.settings.controls import Slider
+from evcore.lab.tasks import TASKS
+from pages._ui.sessions import BROWSERS
+
+_SECONDS = 0.6
+_TURN = threading.Lock()
+_BUSY = b'{"busy":true}'
+_NONE = b"{}"
+
+
+class _TooSlowError(Exception):
+    pass
+
+
+def frame(cookie: str, body: bytes) -> bytes:
+    """body: the "step" on screen, and a slider's "key" and "value", or the "x" and "y" of a case."""
+    if BROWSERS.is_drawing or not _TURN.acquire(blocking=False):
+        return _BUSY
+    deadline = time.monotonic() + _SECONDS
+
+    def watch(step: str, share: float) -> None:
+        if time.monotonic() > deadline:
+            raise _TooSlowError
+
+    try:
+        asked = json.loads(body)
+        step, owner = BROWSERS.step(cookie, asked["step"])
+        task = TASKS[step.page]
+        with caching(BROWSERS.store, owner), progress(watch):
+            setup = task.set_up(step.workspace.columns(step.page))
+            if "key" not in asked:
+                content = _case(task.fit(setup), float(asked["x"]), float(asked["y"]))
+            else:
+                sliders = [
+                    each.key
+                    for each in setup.in_force(task.method_controls(setup))
+                    if isinstance(each, Slider)
+                ]
+                if asked["key"] not in sliders:
+                    return _NONE
+                content = _picture(task.fit(setup.changed(**{asked["key"]: float(asked["value"])})), asked)
+        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
+    # Whatever the request lacks, or the page would refuse, the page itself says once the drag ends.
+    except (InputError, _TooSlowError, KeyError, TypeError, ValueError, OverflowError):
+        return _NONE
+    finally:
+        _TURN.release()
+
+
+def _picture(result: Result[Any], asked: dict[str, Any]) -> dict[str, Any]:
+    if asked.get("figures"):
+        return {"figures": figures_line(result)}
+    picture = replace(result, is_draft=True).picture()
+    return {"figure": portable(picture.figure), "sentence": picture.sentence}
+
+
+def _case(result: Result[Any], x: float, y: float) -> dict[str, Any]:
+    plane = plane_of(result)
+    result = result.changed(**settings_for_click(plane, x, y, None))
+    case = case_of(result)
+    return {
+        "readout": f"{case.title}. Masses: {masses_in_words(result, result.of_case(case).masses)}.",
+        "witnesses": [asdict(each) for each in witnesses(result, case, plane)],
+    }

@@ -1,0 +1,90 @@
+import io
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from evcore.classify import EKNN
+from evcore.lab.charts.style import IGNORANCE, colour
+from pages._teaching.gallery import GALLERY
+from pages._teaching.opening import opening_map
+from tests.support import dataset
+
+
+def link(user):
+    return parse_qs(urlsplit(user.page.url).query)
+
+
+def test_the_picture_follows_a_held_slider_and_is_exact_at_rest(visit):
+    user = visit("/classify?data=iris&alpha=0.9&gamma=2")
+    before, address, figures = user.picture, user.page.url, user.page.locator(".trust")
+    said = figures.inner_text()
+    with user.dragging(*user.along("Greatest trust", 0.6, 0.3, 0.02)):
+        expect(figures).not_to_have_text(said)
+        user.page.wait_for_selector(".credal-chart[data-previews]:not([data-sketch])")
+        assert (user.picture != before, user.page.url) == (True, address)
+        while_held = figures.inner_text()
+    at_rest = user.picture
+    assert figures.inner_text() == while_held
+    assert user.reload().picture == at_rest
+    assert (user.back().picture, figures.inner_text()) == (before, said)
+
+
+def test_a_case_is_dragged_with_its_masses_and_witnesses(visit):
+    user = visit("/classify?data=iris&k=5&alpha=0.9&gamma=2").click_at(2.2, 0.6)
+    readout = user.page.locator(".case")
+    expect(readout).to_contain_text("setosa")
+    with user.dragging(user.pixel(*user.plot("plot.layout.meta.case")), user.pixel(6.2, 2.1)):
+        expect(readout).to_contain_text("virginica 1.00")
+        expect(user.page.locator("svg.credal-overlay path")).to_have_count(4 * 5)
+    assert user.plot("plot.layout.meta.case") == pytest.approx([6.2, 2.1], abs=0.05)
+    expect(readout).to_contain_text("virginica 1.00")
+    user.back()
+    expect(readout).to_contain_text("setosa")
+
+
+def test_a_lasso_lists_compares_and_exports_rows(visit):
+    user = visit("/classify?data=iris").unfold("Select rows")
+    user.page.wait_for_function("document.querySelector('.credal-plot').layout.dragmode === 'lasso'")
+    with user.dragging(*(user.pixel(x, y) for x, y in [(0.7, -0.1), (2.5, -0.1), (2.5, 0.9), (0.7, 0.9)])):
+        pass
+    assert "You selected 50 rows: 50 “setosa”. Beside the rest:" in user.text
+    exported = pd.read_csv(io.BytesIO(user.download("Selected rows as CSV")))
+    assert exported["species"].tolist() == ["setosa"] * 50
+    assert "You selected" not in user.back().text
+
+
+def test_home_works_out_the_masses_that_the_package_does(visit):
+    user, given, iris = visit("/"), opening_map(), dataset("iris")
+    model = EKNN(k=given["k"], alpha=given["alpha"], gamma=given["gamma"])
+    model.fit(iris[["petal_length", "petal_width"]].to_numpy(), iris["species"])
+    assert given["tints"] == [*map(colour, range(3)), IGNORANCE]
+    layer = user.page.get_by_role("application")
+    layer.press("ArrowUp")
+    for place in (None, {"x": 333, "y": 181}, {"x": 101, "y": 47}):
+        if place:
+            layer.click(position=place)
+        spot, masses = user.page.locator(".credal-home").evaluate("(root) => [root.spot, root.masses]")
+        found = model.predict_interval([spot])
+        assert spot != given["start"]
+        assert masses == pytest.approx([*found.belief[0], found.ignorance[0]], abs=1e-9)
+    assert "I don't know" in user.page.locator("output").inner_text()
+    user.upload(("flowers.csv", iris.to_csv(index=False).encode()))
+    expect(user.page.locator(".trust")).to_contain_text("Predicting “species”")
+
+
+def test_a_figure_opens_from_its_thumbnail_and_saves_as_one_image(visit):
+    user = visit("/figures")
+    expect(user.page.locator("[class*=st-key-thumbnail] img")).to_have_count(len(GALLERY))
+    user.press(GALLERY["butterfly-ecm"].title)
+    image = np.asarray(Image.open(io.BytesIO(user.download("Download as one image"))).convert("L"))
+    height, width = image.shape
+    corners = [
+        image[100 : height // 2, : width // 2],
+        image[100 : height // 2, width // 2 :],
+        image[height // 2 : -60],
+    ]
+    assert all(part.min() < 128 for part in corners)

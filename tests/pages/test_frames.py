@@ -1,0 +1,62 @@
+import json
+
+import pytest
+from sklearn.datasets import load_digits
+
+from pages._ui import frames, sessions
+
+
+@pytest.fixture
+def ask(visit, monkeypatch):
+    monkeypatch.setattr(frames, "BROWSERS", sessions.BROWSERS)
+
+    def frame(user, cookie=None, **asked):
+        body = json.dumps({"step": user.query["step"][0], **asked}).encode()
+        return json.loads(frames.frame(cookie or user.cookie, body))
+
+    return frame
+
+
+def test_a_frame_says_what_the_page_would_and_changes_nothing(visit, ask):
+    user = visit("/cluster?data=penguins")
+    address = user.url
+    said = ask(user, key="delta", value=1.5)["sentence"]
+    assert user.reload().url == address
+    assert said in visit("/cluster?data=penguins&delta=1.5").text
+
+
+def test_only_its_own_browser_gets_a_frame(visit, ask):
+    user, other = visit("/classify?data=iris"), visit("/classify?data=iris")
+    assert ask(user, key="k", value=3)["figure"]
+    assert ask(user, other.cookie, key="k", value=3) == ask(user, "nobody", x=1, y=1) == {}
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {},
+        {"key": "data", "value": 1},
+        {"key": "alpha", "value": 7},
+        {"key": "k", "value": "many"},
+        {"x": "nan", "y": 1},
+    ],
+)
+def test_a_request_that_makes_no_sense_gets_no_picture(visit, ask, asked):
+    assert ask(visit("/classify?data=iris"), **asked) == {}
+
+
+def test_a_slow_fit_waits_for_the_release(visit, ask, monkeypatch):
+    user = visit("/cluster?data=penguins")
+    monkeypatch.setattr(frames, "_SECONDS", -1)
+    assert ask(user, key="delta", value=1.7) == {}
+
+
+def test_digits_open_on_the_rows_own_results_and_no_class_is_left_out(visit):
+    digits = load_digits(as_frame=True).frame.head(600)
+    digits["target"] = "digit " + digits["target"].astype(str)
+    user = visit("/data").upload("digits.csv", digits.to_csv(index=False).encode()).go("/classify")
+    traces = user.screen.charts[0]["figure"]["data"]
+    assert "would mislead" in user.text
+    assert "heatmap" not in {trace["type"] for trace in traces}
+    assert {trace["name"] for trace in traces if trace["showlegend"]} == set(digits["target"])
+    assert "of the 10 answers have a map here" in user.go("/classify?view=overview").text

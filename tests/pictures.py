@@ -1,0 +1,45 @@
+"""Renews the thumbnails of the Figures page and the pictures in the docs: `python -m tests.pictures`."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from pages._teaching.gallery import GALLERY, THUMBNAILS
+from tests.browser.driver import ROOT, User, chromium, serving
+
+DOCS = {
+    "classify": "/classify?data=iris&k=7&alpha=0.9&gamma=2",
+    "cluster": "/cluster?data=penguins",
+    "data": "/data?data=penguins",
+    "explain": "/classify?data=heart&method=logistic&view=explain",
+    "calculator": "/combine",
+}
+# Where a figure's first picture only shows its data, the one that shows its point.
+TELLING = {"heart": 1, "brain": 2}
+
+
+def save(screenshot, path, size):
+    image = Image.open(io.BytesIO(screenshot)).convert("RGB")
+    image.thumbnail(size, Image.Resampling.LANCZOS)
+    sheet = Image.new("RGB", size, "white")
+    sheet.paste(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
+    sheet.quantize(255, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+
+
+if __name__ == "__main__":
+    THUMBNAILS.mkdir(exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(Path(folder) / "log") as server,
+        chromium() as browser,
+    ):
+        user = User(browser, server[0], viewport={"width": 1120, "height": 900})
+        for key in GALLERY:
+            plots = user.open(f"/figures?figure={key}").page.locator(".credal-plot")
+            save(plots.nth(TELLING.get(key, 0)).screenshot(), THUMBNAILS / f"{key}.png", (400, 240))
+        user.page.set_viewport_size({"width": 1280, "height": 720})
+        for name, link in DOCS.items():
+            user.start_afresh()
+            user.open(link).page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
