@@ -4,6 +4,7 @@ They are a luxury: one is drawn at a time, none while a page is being drawn, and
 """
 
 import json
+import math
 import threading
 import time
 from dataclasses import asdict, replace
@@ -13,13 +14,16 @@ from evcore._cache import caching
 from evcore._progress import progress
 from evcore.errors import InputError
 from evcore.lab.charts.figure import portable
+from evcore.lab.inputs.setup import Setup
 from evcore.lab.results.card import masses_in_words
 from evcore.lab.results.case import case_of, settings_for_click
 from evcore.lab.results.plane import plane_of
 from evcore.lab.results.quality import figures_line
 from evcore.lab.results.result import Result
+from evcore.lab.results.task import Task
 from evcore.lab.results.witnesses import witnesses
 from evcore.lab.settings.controls import Slider
+from evcore.lab.settings.values import encode
 from evcore.lab.tasks import TASKS
 from pages._ui.sessions import BROWSERS
 
@@ -52,20 +56,19 @@ def frame(cookie: str, body: bytes) -> bytes:
             if "key" not in asked:
                 content = _case(task.fit(setup), float(asked["x"]), float(asked["y"]))
             else:
-                sliders = [
-                    each.key
-                    for each in setup.in_force(task.method_controls(setup))
-                    if isinstance(each, Slider)
-                ]
-                if asked["key"] not in sliders:
-                    return _NONE
-                content = _picture(task.fit(setup.changed(**{asked["key"]: float(asked["value"])})), asked)
+                content = _picture(task.fit(_moved(task, setup, asked["key"], asked["value"])), asked)
         return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
     # Whatever the request lacks, or the page would refuse, the page itself says once the drag ends.
     except (InputError, _TooSlowError, KeyError, TypeError, ValueError, OverflowError):
         return _NONE
     finally:
         _TURN.release()
+
+
+def _moved(task: Task, setup: Setup, key: str, value: float) -> Setup:
+    in_force = setup.in_force(task.method_controls(setup))
+    slider = {each.key: each for each in in_force if isinstance(each, Slider)}[key]
+    return setup.changed(**{key: slider.parse(encode(float(value)), setup)})
 
 
 def _picture(result: Result[Any], asked: dict[str, Any]) -> dict[str, Any]:
@@ -76,6 +79,8 @@ def _picture(result: Result[Any], asked: dict[str, Any]) -> dict[str, Any]:
 
 
 def _case(result: Result[Any], x: float, y: float) -> dict[str, Any]:
+    if not math.isfinite(x + y):
+        return {}
     plane = plane_of(result)
     result = result.changed(**settings_for_click(plane, x, y, None))
     case = case_of(result)

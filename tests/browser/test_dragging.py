@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from evcore.classify import EKNN
+from evcore import EKNN
 from evcore.lab.charts.style import IGNORANCE, colour
 from pages._teaching.gallery import GALLERY
 from pages._teaching.opening import opening_map

@@ -30,6 +30,12 @@ def test_an_upload_is_clustered_and_classified(visit):
     assert outliers(user.go("Cluster")) == after
 
 
+def screen_of(user):
+    """Home draws its map without Plotly."""
+    is_home = user.page.locator(".credal-home").count()
+    return user.page.url, user.sentence, None if is_home else user.picture
+
+
 def test_one_press_of_back_undoes_one_thing(visit):
     user = visit("/lessons?lesson=partitions")
     screens = []
@@ -43,10 +49,10 @@ def test_one_press_of_back_undoes_one_thing(visit):
         lambda: user.unfold("How the file was read").choose("Sheet", "Heart"),
         lambda: user.press("Scale the features"),
     ):
-        screens.append((user.page.url, user.sentence, user.picture))
+        screens.append(screen_of(user))
         act()
     for screen in reversed(screens):
-        assert (user.back().page.url, user.sentence, user.picture) == screen
+        assert screen_of(user.back()) == screen
 
     # Quick presses end on the right screen too, and leave the history whole.
     length = user.page.evaluate("history.length")
@@ -95,7 +101,8 @@ def test_the_chart_keeps_its_zoom_and_swaps_its_maps_without_blanking(visit):
     mouse.up()
     user.page.wait_for_function("document.querySelector('.credal-plot')._fullLayout.xaxis.range[0] > 2")
     zoom, before = user.plot("plot._fullLayout.xaxis.range"), user.picture
-    assert zoom == pytest.approx([3, 6], abs=0.1)
+    # The box keeps the map's proportions, so its height decides its width.
+    assert [zoom[0], *user.plot("plot._fullLayout.yaxis.range")] == pytest.approx([3, 0.8, 2.2], abs=0.1)
     user.plot(
         "(window.fewest = 9, setInterval(() => fewest = Math.min(fewest, plot.isConnected * "
         "plot.querySelectorAll('image').length), 4))"
@@ -147,7 +154,7 @@ def test_a_long_fit_shows_progress_and_a_newer_setting_ends_it(visit):
     assert "c=2" in user.page.url
     assert "20,000 of the 60,000 rows are drawn" in user.text
     assert "Cluster 3" not in user.text
-    assert user.plot("plot._fullData.slice(-2).map((trace) => [trace.name, trace.type])") == [
+    assert user.plot("plot.data.filter(({name}) => name).slice(-2).map(({name, type}) => [name, type])") == [
         ["prototypes", "scattergl"],
         ["chosen case", "scattergl"],
     ]
@@ -169,6 +176,7 @@ def test_names_from_a_file_stay_text(visit):
         visit("/data")
         .upload(CASES / "awkward_names.csv")
         .go("Classify")
+        .unfold("More settings")
         .choose("How γ is set", "One a class")
     )
     assert all(name in user.text for name in ("<b>size</b>", "$cost$ *net*", "=1+1", "[a](b)"))

@@ -25,8 +25,8 @@ def type_mass(user, row, value):
 
 
 def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
-    home, ignorance, doctors, neighbours, canvas, logistic, partitions, penguins = LAB_LINKS
-    user = visit(home)
+    patients, ignorance, doctors, neighbours, canvas, logistic, partitions, penguins = LAB_LINKS
+    user = visit(patients)
     assert "same probability of heart disease" in user.text
 
     assert "Right." in user.open(ignorance).press("0").text

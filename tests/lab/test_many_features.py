@@ -31,6 +31,6 @@ def test_agreement_compares_the_map_under_each_row_with_its_own_result():
     result = from_link("classify", {"data": "wine", "plane": "features"})
     plane = plane_of(result)
     under = result.predict(plane.cases(plane.xy)).interval.plausibility.argmax(axis=1)
-    own = result.of_rows(np.arange(len(under))).interval.plausibility.argmax(axis=1)
+    own = result.predict(result.data.X).interval.plausibility.argmax(axis=1)
     assert agreement(result) == pytest.approx(np.mean(under == own))
     assert agreement(result) < 0.9 < agreement(result.changed(plane="separating"))

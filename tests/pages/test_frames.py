@@ -22,7 +22,7 @@ def test_a_frame_says_what_the_page_would_and_changes_nothing(visit, ask):
     address = user.url
     said = ask(user, key="delta", value=1.5)["sentence"]
     assert user.reload().url == address
-    assert said in visit("/cluster?data=penguins&delta=1.5").text
+    assert said == visit("/cluster?data=penguins&delta=1.5&lecture=0").sentence
 
 
 def test_only_its_own_browser_gets_a_frame(visit, ask):
@@ -54,7 +54,7 @@ def test_a_slow_fit_waits_for_the_release(visit, ask, monkeypatch):
 def test_digits_open_on_the_rows_own_results_and_no_class_is_left_out(visit):
     digits = load_digits(as_frame=True).frame.head(600)
     digits["target"] = "digit " + digits["target"].astype(str)
-    user = visit("/data").upload("digits.csv", digits.to_csv(index=False).encode()).go("/classify")
+    user = visit("/data").upload(("digits.csv", digits.to_csv(index=False).encode())).go("/classify")
     traces = user.screen.charts[0]["figure"]["data"]
     assert "would mislead" in user.text
     assert "heatmap" not in {trace["type"] for trace in traces}
