@@ -1,28 +1,25 @@
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
 from evcore.lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
+from evcore.lab.results.classification import Classification
+from evcore.lab.results.result import Result
 from evcore.lab.results.wording import cut_note
 from evcore.lab.tasks import CLASSIFY
-from pages._tools.labelling import MAX_LISTED, PICTURE_CONTROLS, hard_and_soft, label_table
-from pages._ui import pictures
+from pages._export.reporters.labels import LabelsReporter
+from pages._tools.labelling import MAX_LISTED, PICTURE_CONTROLS, by_plausibility, hard_and_soft, label_table
+from pages._ui import pictures, reporting
 from pages._ui.explorer import fit
-from pages._ui.page import page
+from pages._ui.page import Page, page
 from pages._ui.sources import choose_table
 from pages._ui.text import aside
 
 TRUTH = replace(TARGET, label="True class, if known", help="Errors are counted against this column.")
 
-with page("labels") as ui:
-    columns = choose_table(ui)
-    if not columns.source.table.is_matrix:
-        ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
-    columns = replace(columns, beside=None)
-    result = ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS)
-    ui.show(result, PICTURE_CONTROLS)
-    pictures.show_whole(ui, hard_and_soft(result), reveals_rows=result.method.maps_outline_rows)
 
+def ways_on(ui: Page, result: Result[Any]) -> None:
     if result[LABELS] == ui.workspace.columns("classify")[LABELS]:
         ui.link_to("classify", "Classify with these labels")
     else:
@@ -34,3 +31,22 @@ with page("labels") as ui:
         pictures.table(label_table(result), "The first labels")
         aside(cut_note(MAX_LISTED, len(result.data.X), "labels"))
     pictures.formulas(ui, result.method)
+
+
+with page("labels") as ui:
+    columns = choose_table(ui)
+    if not columns.source.table.is_matrix:
+        ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
+    result = by_plausibility(ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS))
+    ui.show(result, PICTURE_CONTROLS)
+    picture = hard_and_soft(result)
+    assert isinstance(result, Classification)
+    reporter = LabelsReporter(result, ui.with_rows)
+    if reporting.is_open(ui):
+        reporting.editor(ui, reporter)
+    else:
+        with ui.header:
+            reporting.bar(ui, reporter)
+        pictures.show_whole(ui, picture, reveals_rows=result.method.maps_outline_rows)
+        reporting.add_button(ui)
+        ways_on(ui, result)

@@ -14,6 +14,7 @@ from streamlit.testing.v1 import AppTest
 import evcore
 from evcore._cache import Store, caching
 from evcore._paths import APP_FOLDER
+from evcore.lab.drafts import Draft
 from evcore.lab.tasks import TASKS, from_link
 
 sys.path.insert(0, str(APP_FOLDER))
@@ -40,7 +41,11 @@ with caching(Store(200_000_000)):
             if (task, view) not in drawn or key in result.method.views:
                 assert result.picture(view=key).sentence
                 drawn.add((task, view))
-        assert report.report(result) and tables.csv_file(result) and tables.workbook(result)
+        assert (
+            report.write(report.reporter_of(result), Draft())
+            and tables.csv_file(result)
+            and tables.workbook(result)
+        )
         with contextlib.redirect_stdout(io.StringIO()):
             exec(script(from_link(task, {"data": "iris", **link})).replace("figure.show()", ""), {})
 

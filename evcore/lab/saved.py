@@ -18,6 +18,7 @@ from evcore.data.examples import EXAMPLES
 from evcore.data.preparation import Prepared
 from evcore.data.reading import Table, read_stored
 from evcore.errors import FitWarning, InputError, TooLargeError
+from evcore.lab.drafts import Added, Draft
 from evcore.lab.inputs.presets import AS_IN_THE_LECTURES
 from evcore.lab.inputs.setup import Setup
 from evcore.lab.inputs.source import NAMED_SOURCES, Source, example
@@ -30,6 +31,8 @@ from evcore.limits import MEGABYTE, limit
 FORMAT = "credal-lab-analysis"
 VERSION = 2
 SUFFIX = ".credal"
+_IMAGES = "images"
+_WORDS = ("title", "author", "question", "conclusion", "concluded_on")
 _DESCRIPTION = "analysis.json"
 _MAX_DESCRIPTION_BYTES = 50 * MEGABYTE
 
@@ -56,6 +59,8 @@ def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
     A setting that is unknown or unusable gives a FitWarning, and its default stands in.
     """
     saved = read_saved(source if isinstance(source, bytes) else Path(source).read_bytes())
+    if saved.task == _IMAGES:
+        raise InputError("This analysis is of images. Open it in the app, on the Images page.")
     task = TASKS[saved.task]
     result = task.fit(task.set_up(saved.workspace.columns(saved.task)))
     for problem in (*saved.notes, *result.problems()):
@@ -115,6 +120,7 @@ def save(task: str, workspace: Workspace) -> bytes:
             "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
             "mask": workspace.mask and image("mask", workspace.mask),
             "images_in_use": workspace.images_in_use,
+            "reports": {scope: _draft_as_json(draft) for scope, draft in workspace.drafts.items()},
         }
         archive.writestr(_DESCRIPTION, json.dumps(description, indent=1, ensure_ascii=False))
     return buffer.getvalue()
@@ -122,6 +128,19 @@ def save(task: str, workspace: Workspace) -> bytes:
 
 def _as_json(given: Given) -> dict[str, Any]:
     return {key: {"value": value.texts, "set_for": value.owner} for key, value in given.items()}
+
+
+def _draft_as_json(draft: Draft) -> dict[str, Any]:
+    pictures = [{"settings": _as_json(each.given), "caption": each.caption} for each in draft.pictures]
+    return {name: getattr(draft, name) for name in _WORDS} | {"omitted": draft.omitted, "pictures": pictures}
+
+
+def _draft(about: dict[str, Any]) -> Draft:
+    return Draft(
+        **{name: str(about[name]) for name in _WORDS},
+        omitted=_texts(about["omitted"]),
+        pictures=tuple(Added(_given(each["settings"]), str(each["caption"])) for each in about["pictures"]),
+    )
 
 
 def _described(source: Source) -> dict[str, Any]:
@@ -171,7 +190,7 @@ def _read(archive: zipfile.ZipFile) -> Saved:
             f"This analysis was saved by a newer Credal Lab (format {about['version']}). "
             "Update the app to open it."
         )
-    _require(about["task"] in TASKS)
+    _require(about["task"] in (*TASKS, _IMAGES))
     table = _source(archive, "table", about["table"])
     read = _version_1 if about["version"] == 1 else _version_2
     workspace = _with_its_own_rules(read(archive, about, table))
@@ -220,6 +239,7 @@ def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
         mask=File(str(about["mask"]), archive.read("mask")) if about["mask"] else None,
         images_in_use=bool(about["images_in_use"]),
         settings={scope: _given(values) for scope, values in about["settings"].items()},
+        drafts={scope: _draft(each) for scope, each in about.get("reports", {}).items()},
     )
 
 
@@ -227,7 +247,7 @@ def _as_own_table(workspace: Workspace, table: Source) -> Workspace:
     """For saved rows that their example or generator no longer gives."""
     moved = replace(workspace.without_own_settings(), choice=OWN, own=table)
     for task in TASKS:
-        moved = moved.with_given(task, workspace.given(task))
+        moved = moved.with_given(task, workspace.given(task)).with_draft(task, workspace.draft(task))
     if results := workspace.results.get(workspace.choice):
         moved = replace(moved, results={**moved.results, OWN: results})
     cases = workspace.new_cases.get(workspace.choice)

@@ -33,6 +33,7 @@ from evcore.lab.views import (
     consensus,
     contest,
     curves,
+    features,
     many_features,
     maps,
     pairs,
@@ -80,6 +81,7 @@ CLASSIFY = Task(
         "decision": maps.DECISIONS,
         "explain": rows.ONE_CASE,
         "rows": rows.CLASSIFIED_ROWS,
+        "features": features.FEATURES,
         "confusion": scores.CONFUSION,
         "reliability": curves.RELIABILITY,
         "roc": curves.ROC,
@@ -91,7 +93,6 @@ CLASSIFY = Task(
     opening_view=many_features.opening_view,
     result_type=Classification,
     result_controls=(*DECISION_CONTROLS, *FOLDED_TRIAL_CONTROLS, CLASS_NAMES),
-    report_views=("confusion", "reliability", "coverage", "overview", "decision"),
 )
 CLUSTER = Task(
     key="cluster",
@@ -119,7 +120,6 @@ CLUSTER = Task(
     opening_view=lambda result: "partition",
     result_type=Clustering,
     result_controls=(STATUS_RULE, SURE, CLUSTER_NAMES),
-    report_views=("sizes", "partition", "profile"),
 )
 TASKS = {task.key: task for task in (CLASSIFY, CLUSTER)}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evcore._cache import cached_property, digest
+from evcore.lab.drafts import Draft
 from evcore.lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
 from evcore.lab.inputs.source import NAMED_SOURCES, Source, named_source
 from evcore.lab.settings.settings import unknown_keys
@@ -46,6 +47,7 @@ class Workspace:
     new_cases, results: by choice of table; results were computed elsewhere.
     images_in_use: False while the example stands in for the images and mask.
     settings: by scope, such as "iris/columns", "own/cluster", "combine" or "display".
+    drafts: of reports, by the scope of their page. open_draft: the page whose report is being edited.
     """
 
     choice: str = "iris"
@@ -58,6 +60,8 @@ class Workspace:
     images_in_use: bool = True
     settings: Mapping[str, Given] = field(default_factory=dict)
     results: Mapping[str, Source] = field(default_factory=dict)
+    drafts: Mapping[str, Draft] = field(default_factory=dict)
+    open_draft: str = ""
 
     @property
     def source(self) -> Source:
@@ -89,6 +93,12 @@ class Workspace:
             page, {key: value for key, value in self.given(page).items() if key not in keys}
         )
 
+    def draft(self, page: str) -> Draft:
+        return self.drafts.get(self._scope(page), Draft())
+
+    def with_draft(self, page: str, draft: Draft) -> "Workspace":
+        return replace(self, drafts={**self.drafts, self._scope(page): draft})
+
     def _scope(self, page: str) -> str:
         if page in TABLE_PAGES and page != "data":
             return f"{self.choice}/{page}"
@@ -103,11 +113,12 @@ class Workspace:
         return [scope for scope in self.settings if "/" in scope and scope not in (*known, _OWN_IMAGES)]
 
     def without_own_settings(self) -> "Workspace":
-        """Without all that was set for the user's table, its new cases and its results."""
+        """Without all that was set for the user's table, its new cases, its results and its reports."""
         new_cases = {choice: cases for choice, cases in self.new_cases.items() if choice != OWN}
         settings = {scope: given for scope, given in self.settings.items() if not scope.startswith(f"{OWN}/")}
         results = {choice: source for choice, source in self.results.items() if choice != OWN}
-        return replace(self, new_cases=new_cases, results=results, settings=settings)
+        drafts = {scope: draft for scope, draft in self.drafts.items() if not scope.startswith(f"{OWN}/")}
+        return replace(self, new_cases=new_cases, results=results, settings=settings, drafts=drafts)
 
     @property
     def uploads(self) -> list[Source | File]:

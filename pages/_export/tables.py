@@ -1,5 +1,6 @@
 """Results as tables: the user's own rows and columns, with what the model says beside them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,19 @@ from evcore.data.preparation import Prepared
 from evcore.lab.inputs.source import Source
 from evcore.lab.results.findings import findings
 from evcore.lab.results.result import Result
+from evcore.lab.settings.controls import Declared
 from evcore.limits import fits_in_memory, require_memory
 from pages._export.sheets import as_written, to_csv, to_xlsx
 
 _ROWS_A_BLOCK = 10_000
 
 
-def settings_in_words(result: Result[Any], with_rows: bool = True) -> list[tuple[str, str]]:
-    controls = [
-        control for control in result.in_force(result.controls) if with_rows or not control.about_a_row
-    ]
+def settings_in_words(
+    result: Result[Any], with_rows: bool = True, declared: Sequence[Declared] = ()
+) -> list[tuple[str, str]]:
+    """Those of the `declared` controls, or else all that the picture depends on."""
+    in_force = result.in_force(declared or result.controls)
+    controls = [control for control in in_force if with_rows or not control.about_a_row]
     described = [(control.label, control.describe(result[control], result)) for control in controls]
     return [(label, text) for label, text in described if text]
 

@@ -85,10 +85,7 @@ def _network(exhibit: Exhibit) -> list[Picture]:
 
 
 def _brain(exhibit: Exhibit) -> list[Picture]:
-    settings = Settings(presets=exhibit.link)
-    channels = segmentation.brain()
-    inside = segmentation.pixels_inside(settings, channels)
-    found = segmentation.segment(segmentation.set_up(settings, channels, inside), channels, inside)
+    found = segmentation.with_settings(Settings(presets=exhibit.link), segmentation.brain())
     return [image_pictures.draw(found, view) for view in ("images", "levels", "segments", "lower", "upper")]
 
 

@@ -11,9 +11,10 @@ from evcore._types import Array
 from evcore.data.images import Channels, read_images, read_mask
 from evcore.errors import InputError
 from evcore.lab.results.wording import joined
+from evcore.lab.saved import SUFFIX
 from evcore.lab.workspace import File, Workspace
 from pages._tools.segmentation import FILES, MASK
-from pages._tools.uploads import admit, forget_button, uploader
+from pages._tools.uploads import admit, forget_button, take_saved, uploader
 from pages._ui import pictures
 from pages._ui.page import Page
 from pages._ui.text import literal
@@ -76,6 +77,9 @@ def _named_apart(files: list[File]) -> tuple[File, ...]:
 
 
 def _take_images(ui: Page, files: list[File]) -> None:
+    if saved := [file for file in files if file.name.lower().endswith(SUFFIX)]:
+        take_saved(ui, saved)
+        return
     workspace = in_use(ui.workspace)
     images = _named_apart([*workspace.images, *files])
     try:
@@ -111,9 +115,9 @@ def own_files(ui: Page) -> None:
     listed = in_use(ui.workspace)
     left, right = st.columns(2)
     with left:
-        label = "Your own: one colour image, or several grey ones"
+        label = "Your own: one colour image, several grey ones, or a saved analysis"
         help_ = "PNG, JPEG or TIFF, of 8 or 16 bits. Grey images must be aligned and of one size."
-        uploader(ui, label, help_, _take_images, type=_FORMATS, accept_multiple_files=True)
+        uploader(ui, label, help_, _take_images, type=[*_FORMATS, SUFFIX], accept_multiple_files=True)
         for number, file in enumerate(listed.images):
             remove_button(
                 file, f"image{number}", images=tuple(each for each in listed.images if each is not file)

@@ -73,8 +73,8 @@ class _Canvas:
         tints = np.array([rgb(set_colour(members) if members.sum() < 2 else "#FFFFFF") for members in focal])
         pictures = [
             self.originals()[0],
-            ("Clusters (white: ambiguous)", self._tinted(tints[self.winners], _TINT * (self.winners >= 0))),
-            ("Ambiguous pixels", self.overlay(self.sizes > 1, SEVERAL)),
+            ("Clusters", self._tinted(tints[self.winners], _TINT * (self.winners >= 0))),
+            ("Between clusters", self.overlay(self.sizes > 1, SEVERAL)),
         ]
         legend = [(title, colour(k)) for k, title in enumerate(self.segmentation.result.titles)]
         return _panels(pictures, [*legend, ("between clusters", SEVERAL), ("outlier", CONFLICT)])
@@ -115,7 +115,7 @@ def draw(segmentation: Segmentation, view: str) -> Picture:
         sentence = "These are the images as read. Each pixel is one row, with one feature for each channel."
     elif view == "segments":
         figure = canvas.segments()
-        sentence = counts
+        sentence = f"{counts} In the middle picture, pixels between clusters are white."
     elif view == "plausibility":
         figure = canvas.plausibilities()
         sentence = "The stronger the colour, the less speaks against a pixel being in that cluster."

@@ -8,7 +8,7 @@ import pandas as pd
 from evcore._cache import digest
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
-from evcore.lab.inputs.columns import DATA_CONTROLS, LABELS
+from evcore.lab.inputs.columns import DATA_CONTROLS, LABELS, Columns
 from evcore.lab.results.decisions import DECIDE
 from evcore.lab.results.evaluation import Trial
 from evcore.lab.results.folds import FOLDED_TRIAL_CONTROLS, training_labels
@@ -34,8 +34,24 @@ CONTROLS = (
 )
 
 
+def with_a_simulated_expert(columns: Columns) -> Columns:
+    """Certain labels leave the Labels page nothing to compare, so there it is the default."""
+    usual = "masses" if columns.source.suggestion.mass_columns else "simulated"
+    return replace(columns, beside=None, presets={"labels": usual, **columns.presets})
+
+
+def by_plausibility(result: Result[Any]) -> Result[Any]:
+    return result.changed(**{DECIDE.key: "plausibility"})
+
+
+def errors_both_ways(result: Result[Any]) -> tuple[float, float]:
+    """With the doubt thrown away, and with it kept."""
+    hard, soft = (Trial(result).run(result.model, is_hard, result.method).error for is_hard in (True, False))
+    return hard, soft
+
+
 def hard_and_soft(result: Result[Any]) -> Picture:
-    soft = result.changed(**{DECIDE.key: "plausibility"})
+    soft = by_plausibility(result)
     data = soft.data
     if data.soft_labels is None:
         raise InputError("These labels hold no doubt. Choose another kind under “Labels come from”.")
@@ -47,9 +63,7 @@ def hard_and_soft(result: Result[Any]) -> Picture:
         )
     forced = replace(data, soft_labels=training_labels(data, hard=True), digest=digest(data, "hard"))
     hard = replace(soft, data=forced).refitted()
-    trial = Trial(soft)
-    hard_error = trial.run(soft.model, hard=True, method=soft.method).error
-    soft_error = trial.run(soft.model, method=soft.method).error
+    hard_error, soft_error = errors_both_ways(soft)
 
     plane = plane_of(soft)
     panels = plane.panels(
@@ -64,7 +78,7 @@ def hard_and_soft(result: Result[Any]) -> Picture:
         f"Trusting every label fully gives {hard_error:.1%} errors; "
         f"keeping the doubt gives {soft_error:.1%}.",
     )
-    notes = ("Markers show each label's likeliest class.", trial.statement, plane.statement, thinned)
+    notes = ("Markers show each label's likeliest class.", Trial(soft).statement, plane.statement, thinned)
     return Picture(panels.spec(), sentence, notes)
 
 

@@ -194,3 +194,8 @@ def segment(setup: Setup, channels: Channels, inside: Array) -> Segmentation:
     result = CLUSTER.fit(setup)
     assert isinstance(result, Clustering)
     return Segmentation(channels, inside, result)
+
+
+def with_settings(settings: Settings, channels: Channels, mask: Array | None = None) -> Segmentation:
+    inside = pixels_inside(settings, channels, mask)
+    return segment(set_up(settings, channels, inside), channels, inside)

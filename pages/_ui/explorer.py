@@ -21,13 +21,15 @@ from evcore.lab.results.view import Picture
 from evcore.lab.results.wording import cell, first_few, sentences
 from evcore.lab.settings.controls import current
 from evcore.lab.views.comparison import PINNED, settings_to_pin
+from evcore.lab.views.curves import POSITIVE
 from evcore.lab.views.rows import CLASSIFIED_ROWS
 from evcore.lab.views.steer import STEER
+from pages._export.report import reporter_of
 from pages._tools.beside import results_uploader
 from pages._tools.new_cases import new_cases
 from pages._tools.selection import show_selection
 from pages._tools.steering import Steering
-from pages._ui import advice, handover, pictures, widgets
+from pages._ui import advice, handover, pictures, reporting, widgets
 from pages._ui.chart import Handling, chart
 from pages._ui.page import Page, page
 from pages._ui.sources import choose_table
@@ -53,6 +55,11 @@ def explore(task: Task) -> None:
             _offer_a_way_out_of_broken_labels(ui, columns)
         result = fit(ui, task, columns)
         result = ui.check(result, result.picture_controls, result.review_all())
+        if reporting.is_open(ui):
+            ui.show(result, [POSITIVE] if task.supervised and len(result.titles) == 2 else [])
+            ui.show(result, task.result_controls)
+            reporting.editor(ui, reporter_of(result, ui.with_rows))
+            return
         for warning in result.warnings:
             pictures.warn(ui, warning)
         # The picture is sent first, as it is what the user waits for.
@@ -79,6 +86,8 @@ def explore(task: Task) -> None:
         with above:
             whose = "This result alone:" if result.view.group == "Compare" else ""
             paragraph(sentences(whose, figures_line(result)), "trust")
+        with beneath:
+            reporting.add_button(ui)
         if isinstance(result, Classification):
             with cost_place:
                 advice.show_cost(ui, result)
@@ -188,6 +197,7 @@ def _header(ui: Page, result: Result[Any]) -> None:
         ui.switch("view", "Kind of view", groups, firsts[group])
         if not ui.presenting:
             st.space("stretch")
+            reporting.buttons(ui, reporter_of(result, ui.with_rows))
             handover.menu(ui, result)
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.switch("view", "View", siblings, result[result.task.view_choice], st.pills)

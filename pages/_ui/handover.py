@@ -77,13 +77,25 @@ def _saved_files(workspace: Workspace) -> str:
     return joined(list(dict.fromkeys([workspace.source.title, *names])))
 
 
+def stem(ui: Page) -> str:
+    """What the names of the page's files start with."""
+    title = "images" if ui.name == "images" else PurePath(ui.workspace.source.title).stem
+    return re.sub(r"\W+", "-", title).strip("-").lower() or "data"
+
+
+def save_button(ui: Page, workspace: Workspace) -> None:
+    help_ = "Your data, settings and reports in one file, which the Data page opens again."
+    saved = partial(save, ui.name, workspace)
+    download(ui, "Save the analysis", f"{stem(ui)}{SUFFIX}", saved, help_, width="stretch")
+    whole = f"The saved file holds all of {_saved_files(workspace)}"
+    st.caption(
+        literal(f"{whole}." if ui.with_rows else f"{whole}, even with rows turned off: keep it to yourself.")
+    )
+
+
 def menu(ui: Page, result: Result[Any]) -> None:
     workspace = ui.workspace
-    stem = re.sub(r"\W+", "-", PurePath(result.source.title).stem).strip("-").lower() or "data"
-    help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
-    download(
-        ui, "Download report", f"{stem}-report.html", partial(report.report, result, ui.with_rows), help_
-    )
+    name = f"{stem(ui)}-results"
     with st.popover("Export"):
         help_ = "Your rows and columns, with the result for each."
         as_csv = partial(tables.csv_file, result)
@@ -92,20 +104,10 @@ def menu(ui: Page, result: Result[Any]) -> None:
             result,
             workspace.new_cases.get(workspace.choice) if result.method.needs_a_fit else None,
         )
-        download_rows(ui, "Table as CSV", f"{stem}-results.csv", as_csv, help_, width="stretch")
-        download_rows(
-            ui, "Table as Excel workbook", f"{stem}-results.xlsx", as_workbook, help_, width="stretch"
-        )
+        download_rows(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
+        download_rows(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
         help_ = "A script that gives these numbers and this picture."
         if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
             _show_script(script(result, ui.with_rows))
-        help_ = "Your data and the settings of every page in one file, which the Data page opens again."
-        saved = partial(save, ui.name, workspace)
-        download(ui, "Save the analysis", f"{stem}{SUFFIX}", saved, help_, width="stretch")
-        whole = f"The saved file holds all of {_saved_files(workspace)}"
-        st.caption(
-            literal(
-                f"{whole}." if ui.with_rows else f"{whole}, even with rows turned off: keep it to yourself."
-            )
-        )
+        save_button(ui, workspace)
         st.caption("To share a link, copy the address: it holds the settings, and none of your own data.")

@@ -46,7 +46,8 @@ def in_a_new_tab(page: str, link: Address) -> Address:
 def follow(tab: Tab, page: str, link: Address) -> None:
     """Take on a link's settings, or wait for the file that it needs."""
     rest = {key: link[key] for key in unknown_keys(link, LINKED_DISPLAY)}
-    workspace = tab.workspace.changed("display", **{key: link[key] for key in link if key not in rest})
+    display = {key: link[key] for key in link if key not in rest}
+    workspace = replace(tab.workspace.changed("display", **display), open_draft="")
     tab.workspace = workspace
     tab.arrived |= bool(link)
     if not rest:

@@ -9,6 +9,7 @@ from evcore.lab.inputs.columns import Columns
 from evcore.lab.inputs.source import DRAWN, NAMED_SOURCES
 from evcore.lab.workspace import OWN
 from pages._tools import uploads
+from pages._tools.labelling import with_a_simulated_expert
 from pages._ui.page import Page
 from pages._ui.widgets import choose
 
@@ -47,9 +48,3 @@ def checked_columns(ui: Page) -> Columns:
     if ui.name == "labels":
         columns = with_a_simulated_expert(columns)
     return ui.check(columns, columns.data_controls)
-
-
-def with_a_simulated_expert(columns: Columns) -> Columns:
-    """Certain labels leave the Labels page nothing to compare, so there it is the default."""
-    usual = "masses" if columns.source.suggestion.mass_columns else "simulated"
-    return replace(columns, presets={"labels": usual, **columns.presets})

@@ -39,8 +39,14 @@ def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
 
 def test_reports_open_offline_with_live_figures_and_fit_a_phone(visit, tmp_path):
     user = visit("/classify?data=heart&view=explain&row=3")
+    user.unfold("Add to report").press("Add this picture").page.keyboard.press("Escape")
+    user.press("Edit report").type("Title", "Hearts")
+    preview = user.page.frame_locator("iframe")
+    expect(preview.locator("h1")).to_have_text("Hearts")
+    expect(preview.locator(".js-plotly-plot")).to_have_count(3)
+    user.press("Back to the picture")
     pages = {
-        "report": (user.download("Download report"), 6),
+        "report": (user.download("Download report"), 3),
         "case": (user.download("Download this case"), 1),
     }
     user.context.set_offline(True)

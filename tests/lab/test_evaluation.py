@@ -14,8 +14,8 @@ from evcore.lab.results import estimates, trust
 from evcore.lab.results.findings import findings
 from evcore.lab.results.folds import Design, scoring_folds
 from evcore.lab.tasks import CLASSIFY, from_link
-from pages._export import report, tables
-from tests.pages.checks import body
+from pages._export import tables
+from tests.pages.checks import report_of
 from tests.support import dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
@@ -100,7 +100,7 @@ def test_every_view_follows_the_rule():
     assert (table["misjudged"] == "yes").mean() == pytest.approx(scores.error.value)
     assert f"{scores.mean_loss.value:.3f}" in trust.trust_line(result)
     assert f"{scores.acts.rejected.sum()} “rejected”" in result.picture(view="confusion").sentence
-    assert f"{scores.mean_loss.value:.3f}" in body(report.report(result))
+    assert f"{scores.mean_loss.value:.3f}" in report_of(result)
 
 
 def test_all_methods_has_a_forest_and_the_majority_guess():

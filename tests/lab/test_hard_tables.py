@@ -1,5 +1,7 @@
 """Tables that break similar tools give a picture or a plain message, in every view and export."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from evcore import InputError
 from evcore.data.reading import Table
 from evcore.lab.inputs.source import Source
 from evcore.lab.tasks import from_link
-from pages._export import report
+from tests.pages.checks import report_of
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 RNG = np.random.default_rng(0)
@@ -43,7 +45,7 @@ def test_degenerate_tables(name, task):
             assert "nan" not in result.picture(view=key).sentence.split()
         except InputError as error:
             assert "too few" in str(error), key
-    assert b"What was found" in report.report(result)
+    assert "What was found" in report_of(result)
 
 
 def test_names_and_ratings_stay_with_their_class():
@@ -68,8 +70,8 @@ def test_unfinished_labels_do_not_block_clustering():
 def test_a_report_without_rows_does_not_describe_a_cluster_of_one():
     table = pd.concat([BASE, pd.DataFrame({"u": [61.23], "v": [-47.89], "class": ["a"]})])
     result = analysed("cluster", table, c=3, delta=1000, scale=False)
-    assert b"-47.89 \xc2\xb1 0" in report.report(result)
-    assert b"47.89" not in report.report(result, with_rows=False).partition(b"</head>")[2]
+    assert "-47.9" in report_of(result)
+    assert not re.search(r"47\.[89]|61\.2", report_of(result, with_rows=False))
 
 
 def test_a_case_that_fits_no_class_is_not_called_certain():

@@ -11,8 +11,8 @@ from evcore.lab.results.case import settings_for_click
 from evcore.lab.results.findings import findings
 from evcore.lab.results.wording import number
 from evcore.lab.tasks import CLUSTER, from_link
-from pages._export import report, tables
-from tests.pages.checks import body
+from pages._export import tables
+from pages._export.report import reporter_of
 from tests.support import FAULTS, dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
@@ -40,7 +40,9 @@ def test_every_view_of_a_partition_gives_the_same_counts(method, rule):
     for key in ("partition", "rows", "mass", "compare"):
         assert dots_by_name(result.picture(view=key).figure) == outcomes, key
     assert result.picture(view="compare").table.sum(axis=1).to_dict() == outcomes
-    assert f"{68 - statuses['sure']} of the 68 rows" in body(report.report(result))
+    groups, cases = (reporter_of(result).sections()[key].parts()[0] for key in ("groups", "cases"))
+    assert groups.table["surely"].sum() == statuses["sure"]
+    assert sum(map(int, re.findall(r"\d+", cases.text))) == 68 - statuses["sure"]
     for row, status in table["status"].iloc[::4].items():
         opening = {
             "sure": "It best fits",

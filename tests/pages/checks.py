@@ -9,8 +9,10 @@ import plotly.graph_objects as go
 
 import evcore
 from evcore.lab.charts.figure import portable, with_slider
+from evcore.lab.drafts import Added, Draft
 from evcore.lab.results.findings import findings
 from evcore.lab.saved import read_saved, save
+from pages._export import report
 from pages._export.script import script
 from tests.support import workspace_of
 
@@ -57,3 +59,9 @@ def assert_saved_file_reopens(result):
 def body(page):
     """A report without its copy of plotly.js."""
     return page.decode().partition("</head>")[2]
+
+
+def report_of(result, with_rows=True, **words):
+    """With the picture on screen added."""
+    draft = Draft(pictures=(Added(result.given, "On screen"),), **words)
+    return body(report.write(report.reporter_of(result, with_rows), draft, "plotly.js"))

@@ -11,7 +11,10 @@ from streamlit.testing.v1 import AppTest
 from evcore.lab.charts.figure import portable
 from tests.support import ROOT
 
-WIDGETS = "selectbox multiselect slider select_slider number_input toggle text_input radio button_group"
+WIDGETS = (
+    "selectbox multiselect slider select_slider number_input toggle text_input text_area checkbox radio "
+    "button_group"
+)
 
 
 @dataclass

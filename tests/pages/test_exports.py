@@ -11,7 +11,7 @@ from evcore.lab.saved import save
 from evcore.lab.tasks import TASKS, from_link
 from pages._export import report, tables
 from pages._export.script import script
-from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body
+from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body, report_of
 from tests.support import CASES, dataset, uploaded, workspace_of
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -118,7 +118,7 @@ def test_tables_keep_every_row_and_keep_formulas_as_text(task):
 
 def test_reports_escape_names():
     result = awkward("classify", {"row": 1})
-    for page in (body(report.report(result)), body(report.case_report(result))):
+    for page in (report_of(result), body(report.case_report(result))):
         assert "&lt;b&gt;size&lt;/b&gt;" in page
         assert "<b>size" not in page
         assert "</script>[a]" not in page

@@ -59,4 +59,4 @@ def test_digits_open_on_the_rows_own_results_and_no_class_is_left_out(visit):
     assert "would mislead" in user.text
     assert "heatmap" not in {trace["type"] for trace in traces}
     assert {trace["name"] for trace in traces if trace["showlegend"]} == set(digits["target"])
-    assert "of the 10 answers have a map here" in user.go("/classify?view=overview").text
+    assert "of the 10 answers have a map here" in user.view("overview").text

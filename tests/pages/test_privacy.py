@@ -8,7 +8,7 @@ import pytest
 from evcore.lab.tasks import TASKS, from_link
 from pages._export import report
 from pages._export.script import script
-from tests.pages.checks import body
+from tests.pages.checks import body, report_of
 from tests.support import DATASETS, dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
@@ -31,11 +31,11 @@ def points_drawn(page):
 def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeypatch):
     monkeypatch.setattr(report, "get_plotlyjs", str)
     result = from_link(task, {"method": method, **SELECTED, "v25_2": 3.217}, uploaded(PEOPLE))
-    assert points_drawn(body(report.report(result))) >= len(PEOPLE)
+    assert points_drawn(report_of(result.changed(view="rows"))) >= len(PEOPLE)
     own_views = [key for key in result.views if method in ("eknn", "ecm") or key in result.method.views]
     for view in ["explain", *own_views]:
         shown = result.changed(view=view)
-        page = body(report.report(shown, with_rows=False))
+        page = report_of(shown, with_rows=False)
         assert points_drawn(page) == 0, view
         for text in (page, script(shown, with_rows=False)):
             assert [word for word in (*SECRETS, "3.217") if word in text] == [], view
@@ -80,5 +80,5 @@ def test_an_older_address_does_not_turn_the_rows_back_on(visit):
 def test_a_report_without_rows_does_not_profile_a_category_of_one():
     table = dataset("iris").assign(ward=["Lonely"] + ["North", "South"] * 74 + ["North"])
     result = from_link("cluster", {"features": ["c1", "c3", "c6"]}, uploaded(table))
-    assert "Lonely" in body(report.report(result))
-    assert "Lonely" not in body(report.report(result, with_rows=False))
+    assert "Lonely" in report_of(result)
+    assert "Lonely" not in report_of(result, with_rows=False)

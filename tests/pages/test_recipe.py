@@ -16,7 +16,7 @@ from evcore.lab.tasks import CLASSIFIERS, CLUSTERERS, TASKS, from_link
 from pages._controls import CONTROLS
 from pages._export import report
 from pages._export.script import script
-from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body
+from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body, report_of
 from tests.support import ROOT
 
 MANUAL = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
@@ -43,8 +43,8 @@ def test_every_view_has_its_picture_report_script_and_saved_file(task, method, l
     assert set(TASKS[task].views) - set(result.views) == {"sweep"}
     for view in result.views:
         shown = result.changed(view=view)
-        page = body(report.report(shown))
-        assert result.method.label in page and "Not available" not in page, view
+        page = report_of(shown)
+        assert result.method.label in page and "be drawn" not in page, view
         assert_script_reproduces(shown, tmp_path)
         assert_saved_file_reopens(shown)
     assert "How to read it" in body(report.case_report(result))

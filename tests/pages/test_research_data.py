@@ -6,8 +6,8 @@ import pytest
 
 import evcore
 from evcore.lab.tasks import from_link
-from pages._export import report, script, tables
-from tests.pages.checks import body, run_script
+from pages._export import script, tables
+from tests.pages.checks import report_of, run_script
 from tests.support import CASES, dataset, petals, uploaded
 
 IRIS = dataset("iris").drop(columns="split", errors="ignore")
@@ -41,8 +41,8 @@ def test_shown_names_and_thresholds_reach_pictures_reports_and_scripts(tmp_path)
     assert set(result.titles) == {"under 5.5", "5.5 to under 6.5", "6.5 or more"}
     assert (result.data.y_train == "6.5 or more").sum() == (IRIS["sepal_length"] >= 6.5).sum()
     assert "Petal (cm)" in str(result.picture().figure["layout"])
-    text = body(report.report(result))
-    assert "Predicting “sepal_length (cm)”" in text and "described by Petal (cm)" in text
+    text = report_of(result)
+    assert "Predicting “sepal_length (cm)”" in text and "features (Petal (cm)" in text
     assert run_script(script.script(result), tmp_path)["data"].frame.columns[0] == "Petal (cm)"
     assert len(result.data.new_cases(IRIS).X) == 150 and "petal_length" in tables.full_table(result)
     assert "semicolons" in from_link("classify", link | {"cuts": "5,5"}).problems()[0]
@@ -71,7 +71,7 @@ def test_exported_results_come_back_beside_the_table(page, visit, tmp_path):
     task = evcore.lab.tasks.TASKS[page]
     result = task.fit(task.set_up(user.tab.workspace.columns(page)))
     assert all(result.picture(view=key, row=1).sentence for key in set(result.views) - {"consensus"})
-    assert "computed elsewhere" in body(report.report(result)).lower()
+    assert "computed elsewhere" in report_of(result).lower()
     assert len(run_script(script.script(result), tmp_path)["masses"]) == 344
     assert "results for 150 rows" in user.upload(as_file(IRIS[["species"]]), index=-1).messages
     assert user.press("Remove results.csv")["Method"] != "given"

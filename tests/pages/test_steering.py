@@ -4,8 +4,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from evcore import open_analysis
 from evcore.lab.tasks import from_link
-from pages._export import report, script
-from tests.pages.checks import body, run_script
+from pages._export import script
+from tests.pages.checks import report_of, run_script
 from tests.support import dataset, uploaded
 
 STEERED = {"data": "iris", "view": "steer", "pairs": ["same_51_101", "apart_102_103", "skip_1_2"]}
@@ -44,8 +44,8 @@ def test_scripts_and_reports_carry_the_pairs_unless_rows_are_off(method, tmp_pat
     np.testing.assert_allclose(
         run_script(script.script(result), tmp_path)["masses"].values, result.model.masses_.values
     )
-    assert "51, 101" in body(report.report(result))
-    for withheld in (body(report.report(result, with_rows=False)), script.script(result, with_rows=False)):
+    assert "51, 101" in report_of(result)
+    for withheld in (report_of(result, with_rows=False), script.script(result, with_rows=False)):
         assert "101" not in withheld and "must_link" not in withheld
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ Spec = dict[str, Any]
 ROWS = "rows"
 _HEIGHT = 420
 _PANEL_HEIGHT = 210
+# The letters that fit beside one of several rows of panels.
+_LOW_TITLE = 24
 
 
 class Panels:
@@ -101,6 +104,14 @@ class Panels:
             target = self.layout[f"{which}axis{_suffix(index)}"]
             if self._linked and not outer:
                 target["showticklabels"] = False
+            elif title and which == "y" and self.count > self.columns:
+                lines = textwrap.wrap(title, _LOW_TITLE, max_lines=2, placeholder="…")
+                target["title"] = {
+                    "text": "<br>".join(map(plain, lines)),
+                    "standoff": 6,
+                    "font": {"size": 13},
+                }
+                self.layout["margin"]["l"] = max(self.layout["margin"]["l"], 42 + 14 * len(lines))
             elif title:
                 target["title"] = {"text": short(title, 48), "standoff": 6}
             target.update(settings)

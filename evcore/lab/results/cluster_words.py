@@ -66,10 +66,10 @@ def portrait(result: Clustering[Any], clusters: Array, k: int) -> str:
     )
 
 
-def traits(frame: pd.DataFrame, inside: Array) -> str:
+def traits(frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED) -> str:
     """What sets these rows apart from the others."""
     found = sorted((_trait(values, inside) for _, values in frame.items()), reverse=True)
-    notable = [words for gap, words in found[:_MAX_NAMED] if gap >= _NOTABLE_GAP]
+    notable = [words for gap, words in found[:most] if gap >= _NOTABLE_GAP]
     return joined(notable) if notable else _in_between(frame, inside)
 
 

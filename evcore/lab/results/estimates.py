@@ -73,7 +73,13 @@ def area_under_curve(is_positive: Array, scores: Array, groups: Array | None) ->
     return _wilson(area, influence, groups, fewest=min(positives, negatives))
 
 
+def signed_mean(differences: Array, groups: Array | None) -> Estimate:
+    centre = float(differences.mean())
+    variance, quantile, _ = _spread(differences - centre, groups)
+    half = float(quantile * np.sqrt(variance))
+    return Estimate(centre, centre - half, centre + half)
+
+
 def is_above_zero(differences: Array, groups: Array | None) -> bool:
     """Whether the whole interval of their mean is."""
-    variance, quantile, _ = _spread(differences - differences.mean(), groups)
-    return bool(differences.mean() > quantile * np.sqrt(variance))
+    return signed_mean(differences, groups).low > 0

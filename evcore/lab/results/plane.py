@@ -312,7 +312,9 @@ def _separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str
         f"The picture is the plane that best separates one {noun} from another. "
         f"To the right: {to_the_right}. Upwards: {upwards}.{_text_left_out(data, columns)} {_OWN_RESULT}"
     )
-    return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=True)
+    # Two groups are told apart by one axis. Measured in spreads, the other is in a unit of its own.
+    has_one_unit = not in_spreads or len(np.unique(groups[groups >= 0])) > 2
+    return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=has_one_unit)
 
 
 def _text_left_out(data: Prepared, columns: Array) -> str:

@@ -20,27 +20,46 @@ _REFITS = 3
 _REFITTED_ROWS = 400
 _ROWS_PER_CLUSTER = 10
 _STEADY = 0.8
-_SHAKY = 0.6
+SHAKY = 0.6
 
 
-def stability(result: Clustering[Any], model: Any, rows: Array) -> float:
-    """The mean adjusted Rand index between a model of these rows and refits on random halves of them."""
+def _refits(result: Clustering[Any], model: Any, rows: Array) -> list[tuple[Array, Array]]:
+    """For random halves of these rows: their clusters in a model of them all, and in a fit of their own."""
     size = min(len(rows) // 2, max(_REFITTED_ROWS, _ROWS_PER_CLUSTER * len(model.masses_.classes)))
     estimator = clone(model).set_params(**result.method.for_a_part(model, size / len(rows)))
     rng = np.random.default_rng(0)
     # Without the rows that the pairs name, a refit would not be steered.
     named = np.flatnonzero(np.isin(rows, pairs_of(result).rows) & result.is_steered)
-    agreements = []
-    for _ in range(_REFITS):
-        part = np.union1d(rng.permutation(len(rows))[:size], named)
-        again = result.fitted_on(estimator, rows[part])
-        agreements.append(adjusted_rand_score(model.labels_[part], again.labels_))
-    return max(float(np.mean(agreements)), 0.0)
+    parts = [np.union1d(rng.permutation(len(rows))[:size], named) for _ in range(_REFITS)]
+    return [(model.labels_[part], result.fitted_on(estimator, rows[part]).labels_) for part in parts]
+
+
+def _agreement(refits: list[tuple[Array, Array]]) -> float:
+    return max(float(np.mean([adjusted_rand_score(*labels) for labels in refits])), 0.0)
+
+
+def stability(result: Clustering[Any], model: Any, rows: Array) -> float:
+    """The mean adjusted Rand index between a model of these rows and refits on random halves of them."""
+    return _agreement(_refits(result, model, rows))
 
 
 @remembered
-def _own_stability(result: Clustering[Any]) -> float:
-    return stability(result, result.model, result.training_rows)
+def _own_refits(result: Clustering[Any]) -> list[tuple[Array, Array]]:
+    return _refits(result, result.model, result.training_rows)
+
+
+def stability_of_each(result: Clustering[Any]) -> list[float]:
+    """Each cluster's mean Jaccard index with the most similar cluster of a refit."""
+
+    def overlap(own: Array, again: Array) -> float:
+        rivals = [again == k for k in np.unique(again[own])]
+        return max(((own & rival).sum() / (own | rival).sum() for rival in rivals), default=0.0)
+
+    refits = _own_refits(result)
+    return [
+        float(np.mean([overlap(labels == k, again) for labels, again in refits]))
+        for k in range(len(result.titles))
+    ]
 
 
 def _separation(result: Clustering[Any]) -> str:
@@ -58,13 +77,13 @@ def _steadiness(result: Clustering[Any]) -> str:
     if not result.method.needs_a_fit:
         return "Stability is not known, as nothing is fitted here."
     try:
-        agreement = _own_stability(result)
+        agreement = _agreement(_own_refits(result))
     except InputError:
         return "The rows are too few to measure stability."
     if agreement >= _STEADY:
         found = "much the same"
     else:
-        found = "partly the same" if agreement >= _SHAKY else "different"
+        found = "partly the same" if agreement >= SHAKY else "different"
     return f"Stability is {agreement:.2f}: refits on samples of the rows find {found} clusters."
 
 

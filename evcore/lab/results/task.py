@@ -25,7 +25,6 @@ class Task:
     """views: those that suit every method. opening_view: the key of the one that opens the page.
 
     result_controls: the names and the rule of assignment, which hold in every view.
-    report_views: the sections of a report.
     """
 
     key: str
@@ -35,7 +34,6 @@ class Task:
     opening_view: Callable[[Result[Any]], str]
     result_type: type[Result[Any]]
     result_controls: Sequence[Declared]
-    report_views: Sequence[str]
 
     @cached_property
     def method_choice(self) -> Choice:

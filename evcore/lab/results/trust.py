@@ -50,13 +50,14 @@ def trust_line(result: Classification[Any]) -> str:
     )
 
 
+def repeated_subject(result: Classification[Any]) -> str | None:
+    """A column that looks like a patient's name, if the test does not keep its rows together."""
+    is_ungrouped = result.holds_rows_out and result.in_force([GROUP]) and not Design.of(result).group
+    return likely_group(result.data) if is_ungrouped else None
+
+
 def _unnoticed_groups(result: Classification[Any]) -> str:
-    name = (
-        result.holds_rows_out
-        and result.in_force([GROUP])
-        and not Design.of(result).group
-        and likely_group(result.data)
-    )
+    name = repeated_subject(result)
     if not name:
         return ""
     return (

@@ -19,9 +19,14 @@ from evcore.lab.settings.controls import Choice
 from evcore.lab.views.scores import evaluation_view, trial_notes
 
 _SHARES: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}
+_NEGATIVE = ("benign", "healthy", "normal", "control", "negative", "absent", "no", "false")
 
 
-def _rarest(result: Classification[Any]) -> str:
+def _usual_positive(result: Classification[Any]) -> str:
+    """The rarest class; of two, the one whose name does not say that nothing was found."""
+    negatives = [name.lower() in _NEGATIVE for name in result.data.classes]
+    if sorted(negatives) == [False, True]:
+        return str(negatives.index(False) + 1)
     codes = result.data.codes
     sizes = np.bincount(codes[codes >= 0], minlength=len(result.titles))
     return str(len(sizes) - np.where(sizes > 1, sizes, np.inf)[::-1].argmin())
@@ -31,7 +36,7 @@ POSITIVE = Choice(
     "positive",
     "Positive class",
     "The class to be found, such as a disease. All others count as negative.",
-    default=_rarest,
+    default=_usual_positive,
     options=lambda result: {str(k): title for k, title in enumerate(result.titles, 1)},
     owner=THE_CLASSES,
 )

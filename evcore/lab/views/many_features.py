@@ -109,8 +109,8 @@ ALL_CLASSES = View(
 OWN_RESULTS = View(
     group="Maps",
     label="Each row's own",
-    guide="The stronger the colour, the nearer to 1. Belief is the support that a row's best answer surely has, "
-    "and ignorance what is left open.",
+    guide="The stronger the colour, the nearer to 1. Belief is the support that a row's best answer "
+    "surely has, and ignorance what is left open.",
     draw=_own_results,
     reveals_rows=True,
     controls=PLANE_CONTROLS,
