@@ -16,6 +16,7 @@ PAGES = {
     "combine": "Calculator",
     "figures": "Figures",
     "lessons": "Lessons",
+    "exercises": "Exercises",
 }
 
 

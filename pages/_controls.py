@@ -6,6 +6,7 @@ from evcore.lab.inputs.columns import DATA_CONTROLS
 from evcore.lab.settings.controls import Declared
 from evcore.lab.tasks import CLASSIFY, CLUSTER
 from pages._teaching import calculator, gallery, lessons
+from pages._teaching.exercises import topics
 from pages._tools import drawing, labelling, preview, segmentation
 
 CONTROLS: dict[str, Sequence[Declared]] = {
@@ -18,4 +19,5 @@ CONTROLS: dict[str, Sequence[Declared]] = {
     "combine": calculator.CONTROLS,
     "figures": (gallery.FIGURE,),
     "lessons": lessons.CONTROLS,
+    "exercises": topics.CONTROLS,
 }

@@ -26,7 +26,18 @@ LINKS += [
     ("classify", {"method": "logistic", "basis": basis})
     for basis in ("splines", "rbf", "kernel", "perceptron")
 ]
-PAGES = ("home", "data", "classify", "cluster", "labels", "images", "combine", "figures", "lessons")
+PAGES = (
+    "home",
+    "data",
+    "classify",
+    "cluster",
+    "labels",
+    "images",
+    "combine",
+    "figures",
+    "lessons",
+    "exercises",
+)
 
 assert Path(evcore.__file__).parent == APP_FOLDER.parent, "This is not the installed wheel."
 warnings.simplefilter("ignore")
