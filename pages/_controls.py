@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from evcore.lab.inputs.columns import DATA_CONTROLS
 from evcore.lab.settings.controls import Declared
 from evcore.lab.tasks import CLASSIFY, CLUSTER
-from pages._teaching import calculator, gallery, lessons
+from pages._course import controls as course
+from pages._teaching import calculator, gallery
 from pages._teaching.exercises import topics
 from pages._tools import drawing, labelling, preview, segmentation
 
@@ -17,7 +18,7 @@ CONTROLS: dict[str, Sequence[Declared]] = {
     "labels": labelling.CONTROLS,
     "images": segmentation.CONTROLS,
     "combine": calculator.CONTROLS,
-    "figures": (gallery.FIGURE,),
-    "lessons": lessons.CONTROLS,
+    "figures": gallery.CONTROLS,
+    "lessons": course.CONTROLS,
     "exercises": topics.CONTROLS,
 }

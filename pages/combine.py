@@ -35,7 +35,7 @@ def show_result(found: Calculation) -> None:
     chart(diagrams.picture(named), found.sentence)
     for tab, masses in zip(st.tabs(list(named), default=list(named)[-1]), named.values(), strict=True):
         with tab:
-            aside(f"Kind: {', '.join(calculation.special_kinds(masses))}. The Lessons page has a glossary.")
+            aside(f"Kind: {', '.join(calculation.special_kinds(masses))}.")
             pictures.table(calculation.functions(masses), "Every function of the masses", 4)
 
 

@@ -37,7 +37,8 @@ def slide(ui: Page, chosen: str) -> None:
     for theme in dict.fromkeys(exhibit.theme for exhibit in GALLERY.values()):
         titles = {key: exhibit.title for key, exhibit in GALLERY.items() if exhibit.theme == theme}
         ui.menu(theme, FIGURE.key, titles, chosen)
-    exhibit = GALLERY[chosen]
+    settings = ui.check(Settings(given=ui.given), GALLERY[chosen].controls)
+    exhibit = GALLERY[chosen].under(settings)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(exhibit.title, anchor=False)
         st.button(
@@ -47,6 +48,7 @@ def slide(ui: Page, chosen: str) -> None:
         component("slide")(
             key="slide", data={"title": exhibit.title, "credit": exhibit.credit}, width="content"
         )
+    ui.show(settings, exhibit.controls, side=st.grid(3))
     with st.container(key="slide_panels"):
         for line, row in enumerate(in_rows(exhibit.pictures())):
             for place, (column, picture) in enumerate(zip(st.columns(len(row)), row, strict=True)):

@@ -8,7 +8,7 @@ WAYS_IN = [
     (
         "lessons",
         "Take the course",
-        "Eight short lessons, from a coin toss to clustering. No background needed.",
+        "Lessons with live pictures to move, and questions to answer.",
     ),
     (
         "data",

@@ -1,60 +1,34 @@
 import streamlit as st
 
-from evcore.lab.settings.settings import Settings
-from pages._teaching.glossary import GLOSSARY
-from pages._teaching.lessons import LESSON, LESSONS, TITLES, Lesson
-from pages._ui import pictures
+from evcore.lab.settings.settings import Settings, unknown_note
+from evcore.lab.settings.values import as_given
+from pages._course import showing
+from pages._course.controls import LESSON, link_keys
+from pages._course.folder import served
 from pages._ui.page import Page, page
-from pages._ui.text import aside, literal
-from pages._ui.widgets import choose
+from pages._ui.text import literal
 
 
-def quiz(ui: Page, key: str, lesson: Lesson) -> None:
-    """Guesses stay out of the address, or a lecturer's link would give the answer away."""
-
-    def store(answer: str) -> None:
-        ui.change(ui.workspace.changed("guesses", **{key: answer}))
-
-    given = ui.workspace.given("guesses").get(key)
-    guess = given.texts[-1] if given and given.texts[-1] in lesson.answers else None
-    answers = {answer: answer for answer in lesson.answers}
-    choose(st.radio, f"**Predict first.** {lesson.question}", "guess", answers, guess, store)
-    if guess is None:
-        return
-    right, working = lesson.solve(lesson.answers)
-    if guess == lesson.answers[right]:
-        st.success(literal(f"Right. {working}"), icon=":material/check:")
-    else:
-        st.warning(
-            literal(f"Not quite: the answer is “{lesson.answers[right]}”. {working}"), icon=":material/close:"
-        )
-
-
-def teach(ui: Page, key: str, lesson: Lesson) -> None:
-    settings = ui.check(Settings(given=ui.given), lesson.controls)
-    values = {control.key: settings[control] for control in lesson.controls}
-    st.markdown(lesson.text)
-    left, right = st.columns([5, 2], gap="medium")
-    with right:
-        with st.container(border=True):
-            quiz(ui, key, lesson)
-        for control in lesson.controls:
-            ui.draw(settings, control, right)
-    with left:
-        picture = lesson.draw(values)
-        pictures.show(ui, picture, scene=key)
-        aside(*picture.notes)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        ui.link_to(lesson.page, "Carry on in the explorer", lesson.link_for(values))
-        following = list(TITLES)[list(TITLES).index(key) + 1]
-        st.button(literal(f"Next: {TITLES[following]}"), on_click=ui.set, kwargs={LESSON.key: following})
+def open_lesson(ui: Page, key: str) -> None:
+    ui.change(ui.workspace.with_given(ui.name, as_given({LESSON.key: key})))
 
 
 with page("lessons") as ui:
-    chosen = ui.check(Settings(given=ui.given), [LESSON])[LESSON]
-    ui.menu("The course", LESSON.key, TITLES, chosen)
-    st.header(literal(TITLES[chosen]), anchor=False)
-    if chosen in LESSONS:
-        teach(ui, chosen, LESSONS[chosen])
-    else:
-        st.markdown("\n\n".join(f"**{term}.** {meaning}" for term, meaning in GLOSSARY.items()))
+    lessons = served().lessons
+    settings = ui.check(Settings(given=ui.given), [LESSON])
+    lesson = lessons[settings[LESSON]]
+    own = {LESSON.key, *(name for keys in link_keys(lesson) for name in keys.values())}
+    strays = [key for key in ui.given if key not in own]
+    # A link may still hold what was set in another lesson.
+    for key in strays:
+        if not any(key in live.controls for each in lessons.values() for live in each.pictures):
+            ui.tell(unknown_note(key))
+    ui.amend(ui.workspace.without(ui.name, *strays))
+
+    ui.menu("The course", LESSON.key, LESSON.offered(settings), lesson.key, lambda key: open_lesson(ui, key))
+    with st.container(key="lesson"):
+        st.header(literal(lesson.title), anchor=False)
+        showing.show(ui, lesson)
+        for following in list(lessons.values())[list(lessons).index(lesson.key) + 1 :][:1]:
+            label = literal(f"Next: {following.title}")
+            st.button(label, on_click=open_lesson, args=[ui, following.key], type="primary")

@@ -21,7 +21,7 @@ from evcore.errors import FitWarning, InputError, TooLargeError
 from evcore.lab.drafts import Added, Draft
 from evcore.lab.inputs.presets import AS_IN_THE_LECTURES
 from evcore.lab.inputs.setup import Setup
-from evcore.lab.inputs.source import NAMED_SOURCES, Source, example
+from evcore.lab.inputs.source import Source, example, is_built_in
 from evcore.lab.settings.controls import Declared
 from evcore.lab.settings.values import Given, Texts, Value, as_given
 from evcore.lab.tasks import CLUSTER, TASKS
@@ -214,6 +214,7 @@ def _with_its_own_rules(workspace: Workspace) -> Workspace:
 
 def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
     """One task's settings, with no owners, and one file of new cases."""
+    _require(table.key is None or is_built_in(table.key))
     choice = table.key or OWN
     new_cases = {choice: _source(archive, "new_cases", about["new_cases"])} if "new_cases" in about else {}
     given = {key: Value(_texts(texts)) for key, texts in about["settings"].items() if texts}
@@ -222,10 +223,12 @@ def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
 
 
 def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
-    _require(about["choice"] == OWN or about["choice"] in NAMED_SOURCES)
+    _require(about["choice"] in (OWN, table.key) or is_built_in(about["choice"]))
+    is_of_a_course = about["choice"] != OWN and not is_built_in(about["choice"])
     other_table = about["own"] and _source(archive, "own", about["own"])
     return Workspace(
         choice=about["choice"],
+        carried=table if is_of_a_course else None,
         own=table if about["choice"] == OWN else other_table,
         new_cases={
             key: _source(archive, f"new_cases/{key}", each) for key, each in about["new_cases"].items()
@@ -282,7 +285,7 @@ def _source(archive: zipfile.ZipFile, stem: str, about: dict[str, Any]) -> Sourc
     _require(all(0 <= row < len(frame) for cells in unread.values() for row in cells))
     labels = {name: str(label) for name, label in about.get("labels", {}).items()}
     key = about["example"]
-    _require(key is None or key in NAMED_SOURCES)
+    _require(key is None or is_built_in(key) or (isinstance(key, str) and about["is_file"]))
     source = Source(
         title=str(about["title"]),
         table=Table(

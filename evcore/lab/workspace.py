@@ -47,6 +47,7 @@ class Workspace:
     new_cases, results: by choice of table; results were computed elsewhere.
     images_in_use: False while the example stands in for the images and mask.
     settings: by scope, such as "iris/columns", "own/cluster", "combine" or "display".
+    carried: a course's table that came in a saved file, as this server may lack it.
     drafts: of reports, by the scope of their page. open_draft: the page whose report is being edited.
     """
 
@@ -62,12 +63,21 @@ class Workspace:
     results: Mapping[str, Source] = field(default_factory=dict)
     drafts: Mapping[str, Draft] = field(default_factory=dict)
     open_draft: str = ""
+    carried: Source | None = None
 
     @property
     def source(self) -> Source:
         if self.choice == OWN and self.own:
             return self.own
+        if self.carried and self.choice == self.carried.key:
+            return self.carried
         return named_source(self.choice, self.given("data"))
+
+    @property
+    def named_sources(self) -> dict[str, str]:
+        """The titles of the tables on offer, but for the user's own."""
+        carried = self.carried
+        return NAMED_SOURCES | ({carried.key: carried.title} if carried and carried.key else {})
 
     def columns(self, page: str) -> Columns:
         return columns_of(self.source, self.given(page), self.results.get(self.choice))
@@ -109,7 +119,9 @@ class Workspace:
     @property
     def unknown_scopes(self) -> list[str]:
         """Those that look like a table's, but name no table or none of its pages."""
-        known = {f"{table}/{page}" for table in (OWN, *NAMED_SOURCES) for page in ("columns", *TABLE_PAGES)}
+        known = {
+            f"{table}/{page}" for table in (OWN, *self.named_sources) for page in ("columns", *TABLE_PAGES)
+        }
         return [scope for scope in self.settings if "/" in scope and scope not in (*known, _OWN_IMAGES)]
 
     def without_own_settings(self) -> "Workspace":
@@ -126,6 +138,7 @@ class Workspace:
         refused = self.refusal.file if self.refusal else None
         held = [
             self.own,
+            self.carried,
             self.upload,
             refused,
             *self.new_cases.values(),

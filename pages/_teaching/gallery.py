@@ -1,6 +1,6 @@
 """The figures of Thierry Denœux's lectures, computed live."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from evcore.data.examples import BRAIN_CREDIT, EXAMPLES
 from evcore.lab.inputs.presets import AS_IN_THE_LECTURES
 from evcore.lab.results.result import Result
 from evcore.lab.results.view import Picture
-from evcore.lab.settings.controls import Choice
+from evcore.lab.settings.controls import Choice, Declared, Number
 from evcore.lab.settings.settings import Settings
 from evcore.lab.tasks import from_link
 from evcore.lab.views.maps import layer, shaded_maps
-from pages._teaching import drawings, experiments
+from pages._teaching import drawings, experiments, witnesses
 from pages._teaching.patients import patients_picture
 from pages._tools import image_pictures, segmentation
 
@@ -26,7 +26,10 @@ LECTURE_2019 = "After Denœux, “Classification and clustering”, 2019."
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`link` opens the explorer's `page` with the same settings. stand_in: how ours differs."""
+    """`link` opens the explorer's `page` with the same settings. stand_in: how ours differs.
+
+    controls: sliders of its own, whose `values` go to `draw`, and to `make_link` for the link.
+    """
 
     theme: str
     title: str
@@ -36,6 +39,13 @@ class Exhibit:
     draw: Callable[["Exhibit"], list[Picture]]
     stand_in: str = ""
     data_credit: str = ""
+    controls: Sequence[Number] = ()
+    make_link: Callable[..., Mapping[str, Any]] | None = None
+    values: Sequence[float] = ()
+
+    def under(self, settings: Settings) -> "Exhibit":
+        values = [settings[control] for control in self.controls]
+        return replace(self, values=values, link=self.make_link(*values) if self.make_link else self.link)
 
     @property
     def result(self) -> Result[Any]:
@@ -89,6 +99,8 @@ def _brain(exhibit: Exhibit) -> list[Picture]:
     return [image_pictures.draw(found, view) for view in ("images", "levels", "segments", "lower", "upper")]
 
 
+_FIRST_STEPS = "First steps"
+_OURS = "This example is ours: the lectures take the idea as known."
 _CLUSTERS = "Credal partitions"
 _NEIGHBOURS = "Neighbours and prototypes"
 _LOGISTIC = "Inside logistic regression"
@@ -96,6 +108,26 @@ _LABELS = "Uncertain labels"
 _IRIS_FEATURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
 _HEART = {"data": "heart", "method": "logistic", "ridge": 0}
 GALLERY = {
+    "coins": Exhibit(
+        _FIRST_STEPS,
+        "Two coins and a witness",
+        _OURS,
+        "combine",
+        {},
+        lambda exhibit: [witnesses.draw_coins(*exhibit.values)],
+        controls=[witnesses.RELIABILITY],
+        make_link=witnesses.link_coins,
+    ),
+    "witnesses": Exhibit(
+        _FIRST_STEPS,
+        "Two witnesses in conflict",
+        _OURS,
+        "combine",
+        {},
+        lambda exhibit: [witnesses.draw_witnesses(*exhibit.values)],
+        controls=[witnesses.FIRST, witnesses.SECOND],
+        make_link=witnesses.link_witnesses,
+    ),
     "butterfly-ecm": Exhibit(
         _CLUSTERS,
         "The butterfly, by ECM",
@@ -265,4 +297,8 @@ FIGURE = Choice(
     default=ALL,
     options={ALL: "All of them"} | {key: exhibit.title for key, exhibit in GALLERY.items()},
     place="nowhere",
+)
+CONTROLS: tuple[Declared, ...] = (
+    FIGURE,
+    *(control for exhibit in GALLERY.values() for control in exhibit.controls),
 )

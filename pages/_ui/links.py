@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from evcore.lab.inputs.columns import DATA_CONTROLS
-from evcore.lab.inputs.source import NAMED_SOURCES
 from evcore.lab.settings.controls import Flag
 from evcore.lab.settings.settings import unknown_keys
 from evcore.lab.settings.values import Given, as_given
@@ -76,7 +75,7 @@ def _has_the_table(workspace: Workspace, link: Address) -> bool:
 
 
 def _choose_example(tab: Tab, key: str) -> None:
-    if key in NAMED_SOURCES:
+    if key in tab.workspace.named_sources:
         tab.workspace = replace(tab.workspace, choice=key)
     else:
         tab.notes.append(Note(f"There is no example called “{key[:40]}”."))

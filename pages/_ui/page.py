@@ -16,7 +16,7 @@ from evcore.errors import InputError
 from evcore.lab.settings.controls import Control, Declared
 from evcore.lab.settings.settings import Settings
 from evcore.lab.settings.values import encode
-from pages._ui import widgets
+from pages._ui import joining, widgets
 from pages._ui.browsers import SHARED
 from pages._ui.links import EXACT, PRESENT, WITH_ROWS
 from pages._ui.server import asset, component
@@ -64,9 +64,10 @@ class Page(Visit):
 
     @cached_property
     def _sidebar(self) -> list[DeltaGenerator]:
+        code = st.sidebar.container()
         places = [st.sidebar.container() for _ in range(4)]
         self.draw(self.display, PRESENT, places[-1], "display")
-        return places
+        return [*places, code]
 
     @property
     def top(self) -> DeltaGenerator:
@@ -123,12 +124,21 @@ class Page(Visit):
         looks = {"required": True, "label_visibility": "collapsed"}
         widgets.choose(widget, label, self.name, options, value, partial(self._set_one, key), **looks)
 
-    def menu(self, heading: str, key: str, options: Mapping[str, str], value: str) -> None:
+    def menu(
+        self,
+        heading: str,
+        key: str,
+        options: Mapping[str, str],
+        value: str,
+        store: widgets.Store | None = None,
+    ) -> None:
         labels = {option: literal(label) for option, label in options.items()}
         chosen = value if value in options else None
         self.signals["scene"] = value
         with self.top:
-            widgets.choose(st.radio, f"**{heading}**", self.name, labels, chosen, partial(self._set_one, key))
+            widgets.choose(
+                st.radio, f"**{heading}**", self.name, labels, chosen, store or partial(self._set_one, key)
+            )
 
     def _set_one(self, key: str, value: str) -> None:
         self.set(**{key: value})
@@ -179,6 +189,9 @@ class Page(Visit):
         if remarks := [note.text for note in notes if not note.is_refusal]:
             self.messages.info(literal(" ".join(remarks)))
         query = urlencode(self.end_step(), doseq=True)
+        if self.presenting:
+            with self._sidebar[-1]:
+                joining.show_code(self.link_for_an_audience)
         self.signals |= {
             "query": query,
             "path": "" if self.name == "home" else self.name,

@@ -68,7 +68,4 @@ def formulas(ui: Page, method: Method[Any]) -> None:
         for words, latex in method.formulas:
             st.write(words)
             st.latex(latex)
-        aside(
-            f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set. "
-            "The Lessons page has a glossary."
-        )
+        aside(f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set.")

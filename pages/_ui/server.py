@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import logging
-import os
 import secrets
 import threading
 import warnings
@@ -25,6 +24,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
 from streamlit.runtime import Runtime
 
+from evcore._launcher import use_one_thread_a_product
 from evcore.limits import MEGABYTE, limit
 
 ASSETS = Path(__file__).parent / "assets"
@@ -90,6 +90,7 @@ def _warm_up() -> None:
     try:
         import_module("pages._ui.explorer")
         import_module("pages._ui.frames")
+        import_module("pages._course.folder").served()  # Links may name its tables.
     finally:
         _all_ready.set()
     from sklearn.exceptions import ConvergenceWarning
@@ -117,9 +118,7 @@ async def lifespan(app: Any) -> AsyncIterator[None]:
     config.set_option("server.maxUploadSize", limit("MAX_FILE_MB"))
     # Past this size an upload would wait in a temporary file. Streamlit refuses it before that.
     MultiPartParser.spool_max_size = 2 * (limit("MAX_FILE_MB") + 1) * MEGABYTE
-    # Users already run side by side; threads inside each small matrix product would only spin.
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
+    use_one_thread_a_product()
     _loops.append(asyncio.get_running_loop())
     threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     sweeping = asyncio.create_task(_keep_sweeping())

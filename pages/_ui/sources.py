@@ -6,7 +6,7 @@ import streamlit as st
 
 from evcore.errors import InputError
 from evcore.lab.inputs.columns import Columns
-from evcore.lab.inputs.source import DRAWN, NAMED_SOURCES
+from evcore.lab.inputs.source import DRAWN
 from evcore.lab.workspace import OWN
 from pages._tools import uploads
 from pages._tools.labelling import with_a_simulated_expert
@@ -23,7 +23,7 @@ def choose_table(ui: Page) -> Columns:
             "Give that file, and the settings will follow."
         )
     workspace = ui.workspace
-    options = ({OWN: workspace.own.title} if workspace.own else {}) | NAMED_SOURCES
+    options = ({OWN: workspace.own.title} if workspace.own else {}) | workspace.named_sources
     if workspace.choice != DRAWN and not replace(workspace, choice=DRAWN).given("data").get("dots"):
         del options[DRAWN]
 

@@ -137,6 +137,14 @@ class Visit:
         unusual = [flag for flag in links.LINKED_DISPLAY if display[flag] != flag.default]
         return {flag.key: encode(display[flag]) for flag in unusual}
 
+    @property
+    def link_for_an_audience(self) -> Address:
+        """Short: without defaults. Nobody else has the user's own data, so then it holds nothing."""
+        if self.keeps_private:
+            return {}
+        keys = [key for key in self._address if key in ("data", "lecture", *self.given)]
+        return {key: self._address[key] for key in keys}
+
     def begin_step(self) -> None:
         """Recorded before any slow fit, so that Back and reload already work during it."""
         if not self.tab.step and not self.tab.awaited:

@@ -59,7 +59,7 @@ def test_a_lasso_lists_compares_and_exports_rows(visit):
 
 def test_home_works_out_the_masses_that_the_package_does(visit):
     user, given, iris = visit("/"), opening_map(), dataset("iris")
-    model = EKNN(k=given["k"], alpha=given["alpha"], gamma=given["gamma"])
+    model = EKNN(n_neighbors=given["k"], alpha=given["alpha"], gamma=given["gamma"])
     model.fit(iris[["petal_length", "petal_width"]].to_numpy(), iris["species"])
     assert given["tints"] == [*map(colour, range(3)), IGNORANCE]
     layer = user.page.get_by_role("application")

@@ -1,9 +1,12 @@
 """The lab of docs/lab.md on a projector, and a lesson on a phone."""
 
 import re
+import shutil
 
 from playwright.sync_api import expect
 
+from pages._course import commands
+from pages._course.folder import OUR_COURSE
 from tests.support import ROOT
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -74,12 +77,14 @@ def test_a_lesson_scrolls_by_touch_and_the_next_starts_at_its_top(visit):
     assert user.plot("plot._fullLayout.grid.columns") == 1
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     zoom = user.plot("plot._fullLayout.yaxis.range")
+    main.evaluate("(main, top) => main.scrollBy(0, top - 400)", user.plot("plot.getBoundingClientRect().top"))
+    start = main.evaluate("main => main.scrollTop")
     x, y = user.pixel(4, 1)
     touch = user.context.new_cdp_session(user.page)
     points = [[{"x": x, "y": y - 25 * step}] for step in range(12)]
     for kind, at in [("touchStart", points[0]), *(("touchMove", at) for at in points), ("touchEnd", [])]:
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": at})
-    user.page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 150")
+    user.page.wait_for_function(f"document.querySelector('[data-testid=stMain]').scrollTop > {start + 150}")
     assert user.plot("plot._fullLayout.yaxis.range") == zoom
     assert "A few prototypes" in user.press("Next: 4. A few prototypes are enough").text
     assert main.evaluate("main => main.scrollTop") == 0
@@ -93,3 +98,30 @@ def test_the_calculator_explains_a_wrong_sum_and_keeps_what_was_typed(visit):
     assert "0.6667" in user.go("Home").go("Calculator").sentence
     expect(user.page.locator("#glide-cell-0-0").first).to_have_attribute("aria-readonly", "true")
     assert "0.4286, on {butler}" in user.choose("Start from", "An unreliable").sentence
+
+
+def test_an_exported_lesson_works_with_no_server(visit, tmp_path):
+    (course := tmp_path / "course").mkdir()
+    shutil.copy(OUR_COURSE / "ignorance.md", course)
+    commands.export(commands.checked(course), tmp_path / "site")
+    user = visit("/exercises")
+    user.context.set_offline(True)
+    page = user.page
+    page.goto((tmp_path / "site" / "index.html").as_uri())
+    page.get_by_role("link", name="1. Ignorance").click()
+    expect(page.locator(".sentence")).to_contain_text("moves 30%")
+    page.get_by_role("slider").press("End")
+    expect(page.locator(".sentence")).to_contain_text("moves 99%")
+    expect(page.locator(".js-plotly-plot")).to_contain_text("0.99")
+    verdicts = page.locator(".verdict").filter(visible=True)
+    page.get_by_role("radio", name="0.4").click()
+    expect(verdicts).to_contain_text("That is the plausibility")
+    for guess, said in {
+        "60%": "That is the belief",
+        "2/2": "Right.",
+        "0,1": "Add the masses",
+        "a": "Type a",
+    }.items():
+        page.get_by_label("Your answer").fill(guess)
+        page.get_by_role("button", name="Check").click()
+        expect(verdicts.last).to_contain_text(said)

@@ -125,7 +125,7 @@ class User:
         return self.run()
 
     def follow(self, label):
-        (link,) = [each.proto for each in self.app.get("page_link") if each.proto.label == label]
+        *_, link = [each.proto for each in self.app.get("page_link") if each.proto.label == label]
         return self.go(f"/{link.page}?{link.query_string}")
 
     def upload(self, *files, index=0):

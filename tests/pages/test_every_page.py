@@ -5,23 +5,15 @@ import re
 import pytest
 
 from evcore.data.examples import EXAMPLES
+from evcore.lab.charts.figure import portable
 from evcore.lab.tasks import TASKS
+from pages._course.folder import served
+from pages._course.questions import Question
 from pages._teaching.gallery import GALLERY
-from pages._teaching.lessons import LESSONS
+from tests.pages.driver import plain
 from tests.support import DATASETS, FAULTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
-# What each lesson sets out to teach. The app computes its answers; here they are pinned.
-ANSWERS = {
-    "ignorance": "0",
-    "combining": "0.81",
-    "neighbours": "Ignorance",
-    "prototypes": "It rises",
-    "logistic": "Conflict",
-    "labels": "Less than a quarter of the time",
-    "partitions": "It is taken in by the clusters",
-    "dissimilarity": "Points 1 and 11",
-}
 NOT_A_FIT = re.compile("was reset|no setting|must be|went back")
 
 
@@ -59,20 +51,26 @@ def test_every_slider_moves_the_picture_of_an_upload(task, visit):
         assert user.back().picture == before
 
 
-@pytest.mark.parametrize("key", LESSONS)
+@pytest.mark.parametrize("key", [key for key, lesson in served().lessons.items() if lesson.pictures])
 def test_a_lesson_asks_checks_and_ends_in_the_explorer(key, visit):
-    lesson, user = LESSONS[key], visit(f"/lessons?lesson={key}&present=1")
-    question = f"**Predict first.** {lesson.question}"
+    lesson, user = served().lessons[key], visit(f"/lessons?lesson={key}&present=1")
     assert user.messages == ""
-    assert "Not quite" in user.set(question, next(a for a in lesson.answers if a != ANSWERS[key])).messages
-    assert "Right." in user.set(question, ANSWERS[key]).messages
-    before, control = user.picture, lesson.controls[0]
-    moved = user.set(control.label, control.high).picture
+    questions = [block for block in lesson.blocks if isinstance(block, Question)]
+    assert 2 <= len(questions) <= 3
+    for answer in questions[0].answers[:2]:
+        guess = answer.text.replace("other", "123")
+        assert user.set("Your answer to question 1", guess).messages == plain(answer.verdict)
+    before, slider = (
+        portable(user.screen.charts[-1]["figure"]),
+        [*user.app.slider, *user.app.select_slider][0],
+    )
+    lowest = slider.min if slider.type == "slider" else float(slider.options[0])
+    moved = portable(user.set(slider.label, type(slider.value)(lowest)).screen.charts[-1]["figure"])
     assert moved != before
     user.follow("Carry on in the explorer")
-    assert (user.tab.page, user.query["present"]) == (lesson.page, ["1"])
+    assert user.query["present"] == ["1"]
     assert not NOT_A_FIT.search(user.messages)
-    assert lesson.page == "combine" or user.picture == moved
+    assert user.tab.page == "combine" or user.picture["data"] == moved["data"]
 
 
 def test_the_first_two_lessons_keep_their_numbers_in_the_calculator(visit):
@@ -86,10 +84,10 @@ def test_the_first_two_lessons_keep_their_numbers_in_the_calculator(visit):
 @pytest.mark.parametrize("key", GALLERY)
 def test_a_figure_opens_with_its_credit_and_leads_to_the_explorer(key, visit):
     user = visit(f"/figures?figure={key}")
-    assert "After Denœux" in user.text
+    assert "After Denœux" in user.text or "This example is ours" in user.text
     shown = user.picture
     assert not NOT_A_FIT.search(user.follow("Open in the explorer").messages)
-    assert user.picture == shown or key not in ("butterfly-ecm", "butterfly-evclus", "iris-network")
+    assert key not in ("butterfly-ecm", "butterfly-evclus", "iris-network") or user.picture == shown
 
 
 def test_the_heart_figure_leads_to_its_model(visit):

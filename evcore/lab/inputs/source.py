@@ -26,6 +26,7 @@ GENERATED = "generated"
 DRAWN = "drawn"
 NAMED_SOURCES = {key: entry.title for key, entry in EXAMPLES.items()}
 NAMED_SOURCES |= {GENERATED: "Generated points", DRAWN: "Your drawing"}
+_ADDED: dict[str, "Source"] = {}
 MAX_DRAWN_POINTS = 1100
 _COORDINATE = r"-?\d{1,4}(\.\d{1,3})?"
 _DOT = re.compile(f"{_COORDINATE}_{_COORDINATE}_[A-D]?")
@@ -109,6 +110,17 @@ SOURCE_CONTROLS: dict[str | None, tuple[Declared, ...]] = {
 }
 
 
+def add_example(source: Source) -> None:
+    """A course's table, for all users."""
+    assert source.key
+    _ADDED[source.key] = source
+    NAMED_SOURCES[source.key] = source.title
+
+
+def is_built_in(key: str | None) -> bool:
+    return key in (*EXAMPLES, GENERATED, DRAWN)
+
+
 def named_source(key: str, given: Given) -> Source:
     settings = Settings(given=given)
     if key == GENERATED:
@@ -117,7 +129,7 @@ def named_source(key: str, given: Given) -> Source:
         )
     if key == DRAWN:
         return _drawn(settings[DOTS])
-    return example(key)
+    return _ADDED.get(key) or example(key)
 
 
 @cache

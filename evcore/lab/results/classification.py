@@ -17,6 +17,7 @@ from evcore.classify.base import Prediction
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 from evcore.lab.inputs.setup import class_names
+from evcore.lab.inputs.source import is_built_in
 from evcore.lab.results import case_words
 from evcore.lab.results.card import Pieces
 from evcore.lab.results.case import Case
@@ -114,7 +115,7 @@ class Classification(Result[C]):
     @property
     def warnings(self) -> list[str]:
         # Points that were generated or drawn are often parted by one axis, and by design.
-        leak = self.data.leak if self.source.key is None else ""
+        leak = "" if is_built_in(self.source.key) else self.data.leak
         return [*filter(None, [leak]), *self.method.warnings(self.model)]
 
     def predict(self, X: Array) -> Prediction:

@@ -1,0 +1,1 @@
+"""Courses: folders of Markdown lessons, with their tables."""

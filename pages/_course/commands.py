@@ -1,0 +1,40 @@
+"""What the `evcore` command does with courses."""
+
+import shutil
+from pathlib import Path
+
+from evcore._cache import remembering
+from evcore.errors import InputError
+from pages._course import static
+from pages._course.folder import OUR_COURSE, Course, all_mistakes, read_course
+
+
+def _make_room(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(
+            f"“{folder}” is not an empty folder. Name a new one, so that nothing is overwritten."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def copy(folder: Path) -> None:
+    _make_room(folder)
+    for path in OUR_COURSE.iterdir():
+        shutil.copyfile(path, folder / path.name)
+    print(f"The lessons are in {folder}. Edit them, and serve them with: evcore --course {folder}")
+
+
+@remembering()
+def checked(folder: Path) -> Course:
+    print(f"Checking the course in {folder}, and drawing each picture once…", flush=True)
+    course = read_course(folder)
+    if mistakes := all_mistakes(course):
+        listed = [f"{folder / each.file}:{each.line}: {each.message}" for each in mistakes]
+        raise InputError("\n".join([*listed, "Mend these, and start again."]))
+    return course
+
+
+def export(course: Course, folder: Path) -> None:
+    _make_room(folder)
+    static.export(course, folder, print)
+    print(f"Open {folder / 'index.html'}. Copy or upload the whole folder.")
