@@ -1,6 +1,7 @@
 """A lesson on screen."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
@@ -85,7 +86,7 @@ def _live(ui: Page, live: Live, keys: dict[str, str], scene: str) -> None:
             with st.container(width=280):
                 widgets.draw(found.controls[key], found.settings, scene, partial(store, keys[key]))
     for place, picture in enumerate(found.pictures):
-        pictures.show_whole(ui, picture, f"chart{live.line}_{place}", scene)
+        pictures.show_whole(ui, replace(picture, table=None), f"chart{live.line}_{place}", scene)
     own_link = {**live.link, **{key: value.texts for key, value in found.settings.given.items()}}
     page, link = found.onward or (live.page, own_link)
     ui.link_to(page, "Carry on in the explorer", link)

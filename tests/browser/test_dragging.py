@@ -38,10 +38,10 @@ def test_a_case_is_dragged_with_its_masses_and_witnesses(visit):
     readout = user.page.locator(".case")
     expect(readout).to_contain_text("setosa")
     with user.dragging(user.pixel(*user.plot("plot.layout.meta.case")), user.pixel(6.2, 2.1)):
-        expect(readout).to_contain_text("virginica 1.00")
+        expect(readout).to_contain_text("virginica = 1.000")
         expect(user.page.locator("svg.credal-overlay path")).to_have_count(4 * 5)
     assert user.plot("plot.layout.meta.case") == pytest.approx([6.2, 2.1], abs=0.05)
-    expect(readout).to_contain_text("virginica 1.00")
+    expect(readout).to_contain_text("virginica = 1.000")
     user.back()
     expect(readout).to_contain_text("setosa")
 
@@ -73,7 +73,7 @@ def test_home_works_out_the_masses_that_the_package_does(visit):
         assert masses == pytest.approx([*found.belief[0], found.ignorance[0]], abs=1e-9)
     assert "I don't know" in user.page.locator("output").inner_text()
     user.upload(("flowers.csv", iris.to_csv(index=False).encode()))
-    expect(user.page.locator(".trust")).to_contain_text("Predicting “species”")
+    expect(user.page.locator(".sentence")).to_contain_text("flowers.csv: 150 of 150 rows in use")
 
 
 def test_a_figure_opens_from_its_thumbnail_and_saves_as_one_image(visit):

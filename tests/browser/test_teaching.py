@@ -59,9 +59,12 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
     assert "Pale blocks" in user.press("8. Dissimilarity as conflict").sentence
 
-    assert "lowest at 2 clusters" in user.open(penguins).press("Evaluate").sentence
+    assert (
+        "silhouette highest at 2, and stability highest at 2"
+        in user.open(penguins).press("Evaluate").sentence
+    )
     user.press("Explain")
-    user.press("Set δ by a share of outliers").choose("List", "Outliers")
+    user.unfold("More settings").press("Choose a share of outliers").choose("List", "Outliers")
     outliers = "plot._fullData.find((trace) => trace.name === 'outlier')"
     x, y = max(zip(user.plot(f"[...{outliers}.x]"), user.plot(f"[...{outliers}.y]"), strict=True))
     assert "It is an outlier" in user.click_at(x, y).text
