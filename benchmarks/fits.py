@@ -54,30 +54,28 @@ def _against_r() -> Iterator[Row]:
     )
     eknn, softmax = (model.fit(iris.X, iris.y_train) for model in (EKNN(9), EvidentialLogistic()))
     stress = EVCLUS(4, n_init=1).fit(file_points).stress_
-    # The work, R's CPU seconds for one start on another day, to within a factor of two, and the factor wanted.
-    cases: list[tuple[str, Callable[[], Any], float, int]] = [
-        ("ECM, 2,000 points, all subsets", lambda: ECM(4, delta=5, init=FOUR_CENTRES).fit(points), 6.2, 300),
+    # R's CPU seconds for one start were measured on another day, and are good to a factor of two.
+    cases: list[tuple[str, Callable[[], Any], float]] = [
+        ("ECM, 2,000 points, all subsets", lambda: ECM(4, delta=5, init=FOUR_CENTRES).fit(points), 6.2),
         (
             f"EVCLUS, 400 points, all pairs (stress {stress:.6f}; R 0.023998)",
             lambda: EVCLUS(4, n_init=1).fit(file_points),
             1.2,
-            50,
         ),
-        ("EVCLUS, 2,000 points, 100 partners", lambda: EVCLUS(4, n_init=1).fit(points), 4.8, 50),
-        ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1).fit(points), 3.3, 25),
+        ("EVCLUS, 2,000 points, 100 partners", lambda: EVCLUS(4, n_init=1).fit(points), 4.8),
+        ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1).fit(points), 3.3),
         (
             "Learning γ on Vehicles, K = 9",
             lambda: EKNN(9).fit(vehicles.X[training], np.asarray(vehicles.y_train)[training]),
             1.6,
-            25,
         ),
-        ("EK-NN map, 100 × 100", lambda: eknn.predict_mass(grid), 20.9, 100),
-        ("Softmax map, 100 × 100", lambda: softmax.predict_mass(grid), 1.0, 50),
-        ("Network on Iris, 6 prototypes", lambda: EvidentialNetwork(6).fit(iris.X, iris.y_train), 0.27, 3),
+        ("EK-NN map, 100 × 100", lambda: eknn.predict_mass(grid), 20.9),
+        ("Softmax map, 100 × 100", lambda: softmax.predict_mass(grid), 1.0),
+        ("Network on Iris, 6 prototypes", lambda: EvidentialNetwork(6).fit(iris.X, iris.y_train), 0.27),
     ]
-    for name, work, theirs, factor in cases:
+    for name, work, theirs in cases:
         ours = seconds(work)
-        yield name, f"{duration(ours)}: {theirs / ours:,.0f}× faster than R's {theirs:g} s", f"{factor}×"
+        yield name, f"{duration(ours)}: {theirs / ours:,.0f}× faster than R's {theirs:g} s", ""
 
 
 def _per_iteration(make: Callable[[int], Any], points: Any) -> float:

@@ -22,14 +22,14 @@ def thumbnails(ui: Page) -> None:
 def in_rows(found: list[Picture]) -> list[list[Picture]]:
     """Pictures of one panel stand two abreast."""
     rows: list[list[Picture]] = []
-    has_room = False
+    half_full: list[Picture] = []
     for picture in found:
         is_narrow = picture.figure["layout"]["grid"]["columns"] == 1
-        if is_narrow and has_room:
-            rows[-1].append(picture)
+        if is_narrow and len(half_full) == 1:
+            half_full.append(picture)
         else:
             rows.append([picture])
-        has_room = is_narrow and not has_room
+            half_full = rows[-1] if is_narrow else half_full
     return rows
 
 

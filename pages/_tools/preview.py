@@ -19,12 +19,14 @@ WAYS = {
 }
 WAY = Choice("way", "Way in", "Where the data comes from.", default="upload", options=WAYS, place="nowhere")
 _MAX_POINTS = 3000
+_MAX_SLICED = 12
 _KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates"}
 
 
 def data_picture(setup: Setup) -> Picture:
     data = setup.data
-    plane = plane_of(setup.changed(**{PLANE.key: "features" if data.classes else "principal"}))
+    is_narrow = data.classes and data.X.shape[1] <= _MAX_SLICED
+    plane = plane_of(setup.changed(**{PLANE.key: "features" if is_narrow else "principal"}))
     shown = sample(len(data.X), _MAX_POINTS)
     figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=230)
     if data.is_matrix:

@@ -2,6 +2,8 @@
 
 const STEP_MS = 450;
 const NOTE_ROOM = 30;
+// The picture is sent first, so the lines above it may not be there yet.
+const HEADER_ROOM = 250;
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
 const charts = new WeakMap();
 
@@ -124,6 +126,7 @@ class Chart {
     if (this.window !== `${innerWidth} ${innerHeight} ${this.data.large}`) {
       this.window = `${innerWidth} ${innerHeight} ${this.data.large}`;
       this.top = this.plot.getBoundingClientRect().top + document.querySelector("[data-testid=stMain]").scrollTop;
+      if (this.data.fills) this.top = Math.max(this.top, HEADER_ROOM);
     }
     const free = innerHeight - this.top - (step.name ? 60 : 16) - NOTE_ROOM;
     if (!this.data.large) {

@@ -17,6 +17,7 @@ function stack(layout, traces) {
   for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {
     Object.assign(note, { xref: "paper", x: 1, xanchor: "right" });
   }
+  for (const trace of traces) for (const part of [trace, trace.marker]) if (part?.showscale) part.showscale = false;
   const room = 22 * Math.ceil(traces.filter((trace) => trace.showlegend).length / 2);
   layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "paper", yanchor: "top" };
   layout.legend.y = -50 / Math.max(layout.height - 72, 100);
