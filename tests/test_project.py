@@ -108,5 +108,6 @@ def test_the_manuals_link_keys_are_the_declared_ones():
 
 def test_the_manuals_links_lead_somewhere():
     for page in MANUAL:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
+        prose = re.sub(r"(?s)````.*?````", "", page.read_text(encoding="utf-8"))
+        for target in re.findall(r"\]\(([^)#]+)", prose):
             assert (page.parent / target).exists(), (page.name, target)

@@ -1,6 +1,9 @@
 """What the `evcore` command does with courses."""
 
 import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from evcore._cache import remembering
@@ -24,17 +27,30 @@ def copy(folder: Path) -> None:
     print(f"The lessons are in {folder}. Edit them, and serve them with: evcore --course {folder}")
 
 
-@remembering()
+def _say(text: str) -> None:
+    print(text, flush=True)
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
+    """A fit's warnings are for the page that shows it."""
+    with remembering(), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+@_drawing()
 def checked(folder: Path) -> Course:
-    print(f"Checking the course in {folder}, and drawing each picture once…", flush=True)
     course = read_course(folder)
-    if mistakes := all_mistakes(course):
+    if course.tables:
+        _say(f"Every student can read these tables: {', '.join(course.tables)}.")
+    if mistakes := all_mistakes(course, _say):
         listed = [f"{folder / each.file}:{each.line}: {each.message}" for each in mistakes]
         raise InputError("\n".join([*listed, "Mend these, and start again."]))
     return course
 
 
+@_drawing()
 def export(course: Course, folder: Path) -> None:
     _make_room(folder)
-    static.export(course, folder, print)
+    static.export(course, folder, _say)
     print(f"Open {folder / 'index.html'}. Copy or upload the whole folder.")

@@ -2,14 +2,15 @@
 
 import math
 import re
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from evcore._paths import APP_FOLDER
 from evcore.data.reading.api import read_table_or_matrix
 from evcore.errors import InputError
-from evcore.lab.inputs.source import Source, add_example, is_built_in
+from evcore.lab.inputs.source import NAMED_SOURCES, Source, add_example, is_built_in
 from evcore.lab.workspace import OWN
 from evcore.limits import MEGABYTE, limit
 from pages._course.formulas import mathml
@@ -29,6 +30,7 @@ class Course:
     folder: Path
     lessons: dict[str, Lesson]
     mistakes: list[Mistake]
+    tables: list[str]
 
 
 _served: list[Course] = []
@@ -92,7 +94,9 @@ def read_course(folder: Path) -> Course:
             mistakes.append(Mistake(path.name, 1, str(error)))
     if not lessons and not mistakes:
         raise InputError(f"“{folder}” holds no lesson. Add a file whose name ends in .md.")
-    return Course(folder, {lesson.key: lesson for lesson in sorted(lessons, key=_order)}, mistakes)
+    return Course(
+        folder, {lesson.key: lesson for lesson in sorted(lessons, key=_order)}, mistakes, sorted(tables)
+    )
 
 
 def _problems_of_a_picture(live: Live) -> list[str]:
@@ -100,12 +104,10 @@ def _problems_of_a_picture(live: Live) -> list[str]:
         found = drawn(live)
     except InputError as error:
         return [str(error)]
-    offered = ", ".join(found.controls) or "none"
-    strangers = [key for key in live.controls if key not in found.controls]
-    return [
-        *found.problems,
-        *(f"This picture has no control “{key}”. It has: {offered}." for key in strangers),
-    ]
+    if strangers := [key for key in live.controls if key not in found.controls]:
+        offered = ", ".join(found.controls) or "none"
+        return [*found.problems, f"This picture has no control “{strangers[0]}”. It has: {offered}."]
+    return found.problems
 
 
 def _problem_of_a_link(target: str, course: Course) -> str:
@@ -114,14 +116,18 @@ def _problem_of_a_link(target: str, course: Course) -> str:
     if address.scheme or not name or name.removesuffix(".md") in course.lessons:
         return ""
     if name.startswith("/") and name.strip("/") in _PAGES:
-        return ""
+        link = parse_qs(address.query)
+        known: dict[str, Container[str]] = {"data": NAMED_SOURCES, "lesson": course.lessons}
+        lacking = [each for key in known for each in link.get(key, ()) if each not in known[key]]
+        return f"There is no table or lesson “{lacking[0]}”. Mend the link." if lacking else ""
     return f"“{name}” is no lesson of this course and no page of the app. Mend the link."
 
 
-def all_mistakes(course: Course) -> list[Mistake]:
+def all_mistakes(course: Course, say: Callable[[str], object] = str) -> list[Mistake]:
     """This draws every picture, and so takes some seconds."""
     mistakes = list(course.mistakes)
     for lesson in course.lessons.values():
+        say(f"Checking {lesson.key}.md…")
         found = [(live.line, text) for live in lesson.pictures for text in _problems_of_a_picture(live)]
         for line, token in lesson.tokens:
             if token.type == "link_open":

@@ -17,6 +17,8 @@ def mathml(latex: str, is_block: bool = False) -> str:
     try:
         if braces.count("{") != braces.count("}"):
             raise ValueError("unpaired braces")
+        # The converter knows these environments by other names.
+        latex = re.sub(r"(\\(?:begin|end))\{(?:aligned|gathered)\}", r"\1{split}", latex)
         formula = convert_to_element(latex, display="block" if is_block else "inline")
     except Exception as error:  # The converter has a dozen errors, with no common base.
         shown = " ".join(latex.split())[:40]
@@ -24,6 +26,10 @@ def mathml(latex: str, is_block: bool = False) -> str:
             f"The formula “{shown}” cannot be read. Check it, or write a dollar sign as \\$."
         ) from error
     for node in formula.iter():
+        if node.tag == "mi" and re.fullmatch(r"\\[A-Za-z]+", node.text or ""):
+            raise InputError(
+                f"There is no command {node.text}. For a name, write \\mathrm{{{(node.text or '')[1:]}}}."
+            )
         node.text = node.text and html.unescape(node.text)
         node.attrib = {name: value for name, value in node.attrib.items() if name not in _ACTIVE}
     return tostring(formula, encoding="unicode")

@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from evcore.lab.settings.values import Texts
@@ -61,7 +62,11 @@ class Lesson:
 def markdown() -> MarkdownIt:
     """HTML in a lesson is text."""
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    return parser.use(dollarmath_plugin, double_inline=True, allow_labels=False).use(front_matter_plugin)
+    return (
+        parser.use(dollarmath_plugin, double_inline=True, allow_labels=False)
+        .use(front_matter_plugin)
+        .use(footnote_plugin)
+    )
 
 
 def is_inside(path: Path, folder: Path) -> bool:
@@ -150,6 +155,8 @@ class _Reader:
 
 
 def read_lesson(path: Path, text: str) -> tuple[Lesson, list[Mistake]]:
+    # A comment is the lecturer's own note. Its lines stay, so that the others keep their numbers.
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text)
     reader = _Reader(path, text)
     tokens = markdown().parse(text)
     prose = []
@@ -169,6 +176,12 @@ def read_lesson(path: Path, text: str) -> tuple[Lesson, list[Mistake]]:
             reader.complain(line, "An image must stand alone, with a blank line above and below it.")
         elif token.type == "text" and re.search(r"!\[[^\]]*\]\(", token.content):
             reader.complain(line, "This image is not well formed. Write a space in its address as %20.")
+        elif token.type == "inline" and re.search(
+            r"(?<!\\)\\[(\[]", re.sub(r"`[^`]*`|\$[^$]*\$", "", token.content)
+        ):
+            reader.complain(line, "Write a formula between $ signs, and not between \\( \\) or \\[ \\].")
+        elif token.type == "math_inline" and token.content[:1].isdecimal() and token.content[-1].isspace():
+            reader.complain(line, "These dollar signs would start and end a formula. Write each as \\$.")
         elif token.type == "fence" and ANSWER.search(token.content):
             reader.complain(line, "This block has answers. Open it with ```question or ```number.")
     return Lesson(path.stem, reader.title, reader.blocks, reader.tokens), reader.mistakes

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from evcore.lab.settings.cells import typed_number
 
 KINDS = ("question", "number")
-ANSWER = re.compile(r"^ {0,3}(?:[-*] +)?\[([xX ])\] +(\S.*)$", re.MULTILINE)
+ANSWER = re.compile(r"^ {0,3}(?:[-*] +)?\[([xX ]?)\] +(\S.*)$", re.MULTILINE)
 NOT_A_NUMBER = "Type a number, such as 0.25, 0,25, 1/4 or 25%."
 _OTHER = "other"
 _ROUNDING = 1e-9
+_TWO_DECIMALS = 0.005
 
 
 class QuestionError(ValueError):
@@ -58,7 +59,8 @@ def _span(text: str, line: int) -> tuple[float, float] | None:
     if text.lower() == _OTHER:
         return None
     centre, *margins = map(typed_number, re.split(r"±|\+/?-", text, maxsplit=1))
-    margin = sum(margins)
+    # A fraction may be typed as a rounded decimal.
+    margin = sum(margins) if margins or "/" not in text else min(_TWO_DECIMALS, abs(centre) / 20)
     if not math.isfinite(centre + margin) or margin < 0:
         raise QuestionError(
             f"“{text}” is no number. Write one such as 0.81 or 0.43 ± 0.005, or “other”.", line
@@ -77,7 +79,9 @@ def read_question(kind: str, block: str) -> Question:
         if text in (each.text for each in answers):
             raise QuestionError(f"The answer “{text}” is given twice. Remove one.", line)
         feedback = "\n".join(each.strip() for each in block[mark.end() : end].strip().splitlines())
-        answers.append(Answer(text, mark[1] != " ", feedback, _span(text, line) if takes_a_number else None))
+        answers.append(
+            Answer(text, mark[1] in ("x", "X"), feedback, _span(text, line) if takes_a_number else None)
+        )
     if not any(each.is_right and (each.span or not takes_a_number) for each in answers):
         raise QuestionError("This question has no right answer. Start that answer's line with [x].")
     prompt = block[: marks[0].start()].strip()
@@ -85,6 +89,8 @@ def read_question(kind: str, block: str) -> Question:
         raise QuestionError("This question asks nothing. Write it above its answers.")
     if not takes_a_number and len(answers) < 2:
         raise QuestionError("This question has one choice. Add a wrong one, on a line that starts with [ ].")
+    if not takes_a_number and sum(each.is_right for each in answers) > 1:
+        raise QuestionError("Students can pick only one choice. Mark just one with [x].")
     if takes_a_number:
         answers.sort(key=lambda each: (each.span is None, not each.is_right))
         answers += [Answer(_OTHER, False, "")] if answers[-1].span else []

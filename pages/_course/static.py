@@ -1,5 +1,6 @@
 """A course as static pages, which need no server: every picture is computed ahead."""
 
+import math
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it.token import Token
 from markupsafe import Markup
@@ -31,7 +31,8 @@ from pages._teaching.exercises.topics import TITLES
 _FILES = Path(__file__).parent / "templates"
 _PHONE_LAYOUT = Path(__file__).parent.parent / "_ui" / "assets" / "phone.js"
 _TEMPLATES = Environment(loader=FileSystemLoader(_FILES), autoescape=True, undefined=StrictUndefined)
-_FRAMES = 11
+_FRAMES = 12
+_ROUND = (1, 2, 5)
 
 
 def _file_of(key: str) -> str:
@@ -80,10 +81,16 @@ def _stops(control: Control[Any], settings: Settings) -> list[Any]:
     if not isinstance(control, Slider):
         return [settings[control]]
     low, high = control.ends(settings)
-    is_log = isinstance(control, Number) and control.log
-    spread = (np.geomspace if is_log else np.linspace)(low, high, _FRAMES)
-    values = [round(each) if isinstance(control, Whole) else rounded(each, 2) for each in spread]
-    return sorted({settings[control], *(each for each in values if low <= each <= high)})
+    if isinstance(control, Number) and control.log:
+        decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        values = [each * 10.0**decade for decade in decades for each in _ROUND]
+    else:
+        least = max((high - low) / _FRAMES, 1 if isinstance(control, Whole) else 1e-300)
+        steps = [each * 10.0 ** math.floor(math.log10(least)) for each in (*_ROUND, 10)]
+        step = next(each for each in steps if each >= least)
+        values = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    inside = [rounded(each, 12) for each in (low, *values, high) if low <= each <= high]
+    return sorted({settings[control], *map(type(settings[control]), inside)})
 
 
 def _frame(label: str, pictures: Sequence[Picture]) -> dict[str, Any]:

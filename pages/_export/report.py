@@ -40,6 +40,9 @@ _TERMS = {
     "it is no confidence interval.",
     "Ignorance": "the share of the evidence that favours no answer.",
     "Conflict": "how much the pieces of evidence contradict each other.",
+    "Loss": "the cost that was set for a wrong decision, or for passing a case on. Unless the settings say "
+    "otherwise, an error costs 1.",
+    "Pignistic": "evidence that cannot tell answers apart is shared equally among them.",
     "Outlier": "a row that resembles none of the groups. It may be an error in the data, or something new.",
 }
 
@@ -64,7 +67,11 @@ def reporter_of(result: Result[Any], with_rows: bool = True) -> Reporter:
 
 
 def _terms_in(text: str) -> dict[str, str]:
-    return {term: meaning for term, meaning in _TERMS.items() if re.search(rf"\b{term}", text, re.IGNORECASE)}
+    return {
+        term: meaning
+        for term, meaning in _TERMS.items()
+        if re.search(rf"(?<!log )\b{term}", text, re.IGNORECASE)
+    }
 
 
 def _added(reporter: Reporter, picture: Added) -> Sequence[Part]:

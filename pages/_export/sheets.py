@@ -27,7 +27,7 @@ _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _TEXT = pa.large_string()
-_COMPUTED_TITLE = re.compile(r"(belief|plausibility|mass): .*|(ignorance|conflict)( \(result\))*")
+_COMPUTED_TITLE = re.compile(r"(belief|plausibility|mass): .*|(ignorance|conflict|confidence)( \(result\))*")
 _GENERAL = "General"
 _SHARE = "0.000"
 _DAY = "yyyy-mm-dd"

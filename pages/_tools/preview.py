@@ -3,8 +3,9 @@
 import pandas as pd
 
 from evcore.data.reading.table import counted
-from evcore.lab.inputs.columns import Columns, role_keywords
+from evcore.lab.inputs.columns import TARGET, Columns, role_keywords
 from evcore.lab.inputs.setup import Setup
+from evcore.lab.inputs.source import is_built_in
 from evcore.lab.results.plane import PLANE, plane_of
 from evcore.lab.results.view import Picture
 from evcore.lab.results.wording import sentences
@@ -37,7 +38,10 @@ def data_picture(setup: Setup) -> Picture:
         content = (
             f"{len(data.X):,} of {rows} in use, with {counted(data.frame.shape[1], 'feature')} and {classes}"
         )
-    sentence = sentences(f"{setup.source.title}: {content}.", *data.notes)
+    target = setup.recipe.roles.get("target")
+    is_guessed = target and not is_built_in(setup.source.key) and not setup.is_set(TARGET)
+    guess = f"That “{target}” is the class is a guess: check it under “{TARGET.label}”." if is_guessed else ""
+    sentence = sentences(f"{setup.source.title}: {content}.", guess, *data.notes)
     return Picture(figure, sentence, (thinning_note(shown, len(data.X)),))
 
 

@@ -217,6 +217,8 @@ def _about(result: Result[Any]) -> str:
         return ""
     scaled = ", scaled" if data.encoder.scale else ""
     text = f"Features{scaled}: {first_few(list(data.frame), 12)}."
+    if unused := result.unused_columns:
+        text += f" Not used: {first_few(unused, 8)}."
     if result.recipe.labels and result.task.supervised:
         text += f" Labels come from: {LABEL_KINDS[result[LABELS]].lower()}."
     return text

@@ -57,7 +57,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert "Errors are counted against" in user.press("6. Doubtful labels").slide("mean doubt", 0.9).text
 
     assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
-    assert "Pale blocks" in user.press("8. Dissimilarity as conflict").sentence
+    assert "little colour" in user.press("8. Dissimilarity as conflict").sentence
 
     assert (
         "silhouette highest at 2, and stability highest at 2"

@@ -21,7 +21,7 @@ from tests.support import DATASETS, dataset
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 LESSON = """# Shore crabs
 
-Some $x^2$, <script>alert(1)</script> and [the next](week10.md).
+Some $x^2$,<!-- hidden --> <script>alert(1)</script> and [the next](week10.md).
 
 ![Two groups](/cluster?data=crabs&method=ecm&c=2 "c, alpha")
 
@@ -110,6 +110,11 @@ def test_work_on_a_courses_table_opens_without_the_course(course, visit):
         ("```question\nWhy?\n[x] a\n[ ] a\n```", 6, "twice"),
         ("```question\nWhy?\n[x] a\n  ![b](https://example.invalid/b.png)\n[ ] b\n```", 6, "stand alone"),
         ("```number\nHow many?\n\n[x] ten\n```", 6, "no number"),
+        ("```question\nWhy?\n[x] a\n[x] b\n[] c\n```", 3, "only one choice"),
+        ("<!-- a\nnote -->\n\n$\\Bel(A)$", 6, "no command"),
+        ("So \\(m(A)\\) is", 3, "between $ signs"),
+        ("It costs $5 or $20", 3, "dollar signs"),
+        ("[a](/cluster?data=crab)", 3, "no table or lesson “crab”"),
         ("```quiz\nWhy?\n[x] a\n```", 3, "```question"),
     ],
 )
@@ -160,12 +165,18 @@ def test_every_page_with_a_picture_can_be_shown(course):
 def test_an_export_holds_the_apps_pictures_and_runs_no_code_of_the_lessons(course):
     commands.export(commands.checked(course), site := course.parent / "site")
     page = (site / "lesson-week2.html").read_text(encoding="utf-8")
-    assert "<script>alert" not in page and "<msup>" in page and 'href="lesson-week10.html"' in page
+    assert (
+        "hidden --" not in page
+        and "<script>alert" not in page
+        and "<msup>" in page
+        and 'href="lesson-week10.html"' in page
+    )
     frames = json.loads(re.search('application/json">(.*?)</script>', page)[1])
     for frame in frames[:2]:
         picture = from_link("cluster", {"data": "crabs", "c": frame["label"]}).picture()
         assert frame["figures"] == [json.loads(json.dumps(portable(picture.figure)))]
     formula = mathml(r"\text{<script>} \href{javascript:alert(1)}{x} < y")
+    assert "<mtable" in mathml(r"\begin{aligned} a &= 1 \\ b &= 2 \end{aligned}")
     assert "<script" not in formula and "javascript" not in formula
 
 

@@ -64,8 +64,12 @@ def test_a_lesson_asks_checks_and_ends_in_the_explorer(key, visit):
         portable(user.screen.charts[-1]["figure"]),
         [*user.app.slider, *user.app.select_slider][0],
     )
-    lowest = slider.min if slider.type == "slider" else float(slider.options[0])
-    moved = portable(user.set(slider.label, type(slider.value)(lowest)).screen.charts[-1]["figure"])
+    end = (
+        (slider.min if slider.value > slider.min else slider.max)
+        if slider.type == "slider"
+        else slider.options[0]
+    )
+    moved = portable(user.set(slider.label, type(slider.value)(end)).screen.charts[-1]["figure"])
     assert moved != before
     user.follow("Carry on in the explorer")
     assert user.query["present"] == ["1"]

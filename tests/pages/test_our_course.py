@@ -56,6 +56,8 @@ def combining():
     agreeing = combine([witness("a", 0.6), witness("a", 0.5)]).mass("a")[0]
     strong = conflict(witness("a", 0.9), witness("b", 0.9))
     assert (strong, agreeing) == (right("combining", 1), right("combining", 2))
+    assert combine(sources, "yager").mass(FRAME)[0] == pytest.approx(0.5)
+    assert combine(sources, "disjunctive").mass(FRAME)[0] == pytest.approx(1)
     products = combine(sources, "conjunctive").values[0]
     return [
         0.4,
@@ -83,13 +85,10 @@ def neighbours():
 
 def prototypes():
     free, penalised = (result_of("prototypes", penalty=penalty) for penalty in (0, 5))
-    rises = (
-        penalised.predict(free.data.X).interval.ignorance.mean()
-        > free.predict(free.data.X).interval.ignorance.mean()
-    )
-    assert rises and right("prototypes", 1) == "It rises"
+    means = [each.predict(free.data.X).interval.ignorance.mean() for each in (free, penalised)]
+    assert means == pytest.approx([0.013, 0.021], abs=0.001) and right("prototypes", 1) == "It rises"
     assert split(0.75).discount(0.8).mass("a")[0] == right("prototypes", 2)
-    return [0.6, 0.75, 0.25, 0.2, *split(0.75).discount(0.4).values[0]]
+    return [*means, 0.6, 0.75, 0.25, 0.2, *split(0.75).discount(0.4).values[0]]
 
 
 def logistic():
@@ -111,8 +110,8 @@ def labels():
 
 def partitions():
     assert result_of("partitions").statuses.sizes.tolist() == [1] * 5 + [2] + [1] * 5 + [0]
-    assert result_of("partitions", delta=20).statuses.sizes[11] > 0 and "taken in" in right("partitions", 1)
-    assert right("partitions", 2) == "Both wings together"
+    assert result_of("partitions", delta=20).statuses.sizes[11] > 0 and "taken in" in right("partitions", 2)
+    assert right("partitions", 1) == "Both wings together"
     shares = np.array([1 / 6**2, 1 / 2**2, 1 / (2 * 2**2), 1 / 5**2])
     return shares / shares.sum()
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import evcore
+from evcore.lab.results.wording import percent
 from evcore.lab.saved import read_saved
 from evcore.lab.tasks import from_link
 from pages._export import report, tables
@@ -57,8 +58,46 @@ def test_the_cases_give_the_exported_prediction_beside_the_record(rule):
     part = found.sections()["cases"].parts()[0]
     listed = exported.iloc[pd.Index(found.result.data.names).get_indexer(part.table.index)]
     assert part.table["predicted"].tolist() == listed["decision"].tolist()
+    assert part.table["confidence"].tolist() == listed["confidence"].map(percent).tolist()
     assert part.table["recorded"].tolist() == listed["recorded class"].tolist()
     assert f"differs from the record ({(exported['misjudged'] == 'yes').sum()})" in part.text
+
+
+def test_rejecting_most_rows_does_not_make_a_useless_model_look_good():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(400, 3))).add_prefix("x").assign(kind=rng.choice(["a", "b"], 400))
+    found = reporter(
+        "classify",
+        uploaded(noise),
+        k=5,
+        alpha=0.6,
+        gamma=0.01,
+        decide="pignistic",
+        reject=True,
+        reject_cost=0.1,
+    )
+    exported = tables.full_table(found.result)
+    kept = exported[exported["decision"] != "rejected"]
+    assert 0 < len(kept) < 200
+    assert f"not passed on is {(kept['misjudged'] == 'yes').mean():.1%}" in found.trust()
+    assert "not clearly lower" in found.trust()
+
+
+def test_a_far_outlier_is_compared_with_the_cluster_that_is_nearest():
+    table = pd.concat(
+        [dataset("iris").iloc[:, 2:4], pd.DataFrame({"petal_length": [900], "petal_width": [2]})]
+    )
+    found = reporter("cluster", uploaded(table), c=3, scale=False, delta=3, lecture=True)
+    longest = found.result.titles[found.result.model.labels_[118]]
+    assert f"differs most from {longest}, the nearest" in table_of(found, "cases")["why"]["151"]
+
+
+def test_a_report_without_rows_gives_no_count_under_five():
+    table = dataset("iris").assign(smoker=[1] * 3 + [0] * 47 + [1, 0] * 50)
+    result = from_link("classify", {"target": "c5", "features": ["c1", "c6"]}, uploaded(table))
+    shown, withheld = (table_of(report.reporter_of(result, rows), "cohort", 1) for rows in (True, False))
+    assert shown.loc["smoker: 1"].tolist() == ["3 (6%)", "25 (50%)", "25 (50%)"]
+    assert withheld.loc[["smoker: 0", "smoker: 1"]].iloc[:, 0].tolist() == ["–", "–"]
 
 
 def test_the_cohort_counts_gaps_and_exclusions_by_class():
@@ -96,7 +135,10 @@ def test_the_limits_come_from_the_analysis():
     troubled.iloc[:3, 0] = np.nan
     said = ["Only 79 rows", "“1” (10 rows)", "“treated” all but repeats", "3 rows being left out", "by hand"]
     assert [words for words in said if words not in limits(troubled, target="c3", k=7)] == []
-    assert re.fullmatch(r"\s*The model was tested on rows of this table only[^.]*\.[^.]*\.", limits(heart))
+    assert [
+        words for words in ("Only", "rare", "repeats", "left out", "by hand") if words in limits(heart)
+    ] == []
+    assert "no outside data" in limits(heart)
 
 
 def test_a_clustering_is_reported_as_it_is_exported():

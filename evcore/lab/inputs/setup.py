@@ -40,6 +40,14 @@ class Setup(Columns):
         return int(self.data.labelled.sum())
 
     @property
+    def unused_columns(self) -> list[str]:
+        """Those with no role, under the names to show."""
+        data = self.data
+        labels = (self.recipe.labels or {}).get("columns", ())
+        used = {*data.feature_columns, data.name_column, self.recipe.roles.get("target"), *labels}
+        return [] if data.is_matrix else [data.title(name) for name in data.table.frame if name not in used]
+
+    @property
     def gap_rule(self) -> str:
         """For an estimator's `gaps`."""
         return "unknown" if self.data.gaps == "unknown" else "refuse"

@@ -114,9 +114,8 @@ def _doubts(held: HeldOut | None, interval: Interval) -> str:
         if held is None:
             doubts.append(f"the pieces of evidence disagree ({conflict})")
         elif (rank := rank_among(interval.conflict, held.interval.conflict)[0]) >= _UNUSUAL_RANK:
-            doubts.append(
-                f"the pieces of evidence disagree more than in {percent(rank)} of rows ({conflict})"
-            )
+            rows = "any row" if rank == 1 else f"{percent(rank)} of rows"
+            doubts.append(f"the pieces of evidence disagree more than in {rows} ({conflict})")
         elif interval.conflict[0] >= _STRIKING_CONFLICT:
             doubts.append(f"the conflict, {percent(interval.conflict[0])}, is not unusual in this table")
     return f"Note that {', and '.join(doubts)}." if doubts else ""

@@ -201,6 +201,7 @@ class Classification(Result[C]):
         verdict = np.where(self.misjudged(positions, prediction), how, "no")
         is_held_out = self._fold_of_row[positions] >= 0
         return {
+            "confidence": probabilities_of(prediction.interval).max(axis=1),
             "recorded class": np.array([*self.titles, ""], dtype=object)[truth],
             "misjudged": np.where(truth >= 0, verdict, ""),
             "result from": np.where(is_held_out, "a model fitted without it", "the full model"),

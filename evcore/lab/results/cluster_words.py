@@ -87,16 +87,19 @@ def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:
     return sentences(*found)
 
 
-def oddest(result: Clustering[Any], case: Case, k: int) -> str:
-    """The features in which a case is furthest from the usual values of a cluster."""
-    peers = result.model.labels_ == k
-    if not case.values or not peers.any():
+def oddest(result: Clustering[Any], case: Case) -> str:
+    """The features in which a case is furthest from the usual values of the nearest cluster."""
+    if not case.values:
         return ""
-    gaps = (
-        np.nan_to_num(np.abs(case.X[0] - np.median(result.data.filled[peers], axis=0)))
-        * result.data.encoder.numeric
-    )
-    usual = result.data.frame[peers]
+    # A far row's plausibilities are all 0, so they cannot say which is nearest.
+    labels = result.model.labels_
+    offsets = {
+        k: np.nan_to_num(np.abs(case.X[0] - np.median(result.data.filled[labels == k], axis=0)))
+        for k in np.unique(labels[labels >= 0])
+    }
+    k = min(offsets, key=lambda each: float(np.linalg.norm(offsets[each])))
+    gaps = offsets[k] * result.data.encoder.numeric
+    usual = result.data.frame[labels == k]
     odd = [
         f"{name} {cell(case.values[name], 4)} against {number(usual[name].median())}"
         for name in _leading(by_feature(result.data.encoder, gaps))

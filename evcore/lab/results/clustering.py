@@ -258,7 +258,7 @@ class Clustering(Result[K]):
             return "There is no evidence for any cluster: it is too far from the other rows."
         return sentences(
             f"It is an outlier. Its largest mass, {interval.conflict[0]:.2f}, says that it fits no cluster.",
-            oddest(self, case, likeliest[0]),
+            oddest(self, case),
         )
 
 

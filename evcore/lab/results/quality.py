@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from evcore._cache import remembered
 from evcore._types import Array
 from evcore.errors import InputError
-from evcore.lab.results.answers import pairs_of
+from evcore.lab.results.answers import STEERING_CONTROLS, pairs_of
 from evcore.lab.results.classification import Classification
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.result import Result
@@ -87,10 +87,19 @@ def _steadiness(result: Clustering[Any]) -> str:
     return f"Stability is {agreement:.2f}: refits on samples of the rows find {found} clusters."
 
 
+def owes_its_groups_to_pairs(result: Clustering[Any]) -> bool:
+    """Pairs change the metric, which can make groups of a table that has none."""
+    if not result.is_steered or result.is_chance:
+        return False
+    unsteered = result.without(*STEERING_CONTROLS).refitted()
+    return unsteered.is_chance
+
+
 def quality_line(result: Clustering[Any]) -> str:
     if result.model.clarity_.n_groups < 2:
         return "With a single cluster, there is no separation or stability to measure."
-    return sentences(_separation(result), _steadiness(result))
+    caveat = "Without the pairs, there are no clear groups." if owes_its_groups_to_pairs(result) else ""
+    return sentences(_separation(result), _steadiness(result), caveat)
 
 
 def figures_line(result: Result[Any]) -> str:

@@ -21,6 +21,10 @@ def confidence_bins(confidence: Array) -> Array:
     return np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
 
 
+def _error_of_guessing(truth: Array) -> float:
+    return float(1 - np.bincount(truth).max() / len(truth))
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     held: HeldOut
@@ -65,7 +69,14 @@ class Scores:
     @property
     def error_of_guessing(self) -> float:
         """That of always naming the commonest class."""
-        return float(1 - np.bincount(self.held.truth).max() / len(self.wrong))
+        return _error_of_guessing(self.held.truth)
+
+    @property
+    def errors_when_kept(self) -> tuple[Estimate, float] | None:
+        """The rule's and guessing's, on the rows that are not passed to a person. None if all are."""
+        kept = ~self.acts.rejected
+        error = share_among(kept, self.wrong, self.held.groups)
+        return (error, _error_of_guessing(self.held.truth[kept])) if error else None
 
     @property
     def figures(self) -> dict[str, Estimate]:

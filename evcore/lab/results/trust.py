@@ -114,6 +114,8 @@ def outcomes(result: Classification[Any], scores: Scores) -> str:
         found.append(
             f"It rejects {scores.rejected.value:.1%}, and its mean loss is {scores.mean_loss.value:.3f}."
         )
+    if acts.rejected.any() and (errors := scores.errors_when_kept):
+        found.append(f"It is wrong for {errors[0].value:.1%} of the rest, and guessing for {errors[1]:.1%}.")
     return sentences(*found)
 
 

@@ -31,6 +31,11 @@ class NumberTable(Control[Cells]):
             raise ValueError(f"a table of {len(rows)} × {len(columns)} numbers")
         return np.reshape(texts, (len(rows), -1)).tolist()
 
+    def describe(self, value: Cells, settings: Any) -> str:
+        rows, columns = self.headings(settings)
+        lines = [f"{row} ({', '.join(cells)})" for row, cells in zip(rows, value, strict=True)]
+        return f"{', '.join(lines)}, for {', '.join(columns)} in turn"
+
     def numbers(self, settings: Any) -> Array:
         rows, columns = self.headings(settings)
         cells = settings[self]

@@ -16,6 +16,7 @@ T = TypeVar("T")
 N = TypeVar("N", int, float)
 Varying: TypeAlias = T | Callable[[Any], T]
 _LONGEST_NAME = 200
+_MAX_LISTED = 12
 
 
 def current(varying: Varying[T], settings: Any) -> T:
@@ -180,12 +181,16 @@ class Listing(Control[T]):
     def offered(self, settings: Any) -> Mapping[str, str]:
         return current(self.options, settings)
 
+    def _keys(self, settings: Any) -> str:
+        keys = list(self.offered(settings))
+        return ", ".join([*keys[:_MAX_LISTED], *["…"] * (len(keys) > _MAX_LISTED)])
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Choice(Listing[str]):
     def parse(self, texts: Texts, settings: Any) -> str:
         if texts[-1] not in self.offered(settings):
-            raise ValueError("one of the options on offer here")
+            raise ValueError(f"one of the options on offer here ({self._keys(settings)})")
         return texts[-1]
 
     def describe(self, value: str, settings: Any) -> str:
@@ -204,7 +209,7 @@ class Choices(Listing[Sequence[str]]):
         keys = [text for text in dict.fromkeys(texts) if text and text not in barred]
         too_many = len(keys) > (current(self.at_most, settings) or math.inf)
         if too_many or not set(keys) <= set(self.offered(settings)):
-            raise ValueError("among the options on offer here")
+            raise ValueError(f"among the options on offer here ({self._keys(settings)})")
         return keys
 
     def describe(self, value: Sequence[str], settings: Any) -> str:
@@ -232,7 +237,10 @@ class Names(Listing[Mapping[str, str]]):
 
     def describe(self, value: Mapping[str, str], settings: Any) -> str:
         usual = current(self.default, settings)
-        return "; ".join(f"{key}: {name or '(blank)'}" for key, name in value.items() if name != usual[key])
+        labels = self.offered(settings)
+        return "; ".join(
+            f"{labels[key]}: {name or '(blank)'}" for key, name in value.items() if name != usual[key]
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -19,6 +19,7 @@ from evcore.lab.settings.controls import Choice
 from evcore.lab.views.scores import evaluation_view, trial_notes
 
 _SHARES: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}
+_FEWEST_QUOTED = 20
 _NEGATIVE = ("benign", "healthy", "normal", "control", "negative", "absent", "no", "false")
 
 
@@ -60,8 +61,12 @@ def _reliability(result: Classification[Any]) -> Picture:
     panels.add(charts.bars(bands.rows, colour(0), digits=",d"), 1).categories("y", list(bands.index), 1)
     panels.axis("x", result.scored_rows, 1, range=[0, 1.2 * bands.rows.max()])
     surest = bands.iloc[-1]
+    where = "Where it is surest"
+    if surest.rows < _FEWEST_QUOTED:
+        surest = bands.loc[bands.rows.idxmax()]
+        where = "At its commonest confidence"
     sentence = (
-        f"Where it is surest ({surest.name}), its first choice is right for {percent(surest.right)} "
+        f"{where} ({surest.name}), its first choice is right for {percent(surest.right)} "
         f"of {surest.rows:,.0f} {result.scored_rows}."
     )
     legend = {"x": 0.01, "y": 0.99, "xanchor": "left", "yanchor": "top"}

@@ -256,7 +256,8 @@ DECISIONS = View(
     group="Decide",
     label="Decision regions",
     guide="Where several classes are named, the evidence cannot choose between them. “Any class” means that "
-    "the evidence is too weak to rule one out; “no evidence”, that there is none.",
+    "the evidence is too weak to rule one out; “no evidence”, that there is none; “rejected”, that the "
+    "case is passed to a person.",
     draw=_decisions,
     reveals_rows=outlines_rows,
     controls=PLANE_CONTROLS,

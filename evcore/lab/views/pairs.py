@@ -39,8 +39,8 @@ def _conflicts(result: Clustering[Any]) -> Picture:
             _name_blocks(panels, axis, clusters[order], (*result.titles, result.unplaced))
     panels.axis("x", constrain="domain").axis("y", scaleanchor="x", constrain="domain")
     sentence = (
-        "Pale blocks are groups of rows that could share a cluster. "
-        "The darker a cell, the surer it is that two rows do not."
+        "Blocks with little colour are groups of rows that could share a cluster. "
+        "The stronger the colour, the surer it is that two rows do not."
     )
     note = (
         f"An ordered sample of {len(shown)} of the {len(masses):,} rows." if len(shown) < len(masses) else ""

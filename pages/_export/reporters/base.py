@@ -1,7 +1,7 @@
 """What every report must answer, and the parts that its sections are made of."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -30,6 +30,7 @@ class Part:
     table: pd.DataFrame | None = None
     note: str = ""
     caption: str = ""
+    warning: str = ""
 
     @property
     def words(self) -> str:
@@ -97,7 +98,7 @@ class Reporter:
     def pictured(self, picture: Picture, guide: str = "") -> Part:
         figure = {name: picture.figure[name] for name in ("data", "layout")}
         return Part(
-            sentences(picture.sentence.partition(" Click a point")[0], *picture.lines),
+            "\n".join([picture.sentence.partition(" Click a point")[0], *picture.lines]),
             portable(figure if self.with_rows else without_rows(figure)),
             note=sentences(guide, *picture.notes),
         )
@@ -108,16 +109,17 @@ class Reporter:
         controls = [*result.data_controls, *task.method_controls(result), *task.result_controls]
         return dict(settings_in_words(result, self.with_rows, controls))
 
-    def departure(self, other: Result[Any]) -> Part:
-        """Says so if a picture was drawn from another model than the report's."""
+    def beside_the_rest(self, parts: list[Part], other: Result[Any]) -> list[Part]:
+        """The parts of a picture, under a warning if it was drawn from another model than the report's."""
         ours = self.settings(self.result)
         changes = [
             f"{label}: {text}" for label, text in self.settings(other).items() if ours.get(label) != text
         ]
         if not changes and other.digest == self.result.digest:
-            return Part()
+            return parts
         listed = f" ({'; '.join(changes)})" if changes else ""
-        return Part(f"This picture comes from other settings than the rest of the report{listed}.")
+        warning = f"This picture comes from other settings than the rest of the report{listed}."
+        return [replace(parts[0], warning=warning), *parts[1:]]
 
     def method(self) -> list[Part]:
         method = self.result.method

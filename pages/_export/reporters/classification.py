@@ -47,7 +47,7 @@ class ClassificationReporter(TableReporter):
         )
 
     def analysed(self) -> str:
-        sizes = first_few([f"{size:,} “{title}”" for title, size in self._sizes.items()], _MAX_NAMED)
+        sizes = first_few([f"“{title}” ({counted(size)})" for title, size in self._sizes.items()], _MAX_NAMED)
         n_unknown = (self.result.data.codes < 0).sum()
         return sentences(
             self.rows_and_features(),
@@ -107,20 +107,44 @@ class ClassificationReporter(TableReporter):
         if not can_be_tested(self.result):
             return "Do not rely on it."
         scores = self.result.scores
-        acts = scores.acts
-        counting = ["each undecided row by its first choice"] * bool(acts.undecided.any())
-        counting += ["each row without evidence as an error"] * bool(acts.blank.any())
-        counting += ["each row passed on as no error"] * bool(acts.rejected.any())
-        opening = f"Counting {joined(counting)}, the" if counting else "The"
-        guess = f"always guessing the commonest class ({scores.error_of_guessing:.1%})"
-        is_better = scores.error.high < scores.error_of_guessing
         return sentences(
-            f"{opening} error rate is {scores.error.as_share()}.",
-            f"That is {'clearly' if is_better else 'not clearly'} lower than that of {guess}.",
+            self._against_guessing(),
             f"The mean loss is {scores.mean_loss.as_number()}." if uses_a_loss(self.result) else "",
             calibration(scores),
             "Ranges in brackets are 95% confidence intervals.",
         )
+
+    def _against_guessing(self) -> str:
+        scores = self.result.scores
+        acts = scores.acts
+        if not scores.errors_when_kept:
+            return "It passes every row to a person, so it has no error rate."
+        error, guessing = scores.errors_when_kept
+        counting = {
+            "each undecided row by its first choice": acts.undecided,
+            "each row without evidence as an error": acts.blank,
+        }
+        ways = [words for words, rows in counting.items() if rows.any()]
+        opening = f"Counting {joined(ways)}, the" if ways else "The"
+        among = f" on the {counted((~acts.rejected).sum())} not passed on" if acts.rejected.any() else ""
+        verdict = "clearly" if error.high < guessing else "not clearly"
+        return sentences(
+            f"{opening} error rate{among} is {error.as_share()}.",
+            f"That is {verdict} lower than that of always guessing their commonest class ({guessing:.1%}).",
+            f"Over all rows, with those passed on as no error, it is {scores.error.as_share()}."
+            if among
+            else "",
+        )
+
+    def _missed_classes(self) -> str:
+        if not can_be_tested(self.result):
+            return ""
+        titles = self.result.titles
+        found = [self.result.scores.for_class(k).get("sensitivity") for k in range(len(titles))]
+        missed = [
+            f"“{title}”" for title, each in zip(titles, found, strict=True) if each and each.value < 0.5
+        ]
+        return f"The model misses most rows of {first_few(missed, _MAX_NAMED)}." if missed else ""
 
     def limits(self) -> list[str]:
         result = self.result
@@ -131,6 +155,7 @@ class ClassificationReporter(TableReporter):
         subject = repeated_subject(result)
         return [
             *result.warnings,
+            self._missed_classes(),
             f"Only {counted(sizes.sum())} have a known class, so the figures are rough."
             if sizes.sum() < _FEW_ROWS
             else "",
@@ -258,6 +283,8 @@ class ClassificationReporter(TableReporter):
             "Each row with a class was judged by a model that had not learnt from it."
             if result.holds_rows_out
             else "",
+            "Confidence is how sure the model is of its first choice.",
+            "The rule goes by expected losses, and not by confidence." if uses_a_loss(result) else "",
             "Where the model is sure and differs from the record, check the record too."
             if 0 in ranks
             else "",

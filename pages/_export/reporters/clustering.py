@@ -13,7 +13,7 @@ from evcore.lab.results.answers import KINDS, answers_of, pairs_of, uses_classes
 from evcore.lab.results.case import ROW, case_of
 from evcore.lab.results.cluster_words import traits
 from evcore.lab.results.clustering import Clustering
-from evcore.lab.results.quality import SHAKY, quality_line, stability_of_each
+from evcore.lab.results.quality import SHAKY, owes_its_groups_to_pairs, quality_line, stability_of_each
 from evcore.lab.results.wording import first_few, joined, sentences
 from evcore.lab.views.partition import PARTITION
 from evcore.lab.views.steer import fate
@@ -88,9 +88,11 @@ class ClusteringReporter(TableReporter):
         rest = [f"{counted(rows.sum())} {where}" for where, rows in others.items() if rows.any()]
         n_leaning = statuses.leans.sum()
         clarity = result.model.clarity_
-        is_clear = clarity.is_testable and clarity.n_groups > 1
+        verdict = "The rows fall into groups that are clearer than chance would give."
+        if owes_its_groups_to_pairs(result):
+            verdict = "The table has no clear groups of its own: these follow from the pairs that were given."
         return sentences(
-            "The rows fall into groups that are clearer than chance would give." if is_clear else "",
+            verdict if clarity.is_testable and clarity.n_groups > 1 else "",
             f"The analysis gives {counted(len(sizes), 'group')}: {first_few(sizes, _MAX_NAMED)}.",
             f"For {n_leaning:,} of those rows the evidence is weak." if n_leaning else "",
             f"It leaves {joined(rest)}." if rest else "",

@@ -9,7 +9,7 @@ from evcore._types import Array
 from evcore.data.roles import as_text
 from evcore.data.soft_labels import cut_into_classes
 from evcore.lab.results.result import Result
-from evcore.lab.results.wording import number, percent, sentences
+from evcore.lab.results.wording import cell, number, percent, sentences
 from pages._export.reporters.base import FEWEST_DESCRIBED, Part, tabled
 
 _NO_CLASS = "no class recorded"
@@ -49,23 +49,22 @@ def described(frame: pd.DataFrame, groups: dict[str, Array], with_rows: bool) ->
     lines = {}
     for name, column in frame.items():
         values = [column[rows].dropna() for rows in groups.values()]
-        if column.dtype.kind == "f":
+        if column.dtype.kind == "f" and column.nunique() != 2:
             lines[name] = [_mean(each, column.std()) if len(each) >= fewest else "–" for each in values]
         else:
             counts = column.value_counts()
             for level in counts.index[counts >= fewest][:_MAX_LEVELS]:
-                lines[f"{name}: {level}"] = [
-                    _share(each == level) if len(each) >= fewest else "–" for each in values
-                ]
+                lines[f"{name}: {cell(level)}"] = [_share(each == level, fewest) for each in values]
         if column.hasnans:
             lines[f"{name}: missing"] = [f"{column[rows].isna().sum():,}" for rows in groups.values()]
     heads = [f"{title} (n\u00a0=\u00a0{rows.sum():,})" for title, rows in groups.items()]
     table = pd.DataFrame.from_dict(lines, "index", columns=heads).rename_axis("feature")
-    has_categories = any(kind.kind != "f" for kind in frame.dtypes)
+    has_categories = any(column.dtype.kind != "f" or column.nunique() == 2 for _, column in frame.items())
     note = sentences(
         "Numbers are given as mean ± standard deviation.",
         "The commonest categories are given as a count and a share." if has_categories else "",
-        f"A dash stands for {'no value' if with_rows else f'fewer than {fewest} values'}."
+        "A dash stands for "
+        f"{'no value' if with_rows else f'a figure that would tell of under {fewest} rows'}."
         if (table == "–").any(axis=None)
         else "",
     )
@@ -80,5 +79,8 @@ def _mean(values: pd.Series, spread: float) -> str:
     return " ± ".join(f"{each:,.{decimals}f}" if is_ordinary else number(each) for each in figures)
 
 
-def _share(matches: pd.Series) -> str:
+def _share(matches: pd.Series, fewest: int) -> str:
+    """A few rows that do not match would be given away too."""
+    if matches.empty or any(0 < count < fewest for count in (matches.sum(), (~matches).sum())):
+        return "–"
     return f"{matches.sum():,} ({percent(matches.mean())})"

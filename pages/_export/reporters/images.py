@@ -129,4 +129,4 @@ class ImagesReporter(Reporter):
     def redrawn(self, given: Given) -> list[Part]:
         settings = Settings(given=given, presets=self.presets)
         found = segmentation.with_settings(settings, self.found.channels, self.mask)
-        return [self._drawn(found, settings[VIEW]), self.departure(found.result)]
+        return self.beside_the_rest([self._drawn(found, settings[VIEW])], found.result)

@@ -52,4 +52,4 @@ class LabelsReporter(ClassificationReporter):
         result = by_plausibility(self.refitted(given))
         if not self.with_rows and (result.method.maps_outline_rows or result.given.get("hold")):
             return [WITHHELD]
-        return [self.pictured(hard_and_soft(result)), self.departure(result)]
+        return self.beside_the_rest([self.pictured(hard_and_soft(result))], result)

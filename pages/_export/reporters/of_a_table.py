@@ -28,7 +28,11 @@ class TableReporter(Reporter):
             f"{counted(data.frame.shape[1], 'feature')} ({first_few(list(data.frame), _NAMED_FEATURES)})"
         )
         described = "how much each differs from each other" if data.is_matrix else features
-        return f"The analysis used {rows} of “{self.result.source.title}”, described by {described}."
+        unused = first_few(self.result.unused_columns, _NAMED_FEATURES)
+        return sentences(
+            f"The analysis used {rows} of “{self.result.source.title}”, described by {described}.",
+            f"Columns not used as features: {unused}." if unused else "",
+        )
 
     def limits_of_the_data(self) -> list[str]:
         data = self.result.data
@@ -66,4 +70,4 @@ class TableReporter(Reporter):
 
     def redrawn(self, given: Given) -> list[Part]:
         result = self.refitted(given)
-        return [*self.viewed(result.view, result), self.departure(result)]
+        return self.beside_the_rest(self.viewed(result.view, result), result)

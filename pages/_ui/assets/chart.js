@@ -136,7 +136,7 @@ class Chart {
     }
     layout.font.size = this.width > 800 ? 18 : 15;
     // A picture further down the page is scrolled to, and may then fill the window.
-    layout.height = free > 250 ? free : Math.min(1.25 * layout.height, innerHeight - 80);
+    layout.height = free > 250 ? free : Math.min(Math.max(1.25, innerHeight / 620) * layout.height, innerHeight - 80);
     layout.margin = { ...layout.margin, l: layout.margin.l + 16, t: 38, b: layout.margin.b + 16 };
   }
 
