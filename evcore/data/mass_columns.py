@@ -10,7 +10,7 @@ _SAMPLE = 200
 _MAX_SETS = 1024
 _RESULT_OPENINGS = ("belief: ", "plausibility: ")
 _RESULT_NAMES = {"ignorance", "conflict", "decision", "status", "cluster", "recorded class", "misjudged"}
-_RESULT_NAMES |= {"result from", "used for training", "left out because of"}
+_RESULT_NAMES |= {"confidence", "result from", "used for training", "left out because of"}
 
 
 def mass_columns(frame: pd.DataFrame) -> list[str]:

@@ -99,8 +99,8 @@ def installed(tmp_path):
 
 
 def test_a_cold_server_from_the_wheel_opens_another_servers_links_and_files(visit, installed, tmp_path):
-    sender = visit("/classify?data=wine&view=decision").choose("Decision rule", "Least average")
-    sender.press("Allow rejection").click_at(0.3, 3).page.mouse.move(0, 0)
+    sender = visit("/classify?data=iris&view=decision").choose("Decision rule", "Least average")
+    sender.press("Allow rejection").click_at(3, 2).page.mouse.move(0, 0)
     analyst = (
         visit("/data").upload(BUTTERFLY).go("Cluster").unfold("More settings").type("Cluster 2", "Right wing")
     )
