@@ -68,8 +68,8 @@ class Student:
             self.errors += element.HasField("exception") or element.HasField("alert")
             if element.HasField("slider"):
                 self._sliders[element.slider.label.split()[0]] = element.slider.id
-            if message.HasField("page_info_changed"):
-                self._query = message.page_info_changed.query_string
+            if element.bidi_component.component_name == "credal_tab":
+                self._query = json.loads(element.bidi_component.json)["query"]
         self.errors += not drawn
         return time.perf_counter() - start
 

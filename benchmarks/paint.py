@@ -70,7 +70,7 @@ def _first_picture(browser: Any, address: str) -> Row:
         start = time.perf_counter()
         with user.running():
             user.page.get_by_test_id("stTopNavLink").filter(has_text="Classify").last.click()
-            user.page.wait_for_selector(".credal-plot .subplot.xy2")
+            user.page.wait_for_selector("[data-lasso]")
             pictures.append(time.perf_counter() - start)
         pages.append(time.perf_counter() - start)
         user.go("Data")

@@ -56,7 +56,7 @@ def numbers_in(value):
 def test_every_view_draws_a_valid_finite_figure_with_a_sentence(task, link):
     result = from_link(task, link)
     assert result.problems() == []
-    # “All methods” fits every classifier, whichever is chosen: once for hard labels and once for soft will do.
+    # “All methods” fits every classifier, whichever is chosen: try it on hard labels, and on soft.
     is_repeated = link not in ({"data": "iris", "method": "eknn"}, {"data": "lung_nodules"})
     for key in [key for key in result.views if not (key == "methods" and is_repeated)]:
         picture = result.picture(view=key)
