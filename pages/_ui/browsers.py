@@ -3,8 +3,7 @@
 import gc
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -22,7 +21,6 @@ RESULT_SECONDS = 4
 TAB_SECONDS = 120
 BROWSER_SECONDS = 3600
 _MAX_STEPS = 200
-_DRAWING_SECONDS = 2
 
 
 class Note(NamedTuple):
@@ -98,7 +96,6 @@ class Browsers:
         self._clock = clock
         self._browsers: dict[str, Browser] = {}
         self._lock = threading.RLock()
-        self._drawing: dict[int, float] = {}
         self._has_let_go = False
 
     def open_tab(self, key: str, session: str) -> Tab:
@@ -111,19 +108,6 @@ class Browsers:
         """A browser's own step, and the owner of the results that are worked out for it. Or a KeyError."""
         step = self._browsers[key].steps[token]
         return step, key if step.workspace.uploads else SHARED
-
-    @property
-    def is_drawing(self) -> bool:
-        """Whether a page is being drawn. One that has taken long holds nothing up any more."""
-        return any(self._clock() - began < _DRAWING_SECONDS for began in list(self._drawing.values()))
-
-    @contextmanager
-    def drawing(self) -> Iterator[None]:
-        self._drawing[threading.get_ident()] = self._clock()
-        try:
-            yield
-        finally:
-            del self._drawing[threading.get_ident()]
 
     def record(self, tab: Tab, address: Address) -> None:
         with self._lock:

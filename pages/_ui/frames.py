@@ -1,6 +1,6 @@
 """Pictures for a slider or a case that is still being dragged. They skip the page, and change nothing.
 
-They are a luxury: one is drawn at a time, none while a page is being drawn, and a slow one is given up.
+They are a luxury: one is drawn at a time, none during a page's turn, and a slow one is given up.
 """
 
 import json
@@ -25,6 +25,7 @@ from evcore.lab.results.witnesses import witnesses
 from evcore.lab.settings.controls import Slider
 from evcore.lab.settings.values import encode
 from evcore.lab.tasks import TASKS
+from pages._ui import turns
 from pages._ui.sessions import BROWSERS
 
 _SECONDS = 0.6
@@ -39,7 +40,7 @@ class _TooSlowError(Exception):
 
 def frame(cookie: str, body: bytes) -> bytes:
     """body: the "step" on screen, and a slider's "key" and "value", or the "x" and "y" of a case."""
-    if BROWSERS.is_drawing or not _TURN.acquire(blocking=False):
+    if turns.PAGES.is_taken or not _TURN.acquire(blocking=False):
         return _BUSY
     deadline = time.monotonic() + _SECONDS
 

@@ -16,7 +16,7 @@ from evcore.errors import InputError
 from evcore.lab.settings.controls import Control, Declared
 from evcore.lab.settings.settings import Settings
 from evcore.lab.settings.values import encode
-from pages._ui import joining, widgets
+from pages._ui import joining, turns, widgets
 from pages._ui.browsers import SHARED
 from pages._ui.links import EXACT, PRESENT, WITH_ROWS
 from pages._ui.server import asset, component
@@ -209,7 +209,7 @@ class Page(Visit):
 @contextmanager
 def page(name: str) -> Iterator[Page]:
     ui = Page(name)
-    with progress(ui.watcher()), BROWSERS.drawing():
+    with turns.PAGES.taking(), progress(ui.watcher()):
         ui.do_pending_work()
         ui.begin_step()
         ui.drop_unknown_settings()

@@ -3,7 +3,7 @@ import json
 import pytest
 from sklearn.datasets import load_digits
 
-from pages._ui import frames, sessions
+from pages._ui import frames, sessions, turns
 
 
 @pytest.fixture
@@ -43,6 +43,14 @@ def test_only_its_own_browser_gets_a_frame(visit, ask):
 )
 def test_a_request_that_makes_no_sense_gets_no_picture(visit, ask, asked):
     assert ask(visit("/classify?data=iris"), **asked) == {}
+
+
+def test_a_frame_gives_way_to_a_page(visit, ask, monkeypatch):
+    user = visit("/classify?data=iris")
+    monkeypatch.setattr(turns, "PAGES", turns.Turns(seconds=600))
+    with turns.PAGES.taking():
+        assert ask(user, key="k", value=3) == {"busy": True}
+    assert ask(user, key="k", value=3)["figure"]
 
 
 def test_a_slow_fit_waits_for_the_release(visit, ask, monkeypatch):
