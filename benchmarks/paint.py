@@ -29,6 +29,7 @@ _WATCH = """() => { window.painted = new Promise((resolve, reject) => {
         look();
     }, { once: true, capture: true });
 }) }"""
+_HOME_DRAWN = "document.querySelector('.credal-home[data-drawn]') && performance.now()"
 
 
 def _slider_to_paint(browser: Any, address: str) -> float:
@@ -58,6 +59,24 @@ def _timed(action: Any, *arguments: Any) -> str:
 
 def _csv(points: Any, classes: Any) -> bytes:
     return pd.DataFrame(points).add_prefix("x").round(4).assign(group=classes).to_csv(index=False).encode()
+
+
+def _home(browser: Any) -> Row:
+    waits = []
+    for _ in range(5):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            serving(Path(folder) / "log", env={"NUMBA_CACHE_DIR": folder}) as (address, _),
+        ):
+            page = User(browser, address).page
+            page.goto(address, wait_until="commit")
+            waits.append(page.wait_for_function(_HOME_DRAWN).json_value() / 1000)
+            page.close()
+    return (
+        "Home's picture, on five servers that have just started and compiled nothing",
+        f"median {duration(statistics.median(waits))}, worst {duration(max(waits))}",
+        "within 2.5 s",
+    )
 
 
 def _first_picture(browser: Any, address: str) -> Row:
@@ -91,7 +110,7 @@ def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
         "move δ": _timed(user.slide, "Outlier distance", 0.3),
         "EVCLUS": _timed(user.choose, "Method", "Dissimilarities"),
         "Classify": _timed(user.go, "Classify"),
-        "move γ": _timed(user.slide, "Fading with distance", 0.7),
+        "move γ": _timed(user.slide, "Fading with distance", 0.4),
     }
     yield (
         "100,000 uploaded rows in the app",
@@ -139,19 +158,7 @@ def measure() -> Iterator[Row]:
 
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         log = Path(folder) / "log"
-        with serving(log, env={"NUMBA_CACHE_DIR": folder}) as (address, _):
-            page, start = User(browser, address).page, time.perf_counter()
-            page.goto(address)
-            waits = []
-            for selector in ("h1", ".credal-home[data-drawn]"):
-                page.wait_for_selector(selector)
-                waits.append(duration(time.perf_counter() - start))
-            page.close()
-            yield (
-                "Home page, on a server that has just started and compiled nothing",
-                f"words in {waits[0]}, picture in {waits[1]}",
-                "picture within 2.5 s",
-            )
+        yield _home(browser)
         with serving(log, plain, env={"PYTHONPATH": str(ROOT)}) as (address, _):
             theirs = _slider_to_paint(browser, address)
         with serving(log) as (address, _):

@@ -7,9 +7,10 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parent.parent.parent
@@ -62,6 +63,10 @@ def serving(log, command=None, cwd=ROOT, env=None):
                 time.sleep(0.1)
         yield address, process
     finally:
+        # A cold server compiles in a process of its own, which would outlive it.
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children():
+                child.kill()
         process.kill()
         process.wait()
 

@@ -3,10 +3,21 @@
 const CELL = 4;
 const MARGIN = { left: 44, right: 8, top: 8, bottom: 36 };
 
+function nearest(rows, k, x, y) {
+  const near = [];
+  for (const row of rows) {
+    const squared = (row[0] - x) ** 2 + (row[1] - y) ** 2;
+    let place = near.length;
+    while (place && squared < near[place - 1].squared) place--;
+    if (place < k) near.splice(place, 0, { row, squared });
+    if (near.length > k) near.pop();
+  }
+  return near;
+}
+
 // Dempster's rule for witnesses who each support one class: its mass for each class, then ignorance.
 function pooled({ rows, k, alpha, gamma, classes }, x, y) {
-  const near = rows.map((row) => ({ row, squared: (row[0] - x) ** 2 + (row[1] - y) ** 2 }))
-    .sort((a, b) => a.squared - b.squared).slice(0, k);
+  const near = nearest(rows, k, x, y);
   const doubts = classes.map(() => 1);
   for (const each of near) {
     each.trust = alpha * Math.exp(-gamma * each.squared);
