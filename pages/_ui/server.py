@@ -34,6 +34,9 @@ PLOTLY_PATH = f"credal/plotly-{version('plotly')}.min.js"
 FRAME_PATH = "credal/frame"
 _MAX_REQUEST_BYTES = 1000
 _SWEEP_SECONDS = 5
+# Importing would slow the files that a browser, opened with the server, needs for its first page.
+_HEAD_START_SECONDS = 3
+_are_wanted = threading.Event()
 _all_ready = threading.Event()
 _loops: list[asyncio.AbstractEventLoop] = []
 
@@ -87,6 +90,7 @@ def _is_first_page(request: HTTPConnection) -> bool:
 
 def _warm_up() -> None:
     """Import in one thread, since two that import SciPy at once can trip each other; then compile."""
+    _are_wanted.wait(_HEAD_START_SECONDS)
     try:
         import_module("pages._ui.explorer")
         import_module("pages._ui.frames")
@@ -134,6 +138,7 @@ def close_session(session: str) -> None:
 
 def wait_for_libraries() -> None:
     if _loops:
+        _are_wanted.set()
         _all_ready.wait()
 
 
