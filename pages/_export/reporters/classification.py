@@ -275,7 +275,8 @@ class ClassificationReporter(TableReporter):
         columns = {
             "recorded": np.array([*result.titles, "–"], dtype=object)[data.codes[listed]],
             "predicted": result.verdicts(prediction).row_names[listed],
-            "confidence": [percent(each) for each in confidence[listed]],
+            # Rounded down, so that a row reads as in its band of the reliability diagram.
+            "confidence": [percent(each) for each in np.floor(100 * confidence[listed]) / 100],
             "why": np.array(list(kinds))[ranks[listed]],
         }
         note = sentences(
