@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import evcore
-from evcore.lab.results.wording import percent
 from evcore.lab.saved import read_saved
 from evcore.lab.tasks import from_link
 from pages._export import report, tables
@@ -58,7 +57,7 @@ def test_the_cases_give_the_exported_prediction_beside_the_record(rule):
     part = found.sections()["cases"].parts()[0]
     listed = exported.iloc[pd.Index(found.result.data.names).get_indexer(part.table.index)]
     assert part.table["predicted"].tolist() == listed["decision"].tolist()
-    assert part.table["confidence"].tolist() == listed["confidence"].map(percent).tolist()
+    assert part.table["confidence"].tolist() == [f"{int(100 * each)}%" for each in listed["confidence"]]
     assert part.table["recorded"].tolist() == listed["recorded class"].tolist()
     assert f"differs from the record ({(exported['misjudged'] == 'yes').sum()})" in part.text
 
