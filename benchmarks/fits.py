@@ -80,7 +80,7 @@ def _against_r() -> Iterator[Row]:
 
 def _per_iteration(make: Callable[[int], Any], points: Any) -> float:
     """From the difference between a long and a short fit, so that setting up does not count."""
-    short, long = make(2), make(22)
+    short, long = make(2), make(202)
     elapsed = seconds(lambda: long.fit(points)) - seconds(lambda: short.fit(points))
     return elapsed / (long.n_iter_ - short.n_iter_)
 

@@ -146,17 +146,23 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         by_chance = getattr(self, "n_clusters", None) != 1 and self.clarity_.warning
         return (by_chance, *self._fit_problems) if by_chance else self._fit_problems
 
-    def _conclude_with(
-        self, pairs: Pairs, masses: Masses, points: Array, problems: list[str], remedy: str
+    def _conclude(
+        self,
+        masses: Masses,
+        points: Array,
+        problems: list[str],
+        outlier_remedy: str = "",
+        pairs: Pairs | None = None,
     ) -> None:
-        self._conclude(pairs.applied_to(masses), points, [*pairs.problems(), *problems], remedy)
-        self.broken_pairs_ = pairs.rows[pairs.broken_by(self.labels_)]
-
-    def _conclude(self, masses: Masses, points: Array, problems: list[str], outlier_remedy: str = "") -> None:
         """points: the rows, placed so that Euclidean distances follow the model's."""
+        if pairs is not None:
+            masses = pairs.applied_to(masses)
+            problems = [*pairs.problems(), *problems]
         summary = summarize(masses)
         self.masses_ = masses
         self.labels_ = summary.hard
+        if pairs is not None:
+            self.broken_pairs_ = pairs.rows[pairs.broken_by(self.labels_)]
         if n_empty := len(masses.classes) - len(np.unique(summary.hard)):
             subject = "One cluster is" if n_empty == 1 else f"{n_empty} clusters are"
             problems.append(f"{subject} empty: the most plausible for no row. Ask for fewer clusters.")

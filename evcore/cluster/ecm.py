@@ -130,7 +130,7 @@ class ECM(EvidentialClusterer):
         masses = self._allowing_for_gaps(masses, with_gaps)
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
         judged = rows if len(rows) >= _ROWS_PER_STRETCH * given.shape[1] else given
-        self._conclude_with(pairs, masses, judged, self._problems(run), "Raise δ, or scale the features.")
+        self._conclude(masses, judged, self._problems(run), "Raise δ, or scale the features.", pairs)
         return self
 
     def _search(self, delta: float, n_rows: int) -> Search:

@@ -139,7 +139,7 @@ class EVCLUS(EvidentialClusterer):
                     f"No d0 was found for {self.outlier_share:.0%} of outliers: there are {found:.0%}. "
                     "Set d0 yourself."
                 )
-        self._conclude_with(pairs, masses, points, problems, "Raise d0, or add clusters.")
+        self._conclude(masses, points, problems, "Raise d0, or add clusters.", pairs)
         return self
 
     @remembered

@@ -151,3 +151,9 @@ def test_summaries_of_a_small_partition():
 def test_an_empty_cluster_gets_a_warning():
     with pytest.warns(FitWarning, match="One cluster is empty"):
         ECM(3, init=[[0, 0], [4, 4], [1e4, 1e4]], focal="simple", max_iter=1, tol=1e9, beta=1.01).fit(POINTS)
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(FitWarning, match="not converged") as caught:
+        ECM(4, max_iter=2).fit(POINTS)
+    assert {warning.filename for warning in caught} == {__file__}
