@@ -20,6 +20,7 @@ _MESSAGE_ROUNDS = 3
 _HALF_SAY = 20
 # Of the mean variance, added in every direction so that none is stretched without limit.
 _RIDGE = 0.1
+_TIE_BREAK = 1e-6
 _STARTS_A_VIEW = 2
 # Reshuffling all rows must mend this many pairs to be worth it.
 _PRICE_OF_CHANGE = 2.0
@@ -78,7 +79,9 @@ class Lesson:
         yield points * np.diag(_spread(far, identity, 1)) / np.diag(_spread(near, identity, 1))
         within = _spread(near, total, len(total) / 2)
         whitening = _whitening(within)
-        ratios, axes = np.linalg.eigh(whitening.T @ _spread(far, total, len(total) / 2) @ whitening)
+        # A few pairs leave most directions tied. The widest win: rounding would differ between machines.
+        apart = _spread(far, total, len(total) / 2) - _TIE_BREAK * identity
+        ratios, axes = np.linalg.eigh(whitening.T @ apart @ whitening)
         yield points @ whitening @ (axes * ratios)[:, 1 - self.n_clusters :]
         yield points @ _whitening(within + _RIDGE * identity)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
-from evcore import ECM, EVCLUS, FitWarning, InputError
+from evcore import ECM, EVCLUS, FitWarning, InputError, load_example, prepare
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.questions import next_question
 from tests.support import three_groups
@@ -89,3 +89,12 @@ def test_no_question_comes_twice(with_rows):
     while question := next_question(masses, none, asked, ROWS[:4] if with_rows else None):
         asked = np.vstack([asked, question])
     assert len(asked) == len(np.unique(asked, axis=0)) == 6
+
+
+@pytest.mark.parametrize("example", ["iris", "wine"])
+def test_rounding_does_not_choose_the_question(example):
+    rows = prepare(load_example(example)).X
+    masses = ECM(3).fit(rows).masses_
+    none = Pairs(np.empty((0, 2), dtype=int), np.empty(0, dtype=bool))
+    errors = 1e-15 * np.random.default_rng(0).normal(size=(4, *np.shape(rows)))
+    assert len({next_question(masses, none, none.rows, rows + error) for error in errors}) == 1

@@ -156,8 +156,8 @@ def steering():
     together = [
         pd.crosstab(each.model.labels_, each.data.codes).max(axis=1).sum() for each in (alone, steered)
     ]
-    assert together == [125, 144]
-    assert sorted(alone.data.rows[next_question(alone)] + 1) == [60, 115]
+    assert together == [125, 146]
+    assert sorted(alone.data.rows[next_question(alone)] + 1) == [142, 150]
     assert "petal" in steered.picture().sentence
     torn, sure = conflict(split(0.6), split(0.3)), conflict(split(0.9), split(0.9))
     assert 1 - sure == right("steering", 1)
