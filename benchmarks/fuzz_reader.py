@@ -76,7 +76,13 @@ def samples() -> list[bytes]:
     book.save(xls)
     texts = [b"0\n2 0\n5 4 0\n", b"0,2,5\n2,0,4\n5,4,0\n", b"  a b\nb 2\nc 5 4\n", frame.to_csv().encode()]
     cases = [path.read_bytes() for path in sorted(CASES.iterdir()) if path.is_file()]
-    cases += [path.read_bytes() for path in sorted((CASES / "exports").iterdir())]
+    exports = sorted((CASES / "exports").iterdir())
+    cases += [path.read_bytes() for path in exports if path.suffix != ".sas7bcat"]
+    sas = io.BytesIO()
+    with zipfile.ZipFile(sas, "w") as archive:
+        for path in sorted((CASES / "exports").glob("*.sas7b*")):
+            archive.write(path, path.name)
+    cases.append(sas.getvalue())
     with tempfile.TemporaryDirectory() as folder:
         for kind in ("sav", "por", "dta", "xport"):
             getattr(pyreadstat, f"write_{kind}")(frame.rename(columns=str.upper), Path(folder) / kind)

@@ -127,7 +127,7 @@ _KEYWORDS = {
     "value_labels": _keyword(
         "read_labels",
         "Value labels",
-        "In files from SPSS and Stata, codes are usually replaced by their labels.",
+        "In files from SPSS, Stata and SAS, codes are usually replaced by their labels.",
         {"codes": ("Keep the codes", False)},
         _is_text,
     ),

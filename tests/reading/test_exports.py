@@ -1,5 +1,8 @@
 """Files as survey tools, laboratories and statistical programs export them."""
 
+import io
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -146,6 +149,46 @@ def test_statistical_files_keep_their_labels_and_gaps(kind, tmp_path, monkeypatc
         monkeypatch.setenv("EVCORE_MAX_ROWS", "2")
         with pytest.raises(TooLargeError, match="limit of 2 rows"):
             read_table(path)
+
+
+def sas_archive(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+# The ReadStat library wrote these two.
+SAS_TABLE = (EXPORTS / "trial.sas7bdat").read_bytes()
+SAS_CATALOGUE = (EXPORTS / "formats.sas7bcat").read_bytes()
+
+
+def test_a_sas_table_takes_its_value_labels_from_the_catalogue_zipped_with_it(tmp_path):
+    both = sas_archive(
+        {"a/T.SAS7BDAT": SAS_TABLE, "a/f.sas7bcat": SAS_CATALOGUE, "__MACOSX/._t.sas7bdat": ""}
+    )
+    (tmp_path / "trial.zip").write_bytes(both)
+    table = uploaded(tmp_path / "trial.zip").table
+    assert table.frame["SEX"].tolist() == ["man", "woman", "man"]
+    assert table.frame["INCOME"].isna().tolist() == [False, True, False]
+    assert table.labels == {"INCOME": "Monthly income"}
+    assert "ZIP" not in " ".join(table.notes)
+    assert read_table(both, value_labels=False).frame["SEX"].tolist() == [1, 2, 1]
+    alone = read_table(SAS_TABLE)
+    assert alone.frame["SEX"].tolist() == [1, 2, 1] and "in one ZIP file" in " ".join(alone.notes)
+
+
+def test_sas_files_that_cannot_be_used(monkeypatch):
+    with pytest.raises(InputError, match="labels, but no table"):
+        read_table(SAS_CATALOGUE)
+    with pytest.raises(InputError, match=r"a\.sas7bdat.*b\.sas7bdat.*Keep one"):
+        read_table(sas_archive({"a.sas7bdat": SAS_TABLE, "b.sas7bdat": SAS_TABLE}))
+    with pytest.raises(InputError, match="SAS file is damaged"):
+        read_table(sas_archive({"a.sas7bdat": SAS_TABLE, "a.sas7bcat": SAS_CATALOGUE[:300]}))
+    monkeypatch.setenv("EVCORE_MAX_UNPACKED_MB", "1")
+    with pytest.raises(TooLargeError, match="unpacks to"):
+        read_table(sas_archive({"a.sas7bdat": bytes(3_000_000)}))
 
 
 def test_arff_with_text_dates_accents_and_sparse_rows():

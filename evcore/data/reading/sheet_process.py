@@ -10,6 +10,7 @@ import io
 import json
 import sys
 import unicodedata
+import zipfile
 from typing import Any
 
 
@@ -64,18 +65,35 @@ def _print_rows(sheet: Any, bottoms: dict[tuple[int, int], int]) -> None:
             print(json.dumps([index + 1, [_plain(cell) for cell in row]]))
 
 
-def print_columns(memory: int, kind: str, most_rows: int, most_columns: int) -> None:
-    """The shape, and then a line for each column unless there are too many."""
+def _catalogued(formats: dict[str, str], catalogue: Any) -> dict[str, dict[Any, str]]:
+    """Each SAS column's value labels. A column may add a width to its format's name, as in SEXF8."""
+    labels = {name.upper().rstrip(".0123456789"): each for name, each in catalogue.value_labels.items()}
+    return {column: labels.get(name.upper().rstrip(".0123456789"), {}) for column, name in formats.items()}
+
+
+def print_columns(memory: int, kind: str, members: list[str], most_rows: int, most_columns: int) -> None:
+    """The shape, and then a line for each column unless there are too many.
+
+    members: in a zipped SAS file, the name of the table and then of its catalogue, if any.
+    """
     import pyreadstat
 
     _cap_memory(memory)
     data = sys.stdin.buffer.read()
+    catalogues: list[bytes] = []
+    if members:
+        kind = "sas7bdat"
+        data, *catalogues = map(zipfile.ZipFile(io.BytesIO(data)).read, members)
     read = getattr(pyreadstat, f"read_{kind}")
     declared = {"user_missing": True} if kind == "sav" else {}
     about = read(io.BytesIO(data), metadataonly=True, output_format="dict", **declared)[1]
     if (about.number_rows or 0) > most_rows or about.number_columns > most_columns:
         print(json.dumps([about.number_rows or 0, about.number_columns]))
         return
+    meanings = about.variable_value_labels
+    if catalogues:
+        catalogue = pyreadstat.read_sas7bcat(io.BytesIO(catalogues[0]), output_format="dict")[1]
+        meanings = _catalogued(about.variable_to_label, catalogue)
     columns = read(io.BytesIO(data), row_limit=most_rows + 1, output_format="dict")[0]
     print(json.dumps([max(map(len, columns.values()), default=0), len(columns)]))
     for name, values in columns.items():
@@ -84,7 +102,7 @@ def print_columns(memory: int, kind: str, most_rows: int, most_columns: int) -> 
         described = {
             "name": name,
             "label": about.column_names_to_labels.get(name),
-            "meanings": list(about.variable_value_labels.get(name, {}).items()),
+            "meanings": list(meanings.get(name, {}).items()),
             "has_declared_gaps": name in about.missing_ranges,
             "is_text": is_text,
             "values": [cell if cell is None else str(cell) for cell in cells] if is_text else cells,

@@ -1,7 +1,9 @@
 """Take a file's bytes, tell its format and keep it within the limits."""
 
+import io
 import os
 import re
+import zipfile
 from typing import BinaryIO
 
 from evcore.errors import InputError, TooLargeError
@@ -16,6 +18,8 @@ SPARE_COLUMNS = 2
 # A cell is held as text and as a number at once, with its position.
 NUMBERS_PER_CELL = 4
 COMPRESSED = (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
+ZIP_WITH_CATALOGUE = "Put the .sas7bdat table and its .sas7bcat catalogue in one ZIP file, and use that."
+_SAS_CATALOGUE = bytes(12) + b"\xc2\xea\x81\x63"
 _STATISTICAL = {
     "sav": rb"\$FL[23]@",
     "por": rb".{0,199}SPSS PORT FILE",
@@ -63,7 +67,9 @@ def _read_at_most(file: BinaryIO, most: int) -> bytes:
 
 
 def format_of(data: bytes) -> str:
-    """Either "text", "workbook", "parquet", or a key of _STATISTICAL."""
+    """Either "text", "workbook", "parquet", "sas_zip", or a key of _STATISTICAL."""
+    if zipped(data, ".sas7bdat"):
+        return "sas_zip"
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "workbook"
     # A column may well be called PAR1.
@@ -72,9 +78,25 @@ def format_of(data: bytes) -> str:
     for kind, opening in _STATISTICAL.items():
         if re.match(opening, data[:600], re.DOTALL):
             return kind
+    if data.startswith(_SAS_CATALOGUE):
+        raise InputError(f"The file holds SAS value labels, but no table. {ZIP_WITH_CATALOGUE}")
     if data.startswith(COMPRESSED):
         raise InputError("The file is compressed. Unpack it and use the table inside.")
     return "text"
+
+
+def zipped(data: bytes, suffix: str = "") -> list[zipfile.ZipInfo]:
+    """The files with this suffix in a ZIP archive. Anything else has none, nor has a damaged archive."""
+    if not data.startswith(b"PK"):
+        return []
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return []
+    # macOS adds a shadow of each file, under the same name.
+    members = [member for member in members if not member.filename.startswith("__MACOSX/")]
+    return [member for member in members if member.filename.lower().endswith(suffix)]
 
 
 def _require_file_size(size: int, most: int) -> None:

@@ -14,12 +14,12 @@ from evcore._progress import report
 from evcore.data.reading.child import ran_out_of_memory, run_child
 from evcore.data.reading.columns import typed_frame
 from evcore.data.reading.grid import TEXT
-from evcore.data.reading.source import require_shape
+from evcore.data.reading.source import ZIP_WITH_CATALOGUE, require_shape, require_unpacked_size, zipped
 from evcore.data.reading.table import Reading, listed, quoted, unique_names
 from evcore.errors import InputError, TooLargeError
 from evcore.limits import MEGABYTE, limit
 
-PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS", "sas_zip": "SAS"}
 _ARFF_OPENING = re.compile(r"(?:[ \t]*+(?:%[^\r\n]*+)?[\r\n]++)*+[ \t]*@relation\s", re.IGNORECASE)
 _ARFF_DATE = re.compile(
     r"""^([ \t]*@attribute[ \t]+(?:'[^'\n]*'|"[^"\n]*"|\S+)[ \t]+)date\b.*""", re.I | re.M
@@ -30,7 +30,9 @@ Column: TypeAlias = pa.Array | pd.Series
 
 def read_statistical(data: bytes, kind: str, reading: Reading) -> pd.DataFrame:
     memory = max(limit("MEMORY_MB") * MEGABYTE, _LEAST_CHILD_MEMORY)
-    process = run_child("file", [kind, limit("MAX_ROWS"), limit("MAX_COLUMNS")], data, len(data), memory)
+    members, size = _sas_members(data) if kind == "sas_zip" else ([], len(data))
+    options = [kind, members, limit("MAX_ROWS"), limit("MAX_COLUMNS")]
+    process = run_child("file", options, data, size, memory)
     if ran_out_of_memory(process):
         raise TooLargeError("The file holds too many cells to fit in memory. Keep fewer rows or columns.")
     if process.returncode:
@@ -52,7 +54,22 @@ def read_statistical(data: bytes, kind: str, reading: Reading) -> pd.DataFrame:
         name: about["label"] for name, about in zip(frame, described, strict=True) if about["label"]
     }
     _note_declarations(described, reading)
+    if kind in ("sas7bdat", "sas_zip") and len(members) < 2:
+        reading.notes.append(f"SAS keeps any value labels in a separate file. {ZIP_WITH_CATALOGUE}")
     return frame
+
+
+def _sas_members(data: bytes) -> tuple[list[str], int]:
+    """The names of an archive's table and of its catalogue, if it has one; and their unpacked size."""
+    tables = zipped(data, ".sas7bdat")
+    catalogues = zipped(data, ".sas7bcat")
+    for members in (tables, catalogues):
+        if len(members) > 1:
+            names = listed([quoted(member.filename) for member in members])
+            raise InputError(f"The archive holds {names}. Keep one table and one catalogue in it.")
+    size = sum(member.file_size for member in tables + catalogues)
+    require_unpacked_size(size)
+    return [member.filename for member in tables + catalogues], size
 
 
 def _column(about: dict[str, Any], reading: Reading) -> Column:

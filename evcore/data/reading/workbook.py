@@ -2,11 +2,10 @@
 
 import io
 import json
-import zipfile
 
 from evcore.data.reading.child import Finished, ran_out_of_memory, run_child
 from evcore.data.reading.grid import Grid, build_grid
-from evcore.data.reading.source import SAVE_AS, require_shape, require_unpacked_size
+from evcore.data.reading.source import SAVE_AS, require_shape, require_unpacked_size, zipped
 from evcore.data.reading.table import Reading, counted, listed, quoted
 from evcore.errors import InputError, TooLargeError
 from evcore.limits import MEGABYTE, limit
@@ -69,11 +68,9 @@ def _failure(process: Finished, sheets: tuple[str, ...]) -> InputError:
 def _unpacked_size(data: bytes) -> int:
     if not data.startswith(b"PK"):
         return len(data)
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(DAMAGED) from error
+    members = zipped(data)
+    if not members:
+        raise InputError(DAMAGED)
     if not any(
         member.filename.lower().startswith(("xl", "content.xml", "workbook.xml")) for member in members
     ):
