@@ -40,8 +40,8 @@ def data_picture(setup: Setup) -> Picture:
         )
     target = setup.recipe.roles.get("target")
     is_guessed = target and not is_built_in(setup.source.key) and not setup.is_set(TARGET)
-    guess = f"That “{target}” is the class is a guess: check it under “{TARGET.label}”." if is_guessed else ""
-    sentence = sentences(f"{setup.source.title}: {content}.", guess, *data.notes)
+    guess = f"The column to predict is guessed to be “{target}”: check it under “{TARGET.label}”."
+    sentence = sentences(f"{setup.source.title}: {content}.", guess if is_guessed else "", *data.notes)
     return Picture(figure, sentence, (thinning_note(shown, len(data.X)),))
 
 

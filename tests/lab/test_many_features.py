@@ -24,7 +24,7 @@ def test_an_axis_is_named_after_the_feature_that_separates():
     X[:, 7] += 5 * groups
     rows = X - X.mean(axis=0)
     across = rows @ separating_directions(rows, groups, in_spreads=True)[0]
-    assert made_of(rows, across, list("abcdefghij")) == ("more h", "more h")
+    assert made_of(rows, across, list("abcdefghij")) == ("higher h", "higher h")
 
 
 def test_agreement_compares_the_map_under_each_row_with_its_own_result():

@@ -74,7 +74,7 @@ def shading_key(tint: str = IGNORANCE) -> Spec:
         "outlinewidth": 0,
         "tickvals": [0, 0.5, 1],
     }
-    bar |= {"ticktext": ["0 clear", "0.5", "1 full colour"]}
+    bar |= {"ticktext": ["0 no colour", "0.5", "1 full colour"]}
     scale = {"color": [0], "cmin": 0, "cmax": 1, "colorscale": [[0, faded(tint, 0)], [1, faded(tint, _FULL)]]}
     key = scale | {"showscale": True, "colorbar": bar}
     return {
@@ -163,6 +163,7 @@ def name_regions(
 
 def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, total: int) -> Spec:
     """Rows as markers. `positions` identifies them to a click; `total` is how many the panel holds."""
+    is_named = total <= 30
     size: float = next(size for most, size in _DOT_SIZES if total <= most)
     if style.get("symbol", "").startswith(("triangle", "x-")):
         size *= 1.3
@@ -171,7 +172,7 @@ def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, tot
         style = style | {"line": style["line"] | {"width": 0.8}}
     return {
         "type": "scatter" if total <= _MAX_VECTOR_POINTS else "scattergl",
-        "mode": "markers+text" if total <= 30 else "markers",
+        "mode": "markers+text" if is_named else "markers",
         "x": xy[:, 0],
         "y": xy[:, 1],
         "text": [plain(name) for name in names],
@@ -181,7 +182,7 @@ def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, tot
         "meta": ROWS,
         "marker": {"size": size, "line": line} | style,
         "hovertemplate": f"Row %{{text}}: {plain(label)}<br>({HOVER_X}, {HOVER_Y})<extra></extra>",
-    }
+    } | ({"cliponaxis": False} if is_named else {})
 
 
 def class_style(k: int) -> Spec:

@@ -52,6 +52,6 @@ def made_of(rows: Array, axis: Array, titles: Sequence[str]) -> tuple[str, str]:
     closest = [
         j for j in np.argsort(-strengths, kind="stable")[:_MAX_NAMED] if strengths[j] >= 0.6 * strengths.max()
     ]
-    parts = [f"{'more' if correlations[j] > 0 else 'less'} {titles[j]}" for j in closest]
+    parts = [f"{'higher' if correlations[j] > 0 else 'lower'} {titles[j]}" for j in closest]
     short = ", ".join(parts[:2])
     return short if len(short) <= _TITLE_LENGTH else parts[0], ", ".join(parts)
