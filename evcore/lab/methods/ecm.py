@@ -27,7 +27,7 @@ from evcore.lab.results.answers import STEERING_CONTROLS, STRENGTH
 from evcore.lab.results.clustering import Clustering, read_partition
 from evcore.lab.results.method import ClusteringMethod, Prototypes, Sweep, around
 from evcore.lab.results.plane import PLANE_CONTROLS, plane_of
-from evcore.lab.results.view import Picture, View
+from evcore.lab.results.view import Picture
 from evcore.lab.results.wording import number
 from evcore.lab.settings.common import SEED, rounded
 from evcore.lab.settings.controls import Number
@@ -40,7 +40,7 @@ from evcore.lab.views.drawing import (
     status_dots,
     thinning_note,
 )
-from evcore.lab.views.pairs import convergence_view
+from evcore.lab.views.pairs import convergence_view, watch_view
 from evcore.lab.views.steer import STEER
 
 _LECTURE_TOL = 1e-7
@@ -144,16 +144,6 @@ def _watch(result: Clustering[ECM]) -> Picture:
     return Picture(animated(frames, [f"Step {step}" for step in steps]), sentence, notes)
 
 
-WATCH = View(
-    group="Play",
-    label="Watch it work",
-    guide="The dotted line marks the step shown on the left.",
-    draw=_watch,
-    reveals_rows=True,
-    controls=PLANE_CONTROLS,
-)
-
-
 class CMeans(ClusteringMethod[ECM]):
     label = "Prototypes (ECM)"
     summary = (
@@ -206,7 +196,11 @@ class CMeans(ClusteringMethod[ECM]):
         "alpha": Sweep(ALPHA.label, "alpha", lambda result: [step / 4 for step in range(13)]),
         "beta": Sweep(BETA.label, "beta", lambda result: [step / 5 for step in range(6, 16)]),
     }
-    views = {"steer": STEER, "convergence": convergence_view("objective", "step"), "watch": WATCH}
+    views = {
+        "steer": STEER,
+        "convergence": convergence_view("objective", "step"),
+        "watch": watch_view(_watch, PLANE_CONTROLS),
+    }
 
     def build(self, setup: Setup) -> ECM:
         return ECM(

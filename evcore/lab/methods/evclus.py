@@ -35,11 +35,11 @@ from evcore.lab.methods._clustering import (
 from evcore.lab.results.answers import STEERING_CONTROLS, STRENGTH
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.method import Sweep, around
-from evcore.lab.results.view import Picture, View
+from evcore.lab.results.view import Picture
 from evcore.lab.results.wording import number
 from evcore.lab.settings.common import SEED, rounded
 from evcore.lab.settings.controls import Number, Whole
-from evcore.lab.views.pairs import SHEPARD, convergence_view, shepard
+from evcore.lab.views.pairs import SHEPARD, convergence_view, shepard, watch_view
 from evcore.lab.views.steer import STEER
 
 _USUAL_LEFT = 0.05
@@ -166,15 +166,6 @@ def _watch(result: Clustering[EVCLUS]) -> Picture:
     return Picture(animated(frames, [f"Sweep {sweep}" for sweep in range(len(frames))]), sentence, (note,))
 
 
-WATCH = View(
-    group="Play",
-    label="Watch it work",
-    guide="The dotted line marks the step shown on the left.",
-    draw=_watch,
-    reveals_rows=True,
-)
-
-
 class Dissimilarities(RelationalMethod[EVCLUS]):
     label = "Dissimilarities (EVCLUS)"
     summary = (
@@ -216,7 +207,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
         "steer": STEER,
         "shepard": replace(SHEPARD, draw=_shepard),
         "convergence": convergence_view("stress", "sweep"),
-        "watch": WATCH,
+        "watch": watch_view(_watch),
     }
 
     def build(self, setup: Setup) -> EVCLUS:

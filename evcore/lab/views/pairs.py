@@ -1,5 +1,6 @@
 """Views of what a partition says about pairs of rows, and of how its fit went."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from evcore.lab.charts.style import CONFLICT, IGNORANCE, faded
 from evcore.lab.results.clustering import Clustering
 from evcore.lab.results.view import Picture, View
 from evcore.lab.results.wording import number
+from evcore.lab.settings.controls import Declared
 from evcore.lab.views.drawing import sample
 
 _MATRIX_ROWS = 300
@@ -97,6 +99,17 @@ def shepard(result: Clustering[Any], d0: float, gamma: float, remark: str) -> Pi
 def _usual_shepard(result: Clustering[Any]) -> Picture:
     d0 = _pairs(result)[2]
     return shepard(result, d0, -np.log(_USUAL_LEFT) / d0**2, "This method does not aim for the diagonal.")
+
+
+def watch_view(draw: Callable[[Any], Picture], controls: Sequence[Declared] = ()) -> View:
+    return View(
+        group="Play",
+        label="Watch it work",
+        guide="The dotted line marks the step shown on the left.",
+        draw=draw,
+        reveals_rows=True,
+        controls=controls,
+    )
 
 
 def convergence_view(measure: str, step: str) -> View:
