@@ -3,8 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from evcore import _launcher
-from pages._ui import server
+from credal_lab.server import hosting, launcher
+from credal_lab.ui.components import apply_style
 
 PAGES = {
     "home": "Home",
@@ -26,18 +26,18 @@ def main() -> None:
         for key, title in PAGES.items()
     ]
     page = st.navigation(pages, position="top")
-    server.dress(page.title)
+    apply_style(page.title)
     if page is not pages[0]:
-        server.wait_for_libraries()
+        hosting.wait_for_libraries()
     page.run()
 
 
 app = st.App(
     main,
-    lifespan=server.lifespan,
-    routes=server.routes(),
-    middleware=[Middleware(server.with_cookie)],
-    on_script_error=server.apologise,
+    lifespan=hosting.lifespan,
+    routes=hosting.routes(),
+    middleware=[Middleware(hosting.with_cookie)],
+    on_script_error=hosting.apologise,
 )
 
 if __name__ == "__main__":
@@ -45,4 +45,4 @@ if __name__ == "__main__":
     if st.runtime.exists():
         main()
     else:
-        _launcher.main()
+        launcher.main()

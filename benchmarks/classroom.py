@@ -18,7 +18,8 @@ from websockets.asyncio.client import connect
 from websockets.typing import Subprotocol
 
 from benchmarks.timing import Row, duration
-from pages._ui.server import COOKIE, FRAME_PATH
+from credal_lab.sessions.runtime import COOKIE
+from credal_lab.ui.components import FRAME_PATH
 from tests.browser.driver import serving
 
 USERS, MOVES, PAUSE = 30, 1020, (2.0, 4.0)

@@ -16,8 +16,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Row, duration, four, seconds
+from credal_lab.inputs.generators import FOUR_CENTRES
 from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialLogistic, EvidentialNetwork, load_example, prepare
-from evcore.data.generators import FOUR_CENTRES
 
 _FIRST_USE = """
 import time, numpy as np, evcore

@@ -19,8 +19,9 @@ import pandas as pd
 import pyreadstat
 import xlwt
 
-from evcore.data.reading import Table, looks_like_matrix, read_dissimilarities, read_table
-from evcore.data.reading.source import format_of
+from credal_lab.files.reading import looks_like_matrix, read_dissimilarities, read_table
+from credal_lab.files.reading.source import format_of
+from evcore.data.table import Table
 from evcore.errors import InputError
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"

@@ -14,7 +14,7 @@ from sklearn.mixture import GaussianMixture
 import evcore
 from benchmarks.timing import Row, duration, seconds
 from benchmarks.trust import real_tables
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.belief.labels import bayesian, with_doubt
 
 _R_MIXTURE_SECONDS = 4.8

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import Row, duration, four, seconds
+from credal_lab.inputs.generators import FOUR_CENTRES
 from evcore import ECM, EKNN
-from evcore.data.generators import FOUR_CENTRES
 
 PEERS = ("evclust==0.2.1", "evtools-dst==0.27.1", "scikit-learn")
 _THEIR_SIDE = """

@@ -4,8 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-import app as credal_lab
-from pages._ui import pictures, server
+import app as navigation
+from credal_lab.server import hosting
+from credal_lab.ui import pictures
 
 
 def plain_chart(figure: dict[str, Any], *_: Any, **__: Any) -> None:
@@ -13,4 +14,4 @@ def plain_chart(figure: dict[str, Any], *_: Any, **__: Any) -> None:
 
 
 pictures.chart = plain_chart
-app = st.App(credal_lab.main, lifespan=server.lifespan)
+app = st.App(navigation.main, lifespan=hosting.lifespan)

@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from evcore._progress import progress
-from evcore.data.reading import read_table, read_table_or_matrix
-from pages._export.sheets import to_csv, to_xlsx
+from credal_lab.export.sheets import to_csv, to_xlsx
+from credal_lab.files.reading import read_table, read_table_or_matrix
+from evcore._utils.progress import progress
 
 
 def _frame(n_rows: int) -> pd.DataFrame:

@@ -15,12 +15,13 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.timing import Row, duration, four
+from credal_lab.features.images import segmentation
+from credal_lab.files.images import read_images
+from credal_lab.settings.settings import Settings
 from evcore import EVCLUS, prepare, suggest
-from evcore._types import Array
-from evcore.data.examples import BRAIN_IMAGES, FOLDER
-from evcore.data.images import read_images
-from evcore.lab.settings.settings import Settings
-from pages._tools import segmentation
+from evcore._utils.paths import DATASETS
+from evcore._utils.types import Array
+from evcore.data.examples import BRAIN_IMAGES
 
 
 def many_clusters(n_features: int) -> tuple[Array, Array]:
@@ -55,7 +56,7 @@ def _as_opened(method: str) -> tuple[float, str]:
 def _segment() -> tuple[float, str]:
     files = {}
     for name in BRAIN_IMAGES.values():
-        Image.open(FOLDER / name).resize((2000, 2000)).save(buffer := io.BytesIO(), "PNG")
+        Image.open(DATASETS / name).resize((2000, 2000)).save(buffer := io.BytesIO(), "PNG")
         files[name] = buffer.getvalue()
     start = time.perf_counter()
     channels = read_images(files)

@@ -12,7 +12,7 @@ import evcore
 from benchmarks.groups import prepared
 from benchmarks.timing import Row, duration, seconds
 from benchmarks.trust import real_tables
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.questions import next_question
 

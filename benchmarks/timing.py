@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evcore._types import Array
-from evcore.data.generators import four_classes
+from credal_lab.inputs.generators import four_classes
+from evcore._utils.types import Array
 
 # The work, what was measured, and the target.
 Row = tuple[str, str, str]

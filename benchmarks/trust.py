@@ -13,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 
 import evcore
 from benchmarks.timing import Row
-from evcore._types import Array
+from evcore._utils.types import Array
 
 COVERAGE = 0.95
 SURE = 0.95

@@ -10,40 +10,40 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that the algebra does not wait for scikit-learn or Numba.
 _HOMES = {
-    "Masses": "belief.masses",
-    "combine": "belief.combination",
-    "decide": "belief.decisions",
-    "loss_matrix": "belief.decisions",
-    "EKNN": "classify.eknn",
-    "ContextualEKNN": "classify.contextual",
-    "EvidentialNetwork": "classify.network",
-    "EvidentialLogistic": "classify.logistic",
-    "RadialBasis": "classify.radial_basis",
-    "SoftLabelMixture": "classify.mixture",
-    "GeneralizedBayes": "classify.bayes",
-    "EvidentialFusion": "classify.fusion",
-    "CalibratedFusion": "classify.calibrated",
-    "ECM": "cluster.ecm",
-    "EVCLUS": "cluster.evclus",
-    "EKNNClus": "cluster.eknnclus",
-    "BootstrapMixture": "cluster.mixture",
-    "summarize": "cluster.summary",
-    "compare_partitions": "cluster.comparison",
-    "combine_partitions": "cluster.consensus",
-    "read_table": "data.reading",
-    "read_dissimilarities": "data.reading",
-    "read_labels": "data.soft_labels",
-    "load_example": "data.examples",
-    "prepare": "data.preparation",
-    "suggest": "lab.scripting",
-    "evaluate": "lab.scripting",
-    "plot": "lab.scripting",
-    "open_analysis": "lab.saved",
-    "progress": "_progress",
-    "InputError": "errors",
-    "TooLargeError": "errors",
-    "TotalConflictError": "errors",
-    "FitWarning": "errors",
+    "Masses": "evcore.belief.masses",
+    "combine": "evcore.belief.combination",
+    "decide": "evcore.belief.decisions",
+    "loss_matrix": "evcore.belief.decisions",
+    "EKNN": "evcore.classify.eknn",
+    "ContextualEKNN": "evcore.classify.contextual",
+    "EvidentialNetwork": "evcore.classify.network",
+    "EvidentialLogistic": "evcore.classify.logistic",
+    "RadialBasis": "evcore.classify.radial_basis",
+    "SoftLabelMixture": "evcore.classify.mixture",
+    "GeneralizedBayes": "evcore.classify.bayes",
+    "EvidentialFusion": "evcore.classify.fusion",
+    "CalibratedFusion": "evcore.classify.calibrated",
+    "ECM": "evcore.cluster.ecm",
+    "EVCLUS": "evcore.cluster.evclus",
+    "EKNNClus": "evcore.cluster.eknnclus",
+    "BootstrapMixture": "evcore.cluster.mixture",
+    "summarize": "evcore.cluster.summary",
+    "compare_partitions": "evcore.cluster.comparison",
+    "combine_partitions": "evcore.cluster.consensus",
+    "read_table": "credal_lab.files.reading",
+    "read_dissimilarities": "credal_lab.files.reading",
+    "read_labels": "evcore.data.soft_labels",
+    "load_example": "evcore.data.examples",
+    "prepare": "evcore.data.preparation",
+    "suggest": "credal_lab.scripting",
+    "evaluate": "credal_lab.scripting",
+    "plot": "credal_lab.scripting",
+    "open_analysis": "credal_lab.files.saved",
+    "progress": "evcore._utils.progress",
+    "InputError": "evcore.errors",
+    "TooLargeError": "evcore.errors",
+    "TotalConflictError": "evcore.errors",
+    "FitWarning": "evcore.errors",
 }
 __all__ = list(_HOMES)
 
@@ -51,7 +51,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'evcore' has no attribute {name!r}")
-    return getattr(import_module(f"evcore.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-from evcore.lab.tasks import CLASSIFY
-from pages._ui.explorer import explore
+from credal_lab.features.explorer.explorer import explore
+from credal_lab.tasks import CLASSIFY
 
 explore(CLASSIFY)

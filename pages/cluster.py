@@ -1,4 +1,4 @@
-from evcore.lab.tasks import CLUSTER
-from pages._ui.explorer import explore
+from credal_lab.features.explorer.explorer import explore
+from credal_lab.tasks import CLUSTER
 
 explore(CLUSTER)

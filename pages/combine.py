@@ -1,17 +1,24 @@
 import streamlit as st
 
+from credal_lab.features.calculator import calculation, calculator, diagrams
+from credal_lab.features.calculator.calculation import Calculation
+from credal_lab.features.calculator.calculator import (
+    BEFORE_THE_FRAME,
+    EXAMPLE,
+    MASSES,
+    ON_THE_FRAME,
+    VIEW,
+    VIEWS,
+)
+from credal_lab.features.calculator.working import working
+from credal_lab.settings.settings import Settings
+from credal_lab.settings.values import as_given
+from credal_lab.ui import pictures
+from credal_lab.ui.chart import chart
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.text import aside, paragraph
+from credal_lab.ui.widgets import choose
 from evcore.belief.combination import RULE_NAMES
-from evcore.lab.settings.settings import Settings
-from evcore.lab.settings.values import as_given
-from pages._teaching import calculation, calculator, diagrams
-from pages._teaching.calculation import Calculation
-from pages._teaching.calculator import BEFORE_THE_FRAME, EXAMPLE, MASSES, ON_THE_FRAME, VIEW, VIEWS
-from pages._teaching.working import working
-from pages._ui import pictures
-from pages._ui.chart import chart
-from pages._ui.page import Page, page
-from pages._ui.text import aside, paragraph
-from pages._ui.widgets import choose
 
 
 def choose_example(ui: Page, settings: Settings, is_untouched: bool) -> None:

@@ -1,19 +1,18 @@
 import streamlit as st
 
-from evcore.lab.inputs.columns import ROLE_CONTROLS, Columns
-from evcore.lab.inputs.setup import set_up
-from evcore.lab.inputs.source import DRAWN, GENERATED
-from evcore.lab.results.wording import cut_note
-from evcore.lab.saved import SUFFIX
-from evcore.lab.settings.settings import Settings
-from pages._tools import uploads
-from pages._tools.canvas import canvas
-from pages._tools.preview import WAY, WAYS, column_table, data_picture
-from pages._tools.titles import titles_editor
-from pages._ui import pictures
-from pages._ui.page import Page, page
-from pages._ui.sources import choose_table
-from pages._ui.text import aside, literal
+from credal_lab.features.data.canvas import canvas
+from credal_lab.features.data.preview import WAY, WAYS, column_table, data_picture
+from credal_lab.features.data.titles import titles_editor
+from credal_lab.files.saved import SUFFIX
+from credal_lab.inputs.columns import ROLE_CONTROLS, Columns
+from credal_lab.inputs.setup import set_up
+from credal_lab.inputs.source import DRAWN, GENERATED
+from credal_lab.phrases import cut_note
+from credal_lab.settings.settings import Settings
+from credal_lab.ui import pictures, uploads
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.sources import choose_table
+from credal_lab.ui.text import aside, literal
 
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 100

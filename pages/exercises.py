@@ -2,17 +2,17 @@ from functools import partial
 
 import streamlit as st
 
-from evcore.lab.settings.controls import Flag
-from evcore.lab.settings.settings import Settings
-from pages._teaching.exercises.marking import HOW_TO_ANSWER, Verdict, mark
-from pages._teaching.exercises.model import Box, Step
-from pages._teaching.exercises.sheets import Form, sheet, table_html
-from pages._teaching.exercises.topics import CONTROLS, SEED, TITLES, TOPIC, exercise
-from pages._ui.handover import download
-from pages._ui.page import Page, page
-from pages._ui.server import asset
-from pages._ui.text import aside, literal, paragraph
-from pages._ui.widgets import choose, synced
+from credal_lab.features.exercises.marking import HOW_TO_ANSWER, Verdict, mark
+from credal_lab.features.exercises.model import Box, Step
+from credal_lab.features.exercises.sheets import Form, sheet, table_html
+from credal_lab.features.exercises.topics import CONTROLS, SEED, TITLES, TOPIC, exercise
+from credal_lab.settings.controls import Flag
+from credal_lab.settings.settings import Settings
+from credal_lab.ui.components import asset
+from credal_lab.ui.handover import download
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.text import aside, literal, paragraph
+from credal_lab.ui.widgets import choose, synced
 
 # These scopes stay out of the address, so that a link hands on an exercise and never its answers.
 ANSWERS = "answers"

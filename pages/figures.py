@@ -1,12 +1,12 @@
 import streamlit as st
 
-from evcore.lab.results.view import Picture
-from evcore.lab.settings.settings import Settings
-from pages._teaching.gallery import ALL, FIGURE, GALLERY, THUMBNAILS
-from pages._ui import pictures
-from pages._ui.page import Page, page
-from pages._ui.server import component
-from pages._ui.text import aside
+from credal_lab.analysis.view import Picture
+from credal_lab.features.gallery.gallery import ALL, FIGURE, GALLERY, THUMBNAILS
+from credal_lab.settings.settings import Settings
+from credal_lab.ui import pictures
+from credal_lab.ui.components import component
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.text import aside
 
 
 def thumbnails(ui: Page) -> None:

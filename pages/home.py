@@ -1,8 +1,9 @@
 import streamlit as st
 
-from pages._teaching.opening import opening_map
-from pages._ui import server
-from pages._ui.text import aside, paragraph
+from credal_lab.features.home.opening import opening_map
+from credal_lab.server import hosting
+from credal_lab.ui.components import component
+from credal_lab.ui.text import aside, paragraph
 
 WAYS_IN = [
     (
@@ -30,7 +31,7 @@ paragraph(
     "Classify and cluster with belief functions, which can say “one of these two” and “I don't know” "
     "where a probability has to pick a number."
 )
-server.component("home")(key="opening", data=opening_map())
+component("home")(key="opening", data=opening_map())
 upload = st.container()
 with st.grid(3):
     for name, title, text in WAYS_IN:
@@ -39,9 +40,9 @@ with st.grid(3):
             aside(text)
 
 # The map is on screen by now; only the upload needs the numerical libraries.
-server.wait_for_libraries()
-from pages._tools import uploads  # noqa: E402
-from pages._ui.page import page  # noqa: E402
+hosting.wait_for_libraries()
+from credal_lab.ui import uploads  # noqa: E402
+from credal_lab.ui.page import page  # noqa: E402
 
 with page("home") as ui, upload:
     uploads.uploader(

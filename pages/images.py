@@ -2,12 +2,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evcore.lab.results.cluster_names import CLUSTER_NAMES
-from evcore.lab.settings.controls import Declared
-from evcore.lab.settings.settings import Settings
-from pages._export.reporters.images import ImagesReporter
-from pages._tools import image_files, image_pictures, segmentation
-from pages._tools.segmentation import (
+from credal_lab.analysis.cluster_names import CLUSTER_NAMES
+from credal_lab.features.images import image_files, image_pictures, segmentation
+from credal_lab.features.images.reporter import ImagesReporter
+from credal_lab.features.images.segmentation import (
     BACKGROUND,
     BRAIN,
     ECM_CONTROLS,
@@ -16,9 +14,11 @@ from pages._tools.segmentation import (
     VIEWS,
     Segmentation,
 )
-from pages._ui import handover, pictures, reporting
-from pages._ui.page import Page, page
-from pages._ui.text import aside
+from credal_lab.settings.controls import Declared
+from credal_lab.settings.settings import Settings
+from credal_lab.ui import handover, pictures, reporting
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.text import aside
 
 
 def export(ui: Page, found: Segmentation) -> None:

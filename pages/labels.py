@@ -3,18 +3,24 @@ from typing import Any
 
 import streamlit as st
 
-from evcore.lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
-from evcore.lab.results.classification import Classification
-from evcore.lab.results.result import Result
-from evcore.lab.results.wording import cut_note
-from evcore.lab.tasks import CLASSIFY
-from pages._export.reporters.labels import LabelsReporter
-from pages._tools.labelling import MAX_LISTED, PICTURE_CONTROLS, by_plausibility, hard_and_soft, label_table
-from pages._ui import pictures, reporting
-from pages._ui.explorer import fit
-from pages._ui.page import Page, page
-from pages._ui.sources import choose_table
-from pages._ui.text import aside
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.result import Result
+from credal_lab.features.explorer.explorer import fit
+from credal_lab.features.labels.labelling import (
+    MAX_LISTED,
+    PICTURE_CONTROLS,
+    by_plausibility,
+    hard_and_soft,
+    label_table,
+)
+from credal_lab.features.labels.reporter import LabelsReporter
+from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
+from credal_lab.phrases import cut_note
+from credal_lab.tasks import CLASSIFY
+from credal_lab.ui import pictures, reporting
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.sources import choose_table
+from credal_lab.ui.text import aside
 
 TRUTH = replace(TARGET, label="True class, if known", help="Errors are counted against this column.")
 

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from evcore.lab.settings.settings import Settings, unknown_note
-from evcore.lab.settings.values import as_given
-from pages._course import showing
-from pages._course.controls import LESSON, link_keys
-from pages._course.folder import served
-from pages._ui.page import Page, page
-from pages._ui.text import literal
+from credal_lab.features.course import showing
+from credal_lab.features.course.controls import LESSON, link_keys
+from credal_lab.features.course.folder import served
+from credal_lab.settings.settings import Settings, unknown_note
+from credal_lab.settings.values import as_given
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.text import literal
 
 
 def open_lesson(ui: Page, key: str) -> None:

@@ -18,8 +18,8 @@ providers._get_local_constants = providers.Constants
 @pytest.fixture
 def store():
     """The app's own cache, so that tests of the library and of the pages share their fits."""
-    from evcore._cache import caching
-    from pages._ui.sessions import BROWSERS
+    from credal_lab.sessions.sessions import BROWSERS
+    from evcore._utils.cache import caching
 
     with caching(BROWSERS.store):
         yield

@@ -1,11 +1,11 @@
 """Writes the tables of docs/links.md from the declared controls: python -m tests.link_keys."""
 
-from evcore.lab.inputs.columns import DATA_CONTROLS
-from evcore.lab.settings.controls import Choices, Family, Flag, Listing, Names, Number, Slider, Whole
-from evcore.lab.tasks import TASKS, from_link
-from pages._controls import CONTROLS
-from pages._tools.reading import READING_CONTROLS
-from pages._ui.links import LINKED_DISPLAY
+from credal_lab.features.controls import CONTROLS
+from credal_lab.files.options import READING_CONTROLS
+from credal_lab.inputs.columns import DATA_CONTROLS
+from credal_lab.settings.controls import Choices, Family, Flag, Listing, Names, Number, Slider, Whole
+from credal_lab.tasks import TASKS, from_link
+from credal_lab.ui.links import LINKED_DISPLAY
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "links.md"

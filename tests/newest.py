@@ -12,14 +12,12 @@ from pathlib import Path
 from streamlit.testing.v1 import AppTest
 
 import evcore
-from evcore._cache import Store, caching
-from evcore._paths import APP_FOLDER
-from evcore.lab.drafts import Draft
-from evcore.lab.tasks import TASKS, from_link
-
-sys.path.insert(0, str(APP_FOLDER))
-from pages._export import report, tables
-from pages._export.script import script
+from credal_lab.drafts import Draft
+from credal_lab.export import report, tables
+from credal_lab.export.script import script
+from credal_lab.paths import APP_FOLDER
+from credal_lab.tasks import TASKS, from_link
+from evcore._utils.cache import Store, caching
 
 LINKS = [(key, {"method": method}) for key, task in TASKS.items() for method in task.fitted_methods]
 LINKS += [
@@ -39,7 +37,7 @@ PAGES = (
     "exercises",
 )
 
-assert Path(evcore.__file__).parent == APP_FOLDER.parent, "This is not the installed wheel."
+assert Path(evcore.__file__).parents[1] == APP_FOLDER.parents[1], "This is not the installed wheel."
 warnings.simplefilter("ignore")
 for category in (DeprecationWarning, FutureWarning):
     warnings.simplefilter("error", category)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from pages._teaching.gallery import GALLERY, THUMBNAILS
+from credal_lab.features.gallery.gallery import GALLERY, THUMBNAILS
 from tests.browser.driver import ROOT, User, chromium, serving
 
 DOCS = {

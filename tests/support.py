@@ -27,8 +27,8 @@ def dataset(name):
 
 def uploaded(table, name="table.csv"):
     """A data frame or a path as the app reads it."""
-    from evcore.lab.workspace import File
-    from pages._tools.reading import read
+    from credal_lab.files.options import read
+    from credal_lab.workspace import File
 
     if isinstance(table, Path):
         return read(File(table.name, table.read_bytes()), {})
@@ -37,7 +37,7 @@ def uploaded(table, name="table.csv"):
 
 def workspace_of(result):
     """A workspace that holds just this result."""
-    from evcore.lab.workspace import OWN, Workspace
+    from credal_lab.workspace import OWN, Workspace
 
     source = result.source
     return Workspace(source.key or OWN, None if source.key else source).with_given(

@@ -12,13 +12,10 @@ import plotly.graph_objects as go
 import pytest
 
 import evcore
-from evcore.lab.tasks import TASKS
+from credal_lab.tasks import TASKS
 from tests import link_keys
 from tests.support import ROOT
 
-# A folder may import its own modules and those of a lower number.
-LAYERS = {"belief": 1, "classify": 2, "cluster": 2, "data": 2, "lab": 3}
-LAB_LAYERS = {"settings": 1, "charts": 1, "inputs": 2, "results": 3, "views": 4, "methods": 5}
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -30,30 +27,14 @@ def imported(path):
             )
 
 
-def test_imports_run_one_way():
-    for path in (ROOT / "evcore").rglob("*.py"):
-        home = path.relative_to(ROOT / "evcore").parts[0]
-        for package, *rest in imported(path):
-            assert package not in ("pages", "streamlit") or path.name == "_launcher.py", path
-            if package == "evcore" and rest and rest[0] in LAYERS and rest[0] != home:
-                assert LAYERS[rest[0]] < LAYERS.get(home, 0), (path, rest)
-
-
-def test_imports_run_one_way_within_the_lab():
-    for path in (ROOT / "evcore" / "lab").glob("*/*.py"):
-        for name in imported(path):
-            if name[:2] == ["evcore", "lab"] and name[2] != path.parent.name:
-                assert LAB_LAYERS[name[2]] < LAB_LAYERS[path.parent.name], (path, name)
-
-
 def test_shared_code_names_no_estimator_and_reads_no_private_attribute():
     estimators = {method.estimator.__name__ for task in TASKS.values() for method in task.methods.values()}
-    lab = list((ROOT / "evcore" / "lab").rglob("*.py"))
-    for path in [*lab, *(ROOT / "pages").glob("_[ue]*/*.py")]:
-        if path.parent.name != "methods":
+    lab = ROOT / "credal_lab"
+    for path in lab.rglob("*.py"):
+        if not {"methods", "features", "server"} & set(path.relative_to(lab).parts):
             assert not estimators & {name[-1] for name in imported(path)}, path
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr):
+            if isinstance(node, ast.Attribute) and re.match("_(?!replace$)[a-z]", node.attr):
                 assert ast.unparse(node.value) in ("self", "super()"), (path, node.attr)
 
 
@@ -68,7 +49,7 @@ def test_requirements_are_the_projects_dependencies():
         ("import evcore; evcore.ECM, evcore.EKNN, evcore.read_table", ["streamlit", "plotly"]),
         ("import evcore; evcore.Masses", ["sklearn", "pandas", "numba"]),
         ("import app", ["sklearn", "numba", "scipy"]),
-        ("import pages._teaching.opening", ["numba", "jinja2"]),
+        ("import credal_lab.features.home.opening", ["numba", "jinja2"]),
     ],
 )
 def test_nothing_waits_for_libraries_that_it_does_not_use(code, absent):

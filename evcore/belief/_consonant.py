@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.limits import require_memory
 
 _MOST_FOR_EVERY_SET = 5
 _NEGLIGIBLE = 1e-6

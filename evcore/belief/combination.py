@@ -6,12 +6,12 @@ from functools import reduce
 
 import numpy as np
 
-from evcore._checks import check_choice
-from evcore._types import Array
+from evcore._utils.checks import check_choice
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses, on_classes, on_power_set, without_idle_sets
 from evcore.errors import InputError, TooLargeError
-from evcore.limits import require_memory
 
 MAX_PRODUCTS = 2**22
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evcore._checks import check_choice, check_count, check_number
-from evcore._types import Array
+from evcore._utils.checks import check_choice, check_count, check_number
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.errors import InputError
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.errors import TooLargeError
 
 MAX_POWER_SET_CLASSES = 16

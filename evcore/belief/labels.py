@@ -4,10 +4,10 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.limits import require_memory
 
 DOUBT_SPREAD = 0.2
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evcore._checks import check_choice
-from evcore._types import Array
+from evcore._utils.checks import check_choice
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.set_names import EXPORTED, named_sets
 from evcore.errors import InputError, TotalConflictError
-from evcore.limits import require_memory
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.belief.focal import power_set
 from evcore.errors import InputError
 

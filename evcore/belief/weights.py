@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from evcore._types import Array
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.limits import require_memory
 
 # Stands for ln 0: its exponential is exactly 0, yet it can be multiplied by 0.
 _LOG_ZERO = -1e300

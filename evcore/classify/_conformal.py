@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evcore._checks import check_number
-from evcore._types import Array
+from evcore._utils.checks import check_number
+from evcore._utils.types import Array
 
 _TIE = 1e-9
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from evcore._cache import remembered
-from evcore._checks import is_word
-from evcore._types import Array
+from evcore._utils.cache import remembered
+from evcore._utils.checks import is_word
+from evcore._utils.neighbors import Neighborhoods
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._neighbor_base import typical_gamma
 from evcore.classify._training import minimise, spread_sample
 from evcore.classify._witnesses import Witnesses
-from evcore.neighbors import Neighborhoods
 
 K_CANDIDATES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40)
 ALPHA_RANGE = (0.05, 0.99)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.neighbors import first_copies, nearest
+from evcore._utils.types import Array
 from evcore.classify._training import spread_sample
-from evcore.neighbors import first_copies, nearest
 
 _USUAL_SHARE = 0.99
 

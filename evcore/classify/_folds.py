@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.errors import InputError
 
 N_FOLDS = 5

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from evcore._checks import check_magnitude
-from evcore._types import Array
+from evcore._utils.checks import check_magnitude
+from evcore._utils.types import Array
 from evcore.errors import InputError
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from evcore._blocks import block_size, blocks
-from evcore._checks import check_spread
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import check_spread
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 
 def class_gaussians(X: Array, weights: Array, ridge: float, shared: bool = False) -> tuple[Array, Array]:

@@ -6,11 +6,11 @@ masses follow from one small Möbius inversion, without 2^c columns.
 
 import numpy as np
 
-from evcore._cache import cached_property
-from evcore._types import Array
+from evcore._utils.cache import cached_property
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.limits import require_memory
 
 MAX_SETS = 1024
 

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.classify._lattice import Lattice, scaled_commonality
 

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import RandomForestClassifier
 
-from evcore._blocks import timed_blocks
-from evcore._types import Array
+from evcore._utils.blocks import timed_blocks
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.classify.base import EvidentialClassifier
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 _LEAST_SHRINKAGE = 1e-3
 _MAX_ROWS_A_TREE = 10_000

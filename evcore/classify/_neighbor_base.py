@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from evcore._checks import SMALLEST_SPREAD, check_count, is_word
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.checks import SMALLEST_SPREAD, check_count, is_word
+from evcore._utils.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, require_room_for_neighbors
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
@@ -15,7 +16,6 @@ from evcore.classify._training import best_by_folds
 from evcore.classify._witnesses import Witnesses
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
-from evcore.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, require_room_for_neighbors
 
 DEFAULT_NEIGHBORS = 5
 K_CANDIDATES = (1, 3, 5, 7, 9, 13, 17, 25)

@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from evcore._progress import is_watched, report
+from evcore._utils.progress import is_watched, report
 
 try:
     from sklearn.callback import FitCallback

@@ -11,15 +11,15 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
-from evcore._cache import remembered
-from evcore._checks import check_number
-from evcore._progress import part_of
-from evcore._types import Array
+from evcore._utils.cache import remembered
+from evcore._utils.checks import check_number
+from evcore._utils.limits import require_memory
+from evcore._utils.progress import part_of
+from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.classify._folds import group_folds, usable_folds
 from evcore.classify._training import minimise, spread_sample
-from evcore.limits import require_memory
 
 RIDGE_CANDIDATES = (2000.0, 500.0, 200.0, 50.0, 20.0, 5.0, 2.0, 0.5, 0.2, 0.05, 0.02)
 _WITHOUT_FOLDS = 2.0

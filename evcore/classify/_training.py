@@ -13,10 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from evcore._checks import is_word
-from evcore._parallel import run_each
-from evcore._progress import report
-from evcore._types import Array
+from evcore._utils.checks import is_word
+from evcore._utils.parallel import run_each
+from evcore._utils.progress import report
+from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.classify._folds import N_FOLDS, folds, group_folds

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from evcore._types import Array
-from evcore.belief.labels import class_support
-from evcore.belief.masses import Masses, without_idle_sets
-from evcore.classify._folds import folds
-from evcore.neighbors import (
+from evcore._utils.neighbors import (
     Neighborhoods,
     first_copies,
     in_order_of_queries,
     neighborhoods,
     require_room_for_neighbors,
 )
+from evcore._utils.types import Array
+from evcore.belief.labels import class_support
+from evcore.belief.masses import Masses, without_idle_sets
+from evcore.classify._folds import folds
 
 
 class Witnesses:

@@ -12,9 +12,10 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from evcore._blocks import block_size, blocks
-from evcore._gaps import Gaps, checked_rows, keeps_gaps
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support, with_doubt
 from evcore.belief.masses import Masses, on_classes, stack
@@ -22,7 +23,6 @@ from evcore.belief.weights import Interval, pooled_interval, pooled_masses
 from evcore.classify._folds import checked_groups
 from evcore.classify._frames import checked_frame, has_column_names, take, with_column_names
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 
 @dataclass(frozen=True)

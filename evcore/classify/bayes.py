@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammaincc, gammaln
 
-from evcore._checks import check_number
-from evcore._types import Array
+from evcore._utils.checks import check_number
+from evcore._utils.types import Array
 from evcore.belief.labels import class_support, from_weighted_sets
 from evcore.belief.masses import Masses
 from evcore.classify._gaussians import class_gaussians, mahalanobis

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evcore._checks import check_choice
-from evcore._parallel import run_each
-from evcore._progress import part_of
-from evcore._types import Array
+from evcore._utils.checks import check_choice
+from evcore._utils.parallel import run_each
+from evcore._utils.progress import part_of
+from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses

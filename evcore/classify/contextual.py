@@ -4,7 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from evcore._types import Array
+from evcore._utils.limits import require_memory
+from evcore._utils.neighbors import Neighborhoods
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 from evcore.classify._eknn_tuning import resolved
@@ -18,8 +20,6 @@ from evcore.classify._neighbor_base import (
 from evcore.classify._training import minimise
 from evcore.classify._witnesses import shared_reliability
 from evcore.errors import TooLargeError
-from evcore.limits import require_memory
-from evcore.neighbors import Neighborhoods
 
 MAX_CLASSES_FOR_MASSES = 10
 _ALPHA_START = 0.9

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from evcore._checks import check_choice, check_number
-from evcore._compile import kernel
-from evcore._gaps import Gaps
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.checks import check_choice, check_number
+from evcore._utils.compile import kernel
+from evcore._utils.gaps import Gaps
+from evcore._utils.limits import require_memory
+from evcore._utils.neighbors import Neighborhoods
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
@@ -27,8 +29,6 @@ from evcore.classify._neighbor_base import (
 from evcore.classify._training import minimise
 from evcore.classify._witnesses import shared_reliability
 from evcore.errors import InputError
-from evcore.limits import require_memory
-from evcore.neighbors import Neighborhoods
 
 
 class EKNN(NeighborClassifier):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from evcore._blocks import block_size, blocks
-from evcore._checks import check_choice
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import check_choice
+from evcore._utils.types import Array
 from evcore.belief.combination import RULES, combine
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses, stack

@@ -15,9 +15,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from evcore._blocks import block_size, blocks
-from evcore._checks import is_word
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import is_word
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
 from evcore.classify._frames import take, with_column_names
@@ -25,7 +26,6 @@ from evcore.classify._ridge import chosen_ridge, penalised_regression, ridge_par
 from evcore.classify._training import fit_in_place, last_step, require_support, through_pipeline
 from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 # Just enough to keep the coefficients finite when the classes can be separated.
 _TRACE_OF_RIDGE = 1e-4

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 from sklearn.utils import check_random_state
 
-from evcore._checks import check_choice, check_count, check_number
-from evcore._kmeans import count_distinct, k_means, standard_frame
-from evcore._progress import report
-from evcore._types import Array
+from evcore._utils.checks import check_choice, check_count, check_number
+from evcore._utils.kmeans import count_distinct, k_means, standard_frame
+from evcore._utils.progress import report
+from evcore._utils.types import Array
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses
 from evcore.classify._gaussians import class_gaussians, mahalanobis

@@ -8,11 +8,11 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
-from evcore._blocks import blocks, kernel_block_size
-from evcore._checks import check_count, check_number, is_word
-from evcore._compile import kernel
-from evcore._kmeans import count_distinct, k_means, standard_frame
-from evcore._types import Array
+from evcore._utils.blocks import blocks, kernel_block_size
+from evcore._utils.checks import check_count, check_number, is_word
+from evcore._utils.compile import kernel
+from evcore._utils.kmeans import count_distinct, k_means, standard_frame
+from evcore._utils.types import Array
 from evcore.belief.focal import singletons_and_frame
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses

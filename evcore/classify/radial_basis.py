@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from evcore._blocks import block_size, blocks
-from evcore._checks import check_count, check_magnitude
-from evcore._kmeans import count_distinct, k_means
-from evcore._types import Array
-from evcore.limits import require_memory
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import check_count, check_magnitude
+from evcore._utils.kmeans import count_distinct, k_means
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 
 
 class RadialBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

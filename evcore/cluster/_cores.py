@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evcore._compile import kernel
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.compile import kernel
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 
 _MAX_STEPS = 50
 _FLAT = 1e-9

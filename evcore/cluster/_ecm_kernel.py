@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evcore._compile import kernel
-from evcore._types import Array
+from evcore._utils.compile import kernel
+from evcore._utils.types import Array
 
 # Rows are taken in blocks that fit the cache, with the rows innermost so that the loops vectorise.
 ROWS_IN_CACHE = 256

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from evcore._blocks import blocks, kernel_block_size
-from evcore._progress import keep_alive, report
-from evcore._types import Array
+from evcore._utils.blocks import blocks, kernel_block_size
+from evcore._utils.limits import require_memory
+from evcore._utils.progress import keep_alive, report
+from evcore._utils.types import Array
 from evcore.cluster._cores import Span
 from evcore.cluster._ecm_kernel import ROWS_IN_CACHE, sweep
-from evcore.limits import require_memory
 
 _SKIP_MASSES = np.empty((1, 0))
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from evcore._kmeans import k_means, spread_seeds
-from evcore._parallel import run_each
-from evcore._types import Array
+from evcore._utils.kmeans import k_means, spread_seeds
+from evcore._utils.parallel import run_each
+from evcore._utils.types import Array
 from evcore.cluster._cores import Span, cores_of
 from evcore.cluster._ecm_problem import Problem, Run
 from evcore.cluster.base import adjacent_family, focal_family, neighboring_family

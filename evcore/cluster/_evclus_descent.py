@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evcore._blocks import blocks, kernel_block_size
-from evcore._kmeans import k_means, standard_frame
-from evcore._types import Array
+from evcore._utils.blocks import blocks, kernel_block_size
+from evcore._utils.kmeans import k_means, standard_frame
+from evcore._utils.types import Array
 from evcore.cluster import _evclus_kernel as solver
 from evcore.cluster._cores import cores_of, sample_positions
 from evcore.cluster._partners import (

@@ -6,8 +6,8 @@ rows fixed, row i minimises Σ_j (m_i · P_j − target_ij)² on the simplex: m�
 
 import numpy as np
 
-from evcore._compile import kernel
-from evcore._types import Array
+from evcore._utils.compile import kernel
+from evcore._utils.types import Array
 
 # Rows are sparse, so with many focal sets only those in use and the most promising few are solved for.
 _DENSE_SETS = 8

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 
 SHAPES = ("spherical", "diag", "tied", "full")
 _LEAST_SIZE = 1e-6

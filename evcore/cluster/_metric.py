@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils.extmath import randomized_svd
 
-from evcore._progress import keep_alive, report
-from evcore._types import Array
+from evcore._utils.progress import keep_alive, report
+from evcore._utils.types import Array
 from evcore.cluster._cores import fence, find_cores, sample_positions, table_reach
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
 

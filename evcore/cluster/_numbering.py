@@ -7,8 +7,8 @@ number of the group that it overlaps most, so it tends to keep that number when 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 
 _SAMPLE = 3000
 _STEPS = 5

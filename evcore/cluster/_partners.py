@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 
-from evcore._blocks import block_size, blocks, timed_blocks
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks, timed_blocks
+from evcore._utils.limits import require_memory
+from evcore._utils.neighbors import nearest_others
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 from evcore.cluster.space import Space
-from evcore.limits import require_memory
-from evcore.neighbors import nearest_others
 
 # With more clusters than this, random partners rarely share one, so half are drawn nearby.
 MANY_CLUSTERS = 8

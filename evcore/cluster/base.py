@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
-from evcore._checks import check_choice
-from evcore._gaps import Gaps, checked_rows, keeps_gaps
-from evcore._kmeans import count_distinct
-from evcore._types import Array
+from evcore._utils.checks import check_choice
+from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
+from evcore._utils.kmeans import count_distinct
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 from evcore.cluster._cores import sample_positions

@@ -10,10 +10,10 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 from sklearn.utils.extmath import randomized_svd
 
-from evcore._cache import cached_property, remembered
-from evcore._kmeans import count_distinct, standard_frame
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.cache import cached_property, remembered
+from evcore._utils.kmeans import count_distinct, standard_frame
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 from evcore.cluster._cores import Span, best_cores, group_means, sample_positions, table_reach
 
 FEWEST_ROWS = 20

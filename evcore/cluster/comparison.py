@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evcore._blocks import block_size, blocks
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evcore._checks import check_count
-from evcore._kmeans import count_distinct
-from evcore._types import Array
+from evcore._utils.checks import check_count
+from evcore._utils.kmeans import count_distinct
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief._consonant import consonant
 from evcore.belief.masses import Masses
 from evcore.cluster._cores import cores_of
 from evcore.cluster.comparison import as_masses
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 _STARTS = 6
 _TINY = np.finfo(float).tiny

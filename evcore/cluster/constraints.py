@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from evcore._checks import check_number
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.checks import check_number
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.errors import InputError
 

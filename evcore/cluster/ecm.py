@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
 from sklearn.utils.validation import check_is_fitted
 
-from evcore._checks import check_choice, check_count, check_number
-from evcore._kmeans import standard_frame
-from evcore._types import Array
+from evcore._utils.checks import check_choice, check_count, check_number
+from evcore._utils.kmeans import standard_frame
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.cluster._cores import table_reach
 from evcore.cluster._ecm_problem import Problem, Run
@@ -26,7 +27,6 @@ from evcore.cluster.base import (
 )
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 _COINCIDENT = 0.02
 _ROWS_PER_STRETCH = 30

@@ -9,12 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evcore._blocks import block_size, blocks
-from evcore._checks import check_count, check_number
-from evcore._compile import kernel
-from evcore._parallel import run_each
-from evcore._progress import keep_alive, report
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import check_count, check_number
+from evcore._utils.compile import kernel
+from evcore._utils.limits import require_memory
+from evcore._utils.neighbors import (
+    NUMBERS_PER_NEIGHBOR,
+    Neighborhoods,
+    first_copies,
+    require_room_for_neighbors,
+)
+from evcore._utils.parallel import run_each
+from evcore._utils.progress import keep_alive, report
+from evcore._utils.types import Array
 from evcore.belief.focal import singletons_and_frame
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
@@ -22,8 +29,6 @@ from evcore.cluster._numbering import stable_order
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
 from evcore.cluster.space import Space
 from evcore.errors import InputError
-from evcore.limits import require_memory
-from evcore.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, first_copies, require_room_for_neighbors
 
 # The least γ d²: without it, a duplicate row would weigh infinitely much.
 _FLOOR = 1e-6

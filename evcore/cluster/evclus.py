@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from evcore._blocks import block_size, blocks, kernel_block_size
-from evcore._cache import remembered
-from evcore._checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
-from evcore._kmeans import standard_frame
-from evcore._parallel import run_each
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks, kernel_block_size
+from evcore._utils.cache import remembered
+from evcore._utils.checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
+from evcore._utils.kmeans import standard_frame
+from evcore._utils.limits import require_memory
+from evcore._utils.parallel import run_each
+from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 from evcore.cluster import _evclus_kernel as solver
@@ -42,7 +43,6 @@ from evcore.cluster.base import (
 from evcore.cluster.comparison import disjointness
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
 from evcore.cluster.space import Space
-from evcore.limits import require_memory
 
 MAX_ROWS_FOR_ALL_PAIRS = 1000
 _ANCHORS = 1000

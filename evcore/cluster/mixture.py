@@ -7,17 +7,17 @@ from numpy.typing import ArrayLike
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
-from evcore._blocks import block_size, blocks
-from evcore._checks import check_choice, check_count
-from evcore._kmeans import standard_frame
-from evcore._types import Array
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import check_choice, check_count
+from evcore._utils.kmeans import standard_frame
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.belief._consonant import consonant, least_committed_contour
 from evcore.belief.masses import Masses
 from evcore.cluster._cores import Span, cores_of, fence, sample_positions
 from evcore.cluster._gaussian_em import SHAPES, Climb, n_parameters, posteriors, products
 from evcore.cluster._numbering import stable_order
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
-from evcore.limits import require_memory
 
 MAX_FITTED_ROWS = 5000
 MAX_AXES = 12

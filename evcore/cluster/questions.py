@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import entr, softmax
 
-from evcore._kmeans import standard_frame
-from evcore._types import Array
+from evcore._utils.kmeans import standard_frame
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.cluster._cores import sample_positions
 from evcore.cluster._metric import Lesson

@@ -9,14 +9,14 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from evcore._cache import cached_property, digest
-from evcore._checks import check_choice
-from evcore._gaps import checked_rows
-from evcore._progress import keep_alive
-from evcore._types import Array
+from evcore._utils.cache import cached_property, digest
+from evcore._utils.checks import check_choice
+from evcore._utils.gaps import checked_rows
+from evcore._utils.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
 from evcore.cluster.comparison import some_pairs
 from evcore.errors import InputError
-from evcore.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed")
 # Each metric is one of these, once the rows are rescaled.

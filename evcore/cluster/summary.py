@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evcore._checks import check_choice
-from evcore._types import Array
+from evcore._utils.checks import check_choice
+from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from evcore._types import Array
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
 from evcore.data.roles import MAX_CATEGORIES, is_numeric
 from evcore.errors import InputError
-from evcore.limits import require_memory
 
 
 class Encoder:

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from evcore._checks import check_choice
-from evcore._paths import APP_FOLDER
-from evcore.data.reading import Table, read_dissimilarities, read_table
+import pandas as pd
 
-FOLDER = APP_FOLDER / "datasets"
+from evcore._utils.checks import check_choice
+from evcore._utils.paths import DATASETS
+from evcore.data.table import Table
 
 
 @dataclass(frozen=True)
 class Example:
     title: str
     credit: str
+    dates: tuple[str, ...] = ()
+    is_matrix: bool = False
 
 
 _PENGUINS = "Gorman, Palmer Station LTER; Horst, Hill and Gorman 2020. CC0."
@@ -24,7 +26,7 @@ EXAMPLES = {
     "fourclass": Example("Four classes", "Masson and Denœux 2008."),
     "heart": Example("Heart disease", "Rousseauw et al. 1983, as used by Hastie, Tibshirani and Friedman."),
     "penguins": Example("Penguins", _PENGUINS),
-    "penguins_raw": Example("Penguins, as recorded", _PENGUINS),
+    "penguins_raw": Example("Penguins, as recorded", _PENGUINS, dates=("Date Egg",)),
     "wine": Example("Wine", "Forina et al., UCI repository."),
     "vehicles": Example(
         "Vehicle silhouettes", "Turing Institute, Glasgow (Mowforth and Shepherd; UCI Statlog)."
@@ -35,7 +37,9 @@ EXAMPLES = {
         "There is no true class, a rating column is not one fixed person, and the same readers scored seven "
         "of the eight features.",
     ),
-    "protein": Example("Proteins (dissimilarities)", "Hofmann and Buhmann 1997; Graepel et al. 1999."),
+    "protein": Example(
+        "Proteins (dissimilarities)", "Hofmann and Buhmann 1997; Graepel et al. 1999.", is_matrix=True
+    ),
 }
 BRAIN_IMAGES = {"T1": "brain_t1.png", "Proton density": "brain_pd.png"}
 BRAIN_CREDIT = "Insight Toolkit example data, Apache-2.0. The slices show no visible pathology."
@@ -43,5 +47,8 @@ BRAIN_CREDIT = "Insight Toolkit example data, Apache-2.0. The slices show no vis
 
 def load_example(name: str) -> Table:
     """One of the example data sets, by its file's stem."""
-    path = FOLDER / f"{check_choice('name', name, EXAMPLES)}.csv"
-    return read_dissimilarities(path) if name == "protein" else read_table(path)
+    path = DATASETS / f"{check_choice('name', name, EXAMPLES)}.csv"
+    example = EXAMPLES[name]
+    if example.is_matrix:
+        return Table(pd.read_csv(path, index_col=0).rename_axis(None), is_matrix=True)
+    return Table(pd.read_csv(path, parse_dates=list(example.dates)))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
-from evcore._types import Array
+from evcore._utils.types import Array
 from evcore.data.roles import is_numeric
 
 _SAMPLE = 3000

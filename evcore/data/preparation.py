@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from evcore._cache import cached_property, digest
-from evcore._checks import check_choice
-from evcore._types import Array
+from evcore._utils.cache import cached_property, digest
+from evcore._utils.checks import check_choice
+from evcore._utils.types import Array
 from evcore.belief.masses import Masses, on_classes
 from evcore.data.encoding import Encoder
 from evcore.data.guards import dropped_note, leak_note
-from evcore.data.reading import Table
 from evcore.data.roles import as_text, is_numeric, suggest_roles
 from evcore.data.soft_labels import class_codes, cut_into_classes, hardened
+from evcore.data.table import Table
 from evcore.errors import InputError
 
 _LARGEST = 1e100

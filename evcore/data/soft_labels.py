@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evcore._checks import check_choice, check_count, check_number
-from evcore._types import Array
+from evcore._utils.checks import check_choice, check_count, check_number
+from evcore._utils.types import Array
 from evcore.belief import labels
 from evcore.belief.decisions import most_plausible
 from evcore.belief.masses import ROUNDED_TOTAL, Masses

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from credal_lab.charts.style import IGNORANCE, colour
+from credal_lab.features.gallery.gallery import GALLERY
+from credal_lab.features.home.opening import opening_map
 from evcore import EKNN
-from evcore.lab.charts.style import IGNORANCE, colour
-from pages._teaching.gallery import GALLERY
-from pages._teaching.opening import opening_map
 from tests.support import dataset
 
 

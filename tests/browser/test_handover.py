@@ -93,7 +93,7 @@ def installed(tmp_path):
     )
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"evcore"}
+        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"evcore", "credal_lab"}
         wheel.extractall(site)
     return site
 
@@ -107,7 +107,8 @@ def test_a_cold_server_from_the_wheel_opens_another_servers_links_and_files(visi
     saved = analyst.unfold("Export").download("Save the analysis")
 
     launch = (
-        f"import sys, evcore._launcher as launcher; assert launcher.__file__.startswith({str(installed)!r}); "
+        "import sys, credal_lab.server.launcher as launcher; "
+        f"assert launcher.__file__.startswith({str(installed)!r}); "
         "sys.addaudithook(lambda event, what: "
         "event == 'tempfile.mkstemp' and print('Temporary file', flush=True)); "
         "launcher.main()"

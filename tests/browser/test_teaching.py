@@ -5,8 +5,8 @@ import shutil
 
 from playwright.sync_api import expect
 
-from pages._course import commands
-from pages._course.folder import OUR_COURSE
+from credal_lab.features.course import commands
+from credal_lab.features.course.folder import OUR_COURSE
 from tests.support import ROOT
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}

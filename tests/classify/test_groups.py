@@ -8,13 +8,13 @@ from sklearn import config_context
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import evcore
+from credal_lab.analysis.trust import trust_line
+from credal_lab.export.script import script
+from credal_lab.methods._neighbors import K
+from credal_lab.tasks import CLASSIFY, from_link
 from evcore.belief.labels import with_doubt
 from evcore.classify._folds import folds
 from evcore.classify._witnesses import Witnesses
-from evcore.lab.methods._neighbors import K
-from evcore.lab.results.trust import trust_line
-from evcore.lab.tasks import CLASSIFY, from_link
-from pages._export.script import script
 from tests.support import dataset, uploaded
 
 

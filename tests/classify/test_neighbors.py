@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.preprocessing import scale
 
 from evcore import EKNN, ContextualEKNN, InputError, Masses, TooLargeError, combine
+from evcore._utils.neighbors import nearest, nearest_others
 from evcore.belief.labels import doubtful_expert, from_weighted_sets, with_doubt
 from evcore.classify import contextual
 from evcore.classify._losses import Likelihood, SquaredError
-from evcore.neighbors import nearest, nearest_others
 from tests.support import (
     as_dict,
     assert_gradient,

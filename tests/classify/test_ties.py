@@ -8,8 +8,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from evcore import EKNN, ContextualEKNN, combine
+from evcore._utils.neighbors import neighborhoods
 from evcore.belief.labels import with_doubt
-from evcore.neighbors import neighborhoods
 from tests.support import CASES, assert_same, random_labels
 
 TABLE = pd.read_csv(CASES / "faults" / "ties_sorted.csv")

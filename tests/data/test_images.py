@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from credal_lab.files.images import read_images
 from evcore import InputError, TooLargeError
-from evcore.data.images import read_images
 
 HALVES = np.random.default_rng(0).integers(0, 20, (30, 40)) + np.repeat([0, 200], 20)
 

@@ -10,11 +10,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import evcore
-from evcore.lab.results import estimates, trust
-from evcore.lab.results.findings import findings
-from evcore.lab.results.folds import Design, scoring_folds
-from evcore.lab.tasks import CLASSIFY, from_link
-from pages._export import tables
+from credal_lab.analysis import estimates, trust
+from credal_lab.analysis.findings import findings
+from credal_lab.analysis.folds import Design, scoring_folds
+from credal_lab.export import tables
+from credal_lab.tasks import CLASSIFY, from_link
 from tests.pages.checks import report_of
 from tests.support import dataset, uploaded
 

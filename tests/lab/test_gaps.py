@@ -6,8 +6,8 @@ from sklearn.base import is_classifier
 from sklearn.metrics import adjusted_rand_score
 
 import evcore
-from evcore.lab.tasks import from_link
-from pages._export import tables
+from credal_lab.export import tables
+from credal_lab.tasks import from_link
 from tests.support import dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from credal_lab.inputs.source import Source
+from credal_lab.tasks import from_link
 from evcore import InputError
-from evcore.data.reading import Table
-from evcore.lab.inputs.source import Source
-from evcore.lab.tasks import from_link
+from evcore.data.table import Table
 from tests.pages.checks import report_of
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]

@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import evcore
-from evcore.lab.methods._clustering import count_advice
-from evcore.lab.results.quality import quality_line
-from evcore.lab.saved import save
-from evcore.lab.tasks import from_link
-from pages._export import tables
+from credal_lab.analysis.quality import quality_line
+from credal_lab.export import tables
+from credal_lab.files.saved import save
+from credal_lab.methods._clustering import count_advice
+from credal_lab.tasks import from_link
 from tests.pages.checks import reopened
 from tests.support import FAULTS, dataset, three_groups, uploaded, workspace_of
 

@@ -3,10 +3,10 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from evcore.lab.results.plane import plane_of
-from evcore.lab.results.separating import made_of, separating_directions
-from evcore.lab.tasks import from_link
-from evcore.lab.views.maps import agreement
+from credal_lab.analysis.plane import plane_of
+from credal_lab.analysis.separating import made_of, separating_directions
+from credal_lab.tasks import from_link
+from credal_lab.views.maps import agreement
 
 
 def test_the_plane_is_that_of_discriminant_analysis():

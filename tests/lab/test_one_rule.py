@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import evcore
-from evcore.lab.results.case import settings_for_click
-from evcore.lab.results.findings import findings
-from evcore.lab.results.wording import number
-from evcore.lab.tasks import CLUSTER, from_link
-from pages._export import tables
-from pages._export.report import reporter_of
+from credal_lab.analysis.case import settings_for_click
+from credal_lab.analysis.findings import findings
+from credal_lab.export import tables
+from credal_lab.export.report import reporter_of
+from credal_lab.phrases import number
+from credal_lab.tasks import CLUSTER, from_link
 from tests.support import FAULTS, dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]

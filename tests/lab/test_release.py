@@ -6,12 +6,12 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pytest
 
+from credal_lab.features.controls import CONTROLS
+from credal_lab.files.options import READING_CONTROLS
+from credal_lab.settings.controls import Listing
+from credal_lab.settings.settings import unknown_keys
+from credal_lab.tasks import TASKS, from_link
 from evcore import open_analysis
-from evcore.lab.settings.controls import Listing
-from evcore.lab.settings.settings import unknown_keys
-from evcore.lab.tasks import TASKS, from_link
-from pages._controls import CONTROLS
-from pages._tools.reading import READING_CONTROLS
 from tests.pages.checks import of_the_full_model, reopened, run_script
 from tests.support import ROOT, uploaded
 

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from joblib import parallel_config
 
-from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialFusion, neighbors
-from evcore._cache import Store, bytes_held, caching, digest
-from evcore._progress import progress
-from evcore.lab.charts.figure import portable
-from evcore.lab.results.evaluation import Trial
-from evcore.lab.tasks import from_link
+from credal_lab.analysis.evaluation import Trial
+from credal_lab.charts.figure import portable
+from credal_lab.tasks import from_link
+from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialFusion
+from evcore._utils import neighbors
+from evcore._utils.cache import Store, bytes_held, caching, digest
+from evcore._utils.progress import progress
 from tests.support import dataset, petals, uploaded
 
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from credal_lab.export import tables
+from credal_lab.files.saved import read_saved, save
+from credal_lab.inputs.source import example
+from credal_lab.workspace import OWN, Workspace
 from evcore import FitWarning, InputError, TooLargeError, open_analysis
-from evcore.lab.inputs.source import example
-from evcore.lab.saved import read_saved, save
-from evcore.lab.workspace import OWN, Workspace
-from pages._export import tables
 from tests.pages.checks import reopened
 from tests.support import ROOT, dataset, uploaded
 

@@ -7,13 +7,13 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from credal_lab.analysis.decisions import DECISION_RULES
+from credal_lab.analysis.evaluation import Trial
+from credal_lab.analysis.findings import findings
+from credal_lab.charts.figure import portable, with_slider
+from credal_lab.tasks import TASKS, from_link
 from evcore import EKNN, InputError
 from evcore.classify._folds import folds
-from evcore.lab.charts.figure import portable, with_slider
-from evcore.lab.results.decisions import DECISION_RULES
-from evcore.lab.results.evaluation import Trial
-from evcore.lab.results.findings import findings
-from evcore.lab.tasks import TASKS, from_link
 
 pytestmark = pytest.mark.usefixtures("store")
 LINKS = [

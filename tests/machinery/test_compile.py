@@ -6,7 +6,7 @@ import numba
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from evcore._compile import kernel
+from evcore._utils.compile import kernel
 
 
 def doubled(x):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans, kmeans_plusplus
 
-from evcore._kmeans import k_means, spread_seeds
+from evcore._utils.kmeans import k_means, spread_seeds
 
 
 @pytest.mark.parametrize("n_features", [2, 8])

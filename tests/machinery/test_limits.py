@@ -41,8 +41,8 @@ def test_a_large_network_predicts_within_the_budget(monkeypatch):
 def test_blocks_do_not_change_a_prediction(name, monkeypatch):
     model = getattr(evcore, name)().fit(X, Y)
     whole = model.predict_mass(X)
-    monkeypatch.setattr("evcore._blocks._MAX_NUMBERS", 2_000)
-    monkeypatch.setattr("evcore._blocks._MAX_OPERATIONS", 2_000)
+    monkeypatch.setattr("evcore._utils.blocks._MAX_NUMBERS", 2_000)
+    monkeypatch.setattr("evcore._utils.blocks._MAX_OPERATIONS", 2_000)
     in_blocks = model.predict_mass(X)
     np.testing.assert_array_equal(in_blocks.focal, whole.focal)
     # EVCLUS places a row to within 1e-14 of its least squared error, so to about 1e-7 in mass.

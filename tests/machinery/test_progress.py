@@ -14,8 +14,8 @@ from sklearn.neural_network import MLPClassifier
 
 import evcore
 from evcore import EvidentialLogistic, progress
-from evcore._parallel import run_each
-from evcore._progress import keep_alive
+from evcore._utils.parallel import run_each
+from evcore._utils.progress import keep_alive
 from evcore.belief.labels import with_doubt
 from tests.support import petals
 

@@ -8,12 +8,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 import evcore
-from evcore.lab.charts.figure import portable, with_slider
-from evcore.lab.drafts import Added, Draft
-from evcore.lab.results.findings import findings
-from evcore.lab.saved import read_saved, save
-from pages._export import report
-from pages._export.script import script
+from credal_lab.analysis.findings import findings
+from credal_lab.charts.figure import portable, with_slider
+from credal_lab.drafts import Added, Draft
+from credal_lab.export import report
+from credal_lab.export.script import script
+from credal_lab.files.saved import read_saved, save
 from tests.support import workspace_of
 
 
@@ -42,7 +42,7 @@ def assert_script_reproduces(result, folder):
 
 
 def reopened(content):
-    from evcore.lab.tasks import TASKS
+    from credal_lab.tasks import TASKS
 
     saved = read_saved(content)
     task = TASKS[saved.task]

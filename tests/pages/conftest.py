@@ -5,7 +5,9 @@ import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import local_script_runner
 
-from pages._ui import advice, chart, page, pictures, server, sessions
+from credal_lab.features.explorer import advice
+from credal_lab.sessions import sessions
+from credal_lab.ui import chart, components, page, pictures
 from tests.pages.driver import Screen, User
 
 
@@ -38,7 +40,7 @@ def visit(monkeypatch):
     monkeypatch.setattr(advice, "component", component)
     monkeypatch.setattr(chart, "component", component)
     monkeypatch.setattr(page, "component", component)
-    monkeypatch.setattr(server, "component", component)
+    monkeypatch.setattr(components, "component", component)
     monkeypatch.setattr(pictures, "chart", draw)
     monkeypatch.setattr(sessions, "browser_key", lambda: Screen.current.cookie)
     monkeypatch.setattr(st.delta_generator.DeltaGenerator, "download_button", offer)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from streamlit.testing.v1 import AppTest
 
-from evcore.lab.charts.figure import portable
+from credal_lab.charts.figure import portable
 from tests.support import ROOT
 
 WIDGETS = (

@@ -6,12 +6,12 @@ import weakref
 import pandas as pd
 import pytest
 
+from credal_lab.inputs.source import Source
+from credal_lab.sessions.browsers import BROWSER_SECONDS, TAB_SECONDS, Browsers
+from credal_lab.sessions.sessions import BROWSERS
+from credal_lab.workspace import OWN, File, Workspace
 from evcore import TooLargeError
-from evcore.data.reading import Table
-from evcore.lab.inputs.source import Source
-from evcore.lab.workspace import OWN, File, Workspace
-from pages._ui.browsers import BROWSER_SECONDS, TAB_SECONDS, Browsers
-from pages._ui.sessions import BROWSERS
+from evcore.data.table import Table
 from tests.support import DATASETS
 
 

@@ -1,9 +1,9 @@
 import pytest
 
+from credal_lab.features.calculator import calculation
+from credal_lab.features.calculator.calculator import calculation_of
+from credal_lab.settings.settings import Settings
 from evcore import InputError, Masses
-from evcore.lab.settings.settings import Settings
-from pages._teaching import calculation
-from pages._teaching.calculator import calculation_of
 
 FRAME = ("a", "b", "c")
 

@@ -6,15 +6,16 @@ import sys
 
 import pytest
 
-from evcore import InputError, _launcher, open_analysis
-from evcore.lab.charts.figure import portable
-from evcore.lab.inputs import source
-from evcore.lab.tasks import from_link
-from pages._course import commands, folder
-from pages._course.formulas import mathml
-from pages._course.questions import read_question
-from pages._export.script import script
-from pages._ui.joining import address_for_others, net_util
+from credal_lab.charts.figure import portable
+from credal_lab.export.script import script
+from credal_lab.features.course import commands, folder
+from credal_lab.features.course.formulas import mathml
+from credal_lab.features.course.questions import read_question
+from credal_lab.inputs import source
+from credal_lab.server import launcher
+from credal_lab.tasks import from_link
+from credal_lab.ui.joining import address_for_others, net_util
+from evcore import InputError, open_analysis
 from tests.pages.checks import run_script
 from tests.support import DATASETS, dataset
 
@@ -133,7 +134,7 @@ def test_the_command_lists_every_mistake_and_does_not_start(course, monkeypatch)
     (course / "linked.md").symlink_to(folder.OUR_COURSE / "trust.md")
     monkeypatch.setattr(sys, "argv", ["evcore", "--course", str(course)])
     with pytest.raises(SystemExit) as stop:
-        _launcher.main()
+        launcher.main()
     found = re.findall(r"(\w+\.\w+:\d): .*(Rename|UTF-8|outside|title)", str(stop.value))
     assert dict(found) == {
         "iris.csv:1": "Rename",

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
+from credal_lab.charts.figure import portable
+from credal_lab.features.course.folder import served
+from credal_lab.features.course.questions import Question
+from credal_lab.features.gallery.gallery import GALLERY
+from credal_lab.tasks import TASKS
 from evcore.data.examples import EXAMPLES
-from evcore.lab.charts.figure import portable
-from evcore.lab.tasks import TASKS
-from pages._course.folder import served
-from pages._course.questions import Question
-from pages._teaching.gallery import GALLERY
 from tests.pages.driver import plain
 from tests.support import DATASETS, FAULTS
 

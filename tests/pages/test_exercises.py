@@ -9,11 +9,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from credal_lab.features.exercises.marking import mark
+from credal_lab.features.exercises.model import Box
+from credal_lab.features.exercises.sheets import sheet
+from credal_lab.features.exercises.topics import TITLES, exercise
 from evcore import EKNN, Masses, combine, decide
-from pages._teaching.exercises.marking import mark
-from pages._teaching.exercises.model import Box
-from pages._teaching.exercises.sheets import sheet
-from pages._teaching.exercises.topics import TITLES, exercise
 
 SEEDS = range(60)
 
@@ -187,7 +187,7 @@ def test_a_blank_sheet_does_not_depend_on_the_answers(form, monkeypatch):
                 vars(box).update(expected="spoilt", working="spoilt")
         return shown
 
-    monkeypatch.setattr("pages._teaching.exercises.sheets.exercise", spoilt)
+    monkeypatch.setattr("credal_lab.features.exercises.sheets.exercise", spoilt)
     assert sheet(list(TITLES), 3, form, with_working=False) == before[0]
     assert sheet(list(TITLES), 3, form, with_working=True) != before[1]
 

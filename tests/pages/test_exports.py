@@ -7,10 +7,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from evcore.lab.saved import save
-from evcore.lab.tasks import TASKS, from_link
-from pages._export import report, tables
-from pages._export.script import script
+from credal_lab.export import report, tables
+from credal_lab.export.script import script
+from credal_lab.files.saved import save
+from credal_lab.tasks import TASKS, from_link
 from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body, report_of
 from tests.support import CASES, dataset, uploaded, workspace_of
 

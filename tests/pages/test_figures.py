@@ -5,14 +5,14 @@ import pytest
 from scipy.ndimage import binary_dilation
 from sklearn.metrics import adjusted_rand_score
 
+from credal_lab.features.gallery import drawings, experiments
+from credal_lab.features.gallery.gallery import GALLERY
+from credal_lab.features.gallery.patients import patients_picture, two_patients
+from credal_lab.features.images import segmentation
+from credal_lab.features.labels.labelling import hard_and_soft
+from credal_lab.settings.settings import Settings
+from credal_lab.tasks import from_link
 from evcore import summarize
-from evcore.lab.settings.settings import Settings
-from evcore.lab.tasks import from_link
-from pages._teaching import drawings, experiments
-from pages._teaching.gallery import GALLERY
-from pages._teaching.patients import patients_picture, two_patients
-from pages._tools import segmentation
-from pages._tools.labelling import hard_and_soft
 from tests.support import reference
 
 pytestmark = pytest.mark.usefixtures("store")

@@ -3,7 +3,8 @@ import json
 import pytest
 from sklearn.datasets import load_digits
 
-from pages._ui import frames, sessions, turns
+from credal_lab.server import frames
+from credal_lab.sessions import sessions, turns
 
 
 @pytest.fixture

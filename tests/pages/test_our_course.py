@@ -8,12 +8,12 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 
+from credal_lab.analysis.evaluation import Trial
+from credal_lab.features.course.folder import OUR_COURSE, all_mistakes, served
+from credal_lab.features.course.live import drawn
+from credal_lab.features.course.questions import Question
+from credal_lab.views.steer import question as next_question
 from evcore import EKNN, Masses, combine
-from evcore.lab.results.evaluation import Trial
-from evcore.lab.views.steer import question as next_question
-from pages._course.folder import OUR_COURSE, all_mistakes, served
-from pages._course.live import drawn
-from pages._course.questions import Question
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 FRAME = ("a", "b")

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from evcore.lab.tasks import TASKS, from_link
-from pages._export import report
-from pages._export.script import script
+from credal_lab.export import report
+from credal_lab.export.script import script
+from credal_lab.tasks import TASKS, from_link
 from tests.pages.checks import body, report_of
 from tests.support import DATASETS, dataset, uploaded
 

@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
+from credal_lab.analysis.trust import trust_line
+from credal_lab.export import report
+from credal_lab.export.script import script
+from credal_lab.features.controls import CONTROLS
+from credal_lab.tasks import CLASSIFIERS, CLUSTERERS, TASKS, from_link
 from evcore.classify._folds import folds
-from evcore.lab.results.trust import trust_line
-from evcore.lab.tasks import CLASSIFIERS, CLUSTERERS, TASKS, from_link
-from pages._controls import CONTROLS
-from pages._export import report
-from pages._export.script import script
 from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body, report_of
 from tests.support import ROOT
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import evcore
-from evcore.lab.saved import read_saved
-from evcore.lab.tasks import from_link
-from pages._export import report, tables
+from credal_lab.export import report, tables
+from credal_lab.files.saved import read_saved
+from credal_lab.tasks import from_link
 from tests.pages.checks import body, report_of
 from tests.support import DATASETS, dataset, uploaded
 

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import evcore
-from evcore.lab.tasks import from_link
-from pages._export import script, tables
+from credal_lab.export import script, tables
+from credal_lab.inputs.columns import columns_of
+from credal_lab.tasks import CLASSIFY, TASKS, from_link
 from tests.pages.checks import report_of, run_script
 from tests.support import CASES, dataset, petals, uploaded
 
@@ -68,7 +69,7 @@ def test_exported_results_come_back_beside_the_table(page, visit, tmp_path):
 
     reopened = visit("/data?way=open").upload(("a.credal", user.download("Save the analysis")))
     assert reopened.sentence == counts
-    task = evcore.lab.tasks.TASKS[page]
+    task = TASKS[page]
     result = task.fit(task.set_up(user.tab.workspace.columns(page)))
     assert all(result.picture(view=key, row=1).sentence for key in set(result.views) - {"consensus"})
     assert "computed elsewhere" in report_of(result).lower()
@@ -81,8 +82,8 @@ def test_exported_results_come_back_beside_the_table(page, visit, tmp_path):
 def test_results_are_matched_by_name_where_rows_have_one():
     named = IRIS.assign(id=[f"f{row}" for row in IRIS.index])
     chances = pd.get_dummies(named["species"], dtype=float).assign(id=named["id"])[::-1]
-    task = evcore.lab.tasks.CLASSIFY
-    columns = evcore.lab.inputs.columns.columns_of(uploaded(named), {}, uploaded(chances))
+    task = CLASSIFY
+    columns = columns_of(uploaded(named), {}, uploaded(chances))
     assert task.fit(task.set_up(columns).changed(method="given")).scores.error.value == 0
 
 

@@ -4,9 +4,9 @@ import zipfile
 import numpy as np
 from PIL import Image
 
-from evcore.data.images import read_images
-from evcore.lab.settings.settings import Settings
-from pages._tools import image_pictures, segmentation
+from credal_lab.features.images import image_pictures, segmentation
+from credal_lab.files.images import read_images
+from credal_lab.settings.settings import Settings
 from tests.support import FAULTS
 
 

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from evcore._progress import progress
-from evcore.data.reading import read_table
+from credal_lab.export.sheets import as_written, to_csv, to_xlsx
+from credal_lab.files.reading import read_table
+from evcore._utils.progress import progress
 from evcore.errors import TooLargeError
-from pages._export.sheets import as_written, to_csv, to_xlsx
 
 LINES = [
     "ldl,age,seen,born,region",
@@ -108,7 +108,7 @@ def test_sheets_keep_their_names_and_may_be_empty():
 
 @pytest.mark.parametrize("write", WRITERS)
 def test_blocks_join_exactly_and_each_is_reported(write, monkeypatch):
-    monkeypatch.setattr("pages._export.sheets._CELLS_PER_BLOCK", 100)
+    monkeypatch.setattr("credal_lab.export.sheets._CELLS_PER_BLOCK", 100)
     table = numbers(95)
     shares = []
     with progress(lambda step, share: shares.append(share) if step.startswith("Writing") else None):
@@ -119,7 +119,7 @@ def test_blocks_join_exactly_and_each_is_reported(write, monkeypatch):
 
 @pytest.mark.parametrize("write", WRITERS)
 def test_a_file_past_the_budget_is_refused_within_it(write, monkeypatch):
-    monkeypatch.setattr("pages._export.sheets._CELLS_PER_BLOCK", 1_000)
+    monkeypatch.setattr("credal_lab.export.sheets._CELLS_PER_BLOCK", 1_000)
     monkeypatch.setenv("EVCORE_MEMORY_MB", "2")
     table = numbers(50_000)
     write(table.head(10))

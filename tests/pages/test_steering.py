@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from credal_lab.export import script
+from credal_lab.tasks import from_link
 from evcore import open_analysis
-from evcore.lab.tasks import from_link
-from pages._export import script
 from tests.pages.checks import report_of, run_script
 from tests.support import dataset, uploaded
 

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from pages._ui.turns import Turns
+from credal_lab.sessions.turns import Turns
 
 
 def test_a_page_waits_for_the_one_ahead():

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from credal_lab.features.calculator.working import Step, decimal, working
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
 from evcore.belief.masses import Masses
 from evcore.errors import InputError
-from pages._teaching.working import Step, decimal, working
 
 FRAME = ("a", "b", "c", "d", "e")
 WITNESS = Masses.from_dict({"a": 0.6, ("a", "b", "c"): 0.4}, FRAME[:3])

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from credal_lab.features.images.segmentation import png
+from credal_lab.files.saved import save
+from credal_lab.workspace import Workspace
 from evcore import FitWarning, open_analysis
-from evcore.lab.saved import save
-from evcore.lab.workspace import Workspace
-from pages._tools.segmentation import png
 from tests.pages.checks import body
 from tests.support import CASES, DATASETS, FAULTS, dataset
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evcore.data.reading import looks_like_matrix, read_dissimilarities, read_table
+from credal_lab.files.reading import looks_like_matrix, read_dissimilarities, read_table
 
 CASES = Path(__file__).parents[1] / "cases"
 DATASETS = Path(__file__).parents[2] / "datasets"

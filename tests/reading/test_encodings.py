@@ -3,7 +3,7 @@ import codecs
 import pytest
 from chardet.registry import REGISTRY
 
-from evcore.data.reading import ENCODINGS, read_table
+from credal_lab.files.reading import ENCODINGS, read_table
 from evcore.errors import InputError
 
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from credal_lab.export.sheets import as_written
+from credal_lab.inputs.columns import columns_of, label_keywords
+from credal_lab.settings.values import as_given
 from evcore import InputError, TooLargeError, read_dissimilarities, read_labels, read_table
 from evcore.data.roles import suggest_roles
-from evcore.lab.inputs.columns import columns_of, label_keywords
-from evcore.lab.settings.values import as_given
-from pages._export.sheets import as_written
 from tests.support import CASES, uploaded
 
 EXPORTS = CASES / "exports"

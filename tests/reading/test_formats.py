@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlwt
 
-from evcore.data.reading import read_dissimilarities, read_table
+from credal_lab.files.reading import read_dissimilarities, read_table
 from evcore.errors import InputError
 
 FRAME = pd.DataFrame(
@@ -191,7 +191,7 @@ def test_parquet_bytes_are_left_out_with_a_note():
 
 def test_reading_text_imports_no_workbook_or_parquet_library():
     program = (
-        "import sys; from evcore.data.reading import read_table; read_table(b'a,b\\n1,2');"
+        "import sys; from credal_lab.files.reading import read_table; read_table(b'a,b\\n1,2');"
         "print({'python_calamine', 'pyarrow.parquet'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evcore.data.reading import read_dissimilarities, read_table
+from credal_lab.files.reading import read_dissimilarities, read_table
 from evcore.errors import TooLargeError
 
 
@@ -88,7 +88,7 @@ def wide_record(path):
 
 CAPPED_READER = """
 import resource, sys
-from evcore.data.reading import read_table
+from credal_lab.files.reading import read_table
 from evcore.errors import TooLargeError
 import psutil, pyarrow.parquet
 cap = psutil.Process().memory_info().vms + 300_000_000

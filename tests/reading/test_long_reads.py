@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evcore._progress import progress
-from evcore.data.reading import child as runner
-from evcore.data.reading import read_dissimilarities, read_table, read_table_or_matrix, sheet_names
-from evcore.data.reading.numerals import Numerals
+from credal_lab.files.reading import child as runner
+from credal_lab.files.reading import read_dissimilarities, read_table, read_table_or_matrix, sheet_names
+from credal_lab.files.reading.numerals import Numerals
+from evcore._utils.progress import progress
 from evcore.errors import InputError
 from tests.support import CASES
 
@@ -76,8 +76,8 @@ def test_a_fault_in_a_large_matrix_names_its_repair():
 
 
 def test_a_matrix_reports_each_batch(monkeypatch):
-    monkeypatch.setattr("evcore.data.reading.grid.CELLS_PER_BATCH", 600)
-    monkeypatch.setattr("evcore.data.reading.matrix_layout.CELLS_PER_BATCH", 600)
+    monkeypatch.setattr("credal_lab.files.reading.grid.CELLS_PER_BATCH", 600)
+    monkeypatch.setattr("credal_lab.files.reading.matrix_layout.CELLS_PER_BATCH", 600)
     shares = {}
     with progress(lambda step, share: shares.setdefault(step, []).append(share)):
         table = read_dissimilarities(LAYOUTS["named"].encode())

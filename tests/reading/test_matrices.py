@@ -1,6 +1,6 @@
 import pytest
 
-from evcore.data.reading import looks_like_matrix, read_dissimilarities, read_table
+from credal_lab.files.reading import looks_like_matrix, read_dissimilarities, read_table
 from evcore.errors import InputError
 
 MATRIX = [[0, 2, 5], [2, 0, 4], [5, 4, 0]]

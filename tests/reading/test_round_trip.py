@@ -7,7 +7,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evcore.data.reading import read_table
+from credal_lab.files.reading import read_table
 from evcore.errors import InputError
 
 # One letter case and no runs of spaces, so that no two words are merged; no word spells a number or a gap.

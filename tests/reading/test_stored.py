@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evcore.data.reading import read_stored
+from credal_lab.files.reading import read_stored
 from evcore.errors import InputError, TooLargeError
 
 FRAME = pd.DataFrame(

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evcore.data.reading import read_table
+from credal_lab.files.reading import read_table
 from evcore.errors import InputError
 
 CLEAN = {"x": [1.5, 2.5, 4.0], "n": [3, 8, 5], "kind": ["a", "b", "a"]}

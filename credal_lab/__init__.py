@@ -1,0 +1,1 @@
+"""Credal Lab, the application. The algorithms are in `evcore`."""

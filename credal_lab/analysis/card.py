@@ -1,0 +1,181 @@
+"""The card for one case: what the model says, and the pieces of evidence behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.case import Case
+from credal_lab.analysis.hearing import Waterfall
+from credal_lab.analysis.result import Result
+from credal_lab.charts import charts
+from credal_lab.charts.figure import Panels, Spec
+from credal_lab.charts.waterfall import add_waterfall
+from credal_lab.phrases import cut_note, first_few, number, sentences
+from evcore._utils.types import Array
+from evcore.belief.masses import Masses
+from evcore.belief.weights import Interval
+
+BOUNDS_TITLE = "Belief (solid) to plausibility (pale)"
+_MAX_PIECES = 12
+_MAX_CLASSES = 8
+_MAX_MASSES_IN_WORDS = 6
+_VISIBLE_MASS = 5e-4
+_LEGEND_BELOW = {
+    "orientation": "h",
+    "y": -0.16,
+    "yanchor": "top",
+    "x": 1,
+    "xanchor": "right",
+    "traceorder": "normal",
+}
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """masses: None with too many classes to list them. finalists: the best class and the runner-up."""
+
+    names: list[str]
+    masses: Masses | None
+    finalists: Array
+    waterfalls: Sequence[Waterfall] = ()
+
+
+@dataclass(frozen=True)
+class Card:
+    """masses: the case's mass function in words. parts: each piece of evidence with its own masses."""
+
+    case: Case
+    sentence: str
+    masses: str
+    warning: str
+    remarks: str
+    figure: Spec
+    parts: pd.DataFrame | None
+
+
+def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
+    """Without `with_rows`, nothing that the table records of this row or any other is said."""
+    prediction = result.of_case(case)
+    warning = _range_warning(result, case, with_rows)
+    if not with_rows:
+        case = Case("One case", case.X, {}, None, case.origin)
+    pieces = result.pieces(case, name_rows=with_rows)
+    return Card(
+        case,
+        result.case_sentence(case, prediction, pieces),
+        masses_in_words(result, prediction.masses),
+        warning,
+        sentences(
+            _gap_remark(case),
+            *result.case_remarks(case),
+            cut_note(_MAX_CLASSES, len(result.titles), "answers, the most plausible,"),
+        ),
+        _figure(result, prediction.interval, prediction.masses, pieces),
+        _table(result, pieces.names, pieces.masses) if pieces and pieces.masses is not None else None,
+    )
+
+
+def _gap_remark(case: Case) -> str:
+    unknown = [name for name, value in case.values.items() if pd.isna(value)]
+    return f"Not known, and so no evidence: {first_few(unknown, 6)}." if unknown else ""
+
+
+def most_plausible_few(interval: Interval) -> list[int]:
+    order = np.argsort(-interval.plausibility[0], kind="stable")
+    return sorted(order[:_MAX_CLASSES].tolist())
+
+
+def _figure(result: Result[Any], interval: Interval, masses: Masses | None, pieces: Pieces | None) -> Spec:
+    if pieces and pieces.waterfalls:
+        panels = _waterfalls(result, pieces)
+    elif pieces and pieces.masses is not None:
+        panels = Panels(
+            [BOUNDS_TITLE, "The pieces of evidence"], height=400 if len(pieces.names) >= 8 else 330
+        )
+        _add_pieces(panels, result, pieces.names, pieces.masses)
+    elif masses is not None:
+        panels = Panels([BOUNDS_TITLE, "Its masses"], height=330)
+        _add_masses(panels, result, masses)
+    else:
+        panels = Panels([BOUNDS_TITLE], height=330)
+    panels.layout["grid"]["xgap"] = 0.42
+    charts.add_intervals(
+        panels, 0, most_plausible_few(interval), result.titles, interval, result.conflict_name
+    )
+    return panels.spec(legend=_LEGEND_BELOW)
+
+
+def _waterfalls(result: Result[Any], pieces: Pieces) -> Panels:
+    titles = [BOUNDS_TITLE, *(each.title for each in pieces.waterfalls)]
+    panels = Panels(titles, columns=2, height=360 if len(titles) == 2 else 600)
+    panels.layout["grid"]["ygap"] = 0.28
+    for panel, each in enumerate(pieces.waterfalls, 1):
+        add_waterfall(panels, panel, each.names, each.weights, pieces.finalists, result.titles)
+    return panels
+
+
+def _add_pieces(panels: Panels, result: Result[Any], names: list[str], masses: Masses) -> None:
+    shown = np.argsort(masses.mass(masses.classes), kind="stable")[:_MAX_PIECES]
+    labels = [names[i] for i in shown]
+    titles = [result.set_title(members) for members in masses.focal]
+    panels.add(charts.stacked_masses(masses.values[shown], masses.focal, titles, labels), 1)
+    cut = f"the {len(shown)} strongest of {len(masses)}" if len(shown) < len(masses) else ""
+    panels.categories("y", labels, 1).axis("x", cut, 1, range=[0, 1])
+
+
+def _add_masses(panels: Panels, result: Result[Any], masses: Masses) -> None:
+    visible = _heaviest(masses)
+    shown = visible[:_MAX_PIECES]
+    panels.add(charts.set_bars(masses.values[0, shown], masses.focal[shown]), 1)
+    panels.categories("y", [result.set_title(members) for members in masses.focal[shown]], 1)
+    title = f"mass: the {len(shown)} greatest of {len(visible)}" if len(shown) < len(visible) else "mass"
+    panels.axis("x", title, 1, range=[0, 1.15])
+
+
+def _table(result: Result[Any], names: list[str], masses: Masses) -> pd.DataFrame:
+    titles = [result.set_title(members) for members in masses.focal]
+    return pd.DataFrame(masses.values, names, titles).rename_axis("evidence")
+
+
+def _heaviest(masses: Masses) -> Array:
+    order = np.argsort(-masses.values[0], kind="stable")
+    return order[masses.values[0, order] >= _VISIBLE_MASS]
+
+
+def masses_in_words(result: Result[Any], masses: Masses | None) -> str:
+    if masses is None:
+        return "There are too many classes to list every mass"
+    visible = _heaviest(masses)
+    shown = visible[:_MAX_MASSES_IN_WORDS]
+    parts = [f"{result.set_title(masses.focal[j])} = {masses.values[0, j]:.3f}" for j in shown]
+    if len(shown) < len(visible):
+        parts.append(f"other sets = {1 - masses.values[0, shown].sum():.3f}")
+    return " · ".join(parts)
+
+
+def known_ranges(result: Result[Any]) -> pd.DataFrame:
+    """The "min" and "max" of each numeric feature among the rows that the model learnt from."""
+    numbers = result.data.frame.select_dtypes("number").iloc[result.training_rows]
+    return pd.DataFrame({"min": numbers.min(), "max": numbers.max()})
+
+
+def _range_warning(result: Result[Any], case: Case, with_rows: bool) -> str:
+    if result.data.is_matrix:
+        return ""
+    found = []
+    for name, low, high in known_ranges(result).itertuples():
+        value = float(case.values[name])
+        if value < low or value > high:
+            told = f"{name} = {number(value, 5)} lies outside the data"
+            ends = f"which runs from {number(low, 5)} to {number(high, 5)}"
+            found.append(f"{told}, {ends}." if with_rows else f"{name} lies outside the data.")
+    if len(found) > 3:
+        found[3:] = [f"So do {len(found) - 3} more."]
+    return (
+        sentences(*found, "Check the value and its unit: the model has seen nothing like it.")
+        if found
+        else ""
+    )

@@ -1,0 +1,140 @@
+"""What a classifier says of one case, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from credal_lab.analysis.case import Case
+from credal_lab.analysis.decisions import DECIDE, uses_a_loss
+from credal_lab.analysis.evaluation import HeldOut, probabilities_of
+from credal_lab.analysis.hearing import BASE_RATE
+from credal_lab.analysis.scores import band_name, confidence_bins
+from credal_lab.analysis.verdicts import NO_EVIDENCE, NO_EVIDENCE_NAME
+from credal_lab.phrases import joined, percent, sentences
+from evcore._utils.types import Array
+from evcore.belief.weights import Interval
+from evcore.classify.base import Prediction
+from evcore.errors import InputError
+
+if TYPE_CHECKING:
+    from credal_lab.analysis.card import Pieces
+    from credal_lab.analysis.classification import Classification
+
+NO_CONFIDENCE_INTERVAL = (
+    "The range from belief to plausibility is no confidence interval: it shows what the evidence leaves "
+    "open, and not how the result would vary with other rows."
+)
+LEAST_NOTABLE_CONFLICT = 0.15
+_STRIKING_CONFLICT = 0.5
+_NEARLY_TOTAL = 0.99
+_NOTABLE_IGNORANCE = 0.3
+_UNUSUAL_RANK = 0.8
+_LEAST_LEAD = 0.01
+
+
+def rank_among(values: Array, others: Array) -> Array:
+    """The share of the others that lie below each value."""
+    return np.searchsorted(np.sort(others), values - 1e-12) / len(others)
+
+
+def case_sentence(
+    result: Classification[Any], case: Case, prediction: Prediction, pieces: Pieces | None
+) -> str:
+    interval = prediction.interval
+    verdicts = result.verdicts(prediction)
+    kept = prediction.sets[0]
+    decision = ""
+    if result[DECIDE] == "coverage":
+        kept = verdicts.members[0]
+    elif result.rule_note and verdicts.names[0] != NO_EVIDENCE_NAME:
+        decision = f"The decision is “{verdicts.names[0]}”. {result.rule_note}"
+    if interval.ignorance[0] >= NO_EVIDENCE:
+        return sentences("There is no evidence about this case, so no class is named.", decision)
+    if result.method.conflict_is_novelty and interval.conflict[0] >= _NEARLY_TOTAL:
+        return sentences("The case fits none of the known classes: it may be of a new kind.", decision)
+    try:
+        held = result.scores.held
+    except InputError:
+        held = None
+    best = int(interval.plausibility[0].argmax())
+    is_overruled = uses_a_loss(result) and verdicts.members[0].any() and not verdicts.members[0, best]
+    return sentences(
+        decision,
+        "Here that rule goes against the most plausible class." if is_overruled else "",
+        _classes_kept([result.titles[k] for k in np.flatnonzero(kept)]),
+        _support(result, best, interval),
+        _track_record(held, case, interval) if result.holds_rows_out else "",
+        _doubts(held, interval),
+        _strongest(result, best, pieces),
+    )
+
+
+def _classes_kept(names: list[str]) -> str:
+    if not names:
+        return "The model keeps no class."
+    if len(names) == 1:
+        return f"The evidence points to {names[0]}."
+    listed = joined(names) if len(names) <= 4 else f"{len(names)} classes"
+    return f"The evidence cannot decide between {listed}."
+
+
+def _support(result: Classification[Any], best: int, interval: Interval) -> str:
+    name = result.titles[best]
+    least = percent(interval.belief[0, best])
+    most = percent(interval.plausibility[0, best])
+    if least == most:
+        return f"Support for {name} is {least}."
+    support = f"Support for {name} runs from {least} to {most}."
+    if result.method.gives_probability:
+        support += f" As a single probability, it is {percent(probabilities_of(interval)[0, best])}."
+    return support
+
+
+def _track_record(held: HeldOut | None, case: Case, interval: Interval) -> str:
+    if held is None:
+        return "No held-out rows were available to test such a claim."
+    band = confidence_bins(probabilities_of(interval).max(axis=1))[0]
+    alike = (confidence_bins(held.confidence) == band) & ~held.blank & (held.rows != case.origin)
+    this_sure = f"this sure (a confidence of {band_name(band)})"
+    if not alike.any():
+        return f"No other held-out row was {this_sure}, so such a claim is untested."
+    right = held.best_is_right[alike]
+    count = f"{right.sum():,} in {len(right):,}"
+    return f"Of held-out rows {this_sure}, the first choice was right for {count} ({percent(right.mean())})."
+
+
+def _doubts(held: HeldOut | None, interval: Interval) -> str:
+    doubts = []
+    if interval.ignorance[0] >= _NOTABLE_IGNORANCE:
+        doubts.append(f"much is simply unknown (ignorance {percent(interval.ignorance[0])})")
+    if interval.conflict[0] >= LEAST_NOTABLE_CONFLICT:
+        conflict = f"conflict {percent(interval.conflict[0])}"
+        if held is None:
+            doubts.append(f"the pieces of evidence disagree ({conflict})")
+        elif (rank := rank_among(interval.conflict, held.interval.conflict)[0]) >= _UNUSUAL_RANK:
+            rows = "any row" if rank == 1 else f"{percent(rank)} of rows"
+            doubts.append(f"the pieces of evidence disagree more than in {rows} ({conflict})")
+        elif interval.conflict[0] >= _STRIKING_CONFLICT:
+            doubts.append(f"the conflict, {percent(interval.conflict[0])}, is not unusual in this table")
+    return f"Note that {', and '.join(doubts)}." if doubts else ""
+
+
+def _strongest(result: Classification[Any], best: int, pieces: Pieces | None) -> str:
+    # Where each piece only speaks against its own class, none is in favour of anything.
+    if pieces is None or result.method.conflict_is_novelty:
+        return ""
+    if pieces.waterfalls:
+        names = pieces.waterfalls[0].names
+        lead = np.where(np.array(names) == BASE_RATE, 0, pieces.waterfalls[0].weights)
+    else:
+        assert pieces.masses is not None
+        contour = pieces.masses.contour()
+        names, lead = pieces.names, contour[:, best] - np.delete(contour, best, axis=1).max(axis=1)
+    found = []
+    if lead.max() > _LEAST_LEAD:
+        found.append(f"Most in favour of {result.titles[best]}: {names[int(lead.argmax())]}.")
+    if lead.min() < -_LEAST_LEAD:
+        found.append(f"Most against: {names[int(lead.argmin())]}.")
+    return sentences(*found)

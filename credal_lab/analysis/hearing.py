@@ -1,0 +1,48 @@
+"""One case before one model: the evidence, piece by piece."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from credal_lab.analysis.case import Case
+from credal_lab.analysis.judge import Judge
+from evcore._utils.types import Array
+from evcore.classify.base import Evidence
+from evcore.data.preparation import Prepared
+
+# The step of a waterfall that is the same for every case.
+BASE_RATE = "an average row (base rate)"
+
+
+@dataclass(frozen=True)
+class Waterfall:
+    """How far each piece tips the scales from the runner-up to the best class: ln of a ratio of pl."""
+
+    title: str
+    names: list[str]
+    weights: Array
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """X: the case as this model sees it. name_rows: whether training rows may be named."""
+
+    case: Case
+    judge: Judge
+    X: Array
+    data: Prepared
+    name_rows: bool
+
+    def neighbour_names(self, evidence: Evidence) -> list[str]:
+        if self.name_rows:
+            names = [f"row {name}" for name in self.data.names[self.judge.rows[evidence.sources]]]
+        else:
+            names = [f"neighbour {rank + 1}" for rank in range(len(evidence.sources))]
+        if evidence.copies is None:
+            return names
+        counted = zip(names, evidence.copies, strict=True)
+        return [f"{name} and {copies - 1:,} like it" if copies > 1 else name for name, copies in counted]
+
+    def finalists(self) -> Array:
+        """The best class and the runner-up, by their positions among the model's own classes."""
+        return np.argsort(-self.judge.model.predict_proba(self.X)[0], kind="stable")[:2]

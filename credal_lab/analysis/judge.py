@@ -1,0 +1,84 @@
+"""A model fitted without some rows, so that it may speak of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.folds import Fold, encoded, training_labels
+from evcore._utils.cache import remembered
+from evcore._utils.types import Array
+from evcore.belief.decisions import undominated
+from evcore.belief.labels import bayesian, class_support, with_doubt
+from evcore.belief.masses import Masses, on_fewer_classes, on_more_classes
+from evcore.belief.weights import Interval
+from evcore.classify._training import UnsupportedClassError, fit_on_labels, probabilities
+from evcore.classify.base import Prediction
+from evcore.data.encoding import Encoder
+from evcore.data.preparation import Prepared
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """model: any classifier; None if too few classes were left to fit it. rows: those it learnt from.
+
+    classes: the data's. The model may know fewer.
+    """
+
+    model: Any
+    rows: Array
+    encoder: Encoder
+    classes: tuple[str, ...]
+
+    @property
+    def known(self) -> Array:
+        return np.isin(self.classes, self.model.classes_)
+
+    def of_frame(self, frame: pd.DataFrame, with_masses: bool) -> Prediction:
+        return self.of_encoded(self.encoder.encode(frame), with_masses)
+
+    def of_encoded(self, X: Array, with_masses: bool) -> Prediction:
+        if self.model is None:
+            return _without_conflict(with_doubt(np.full(len(X), -1), 1.0, self.classes))
+        if not hasattr(self.model, "prediction"):
+            return _without_conflict(bayesian(probabilities(self.model, X, self.classes), self.classes))
+        found = self.model.prediction(X, with_masses)
+        return found if self.known.all() else self._with_every_class(found)
+
+    def _spread(self, values: Array, for_unknown: Any) -> Array:
+        wide = np.empty((len(values), len(self.classes), *values.shape[2:]), dtype=values.dtype)
+        wide[:, self.known] = values
+        wide[:, ~self.known] = np.asarray(for_unknown)[:, None]
+        return wide
+
+    def _with_every_class(self, found: Prediction) -> Prediction:
+        narrow = found.interval
+        belief = self._spread(narrow.belief, [0])
+        plausibility = self._spread(narrow.plausibility, narrow.ignorance)
+        return Prediction(
+            Interval(belief, plausibility, narrow.ignorance, narrow.conflict),
+            self._spread(found.sets, narrow.ignorance >= belief.max(axis=1)),
+            None if found.masses is None else on_more_classes(found.masses, self.classes),
+            # No held-out row had such a class: overall it is never needed, and within itself always.
+            None if found.p_values is None else self._spread(found.p_values, [[0, 1]]),
+        )
+
+
+def _without_conflict(masses: Masses) -> Prediction:
+    interval = Interval.of(masses, np.zeros(len(masses)))
+    return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
+
+
+@remembered
+def judge_of(estimator: Any, data: Prepared, fold: Fold, hard: bool, row_data: dict[str, Any]) -> Judge:
+    X = encoded(data, fold, fold.train)
+    labels = training_labels(data, hard)[fold.train]
+    supported = class_support(labels).sum(axis=0) > 0
+    model = None
+    if supported.sum() > 1:
+        try:
+            model = fit_on_labels(estimator, X, labels, fold.groups, **row_data)
+        except UnsupportedClassError:
+            model = fit_on_labels(estimator, X, on_fewer_classes(labels, supported), fold.groups, **row_data)
+    return Judge(model, fold.train, fold.encoder, data.classes)

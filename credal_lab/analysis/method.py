@@ -1,0 +1,194 @@
+"""A method: all that the app knows of one estimator. docs/architecture.md shows how to add one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+
+from credal_lab.analysis.answers import pair_keywords
+from credal_lab.analysis.contracts import Classifier, Clusterer, Estimator
+from credal_lab.inputs.setup import Setup
+from credal_lab.settings.common import rounded
+from credal_lab.settings.controls import Declared
+from evcore._utils.types import Array
+from evcore.classify.base import Evidence
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
+
+if TYPE_CHECKING:
+    from credal_lab.analysis.classification import Classification
+    from credal_lab.analysis.hearing import Hearing, Waterfall
+    from credal_lab.analysis.result import Result
+    from credal_lab.analysis.view import View
+
+M = TypeVar("M", bound=Estimator)
+C = TypeVar("C", bound=Classifier)
+K = TypeVar("K", bound=Clusterer)
+SWEEP_STEPS = 13
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A parameter of the estimator, and the values to play through, given the result.
+
+    fixed: other parameters to set meanwhile.
+    """
+
+    label: str
+    parameter: str
+    values: Callable[[Any], Sequence[float]]
+    log: bool = False
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+
+
+def around(centre: float, below: float, above: float) -> list[float]:
+    return [rounded(value, 2) for value in np.geomspace(centre / below, centre * above, SWEEP_STEPS)]
+
+
+def counts_up_to(most: int, least: int = 1) -> list[int]:
+    counts = np.geomspace(min(least, most), most, SWEEP_STEPS).round()
+    return np.unique(counts).astype(int).tolist()
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """X: (r, p) points in the model's space. owners: the class or cluster that each stands for."""
+
+    X: Array
+    owners: Array
+
+
+class Method(Generic[M]):
+    """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view.
+
+    tuned: the controls whose defaults are chosen for the table.
+    lecture_keys: a link that sets one of these, and not the switch “lecture”, means the lecture's version.
+    only_views, result_type: for a method that lacks most views, or is read in a way of its own.
+    keeps_gaps: a missing value can count as no evidence.
+    maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
+    """
+
+    label: str
+    summary: str
+    source: str
+    estimator: type[M]
+    formulas: Sequence[tuple[str, str]] = ()
+    controls: Sequence[Declared] = ()
+    tuned: Sequence[Declared] = ()
+    lecture_keys: Sequence[str] = ()
+    sweeps: Mapping[str, Sweep] = {}
+    views: Mapping[str, View] = {}
+    takes_matrix = False
+    keeps_gaps = False
+    needs_a_fit = True
+    only_views: Sequence[str] = ()
+    result_type: type[Result[Any]] | None = None
+
+    def suits(self, setup: Setup) -> bool:
+        return self.takes_matrix or not setup.data.is_matrix
+
+    maps_outline_rows = False
+
+    def build(self, setup: Setup) -> M:
+        """The estimator that the controls describe, not yet fitted."""
+        raise NotImplementedError
+
+    def require_usable(self, data: Prepared) -> None:
+        if data.has_gaps and not self.keeps_gaps:
+            raise InputError(
+                f"“{self.label}” cannot treat a gap as unknown. Fill the gaps, or choose another method.",
+                "gaps",
+            )
+
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        """The fixed rules of thumb that stand in for the tuned values, under their link keys."""
+        return {}
+
+    def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
+        """Further keywords of `fit`, when it is given the rows at these positions of `setup.data`."""
+        return {}
+
+    def remarks(self, model: M, setup: Setup) -> list[str]:
+        """Sentences for under the picture, such as what the fit chose for itself."""
+        return []
+
+    def prototypes(self, model: M) -> Prototypes | None:
+        return None
+
+
+class ClassifyingMethod(Method[C]):
+    """fills_subsets: its masses take 2^c columns. conflict_is_novelty: conflict means that no class fits.
+
+    gives_probability: people know its rescaled plausibility as a probability. case_remark: said of any case.
+    gives_coverage: its predictions carry p-values, for sets of any coverage.
+    """
+
+    fills_subsets = False
+    conflict_is_novelty = False
+    gives_probability = False
+    gives_coverage = False
+    needs_hard_labels = False
+    case_remark = ""
+
+    def warnings(self, model: C) -> list[str]:
+        return []
+
+    def piece_names(self, result: Classification[C], hearing: Hearing, evidence: Evidence) -> list[str]:
+        """A name for each piece of evidence. Pieces with the same name are shown as one."""
+        return [f"{evidence.kind} {source + 1}" for source in evidence.sources]
+
+    def waterfalls(self, hearing: Hearing) -> list[Waterfall]:
+        """Shown in place of the pieces' masses, for a method whose masses would all read 1."""
+        return []
+
+    def was_fitted_elsewhere(self, model: C) -> bool:
+        """If so, it cannot be fitted again without a row, and speaks of every row itself."""
+        return False
+
+
+class _Voter(ClassifyingMethod[Any]):
+    needs_hard_labels = True
+
+
+# For scoring a scikit-learn classifier, whose probabilities are read as masses. A voter cannot weigh rows.
+ORDINARY: ClassifyingMethod[Any] = ClassifyingMethod()
+VOTER = _Voter()
+
+
+class ClusteringMethod(Method[K]):
+    """far_rows_are_ignorant: a row far from all clusters has its mass on Ω, and none is an outlier.
+
+    takes_pairs: its `fit` has must_link and cannot_link. fits_shapes: its clusters need not be round.
+    """
+
+    far_rows_are_ignorant = False
+    takes_pairs = False
+    fits_shapes = False
+
+    def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
+        return pair_keywords(setup, rows) if self.takes_pairs else {}
+
+    def metric(self, model: K) -> str:
+        """The dissimilarity that the model goes by."""
+        return "euclidean"
+
+    def takes_own_columns(self, model: K) -> bool:
+        """Whether it is fitted on the user's columns, text included, and not on the encoded ones."""
+        return False
+
+    def model_input(self, model: K, data: Prepared, X: Array) -> Any:
+        return data.encoder.decode(X) if self.takes_own_columns(model) else X
+
+    def feature_shares(self, model: K) -> Array | None:
+        """For a method that learns a metric from pairs: how much each feature parts the clusters."""
+        return None
+
+    def for_a_part(self, model: K, share: float) -> dict[str, Any]:
+        """The parameters to change when only the clusters of this share of the rows are wanted."""
+        return {}
+
+    def warnings(self, model: K) -> list[str]:
+        return list(model.warnings_)

@@ -1,0 +1,357 @@
+"""The plane in which rows and maps are drawn, and the way between it and the model's space."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+
+from credal_lab.analysis.separating import made_of, separating_directions
+from credal_lab.charts.figure import Panels
+from credal_lab.inputs.setup import THE_ROWS, Setup
+from credal_lab.phrases import first_few
+from credal_lab.settings.controls import Choice, Control, Whole
+from credal_lab.settings.owners import Owner, by_name
+from evcore._utils.cache import cached_property, digest, remembered
+from evcore._utils.types import Array
+from evcore.cluster._cores import sample_positions
+from evcore.cluster.space import classical_scaling
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
+
+GRID_SIDE = 100
+_DRAFT_SIDE = 40
+_MARGIN = 0.1
+_PLANE_ROWS = 5000
+# Unscaled features whose ranges are this alike are taken to share a unit.
+_ALIKE_RANGES = 3
+# With more features than this held at their medians, a slice can miss whole classes.
+_MAX_SLICED_FEATURES = 4
+_OWN_RESULT = "Each row's own result uses all of its features."
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """A spot (x, y) stands for the case `origin + (x, y) @ basis`. `statement` says which slice that is.
+
+    axes: the directions that place a row, if they are not the basis. has_one_unit: both axes share it.
+    """
+
+    data: Prepared
+    xy: Array
+    titles: tuple[str, str]
+    statement: str
+    origin: Array
+    basis: Array
+    fixed_extent: tuple[float, float] | None = None
+    axes: Array | None = None
+    has_one_unit: bool = False
+    finest_grid: int = GRID_SIDE
+
+    @cached_property
+    def extent(self) -> Array:
+        """(2, 2): the lower and upper ends of each axis."""
+        if self.fixed_extent:
+            return np.array([self.fixed_extent] * 2)
+        low = self.xy.min(axis=0)
+        high = self.xy.max(axis=0)
+        margin = _MARGIN * np.where(high > low, high - low, np.abs(high) + (high == 0))
+        # Round ends, so that a picture without its rows does not give the extreme ones away.
+        unit = 10.0 ** np.floor(np.log10(margin))
+        ends = np.column_stack([np.floor((low - margin) / unit), np.ceil((high + margin) / unit)])
+        return ends * unit[:, None]
+
+    def within(self, low: float, high: float) -> "Plane":
+        return replace(self, fixed_extent=(low, high))
+
+    def cases(self, xy: Array) -> Array:
+        encoder = self.data.encoder
+        X = self.origin + xy @ self.basis
+        return X if encoder.numeric.all() else encoder.encode(encoder.decode(X))
+
+    @property
+    def directions(self) -> Array:
+        """(2, p): how far a step in each of the model's features moves a spot along each axis."""
+        if self.axes is not None:
+            return self.axes
+        lengths = (self.basis**2).sum(axis=1, keepdims=True)
+        return self.basis / np.where(lengths > 0, lengths, 1)
+
+    def project(self, X: Array) -> Array:
+        spots = (self.data.encoder.filled(X) - self.origin) @ self.directions.T
+        return np.where(self.basis.any(axis=1), spots, self.extent.mean(axis=1))
+
+    def grid(self, side: int = GRID_SIDE) -> tuple[Array, Array, Array]:
+        """Its x values, y values and cases, row by row. Large or wide data gets a coarser grid."""
+        side = min(side, self.finest_grid)
+        n_rows, n_features = self.data.X.shape
+        if n_features > 200 or (n_features > 6 and n_rows > 20_000):
+            side = min(side, 50)
+        xs, ys = (np.linspace(low, high, side) for low, high in self.extent)
+        return xs, ys, self.cases(np.column_stack([np.tile(xs, side), np.repeat(ys, side)]))
+
+    def set_axes(self, panels: Panels, panel: int | None = None) -> None:
+        for axis, title, ends in zip("xy", self.titles, self.extent, strict=True):
+            panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
+        if self.has_one_unit:
+            panels.keep_proportions(panel)
+
+    def panels(self, titles: list[str], columns: int = 0) -> Panels:
+        panels = Panels(titles, columns, linked=True)
+        self.set_axes(panels)
+        # The browser keeps the user's zoom for as long as this stays the same.
+        panels.layout["uirevision"] = digest(self.titles, self.extent)
+        return panels
+
+
+def _has_a_choice(setup: Setup) -> bool:
+    return not setup.data.is_matrix and len(setup.data.encoder.titles) > 2
+
+
+def _is_a_slice(setup: Setup) -> bool:
+    return _has_a_choice(setup) and setup[PLANE] == "features"
+
+
+def _usual_plane(result: Any) -> str:
+    is_narrow = result.data.X.shape[1] <= _MAX_SLICED_FEATURES
+    return "features" if result.task.supervised and is_narrow else next(iter(_planes(result)))
+
+
+def _planes(setup: Any) -> dict[str, str]:
+    groups = getattr(setup, "groups", None)
+    has_groups = groups is not None and len(np.unique(groups[groups >= 0])) > 1
+    separating = {"separating": "The plane that separates best"} if has_groups else {}
+    return separating | {"principal": "The principal plane", "features": "Two features"}
+
+
+def _axes(setup: Setup) -> dict[str, str]:
+    titles = setup.data.encoder.titles
+    return {str(j + 1): titles[j] for j in _drawable(setup.data)}
+
+
+def _usual_x(setup: Setup) -> str:
+    return str(_most_telling(setup.data)[0] + 1)
+
+
+def _usual_y(setup: Setup) -> str:
+    first, second = (str(j + 1) for j in _most_telling(setup.data))
+    return first if setup[ACROSS] == second else second
+
+
+def _own_titles(setup: Setup) -> list[str]:
+    """Under the table's own names, so that a choice outlasts a new name to show."""
+    if setup.data.is_matrix:
+        return []
+    own = dict(zip(setup.data.frame, setup.data.feature_columns, strict=True))
+    return [
+        own[name] if level is None else f"{own[name]} = {level}" for name, level in setup.data.encoder.columns
+    ]
+
+
+_A_FEATURE = Owner(
+    "a feature that is no longer used",
+    _own_titles,
+    by_name(),
+)
+PLANE = Choice(
+    "plane",
+    "Draw on",
+    "The model uses every feature; a picture shows two directions. "
+    "The principal plane shows most of the spread.",
+    default=_usual_plane,
+    options=_planes,
+    when=_has_a_choice,
+)
+ACROSS = Choice(
+    "x",
+    "Across",
+    "The feature on the horizontal axis.",
+    default=_usual_x,
+    options=_axes,
+    when=_is_a_slice,
+    owner=_A_FEATURE,
+)
+UP = Choice(
+    "y",
+    "Up",
+    "The feature on the vertical axis.",
+    default=_usual_y,
+    options=lambda setup: {key: title for key, title in _axes(setup).items() if key != setup[ACROSS]},
+    when=_is_a_slice,
+    owner=_A_FEATURE,
+)
+HOLD = Whole(
+    "hold",
+    "Hold the rest at row",
+    "In a map, the features that are not drawn keep this row's values. 0 keeps them at their medians.",
+    default=0,
+    low=0,
+    high=lambda setup: len(setup.data.table.frame),
+    typed=True,
+    when=_is_a_slice,
+    owner=THE_ROWS,
+    place="fold",
+    about_a_row=True,
+)
+PLANE_CONTROLS: tuple[Control[Any], ...] = (PLANE, ACROSS, UP, HOLD)
+
+
+def plane_of(setup: Setup) -> Plane:
+    plane = _chosen_plane(setup)
+    if setup.is_draft:
+        plane = replace(plane, finest_grid=_DRAFT_SIDE)
+    units = {match[0] if (match := re.search(r" \(.+\)$", title)) else "" for title in plane.titles}
+    if units != {""} and set(plane.titles) <= set(setup.data.titles.values()):
+        plane = replace(plane, has_one_unit=len(units) == 1)
+    if not setup.data.has_gaps:
+        return plane
+    return replace(
+        plane, statement=f"{plane.statement} A row is drawn at the median of a feature that it lacks.".strip()
+    )
+
+
+def _chosen_plane(setup: Any) -> Plane:
+    data = setup.data
+    if data.is_matrix:
+        return _scaled_plane(data)
+    if not _has_a_choice(setup):
+        return _slice(data, 0, len(data.encoder.titles) - 1, 0)
+    if setup[PLANE] == "separating":
+        return _separating_plane(data, setup.groups, setup.separates_in_spreads, setup.noun)
+    if setup[PLANE] == "principal":
+        return _principal_plane(data)
+    return _slice(data, int(setup[ACROSS]) - 1, int(setup[UP]) - 1, setup[HOLD])
+
+
+def position_of(data: Prepared, row_number: int) -> int:
+    """Where the user's row, counted from 1, stands among the usable rows."""
+    if row_number - 1 in data.left_out.index:
+        reason = data.left_out[row_number - 1]
+        raise InputError(f"Row {row_number} was left out: it has {reason}. Choose another row.")
+    return int(np.searchsorted(data.rows, row_number - 1))
+
+
+def _typical_case(data: Prepared) -> Array:
+    return data.encoder.encode(pd.DataFrame([data.encoder.fill]))[0]
+
+
+def _drawable(data: Prepared) -> Array:
+    numeric = data.encoder.numeric
+    return np.flatnonzero(numeric) if numeric.sum() >= 2 else np.arange(len(numeric))
+
+
+@remembered
+def _most_telling(data: Prepared) -> list[int]:
+    """The two features whose spread the known classes explain best."""
+    columns = _drawable(data)
+    frame = pd.DataFrame(data.filled[:, columns])
+    explained = frame.groupby(data.codes).transform("mean").var() / frame.var()
+    order = np.argsort(-explained.fillna(0).round(9).to_numpy(), kind="stable")
+    return sorted(columns[order[:2]].tolist())
+
+
+def _held_categories(data: Prepared, drawn: Array) -> str:
+    """The category that a map takes for each text feature that is not drawn, such as "sex = male"."""
+    encoder = data.encoder
+    shown = {encoder.columns[j][0] for j in drawn}
+    return first_few(
+        [f"{name} = {encoder.fill[name]}" for name in encoder.categories if name not in shown], 4
+    )
+
+
+@remembered
+def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
+    encoder = data.encoder
+    titles = encoder.titles
+    drawn = np.array([x, y])
+    held = position_of(data, held_row) if held_row else None
+    origin = _typical_case(data) if held is None else data.filled[held].copy()
+    origin[drawn] = encoder.from_units(np.zeros(len(titles)))[drawn]
+    basis = np.zeros((2, len(titles)))
+    basis[[0, 1], drawn] = 1 / encoder.spread[drawn]
+    xy = data.filled[:, drawn] * encoder.spread[drawn] + encoder.centre[drawn]
+    if x == y:
+        basis[1] = 0
+        xy[:, 1] = data.rows + 1
+        statement = "There is one feature, so height only spreads the rows out."
+        return Plane(data, xy, (titles[x], "row number"), statement, origin, basis)
+
+    if held is not None:
+        at = f"the values of row {data.names[held]}"
+    elif categories := _held_categories(data, drawn):
+        at = f"their medians or commonest values ({categories})"
+    else:
+        at = "their medians"
+    statement = f"The map is a slice: the other features are held at {at}. {_OWN_RESULT}"
+    ranges = np.ptp(xy, axis=0)
+    has_one_unit = not encoder.scale and bool(0 < ranges.max() <= _ALIKE_RANGES * ranges.min())
+    statement = statement if len(titles) > 2 else ""
+    return Plane(data, xy, (titles[x], titles[y]), statement, origin, basis, has_one_unit=has_one_unit)
+
+
+@remembered
+def _separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str) -> Plane:
+    columns = _drawable(data)
+    origin = _typical_case(data)
+    origin[columns] = data.filled[:, columns].mean(axis=0)
+    # Every group is in the sample, however small.
+    chosen = np.union1d(sample_positions(len(groups), _PLANE_ROWS), np.unique(groups, return_index=True)[1])
+    rows = data.filled[np.ix_(chosen, columns)] - origin[columns]
+    if np.linalg.matrix_rank(rows[:, :50]) < 2:
+        return _principal_plane(data)
+    axes, basis = np.zeros((2, 2, len(origin)))
+    axes[:, columns] = separating_directions(rows, groups[chosen], in_spreads)
+    xy = (data.filled - origin) @ axes.T
+    # A spot stands for the average row there, which keeps a map close to the rows' own results.
+    basis[:, columns] = np.linalg.lstsq(xy[chosen], rows)[0]
+    titles = [data.encoder.titles[j] for j in columns]
+    (across, to_the_right), (up, upwards) = (made_of(rows, axis, titles) for axis in xy[chosen].T)
+    statement = (
+        f"The picture is the plane that best separates one {noun} from another. "
+        f"To the right: {to_the_right}. Upwards: {upwards}.{_text_left_out(data, columns)} {_OWN_RESULT}"
+    )
+    # Two groups are told apart by one axis. Measured in spreads, the other is in a unit of its own.
+    has_one_unit = not in_spreads or len(np.unique(groups[groups >= 0])) > 2
+    return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=has_one_unit)
+
+
+def _text_left_out(data: Prepared, columns: Array) -> str:
+    categories = _held_categories(data, columns)
+    return f" It leaves out the text features; a map is for {categories}." if categories else ""
+
+
+@remembered
+def _principal_plane(data: Prepared) -> Plane:
+    columns = _drawable(data)
+    origin = _typical_case(data)
+    origin[columns] = data.filled[:, columns].mean(axis=0)
+    basis = np.zeros((2, len(origin)))
+    if np.ptp(data.filled[:, columns], axis=0).any():
+        basis[:, columns] = PCA(2, random_state=0).fit(data.filled[:, columns] - origin[columns]).components_
+    xy = (data.filled - origin) @ basis.T
+    whole_spread = data.filled.var(axis=0).sum()
+    share = xy.var(axis=0).sum() / whole_spread if whole_spread else 1.0
+    statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
+    statement += f"{_text_left_out(data, columns)} {_OWN_RESULT}"
+    titles = ("direction of most spread", "direction of next most spread")
+    return Plane(data, xy, titles, statement, origin, basis, has_one_unit=True)
+
+
+@remembered
+def _scaled_plane(data: Prepared) -> Plane:
+    statement = (
+        "Rows are placed by multidimensional scaling, so distances in the picture only approximate the "
+        "dissimilarities."
+    )
+    titles = ("first scaling axis", "second scaling axis")
+    return Plane(
+        data,
+        classical_scaling(data.filled, 2),
+        titles,
+        statement,
+        np.empty(0),
+        np.empty(0),
+        has_one_unit=True,
+    )

@@ -1,0 +1,131 @@
+"""How the user's rule of decision fares on held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.decisions import Acts
+from credal_lab.analysis.estimates import Estimate, area_under_curve, mean, share_among
+from credal_lab.analysis.evaluation import HeldOut
+from evcore._utils.cache import cached_property
+from evcore._utils.types import Array
+
+# One confident mistake would otherwise make the log loss infinite.
+_LEAST_PROBABILITY = 1e-4
+# Finer near 1, where trust is placed.
+CONFIDENCE_EDGES = np.array([0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])
+
+
+def confidence_bins(confidence: Array) -> Array:
+    return np.digitize(confidence, CONFIDENCE_EDGES[1:-1])
+
+
+def _error_of_guessing(truth: Array) -> float:
+    return float(1 - np.bincount(truth).max() / len(truth))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    held: HeldOut
+    acts: Acts
+
+    @cached_property
+    def wrong(self) -> Array:
+        return self.acts.wrong(self.held.truth)
+
+    @cached_property
+    def log_losses(self) -> Array:
+        given = self.held.probabilities[np.arange(len(self.wrong)), self.held.truth]
+        return -np.log(np.maximum(given, _LEAST_PROBABILITY))
+
+    @property
+    def covered(self) -> Array:
+        return self.acts.not_ruled_out[np.arange(len(self.wrong)), self.held.truth]
+
+    @property
+    def set_sizes(self) -> Array:
+        return self.acts.not_ruled_out.sum(axis=1)
+
+    def _mean(self, values: Array, top: float = 1.0) -> Estimate:
+        return mean(values, self.held.groups, top)
+
+    @property
+    def error(self) -> Estimate:
+        return self._mean(self.wrong)
+
+    @property
+    def mean_loss(self) -> Estimate:
+        return self._mean(self.acts.loss(self.held.truth), self.acts.losses.max() or 1.0)
+
+    @property
+    def rejected(self) -> Estimate:
+        return self._mean(self.acts.rejected)
+
+    @property
+    def log_loss(self) -> Estimate:
+        return self._mean(self.log_losses, -np.log(_LEAST_PROBABILITY))
+
+    @property
+    def error_of_guessing(self) -> float:
+        """That of always naming the commonest class."""
+        return _error_of_guessing(self.held.truth)
+
+    @property
+    def errors_when_kept(self) -> tuple[Estimate, float] | None:
+        """The rule's and guessing's, on the rows that are not passed to a person. None if all are."""
+        kept = ~self.acts.rejected
+        error = share_among(kept, self.wrong, self.held.groups)
+        return (error, _error_of_guessing(self.held.truth[kept])) if error else None
+
+    @property
+    def figures(self) -> dict[str, Estimate]:
+        return {
+            "error": self.error,
+            "mean loss": self.mean_loss,
+            "rejected": self.rejected,
+            "undecided": self._mean(self.acts.undecided),
+            "coverage": self._mean(self.covered),
+            "set size": self._mean(self.set_sizes, self.acts.n_classes),
+            "log loss": self.log_loss,
+        }
+
+    def for_class(self, positive: int) -> dict[str, Estimate]:
+        """Those that can be measured. The four shares are of the rows that were given one class."""
+        held = self.held
+        is_positive = held.truth == positive
+        called = self.acts.choice == positive
+        decided = self.acts.decided
+        found = {
+            "sensitivity": share_among(decided & is_positive, called, held.groups),
+            "specificity": share_among(decided & ~is_positive, ~called, held.groups),
+            "positive predictive value": share_among(decided & called, is_positive, held.groups),
+            "negative predictive value": share_among(decided & ~called, ~is_positive, held.groups),
+        }
+        if 0 < is_positive.sum() < len(is_positive):
+            scores = held.probabilities[:, positive]
+            found["area under the ROC curve"] = area_under_curve(is_positive, scores, held.groups)
+        return {name: estimate for name, estimate in found.items() if estimate}
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        """For each band of stated confidence that has rows: how often the most plausible class is right."""
+        held = self.held
+        bins = confidence_bins(held.confidence)
+        lines = {}
+        # A row without evidence has no first choice, and so states no confidence.
+        for band in np.unique(bins[~held.blank]):
+            inside = (bins == band) & ~held.blank
+            right = share_among(inside, held.best_is_right, held.groups)
+            assert right is not None
+            lines[band_name(band)] = (inside.sum(), held.confidence[inside].mean(), *right)
+        columns = ["rows", "stated", "right", "low", "high"]
+        return pd.DataFrame.from_dict(lines, "index", columns=columns).rename_axis("confidence")
+
+
+def band_name(band: int) -> str:
+    return "{:.0%} to {:.0%}".format(*CONFIDENCE_EDGES[band : band + 2])
+
+
+def as_table(figures: dict[str, Estimate]) -> pd.DataFrame:
+    return pd.DataFrame(list(figures.values()), pd.Index(list(figures), name="figure"))

@@ -1,0 +1,60 @@
+"""Where the witnesses of a case lie in the plane, and how much each says."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from credal_lab.analysis.case import Case
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.plane import Plane
+from credal_lab.analysis.result import Result
+from credal_lab.charts.style import INK, colour
+from evcore._utils.types import Array
+
+_MAX_DRAWN = 15
+_FAINTEST = 0.01
+
+
+@dataclass(frozen=True)
+class Witness:
+    """weight: from 0 to 1."""
+
+    x: float
+    y: float
+    weight: float
+    tint: str
+
+
+def witnesses(result: Result[Any], case: Case, plane: Plane) -> list[Witness]:
+    """The strongest neighbours or prototypes. A method whose witnesses are features has none to draw."""
+    xy, weights, owners = _heard(result, case, plane)
+    strongest = [j for j in np.argsort(-weights, kind="stable")[:_MAX_DRAWN] if weights[j] >= _FAINTEST]
+    return [
+        Witness(
+            float(xy[j, 0]), float(xy[j, 1]), float(weights[j]), colour(owners[j]) if owners[j] >= 0 else INK
+        )
+        for j in strongest
+    ]
+
+
+def _heard(result: Result[Any], case: Case, plane: Plane) -> tuple[Array, Array, Array]:
+    prototypes = result.method.prototypes(result.model)
+    if not isinstance(result, Classification):
+        if prototypes:
+            return (
+                plane.project(prototypes.X),
+                result.of_case(case).interval.plausibility[0],
+                prototypes.owners,
+            )
+    elif result.lists_subsets and (hearing := result.hearing(case)):
+        model = hearing.judge.model
+        evidence = model.explain(hearing.X)
+        weights = 1 - evidence.masses.mass(evidence.masses.classes)
+        if evidence.kind == "neighbour":
+            rows = hearing.judge.rows[evidence.sources]
+            return plane.xy[rows], weights, result.data.codes[rows]
+        # A held-out row was heard by other prototypes than those on the map.
+        if prototypes and model is result.model:
+            return plane.project(prototypes.X[evidence.sources]), weights, prototypes.owners[evidence.sources]
+    return np.empty((0, 2)), np.empty(0), np.empty(0)

@@ -1,0 +1,26 @@
+"""What an author adds to a report, and leaves out of it."""
+
+from dataclasses import dataclass
+
+from credal_lab.settings.values import Given
+
+
+@dataclass(frozen=True)
+class Added:
+    """A picture, as the settings that draw it."""
+
+    given: Given
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """concluded_on: the finding as it stood when the conclusion was written. omitted: sections, by key."""
+
+    title: str = ""
+    author: str = ""
+    question: str = ""
+    conclusion: str = ""
+    concluded_on: str = ""
+    omitted: tuple[str, ...] = ()
+    pictures: tuple[Added, ...] = ()

@@ -1,0 +1,294 @@
+"""The report on a classifier. Every figure of merit comes from `result.scores`, as in `evcore.evaluate`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.decisions import acts_of, uses_a_loss
+from credal_lab.analysis.evaluation import UNTESTED, Trial, probabilities_of
+from credal_lab.analysis.trust import calibration, can_be_tested, repeated_subject
+from credal_lab.export.reporters import cohort
+from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, counted, tabled
+from credal_lab.export.reporters.of_a_table import TableReporter
+from credal_lab.phrases import first_few, joined, percent, sentences
+from credal_lab.views.curves import POSITIVE, RELIABILITY
+from credal_lab.views.features import FEATURES
+from credal_lab.views.scores import confusion_table
+
+_MEASURES = ("sensitivity", "specificity", "positive predictive value", "negative predictive value")
+_FEW_ROWS = 100
+_RARE_ROWS = 30
+_RARE_SHARE = 0.1
+_MAX_CLASSES_ABREAST = 4
+_MAX_NAMED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class ClassificationReporter(TableReporter):
+    result: Classification[Any]
+
+    @property
+    def _outcome(self) -> str:
+        target = self.result.recipe.roles.get("target")
+        return f"“{self.result.data.title(target)}”" if target else "the class"
+
+    @property
+    def title(self) -> str:
+        return f"Predicting {self._outcome} in {self.result.source.title}"
+
+    @property
+    def _sizes(self) -> pd.Series:
+        codes = self.result.data.codes
+        return pd.Series(
+            np.bincount(codes[codes >= 0], minlength=len(self.result.titles)), self.result.titles
+        )
+
+    def analysed(self) -> str:
+        sizes = first_few([f"“{title}” ({counted(size)})" for title, size in self._sizes.items()], _MAX_NAMED)
+        n_unknown = (self.result.data.codes < 0).sum()
+        return sentences(
+            self.rows_and_features(),
+            f"The aim was to predict {self._outcome}: {sizes}.",
+            f"No class is recorded for {counted(n_unknown)}." if n_unknown else "",
+            f"The method was “{self.result.method.label}”.",
+        )
+
+    def finding(self) -> str:
+        if not can_be_tested(self.result):
+            return (
+                "The model could not be tested on rows that it had not learnt from, so there is no finding."
+            )
+        return sentences(self._tally(), self._headline_measures())
+
+    def _tally(self) -> str:
+        scores = self.result.scores
+        acts = scores.acts
+        is_right = acts.decided & ~scores.wrong
+        is_unknown = ~(acts.decided | acts.undecided | acts.blank | acts.rejected)
+        others = {
+            "left {} undecided between classes": acts.undecided,
+            "had no evidence on {}": acts.blank,
+            "passed {} to a person": acts.rejected,
+            "put {} in an unknown class": is_unknown,
+        }
+        outcomes = [
+            f"was right for {is_right.sum():,}",
+            f"was wrong for {(acts.decided & ~is_right).sum():,}",
+        ]
+        outcomes += [words.format(f"{rows.sum():,}") for words, rows in others.items() if rows.any()]
+        unseen = " that it had not learnt from" if self.result.holds_rows_out else ""
+        return f"Tested on {counted(len(is_right))}{unseen}, the model {joined(outcomes)}."
+
+    def _headline_measures(self) -> str:
+        result = self.result
+        scores = result.scores
+        among = "Of the rows given one class, it" if not scores.acts.decided.all() else "It"
+        if len(result.titles) > 2:
+            found = {title: scores.for_class(k).get("sensitivity") for k, title in enumerate(result.titles)}
+            measured = {title: each for title, each in found.items() if each}
+            if not measured or min(measured.values()).value == 1:
+                return ""
+            worst = min(measured, key=measured.__getitem__)
+            return f"{among} did worst on “{worst}”, and recognised {measured[worst].as_share()} of them."
+        positive = int(result[POSITIVE]) - 1
+        figures = scores.for_class(positive)
+        if not {"sensitivity", "specificity"} <= figures.keys():
+            return ""
+        return (
+            f"{among} recognised {figures['sensitivity'].as_share()} of “{result.titles[positive]}”, its "
+            f"sensitivity, and {figures['specificity'].as_share()} of “{result.titles[1 - positive]}”, "
+            "its specificity."
+        )
+
+    def trust(self) -> str:
+        if not can_be_tested(self.result):
+            return "Do not rely on it."
+        scores = self.result.scores
+        return sentences(
+            self._against_guessing(),
+            f"The mean loss is {scores.mean_loss.as_number()}." if uses_a_loss(self.result) else "",
+            calibration(scores),
+            "Ranges in brackets are 95% confidence intervals.",
+        )
+
+    def _against_guessing(self) -> str:
+        scores = self.result.scores
+        acts = scores.acts
+        if not scores.errors_when_kept:
+            return "It passes every row to a person, so it has no error rate."
+        error, guessing = scores.errors_when_kept
+        counting = {
+            "each undecided row by its first choice": acts.undecided,
+            "each row without evidence as an error": acts.blank,
+        }
+        ways = [words for words, rows in counting.items() if rows.any()]
+        opening = f"Counting {joined(ways)}, the" if ways else "The"
+        among = f" on the {counted((~acts.rejected).sum())} not passed on" if acts.rejected.any() else ""
+        verdict = "clearly" if error.high < guessing else "not clearly"
+        return sentences(
+            f"{opening} error rate{among} is {error.as_share()}.",
+            f"That is {verdict} lower than that of always guessing their commonest class ({guessing:.1%}).",
+            f"Over all rows, with those passed on as no error, it is {scores.error.as_share()}."
+            if among
+            else "",
+        )
+
+    def _missed_classes(self) -> str:
+        if not can_be_tested(self.result):
+            return ""
+        titles = self.result.titles
+        found = [self.result.scores.for_class(k).get("sensitivity") for k in range(len(titles))]
+        missed = [
+            f"“{title}”" for title, each in zip(titles, found, strict=True) if each and each.value < 0.5
+        ]
+        return f"The model misses most rows of {first_few(missed, _MAX_NAMED)}." if missed else ""
+
+    def limits(self) -> list[str]:
+        result = self.result
+        sizes = self._sizes
+        rare = sizes[(sizes < _RARE_ROWS) | (sizes < _RARE_SHARE * sizes.max())]
+        named = first_few([f"“{title}” ({counted(size)})" for title, size in rare.items()], _MAX_NAMED)
+        is_tuned = any(result[each] != result.usual(each) for each in result.in_force(result.method.tuned))
+        subject = repeated_subject(result)
+        return [
+            *result.warnings,
+            self._missed_classes(),
+            f"Only {counted(sizes.sum())} have a known class, so the figures are rough."
+            if sizes.sum() < _FEW_ROWS
+            else "",
+            f"Some classes are rare, so less is known of how the model treats them: {named}."
+            if named
+            else "",
+            *self.limits_of_the_data(),
+            f"Rows with the same “{subject}” share their class, and were tested apart. If they repeat one "
+            "subject, the figures are too good."
+            if subject
+            else "",
+            "Some settings were chosen by hand. If that was done by watching these figures, they are too "
+            "good."
+            if is_tuned
+            else "",
+            Trial(result).truth_note,
+            "The model was tested on rows of this table only, and on no outside data. It may do worse at "
+            "another site, at another time or on another population."
+            if result.holds_rows_out
+            else UNTESTED,
+        ]
+
+    def sections(self) -> dict[str, Section]:
+        sections = {"cohort": Section("The rows studied", self._cohort)}
+        if can_be_tested(self.result):
+            sections["measures"] = Section("How often it is right", self._measures)
+            sections["reliability"] = Section("Whether its confidence is earned", self._reliability)
+            if FEATURES in self.result.views.values():
+                sections["features"] = Section("Which features matter", lambda: self.viewed(FEATURES))
+            sections["cases"] = Section("Cases to look at again", self._cases)
+        return sections | {"method": Section("Method and settings", self.method)}
+
+    def _cohort(self) -> list[Part]:
+        data = self.result.data
+        groups = {title: data.codes == k for k, title in enumerate(self.result.titles)}
+        if len(groups) > _MAX_CLASSES_ABREAST:
+            groups = {"all rows": np.ones(len(data.codes), dtype=bool)}
+        described = cohort.described(data.frame, groups, self.with_rows)
+        return [tabled(cohort.sizes(self.result)), described]
+
+    def _measures(self) -> list[Part]:
+        result = self.result
+        scores = result.scores
+        positive = int(result[POSITIVE]) - 1
+        classes = range(len(result.titles)) if len(result.titles) > 2 else [positive, 1 - positive]
+        lines = {}
+        for k in classes:
+            figures = scores.for_class(k)
+            lines[result.titles[k]] = [
+                figures[name].as_share().replace(" (", "\n(") if name in figures else "not measurable"
+                for name in _MEASURES
+            ]
+        measures = pd.DataFrame.from_dict(lines, "index", columns=_MEASURES).rename_axis("class to be found")
+        n_open = (~scores.acts.decided).sum()
+        meaning = sentences(
+            "Sensitivity is the share of the class that the model finds, and specificity the share of all "
+            "other rows that it clears. The predictive values say how often it is right when it names the "
+            "class, and when it names another; they hold only where the class is as common as here.",
+            f"All four leave out the {counted(n_open)} given no single class." if n_open else "",
+        )
+        rule = result.rule_note or "A class is named when the evidence rules out every other."
+        return [tabled(measures, rule, meaning), self._counts()]
+
+    def _counts(self) -> Part:
+        counts = confusion_table(self.result)
+        statement = Trial(self.result).statement
+        if len(self.result.titles) > _MAX_CLASSES_ABREAST:
+            n_classes = len(counts)
+            right = np.diag(counts)
+            summary = {"right": right, "wrong": counts.iloc[:, :n_classes].sum(axis=1) - right}
+            return tabled(
+                pd.concat([pd.DataFrame(summary), counts.iloc[:, n_classes:]], axis=1), note=statement
+            )
+        return tabled(
+            counts.rename(columns={t: f"predicted {t}" for t in self.result.titles}), note=statement
+        )
+
+    def _reliability(self) -> list[Part]:
+        part = self.viewed(RELIABILITY)[0]
+        note = (
+            "Confidence is how sure the model says it is of its first choice. A point below the dotted "
+            "line is a claim that was too bold, and one above it too modest. Whiskers are 95% intervals."
+        )
+        return [Part(part.text, part.figure, note=note if part.figure else "")]
+
+    def _cases(self) -> list[Part]:
+        result = self.result
+        data = result.data
+        prediction = result.of_rows()
+        acts = acts_of(result, prediction)
+        confidence = probabilities_of(prediction.interval).max(axis=1)
+        kinds = {
+            "prediction differs from the record": acts.decided
+            & (data.codes >= 0)
+            & (acts.choice != data.codes),
+            "no evidence": acts.blank,
+            "no single class": ~acts.decided,
+            "a close call, or evidence that disagrees": result.doubts(prediction) != "",
+        }
+        ranks = np.select(list(kinds.values()), range(len(kinds)), len(kinds))
+        # The boldest mistakes come first, as the record itself may be wrong; then the least sure.
+        order = np.lexsort((np.where(ranks == 0, -confidence, confidence), ranks))
+        order = order[ranks[order] < len(kinds)]
+        if not len(order):
+            return [Part("No row stands out: each has one class, and none differs from the record.")]
+        counts = zip(kinds, np.bincount(ranks, minlength=len(kinds)), strict=False)
+        text = sentences(
+            f"A second look would be worth most for {len(order):,} of the {counted(len(ranks))}:",
+            "; ".join(f"{kind} ({count:,})" for kind, count in counts if count) + ".",
+            "This covers every row, and so more than the test did."
+            if len(result.scores.wrong) < len(ranks)
+            else "",
+        )
+        if not self.with_rows:
+            return [Part(text, note=NO_ROWS)]
+        listed = order[:MAX_CASES]
+        columns = {
+            "recorded": np.array([*result.titles, "–"], dtype=object)[data.codes[listed]],
+            "predicted": result.verdicts(prediction).row_names[listed],
+            # Rounded down, so that a row reads as in its band of the reliability diagram.
+            "confidence": [percent(each) for each in np.floor(100 * confidence[listed]) / 100],
+            "why": np.array(list(kinds))[ranks[listed]],
+        }
+        note = sentences(
+            f"These are the first {len(listed)}." if len(listed) < len(order) else "",
+            "Each row with a class was judged by a model that had not learnt from it."
+            if result.holds_rows_out
+            else "",
+            "Confidence is how sure the model is of its first choice.",
+            "The rule goes by expected losses, and not by confidence." if uses_a_loss(result) else "",
+            "Where the model is sure and differs from the record, check the record too."
+            if 0 in ranks
+            else "",
+        )
+        name = data.title(data.name_column) if data.name_column else "row"
+        return [tabled(pd.DataFrame(columns, pd.Index(data.names[listed], name=name)), text, note)]

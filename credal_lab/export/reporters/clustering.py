@@ -1,0 +1,245 @@
+"""The report on a clustering."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.answers import KINDS, answers_of, pairs_of, uses_classes
+from credal_lab.analysis.case import ROW, case_of
+from credal_lab.analysis.cluster_words import traits
+from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.quality import SHAKY, owes_its_groups_to_pairs, quality_line, stability_of_each
+from credal_lab.export.reporters import cohort
+from credal_lab.export.reporters.base import (
+    FEWEST_DESCRIBED,
+    MAX_CASES,
+    NO_ROWS,
+    Part,
+    Section,
+    counted,
+    tabled,
+)
+from credal_lab.export.reporters.of_a_table import TableReporter
+from credal_lab.methods._clustering import CLUSTERS
+from credal_lab.phrases import first_few, joined, sentences
+from credal_lab.views.partition import PARTITION
+from credal_lab.views.steer import fate
+from evcore.cluster.constraints import CONTRADICTION
+from evcore.errors import InputError
+
+_QUALITY_WORDS = (
+    "Separation says how much nearer the members of a group are to each other than to the next group. "
+    "Stability is 1 if a sample always gives the same groups, and near 0 if it gives unrelated ones."
+)
+_FEW_ROWS = 50
+_SMALL_GROUP = 10
+_MAX_ABREAST = 5
+_MAX_NAMED = 6
+
+
+def quality_in_words(result: Clustering[Any]) -> str:
+    return sentences(quality_line(result), _QUALITY_WORDS if len(result.titles) > 1 else "")
+
+
+def stabilities(result: Clustering[Any]) -> list[float]:
+    """One for each cluster; none if they cannot be measured."""
+    try:
+        return stability_of_each(result) if result.method.needs_a_fit and len(result.titles) > 1 else []
+    except InputError:
+        return []
+
+
+def shaky_note(result: Clustering[Any]) -> str:
+    found = zip(result.titles, stabilities(result), strict=False)
+    shaky = first_few([f"“{title}”" for title, value in found if value < SHAKY], _MAX_NAMED)
+    return f"Some groups change much from one sample to the next: {shaky}." if shaky else ""
+
+
+@dataclass(frozen=True, eq=False)
+class ClusteringReporter(TableReporter):
+    result: Clustering[Any]
+
+    @property
+    def title(self) -> str:
+        return f"Groups in {self.result.source.title}"
+
+    @property
+    def _members(self) -> dict[str, Any]:
+        """For each cluster, the rows that fit it and no other."""
+        statuses = self.result.statuses
+        alone = statuses.members[statuses.codes] & (statuses.sizes == 1)[:, None]
+        return dict(zip(self.result.titles, alone.T, strict=True))
+
+    def analysed(self) -> str:
+        result = self.result
+        return sentences(
+            self.rows_and_features(),
+            "The aim was to find groups of similar rows, called clusters. The method was "
+            f"“{result.method.label}”.",
+            "It was steered by pairs of rows said to be alike or different."
+            if result.is_steered
+            else "No known class was used to form the groups.",
+        )
+
+    def finding(self) -> str:
+        result = self.result
+        if result.is_chance:
+            return (
+                f"There are no clear groups. The rows can be cut into {len(result.titles)} parts, but "
+                "those are no more distinct than in a table without groups, so no row is surely in one."
+            )
+        statuses = result.statuses
+        sizes = [f"“{title}” ({counted(rows.sum())})" for title, rows in self._members.items()]
+        others = {"between groups": statuses.sizes > 1, "in no group": statuses.sizes == 0}
+        rest = [f"{counted(rows.sum())} {where}" for where, rows in others.items() if rows.any()]
+        n_leaning = statuses.leans.sum()
+        clarity = result.model.clarity_
+        verdict = "The rows fall into groups that are clearer than chance would give."
+        if owes_its_groups_to_pairs(result):
+            verdict = "The table has no clear groups of its own: these follow from the pairs that were given."
+        return sentences(
+            verdict if clarity.is_testable and clarity.n_groups > 1 else "",
+            f"The analysis gives {counted(len(sizes), 'group')}: {first_few(sizes, _MAX_NAMED)}.",
+            f"For {n_leaning:,} of those rows the evidence is weak." if n_leaning else "",
+            f"It leaves {joined(rest)}." if rest else "",
+        )
+
+    def highlights(self) -> list[str]:
+        result = self.result
+        if result.is_chance or result.data.is_matrix or len(result.titles) > _MAX_NAMED:
+            return []
+        found = zip(result.titles, self._traits(most=2), strict=True)
+        return [f"“{title}”, beside the others: {words}." for title, words in found if words != "–"]
+
+    def trust(self) -> str:
+        return quality_in_words(self.result)
+
+    def _warnings(self) -> list[str]:
+        result = self.result
+        pairs = zip(result.method.warnings(result.model), result.warnings, strict=True)
+        return [
+            "Some of the pairs contradict each other."
+            if raw.startswith(CONTRADICTION) and not self.with_rows
+            else told
+            for raw, told in pairs
+            if "no clear groups" not in raw
+        ]
+
+    def limits(self) -> list[str]:
+        result = self.result
+        n_rows = len(result.data.rows)
+        small = [f"“{title}”" for title, rows in self._members.items() if rows.sum() < _SMALL_GROUP]
+        has_a_count = CLUSTERS in result.method.controls
+        return [
+            *self._warnings(),
+            f"There are only {counted(n_rows)}, so other rows could give other groups."
+            if n_rows < _FEW_ROWS
+            else "",
+            f"Some groups have under {_SMALL_GROUP} rows: {first_few(small, _MAX_NAMED)}." if small else "",
+            shaky_note(result),
+            *self.limits_of_the_data(),
+            "The groups partly reflect the pairs that were given, so they do not confirm them."
+            if result.is_steered
+            else "",
+            f"The method was asked for {counted(len(result.titles), 'group')}. Another number may fit as "
+            "well."
+            if has_a_count
+            else "",
+            "The result holds for these rows and features. It was not checked on outside data.",
+        ]
+
+    def sections(self) -> dict[str, Section]:
+        sections = {
+            "groups": Section("The groups, and what sets each apart", self._groups),
+            "partition": Section("The groups in a picture", lambda: self.viewed(PARTITION)),
+            "cases": Section("Doubtful rows and outliers", self._cases),
+        }
+        if self.result.is_steered:
+            sections["pairs"] = Section("The expert's pairs", self._pairs)
+        return sections | {"method": Section("Method and settings", self.method)}
+
+    def _traits(self, most: int = 3) -> list[str]:
+        frame = self.result.data.frame
+        placed = self.result.statuses.sizes == 1
+        fewest = 1 if self.with_rows else FEWEST_DESCRIBED
+        frame = frame.assign(
+            **{
+                name: frame[name].where(frame[name].map(frame[name].value_counts()) >= fewest)
+                for name in self.result.data.encoder.categories
+            }
+        )
+        return [
+            traits(frame[placed], rows[placed], most)
+            if min(rows.sum(), (placed & ~rows).sum()) >= fewest
+            else "–"
+            for rows in self._members.values()
+        ]
+
+    def _groups(self) -> list[Part]:
+        result = self.result
+        data = result.data
+        members = self._members
+        surely, possibly = result.statuses.approximation_sizes().T
+        columns = {"rows": [rows.sum() for rows in members.values()], "surely": surely, "possibly": possibly}
+        note = (
+            "“Rows” fit the group and no other; “surely” counts those with strong evidence, and “possibly” "
+            "adds the rows that it shares with another group."
+        )
+        if found := stabilities(result):
+            columns["stability"] = [f"{value:.2f}" for value in found]
+            note += " A group's stability is its overlap with the most similar group of a refit, from 0 to 1."
+        if not data.is_matrix:
+            columns["beside the other groups"] = self._traits()
+        warning = "These parts are not clear groups: any cut of a table gives parts that differ."
+        table = pd.DataFrame(columns, pd.Index(result.titles, name="group"))
+        parts = [tabled(table, warning if result.is_chance else "", note)]
+        if not data.is_matrix and len(members) <= _MAX_ABREAST:
+            parts.append(cohort.described(data.frame, members, self.with_rows))
+        return parts
+
+    def _cases(self) -> list[Part]:
+        result = self.result
+        data = result.data
+        statuses = result.statuses
+        interval = result.of_rows().interval
+        kinds = {"far from every group": statuses.sizes == 0, "between groups": statuses.sizes > 1}
+        if not result.is_chance:
+            kinds["only leaning to a group"] = statuses.leans
+        found = [f"{counted(rows.sum())} {kind}" for kind, rows in kinds.items() if rows.any()]
+        if not found:
+            return [Part("No row lies between groups, or far from them all.")]
+        text = f"The analysis leaves {joined(found)}."
+        if not self.with_rows:
+            return [Part(text, note=NO_ROWS)]
+        order = np.argsort(interval.belief.max(axis=1), kind="stable")
+        # Each kind gets its share of the list.
+        listed = np.concatenate([order[rows[order]][: MAX_CASES // len(found)] for rows in kinds.values()])
+        cases = [case_of(result.changed(**{ROW.key: int(data.rows[i]) + 1})) for i in listed]
+        reasons = [result.case_sentence(case, result.of_case(case), None) for case in cases]
+        name = data.title(data.name_column) if data.name_column else "row"
+        is_cut = len(listed) < sum(rows.sum() for rows in kinds.values())
+        table = pd.DataFrame({"why": reasons}, pd.Index(data.names[listed], name=name))
+        return [
+            tabled(table, text, f"These are the {len(listed)} least clear of their kinds." if is_cut else "")
+        ]
+
+    def _pairs(self) -> list[Part]:
+        result = self.result
+        pairs = pairs_of(result)
+        n_kept = (~pairs.broken_by(result.model.labels_)).sum()
+        text = sentences(
+            f"The groups honour {n_kept:,} of the {counted(len(pairs.rows), 'pair')} given.",
+            "The known classes supplied pairs." if uses_classes(result) else "",
+        )
+        lines = [
+            (each.names(result.data), KINDS[each.kind], fate(result, each) or "honoured")
+            for each in answers_of(result)
+            if each.kind != "skip"
+        ]
+        if not (lines and self.with_rows):
+            return [Part(text, note=NO_ROWS if lines else "")]
+        return [
+            tabled(pd.DataFrame(lines, columns=["rows", "said to belong", "outcome"]).set_index("rows"), text)
+        ]

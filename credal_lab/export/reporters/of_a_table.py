@@ -1,0 +1,73 @@
+"""What the reports on a table share, whatever the task."""
+
+from typing import Any
+
+from credal_lab.analysis.case import CASE_CONTROLS, ROW
+from credal_lab.analysis.plane import HOLD
+from credal_lab.analysis.result import Result
+from credal_lab.analysis.selection import SELECTED
+from credal_lab.analysis.view import Picture, View
+from credal_lab.export.reporters.base import WITHHELD, Part, Reporter, counted, tabled
+from credal_lab.inputs.columns import Columns, columns_of
+from credal_lab.phrases import first_few, sentences
+from credal_lab.settings.controls import current
+from credal_lab.settings.values import Given
+from credal_lab.views.steer import ASKING, PICKED
+from evcore.errors import InputError
+
+_NAMED_FEATURES = 6
+
+
+class TableReporter(Reporter):
+    def rows_and_features(self) -> str:
+        data = self.result.data
+        rows = counted(len(data.rows))
+        if len(data.left_out):
+            rows = f"{len(data.rows):,} of the {len(data.table.frame):,} rows"
+        features = (
+            f"{counted(data.frame.shape[1], 'feature')} ({first_few(list(data.frame), _NAMED_FEATURES)})"
+        )
+        described = "how much each differs from each other" if data.is_matrix else features
+        unused = first_few(self.result.unused_columns, _NAMED_FEATURES)
+        return sentences(
+            f"The analysis used {rows} of “{self.result.source.title}”, described by {described}.",
+            f"Columns not used as features: {unused}." if unused else "",
+        )
+
+    def limits_of_the_data(self) -> list[str]:
+        data = self.result.data
+        n_gapped = int(data.frame.isna().any(axis=1).sum())
+        gaps = "was treated as no evidence" if data.gaps == "unknown" else "was filled with a typical value"
+        dropped = f"Missing values led to {counted(len(data.left_out))} being left out."
+        return [
+            sentences(dropped, data.dropped) if len(data.left_out) else "",
+            f"In {counted(n_gapped)}, a missing value {gaps}." if n_gapped else "",
+        ]
+
+    def viewed(self, view: View, result: Result[Any] | None = None) -> list[Part]:
+        """Without a `result`, the view of the report's own, with no case selected."""
+        result = result or self.result.without(*CASE_CONTROLS, SELECTED)
+        if not self.with_rows:
+            result = result.without(HOLD, SELECTED, *CASE_CONTROLS)
+            if current(view.reveals_rows, result):
+                return [WITHHELD]
+        try:
+            picture = view.draw(result.without(ASKING, PICKED))
+        except InputError as error:
+            return [Part(f"“{view.label}” could not be drawn. {error}")]
+        parts = [self.pictured(picture, view.guide)]
+        if picture.card and ROW not in view.controls:
+            card = picture.card
+            parts.append(self.pictured(Picture(card.figure, f"{card.case.title}. {card.sentence}")))
+        return parts if picture.table is None else [*parts, tabled(picture.table)]
+
+    def columns(self, given: Given) -> Columns:
+        return columns_of(self.result.source, given, self.result.beside)
+
+    def refitted(self, given: Given) -> Result[Any]:
+        task = self.result.task
+        return task.fit(task.set_up(self.columns(given)))
+
+    def redrawn(self, given: Given) -> list[Part]:
+        result = self.refitted(given)
+        return self.beside_the_rest(self.viewed(result.view, result), result)

@@ -1,0 +1,173 @@
+"""The Python behind a result, using public names only."""
+
+import inspect
+import textwrap
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+import evcore
+from credal_lab.analysis.case import CASE_CONTROLS, ROW
+from credal_lab.analysis.folds import GROUP
+from credal_lab.analysis.result import Result
+from credal_lab.analysis.trust import can_be_tested
+from credal_lab.files.saved import SUFFIX
+from credal_lab.inputs.beside import read_beside, source_of_masses
+from credal_lab.inputs.source import Source
+from credal_lab.settings.controls import Declared
+from credal_lab.views.comparison import without_pinned_pairs
+from credal_lab.views.curves import POSITIVE
+from evcore.data.examples import EXAMPLES
+
+_WIDTH = 80
+# Sets have names such as ∅, which a Windows pipe or log file cannot take in its own code page.
+_PRINT_ANYTHING = (
+    'if hasattr(sys.stdout, "reconfigure"):\n    sys.stdout.reconfigure(errors="backslashreplace")'
+)
+_WITHOUT_PAIRS = "# The pairs of rows that steered this fit are left out, so its result will differ."
+
+
+def _call(function: str, arguments: list[str]) -> str:
+    line = f"{function}({', '.join(arguments)})"
+    if len(line) <= _WIDTH and "\n" not in line:
+        return line
+    return f"{function}(\n{_indented(arguments)})"
+
+
+def _indented(items: list[str]) -> str:
+    return textwrap.indent("".join(f"{item},\n" for item in items), "    ")
+
+
+def _literal(value: Any) -> str:
+    return repr(value.tolist() if isinstance(value, np.ndarray) else value)
+
+
+def _keywords(values: dict[str, Any]) -> list[str]:
+    return [f"{name}={_literal(value)}" for name, value in values.items() if value is not None]
+
+
+def _code(value: Any, imports: dict[str, set[str]]) -> str:
+    """An estimator as its constructor's call. What that needs is added to `imports`."""
+    if isinstance(value, Pipeline):
+        imports["sklearn.pipeline"].add("make_pipeline")
+        return _call("make_pipeline", [_code(step, imports) for _, step in value.steps])
+    if isinstance(value, list) and any(hasattr(item, "get_params") for item in value):
+        return f"[\n{_indented([_code(item, imports) for item in value])}]"
+    if not hasattr(value, "get_params"):
+        return _literal(value)
+
+    kind = type(value)
+    is_ours = kind.__name__ in evcore.__all__
+    if not is_ours:
+        imports[kind.__module__.split("._")[0]].add(kind.__name__)
+    arguments = []
+    for name, parameter in inspect.signature(kind).parameters.items():
+        # evcore's settings are all spelt out, so that the script outlives a change of default.
+        if getattr(value, name) != (None if is_ours else parameter.default):
+            arguments.append(f"{name}={_code(getattr(value, name), imports)}")
+    return _call(f"evcore.{kind.__name__}" if is_ours else kind.__name__, arguments)
+
+
+def _reading(source: Source) -> str:
+    if source.key in EXAMPLES:
+        return f"table = evcore.load_example({source.key!r})"
+    if not source.is_file:
+        reopening = f"table = evcore.open_analysis('analysis{SUFFIX}').data.table"
+        return f"# First save the analysis under this name: the file holds the table.\n{reopening}"
+    options = dict(source.table.options)
+    if not source.table.is_matrix:
+        return "table = " + _call("evcore.read_table", [repr(source.title), *_keywords(options)])
+    used = {name: value for name, value in options.items() if value and name not in ("header", "skip_rows")}
+    return "table = " + _call("evcore.read_dissimilarities", [repr(source.title), *_keywords(used)])
+
+
+def _preparing(result: Result[Any]) -> list[str]:
+    recipe = result.recipe
+    arguments = ["table", *_keywords(recipe.roles)]
+    if not recipe.labels:
+        return ["data = " + _call("evcore.prepare", arguments)]
+    return [
+        "labels = " + _call("evcore.read_labels", ["table", *_keywords(recipe.labels)]),
+        "data = " + _call("evcore.prepare", [*arguments, "soft_labels=labels"]),
+    ]
+
+
+def _unusual(result: Result[Any], controls: list[Declared], with_rows: bool) -> list[str]:
+    """The library knows nothing of the example's presets, so a setting is spelt out where it differs."""
+    bare = replace(result, presets={})
+    shown = {}
+    for control in result.in_force(controls):
+        is_unusual = control.key in ("view", ROW.key) or result[control] != bare.usual(control)
+        if is_unusual and (with_rows or not control.about_a_row):
+            shown[control.key] = result[control]
+    if GROUP.key in shown:
+        shown[GROUP.key] = result.source.columns[result[GROUP]]
+    if POSITIVE.key in shown:
+        shown[POSITIVE.key] = result.data.classes[int(result[POSITIVE]) - 1]
+    return _keywords(shown)
+
+
+def _evaluating(result: Result[Any]) -> list[str]:
+    settings = _unusual(result, [*result.task.result_controls, POSITIVE], with_rows=False)
+    return [
+        "held_out = " + _call("evcore.evaluate", ["model", "data", *settings]),
+        "print(held_out, held_out.rows, sep='\\n')",
+    ]
+
+
+def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
+    selected = CASE_CONTROLS if result.is_set(ROW) else ()
+    settings = _unusual(result, [*result.picture_controls, *selected], with_rows)
+    return [
+        "figure = "
+        + _call("evcore.plot", ["model" if result.method.needs_a_fit else "masses", "data", *settings]),
+        "figure.show()",
+    ]
+
+
+def _given_masses(result: Result[Any]) -> list[str]:
+    source = source_of_masses(result)
+    assert source is not None
+    beside = read_beside(source, result.data)
+    table = "table" if source is result.source else f"evcore.read_table({source.title!r})"
+    lines = [
+        f"results = {table}",
+        "masses = " + _call("evcore.read_labels", ["results", *_keywords(beside.keywords)]),
+    ]
+    if beside.name_column:
+        lines.append(
+            f"places = {{str(name): row for row, name in enumerate(results.frame[{beside.name_column!r}])}}"
+        )
+        lines.append("masses = masses[[places[name] for name in data.names]]")
+    return lines
+
+
+def script(result: Result[Any], with_rows: bool = True) -> str:
+    opening = [[_PRINT_ANYTHING], [_reading(result.source), *_preparing(result)]]
+    ending = _plotting(result if with_rows else without_pinned_pairs(result), with_rows)
+    if not result.method.needs_a_fit:
+        return _joined([["import sys", "", "import evcore"], *opening, _given_masses(result), ending])
+    imports: dict[str, set[str]] = defaultdict(set)
+    model = f"model = {_code(result.model, imports)}"
+    keywords = _keywords(result.method.row_data(result, result.training_rows))
+    row_data = "".join(f", {argument}" for argument in keywords if with_rows)
+    if keywords and not with_rows:
+        model += f"\n{_WITHOUT_PAIRS}"
+    libraries = [
+        f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())
+    ]
+    paragraphs = [
+        ["import sys", "", "import evcore", *libraries],
+        *opening,
+        [model, *result.script_lines(row_data)],
+        _evaluating(result) if can_be_tested(result) else [],
+        ending,
+    ]
+    return _joined(paragraphs)
+
+
+def _joined(paragraphs: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

@@ -1,0 +1,132 @@
+"""Combining the calculator's sources, and the result in words, tables and LaTeX."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.features.calculator.working import decimal
+from credal_lab.phrases import joined
+from evcore.belief import focal as sets
+from evcore.belief.combination import RULE_NAMES, combine
+from evcore.belief.masses import Masses, on_power_set, stack, without_idle_sets
+from evcore.errors import InputError
+
+_ROUNDING = 1e-12
+_SHORT_NAME = 10
+_SHORT_FRAME = 24
+_LATEX_ESCAPES = {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+}
+
+
+@dataclass(frozen=True)
+class Calculation:
+    """given: the answers to condition on; none for no conditioning."""
+
+    sources: list[Masses]
+    rule: str
+    given: list[str]
+
+    def result(self, rule: str | None = None) -> Masses:
+        pooled = combine(self.sources, rule or self.rule)
+        if self.given and not pooled.plausibility(self.given)[0]:
+            raise InputError(
+                "The result rules out everything that you condition on: total conflict. "
+                "Condition on another set."
+            )
+        return pooled.condition(self.given) if self.given else pooled
+
+    def everything(self) -> dict[str, Masses]:
+        """The sources and their result, by name."""
+        named = {f"Source {number}": source for number, source in enumerate(self.sources, 1)}
+        title = f"{RULE_NAMES[self.rule]}, conditioned" if self.given else RULE_NAMES[self.rule]
+        return named | {title: self.result()}
+
+    @property
+    def sentence(self) -> str:
+        conflict = combine(self.sources, "conjunctive").mass(())[0]
+        masses = self.result().to_frame().iloc[0]
+        winners = list(masses.index[masses >= masses.max() - _ROUNDING])
+        where = f"on {winners[0]}" if len(winners) == 1 else f"a tie between {joined(winners)}"
+        return (
+            f"The sources conflict by {decimal(conflict)}. "
+            f"Under the rule “{RULE_NAMES[self.rule]}”, the greatest mass is {masses.max():.4f}, {where}."
+        )
+
+
+def short_names(answers: Sequence[Hashable]) -> list[str]:
+    """Names that leave room for the numbers: letters, if any answer is long."""
+    frame = list(map(str, answers))
+    is_short = max(map(len, frame)) <= _SHORT_NAME and sum(map(len, frame)) <= _SHORT_FRAME
+    return frame if is_short else list("ABCDE"[: len(frame)])
+
+
+def key_to_letters(frame: Sequence[str]) -> str:
+    pairs = zip(short_names(frame), frame, strict=True)
+    return "; ".join(f"{letter}: {name}" for letter, name in pairs if letter != name)
+
+
+def special_kinds(masses: Masses) -> list[str]:
+    focal = without_idle_sets(masses).focal
+    focal = focal[np.argsort(focal.sum(axis=1))]
+    holds = {
+        "vacuous": len(focal) == 1 and focal.all(),
+        "categorical": len(focal) == 1,
+        "simple": (~focal.all(axis=1)).sum() <= 1,
+        "Bayesian": (focal.sum(axis=1) == 1).all(),
+        "consonant": all((inner <= outer).all() for inner, outer in pairwise(focal)),
+    }
+    return [kind for kind, true in holds.items() if true] or ["none of the special kinds"]
+
+
+def _shortened(masses: Masses) -> Masses:
+    return Masses(masses.values, masses.focal, short_names(masses.classes))
+
+
+def functions(masses: Masses) -> pd.DataFrame:
+    """Mass, belief, plausibility, commonality and pignistic probability of every subset."""
+    subsets = sets.power_set(len(masses.classes))
+    kinds = ("belief", "plausibility", "commonality")
+    table = pd.DataFrame({kind: _shortened(masses).to_frame(kind).iloc[0] for kind in kinds})
+    table.insert(0, "mass", on_power_set(masses)[0])
+    if masses.plausibility(masses.classes)[0] > 0:
+        table["pignistic"] = subsets @ masses.pignistic()[0]
+    return table.iloc[np.argsort(subsets.sum(axis=1), kind="stable")].rename_axis("set")
+
+
+def all_rules(calculation: Calculation) -> tuple[pd.DataFrame, list[str]]:
+    """A column of masses for each rule that answers, and why the others do not."""
+    results = {}
+    refusals = []
+    for rule, name in RULE_NAMES.items():
+        try:
+            results[name] = calculation.result(rule)
+        except InputError as error:
+            refusals.append(f"{name}: {error}")
+    if not results:
+        return pd.DataFrame(), refusals
+    table = _shortened(stack(list(results.values()))).to_frame().set_axis(list(results)).T
+    return table[(table > _ROUNDING).any(axis=1)].rename_axis("set"), refusals
+
+
+def _for_latex(text: str) -> str:
+    escaped = re.sub(r"[\\^~<>#$%&_{}]", lambda found: _LATEX_ESCAPES.get(found[0], "\\" + found[0]), text)
+    return escaped.replace("–", "--")
+
+
+def latex(named: dict[str, Masses]) -> str:
+    every = without_idle_sets(stack(list(named.values())))
+    heading = " & ".join(["$A$", *map(_for_latex, named)])
+    lines = [rf"\begin{{tabular}}{{l{'r' * len(named)}}}", r"\hline", rf"{heading} \\", r"\hline"]
+    for members, values in zip(every.focal, every.values.T, strict=True):
+        name = _for_latex(sets.subset_name(members, every.classes)) if members.any() else r"$\emptyset$"
+        lines.append(" & ".join([name, *(f"{value:.4f}" for value in values)]) + r" \\")
+    return "\n".join([*lines, r"\hline", r"\end{tabular}"])

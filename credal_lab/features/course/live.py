@@ -1,0 +1,132 @@
+"""The picture that one of the app's links leads to, drawn without its page."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from credal_lab.analysis.view import Picture
+from credal_lab.features.calculator import calculator, diagrams
+from credal_lab.features.course.lesson import Live
+from credal_lab.features.data import preview
+from credal_lab.features.gallery import gallery
+from credal_lab.features.images import image_pictures, segmentation
+from credal_lab.features.labels import labelling
+from credal_lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
+from credal_lab.inputs.setup import set_up
+from credal_lab.inputs.source import NAMED_SOURCES, named_source
+from credal_lab.phrases import first_few
+from credal_lab.settings.controls import Control, Declared, Slider
+from credal_lab.settings.settings import Settings, unknown_keys, unknown_note
+from credal_lab.settings.values import Given, as_given
+from credal_lab.tasks import CLASSIFY, TASKS
+from credal_lab.workspace import TABLE_PAGES, Workspace
+from evcore.errors import InputError
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """declared: the controls that bear on the pictures. dormant: the page's others.
+
+    onward: the page and link that carry on from here, if not the picture's own.
+    """
+
+    pictures: Sequence[Picture]
+    settings: Settings
+    declared: Sequence[Declared]
+    dormant: Sequence[Declared] = ()
+    onward: tuple[str, Mapping[str, Any]] | None = None
+
+    @property
+    def controls(self) -> dict[str, Control[Any]]:
+        """Those that have a widget. A reader slides where the page would have them type."""
+        shown = [each for each in self.settings.in_force(self.declared) if each.place != "nowhere"]
+        return {each.key: replace(each, typed=False) if isinstance(each, Slider) else each for each in shown}
+
+    @property
+    def problems(self) -> list[str]:
+        review = self.settings.review(self.declared, self.dormant)
+        unknown = unknown_keys(self.settings.given, [*self.declared, *self.dormant])
+        return [*review.unusable.values(), *review.orphaned, *map(unknown_note, unknown)]
+
+
+def _columns(data: str, given: Given) -> Columns:
+    if "file" in given:
+        raise InputError(
+            "This link is to an upload. Put the table in the course's folder, choose it as an example, "
+            "and copy the link again."
+        )
+    if data not in NAMED_SOURCES:
+        raise InputError(f"There is no table “{data}”. These exist: {first_few(list(NAMED_SOURCES), 30)}.")
+    return columns_of(named_source(data, given), given)
+
+
+def _task(key: str) -> Callable[[str, Given], Drawn]:
+    def draw(data: str, given: Given) -> Drawn:
+        task = TASKS[key]
+        result = task.fit(task.set_up(_columns(data, given)))
+        # With the method's settings spelt out, the page does not take the link for one from the lectures.
+        link = {"data": data, **{key: value.texts for key, value in given.items()}}
+        onward = key, link | result.spelt_out(task.method_controls(result))
+        return Drawn([result.picture()], result, result.controls, task.declared, onward)
+
+    return draw
+
+
+def _labels(data: str, given: Given) -> Drawn:
+    result = CLASSIFY.fit(CLASSIFY.set_up(labelling.with_a_simulated_expert(_columns(data, given))))
+    declared = [*result.data_controls, *CLASSIFY.method_controls(result), *labelling.PICTURE_CONTROLS]
+    return Drawn([labelling.hard_and_soft(result)], result, declared, labelling.CONTROLS)
+
+
+def _data(data: str, given: Given) -> Drawn:
+    setup = set_up(_columns(data, given))
+    return Drawn([preview.data_picture(setup)], setup, setup.data_controls, [*DATA_CONTROLS, preview.WAY])
+
+
+def _images(data: str, given: Given) -> Drawn:
+    if segmentation.FILES.key in given:
+        raise InputError("This link is to uploaded images. A lesson can show only the example.")
+    settings = Settings(given=given, presets=segmentation.BRAIN)
+    found = segmentation.with_settings(settings, segmentation.brain())
+    declared = [segmentation.VIEW, segmentation.BACKGROUND, *segmentation.ECM_CONTROLS]
+    picture = image_pictures.draw(found, settings[segmentation.VIEW])
+    return Drawn([picture], found.result, declared, segmentation.CONTROLS)
+
+
+def _calculator(data: str, given: Given) -> Drawn:
+    settings = Settings(given=given)
+    found = calculator.calculation_of(settings)
+    return Drawn(
+        [Picture(diagrams.picture(found.everything()), found.sentence)], settings, calculator.CONTROLS
+    )
+
+
+def _figure(data: str, given: Given) -> Drawn:
+    settings = Settings(given=given)
+    if settings[gallery.FIGURE] not in gallery.GALLERY:
+        raise InputError(f"Name a figure: figure= takes {', '.join(gallery.GALLERY)}.")
+    exhibit = gallery.GALLERY[settings[gallery.FIGURE]].under(settings)
+    declared: list[Declared] = [gallery.FIGURE, *exhibit.controls]
+    return Drawn(exhibit.pictures(), settings, declared, gallery.CONTROLS, (exhibit.page, exhibit.link))
+
+
+_PAGES = {
+    **{key: _task(key) for key in TASKS},
+    "labels": _labels,
+    "data": _data,
+    "images": _images,
+    "combine": _calculator,
+    "figures": _figure,
+}
+
+
+def drawn(live: Live, changes: Mapping[str, Any] | None = None) -> Drawn:
+    """`changes` are what the reader has done to the controls."""
+    given: Given = as_given(live.link)
+    data = Workspace.choice
+    if live.page in TABLE_PAGES and "data" in given:
+        data = given["data"].texts[-1]
+        given = {key: value for key, value in given.items() if key != "data"}
+    if live.page in TASKS:
+        given = TASKS[live.page].as_meant(given)
+    return _PAGES[live.page](data, {**given, **as_given(changes or {})})

@@ -1,0 +1,1 @@
+"""The Classify and Cluster pages."""

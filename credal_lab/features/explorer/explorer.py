@@ -1,0 +1,271 @@
+"""The Classify and Cluster pages: data, method, view, picture."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from credal_lab.analysis.card import Card
+from credal_lab.analysis.case import ROW, settings_for_click, typed_keys
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.plane import HOLD
+from credal_lab.analysis.quality import figures_line
+from credal_lab.analysis.result import Result
+from credal_lab.analysis.task import Task
+from credal_lab.analysis.view import Picture
+from credal_lab.export.report import reporter_of
+from credal_lab.features.explorer import advice
+from credal_lab.features.explorer.beside import results_uploader
+from credal_lab.features.explorer.new_cases import new_cases
+from credal_lab.features.explorer.selection import show_selection
+from credal_lab.features.explorer.steering import Steering
+from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns, label_keywords
+from credal_lab.inputs.setup import set_up
+from credal_lab.methods._clustering import CLUSTERS, count_advice
+from credal_lab.phrases import cell, first_few, sentences
+from credal_lab.settings.controls import current
+from credal_lab.ui import handover, pictures, reporting, widgets
+from credal_lab.ui.chart import Handling, chart
+from credal_lab.ui.page import Page, page
+from credal_lab.ui.sources import choose_table
+from credal_lab.ui.text import aside, literal, paragraph
+from credal_lab.views.comparison import PINNED, settings_to_pin
+from credal_lab.views.curves import POSITIVE
+from credal_lab.views.rows import CLASSIFIED_ROWS
+from credal_lab.views.steer import STEER
+from evcore.errors import InputError
+
+_MAX_VALUES_IN_A_LINE = 3
+_DECIDING_GROUPS = ("Decide", "Evaluate")
+# By the group of the view on screen: the first of these that the page has.
+_NEXT_STEPS = {
+    "Clusters": {"profile": "what sets the clusters apart?", "rows": "which rows are in doubt?"},
+    "Maps": {"confusion": "how often is it right?", "rows": "which rows are in doubt?"},
+    "Decide": {"confusion": "how often is it right?"},
+    "Evaluate": {"rows": "which rows are in doubt?"},
+}
+# Just above the chart, and just beneath it.
+Places = tuple[DeltaGenerator, DeltaGenerator]
+
+
+def explore(task: Task) -> None:
+    with page(task.key) as ui:
+        columns = choose_table(ui)
+        if task.supervised:
+            _offer_a_way_out_of_broken_labels(ui, columns)
+        result = fit(ui, task, columns)
+        result = ui.check(result, result.picture_controls, result.review_all())
+        if reporting.is_open(ui):
+            ui.show(result, [POSITIVE] if task.supervised and len(result.titles) == 2 else [])
+            ui.show(result, task.result_controls)
+            reporting.editor(ui, reporter_of(result, ui.with_rows))
+            return
+        for warning in result.warnings:
+            pictures.warn(ui, warning)
+        # The picture is sent first, as it is what the user waits for.
+        with st.container():
+            above, beneath = _picture_or_refusal(ui, result)
+        cost_place = ui.side.container()
+        ui.show(result, result.view.controls)
+        ui.show(
+            result, task.result_controls, side=ui.side if result.view.group in _DECIDING_GROUPS else ui.fold
+        )
+        with ui.header:
+            _header(ui, result)
+        credit = result.source.credit and f"Data: {result.source.credit}"
+        with ui.below:
+            aside(
+                _about(result),
+                *(note for note in result.data.notes if note not in result.warnings),
+                *result.remarks,
+                credit,
+            )
+        pictures.formulas(ui, result.method)
+        if not ui.presenting:
+            results_uploader(ui, task)
+        with above:
+            whose = "This result alone:" if result.view.group == "Compare" else ""
+            paragraph(sentences(whose, figures_line(result)), "trust")
+        with beneath:
+            reporting.add_button(ui)
+        if isinstance(result, Classification):
+            with cost_place:
+                advice.show_cost(ui, result)
+            with beneath:
+                advice.offer_a_better_method(ui, result)
+
+
+def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
+    """The method's controls are drawn first, so that a fit that is slow or refused can be changed."""
+    setup = task.set_up(columns)
+    setup = ui.check(setup, task.method_controls(setup))
+    for control in task.method_controls(setup):
+        ui.show(setup, [control])
+        if control is CLUSTERS:
+            with ui.side:
+                aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
+    if setup.data.has_gaps and not task.method(setup).keeps_gaps:
+        ui.below.button(
+            "Fill the gaps", on_click=ui.set, kwargs={GAPS.key: "fill"}, help=GAPS.describe("fill", setup)
+        )
+    return task.fit(setup)
+
+
+def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
+    if label_keywords(columns) is None:
+        return
+    try:
+        set_up(columns, needs_labels=True)
+    except InputError:
+        with ui.below, st.container(horizontal=True, vertical_alignment="center"):
+            ui.link_to("labels", "Finish the labels")
+            st.button("Use the class column instead", on_click=ui.set, kwargs={LABELS.key: "certain"})
+
+
+def _picture_or_refusal(ui: Page, result: Result[Any]) -> Places:
+    with ui.refusals():
+        return _picture(ui, result)
+    return st.container(), st.container()
+
+
+def _picture(ui: Page, result: Result[Any]) -> Places:
+    view = result.view
+    if view is STEER and isinstance(result, Clustering):
+        return Steering(ui, result).show(), st.container()
+    picture = result.picture()
+    plane = picture.plane
+
+    def select(x: float, y: float, position: int | None) -> None:
+        if plane and (settings := settings_for_click(plane, x, y, position)):
+            ui.set(**settings)
+
+    scene = f"{view.label}/{result.data.digest}"
+    reveals_rows = current(view.reveals_rows, result) or result[HOLD] > 0
+    rows = result.data.rows
+    handling = Handling(
+        select if plane else None,
+        lambda positions: ui.set(selected=(rows[positions] + 1).tolist()),
+        step=ui.tab.step,
+        sliders=widgets.followed(result, result.task.method_controls(result)),
+    )
+    above = pictures.show(ui, picture, scene=scene, handling=handling, reveals_rows=reveals_rows)
+    with above:
+        figures = st.container()
+        if picture.card:
+            _readout(picture.card)
+    beneath = st.container()
+    show_selection(ui, result)
+    if picture.rows is not None:
+        _linked_table(ui, result, picture)
+    if picture.card:
+        _card(ui, result, picture.card, is_the_picture=picture.card.figure is picture.figure)
+    if picture.rows is None and picture.table is not None:
+        pictures.table(picture.table, picture.sentence)
+    if view is CLASSIFIED_ROWS and result.method.needs_a_fit:
+        new_cases(ui, result)
+    aside(*picture.notes)
+    hint = (
+        "Click anywhere for the masses there, and drag that case about."
+        if plane and result.method.needs_a_fit and not result.data.is_matrix
+        else ""
+    )
+    paragraph(sentences(view.guide, hint), "aside guide", explains=True)
+    _next_step(ui, result)
+    return figures, beneath
+
+
+def _next_step(ui: Page, result: Result[Any]) -> None:
+    for key, question in _NEXT_STEPS.get(result.view.group, {}).items():
+        if key in result.views and result.views[key] is not result.view:
+            st.button(
+                f"Next: {question}",
+                icon=":material/arrow_forward:",
+                type="tertiary",
+                on_click=ui.set,
+                kwargs={"view": key},
+            )
+            return
+
+
+def _header(ui: Page, result: Result[Any]) -> None:
+    views = result.views
+    group = result.view.group
+    firsts = {view.group: key for key, view in reversed(views.items())}
+    groups = {firsts[view.group]: view.group for view in views.values()}
+    siblings = {key: view.label for key, view in views.items() if view.group == group}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.switch("view", "Kind of view", groups, firsts[group])
+        if not ui.presenting:
+            st.space("stretch")
+            reporting.buttons(ui, reporter_of(result, ui.with_rows))
+            handover.menu(ui, result)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.switch("view", "View", siblings, result[result.task.view_choice], st.pills)
+        if PINNED in result.view.controls:
+            help_ = "Keeps it on the right while you change the settings."
+            pin = settings_to_pin(result)
+            st.button("Pin this result", icon=":material/keep:", on_click=ui.set, kwargs=pin, help=help_)
+        if not ui.presenting:
+            st.space("stretch")
+            handover.rows_switch(ui)
+
+
+def _about(result: Result[Any]) -> str:
+    """What the model was given."""
+    data = result.data
+    if data.is_matrix:
+        return ""
+    scaled = ", scaled" if data.encoder.scale else ""
+    text = f"Features{scaled}: {first_few(list(data.frame), 12)}."
+    if unused := result.unused_columns:
+        text += f" Not used: {first_few(unused, 8)}."
+    if result.recipe.labels and result.task.supervised:
+        text += f" Labels come from: {LABEL_KINDS[result[LABELS]].lower()}."
+    return text
+
+
+def _readout(card: Card) -> None:
+    """Above the picture, where it stays in sight while the case is dragged."""
+    title = card.case.title
+    if 0 < len(card.case.values) <= _MAX_VALUES_IN_A_LINE:
+        values = (f"{name} {cell(value)}" for name, value in card.case.values.items())
+        title += f" ({', '.join(values)})"
+    paragraph(f"{title}. Masses: {card.masses}.", "readout case")
+
+
+def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> None:
+    if is_the_picture:
+        pictures.warn(ui, card.warning)
+    else:
+        paragraph(card.sentence, "readout")
+        if card.warning:
+            st.warning(literal(card.warning), icon=":material/warning:")
+        chart(card.figure, card.sentence, "card", downloads=pictures.downloads(ui, reveals_rows=True))
+    aside(card.remarks)
+    with st.container(horizontal=True):
+        handover.case_button(ui, result)
+        if typed := typed_keys(result):
+            st.button("Reset its values", on_click=ui.unset, args=typed)
+        if not is_the_picture:
+            if "explain" in result.views:
+                st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
+            st.button("Clear the selection", on_click=ui.unset, args=[ROW.key])
+
+
+def _linked_table(ui: Page, result: Result[Any], picture: Picture) -> None:
+    if picture.table is None or picture.rows is None:
+        return
+    numbers = (result.data.rows[picture.rows] + 1).tolist()
+    ticked = [numbers.index(result[ROW])] if result.is_set(ROW) and result[ROW] in numbers else []
+    st.session_state["row_table"] = {"selection": {"rows": ticked}}
+
+    def select() -> None:
+        lines = st.session_state["row_table"]["selection"]["rows"]
+        if lines and lines != ticked:
+            ui.set(row=numbers[lines[0]])
+        elif ticked and not lines:
+            ui.unset(ROW.key)
+
+    linked = {"key": "row_table", "on_select": select, "selection_mode": "single-row", "height": 220}
+    pictures.table(picture.table, "The rows and their results", 3, **linked)

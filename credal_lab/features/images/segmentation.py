@@ -1,0 +1,202 @@
+"""ECM on the pixels of an image."""
+
+import io
+import zipfile
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from credal_lab.analysis.cluster_names import CLUSTER_NAMES
+from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.plane import ACROSS, HOLD, PLANE, UP
+from credal_lab.files.images import Channels, read_images
+from credal_lab.inputs.presets import AS_IN_THE_LECTURES
+from credal_lab.inputs.setup import Setup
+from credal_lab.inputs.source import Source
+from credal_lab.methods._clustering import CLUSTERS, LECTURE
+from credal_lab.methods.ecm import DELTA, diameter
+from credal_lab.settings.common import rounded
+from credal_lab.settings.controls import Choice, Declared, Text, Whole
+from credal_lab.settings.settings import Settings
+from credal_lab.tasks import CLUSTER
+from evcore._utils.cache import cached_property, digest, remembered
+from evcore._utils.kmeans import count_distinct
+from evcore._utils.paths import DATASETS
+from evcore._utils.progress import report
+from evcore._utils.types import Array
+from evcore.belief.masses import Masses
+from evcore.cluster.ecm import ECM
+from evcore.cluster.summary import heaviest_sets
+from evcore.data.examples import BRAIN_IMAGES
+from evcore.data.preparation import prepare
+from evcore.data.table import Table
+from evcore.errors import InputError
+
+BRAIN = {"c": 4, "alpha": 2, "background": 12}
+VIEWS = {
+    "segments": "Segments",
+    "lower": "Surely in",
+    "upper": "Possibly in",
+    "plausibility": "Plausibility",
+    "levels": "Grey-level space",
+    "images": "The images",
+}
+_FITTED_PIXELS = 20_000
+_BLOCK = 100_000
+_NO_SET = -1
+
+VIEW = Choice("view", "View", "What the picture shows.", default="segments", options=VIEWS, place="nowhere")
+BACKGROUND = Whole(
+    "background",
+    "Background below (%)",
+    "Pixels darker than this in every image, in percent of its range, are left out. 0 keeps them all.",
+    default=0,
+    low=0,
+    high=60,
+)
+FILES = Text("files", "Images needed", "The names of the sender's images.", default="", place="nowhere")
+MASK = Text("mask", "Mask needed", "The name of the sender's mask.", default="", place="nowhere")
+_FEW_CLUSTERS = replace(CLUSTERS, help="How many kinds of pixel to look for.", high=8, allowed=(1, 8))
+ECM_CONTROLS = [
+    _FEW_CLUSTERS if each is CLUSTERS else each
+    for each in CLUSTER.methods["ecm"].controls
+    if each is not LECTURE
+]
+LEVEL_CONTROLS = (PLANE, ACROSS, UP)
+CONTROLS: tuple[Declared, ...] = (
+    VIEW,
+    BACKGROUND,
+    FILES,
+    MASK,
+    *ECM_CONTROLS,
+    *LEVEL_CONTROLS,
+    HOLD,
+    CLUSTER_NAMES,
+)
+
+
+@remembered
+def brain() -> Channels:
+    return read_images({name: (DATASETS / file).read_bytes() for name, file in BRAIN_IMAGES.items()})
+
+
+def png(pixels: Array) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """ECM is fitted on a sample of the pixels inside; every pixel then gets masses from its prototypes."""
+
+    channels: Channels
+    inside: Array
+    result: Clustering[ECM]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.channels, self.inside, self.result)
+
+    @property
+    def focal(self) -> Array:
+        return self.result.model.masses_.focal
+
+    @property
+    def winners(self) -> Array:
+        """(height, width): the focal set of greatest mass, or −1 in the background."""
+        return _winners(self)
+
+    def masses_of(self, pixels: Array) -> Masses:
+        return self.result.model.predict_mass(self.result.data.encoder.from_units(pixels.astype(float)))
+
+    def masks(self) -> dict[str, Array]:
+        sizes = self.focal.sum(axis=1)
+        chosen = {"ambiguous": sizes > 1, "outliers": sizes == 0}
+        for number, holds in enumerate(self.focal.T, 1):
+            chosen |= {f"cluster_{number}_lower": holds & (sizes == 1), f"cluster_{number}_upper": holds}
+        return {name: where(sets, self.winners) for name, sets in chosen.items()}
+
+    def masks_zip(self) -> bytes:
+        buffer = io.BytesIO()
+        masks = self.masks()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for number, (name, mask) in enumerate(masks.items()):
+                report("Writing the masks", number / len(masks))
+                archive.writestr(f"{name}.png", png(mask.astype(np.uint8) * 255))
+        return buffer.getvalue()
+
+
+def where(chosen_sets: Array, winners: Array) -> Array:
+    """The pixels whose set is among those chosen. The background is in none."""
+    return np.append(chosen_sets, False)[winners]
+
+
+@remembered
+def _winners(segmentation: Segmentation) -> Array:
+    pixels = segmentation.channels.pixels[segmentation.inside]
+    found = np.empty(len(pixels), dtype=np.int16)
+    for start in range(0, len(pixels), _BLOCK):
+        report("Labelling the pixels", start / len(pixels))
+        block = slice(start, start + _BLOCK)
+        found[block] = heaviest_sets(segmentation.masses_of(pixels[block]))
+    winners = np.full(segmentation.inside.shape, _NO_SET, dtype=np.int16)
+    winners[segmentation.inside] = found
+    return winners
+
+
+@remembered
+def _brightness(channels: Channels) -> Array:
+    """Each pixel's brightest channel, in percent of that channel's range."""
+    brightest = np.zeros(channels.pixels.shape[:2], dtype=np.uint8)
+    for layer in np.moveaxis(channels.pixels, 2, 0):
+        darkest = float(layer.min())
+        share = (layer.astype(np.float32) - darkest) / (float(layer.max()) - darkest or 1)
+        brightest = np.maximum(brightest, np.ceil(100 * share).astype(np.uint8))
+    return brightest
+
+
+def pixels_inside(settings: Settings, channels: Channels, mask: Array | None = None) -> Array:
+    inside = _brightness(channels) >= settings[BACKGROUND]
+    if mask is not None:
+        inside &= mask
+    if not inside.any():
+        raise InputError(
+            "No pixel is left. Lower the background threshold, or check that the mask is not all black."
+        )
+    return inside
+
+
+@remembered
+def _sampled(channels: Channels, inside: Array) -> Setup:
+    pixels = channels.pixels[inside]
+    chosen = np.random.default_rng(0).choice(len(pixels), min(len(pixels), _FITTED_PIXELS), replace=False)
+    table = Table(pd.DataFrame(pixels[np.sort(chosen)].astype(float), columns=channels.names))
+    # Separate images have unrelated grey scales; the channels of one colour image share theirs.
+    data = prepare(table, channels.names, scale=not channels.is_colour)
+    return Setup(source=Source("pixels", table), data=data)
+
+
+def set_up(settings: Settings, channels: Channels, inside: Array) -> Setup:
+    """Without presets, no pixel starts as an outlier: what matters in an image is often a few of them."""
+    setup = _sampled(channels, inside)
+    n_kinds = min(3, count_distinct(setup.data.X, 3))
+    presets = settings.presets or {DELTA.key: rounded(diameter(setup.data), 2)}
+    return replace(
+        setup,
+        given=settings.given,
+        presets={PLANE.key: "features", CLUSTERS.key: n_kinds, **AS_IN_THE_LECTURES, **presets},
+    )
+
+
+def segment(setup: Setup, channels: Channels, inside: Array) -> Segmentation:
+    result = CLUSTER.fit(setup)
+    assert isinstance(result, Clustering)
+    return Segmentation(channels, inside, result)
+
+
+def with_settings(settings: Settings, channels: Channels, mask: Array | None = None) -> Segmentation:
+    inside = pixels_inside(settings, channels, mask)
+    return segment(set_up(settings, channels, inside), channels, inside)

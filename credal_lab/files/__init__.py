@@ -1,0 +1,1 @@
+"""What is read from files: tables, images and saved analyses."""

@@ -1,0 +1,91 @@
+"""Cells that stand for something other than they say: marks for gaps, and limits of detection."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
+from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
+from credal_lab.files.reading.table import Reading, counted, quoted
+
+LIMIT_RULES = {
+    "half": "A value below a limit became half of it, and one above a limit became the limit",
+    "limit": "Each became its limit",
+    "gap": "Each became a gap",
+}
+_LIMIT = "[<>≤≥]=? ?"
+_USUAL_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
+Place = Callable[[int], str]
+
+
+def without_gap_marks(cells: Cells, reading: Reading) -> Cells:
+    if not reading.gap_marks:
+        return cells
+    is_marked = pc.is_in(cells.texts, pa.array(reading.gap_marks, TEXT))
+    return Cells(pc.if_else(is_marked, pa.scalar("", TEXT), cells.texts), cells.stored)
+
+
+def without_gap_codes(name: str, column: pd.Series, reading: Reading) -> pd.Series:
+    """Marks for gaps that are numbers also match by value. A likely code that is not declared gets a note."""
+    marks = reading.gap_marks or ()
+    if column.dtype.kind not in "if":
+        return column.mask(column.isin(marks)) if marks and column.dtype == "str" else column
+    codes = pd.to_numeric(
+        pd.Series([mark.replace("−", "-").replace(",", ".") for mark in marks if is_number(mark)]),
+        errors="coerce",
+    )
+    if len(codes) and column.isin(codes).any():
+        column = column.mask(column.isin(codes))
+    for end in {column.min(), column.max()} & set(_USUAL_CODES) - _kept_numbers(reading):
+        others = column[column != end]
+        # It is set apart by more than the range of the others, or it is the only negative number.
+        if others.nunique() > 1 and (
+            (others - end).abs().min() > others.max() - others.min() or end < 0 <= others.min()
+        ):
+            reading.notes.append(
+                f"Column {quoted(name)} holds {end:g} in {counted((column == end).sum(), 'row')}, "
+                "far from its "
+                "other values. It was read as a number. If it stands for a gap, add it to the marks for gaps."
+            )
+    return column
+
+
+def _kept_numbers(reading: Reading) -> set[int]:
+    return {code for code in _USUAL_CODES if str(code) in (reading.not_gaps or ())}
+
+
+def without_limit_signs(numerals: Numerals) -> tuple[Numerals, np.ndarray] | None:
+    """The column with <0.5 as 0.5, and the positions of such cells; None unless it then holds numbers."""
+    numbers = numerals.readable["."] | numerals.readable[","]
+    if not 2 <= numbers.sum() < (~numerals.gaps).sum():
+        return None
+    texts = numerals.cells.texts
+    others = np.flatnonzero(~numbers & ~numerals.gaps)
+    limited = others[matches(texts.take(others), f"{_LIMIT}(?:{ANY_NUMBER.pattern})")]
+    if not len(limited):
+        return None
+    bare = pc.replace_substring_regex(texts, f"^{_LIMIT}([-−0-9.,])", r"\1")
+    return Numerals.find(Cells(bare, numerals.cells.stored)), limited
+
+
+def under_the_rule(
+    column: pd.Series, written: pa.Array, limited: np.ndarray, place: Place, reading: Reading
+) -> tuple[pd.Series, str]:
+    """The numbers once the cells at `limited` follow the rule, and a note that states it."""
+    rule = reading.limits or "half"
+    values = column.to_numpy(float, copy=True)
+    is_below = flags(pc.match_substring_regex(written.take(limited), "^[<≤]"))
+    if rule == "gap":
+        values[limited] = np.nan
+    elif rule == "half":
+        values[limited[is_below & (values[limited] > 0)]] /= 2
+    first = int(limited[0])
+    outcome = "" if rule == "gap" else f", so that is {values[first]:g}"
+    note = (
+        f"has {counted(len(limited), 'value')} beyond a limit, such as {quoted(written[first].as_py())} in "
+        f"{place(first)}. {LIMIT_RULES[rule]}{outcome}."
+    )
+    return pd.Series(values), note

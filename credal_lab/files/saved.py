@@ -1,0 +1,306 @@
+"""Saved workspaces: a ZIP of JSON, Parquet and images, with no code in it. See docs/files.md."""
+
+import io
+import json
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import evcore
+from credal_lab.drafts import Added, Draft
+from credal_lab.files.reading import read_stored
+from credal_lab.inputs.presets import AS_IN_THE_LECTURES
+from credal_lab.inputs.setup import Setup
+from credal_lab.inputs.source import Source, example, is_built_in
+from credal_lab.settings.controls import Declared
+from credal_lab.settings.values import Given, Texts, Value, as_given
+from credal_lab.tasks import CLUSTER, TASKS
+from credal_lab.workspace import OWN, File, Workspace
+from evcore._utils.cache import remembering
+from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.progress import report
+from evcore.data.examples import EXAMPLES
+from evcore.data.preparation import Prepared
+from evcore.data.table import Table
+from evcore.errors import FitWarning, InputError, TooLargeError
+
+FORMAT = "credal-lab-analysis"
+VERSION = 2
+SUFFIX = ".credal"
+_IMAGES = "images"
+_WORDS = ("title", "author", "question", "conclusion", "concluded_on")
+_DESCRIPTION = "analysis.json"
+_MAX_DESCRIPTION_BYTES = 50 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class Saved:
+    """task: the page that it was saved from. notes: on what could not be used as it was."""
+
+    task: str
+    workspace: Workspace
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Opened:
+    model: Any
+    data: Prepared
+
+
+@remembering()
+def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
+    """Reopen a saved analysis and fit it again. The result has `.model`, and `.data` as from `prepare`.
+
+    A setting that is unknown or unusable gives a FitWarning, and its default stands in.
+    """
+    saved = read_saved(source if isinstance(source, bytes) else Path(source).read_bytes())
+    if saved.task == _IMAGES:
+        raise InputError("This analysis is of images. Open it in the app, on the Images page.")
+    task = TASKS[saved.task]
+    result = task.fit(task.set_up(saved.workspace.columns(saved.task)))
+    for problem in (*saved.notes, *result.problems()):
+        warnings.warn(f"Part of the saved analysis was not used. {problem}", FitWarning, stacklevel=2)
+    return Opened(result.model, result.data)
+
+
+def _fitting_controls(workspace: Workspace) -> Iterator[tuple[str, Setup, list[Declared]]]:
+    """For each task that can run, all that its numbers depend on."""
+    for task in TASKS.values():
+        with suppress(InputError):
+            setup = task.set_up(workspace.columns(task.key))
+            yield task.key, setup, [*setup.data_controls, *task.method_controls(setup)]
+
+
+def _spelt_out(workspace: Workspace) -> Workspace:
+    """With the defaults written in, so that the file keeps its numbers if one changes."""
+    for page, setup, controls in _fitting_controls(workspace):
+        defaults = [control for control in setup.in_force(controls) if not setup.is_set(control)]
+        workspace = workspace.changed(page, **setup.spelt_out(defaults))
+    return workspace
+
+
+def _without_defaults(workspace: Workspace) -> Workspace:
+    for page, setup, controls in _fitting_controls(workspace):
+        workspace = workspace.without(page, *setup.at_their_defaults(controls))
+    return workspace
+
+
+def save(task: str, workspace: Workspace) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def table(stem: str, source: Source) -> dict[str, Any]:
+            report("Saving the tables", 0)
+            archive.writestr(f"{stem}.parquet", source.table.frame.to_parquet(index=False))
+            return _described(source)
+
+        def image(member: str, file: File) -> str:
+            archive.writestr(member, file.content)
+            return file.name
+
+        own = workspace.own if workspace.choice != OWN else None
+        description = {
+            "format": FORMAT,
+            "version": VERSION,
+            "written_by": f"evcore {evcore.__version__}",
+            "task": task,
+            "choice": workspace.choice,
+            "settings": {scope: _as_json(given) for scope, given in _spelt_out(workspace).settings.items()},
+            "table": table("table", workspace.source),
+            "own": own and table("own", own),
+            "new_cases": {
+                key: table(f"new_cases/{key}", cases) for key, cases in workspace.new_cases.items()
+            },
+            "results": {key: table(f"results/{key}", each) for key, each in workspace.results.items()},
+            "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
+            "mask": workspace.mask and image("mask", workspace.mask),
+            "images_in_use": workspace.images_in_use,
+            "reports": {scope: _draft_as_json(draft) for scope, draft in workspace.drafts.items()},
+        }
+        archive.writestr(_DESCRIPTION, json.dumps(description, indent=1, ensure_ascii=False))
+    return buffer.getvalue()
+
+
+def _as_json(given: Given) -> dict[str, Any]:
+    return {key: {"value": value.texts, "set_for": value.owner} for key, value in given.items()}
+
+
+def _draft_as_json(draft: Draft) -> dict[str, Any]:
+    pictures = [{"settings": _as_json(each.given), "caption": each.caption} for each in draft.pictures]
+    return {name: getattr(draft, name) for name in _WORDS} | {"omitted": draft.omitted, "pictures": pictures}
+
+
+def _draft(about: dict[str, Any]) -> Draft:
+    return Draft(
+        **{name: str(about[name]) for name in _WORDS},
+        omitted=_texts(about["omitted"]),
+        pictures=tuple(Added(_given(each["settings"]), str(each["caption"])) for each in about["pictures"]),
+    )
+
+
+def _described(source: Source) -> dict[str, Any]:
+    table = source.table
+    return {
+        "title": source.title,
+        "example": source.key,
+        "credit": source.credit,
+        "fingerprint": source.fingerprint,
+        "is_file": source.is_file,
+        "is_matrix": table.is_matrix,
+        "notes": table.notes,
+        "options": dict(table.options),
+        "reading": _as_json(source.reading),
+        "unread": table.unread,
+        "labels": dict(table.labels),
+    }
+
+
+def read_saved(content: bytes) -> Saved:
+    if len(content) > limit("MAX_FILE_MB") * MEGABYTE:
+        raise TooLargeError(
+            f"This file is larger than {limit('MAX_FILE_MB')} MB. Ask the host to raise the limit."
+        )
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return _read(archive)
+    except InputError:
+        raise
+    except Exception as error:  # ZIP, JSON and Parquet each fail in many ways, and all mean the same here.
+        raise InputError(
+            f"This is not a saved analysis, or it is damaged. Open an intact {SUFFIX} file."
+        ) from error
+
+
+def _read(archive: zipfile.ZipFile) -> Saved:
+    if sum(member.file_size for member in archive.infolist()) > limit("MAX_UNPACKED_MB") * MEGABYTE:
+        raise TooLargeError(
+            f"This file unpacks to more than {limit('MAX_UNPACKED_MB'):,} MB. "
+            "Ask the host to raise the limit."
+        )
+    _require(archive.getinfo(_DESCRIPTION).file_size <= _MAX_DESCRIPTION_BYTES)
+    about = json.loads(archive.read(_DESCRIPTION))
+    _require(about["format"] == FORMAT and about["version"] >= 1)
+    if about["version"] > VERSION:
+        raise InputError(
+            f"This analysis was saved by a newer Credal Lab (format {about['version']}). "
+            "Update the app to open it."
+        )
+    _require(about["task"] in (*TASKS, _IMAGES))
+    table = _source(archive, "table", about["table"])
+    read = _version_1 if about["version"] == 1 else _version_2
+    workspace = _with_its_own_rules(read(archive, about, table))
+    notes = [f"There is no page “{scope[:40]}” to take settings." for scope in workspace.unknown_scopes]
+    if workspace.source.digest != table.digest:
+        if workspace.own:
+            notes.append(f"“{table.title}” has changed since this was saved, so its results may differ.")
+        else:
+            workspace = _as_own_table(workspace, table)
+    return Saved(about["task"], _without_defaults(workspace), notes)
+
+
+def _with_its_own_rules(workspace: Workspace) -> Workspace:
+    """A clustering from before the switch “lecture” also keeps its sure rows, whatever their belief."""
+    given = workspace.given(CLUSTER.key)
+    meant = CLUSTER.as_meant(given)
+    if meant == given:
+        return workspace
+    return workspace.with_given(CLUSTER.key, {**as_given(AS_IN_THE_LECTURES), **meant})
+
+
+def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
+    """One task's settings, with no owners, and one file of new cases."""
+    _require(table.key is None or is_built_in(table.key))
+    choice = table.key or OWN
+    new_cases = {choice: _source(archive, "new_cases", about["new_cases"])} if "new_cases" in about else {}
+    given = {key: Value(_texts(texts)) for key, texts in about["settings"].items() if texts}
+    workspace = Workspace(choice, table if choice == OWN else None, new_cases=new_cases)
+    return workspace.with_given(about["task"], given)
+
+
+def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
+    _require(about["choice"] in (OWN, table.key) or is_built_in(about["choice"]))
+    is_of_a_course = about["choice"] != OWN and not is_built_in(about["choice"])
+    other_table = about["own"] and _source(archive, "own", about["own"])
+    return Workspace(
+        choice=about["choice"],
+        carried=table if is_of_a_course else None,
+        own=table if about["choice"] == OWN else other_table,
+        new_cases={
+            key: _source(archive, f"new_cases/{key}", each) for key, each in about["new_cases"].items()
+        },
+        results={
+            key: _source(archive, f"results/{key}", each) for key, each in about.get("results", {}).items()
+        },
+        images=tuple(
+            File(str(name), archive.read(f"images/{n}")) for n, name in enumerate(about["images"], 1)
+        ),
+        mask=File(str(about["mask"]), archive.read("mask")) if about["mask"] else None,
+        images_in_use=bool(about["images_in_use"]),
+        settings={scope: _given(values) for scope, values in about["settings"].items()},
+        drafts={scope: _draft(each) for scope, each in about.get("reports", {}).items()},
+    )
+
+
+def _as_own_table(workspace: Workspace, table: Source) -> Workspace:
+    """For saved rows that their example or generator no longer gives."""
+    moved = replace(workspace.without_own_settings(), choice=OWN, own=table)
+    for task in TASKS:
+        moved = moved.with_given(task, workspace.given(task)).with_draft(task, workspace.draft(task))
+    if results := workspace.results.get(workspace.choice):
+        moved = replace(moved, results={**moved.results, OWN: results})
+    cases = workspace.new_cases.get(workspace.choice)
+    return replace(moved, new_cases={**moved.new_cases, OWN: cases}) if cases else moved
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("unexpected content")
+
+
+def _texts(values: Any) -> Texts:
+    _require(isinstance(values, list) and all(isinstance(text, str) for text in values))
+    return tuple(values)
+
+
+def _given(values: Mapping[str, Any]) -> Given:
+    _require(all(each["value"] for each in values.values()))
+    return {
+        key: Value(_texts(each["value"]), None if each["set_for"] is None else _texts(each["set_for"]))
+        for key, each in values.items()
+    }
+
+
+def _source(archive: zipfile.ZipFile, stem: str, about: dict[str, Any]) -> Source:
+    is_matrix = bool(about["is_matrix"])
+    frame = read_stored(archive.read(f"{stem}.parquet"), is_matrix)
+    unread = {
+        name: {int(row): str(text) for row, text in cells.items()}
+        for name, cells in about.get("unread", {}).items()
+    }
+    _require(all(0 <= row < len(frame) for cells in unread.values() for row in cells))
+    labels = {name: str(label) for name, label in about.get("labels", {}).items()}
+    key = about["example"]
+    _require(key is None or is_built_in(key) or (isinstance(key, str) and about["is_file"]))
+    source = Source(
+        title=str(about["title"]),
+        table=Table(
+            frame,
+            _texts(about["notes"]),
+            dict(about["options"]),
+            is_matrix=is_matrix,
+            unread=unread,
+            labels=labels,
+        ),
+        key=key,
+        credit=str(about["credit"]),
+        fingerprint=str(about["fingerprint"]),
+        is_file=bool(about["is_file"]),
+        reading=_given(about.get("reading", {})),
+    )
+    return example(key) if key in EXAMPLES and example(key).digest == source.digest else source

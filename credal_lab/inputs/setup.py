@@ -1,0 +1,130 @@
+"""Settings together with the data that they prepare: all that a method is built from."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from credal_lab.inputs.columns import Columns, columns_of, label_keywords, role_keywords
+from credal_lab.inputs.source import Source
+from credal_lab.inputs.titles import TITLES, UNITS
+from credal_lab.settings.owners import LOST, Carried, Owner
+from credal_lab.settings.values import Texts
+from evcore._utils.cache import remembered
+from evcore.data.preparation import Prepared, prepare
+from evcore.data.soft_labels import read_labels
+from evcore.errors import InputError
+
+# A distance still suits data whose spread has changed by less than this factor.
+_SAME_SPREAD = 1.25
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The keywords of `prepare`, and those of `read_labels` when the labels are soft."""
+
+    roles: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Setup(Columns):
+    data: Prepared
+    recipe: Recipe = field(default_factory=Recipe)
+    is_draft: bool = False  # Its maps may be coarse, as a slider is still moving.
+
+    holds_rows_out: ClassVar[bool] = True
+
+    @property
+    def n_labelled(self) -> int:
+        return int(self.data.labelled.sum())
+
+    @property
+    def unused_columns(self) -> list[str]:
+        """Those with no role, under the names to show."""
+        data = self.data
+        labels = (self.recipe.labels or {}).get("columns", ())
+        used = {*data.feature_columns, data.name_column, self.recipe.roles.get("target"), *labels}
+        return [] if data.is_matrix else [data.title(name) for name in data.table.frame if name not in used]
+
+    @property
+    def gap_rule(self) -> str:
+        """For an estimator's `gaps`."""
+        return "unknown" if self.data.gaps == "unknown" else "refuse"
+
+    def at_defaults(self) -> "Setup":
+        """The same data, for running another method with its usual settings."""
+        return Setup(source=self.source, beside=self.beside, data=self.data, recipe=self.recipe)
+
+
+def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labels: bool = False) -> Setup:
+    """Prepare the data, and add the example's presets for the task with that key."""
+    recipe = _recipe(columns, label_keywords(columns), supervised)
+    try:
+        data = _prepared(columns.source, recipe.roles, recipe.labels)
+    except InputError:
+        if needs_labels or recipe.labels is None:
+            raise
+        # Whatever only shows the classes need not wait for the Labels page to be finished.
+        recipe = _recipe(columns, None, supervised)
+        data = _prepared(columns.source, recipe.roles, None)
+
+    source = columns.source
+    presets = {**columns.presets, **source.presets.tasks.get(task, {})}
+    if source.presets.distances and role_keywords(columns.without(TITLES, UNITS)) == role_keywords(
+        columns_of(source, {})
+    ):
+        presets |= source.presets.distances
+    # The same cells may have come from another file: keep this one's own notes.
+    data = replace(data, table=source.table)
+    return Setup(
+        given=columns.given, presets=presets, source=source, beside=columns.beside, data=data, recipe=recipe
+    )
+
+
+def _recipe(columns: Columns, labels: dict[str, Any] | None, supervised: bool) -> Recipe:
+    roles = role_keywords(columns)
+    if not roles:
+        return Recipe()
+    # A column of labels is neither a feature, which would give the answer away, nor the true class.
+    taken = labels.get("columns", ()) if labels else ()
+    roles["features"] = [name for name in roles["features"] if name not in taken]
+    if roles["target"] in taken:
+        roles["target"] = None
+        roles.pop("cuts", None)
+    if not supervised:
+        roles["supervised"] = False
+    return Recipe(roles, labels)
+
+
+@remembered
+def _prepared(source: Source, roles: dict[str, Any], labels: dict[str, Any] | None) -> Prepared:
+    soft_labels = read_labels(source.table, **labels) if labels else None
+    return prepare(source.table, **roles, soft_labels=soft_labels)
+
+
+@remembered
+def _spread(data: Prepared) -> float:
+    return float(data.filled.mean() if data.is_matrix else np.sqrt(data.filled.var(axis=0).sum()))
+
+
+def _units(setup: Setup) -> list[str]:
+    features = [] if setup.data.is_matrix else sorted(setup.data.feature_columns)
+    return [f"{_spread(setup.data):.3g}", *features]
+
+
+def _while_units_last(texts: Texts, before: Texts, now: Texts) -> Carried:
+    small, large = sorted([float(before[0]), float(now[0])])
+    if before[1:] == now[1:] and large <= _SAME_SPREAD * small:
+        return Carried(texts, whole=True)
+    return LOST
+
+
+def class_names(setup: Setup) -> list[str]:
+    """The class column, then its classes."""
+    return [setup.recipe.roles.get("target") or "", *setup.data.classes]
+
+
+THE_UNITS = Owner("other features or units", _units, _while_units_last)
+THE_CLASSES = Owner("other classes", class_names)
+THE_ROWS = Owner("the rows of another table", lambda setup: [setup.source.digest])

@@ -1,0 +1,166 @@
+"""The controls that several clustering methods share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from credal_lab.analysis.method import ClusteringMethod, K
+from credal_lab.inputs.setup import Setup
+from credal_lab.settings.controls import Choice, Flag, Number, Varying, Whole
+from evcore._utils.cache import remembered
+from evcore._utils.kmeans import count_distinct
+from evcore._utils.limits import fits_in_memory
+from evcore.cluster.base import FAMILIES, family_size
+from evcore.cluster.clarity import Count, clearest_count
+from evcore.cluster.space import MATRIX_AXES, classical_scaling
+from evcore.data.preparation import Prepared
+
+_MAX_SETS = 2048
+_FAMILY_NAMES = {
+    "simple": "Single clusters only",
+    "adjacent": "Neighbouring clusters only",
+    "neighbors": "Each cluster's closest pairs",
+    "pairs": "All pairs",
+    "full": "Every set of clusters",
+}
+METRICS = {
+    "euclidean": "Euclidean",
+    "manhattan": "Manhattan",
+    "chebyshev": "Chebyshev",
+    "cosine": "Cosine",
+    "correlation": "Correlation",
+    "gower": "Gower (mixed columns)",
+}
+
+
+@remembered
+def counted_groups(data: Prepared) -> Count:
+    return clearest_count(classical_scaling(data.filled, MATRIX_AXES) if data.is_matrix else data.filled)
+
+
+def _suggested_count(setup: Setup) -> tuple[int, str]:
+    """With the reason. An example opens on its known classes; an upload's class column is only a guess."""
+    data = setup.data
+    n_classes = len(data.classes)
+    has_few_classes = 2 <= n_classes <= 8
+    if has_few_classes and setup.source.key:
+        return n_classes, f"the example has {n_classes} known classes"
+    count = counted_groups(data)
+    if n_classes in count.nearly_best:
+        return (
+            n_classes,
+            f"the table has {n_classes} known classes, and no other number gives much clearer groups",
+        )
+    if count.best:
+        return count.best, f"no other number up to {count.most} gives much clearer groups"
+    none = (
+        "no number of clusters stands out from chance" if count.most >= 2 else "the rows are too few to test"
+    )
+    if has_few_classes:
+        return n_classes, f"{none}, and the table has {n_classes} known classes"
+    return min(3, count_distinct(data.filled, 3)), f"{none}, so this is only a place to start"
+
+
+def count_advice(setup: Setup) -> str:
+    count, reason = _suggested_count(setup)
+    return f"c = {count} is suggested: {reason}."
+
+
+CLUSTERS = Whole(
+    "c",
+    "Clusters (c)",
+    "How many groups to look for. For more than 12, turn on “Type exact values”.",
+    default=lambda setup: _suggested_count(setup)[0],
+    low=2,
+    high=12,
+    allowed=(1, 1000),
+)
+LECTURE = Flag(
+    "lecture",
+    "As in the lectures",
+    "The published method with its usual settings. With many features, its masses blur.",
+    default=False,
+)
+BY_SHARE = Flag(
+    "by_share",
+    "Choose a share of outliers",
+    "Choose how many rows should be outliers, and let the distance (δ or d0) follow.",
+    default=False,
+    place="fold",
+)
+SHARE = Number(
+    "share",
+    "Outliers wanted (%)",
+    "The distance is adjusted until about this share of the rows are outliers.",
+    default=2.0,
+    low=0.0,
+    high=20.0,
+    step=0.5,
+    allowed=(0.0, 50.0),
+    when=lambda setup: setup[BY_SHARE],
+)
+METRIC = Choice(
+    "metric",
+    "Dissimilarity",
+    "How the difference between two rows is measured.",
+    default="euclidean",
+    options=METRICS,
+    when=lambda setup: not setup.data.is_matrix,
+    place="fold",
+)
+
+
+def metric_of(setup: Setup) -> str:
+    return "precomputed" if setup.data.is_matrix else setup[METRIC]
+
+
+def family_choice(default: str | Callable[[Setup], str]) -> Choice:
+    return Choice(
+        "focal",
+        "Sets of clusters",
+        "Which sets of clusters a row may hesitate between. Outliers are always allowed.",
+        default=default,
+        options=_FAMILY_NAMES,
+        place="fold",
+    )
+
+
+def affordable_family(setup: Setup, choice: Choice) -> str:
+    """The family chosen, or else the largest that fits in memory."""
+    smaller = [name for name in FAMILIES[: FAMILIES.index(setup[choice])] if name != "adjacent"]
+    for name in [setup[choice], *reversed(smaller)]:
+        size = family_size(name, setup[CLUSTERS])
+        if size <= _MAX_SETS and fits_in_memory(6 * size * (len(setup.data.X) + size)):
+            return name
+    return FAMILIES[0]
+
+
+def family_remarks(setup: Setup, choice: Choice) -> list[str]:
+    wanted = _FAMILY_NAMES[setup[choice]]
+    used = _FAMILY_NAMES[affordable_family(setup, choice)]
+    return (
+        []
+        if used == wanted
+        else [f"“{wanted}” is too large for {setup[CLUSTERS]} clusters, so “{used}” is used."]
+    )
+
+
+def starts_slider(default: Varying[int]) -> Whole:
+    help_ = "The best of this many attempts is kept."
+    return Whole("starts", "Starts", help_, default=default, low=1, high=30, place="fold")
+
+
+def steps_box(default: int) -> Whole:
+    help_ = "The fit stops here even if it has not settled."
+    return Whole("steps", "Most steps", help_, default=default, low=1, high=100_000, typed=True, place="fold")
+
+
+class RelationalMethod(ClusteringMethod[K]):
+    """Its estimator needs only dissimilarities, and has a `metric`."""
+
+    takes_matrix = True
+
+    def metric(self, model: Any) -> str:
+        return model.metric
+
+    def takes_own_columns(self, model: Any) -> bool:
+        return model.metric == "gower"

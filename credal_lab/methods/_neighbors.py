@@ -1,0 +1,152 @@
+"""What the two nearest-neighbour classifiers share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from credal_lab.analysis.card import BOUNDS_TITLE, most_plausible_few
+from credal_lab.analysis.case import CASE_CONTROLS, case_of
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.evaluation import Trial
+from credal_lab.analysis.folds import Design, training_labels
+from credal_lab.analysis.method import Sweep, counts_up_to
+from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.view import Picture, View
+from credal_lab.charts import charts, maps
+from credal_lab.charts.figure import Panels, animated
+from credal_lab.inputs.setup import Setup
+from credal_lab.phrases import cut_note, joined
+from credal_lab.settings.controls import Flag, Whole
+from credal_lab.views.contest import VOTING, voting
+from credal_lab.views.drawing import MAX_STEPS, beside, data_dots
+from credal_lab.views.scores import badness, evaluation_view, trial_notes
+from evcore._utils.cache import remembered
+from evcore._utils.types import Array
+from evcore.belief.combination import combine
+from evcore.belief.weights import Interval
+from evcore.classify._eknn_tuning import Tuning, best_tuning
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
+
+
+def suggested(setup: Setup) -> Tuning:
+    return _tuning(setup.data, Design.of(setup).training_groups)
+
+
+@remembered
+def _tuning(data: Prepared, groups: Array | None) -> Tuning:
+    return best_tuning(data.filled[data.labelled], training_labels(data)[data.labelled], groups)
+
+
+def lecture_k(setup: Setup) -> int:
+    return max(1, min(9, setup.n_labelled // 3))
+
+
+K_BY_VALIDATION = Flag(
+    "k_cv",
+    "Choose K by cross-validation",
+    "Tries several values of K on held-out rows and keeps the best.",
+    default=False,
+    place="fold",
+)
+K = Whole(
+    "k",
+    "Neighbours (K)",
+    "How many of the nearest rows are heard as witnesses.",
+    default=lambda setup: suggested(setup).n_neighbors,
+    low=1,
+    high=lambda setup: max(2, min(50, setup.n_labelled)),
+    allowed=(1, 10_000),
+    when=lambda setup: not setup[K_BY_VALIDATION],
+)
+K_SWEEP = Sweep(K.label, "n_neighbors", lambda result: counts_up_to(max(1, min(40, result.n_labelled // 2))))
+
+
+def n_neighbors(setup: Setup) -> int | str:
+    return "cv" if setup[K_BY_VALIDATION] else setup.unless_usual(K, "auto")
+
+
+def k_remarks(model: Any) -> list[str]:
+    return [f"The fit chose K = {model.n_neighbors_}."] if model.n_neighbors == "cv" else []
+
+
+def error_curves(ks: list[int], errors: Mapping[str, list[float]]) -> Panels:
+    panels = Panels().add([charts.curve(ks, errors[name], name, k) for k, name in enumerate(errors)])
+    return panels.axis("x", "neighbours (K)").axis("y", "error on held-out rows", tickformat=".1~%")
+
+
+def _lowest(ks: list[int], errors: list[float], digits: str) -> str:
+    best = [str(k) for k, error in zip(ks, errors, strict=True) if error == min(errors)]
+    return f"K = {joined(best)} ({min(errors):{digits}})"
+
+
+def _error_by_k(result: Classification[Any]) -> Picture:
+    measure, digits = badness(result)
+    ks = [k for k in (*range(1, 16), 20, 25, 30, 40) if k <= max(1, Trial(result).fewest_rows - 1)]
+    entrants = {
+        result.method.label: [result.using(clone(result.model).set_params(n_neighbors=k)) for k in ks],
+        VOTING: [voting(result, k) for k in ks],
+    }
+    errors = {name: [each.scores.figures[measure].value for each in entrants[name]] for name in entrants}
+    own, by_vote = (_lowest(ks, each, digits) for each in errors.values())
+    sentence = f"The {measure} is lowest at {own}; a plain vote does best at {by_vote}."
+    panels = error_curves(ks, errors).axis("y", f"{measure} on held-out rows", tickformat=digits)
+    return Picture(panels.spec(), sentence, trial_notes(result))
+
+
+def _watch(result: Classification[Any]) -> Picture:
+    case = case_of(result)
+    plane = plane_of(result)
+    hearing = result.hearing(case)
+    if hearing is None:
+        raise InputError("Without this row, too few classes are left. Add rows, or choose another.")
+    evidence = hearing.judge.model.explain(hearing.X)
+    neighbors = hearing.judge.rows[evidence.sources][:MAX_STEPS]
+    listed = most_plausible_few(result.of_case(case).interval)
+    dots, thinned = data_dots(plane, result)
+    spot = plane.project(case.X)
+
+    pooled = evidence.masses[0].discount(1)
+    agreement = 1.0
+    frames = []
+    for n_heard in range(len(neighbors) + 1):
+        if n_heard:
+            joint = combine([pooled, evidence.masses[n_heard - 1]], "conjunctive")
+            pooled = joint.normalize()
+            agreement *= 1 - joint.mass(())[0]
+        panels = beside(plane, [f"{case.title} and its neighbours", BOUNDS_TITLE])
+        panels.layout["grid"]["xgap"] = 0.3
+        panels.add([*dots, maps.rings(spot, "the case")])
+        panels.add([maps.trail(np.vstack([spot, plane.xy[[j]]])) for j in neighbors[:n_heard]])
+        so_far = Interval.of(pooled, np.array([1 - agreement]))
+        charts.add_intervals(panels, 1, listed, result.titles, so_far, result.conflict_name)
+        frames.append(panels.spec())
+
+    names = hearing.neighbour_names(evidence)[: len(neighbors)]
+    labels = [f"Neighbour {rank}: {name}" for rank, name in enumerate(names, 1)]
+    sentence = (
+        "Before any neighbour speaks, all is ignorance. "
+        "Each one turns some of it into belief, or into conflict if it disagrees."
+    )
+    notes = (
+        result.held_out_note(case),
+        plane.statement,
+        thinned,
+        cut_note(len(neighbors), len(evidence.sources), "neighbours"),
+    )
+    return Picture(animated(frames, ["No neighbour yet", *labels]), sentence, notes, plane=plane)
+
+
+NEIGHBOR_VIEWS = {
+    "error_k": evaluation_view("Error against K", "Lower is better.", _error_by_k),
+    "watch": View(
+        group="Play",
+        label="Watch it work",
+        guide="Each line joins the case to a neighbour that has been heard.",
+        draw=_watch,
+        reveals_rows=True,
+        controls=(*CASE_CONTROLS, *PLANE_CONTROLS),
+    ),
+}

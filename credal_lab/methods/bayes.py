@@ -1,0 +1,40 @@
+"""The generalised Bayes theorem."""
+
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.hearing import Hearing
+from credal_lab.analysis.method import ClassifyingMethod
+from credal_lab.inputs.setup import Setup
+from credal_lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
+from evcore.classify.base import Evidence
+from evcore.classify.bayes import GeneralizedBayes
+
+
+class Bayes(ClassifyingMethod[GeneralizedBayes]):
+    label = "Generalised Bayes"
+    summary = (
+        "Each class says how well the case would fit in it. When none fits, the conflict flags something new."
+    )
+    source = "Appriou 1991; Denœux and Smets 2006."
+    estimator = GeneralizedBayes
+    formulas = (
+        (
+            "With pl the χ² tail of the Mahalanobis distance to each class,",
+            r"m(A) = \prod_{k \in A} pl_k \prod_{k \notin A} (1 - pl_k)",
+        ),
+    )
+    controls = (SMOOTHING,)
+    sweeps = SMOOTHING_SWEEPS
+    fills_subsets = True
+    conflict_is_novelty = True
+
+    def build(self, setup: Setup) -> GeneralizedBayes:
+        return GeneralizedBayes(setup[SMOOTHING])
+
+    def piece_names(
+        self, result: Classification[GeneralizedBayes], hearing: Hearing, evidence: Evidence
+    ) -> list[str]:
+        return [
+            f"fit to {title}"
+            for title, known in zip(result.titles, hearing.judge.known, strict=True)
+            if known
+        ]

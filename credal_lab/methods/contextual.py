@@ -1,0 +1,47 @@
+"""EK-NN with contextual discounting."""
+
+from typing import Any
+
+from credal_lab.analysis.method import ClassifyingMethod
+from credal_lab.inputs.setup import Setup
+from credal_lab.methods._neighbors import (
+    K_BY_VALIDATION,
+    K_SWEEP,
+    NEIGHBOR_VIEWS,
+    K,
+    k_remarks,
+    lecture_k,
+    n_neighbors,
+)
+from evcore.classify.contextual import ContextualEKNN
+
+
+class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
+    label = "Contextual EK-NN"
+    summary = (
+        "Like EK-NN, but how far a neighbour is trusted depends on the true class, "
+        "and is learnt from the labels."
+    )
+    source = "Denœux, Kanjanatarakul and Sriboonchitta 2019."
+    estimator = ContextualEKNN
+    maps_outline_rows = True
+    formulas = (
+        (
+            "If the true class is k, a neighbour is trusted to the degree",
+            r"\beta_k = \alpha\, e^{-\gamma_k d^2}",
+        ),
+        ("The pooled plausibility is", r"pl(k) \propto \prod_j \left(1 - \beta_k + \beta_k\, pl_j(k)\right)"),
+    )
+    controls = (K_BY_VALIDATION, K)
+    tuned = controls
+    sweeps = {"k": K_SWEEP}
+    views = NEIGHBOR_VIEWS
+
+    def build(self, setup: Setup) -> ContextualEKNN:
+        return ContextualEKNN(n_neighbors(setup))
+
+    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
+        return {K.key: lecture_k(setup)}
+
+    def remarks(self, model: ContextualEKNN, setup: Setup) -> list[str]:
+        return k_remarks(model)

@@ -1,0 +1,109 @@
+"""Clustering by the EK-NN rule."""
+
+from dataclasses import replace
+from typing import Any
+
+from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.method import Sweep, counts_up_to
+from credal_lab.analysis.view import Picture
+from credal_lab.charts import charts
+from credal_lab.charts.figure import Panels
+from credal_lab.inputs.setup import Setup
+from credal_lab.methods._clustering import METRIC, RelationalMethod, counted_groups, metric_of, starts_slider
+from credal_lab.settings.common import SEED
+from credal_lab.settings.controls import Number, Whole
+from credal_lab.views.cluster_count import HOW_MANY
+from credal_lab.views.pairs import convergence_view
+from evcore._utils.cache import remembered
+from evcore.cluster.eknnclus import EKNNClus, default_neighbors, telling_neighbors
+from evcore.data.preparation import Prepared
+
+# In a larger table the usual K is a small share of the rows already, and each trial would take seconds.
+_MAX_ROWS_FOR_TRIALS = 5000
+_FEWEST_NEIGHBORS = 10
+
+
+@remembered
+def _usual_k(data: Prepared, metric: str) -> int:
+    n_groups = counted_groups(data).best if len(data.X) <= _MAX_ROWS_FOR_TRIALS else None
+    if n_groups is None:
+        return default_neighbors(len(data.X))
+    return telling_neighbors(
+        data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric, n_groups
+    )
+
+
+def _most_neighbors(setup: Setup) -> int:
+    n_rows = len(setup.data.X)
+    return max(2, min(n_rows - 1, 2 * default_neighbors(n_rows)))
+
+
+def _ks(setup: Setup) -> list[int]:
+    most = _most_neighbors(setup)
+    return counts_up_to(min(len(setup.data.X) - 1, most), max(2, most // 12))
+
+
+K = Whole(
+    "k",
+    "Neighbours (K)",
+    "Each row joins the heaviest cluster among this many neighbours. More neighbours give fewer clusters.",
+    default=lambda setup: _usual_k(setup.data, metric_of(setup)),
+    low=1,
+    high=_most_neighbors,
+    allowed=(1, 10_000),
+)
+REACH = Number(
+    "quantile",
+    "Reach (quantile)",
+    "The share of neighbours that count as close. Higher values give far neighbours more say.",
+    default=0.9,
+    low=0.1,
+    high=1.0,
+    step=0.05,
+)
+STARTS = starts_slider(5)
+
+
+def _clusters_by_k(result: Clustering[EKNNClus]) -> Picture:
+    model = result.model
+    ks = _ks(result)
+    counts = [result.refitted(n_neighbors=k).model.n_clusters_ for k in ks]
+    panels = Panels().add(charts.curve(ks, counts)).rule("x", model.n_neighbors_, label="now")
+    panels.axis("x", "neighbours (K)").axis("y", "clusters found", rangemode="tozero")
+    found = "one cluster" if model.n_clusters_ == 1 else f"{model.n_clusters_} clusters"
+    sentence = (
+        f"K = {model.n_neighbors_} gives {found}. A long flat stretch marks a number that the data supports."
+    )
+    return Picture(panels.spec(), sentence)
+
+
+class NeighbourClusters(RelationalMethod[EKNNClus]):
+    label = "Neighbours (EK-NNclus)"
+    summary = (
+        "Every row starts alone and joins its neighbours' cluster, so the number of clusters finds itself."
+    )
+    source = "Denœux, Kanjanatarakul and Sriboonchitta 2015."
+    estimator = EKNNClus
+    maps_outline_rows = True
+    formulas = (
+        (
+            "A row moves to the cluster whose neighbours weigh most, each weighing",
+            r"-\ln\left(1 - e^{-\gamma d^2}\right)",
+        ),
+    )
+    controls = (K, REACH, METRIC, SEED, STARTS)
+    sweeps = {"k": Sweep(K.label, "n_neighbors", _ks)}
+    views = {
+        "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=True),
+        "convergence": convergence_view("number of clusters", "sweep"),
+    }
+    far_rows_are_ignorant = True
+
+    def build(self, setup: Setup) -> EKNNClus:
+        return EKNNClus(setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS])
+
+    def for_a_part(self, model: EKNNClus, share: float) -> dict[str, Any]:
+        """A small K is kept, since with fewer neighbours any group shatters."""
+        n_rows = round(share * len(model.labels_))
+        least = min(model.n_neighbors_, _FEWEST_NEIGHBORS, n_rows - 1)
+        return {"n_neighbors": max(1, least, int(model.n_neighbors_ * share))}

@@ -1,0 +1,49 @@
+"""A Gaussian mixture, learnt from soft labels."""
+
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.hearing import Hearing
+from credal_lab.analysis.method import ClassifyingMethod
+from credal_lab.inputs.setup import Setup
+from credal_lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
+from credal_lab.settings.controls import Choice
+from evcore.classify.base import Evidence
+from evcore.classify.mixture import SoftLabelMixture
+
+COVARIANCE = Choice(
+    "covariance",
+    "Shape of the classes",
+    "A shared shape needs fewer rows.",
+    default="full",
+    options={"full": "Each class has its own", "tied": "All classes share one"},
+)
+
+
+class Mixture(ClassifyingMethod[SoftLabelMixture]):
+    label = "Gaussian mixture"
+    summary = (
+        "One bell-shaped cloud a class, learnt from labels that may be doubtful. "
+        "It gives plain probabilities."
+    )
+    source = "Côme, Oukhellou, Denœux and Aknin 2009."
+    estimator = SoftLabelMixture
+    formulas = (
+        (
+            "EM maximises, over the shares π and the Gaussians f,",
+            r"\sum_i \ln \sum_k pl_{ik}\, \pi_k\, f_k(x_i)",
+        ),
+    )
+    controls = (COVARIANCE, SMOOTHING)
+    sweeps = SMOOTHING_SWEEPS
+
+    def build(self, setup: Setup) -> SoftLabelMixture:
+        return SoftLabelMixture(setup[COVARIANCE], setup[SMOOTHING])
+
+    def piece_names(
+        self, result: Classification[SoftLabelMixture], hearing: Hearing, evidence: Evidence
+    ) -> list[str]:
+        return ["how common each class is", "how well the case fits"]
+
+    def warnings(self, model: SoftLabelMixture) -> list[str]:
+        if model.n_iter_ >= model.max_iter:
+            return ["The fit has not converged. Raise the smoothing, or use fewer features."]
+        return []

@@ -1,0 +1,1 @@
+"""The command, and what one server does for all of its users."""

@@ -1,0 +1,91 @@
+"""Pictures for a slider or a case that is still being dragged. They skip the page, and change nothing.
+
+They are a luxury: one is drawn at a time, none during a page's turn, and a slow one is given up.
+"""
+
+import json
+import math
+import threading
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from credal_lab.analysis.card import masses_in_words
+from credal_lab.analysis.case import case_of, settings_for_click
+from credal_lab.analysis.plane import plane_of
+from credal_lab.analysis.quality import figures_line
+from credal_lab.analysis.result import Result
+from credal_lab.analysis.task import Task
+from credal_lab.analysis.witnesses import witnesses
+from credal_lab.charts.figure import portable
+from credal_lab.inputs.setup import Setup
+from credal_lab.sessions import turns
+from credal_lab.sessions.sessions import BROWSERS
+from credal_lab.settings.controls import Slider
+from credal_lab.settings.values import encode
+from credal_lab.tasks import TASKS
+from evcore._utils.cache import caching
+from evcore._utils.progress import progress
+from evcore.errors import InputError
+
+_SECONDS = 0.6
+_TURN = threading.Lock()
+_BUSY = b'{"busy":true}'
+_NONE = b"{}"
+
+
+class _TooSlowError(Exception):
+    pass
+
+
+def frame(cookie: str, body: bytes) -> bytes:
+    """body: the "step" on screen, and a slider's "key" and "value", or the "x" and "y" of a case."""
+    if turns.PAGES.is_taken or not _TURN.acquire(blocking=False):
+        return _BUSY
+    deadline = time.monotonic() + _SECONDS
+
+    def watch(step: str, share: float) -> None:
+        if time.monotonic() > deadline:
+            raise _TooSlowError
+
+    try:
+        asked = json.loads(body)
+        step, owner = BROWSERS.step(cookie, asked["step"])
+        task = TASKS[step.page]
+        with caching(BROWSERS.store, owner), progress(watch):
+            setup = task.set_up(step.workspace.columns(step.page))
+            if "key" not in asked:
+                content = _case(task.fit(setup), float(asked["x"]), float(asked["y"]))
+            else:
+                content = _picture(task.fit(_moved(task, setup, asked["key"], asked["value"])), asked)
+        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
+    # Whatever the request lacks, or the page would refuse, the page itself says once the drag ends.
+    except (InputError, _TooSlowError, KeyError, TypeError, ValueError, OverflowError):
+        return _NONE
+    finally:
+        _TURN.release()
+
+
+def _moved(task: Task, setup: Setup, key: str, value: float) -> Setup:
+    in_force = setup.in_force(task.method_controls(setup))
+    slider = {each.key: each for each in in_force if isinstance(each, Slider)}[key]
+    return setup.changed(**{key: slider.parse(encode(float(value)), setup)})
+
+
+def _picture(result: Result[Any], asked: dict[str, Any]) -> dict[str, Any]:
+    if asked.get("figures"):
+        return {"figures": figures_line(result)}
+    picture = replace(result, is_draft=True).picture()
+    return {"figure": portable(picture.figure), "sentence": picture.sentence}
+
+
+def _case(result: Result[Any], x: float, y: float) -> dict[str, Any]:
+    if not math.isfinite(x + y):
+        return {}
+    plane = plane_of(result)
+    result = result.changed(**settings_for_click(plane, x, y, None))
+    case = case_of(result)
+    return {
+        "readout": f"{case.title}. Masses: {masses_in_words(result, result.of_case(case).masses)}.",
+        "witnesses": [asdict(each) for each in witnesses(result, case, plane)],
+    }

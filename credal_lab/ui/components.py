@@ -1,0 +1,35 @@
+"""The scripts and styles in assets/, and the addresses that they ask for."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import streamlit as st
+
+from credal_lab.paths import ASSETS
+
+# Relative to the page, so that it is found behind a proxy that adds a prefix.
+PLOTLY_PATH = f"credal/plotly-{version('plotly')}.min.js"
+FRAME_PATH = "credal/frame"
+
+
+@cache
+def asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
+
+
+def component(name: str) -> Any:
+    """Its script is in assets/, with its markup if it has anything to show."""
+    parts = ("phone", "sketch", "follow", "chart") if name == "chart" else (name,)
+    script = "".join(asset(f"{part}.js") for part in parts)
+    html = asset(f"{name}.html") if name in ("chart", "home", "slide") else None
+    return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
+
+
+def apply_style(title: str) -> None:
+    icon = asset("icon.svg")
+    st.set_page_config(
+        page_title=f"{title} · Credal Lab", page_icon=icon, layout="wide", initial_sidebar_state=290
+    )
+    st.logo(icon)
+    st.html(f"<style>{asset('style.css')}</style>")

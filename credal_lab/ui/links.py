@@ -1,0 +1,107 @@
+"""What a link's parameters do to a workspace."""
+
+from dataclasses import replace
+
+from credal_lab.features.controls import CONTROLS
+from credal_lab.features.data.preview import WAY
+from credal_lab.files.options import READING_CONTROLS
+from credal_lab.inputs.columns import DATA_CONTROLS
+from credal_lab.sessions.browsers import Address, Note, Tab
+from credal_lab.settings.controls import Flag
+from credal_lab.settings.settings import unknown_keys
+from credal_lab.settings.values import Given, as_given
+from credal_lab.tasks import TASKS
+from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
+
+PRESENT = Flag("present", "Presenting", "A larger picture and type, without the exports.", default=False)
+WITH_ROWS = Flag(
+    "with_rows",
+    "Individual rows in downloads",
+    "Turn this off when the rows are people, or otherwise confidential. Reports, cases, scripts and figures "
+    "then leave them out, and the tables of results are withheld.",
+    default=True,
+)
+EXACT = Flag(
+    "exact",
+    "Type exact values",
+    "Turns the sliders into boxes, which also take values beyond a slider's ends.",
+    default=False,
+    place="fold",
+)
+LINKED_DISPLAY = (PRESENT, WITH_ROWS)
+_NAMES_THE_TABLE = ("data", "file", "digest")
+
+
+def in_a_new_tab(page: str, link: Address) -> Address:
+    """A link with settings stands alone: it does not act on whatever the browser last worked on."""
+    if not link:
+        return link
+    names_no_table = page in TABLE_PAGES and not {"data", "file"} & link.keys()
+    has_settings = unknown_keys(link, (*LINKED_DISPLAY, WAY))
+    table: Address = {"data": (Workspace.choice,)} if names_no_table and has_settings else {}
+    return {PRESENT.key: ("0",), **table, **link}
+
+
+def follow(tab: Tab, page: str, link: Address) -> None:
+    """Take on a link's settings, or wait for the file that it needs."""
+    rest = {key: link[key] for key in unknown_keys(link, LINKED_DISPLAY)}
+    display = {key: link[key] for key in link if key not in rest}
+    workspace = replace(tab.workspace.changed("display", **display), open_draft="")
+    tab.workspace = workspace
+    tab.arrived |= bool(link)
+    if not rest:
+        return
+    if page == "images":
+        names = tuple(file.name for file in workspace.images)
+        tab.workspace = replace(workspace, images_in_use=rest.get("files") == names)
+    elif page in TABLE_PAGES and "file" in rest:
+        if not _has_the_table(workspace, rest):
+            tab.awaited = rest
+            return
+        tab.workspace = replace(workspace, choice=OWN)
+    elif page in TABLE_PAGES and "data" in rest:
+        _choose_example(tab, rest["data"][-1])
+    apply(tab, page, rest)
+
+
+def reading_of(link: Address) -> Given:
+    others = unknown_keys(link, READING_CONTROLS)
+    return as_given({key: texts for key, texts in link.items() if key not in others})
+
+
+def _has_the_table(workspace: Workspace, link: Address) -> bool:
+    own = workspace.own
+    return own is not None and link.get("digest") == (own.fingerprint,) and own.reading == reading_of(link)
+
+
+def _choose_example(tab: Tab, key: str) -> None:
+    if key in tab.workspace.named_sources:
+        tab.workspace = replace(tab.workspace, choice=key)
+    else:
+        tab.notes.append(Note(f"There is no example called “{key[:40]}”."))
+
+
+def apply(tab: Tab, page: str, link: Address) -> None:
+    """The link's settings replace the page's. One that says nothing of the data leaves its columns alone."""
+    before = tab.workspace.given(page)
+    given = as_given({key: texts for key, texts in link.items() if key != "withheld"})
+    if page in TABLE_PAGES:
+        page_keys = [key for key in unknown_keys(link, DATA_CONTROLS) if key not in _NAMES_THE_TABLE]
+        if len(page_keys) == len(link):
+            others = unknown_keys(before, DATA_CONTROLS)
+            given |= {key: value for key, value in before.items() if key not in others}
+        kept = unknown_keys(given, READING_CONTROLS if "file" in link else ())
+        given = {key: given[key] for key in kept if key not in _NAMES_THE_TABLE}
+
+    if page in TASKS:
+        given = dict(TASKS[page].as_meant(given))
+    withheld = link.get("withheld", ())
+    if withheld:
+        public = unknown_keys(before, [each for each in CONTROLS[page] if each.private])
+        given |= {key: value for key, value in before.items() if key not in public}
+    if not set(withheld) <= set(before):
+        tab.notes.append(
+            Note("The sender's own names or typed values stay out of links: ask for the saved analysis.")
+        )
+    tab.workspace = tab.workspace.with_given(page, given)
+    tab.arrived = True

@@ -1,0 +1,221 @@
+"""What surrounds every page: places for controls and messages, progress, and refusals."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from credal_lab.sessions import turns
+from credal_lab.sessions.browsers import SHARED
+from credal_lab.sessions.sessions import BROWSERS
+from credal_lab.settings.controls import Control, Declared
+from credal_lab.settings.settings import Settings
+from credal_lab.settings.values import encode
+from credal_lab.ui import joining, widgets
+from credal_lab.ui.components import asset, component
+from credal_lab.ui.links import EXACT, PRESENT, WITH_ROWS
+from credal_lab.ui.text import literal
+from credal_lab.ui.visit import Visit
+from evcore._utils.cache import cached_property, caching
+from evcore._utils.progress import progress
+from evcore.errors import InputError
+
+_PROGRESS_DELAY = 0.4
+_PROGRESS_INTERVAL = 0.15
+
+
+Watcher = Callable[[str, float], Any]
+
+
+def throttled(show: Watcher) -> Watcher:
+    """Shows progress now and then. Each update also lets Streamlit end the run for a newer request."""
+    due = time.monotonic() + _PROGRESS_DELAY
+
+    def watch(step: str, share: float) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            show(step, share)
+            due = time.monotonic() + _PROGRESS_INTERVAL
+
+    return watch
+
+
+class Page(Visit):
+    """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch.
+
+    signals: for tab.js. The page scrolls to its top when its "scene" changes.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.signals: dict[str, Any] = {"scene": name}
+        self._shown: set[str] = set()
+        self.header = st.container()
+        self.messages = st.container()
+        self.body = st.container()
+        self.below = st.container()
+        self.corner = st.container(key="corner")
+        self._script = self.corner.container()
+        self._progress = self.corner.empty()
+
+    @cached_property
+    def _sidebar(self) -> list[DeltaGenerator]:
+        code = st.sidebar.container()
+        places = [st.sidebar.container() for _ in range(4)]
+        self.draw(self.display, PRESENT, places[-1], "display")
+        return [*places, code]
+
+    @property
+    def top(self) -> DeltaGenerator:
+        return self._sidebar[0]
+
+    @property
+    def side(self) -> DeltaGenerator:
+        return self._sidebar[1]
+
+    @cached_property
+    def fold(self) -> DeltaGenerator:
+        fold = self._sidebar[2].expander("More settings")
+        self.draw(self.display, EXACT, fold, "display")
+        return fold
+
+    @property
+    def presenting(self) -> bool:
+        return self.display[PRESENT]
+
+    @property
+    def with_rows(self) -> bool:
+        return self.display[WITH_ROWS]
+
+    def draw(self, settings: Settings, control: Control[Any], place: DeltaGenerator, scope: str = "") -> None:
+        """One widget, for a setting of this page or of another `scope`."""
+        scope = scope or self.name
+
+        def store(value: Any) -> None:
+            self.change(self.workspace.changed(scope, **{control.key: value}))
+
+        with place:
+            widgets.draw(control, settings, scope, store, exact=self.display[EXACT])
+
+    def show(
+        self, settings: Settings, declared: Iterable[Declared], side: DeltaGenerator | None = None
+    ) -> None:
+        """The widgets of the controls in force, each in its place. `side` stands in for the sidebar."""
+        places = {"side": side or self.side, "fold": self.fold, "below": self.below}
+        for control in settings.in_force(declared):
+            # One setting, such as the seed, may serve the method, the view and the test.
+            if control.place in places and control.key not in self._shown:
+                self._shown.add(control.key)
+                self.draw(settings, control, places[control.place])
+
+    def switch(
+        self,
+        key: str,
+        label: str,
+        options: Mapping[str, str],
+        value: str,
+        widget: Callable[..., Any] = st.segmented_control,
+    ) -> None:
+        """A row of buttons for one of the page's settings."""
+        looks = {"required": True, "label_visibility": "collapsed"}
+        widgets.choose(widget, label, self.name, options, value, partial(self._set_one, key), **looks)
+
+    def menu(
+        self,
+        heading: str,
+        key: str,
+        options: Mapping[str, str],
+        value: str,
+        store: widgets.Store | None = None,
+    ) -> None:
+        labels = {option: literal(label) for option, label in options.items()}
+        chosen = value if value in options else None
+        self.signals["scene"] = value
+        with self.top:
+            widgets.choose(
+                st.radio, f"**{heading}**", self.name, labels, chosen, store or partial(self._set_one, key)
+            )
+
+    def _set_one(self, key: str, value: str) -> None:
+        self.set(**{key: value})
+
+    def link_to(self, name: str, label: str, settings: Mapping[str, Any] | None = None) -> None:
+        link = {key: encode(value) for key, value in (settings or {}).items()} | self.display_link
+        st.page_link(f"pages/{name}.py", label=label, icon=":material/arrow_forward:", query_params=link)
+
+    @contextmanager
+    def refusals(self) -> Iterator[None]:
+        """Show a refusal where it happens, and carry on with the rest of the page."""
+        try:
+            yield
+        except InputError as error:
+            st.warning(literal(str(error)), icon=":material/info:")
+
+    def watcher(self) -> Watcher:
+        return throttled(lambda step, share: self._progress.progress(share, f"{step}…"))
+
+    def remembering(self) -> AbstractContextManager[None]:
+        """Results on the examples are shared by all. Those on a browser's own files go when the files go."""
+        return caching(BROWSERS.store, self.tab.browser.key if self.workspace.uploads else SHARED)
+
+    def do_pending_work(self) -> None:
+        """Work that a newer request cuts short stays pending."""
+        if work := self.tab.pending:
+            try:
+                work(self)
+            except InputError as error:
+                self.tell(f"{error} Nothing was changed.", is_refusal=True)
+            except Exception:
+                self.tab.pending = None
+                raise
+            self.tab.pending = None
+
+    def go_to(self, name: str) -> None:
+        self.tab.pending = None
+        if name != self.name:
+            st.switch_page(f"pages/{name}.py")
+
+    def close(self) -> None:
+        self._progress.empty()
+        tab = self.tab
+        notes = dict.fromkeys(tab.notes)
+        for note in notes:
+            if note.is_refusal:
+                self.messages.error(literal(note.text))
+        if remarks := [note.text for note in notes if not note.is_refusal]:
+            self.messages.info(literal(" ".join(remarks)))
+        query = urlencode(self.end_step(), doseq=True)
+        if self.presenting:
+            with self._sidebar[-1]:
+                joining.show_code(self.link_for_an_audience)
+        self.signals |= {
+            "query": query,
+            "path": "" if self.name == "home" else self.name,
+            "runs": tab.finished_runs,
+        }
+        self.signals |= {"entering": tab.is_entering, "enteredAt": tab.entered_at}
+        with self._script:
+            component("tab")(key="tab.js", data=self.signals)
+        tab.notes.clear()
+        tab.arrived = False
+        tab.is_entering = False
+        tab.finished_runs += 1
+
+
+@contextmanager
+def page(name: str) -> Iterator[Page]:
+    ui = Page(name)
+    with turns.PAGES.taking(), progress(ui.watcher()):
+        ui.do_pending_work()
+        ui.begin_step()
+        ui.drop_unknown_settings()
+        if ui.presenting:
+            st.html(f"<style>{asset('presenting.css')}</style>")
+        with ui.remembering(), ui.body, ui.refusals():
+            yield ui
+    ui.close()

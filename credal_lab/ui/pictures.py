@@ -1,0 +1,71 @@
+"""Showing a picture with its sentence, notes and table."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from credal_lab.analysis.method import Method
+from credal_lab.analysis.view import Picture
+from credal_lab.ui.chart import Downloads, Handling, chart
+from credal_lab.ui.page import Page
+from credal_lab.ui.text import aside, literal, paragraph
+
+_ROW_HEIGHT = 30
+_MAX_VISIBLE_ROWS = 9
+
+
+def table(frame: pd.DataFrame, description: str, digits: int | None = 3, **options: Any) -> None:
+    numbers = frame.select_dtypes("float") if digits else ()
+    formats = {name: st.column_config.NumberColumn(format=f"%.{digits}f") for name in numbers}
+    options.setdefault("height", 38 + _ROW_HEIGHT * min(len(frame), _MAX_VISIBLE_ROWS))
+    st.dataframe(
+        frame, column_config=formats, row_height=_ROW_HEIGHT, placeholder="", alt=description, **options
+    )
+
+
+def downloads(ui: Page, reveals_rows: bool) -> Downloads:
+    if ui.with_rows:
+        return "whole"
+    return "none" if reveals_rows else "without rows"
+
+
+def show(
+    ui: Page,
+    picture: Picture,
+    key: str = "chart",
+    scene: str = "",
+    handling: Handling | None = None,
+    reveals_rows: bool = False,
+) -> DeltaGenerator:
+    """Returns a place between the sentence and the chart."""
+    with (heading := st.container(gap=None)):
+        paragraph(picture.sentence, explains=True)
+    chart(picture.figure, picture.sentence, key, scene, handling, ui.presenting, downloads(ui, reveals_rows))
+    for line in picture.lines:
+        paragraph(line, "trust")
+    return heading
+
+
+def show_whole(
+    ui: Page, picture: Picture, key: str = "chart", scene: str = "", reveals_rows: bool = False
+) -> None:
+    show(ui, picture, key, scene, reveals_rows=reveals_rows)
+    aside(*picture.notes)
+    if picture.table is not None:
+        table(picture.table, picture.sentence)
+
+
+def warn(ui: Page, text: str) -> None:
+    if text:
+        ui.messages.warning(literal(text), icon=":material/warning:")
+
+
+def formulas(ui: Page, method: Method[Any]) -> None:
+    with ui.below, st.expander(f"{method.label}: formulas and source"):
+        paragraph(method.summary)
+        for words, latex in method.formulas:
+            st.write(words)
+            st.latex(latex)
+        aside(f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set.")

@@ -1,0 +1,146 @@
+"""Writing a report: the author's words, the pictures that they add, and a preview."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from credal_lab.drafts import Added, Draft
+from credal_lab.export import report
+from credal_lab.export.reporters.base import Reporter
+from credal_lab.ui import handover, pictures
+from credal_lab.ui.components import PLOTLY_PATH
+from credal_lab.ui.page import Page
+from credal_lab.ui.text import aside, literal
+from credal_lab.ui.widgets import synced
+
+_MAX_PICTURES = 20
+_LINE = 200
+_PARAGRAPHS = 3000
+
+
+def _draft(ui: Page) -> Draft:
+    return ui.workspace.draft(ui.name)
+
+
+def _revise(ui: Page, **changes: Any) -> None:
+    ui.change(ui.workspace.with_draft(ui.name, replace(_draft(ui), **changes)))
+
+
+def is_open(ui: Page) -> bool:
+    return ui.workspace.open_draft == ui.name
+
+
+def _open(ui: Page, page: str) -> None:
+    ui.change(replace(ui.workspace, open_draft=page))
+
+
+def download_button(ui: Page, reporter: Reporter) -> None:
+    def build() -> bytes:
+        if not is_open(ui):
+            _warn_of_a_stale_conclusion(ui, reporter)
+        return report.write(reporter, _draft(ui))
+
+    help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
+    handover.download(ui, "Download report", f"{handover.stem(ui)}-report.html", build, help_)
+
+
+def buttons(ui: Page, reporter: Reporter) -> None:
+    """For the page's header."""
+    help_ = "Add a title and your conclusion, choose the sections, and see a preview."
+    st.button("Edit report", icon=":material/edit_note:", on_click=_open, args=[ui, ui.name], help=help_)
+    download_button(ui, reporter)
+
+
+def add_button(ui: Page) -> None:
+    """For the picture on screen."""
+    if ui.presenting:
+        return
+    added = _draft(ui).pictures
+
+    def add() -> None:
+        _revise(ui, pictures=(*added, Added(ui.given, st.session_state["new_caption"])))
+        ui.tell("The picture is in the report. “Edit report” shows it.")
+
+    is_full = len(added) >= _MAX_PICTURES
+    help_ = f"A report takes {_MAX_PICTURES} pictures. Remove one under “Edit report”." if is_full else None
+    fold = st.popover("Add to report", icon=":material/add:", type="tertiary", disabled=is_full, help=help_)
+    with fold, st.form("add_picture", clear_on_submit=True, border=False):
+        st.text_input("Caption", key="new_caption", max_chars=2 * _LINE)
+        st.form_submit_button("Add this picture", on_click=add)
+
+
+def bar(ui: Page, reporter: Reporter) -> None:
+    """For a page with no other header."""
+    if not ui.presenting:
+        with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+            handover.rows_switch(ui)
+            buttons(ui, reporter)
+
+
+def _warn_of_a_stale_conclusion(ui: Page, reporter: Reporter) -> None:
+    draft = _draft(ui)
+    if draft.conclusion and draft.concluded_on != reporter.finding():
+        pictures.warn(ui, f"Check your conclusion. You wrote it when the finding was: {draft.concluded_on}")
+        if is_open(ui):
+            ui.messages.button(
+                "It still holds", on_click=partial(_revise, ui, concluded_on=reporter.finding())
+            )
+
+
+def _words(ui: Page, reporter: Reporter) -> None:
+    def field(widget: Any, label: str, name: str, most: int, **more: Any) -> None:
+        def store(text: str) -> None:
+            _revise(ui, **{name: text.strip()}, **more)
+
+        synced(widget, label, "report", getattr(_draft(ui), name), store, max_chars=most)
+
+    field(st.text_input, "Title", "title", _LINE)
+    field(st.text_input, "Author", "author", _LINE)
+    field(st.text_area, "The question", "question", _PARAGRAPHS)
+    field(st.text_area, "Your conclusion", "conclusion", _PARAGRAPHS, concluded_on=reporter.finding())
+
+
+def _sections(ui: Page, reporter: Reporter) -> None:
+    def store(key: str, is_kept: bool) -> None:
+        others = tuple(each for each in _draft(ui).omitted if each != key)
+        _revise(ui, omitted=others if is_kept else (*others, key))
+
+    for key, section in reporter.sections().items():
+        synced(st.checkbox, section.title, "report", key not in _draft(ui).omitted, partial(store, key))
+
+
+def _pictures(ui: Page) -> None:
+    def put(number: int, *replacement: Added) -> None:
+        added = _draft(ui).pictures
+        _revise(ui, pictures=(*added[:number], *replacement, *added[number + 1 :]))
+
+    def recaption(number: int, caption: str) -> None:
+        put(number, replace(_draft(ui).pictures[number], caption=caption))
+
+    for number, picture in enumerate(_draft(ui).pictures):
+        label = f"Caption of picture {number + 1}"
+        synced(
+            st.text_input, label, "report", picture.caption, partial(recaption, number), max_chars=2 * _LINE
+        )
+        st.button(literal(f"Remove picture {number + 1}"), on_click=put, args=[number], type="tertiary")
+    aside("To add a picture, go back to it and press “Add to report”.")
+
+
+def editor(ui: Page, reporter: Reporter) -> None:
+    """Takes the place of the page's picture."""
+    with ui.header, st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Back to the picture", icon=":material/arrow_back:", on_click=_open, args=[ui, ""])
+        st.space("stretch")
+        handover.rows_switch(ui)
+        download_button(ui, reporter)
+    _warn_of_a_stale_conclusion(ui, reporter)
+    form, preview = st.columns([2, 5])
+    with form:
+        _words(ui, reporter)
+        _sections(ui, reporter)
+        _pictures(ui)
+    with preview:
+        page = report.write(reporter, _draft(ui), PLOTLY_PATH).decode()
+        st.iframe(page, height=760, alt="A preview of the report")

@@ -1,0 +1,176 @@
+"""One run of one page: how the user arrived, their checked settings, and the step that it leaves."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from credal_lab.analysis.selection import SELECTED
+from credal_lab.features.controls import CONTROLS
+from credal_lab.inputs.columns import CUTS
+from credal_lab.sessions.browsers import Address, Note
+from credal_lab.sessions.sessions import BROWSERS, current_tab
+from credal_lab.settings.controls import Declared
+from credal_lab.settings.settings import Review, Settings, unknown_keys, unknown_note
+from credal_lab.settings.values import Given, encode
+from credal_lab.ui import links
+from credal_lab.workspace import Workspace
+
+S = TypeVar("S", bound=Settings)
+_MAX_SPELT_OUT = 150
+_TOKEN = re.compile(r"[0-9a-f]{8}")
+
+
+class Visit:
+    """link: the address so far. keeps_private: the data is the user's, so nothing made of it goes in."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.tab = current_tab()
+        self.link: Address = {}
+        self.keeps_private = False
+        self.came_by_menu = self.tab.page != name and not st.query_params
+        self._address = {key: tuple(st.query_params.get_all(key)) for key in st.query_params}
+        # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
+        if self.tab.page != name or getattr(get_script_run_ctx(), "is_history_navigation", False):
+            self._arrive()
+
+    def _arrive(self) -> None:
+        tab = self.tab
+        link = dict(self._address)
+        token = link.pop("step", ("",))[-1]
+        step = tab.browser.steps.get(token)
+        if link.pop("forgotten", None):
+            self.tell("Your files were forgotten from another tab, so this page shows an example.")
+        is_new_tab = not tab.page
+        rows_were_off = not self.display[links.WITH_ROWS]
+        tab.page = self.name
+        tab.is_entering = True
+        tab.entered_at = token or None
+        tab.awaited = None
+        tab.step = token if _TOKEN.fullmatch(token) else ""
+        if step:
+            tab.workspace = step.workspace
+        if not (step and step.page == self.name and self._address in step.addresses):
+            tab.step = "" if step else tab.step
+            links.follow(tab, self.name, links.in_a_new_tab(self.name, link) if is_new_tab else link)
+        # An older address must not let the rows out again unnoticed.
+        if is_new_tab and rows_were_off:
+            self.amend(self.workspace.changed("display", **{links.WITH_ROWS.key: False}))
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.tab.workspace
+
+    @property
+    def given(self) -> Given:
+        return self.workspace.given(self.name)
+
+    @property
+    def display(self) -> Settings:
+        return Settings(given=self.workspace.given("display"))
+
+    def change(self, workspace: Workspace) -> None:
+        """Something that the user did, and that Back undoes."""
+        self.tab.workspace = workspace
+        self.tab.step = ""
+
+    def amend(self, workspace: Workspace) -> None:
+        """A consequence of what the user did, and part of the same step."""
+        self.tab.workspace = workspace
+
+    def set(self, **settings: Any) -> None:
+        self.change(self.workspace.changed(self.name, **settings))
+
+    def unset(self, *keys: str) -> None:
+        self.change(self.workspace.without(self.name, *keys))
+
+    def later(self, work: Callable[[Any], None]) -> None:
+        """Slow work waits for the run, where it can show progress. It is given that run's page."""
+        self.tab.pending = work
+
+    def tell(self, text: str, is_refusal: bool = False) -> None:
+        self.tab.notes.append(Note(text, is_refusal))
+
+    def drop_unknown_settings(self) -> None:
+        unknown = unknown_keys(self.given, CONTROLS[self.name])
+        for key in unknown:
+            self.tell(unknown_note(key))
+        self.amend(self.workspace.without(self.name, *unknown))
+        self._take(self.display, self.display.review(links.LINKED_DISPLAY), "display")
+
+    def check(self, settings: S, declared: Iterable[Declared], review: Review | None = None) -> S:
+        """The settings, less those of these controls that cannot stand. They go into the address."""
+        controls = list(declared)
+        settings = self._take(settings, review or settings.review(controls), self.name)
+        if self.tab.arrived:
+            # A link spells out defaults too. Without those, they follow other settings, as for the sender.
+            usual = settings.at_their_defaults(controls)
+            self.amend(self.workspace.without(self.name, *usual))
+            settings = replace(settings, given=self.given)
+        spelt_out = settings.spelt_out(controls)
+        # A default list of hundreds of columns would make the address too long for a proxy.
+        self.link |= {key: texts for key, texts in spelt_out.items() if len(texts) <= _MAX_SPELT_OUT}
+        return settings
+
+    def _take(self, settings: S, review: Review, scope: str) -> S:
+        for label, reason in review.unusable.items():
+            if self.tab.arrived or label == CUTS.label:
+                self.tell(f"{reason} Its default stands in.")
+            else:
+                self.tell(f"“{label}” went back to its default: its value does not apply here.")
+        for note in review.orphaned:
+            self.tell(note)
+        given = {
+            key: value for key, value in settings.given.items() if key not in review.replaced
+        } | review.kept
+        self.amend(self.workspace.with_given(scope, given))
+        return settings if given == settings.given else replace(settings, given=given)
+
+    @property
+    def display_link(self) -> Address:
+        display = self.display
+        unusual = [flag for flag in links.LINKED_DISPLAY if display[flag] != flag.default]
+        return {flag.key: encode(display[flag]) for flag in unusual}
+
+    @property
+    def link_for_an_audience(self) -> Address:
+        """Short: without defaults. Nobody else has the user's own data, so then it holds nothing."""
+        if self.keeps_private:
+            return {}
+        keys = [key for key in self._address if key in ("data", "lecture", *self.given)]
+        return {key: self._address[key] for key in keys}
+
+    def begin_step(self) -> None:
+        """Recorded before any slow fit, so that Back and reload already work during it."""
+        if not self.tab.step and not self.tab.awaited:
+            self.tab.step = secrets.token_hex(4)
+            self._show(self._address)
+
+    def end_step(self) -> Address:
+        """The address of what is on screen, with the settings of the page's other views."""
+        if self.tab.awaited:
+            return self._address
+        given = self.given
+        link = self.link | {key: value.texts for key, value in given.items() if key not in self.link}
+        if len(link.get(SELECTED.key, ())) > _MAX_SPELT_OUT:
+            del link[SELECTED.key]  # A reload still finds them, by the step.
+        if self.keeps_private:
+            public = unknown_keys(link, [each for each in CONTROLS[self.name] if each.private])
+            withheld = tuple(key for key in given if key not in public)[:_MAX_SPELT_OUT]
+            link = {key: link[key] for key in public} | ({"withheld": withheld} if withheld else {})
+        self.tab.step = self.tab.step or secrets.token_hex(4)
+        self._show(link | self.display_link)
+        return self._address
+
+    def _show(self, link: Address) -> None:
+        address = {key: texts for key, texts in link.items() if key != "step"} | {"step": (self.tab.step,)}
+        BROWSERS.record(self.tab, address)
+        # On entering a page, Streamlit would add a stray entry to the history. tab.js sets that address.
+        if not self.tab.is_entering and address != self._address:
+            st.query_params.from_dict(address)
+        self._address = address

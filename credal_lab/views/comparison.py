@@ -1,0 +1,179 @@
+"""One partition beside another."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import parse_qs, urlencode
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+
+from credal_lab.analysis.answers import ANSWERS
+from credal_lab.analysis.clustering import STATUS_RULE, SURE, Clustering, read_partition
+from credal_lab.analysis.plane import PLANE_CONTROLS, Plane, plane_of
+from credal_lab.analysis.result import Result
+from credal_lab.analysis.verdicts import Verdicts, distinct_outcomes
+from credal_lab.analysis.view import Picture, View
+from credal_lab.charts.figure import Spec
+from credal_lab.charts.style import set_colour
+from credal_lab.inputs.setup import THE_UNITS
+from credal_lab.settings.controls import Choice, Text
+from credal_lab.settings.values import as_given
+from credal_lab.views.drawing import data_dots, sample, status_dots
+from evcore._utils.cache import remembered
+from evcore._utils.kmeans import standard_frame
+from evcore._utils.types import Array
+from evcore.belief.labels import bayesian, with_doubt
+from evcore.belief.masses import Masses
+from evcore.cluster._numbering import stable_order
+from evcore.cluster.comparison import Comparison, compare_partitions
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
+
+_MAX_POINTS = 3000
+
+
+def _others(result: Clustering[Any]) -> dict[str, str]:
+    others = {}
+    if result[PINNED]:
+        others["pinned"] = "The pinned result"
+    if result.data.classes:
+        others["classes"] = "The known classes"
+    if not result.data.is_matrix:
+        others |= {"kmeans": "k-means", "mixture": "A Gaussian mixture"}
+    return others
+
+
+class Pinned(Text):
+    def describe(self, value: str, settings: Any) -> str:
+        return "kept with the analysis" if value else ""
+
+
+def without_pinned_pairs(result: Result[Any]) -> Result[Any]:
+    """For whatever must name no row."""
+    pinned = parse_qs(result[PINNED])
+    if not pinned.pop(ANSWERS.key, None):
+        return result
+    return result.changed(pinned=urlencode(pinned, doseq=True))
+
+
+PINNED = Pinned(
+    "pinned",
+    "Pinned result",
+    "The settings of the result to compare with.",
+    default="",
+    owner=THE_UNITS,
+    place="nowhere",
+)
+AGAINST = Choice(
+    "against",
+    "Compare with",
+    "To compare two settings, pin one and then move a slider.",
+    default=lambda result: next(iter(_others(result))),
+    options=_others,
+    when=lambda result: bool(_others(result)),
+)
+
+
+def settings_to_pin(result: Result[Any]) -> dict[str, str]:
+    settings = result.spelt_out(result.task.method_controls(result))
+    return {PINNED.key: urlencode(settings, doseq=True), AGAINST.key: "pinned"}
+
+
+@dataclass(frozen=True)
+class _Other:
+    """known: the rows that it says anything of."""
+
+    label: str
+    masses: Masses
+    verdicts: Verdicts
+    dots: list[Spec]
+    known: Array
+
+
+def pinned_result(result: Clustering[Any]) -> Clustering[Any]:
+    rules = {STATUS_RULE.key: result[STATUS_RULE], SURE.key: result[SURE]}
+    given = result.task.as_meant(as_given({**parse_qs(result[PINNED]), **rules}))
+    other = result.task.fit(replace(result.at_defaults(), given=given))
+    assert isinstance(other, Clustering)
+    if problems := other.problems():
+        raise InputError(f"The pinned result cannot be used. {' '.join(problems)} Pin one again.")
+    return other
+
+
+def _pinned(result: Clustering[Any], plane: Plane) -> _Other:
+    other = pinned_result(result)
+    label = f"Pinned: {other.method.label}, {len(other.titles)} clusters"
+    dots, _ = data_dots(plane, other, _MAX_POINTS)
+    return _Other(label, other.model.masses_, other.statuses, dots, np.ones(len(plane.xy), dtype=bool))
+
+
+@remembered
+def baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
+    if kind == "classes":
+        return with_doubt(data.codes, 0.0, data.classes)
+    rows = standard_frame(data.filled)[0]
+    if kind == "kmeans":
+        shares = np.eye(n_clusters)[KMeans(n_clusters, n_init=5, random_state=0).fit_predict(rows)]
+    else:
+        shares = GaussianMixture(n_clusters, random_state=0).fit(rows).predict_proba(rows)
+    return bayesian(shares[:, stable_order(shares, rows)], [f"Group {k + 1}" for k in range(n_clusters)])
+
+
+def _ordinary(result: Clustering[Any], plane: Plane) -> _Other:
+    """The known classes, or a partition that gives each row one group."""
+    masses = baseline(result.data, result[AGAINST], len(result.titles))
+    outcomes, codes = distinct_outcomes(read_partition(masses).sets)
+    names = [str(masses.classes[row.argmax()]) if row.sum() == 1 else "no class" for row in outcomes]
+    verdicts = Verdicts(codes, outcomes, names, [set_colour(row) for row in outcomes])
+    dots = status_dots(plane, verdicts, sample(len(codes), _MAX_POINTS))
+    return _Other(AGAINST.describe(result[AGAINST], result), masses, verdicts, dots, verdicts.sizes == 1)
+
+
+@remembered
+def _indices(result: Clustering[Any], values: Array, focal: Array) -> Comparison:
+    return compare_partitions(result.model.masses_, Masses(values, focal, range(focal.shape[1])))
+
+
+def _cross_table(ours: Verdicts, theirs: Verdicts) -> pd.DataFrame:
+    counts = pd.crosstab(ours.codes, theirs.codes)
+    counts.index = pd.Index([ours.names[j] for j in counts.index], name="this result")
+    counts.columns = pd.Index([theirs.names[j] for j in counts.columns])
+    return counts
+
+
+def _compare(result: Clustering[Any]) -> Picture:
+    if not _others(result):
+        raise InputError("There is nothing to compare with yet. Pin this result, then change a setting.")
+    plane = plane_of(result)
+    other = _pinned(result, plane) if result[AGAINST] == "pinned" else _ordinary(result, plane)
+    dots, thinned = data_dots(plane, result, _MAX_POINTS)
+    panels = plane.panels(["This result", other.label]).add(dots, 0).add(other.dots, 1)
+
+    their_labels = other.masses.contour().argmax(axis=1)
+    agreement = adjusted_rand_score(result.model.labels_[other.known], their_labels[other.known])
+    sentence = (
+        f"Forced to one cluster a row, the two agree with an adjusted Rand index of {agreement:.2f}, where "
+        "1 is identical and 0 is chance."
+    )
+    indices = _indices(result, other.masses.values, other.masses.focal)
+    scores = (
+        f"Credal Rand indices: consistency {indices.consistency:.3f} (they do not contradict each other) and "
+        f"similarity {indices.similarity:.3f} (they say the same). Pairwise nonspecificity, or vagueness: "
+        f"{indices.nonspecificity[0]:.3f} here, {indices.nonspecificity[1]:.3f} there."
+    )
+    estimated = "" if indices.exact else "Estimated on two million pairs."
+    notes = (scores, estimated, result.rule_note, plane.statement, thinned)
+    return Picture(panels.spec(height=360), sentence, notes, _cross_table(result.statuses, other.verdicts))
+
+
+SIDE_BY_SIDE = View(
+    group="Compare",
+    label="Side by side",
+    guide="The table counts the rows in each pair of outcomes.",
+    draw=_compare,
+    reveals_rows=True,
+    controls=(PINNED, AGAINST, *PLANE_CONTROLS),
+)

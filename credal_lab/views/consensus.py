@@ -1,0 +1,98 @@
+"""Where several methods agree."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score
+
+from credal_lab.analysis.clustering import Clustering, read_partition
+from credal_lab.analysis.method import ClusteringMethod
+from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.view import Picture, View
+from credal_lab.settings.controls import Choices
+from credal_lab.views.comparison import PINNED, baseline, pinned_result
+from credal_lab.views.drawing import MAX_POINTS, sample, status_dots, thinning_note
+from credal_lab.views.partition import MARKERS
+from evcore.belief.masses import Masses, on_more_classes
+from evcore.cluster.consensus import combine_partitions
+from evcore.errors import InputError
+
+
+def _candidates(result: Clustering[Any]) -> dict[str, str]:
+    methods = result.task.method_choice.offered(result)
+    candidates = {
+        key: label
+        for key, label in methods.items()
+        if result.task.methods[key] is not result.method
+        and (result.task.methods[key].keeps_gaps or not result.data.has_gaps)
+    }
+    if not result.data.is_matrix:
+        candidates["kmeans"] = "k-means"
+    return candidates | ({"pinned": "The pinned result"} if result[PINNED] else {})
+
+
+MEMBERS = Choices(
+    "members",
+    "Combine with",
+    "Each method runs with its usual settings, and this result's number of clusters if it takes one.",
+    default=lambda result: (
+        [key for key in _candidates(result) if key not in ("kmeans", "eknnclus")] or ["eknnclus"]
+    ),
+    options=_candidates,
+)
+
+
+def _masses_of(result: Clustering[Any], key: str) -> Masses:
+    if key == "kmeans":
+        return baseline(result.data, key, len(result.titles))
+    if key == "pinned":
+        return pinned_result(result).model.masses_
+    return result.task.fit(result.at_defaults().changed(method=key, c=len(result.titles))).model.masses_
+
+
+def _numbered_like(consensus: Masses, own: Masses) -> Masses:
+    """So that each cluster keeps its name and colour."""
+    consensus = on_more_classes(consensus, own.classes)
+    order = linear_sum_assignment(own.singletons().T @ consensus.singletons(), maximize=True)[1]
+    return Masses(consensus.values, consensus.focal[:, order], own.classes)
+
+
+def _consensus(result: Clustering[Any]) -> Picture:
+    if not result[MEMBERS]:
+        raise InputError("There is nothing to combine this result with. Choose under “Combine with”.")
+    own = result.model.masses_
+    members = {"This result": own} | {
+        _candidates(result)[key]: _masses_of(result, key) for key in result[MEMBERS]
+    }
+    consensus = _numbered_like(combine_partitions(members.values(), len(own.classes)), own)
+    # In a consensus, ∅ means an outlier and Ω means disagreement, whichever method is on screen.
+    reader = replace(result, method=ClusteringMethod())
+    verdicts = reader.verdicts(read_partition(consensus))
+
+    plane = plane_of(result)
+    shown = sample(len(own), MAX_POINTS, verdicts.sizes)
+    panels = plane.panels([""]).add(status_dots(plane, verdicts, shown))
+    agreed = consensus.contour().argmax(axis=1)
+    labels = [masses.contour().argmax(axis=1) for masses in members.values()]
+    columns = {
+        "clusters": [len(np.unique(each)) for each in labels],
+        "adjusted Rand index with the consensus": [adjusted_rand_score(each, agreed) for each in labels],
+    }
+    sentence = f"The consensus of {len(members)} clusterings. {reader.headline(verdicts)}"
+    notes = (result.rule_note, plane.statement, thinning_note(shown, len(own), favoured=True))
+    return Picture(
+        panels.spec(), sentence, notes, pd.DataFrame(columns, pd.Index(members, name="clustering"))
+    )
+
+
+CONSENSUS = View(
+    group="Compare",
+    label="Consensus",
+    guide=f"A row lies between clusters where the clusterings disagree, or all hesitate. {MARKERS}",
+    draw=_consensus,
+    reveals_rows=True,
+    controls=(PINNED, MEMBERS, *PLANE_CONTROLS),
+)

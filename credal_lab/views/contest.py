@@ -1,0 +1,115 @@
+"""Every method, and some ordinary classifiers, on the same held-out rows."""
+
+from typing import Any
+
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.decisions import DECIDE, DECISION_RULES
+from credal_lab.analysis.estimates import is_above_zero
+from credal_lab.analysis.evaluation import Trial
+from credal_lab.analysis.method import ORDINARY, VOTER
+from credal_lab.analysis.scores import Scores
+from credal_lab.analysis.view import Picture
+from credal_lab.charts import charts
+from credal_lab.charts.figure import Panels
+from credal_lab.charts.style import IGNORANCE, colour
+from credal_lab.phrases import joined
+from credal_lab.settings.common import SEED
+from credal_lab.views.scores import badness, evaluation_view, trial_notes
+from evcore._utils.progress import part_of
+from evcore.classify._members import Forest
+from evcore.errors import InputError
+
+VOTING = "Voting K-NN"
+
+
+def _entrant(result: Classification[Any], name: str) -> Classification[Any]:
+    by_label = {method.label: method for method in result.task.methods.values()}
+    if name == result.method.label:
+        return result
+    if name in by_label:
+        by_label[name].require_usable(result.data)
+        return result.using(by_label[name].build(result.at_defaults()), by_label[name])
+    return _ordinary(result)[name]
+
+
+def voting(result: Classification[Any], k: int) -> Classification[Any]:
+    voter = KNeighborsClassifier(k)
+    return result.using(
+        make_pipeline(SimpleImputer(strategy="median"), voter) if result.data.has_gaps else voter, VOTER
+    )
+
+
+def _ordinary(result: Classification[Any]) -> dict[str, Classification[Any]]:
+    k = min(getattr(result.model, "n_neighbors_", 9), max(1, Trial(result).fewest_rows - 1))
+    return {
+        "Random forest": result.using(Forest(random_state=result[SEED]), ORDINARY),
+        f"{VOTING} (K = {k})": voting(result, k),
+        "Majority guess": result.using(DummyClassifier(), ORDINARY),
+    }
+
+
+def _scores_of_all(result: Classification[Any]) -> tuple[dict[str, Scores], list[str]]:
+    """Each entrant's scores, and notes on any that is missing or cannot follow the rule."""
+    names = [
+        *(method.label for method in result.task.fitted_methods.values()),
+        *_ordinary(result),
+    ]
+    scores = {}
+    notes = []
+    is_off_rule = False
+    for number, name in enumerate(names):
+        try:
+            with part_of(f"Testing {name}", number, len(names)):
+                entrant = _entrant(result, name)
+                scores[name] = entrant.scores
+            is_off_rule |= entrant[DECIDE] != result[DECIDE]
+        except InputError as error:
+            notes.append(f"{name} is left out. {error}")
+    if is_off_rule:
+        notes.append(f"Methods that lack your rule follow their usual one, “{DECISION_RULES['dominance']}”.")
+    return scores, notes
+
+
+def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
+    """`scores` has the best first."""
+    best, *others = scores
+    held = scores[best].held
+    losses = {name: each.acts.loss(held.truth) for name, each in scores.items()}
+    close = [name for name in others if not is_above_zero(losses[name] - losses[best], held.groups)]
+    if not close:
+        return f"{best} has the lowest {measure} here ({shown}), by more than chance would give."
+    rivals = joined(close) if len(close) <= 2 else f"{len(close)} others"
+    verb = "comes" if len(close) == 1 else "come"
+    return f"No method has a lower {measure} than {best} ({shown}), but {rivals} {verb} within chance of it."
+
+
+def _all_methods(result: Classification[Any]) -> Picture:
+    notes = trial_notes(result)
+    measure, digits = badness(result)
+    scores, remarks = _scores_of_all(result)
+    figures = {name: each.figures for name, each in scores.items()}
+    names = sorted(figures, key=lambda name: figures[name][measure].value)
+    bars = pd.DataFrame([figures[name][measure] for name in names])
+    tints = [colour(0) if name == result.method.label else IGNORANCE for name in names]
+    whiskers = charts.error_bars(bars.value, bars.low, bars.high)
+    panels = Panels(height=380)
+    panels.add(charts.bars(bars.value, tints, digits=digits, error_x=whiskers, textposition="none"))
+    panels.categories("y", names).axis("x", f"{measure} on held-out rows", tickformat=digits)
+    shown = format(bars.value[0], digits)
+    sentence = _verdict({name: scores[name] for name in names}, measure, shown)
+    table = pd.DataFrame({name: {key: each.value for key, each in figures[name].items()} for name in names})
+    whose = "The chosen method, in blue, uses your settings; the others use their suggested ones."
+    return Picture(panels.spec(), sentence, (whose, *remarks, *notes), table.T.rename_axis("method"))
+
+
+ALL_METHODS = evaluation_view(
+    "All methods",
+    "Shorter bars are better; whiskers are 95% intervals. Log loss also punishes misplaced confidence.",
+    _all_methods,
+)

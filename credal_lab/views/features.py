@@ -1,0 +1,106 @@
+"""Which features a classifier relies on: what it loses on held-out rows when one is shuffled."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import r_regression
+
+from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.cluster_words import by_feature
+from credal_lab.analysis.estimates import signed_mean
+from credal_lab.analysis.evaluation import probabilities_of
+from credal_lab.analysis.folds import TRIAL_CONTROLS, Design, scoring_folds
+from credal_lab.analysis.judge import Judge, judge_of
+from credal_lab.analysis.view import Picture, View
+from credal_lab.charts import charts
+from credal_lab.charts.figure import Panels
+from credal_lab.charts.style import colour
+from credal_lab.phrases import cut_note, joined
+from evcore._utils.cache import remembered
+from evcore._utils.progress import report
+from evcore._utils.types import Array
+from evcore.data.preparation import Prepared
+
+_MAX_ROWS = 1000
+_MAX_TRIED = 64
+_MAX_DRAWN = 12
+_MAX_NAMED = 3
+
+
+def _candidates(data: Prepared) -> list[str]:
+    """The features, or on a wide table those that go most with some class."""
+    if data.frame.shape[1] <= _MAX_TRIED:
+        return list(data.frame)
+    known = data.codes >= 0
+    ties = [r_regression(data.filled[known], data.codes[known] == k) for k in np.unique(data.codes[known])]
+    return list(by_feature(data.encoder, np.abs(ties).max(axis=0)).nlargest(_MAX_TRIED).index)
+
+
+def _drops(judge: Judge, data: Prepared, rows: Array, names: list[str], seed: int) -> Array:
+    """(rows, names): how much less the true class gets, once the value is that of a row learnt from."""
+    X = judge.encoder.encode(data.frame.iloc[rows])
+    strangers = np.random.default_rng(seed).choice(judge.rows, len(rows))
+    swapped = judge.encoder.encode(data.frame.iloc[strangers])
+    owners = np.array([name for name, _ in judge.encoder.columns])
+
+    def support(cases: Array) -> Array:
+        found = probabilities_of(judge.of_encoded(cases, with_masses=False).interval)
+        return found[np.arange(len(rows)), data.codes[rows]]
+
+    intact = support(X)
+    return np.column_stack([intact - support(np.where(owners == name, swapped, X)) for name in names])
+
+
+@remembered
+def _reliance(result: Classification[Any], design: Design) -> pd.DataFrame:
+    data = result.data
+    names = _candidates(data)
+    folds = scoring_folds(design, False)
+    tested, drops = [], []
+    for number, fold in enumerate(folds):
+        report("Shuffling each feature", number / len(folds))
+        known = fold.test[data.codes[fold.test] >= 0]
+        tested.append(np.random.default_rng(design.seed).permutation(known)[: _MAX_ROWS // len(folds)])
+        judge = judge_of(result.model, data, fold, False, result.method.row_data(result, fold.train))
+        drops.append(_drops(judge, data, tested[-1], names, design.seed))
+    groups = design.groups(np.concatenate(tested))
+    found = [signed_mean(column, groups) for column in np.vstack(drops).T]
+    table = pd.DataFrame(found, pd.Index(names, name="feature"), ["value", "low", "high"])
+    return table.sort_values("value", ascending=False, kind="stable")
+
+
+def _features(result: Classification[Any]) -> Picture:
+    reliance = 100 * _reliance(result, Design.of(result))
+    shown = reliance.head(_MAX_DRAWN)
+    whiskers = charts.error_bars(shown.value, shown.low, shown.high)
+    points = charts.curve(
+        shown.value, np.arange(len(shown)), tint=colour(0), mode="markers", error_x=whiskers
+    )
+    panels = Panels(height=min(420, 130 + 40 * len(shown))).add(points | {"hovertemplate": "%{x:.1f}"})
+    panels.categories("y", list(shown.index)).axis("y", showgrid=True).rule("x", 0)
+    panels.axis("x", "points of confidence lost, out of 100")
+    clear = reliance.index[reliance.low > 0][:_MAX_NAMED]
+    sentence = "No single feature clearly matters to the model: either none helps, or others stand in for it."
+    if len(clear):
+        sentence = (
+            f"The model clearly relies on {joined(list(clear))}. With {clear[0]} shuffled, its confidence in "
+            f"the true class falls by {reliance.value[clear[0]]:.1f} points out of 100, on average."
+        )
+    n_features = result.data.frame.shape[1]
+    notes = [cut_note(len(shown), n_features, "features")]
+    if len(reliance) < n_features:
+        notes.append(f"The {len(reliance)} that go most with some class were tried.")
+    return Picture(panels.spec(), sentence, notes)
+
+
+FEATURES = View(
+    group="Explain",
+    label="Which features?",
+    guide="Each feature in turn was shuffled among rows that the model had not learnt from; whiskers are 95% "
+    "intervals. Features that tell the same story cover for each other, so each scores low. "
+    "That the model relies on a feature does not make it a cause.",
+    draw=_features,
+    reveals_rows=False,
+    controls=TRIAL_CONTROLS,
+)

@@ -1,0 +1,1 @@
+"""Each finding's sentence, once, for pages and reports."""

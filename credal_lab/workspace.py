@@ -1,0 +1,149 @@
+"""Everything that one user has chosen, as one value. A change makes a new one, which shares the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from credal_lab.drafts import Draft
+from credal_lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
+from credal_lab.inputs.source import NAMED_SOURCES, Source, named_source
+from credal_lab.settings.settings import unknown_keys
+from credal_lab.settings.values import Given, as_given
+from evcore._utils.cache import cached_property, digest
+
+OWN = "own"
+# Pages whose settings are kept apart for each table. All of them share its "columns" settings.
+TABLE_PAGES = ("data", "classify", "cluster", "labels")
+_OWN_IMAGES = "images/own"
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """is_file: not pasted, so a script can read it again by its name."""
+
+    name: str
+    content: bytes = field(repr=False)
+    is_file: bool = True
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.content)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A file that was not read, kept so that the controls for reading can settle the matter."""
+
+    message: str
+    file: File | None = None
+    reading: Given = field(default_factory=dict)
+    may_be_matrix: bool = False
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """choice: the table in use, a named source or OWN. own: the user's table. upload: the file behind it.
+
+    new_cases, results: by choice of table; results were computed elsewhere.
+    images_in_use: False while the example stands in for the images and mask.
+    settings: by scope, such as "iris/columns", "own/cluster", "combine" or "display".
+    carried: a course's table that came in a saved file, as this server may lack it.
+    drafts: of reports, by the scope of their page. open_draft: the page whose report is being edited.
+    """
+
+    choice: str = "iris"
+    own: Source | None = None
+    upload: File | None = None
+    refusal: Refusal | None = None
+    new_cases: Mapping[str, Source] = field(default_factory=dict)
+    images: tuple[File, ...] = ()
+    mask: File | None = None
+    images_in_use: bool = True
+    settings: Mapping[str, Given] = field(default_factory=dict)
+    results: Mapping[str, Source] = field(default_factory=dict)
+    drafts: Mapping[str, Draft] = field(default_factory=dict)
+    open_draft: str = ""
+    carried: Source | None = None
+
+    @property
+    def source(self) -> Source:
+        if self.choice == OWN and self.own:
+            return self.own
+        if self.carried and self.choice == self.carried.key:
+            return self.carried
+        return named_source(self.choice, self.given("data"))
+
+    @property
+    def named_sources(self) -> dict[str, str]:
+        """The titles of the tables on offer, but for the user's own."""
+        carried = self.carried
+        return NAMED_SOURCES | ({carried.key: carried.title} if carried and carried.key else {})
+
+    def columns(self, page: str) -> Columns:
+        return columns_of(self.source, self.given(page), self.results.get(self.choice))
+
+    def given(self, page: str) -> Given:
+        """What the user has set on a page, or under another name such as "display"."""
+        shared = self.settings.get(f"{self.choice}/columns", {}) if page in TABLE_PAGES else {}
+        return {**shared, **self.settings.get(self._scope(page), {})}
+
+    def with_given(self, page: str, given: Given) -> "Workspace":
+        """All of a page's settings replaced."""
+        own_keys = unknown_keys(given, DATA_CONTROLS) if page in TABLE_PAGES else list(given)
+        settings = {**self.settings, self._scope(page): {key: given[key] for key in own_keys}}
+        if page in TABLE_PAGES:
+            settings[f"{self.choice}/columns"] = {key: given[key] for key in given if key not in own_keys}
+        return replace(self, settings={scope: values for scope, values in settings.items() if values})
+
+    def changed(self, page: str, /, **settings: Any) -> "Workspace":
+        return self.with_given(page, {**self.given(page), **as_given(settings)})
+
+    def without(self, page: str, *keys: str) -> "Workspace":
+        return self.with_given(
+            page, {key: value for key, value in self.given(page).items() if key not in keys}
+        )
+
+    def draft(self, page: str) -> Draft:
+        return self.drafts.get(self._scope(page), Draft())
+
+    def with_draft(self, page: str, draft: Draft) -> "Workspace":
+        return replace(self, drafts={**self.drafts, self._scope(page): draft})
+
+    def _scope(self, page: str) -> str:
+        if page in TABLE_PAGES and page != "data":
+            return f"{self.choice}/{page}"
+        if page == "images" and self.images and self.images_in_use:
+            return _OWN_IMAGES
+        return page
+
+    @property
+    def unknown_scopes(self) -> list[str]:
+        """Those that look like a table's, but name no table or none of its pages."""
+        known = {
+            f"{table}/{page}" for table in (OWN, *self.named_sources) for page in ("columns", *TABLE_PAGES)
+        }
+        return [scope for scope in self.settings if "/" in scope and scope not in (*known, _OWN_IMAGES)]
+
+    def without_own_settings(self) -> "Workspace":
+        """Without all that was set for the user's table, its new cases, its results and its reports."""
+        new_cases = {choice: cases for choice, cases in self.new_cases.items() if choice != OWN}
+        settings = {scope: given for scope, given in self.settings.items() if not scope.startswith(f"{OWN}/")}
+        results = {choice: source for choice, source in self.results.items() if choice != OWN}
+        drafts = {scope: draft for scope, draft in self.drafts.items() if not scope.startswith(f"{OWN}/")}
+        return replace(self, new_cases=new_cases, results=results, settings=settings, drafts=drafts)
+
+    @property
+    def uploads(self) -> list[Source | File]:
+        """All that came from the user's files."""
+        refused = self.refusal.file if self.refusal else None
+        held = [
+            self.own,
+            self.carried,
+            self.upload,
+            refused,
+            *self.new_cases.values(),
+            *self.results.values(),
+            *self.images,
+            self.mask,
+        ]
+        return [each for each in held if each is not None]

@@ -1,0 +1,1 @@
+"""What the algorithms share: neighbours, gaps, limits, progress and kernels."""

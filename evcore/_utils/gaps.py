@@ -1,0 +1,109 @@
+"""A missing value gives no evidence: what the other features suggest stands in, and counts for less."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from evcore._utils.blocks import block_size, blocks
+from evcore._utils.checks import check_choice, check_magnitude
+from evcore._utils.limits import require_memory
+from evcore._utils.types import Array
+from evcore.errors import InputError
+
+# In standard units. It keeps features that repeat each other from promising too much.
+_RIDGE = 0.02
+
+
+def keeps_gaps(estimator: Any) -> bool:
+    return check_choice("gaps", getattr(estimator, "gaps", "refuse"), ("refuse", "unknown")) == "unknown"
+
+
+def checked_rows(estimator: Any, X: Any, *, fitting: bool, copy: bool = False) -> Array:
+    """X as floats of a usable size, with NaN only for an estimator that keeps gaps."""
+    rows = validate_data(
+        estimator, X, dtype=np.float64, reset=fitting, copy=copy, ensure_all_finite="allow-nan"
+    )
+    missing = np.isnan(rows)
+    if not missing.any():
+        return check_magnitude(rows, fitting=fitting)
+    if not keeps_gaps(estimator):
+        keeping = ', or pass gaps="unknown"' if hasattr(estimator, "gaps") else ""
+        raise InputError(f"This method cannot take the gaps (NaN) in these rows. Fill them{keeping}.", "gaps")
+    check_magnitude(np.nan_to_num(rows), fitting=fitting)
+    return rows
+
+
+class Gaps:
+    """The features' means and correlations, and how they differ between groups, as one Gaussian model."""
+
+    def __init__(self, X: Array) -> None:
+        require_memory(6 * X.shape[1] ** 2, "Keeping rows with gaps", "Fill them, or choose fewer features.")
+        known = np.ma.masked_invalid(X)
+        self.means = known.mean(axis=0).filled(0)
+        spreads = known.std(axis=0).filled(0)
+        self._varies = spreads > 0
+        self._spreads = np.where(self._varies, spreads, 1)
+        self._precision = _inverse_covariance(np.nan_to_num(self._standard(X)))
+
+    def _standard(self, X: Array) -> Array:
+        return (X - self.means) / self._spreads
+
+    def learn_groups(self, filled: Array, shares: Array) -> None:
+        """shares: (n, c), how far each row belongs to each class or cluster."""
+        rows = self._standard(filled)
+        sizes = shares.sum(axis=0) + 1e-300
+        means = shares.T @ rows / sizes[:, None]
+        means -= sizes @ means / sizes.sum()
+        self._within = _inverse_covariance(rows - shares @ means)
+        self._offsets = means.T * np.sqrt(sizes / sizes.sum())
+
+    def filled(self, X: Array) -> Array:
+        """Each gap takes its expected value, given the rest of its row."""
+        if not np.isnan(X).any():
+            return X
+        rows = np.nan_to_num(self._standard(X))
+        pulls = rows @ self._precision
+        filled = X.copy()
+        for chosen, columns in _alike(np.isnan(X)):
+            guesses = -np.linalg.solve(_parts(self._precision, columns), pulls[chosen, columns][..., None])[
+                ..., 0
+            ]
+            filled[chosen, columns] = self.means[columns] + self._spreads[columns] * guesses
+        return filled
+
+    def completeness(self, X: Array) -> Array:
+        """(n,) from 1 for a whole row to 0 for an empty one. It is the share left of what tells the groups
+        apart, and no more than the share of the features that is known or follows from those."""
+        shares = np.ones(len(X))
+        missing = np.isnan(X) & self._varies
+        pulls = self._within @ self._offsets
+        whole = (pulls * self._offsets).sum() + 1e-12
+        for chosen, columns in _alike(missing):
+            lost = (pulls[columns] * np.linalg.solve(_parts(self._within, columns), pulls[columns])).sum(
+                axis=(1, 2)
+            )
+            unknown = np.trace(np.linalg.inv(_parts(self._precision, columns)), axis1=1, axis2=2)
+            shares[chosen[:, 0]] = 1 - np.maximum(lost / whole, unknown / self._varies.sum())
+        shares[missing.any(axis=1) & (missing == self._varies).all(axis=1)] = 0
+        return np.clip(shares, 0, 1)
+
+
+def _inverse_covariance(rows: Array) -> Array:
+    n_rows, n_features = rows.shape
+    # The fewer rows there are for each feature, the less their correlations are believed.
+    return np.linalg.inv(rows.T @ rows / n_rows + (_RIDGE + n_features / n_rows / 2) * np.eye(n_features))
+
+
+def _parts(matrix: Array, columns: Array) -> Array:
+    return matrix[columns[:, :, None], columns[:, None, :]]
+
+
+def _alike(missing: Array) -> Iterator[tuple[Array, Array]]:
+    """Rows with equally many gaps can be solved together: their (m, 1) positions and (m, k) columns."""
+    counts = missing.sum(axis=1)
+    for count in np.unique(counts[counts > 0]):
+        rows = np.flatnonzero(counts == count)
+        for block in blocks(len(rows), block_size(4 * count * (count + 10))):
+            yield rows[block, None], np.nonzero(missing[rows[block]])[1].reshape(-1, count)

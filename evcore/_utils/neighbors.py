@@ -1,0 +1,261 @@
+"""Nearest neighbours. Rows tied at the K-th distance share the places left, so their order cannot matter."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from evcore._utils.blocks import block_size, timed_blocks
+from evcore._utils.cache import remembered
+from evcore._utils.compile import kernel
+from evcore._utils.limits import require_memory
+from evcore._utils.progress import keep_alive
+from evcore._utils.types import Array
+
+_MAX_TREE_FEATURES = 15
+# Distances this close count as equal, so that rounding, and hence the unit of measure, decides no tie.
+_TIE = 1e-10
+# What one neighbour costs to find and to keep.
+NUMBERS_PER_NEIGHBOR = 8
+
+# Given the positions of some queries and a width: their nearest rows' squared distances and positions.
+Search = Callable[[Array, int], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
+    """The neighbours of m queries in flat arrays: query i owns `offsets[i]:offsets[i + 1]`, nearest first.
+
+    positions, squared: each neighbour's row, and its squared distance.
+    shares: how many of the K places it fills. A query's shares add up to K.
+    """
+
+    offsets: Array
+    positions: Array
+    squared: Array
+    shares: Array
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, queries: slice) -> Self:
+        offsets = self.offsets[queries.start : queries.stop + 1]
+        own = slice(offsets[0], offsets[-1])
+        return type(self)(offsets - offsets[0], self.positions[own], self.squared[own], self.shares[own])
+
+    def owners(self) -> Array:
+        """The query of each neighbour."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def total(self, values: Array) -> Array:
+        """For each query, the sum of `values` over its neighbours."""
+        return np.add.reduceat(values, self.offsets[:-1], axis=0)
+
+    def in_blocks(self, numbers_per_neighbor: float) -> Iterator[tuple[slice, Self]]:
+        """Runs of queries that are small enough to work on at once, each with its neighbourhoods."""
+        size = block_size(numbers_per_neighbor)
+        start = 0
+        while start < len(self):
+            keep_alive()
+            last_that_fits = np.searchsorted(self.offsets, self.offsets[start] + size, side="right") - 1
+            queries = slice(start, max(start + 1, int(last_that_fits)))
+            yield queries, self[queries]
+            start = queries.stop
+
+    def first(self, k: int) -> Self:
+        """The neighbourhoods that a search for a smaller k would have found."""
+        starts_a_tie = np.append(True, self.squared[1:] > self.squared[:-1] * (1 + _TIE))
+        starts_a_tie[self.offsets[:-1]] = True
+        tie = np.cumsum(starts_a_tie) - 1
+        places_before = np.cumsum(self.shares) - self.shares
+        places_before -= places_before[self.offsets[:-1]][self.owners()]
+        # Rounded, since the running total carries the error of every earlier query.
+        places_left = np.round(k - places_before[starts_a_tie])
+        shares = self.shares * np.clip(places_left / np.bincount(tie, self.shares), 0, 1)[tie]
+        kept = shares > 0
+        offsets = np.append(0, np.cumsum(kept))[self.offsets]
+        return type(self)(offsets, self.positions[kept], self.squared[kept], shares[kept])
+
+    def one_place_each(self) -> Self:
+        """The same, with a neighbour that fills several places listed once for each."""
+        if self.shares.max() <= 1:
+            return self
+        repeats = np.ceil(self.shares).astype(np.intp)
+        offsets = np.append(0, np.cumsum(repeats))[self.offsets]
+        fields = (self.positions, self.squared, self.shares / repeats)
+        return type(self)(offsets, *(np.repeat(field, repeats) for field in fields))
+
+
+def require_room_for_neighbors(n_queries: int, k: int, numbers_each: int = 6) -> None:
+    work = f"Finding {k:,} neighbours for each of {n_queries:,} rows"
+    require_memory(numbers_each * n_queries * k, work, "Lower K.")
+
+
+@remembered
+def neighborhoods(
+    rows: Array, copies: Array, queries: Array, k: int, own: Array | None = None
+) -> Neighborhoods:
+    """The k nearest rows by Euclidean distance. The other arguments are those of `neighborhoods_by`."""
+    tree = KDTree(rows, balanced_tree=False) if rows.shape[1] <= _MAX_TREE_FEATURES else None
+
+    def search(chosen: Array, width: int) -> tuple[Array, Array]:
+        return _search(rows, tree, queries[chosen], width)
+
+    return neighborhoods_by(search, copies, len(queries), k, own)
+
+
+def neighborhoods_by(
+    search: Search, copies: Array, n_queries: int, k: int, own: Array | None
+) -> Neighborhoods:
+    """The k nearest rows under any metric.
+
+    copies: how many rows of the table each row stands for.
+    own: for leave-one-out, the row that stands for each query; one of its copies is left out.
+    """
+    require_room_for_neighbors(n_queries, min(k, len(copies)))
+    left_out = np.full(n_queries, -1) if own is None else own
+    sizes = np.zeros(n_queries, dtype=np.intp)
+    parts = []
+    n_kept = 0
+    waiting = np.arange(n_queries)
+    width = k + 1 if own is None else k + 2
+    # The search widens until it holds every row at the k-th distance.
+    while waiting.size:
+        width = min(width, len(copies))
+        for block in timed_blocks(len(waiting), block_size(6 * width), "Finding neighbours"):
+            chosen = waiting[block]
+            squared, positions = search(chosen, width)
+            shares = _share_places(squared, positions, copies, left_out[chosen], k)
+            kept = shares > 0
+            sizes[chosen] = kept.sum(axis=1)
+            n_kept += sizes[chosen].sum()
+            require_memory(6 * n_kept, "Keeping all the tied neighbours", "Add features, or use fewer rows.")
+            parts.append((chosen, sizes[chosen], positions[kept], squared[kept], shares[kept]))
+        waiting = waiting[sizes[waiting] == 0]
+        width *= 2
+    return in_order_of_queries(parts, sizes)
+
+
+def in_order_of_queries(parts: list[tuple[Array, Array, Array, Array, Array]], sizes: Array) -> Neighborhoods:
+    """Each part has some queries, their sizes, and their neighbours' positions, squares and shares."""
+    offsets = np.append(0, np.cumsum(sizes))
+    n_kept = offsets[-1]
+    result = Neighborhoods(offsets, np.empty(n_kept, dtype=np.intp), np.empty(n_kept), np.empty(n_kept))
+    while parts:
+        keep_alive()
+        chosen, counts, positions, squared, shares = parts.pop()
+        starts_in_part = np.cumsum(counts) - counts
+        destinations = np.arange(len(positions)) + np.repeat(offsets[chosen] - starts_in_part, counts)
+        result.positions[destinations] = positions
+        result.squared[destinations] = squared
+        result.shares[destinations] = shares
+    return result
+
+
+@kernel
+def _share_places(squared: Array, positions: Array, copies: Array, left_out: Array, k: int) -> Array:
+    """How many of the k places each row fills; none at all for a query whose tie may run past the last."""
+    n_queries, width = squared.shape
+    shares = np.zeros((n_queries, width))
+    for i in range(n_queries):
+        counted = 0.0
+        edge = 0.0
+        for j in range(width):
+            shares[i, j] = copies[positions[i, j]]
+            if positions[i, j] == left_out[i]:
+                shares[i, j] -= 1
+            if counted < k:
+                edge = squared[i, j]
+            counted += shares[i, j]
+        low = edge * (1 - _TIE)
+        high = edge * (1 + _TIE)
+        if width < len(copies) and squared[i, width - 1] <= high:
+            shares[i] = 0.0
+            continue
+        n_nearer = 0.0
+        n_tied = 0.0
+        for j in range(width):
+            if squared[i, j] < low:
+                n_nearer += shares[i, j]
+            elif squared[i, j] <= high:
+                n_tied += shares[i, j]
+        for j in range(width):
+            if squared[i, j] > high:
+                shares[i, j] = 0.0
+            elif squared[i, j] >= low:
+                shares[i, j] = shares[i, j] * (k - n_nearer) / n_tied
+    return shares
+
+
+def _search(rows: Array, tree: KDTree | None, queries: Array, k: int) -> tuple[Array, Array]:
+    if tree is None:
+        return smallest_by_blocks(lambda some: cdist(some, rows, "sqeuclidean"), queries, len(rows), k)
+    distances, positions = tree.query(queries, k)
+    return distances.reshape(-1, k) ** 2, positions.reshape(-1, k)
+
+
+def smallest_by_blocks(
+    measure: Callable[[Array], Array], queries: Array, n_rows: int, k: int
+) -> tuple[Array, Array]:
+    """The k smallest entries in each row of `measure(queries)`, in order, and their columns."""
+    smallest = np.empty((len(queries), k))
+    positions = np.empty((len(queries), k), dtype=np.intp)
+    size = block_size(3 * n_rows)
+    for start in range(0, len(queries), size):
+        block = slice(start, start + size)
+        distances = measure(queries[block])
+        columns = np.argpartition(distances, k - 1, axis=1)[:, :k]
+        order = np.take_along_axis(distances, columns, 1).argsort(axis=1)
+        positions[block] = np.take_along_axis(columns, order, 1)
+        smallest[block] = np.take_along_axis(distances, positions[block], 1)
+    return smallest, positions
+
+
+@remembered
+def first_copies(rows: Array) -> Array:
+    """For each row, the position of the first row that equals it."""
+    if len(np.unique(rows[:, 0])) == len(rows):
+        return np.arange(len(rows))
+    # Adding zero turns −0.0 into 0.0, so that equal rows have equal bytes.
+    packed = np.ascontiguousarray(rows + 0.0)
+    keys = packed.view(f"V{packed.itemsize * packed.shape[1]}").ravel()
+    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    return first[copy_of]
+
+
+def nearest(rows: Array, queries: Array, k: int) -> tuple[Array, Array]:
+    """The squared distances and positions, both (m, k), of exactly k rows; of tied ones, the earliest.
+
+    For uses in which any near rows will do. Evidence comes from `neighborhoods`.
+    """
+    require_room_for_neighbors(len(queries), k)
+    candidates = _first_of_each(first_copies(rows), k)
+    found = neighborhoods(rows[candidates], np.ones(len(candidates), dtype=np.intp), queries, k)
+    squared = np.empty((len(queries), k))
+    positions = np.empty((len(queries), k), dtype=np.intp)
+    for block, part in found.in_blocks(NUMBERS_PER_NEIGHBOR):
+        ranked = np.where(part.shares < 1, np.inf, part.squared)
+        order = np.lexsort((part.positions, ranked, part.owners()))
+        chosen = order[part.offsets[:-1, None] + np.arange(k)]
+        squared[block] = part.squared[chosen]
+        positions[block] = candidates[part.positions[chosen]]
+    return squared, positions
+
+
+def nearest_others(rows: Array, k: int) -> tuple[Array, Array]:
+    """Like `nearest(rows, rows, k)`, with each row left out of its own neighbours."""
+    squared, positions = nearest(rows, rows, k + 1)
+    keep = positions != np.arange(len(rows))[:, None]
+    keep[keep.all(axis=1), -1] = False
+    return squared[keep].reshape(len(rows), k), positions[keep].reshape(len(rows), k)
+
+
+def _first_of_each(groups: Array, k: int) -> Array:
+    """The positions of the first k members of every group."""
+    order = np.argsort(groups, kind="stable")
+    surplus = np.zeros(len(groups), dtype=bool)
+    surplus[order[k:]] = groups[order[k:]] == groups[order[:-k]]
+    return np.flatnonzero(~surplus)

@@ -1,1 +1,0 @@
-"""The course, the gallery and the calculator."""
