@@ -52,7 +52,7 @@ def by_feature(model: EvidentialLogistic, hearing: Hearing) -> tuple[list[str], 
     """
     shared = model.weights_of_evidence(hearing.X)[1][0]
     # Each witness carries a share of the base rate, as far as it is heard.
-    base = model.says(hearing.X)[0][:, None] * model.base_weights_ / len(shared)
+    base = model.weight_factors(hearing.X)[0][:, None] * model.base_weights_ / len(shared)
     weights = np.vstack([base.sum(axis=0), shared - base])
     if weights.shape[1] == 1:
         weights = np.column_stack([np.zeros(len(weights)), weights])

@@ -24,7 +24,7 @@ _LEAST_WEIGHT = 0.005
 def _inside(hearing: Hearing, position: int, weight: float) -> Waterfall | None:
     """A member's own pieces, scaled so that they add up to the weight that it was given."""
     model = hearing.judge.model
-    X, member = through_pipeline(model.estimators_[position], model.as_heard(hearing.X))
+    X, member = through_pipeline(model.estimators_[position], model.fill_gaps(hearing.X))
     if isinstance(member, EKNN):
         evidence = member.explain(X)
         best, rival = np.log(evidence.masses.contour()[:, hearing.finalists()]).T

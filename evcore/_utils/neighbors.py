@@ -46,7 +46,7 @@ class Neighborhoods:
         own = slice(offsets[0], offsets[-1])
         return type(self)(offsets - offsets[0], self.positions[own], self.squared[own], self.shares[own])
 
-    def owners(self) -> Array:
+    def query_of_each(self) -> Array:
         """The query of each neighbour."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
@@ -71,7 +71,7 @@ class Neighborhoods:
         starts_a_tie[self.offsets[:-1]] = True
         tie = np.cumsum(starts_a_tie) - 1
         places_before = np.cumsum(self.shares) - self.shares
-        places_before -= places_before[self.offsets[:-1]][self.owners()]
+        places_before -= places_before[self.offsets[:-1]][self.query_of_each()]
         # Rounded, since the running total carries the error of every earlier query.
         places_left = np.round(k - places_before[starts_a_tie])
         shares = self.shares * np.clip(places_left / np.bincount(tie, self.shares), 0, 1)[tie]
@@ -238,7 +238,7 @@ def nearest(rows: Array, queries: Array, k: int) -> tuple[Array, Array]:
     positions = np.empty((len(queries), k), dtype=np.intp)
     for block, part in found.in_blocks(NUMBERS_PER_NEIGHBOR):
         ranked = np.where(part.shares < 1, np.inf, part.squared)
-        order = np.lexsort((part.positions, ranked, part.owners()))
+        order = np.lexsort((part.positions, ranked, part.query_of_each()))
         chosen = order[part.offsets[:-1, None] + np.arange(k)]
         squared[block] = part.squared[chosen]
         positions[block] = candidates[part.positions[chosen]]

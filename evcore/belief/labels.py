@@ -68,5 +68,5 @@ def doubtful_expert(
 def class_support(labels: Masses) -> Array:
     """(n, c): the pignistic shares of all mass outside Ω. A row's sum is how much its label says."""
     sizes = labels.focal.sum(axis=1, keepdims=True)
-    telling = sizes < max(len(labels.classes), 2)
-    return labels.values @ (labels.focal * telling / np.maximum(sizes, 1))
+    is_informative = sizes < max(len(labels.classes), 2)
+    return labels.values @ (labels.focal * is_informative / np.maximum(sizes, 1))

@@ -8,7 +8,7 @@ from evcore._utils.types import Array
 _TIE = 1e-9
 
 
-class Ranking:
+class CalibrationScores:
     """How far the true class lagged behind the best one, over held-out rows.
 
     lags: (n, c), ln pl of the best class less that of each. support: (n, c), the labels' shares.

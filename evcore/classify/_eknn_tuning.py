@@ -12,8 +12,8 @@ from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._neighbor_base import typical_gamma
+from evcore.classify._neighbor_index import NeighborIndex
 from evcore.classify._training import minimise, spread_sample
-from evcore.classify._witnesses import Witnesses
 
 K_CANDIDATES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40)
 ALPHA_RANGE = (0.05, 0.99)
@@ -40,7 +40,7 @@ class _LeaveOneOut:
         lowest = contours.min(axis=1)
         heard, favoured = np.nonzero((contours > lowest[:, None])[neighbors.positions])
         witnesses = neighbors.positions[heard]
-        self._cells = neighbors.owners()[heard] * targets.shape[1] + favoured
+        self._cells = neighbors.query_of_each()[heard] * targets.shape[1] + favoured
         self._squared = neighbors.squared[heard]
         self._shares = neighbors.shares[heard]
         self._against_favoured = 1 - contours[witnesses, favoured]
@@ -72,7 +72,7 @@ def best_tuning(X: Array, labels: Masses, groups: Array | None) -> Tuning:
     if not candidates:
         return Tuning(1, _START_ALPHA, _rounded(typical))
     judged = spread_sample(X)
-    witnesses = Witnesses(X, labels, candidates[-1], groups)
+    witnesses = NeighborIndex(X, labels, candidates[-1], groups)
     neighbors = witnesses.near_training_rows(judged)
     contours = witnesses.labels.contour()
     targets = labels[judged].contour()
@@ -89,7 +89,7 @@ def best_tuning(X: Array, labels: Masses, groups: Array | None) -> Tuning:
     return Tuning(candidates[best], round(float(alpha), 2), _rounded(gamma))
 
 
-def resolved(X: Array, labels: Masses, groups: Array | None, **given: Any) -> list[Any]:
+def tuned_or_given(X: Array, labels: Masses, groups: Array | None, **given: Any) -> list[Any]:
     """The given parameters' values, with the tuned one in place of each "auto"."""
     if not any(is_word(value, "auto") for value in given.values()):
         return list(given.values())

@@ -33,8 +33,8 @@ class Lattice:
         # Each label's commonality above m(Ω), kept only for the sets where it is not 0.
         require_memory(3 * len(labels) * len(self.sets), "Pooling these labels", "Use simpler labels.")
         self.doubt = labels.mass(labels.classes)
-        telling = sets.contained(self.sets, labels.focal) & ~labels.focal.all(axis=1)
-        excess = labels.values @ telling.T
+        is_informative = sets.contained(self.sets, labels.focal) & ~labels.focal.all(axis=1)
+        excess = labels.values @ is_informative.T
         width = max(1, int(np.count_nonzero(excess, axis=1).max()))
         self.columns = np.argsort(excess == 0, axis=1, kind="stable")[:, :width].copy()
         self.excess = np.take_along_axis(excess, self.columns, 1)

@@ -20,7 +20,7 @@ _LEAST_SHRINKAGE = 1e-3
 _MAX_ROWS_A_TREE = 10_000
 
 
-class Committee(EvidentialClassifier):
+class Ensemble(EvidentialClassifier):
     """`estimators` holds classifiers or (name, classifier) pairs, whose parameters nest as in a pipeline."""
 
     estimators: Sequence[Any] | None

@@ -12,8 +12,8 @@ from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
 from evcore.classify._folds import rows_left_to_learn
+from evcore.classify._neighbor_index import NeighborIndex
 from evcore.classify._training import best_by_folds
-from evcore.classify._witnesses import Witnesses
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
@@ -53,11 +53,11 @@ def log_gamma_bounds(heuristic: Array) -> Array:
 
 
 class NeighborClassifier(EvidentialClassifier):
-    """A subclass supplies `_testimonies`, beside the steps of every classifier."""
+    """A subclass supplies `_pieces`, beside the steps of every classifier."""
 
     n_neighbors: Any
 
-    def _testimonies(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+    def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         """Its neighbours, and the discounted label of each."""
         raise NotImplementedError
 
@@ -75,32 +75,32 @@ class NeighborClassifier(EvidentialClassifier):
             )
         # Predictions run in blocks, so nothing later would refuse a K that makes them take hours.
         require_room_for_neighbors(len(X), self.n_neighbors_, numbers_each=1)
-        self._witnesses = Witnesses(X, labels, self.n_neighbors_, self._groups)
+        self._index = NeighborIndex(X, labels, self.n_neighbors_, self._groups)
 
     def _own_neighbors(self) -> Neighborhoods:
-        if self._witnesses.copies.sum() < 2:
+        if self._index.copies.sum() < 2:
             raise InputError("One row is too few to learn γ from. Add rows, or give γ yourself.", "gamma")
-        return self._witnesses.near_training_rows()
+        return self._index.near_training_rows()
 
     def _numbers_per_row(self) -> int:
         return super()._numbers_per_row() + NUMBERS_PER_NEIGHBOR * self.n_neighbors_
 
     def _evidence(self, case: Array) -> Evidence:
-        neighbors, testimonies = self._testimonies(case)
+        neighbors, pieces = self._pieces(case)
         # A crowd that fills several places is shown as one piece.
         heard, starts = np.unique(neighbors.positions, return_index=True)
         stops = starts + np.bincount(neighbors.positions)[heard]
-        order = np.lexsort((self._witnesses.sources[heard], neighbors.squared[starts]))
+        order = np.lexsort((self._index.sources[heard], neighbors.squared[starts]))
         runs = [slice(starts[piece], stops[piece]) for piece in order]
         return Evidence(
             "neighbour",
-            self._witnesses.sources[heard[order]],
-            stack([_pooled(testimonies[run]) for run in runs]),
-            copies=self._witnesses.copies[heard[order]],
+            self._index.sources[heard[order]],
+            stack([_pooled(pieces[run]) for run in runs]),
+            copies=self._index.copies[heard[order]],
             shares=np.array([neighbors.shares[run].sum() for run in runs]),
         )
 
 
-def _pooled(testimonies: list[Masses]) -> Masses:
+def _pooled(pieces: list[Masses]) -> Masses:
     """Without normalising, so that the pieces still account for all the conflict."""
-    return testimonies[0] if len(testimonies) == 1 else combine(testimonies, "conjunctive")
+    return pieces[0] if len(pieces) == 1 else combine(pieces, "conjunctive")

@@ -89,7 +89,7 @@ def through_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
     return X, fitted
 
 
-def settled(estimator: Any, fitted: Any) -> Any:
+def with_tuned_parameters(estimator: Any, fitted: Any) -> Any:
     """A copy that keeps the K, α, γ or penalty which `fitted` chose for itself.
 
     So few numbers, chosen on held-out rows, can hardly overfit; choosing again in each fold costs most.

@@ -17,20 +17,20 @@ from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_interval, pooled_masses
-from evcore.classify._conformal import Ranking, covering_sets
+from evcore.classify._conformal import CalibrationScores, covering_sets
 from evcore.classify._familiarity import Familiarity
 from evcore.classify._folds import usable_folds
 from evcore.classify._frames import take
 from evcore.classify._losses import negative_log_likelihood
-from evcore.classify._members import Committee, DiscriminantMetric, Forest
+from evcore.classify._members import DiscriminantMetric, Ensemble, Forest
 from evcore.classify._training import (
     fit_on_labels,
     last_step,
     log_probabilities,
     log_shares,
     minimise,
-    settled,
     through_pipeline,
+    with_tuned_parameters,
 )
 from evcore.classify.base import (
     Evidence,
@@ -46,7 +46,7 @@ from evcore.errors import InputError
 _UNFAMILIAR = 0.5
 
 
-class CalibratedFusion(Committee, WeighingClassifier):
+class CalibratedFusion(Ensemble, WeighingClassifier):
     """Each member weighs against a class by how far its log-probability lags behind the best class's.
 
     Those weights are multiplied by the member's exponent, learnt on held-out rows, and pooled by Dempster's
@@ -98,7 +98,7 @@ class CalibratedFusion(Committee, WeighingClassifier):
         tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
         lags = _lags(np.array(held_out)[:, tested])
         self.exponents_ = _best_exponents(lags, labels[tested].contour())
-        self._ranking = Ranking(_lags(-np.tensordot(self.exponents_, lags, 1)), support[tested])
+        self._calibration = CalibrationScores(_lags(-np.tensordot(self.exponents_, lags, 1)), support[tested])
         self._familiarity = Familiarity(X, [] if self._groups is None else tests)
 
     def _held_out_logs(self, member: Any, fitted: Any, X: Any, labels: Masses, tests: list[Array]) -> Array:
@@ -108,7 +108,7 @@ class CalibratedFusion(Committee, WeighingClassifier):
         if isinstance(last, Forest) and has_hard_labels and self._groups is None:
             return log_shares(last.oob_decision_function_, last, labels.classes)
         logs = np.zeros((len(X), len(labels.classes)))
-        work = partial(_fold_logs, settled(member, fitted), X, labels)
+        work = partial(_fold_logs, with_tuned_parameters(member, fitted), X, labels)
         parts = run_each(work, tests, self.n_jobs, "Cross-validating")
         for test, part in zip(tests, parts, strict=True):
             logs[test] = part
@@ -146,12 +146,12 @@ class CalibratedFusion(Committee, WeighingClassifier):
         if member is None:
             return by_member
         fitted = self.estimators_[self.names_.index(check_choice("member", member, self.names_))]
-        case, last = through_pipeline(fitted, self.as_heard(X))
+        case, last = through_pipeline(fitted, self.fill_gaps(X))
         if not isinstance(last, EvidentialClassifier):
             raise InputError(f"“{member}” pools no evidence of its own. Choose another member.", "member")
         return last.explain(case)
 
-    def as_heard(self, X: ArrayLike) -> Any:
+    def fill_gaps(self, X: ArrayLike) -> Any:
         """The rows as the members get them, with any gaps filled."""
         return self._completed(self._checked(X))[0]
 
@@ -161,7 +161,7 @@ class CalibratedFusion(Committee, WeighingClassifier):
         totals = np.zeros_like(against), against
         interval = pooled_interval(*totals)
         sets = undominated(interval.belief, interval.plausibility)
-        p_values = self._ranking.p_values(_lags(-against))
+        p_values = self._calibration.p_values(_lags(-against))
         # Held-out rows promise nothing about a case unlike them all: it keeps whatever is not ruled out.
         p_values[sets & (familiarity < _UNFAMILIAR)[:, None]] = 1
         masses = pooled_masses(*totals, self.classes_.tolist()) if with_masses else None

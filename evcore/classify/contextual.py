@@ -9,7 +9,7 @@ from evcore._utils.neighbors import Neighborhoods
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.classify._eknn_tuning import resolved
+from evcore.classify._eknn_tuning import tuned_or_given
 from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._neighbor_base import (
     DEFAULT_NEIGHBORS,
@@ -17,8 +17,8 @@ from evcore.classify._neighbor_base import (
     heuristic_gamma,
     log_gamma_bounds,
 )
+from evcore.classify._neighbor_index import shared_reliability
 from evcore.classify._training import minimise
-from evcore.classify._witnesses import shared_reliability
 from evcore.errors import TooLargeError
 
 MAX_CLASSES_FOR_MASSES = 10
@@ -44,9 +44,9 @@ class ContextualEKNN(NeighborClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        self._store(X, labels, *resolved(X, labels, self._groups, n_neighbors=self.n_neighbors))
+        self._store(X, labels, *tuned_or_given(X, labels, self._groups, n_neighbors=self.n_neighbors))
         # How far each witness's label rules out each class.
-        self._objections = 1 - self._witnesses.labels.contour()
+        self._objections = 1 - self._index.labels.contour()
         heuristic = heuristic_gamma(X, labels)
         cost = partial(_cost, self._own_neighbors(), self._objections, labels.contour())
         start = np.append(_ALPHA_START, np.log(heuristic))
@@ -59,7 +59,7 @@ class ContextualEKNN(NeighborClassifier):
 
     def _log_contour(self, X: Array) -> Array:
         parts = []
-        for _, neighbors in self._witnesses.near(X).in_blocks(4 * len(self.classes_)):
+        for _, neighbors in self._index.near(X).in_blocks(4 * len(self.classes_)):
             reliability = _reliability(neighbors, self.alpha_, self.gamma_)
             parts.append(_pooled_log_contour(neighbors, reliability * self._objections[neighbors.positions]))
         return np.vstack(parts)
@@ -79,7 +79,7 @@ class ContextualEKNN(NeighborClassifier):
 
     def _log_commonality(self, neighbors: Neighborhoods, subsets: Array) -> Array:
         """A label discounted in context has q(A) = Σ_B m(B) Π_{k ∈ A − B} (1 − β_k); these multiply."""
-        labels = self._witnesses.labels[neighbors.positions]
+        labels = self._index.labels[neighbors.positions]
         log_rates = np.log(self._discount_rates(neighbors))
         commonality = np.zeros((len(labels), len(subsets)))
         for members, mass in zip(labels.focal, labels.values.T, strict=True):
@@ -90,7 +90,7 @@ class ContextualEKNN(NeighborClassifier):
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         subsets = self._all_subsets()
         require_memory(4 * len(X) * len(subsets), "Contextual EK-NN's masses", "Use fewer rows or classes.")
-        parts = self._witnesses.near(X).in_blocks(4 * len(subsets) + len(self._witnesses.labels.focal))
+        parts = self._index.near(X).in_blocks(4 * len(subsets) + len(self._index.labels.focal))
         log_commonality = np.vstack([self._log_commonality(neighbors, subsets) for _, neighbors in parts])
         shift = log_commonality[:, 1:].max(axis=1, keepdims=True)
         scaled = np.exp(np.minimum(log_commonality - shift, 0))
@@ -99,10 +99,10 @@ class ContextualEKNN(NeighborClassifier):
         conflict = np.clip(1 - total * np.exp(shift), 0, 1)[:, 0]
         return Masses._of(values / total, subsets[1:], self.classes_), conflict
 
-    def _testimonies(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+    def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         self._all_subsets()
-        neighbors = self._witnesses.near(case)
-        labels = self._witnesses.labels[neighbors.positions]
+        neighbors = self._index.near(case)
+        labels = self._index.labels[neighbors.positions]
         rated = zip(labels, self._discount_rates(neighbors), strict=True)
         return neighbors, [label.discount_contextually(rates) for label, rates in rated]
 
@@ -126,7 +126,9 @@ def _cost(
     for rows, neighbors in own_neighbors.in_blocks(6 * len(gamma)):
         strength = _reliability(neighbors, alpha, gamma) * objections[neighbors.positions]
         losses, pull = negative_log_likelihood(_pooled_log_contour(neighbors, strength), targets[rows])
-        by_log_strength = -pull[neighbors.owners()] * neighbors.shares[:, None] * strength / (1 - strength)
+        by_log_strength = (
+            -pull[neighbors.query_of_each()] * neighbors.shares[:, None] * strength / (1 - strength)
+        )
         cost += losses.sum()
         gradient[0] += by_log_strength.sum() / alpha
         gradient[1:] -= gamma * (neighbors.squared @ by_log_strength)

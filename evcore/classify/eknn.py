@@ -16,7 +16,7 @@ from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval, supported_masses
-from evcore.classify._eknn_tuning import resolved
+from evcore.classify._eknn_tuning import tuned_or_given
 from evcore.classify._lattice import Lattice, scaled_commonality
 from evcore.classify._losses import Likelihood, Loss, SquaredError, is_imprecise
 from evcore.classify._neighbor_base import (
@@ -26,8 +26,8 @@ from evcore.classify._neighbor_base import (
     heuristic_gamma,
     log_gamma_bounds,
 )
+from evcore.classify._neighbor_index import shared_reliability
 from evcore.classify._training import minimise
-from evcore.classify._witnesses import shared_reliability
 from evcore.errors import InputError
 
 
@@ -71,13 +71,13 @@ class EKNN(NeighborClassifier):
         self._fit(filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels)
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        k, alpha, gamma = resolved(
+        k, alpha, gamma = tuned_or_given(
             X, labels, self._groups, n_neighbors=self.n_neighbors, alpha=self.alpha, gamma=self.gamma
         )
         self.alpha_ = min(check_number("alpha", alpha, 0, 1, above=True), MAX_RELIABILITY)
         self._store(X, labels, k)
-        self._lattice = Lattice(self._witnesses.labels)
-        support = class_support(self._witnesses.labels) + np.finfo(float).tiny
+        self._lattice = Lattice(self._index.labels)
+        support = class_support(self._index.labels) + np.finfo(float).tiny
         self._class_shares = support / support.sum(axis=1, keepdims=True)
         if not isinstance(gamma, str):
             self.gamma_ = self._given_gamma(gamma)
@@ -107,9 +107,9 @@ class EKNN(NeighborClassifier):
         n_terms = self.n_neighbors_ * self._lattice.excess.shape[1]
         return super()._numbers_per_row() + 4 * len(self._lattice.sets) + n_terms
 
-    def _reliability(self, neighbors: Neighborhoods, witness_gamma: Array) -> Array:
+    def _reliability(self, neighbors: Neighborhoods, row_gamma: Array) -> Array:
         # In place: a map has hundreds of thousands of neighbours.
-        values = (-witness_gamma)[neighbors.positions]
+        values = (-row_gamma)[neighbors.positions]
         values *= neighbors.squared
         np.exp(values, out=values)
         values *= self.alpha_
@@ -118,13 +118,13 @@ class EKNN(NeighborClassifier):
     def _shared(self, neighbors: Neighborhoods, reliability: Array) -> Array:
         return shared_reliability(reliability, 1 - self._lattice.doubt, neighbors)
 
-    def _heard(self, X: Array) -> tuple[Neighborhoods, Array]:
+    def _neighbors_and_trust(self, X: Array) -> tuple[Neighborhoods, Array]:
         """The neighbours, and the reliability of each once ties have shared their weight."""
         filled, completeness = self._completed(X)
-        neighbors = self._witnesses.near(filled)
+        neighbors = self._index.near(filled)
         trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
         if (completeness < 1).any():
-            trust = -np.expm1(np.log1p(-trust) * completeness[neighbors.owners()])
+            trust = -np.expm1(np.log1p(-trust) * completeness[neighbors.query_of_each()])
         return neighbors, trust
 
     def _log_commonality(self, neighbors: Neighborhoods, trust: Array) -> tuple[Array, Array]:
@@ -146,12 +146,12 @@ class EKNN(NeighborClassifier):
         """The mean leave-one-out loss, and its gradient in ln γ."""
         lattice = self._lattice
         gamma = np.exp(log_gamma)
-        witness_gamma = self._class_shares @ gamma
+        row_gamma = self._class_shares @ gamma
         cost, gradient = loss.penalty(log_gamma)
-        by_witness = np.zeros(len(witness_gamma))
+        by_row = np.zeros(len(row_gamma))
         numbers_each = 8 + 6 * lattice.excess.shape[1] + 6 * len(lattice.sets) / self.n_neighbors_
         for rows, neighbors in own_neighbors.in_blocks(numbers_each):
-            reliability = self._reliability(neighbors, witness_gamma)
+            reliability = self._reliability(neighbors, row_gamma)
             trust = self._shared(neighbors, reliability)
             value, by_set = loss.of_rows(rows, self._log_commonality(neighbors, trust)[0])
             cost += value
@@ -162,18 +162,16 @@ class EKNN(NeighborClassifier):
             vacuous = 1 - trust * strength
             excess = lattice.excess[heard]
             slopes = excess / (vacuous[:, None] + trust[:, None] * excess)
-            pulls = by_set[neighbors.owners()[:, None], lattice.columns[heard]]
+            pulls = by_set[neighbors.query_of_each()[:, None], lattice.columns[heard]]
             by_reliability = (pulls * slopes).sum(axis=1) * neighbors.shares / (1 - reliability * strength)
-            by_witness -= np.bincount(
-                heard, by_reliability * reliability * neighbors.squared, len(by_witness)
-            )
-        return cost, gradient + by_witness @ self._class_shares * gamma
+            by_row -= np.bincount(heard, by_reliability * reliability * neighbors.squared, len(by_row))
+        return cost, gradient + by_row @ self._class_shares * gamma
 
     def _log_contour(self, X: Array) -> Array:
-        return self._log_commonality(*self._heard(X))[0][:, : len(self.classes_)]
+        return self._log_commonality(*self._neighbors_and_trust(X))[0][:, : len(self.classes_)]
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
-        return self._pool_neighbors(*self._heard(X))
+        return self._pool_neighbors(*self._neighbors_and_trust(X))
 
     def _pool_neighbors(self, neighbors: Neighborhoods, trust: Array) -> tuple[Masses, Array]:
         lattice = self._lattice
@@ -194,17 +192,17 @@ class EKNN(NeighborClassifier):
         if self._lattice.complete:
             return super()._interval(X)
         # Row by row, since the focal sets of many rows together could be too many to hold.
-        neighbors, trusts = self._heard(X)
+        neighbors, trusts = self._neighbors_and_trust(X)
         trust = np.split(trusts, neighbors.offsets[1:-1])
         pooled = (self._pool_neighbors(neighbors[i : i + 1], trust[i]) for i in range(len(X)))
         return Interval.join([Interval.of(masses, conflict) for masses, conflict in pooled])
 
     def _discounted(self, positions: Array, trust: Array) -> list[Masses]:
         keep_alive()
-        return list(self._witnesses.labels[positions].discount(np.clip(1 - trust, 0, 1)))
+        return list(self._index.labels[positions].discount(np.clip(1 - trust, 0, 1)))
 
-    def _testimonies(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
-        neighbors, trust = self._heard(case)
+    def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+        neighbors, trust = self._neighbors_and_trust(case)
         return neighbors, self._discounted(neighbors.positions, trust)
 
 

@@ -14,21 +14,21 @@ from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval
 from evcore.classify._frames import take
-from evcore.classify._members import Committee
+from evcore.classify._members import Ensemble
 from evcore.classify._training import (
     fit_on_labels,
     last_step,
     out_of_fold_error,
     probabilities,
-    settled,
     through_pipeline,
+    with_tuned_parameters,
 )
 from evcore.classify.base import Evidence, EvidentialClassifier, join_pooled
 from evcore.classify.eknn import EKNN
 from evcore.classify.logistic import EvidentialLogistic
 
 
-class EvidentialFusion(Committee):
+class EvidentialFusion(Ensemble):
     """Turn each classifier's output into masses, discount it by its out-of-fold error, and combine.
 
     estimators: classifiers, or (name, classifier) pairs. Ordinary ones give their probabilities, or else
@@ -53,28 +53,28 @@ class EvidentialFusion(Committee):
         else:
             members = list(self._given_members().values())
         self.estimators_ = [fit_on_labels(member, X, labels, self._groups) for member in members]
-        trials = map(settled, members, self.estimators_)
+        trials = map(with_tuned_parameters, members, self.estimators_)
         errors = [out_of_fold_error(trial, X, labels, self._groups, self.n_jobs) for trial in trials]
         self.discount_rates_ = np.clip(errors, 0.5 / len(X), 1)
 
-    def _testimony(self, member: Any, X: Any) -> Masses:
+    def _member_masses(self, member: Any, X: Any) -> Masses:
         if isinstance(last_step(member), EvidentialClassifier):
             features, last = through_pipeline(member, X)
             return last.predict_mass(features)
         classes = self.classes_.tolist()
         return bayesian(probabilities(member, X, classes), classes)
 
-    def _testimonies(self, X: Any) -> list[Masses]:
+    def _pieces(self, X: Any) -> list[Masses]:
         rated = zip(self.estimators_, self.discount_rates_, strict=True)
-        return [self._testimony(member, X).discount(rate) for member, rate in rated]
+        return [self._member_masses(member, X).discount(rate) for member, rate in rated]
 
     def _combined(self, X: Any) -> tuple[Masses, Array]:
-        testimonies = self._testimonies(X)
-        return combine(testimonies, self.rule).normalize(), combine(testimonies, "conjunctive").mass(())
+        pieces = self._pieces(X)
+        return combine(pieces, self.rule).normalize(), combine(pieces, "conjunctive").mass(())
 
     def _block_size(self, X: Any) -> int:
         """The cost of a row is known only once the members have said which focal sets they use."""
-        n_sets = [len(testimony.focal) for testimony in self._testimonies(take(X, slice(1)))]
+        n_sets = [len(piece.focal) for piece in self._pieces(take(X, slice(1)))]
         n_subsets = 2 ** len(self.classes_)
         n_products = math.prod(n_sets)
         if self.rule not in ("dubois_prade", "pcr6"):
@@ -93,6 +93,4 @@ class EvidentialFusion(Committee):
         return Interval.join([Interval.of(*self._combined(take(X, block))) for block in parts])
 
     def _evidence(self, case: Array) -> Evidence:
-        return Evidence(
-            "classifier", np.arange(len(self.estimators_)), stack(self._testimonies(case)), self.rule
-        )
+        return Evidence("classifier", np.arange(len(self.estimators_)), stack(self._pieces(case)), self.rule)

@@ -196,18 +196,18 @@ class EvidentialLogistic(WeighingClassifier):
                 features = _ACTIVATIONS[last.activation](features @ weights + biases)
         return features
 
-    def _heard(self, X: Array) -> tuple[Array, Array]:
+    def _features_and_factors(self, X: Array) -> tuple[Array, Array]:
         """φ, and how far the weight of each counts: both (n, J)."""
         filled, completeness = self._completed(X)
         features = self._features(filled)
-        say = np.broadcast_to(completeness[:, None], features.shape)
+        factors = np.broadcast_to(completeness[:, None], features.shape)
         if self._gaps and self._is_linear():
-            say = say * ~np.isnan(np.asarray(X, dtype=float))
-        return features, say
+            factors = factors * ~np.isnan(np.asarray(X, dtype=float))
+        return features, factors
 
-    def says(self, X: ArrayLike) -> Array:
+    def weight_factors(self, X: ArrayLike) -> Array:
         """(n, J): how far the weight of each φ counts, which is 1 unless a row has gaps."""
-        return self._heard(self._checked(X))[1]
+        return self._features_and_factors(self._checked(X))[1]
 
     def _is_linear(self) -> bool:
         """Whether each φ is one of the features, at most rescaled."""
@@ -231,21 +231,21 @@ class EvidentialLogistic(WeighingClassifier):
         return features, weights
 
     def _weights(self, X: Array) -> tuple[Array, Array]:
-        features, say = self._heard(X)
-        return features, say[:, :, None] * (features[:, :, None] * self._slopes.T + self._offsets.T)
+        features, factors = self._features_and_factors(X)
+        return features, factors[:, :, None] * (features[:, :, None] * self._slopes.T + self._offsets.T)
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         support, against = np.zeros((2, len(X), len(self.classes_)))
-        features, say = self._heard(X)
+        features, factors = self._features_and_factors(X)
         for j, (slopes, offsets) in enumerate(zip(self._slopes.T, self._offsets.T, strict=True)):
-            weights = say[:, j, None] * (features[:, j, None] * slopes + offsets)
+            weights = factors[:, j, None] * (features[:, j, None] * slopes + offsets)
             support += np.maximum(weights, 0)
             against += np.maximum(-weights, 0)
         return support, against
 
     def _log_contour(self, X: Array) -> Array:
-        features, say = self._heard(X)
-        return (say * features) @ self._slopes.T + say @ self._offsets.T
+        features, factors = self._features_and_factors(X)
+        return (factors * features) @ self._slopes.T + factors @ self._offsets.T
 
     def _evidence(self, case: Array) -> Evidence:
         weights = self._weights(case)[1][0]

@@ -159,7 +159,7 @@ class EKNNClus(EvidentialClusterer):
         for _, part in neighbors.in_blocks(NUMBERS_PER_NEIGHBOR + 6 * per_neighbor):
             heard = clusters[part.positions]
             known = heard != _NO_CLUSTER
-            cells = (n_clusters * part.owners() + heard)[known]
+            cells = (n_clusters * part.query_of_each() + heard)[known]
             totals = np.bincount(cells, self._weights(part)[known], len(part) * n_clusters)
             yield totals.astype(float).reshape(len(part), n_clusters)
 
@@ -209,7 +209,7 @@ def _typical_squared_distance(neighbors: Neighborhoods, copies: Array, share: fl
     parts = []
     for places, part in neighbors.in_blocks(NUMBERS_PER_NEIGHBOR):
         # Shares that are fractions belong to one distance, and add up to a whole number.
-        running_count = np.rint(np.cumsum(part.shares * copies[places][part.owners()])).astype(np.intp)
+        running_count = np.rint(np.cumsum(part.shares * copies[places][part.query_of_each()])).astype(np.intp)
         parts.append(np.repeat(part.squared, np.diff(running_count, prepend=0)))
     squared = np.concatenate(parts)
     keep_alive()

@@ -10,9 +10,9 @@ from sklearn.svm import SVC, LinearSVC
 
 from evcore import EKNN, CalibratedFusion, EvidentialLogistic, InputError, combine, progress
 from evcore.belief.labels import doubtful_expert, with_doubt
-from evcore.classify._conformal import Ranking
+from evcore.classify._conformal import CalibrationScores
 from evcore.classify._eknn_tuning import _LeaveOneOut
-from evcore.classify._witnesses import Witnesses
+from evcore.classify._neighbor_index import NeighborIndex
 from tests.support import assert_gradient, assert_same, petals, random_labels
 
 
@@ -110,7 +110,7 @@ def test_a_rare_class_is_covered_only_when_that_is_asked():
 def test_p_values_count_the_rows_that_lagged_as_far():
     rng = np.random.default_rng(0)
     lags, cases, codes = rng.integers(4, size=(30, 3)), rng.integers(5, size=(6, 3)), np.arange(30) % 3
-    found = Ranking(lags, np.eye(3)[codes]).p_values(cases)
+    found = CalibrationScores(lags, np.eye(3)[codes]).p_values(cases)
     own = lags[np.arange(30), codes]
     for (i, k), lag in np.ndenumerate(cases):
         assert found[i, k].tolist() == [(sum(own >= lag) + 1) / 31, (sum(own[codes == k] >= lag) + 1) / 11]
@@ -153,7 +153,7 @@ def slow_leave_one_out(rows, labels, k, alpha, gamma):
 def test_the_tuning_cost_is_that_of_leaving_each_row_out(step):
     rows = step * np.round(X[:40] / step)
     for labels in (with_doubt(Y[:40], 0.0, range(3)), random_labels(40, range(3)))[: 1 if step == 1 else 2]:
-        witnesses = Witnesses(rows, labels, 10)
+        witnesses = NeighborIndex(rows, labels, 10)
         neighbors = witnesses.near_training_rows(np.arange(40)).first(4)
         cost = _LeaveOneOut(neighbors, witnesses.labels.contour(), labels.contour())
         point = np.log([0.6, 0.3])

@@ -14,7 +14,7 @@ from credal_lab.methods._neighbors import K
 from credal_lab.tasks import CLASSIFY, from_link
 from evcore.belief.labels import with_doubt
 from evcore.classify._folds import folds
-from evcore.classify._witnesses import Witnesses
+from evcore.classify._neighbor_index import NeighborIndex
 from tests.support import dataset, uploaded
 
 
@@ -38,7 +38,7 @@ def visits():
 def test_training_rows_hear_the_nearest_rows_of_other_folds():
     X, y, groups = patients(20, 3)
     codes = (y == "well").astype(int)
-    found = Witnesses(X, with_doubt(codes, 0.0, ["ill", "well"]), 4, groups).near_training_rows()
+    found = NeighborIndex(X, with_doubt(codes, 0.0, ["ill", "well"]), 4, groups).near_training_rows()
     squared = cdist(X, X, "sqeuclidean")
     for test in folds(codes, groups=groups):
         squared[np.ix_(test, test)] = np.inf

@@ -107,7 +107,7 @@ def test_gradients_match_finite_differences(kind):
     assert (neighbors.shares < 1).any()
     for loss in (SquaredError(labels, model._lattice), Likelihood(labels, np.zeros(3))):
         assert_gradient(partial(model._cost, neighbors, loss), point)
-    objections = 1 - model._witnesses.labels.contour()
+    objections = 1 - model._index.labels.contour()
     assert_gradient(partial(contextual._cost, neighbors, objections, labels.contour()), np.append(0.7, point))
 
 

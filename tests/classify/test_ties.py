@@ -44,7 +44,7 @@ def test_shares_follow_their_definition(n_features, leave_one_out):
         np.fill_diagonal(squared, np.inf)
     found = neighborhoods(rows, np.ones(120, dtype=int), rows, 7, own)
     shares = np.zeros((120, 120))
-    shares[found.owners(), found.positions] = found.shares
+    shares[found.query_of_each(), found.positions] = found.shares
     np.testing.assert_allclose(shares, slow_shares(squared, 7), atol=1e-12)
 
 

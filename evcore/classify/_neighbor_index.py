@@ -17,7 +17,7 @@ from evcore.belief.masses import Masses, without_idle_sets
 from evcore.classify._folds import folds
 
 
-class Witnesses:
+class NeighborIndex:
     """A witness is one training row, or a crowd of identical rows whose labels favour the same class.
 
     Rows repeated more than K + 1 times are only ever heard as part of a tie. Giving each crowd one voice,
