@@ -24,7 +24,7 @@ from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
-from evcore.cluster.constraints import CONTRADICTION
+from evcore.cluster.findings import ContradictoryPairs
 from evcore.cluster.space import Space, space_of
 from evcore.cluster.summary import heaviest_sets
 from evcore.errors import InputError
@@ -108,8 +108,10 @@ class Clustering(Result[K]):
     @property
     def warnings(self) -> list[str]:
         # The model knows the rows by position, and the user by name.
-        found = self.method.warnings(self.model)
-        return [contradiction_note(self) if text.startswith(CONTRADICTION) else text for text in found]
+        found = self.model.findings_
+        return [
+            contradiction_note(self) if isinstance(each, ContradictoryPairs) else str(each) for each in found
+        ]
 
     @property
     def groups(self) -> Array:

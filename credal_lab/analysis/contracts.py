@@ -6,6 +6,7 @@ from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.classify.base import Evidence, Prediction
 from evcore.cluster.clarity import Clarity
+from evcore.cluster.findings import Finding
 
 
 class Estimator(Protocol):
@@ -32,6 +33,6 @@ class Clusterer(Estimator, Protocol):
     clarity_: Clarity
 
     @property
-    def warnings_(self) -> tuple[str, ...]: ...
+    def findings_(self) -> tuple[Finding, ...]: ...
 
     def predict_mass(self, X: Any) -> Masses: ...

@@ -189,6 +189,3 @@ class ClusteringMethod(Method[K]):
     def for_a_part(self, model: K, share: float) -> dict[str, Any]:
         """The parameters to change when only the clusters of this share of the rows are wanted."""
         return {}
-
-    def warnings(self, model: K) -> list[str]:
-        return list(model.warnings_)

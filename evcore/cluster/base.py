@@ -18,6 +18,7 @@ from evcore.belief.masses import Masses
 from evcore.cluster._cores import sample_positions
 from evcore.cluster.clarity import Clarity
 from evcore.cluster.constraints import Pairs
+from evcore.cluster.findings import EmptyClusters, Finding, MostlyOutliers, NoClearGroups
 from evcore.cluster.summary import summarize
 from evcore.errors import FitWarning, InputError, TooLargeError
 
@@ -142,33 +143,37 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         return self.predict_mass(X).contour().argmax(axis=1)
 
     @property
+    def findings_(self) -> tuple[Finding, ...]:
+        if getattr(self, "n_clusters", None) != 1 and self.clarity_.is_chance:
+            return (NoClearGroups(self.clarity_.n_groups < 2), *self._fit_findings)
+        return self._fit_findings
+
+    @property
     def warnings_(self) -> tuple[str, ...]:
-        by_chance = getattr(self, "n_clusters", None) != 1 and self.clarity_.warning
-        return (by_chance, *self._fit_problems) if by_chance else self._fit_problems
+        return tuple(map(str, self.findings_))
 
     def _conclude(
         self,
         masses: Masses,
         points: Array,
-        problems: list[str],
+        findings: list[Finding],
         outlier_remedy: str = "",
         pairs: Pairs | None = None,
     ) -> None:
         """points: the rows, placed so that Euclidean distances follow the model's."""
         if pairs is not None:
             masses = pairs.applied_to(masses)
-            problems = [*pairs.problems(), *problems]
+            findings = [*pairs.findings(), *findings]
         summary = summarize(masses)
         self.masses_ = masses
         self.labels_ = summary.hard
         if pairs is not None:
             self.broken_pairs_ = pairs.rows[pairs.broken_by(self.labels_)]
         if n_empty := len(masses.classes) - len(np.unique(summary.hard)):
-            subject = "One cluster is" if n_empty == 1 else f"{n_empty} clusters are"
-            problems.append(f"{subject} empty: the most plausible for no row. Ask for fewer clusters.")
+            findings.append(EmptyClusters(n_empty))
         if summary.outliers.mean() > 0.5:
-            problems.append(f"Most rows ({summary.outliers.mean():.0%}) are outliers. {outlier_remedy}")
+            findings.append(MostlyOutliers(float(summary.outliers.mean()), outlier_remedy))
         self.clarity_ = Clarity(points, summary.hard)
-        self._fit_problems = tuple(problems)
-        for problem in problems:
-            warnings.warn(problem, FitWarning, stacklevel=3)
+        self._fit_findings = tuple(findings)
+        for finding in findings:
+            warnings.warn(str(finding), FitWarning, stacklevel=3)

@@ -114,17 +114,6 @@ class Clarity:
             return True
         return self.is_testable and not (self.is_compact or self.has_gaps)
 
-    @property
-    def warning(self) -> str:
-        if not self.is_chance:
-            return ""
-        if self.n_groups < 2:
-            return "There are no clear groups: the rows form a single cluster. Try other features."
-        return (
-            "There are no clear groups: chance would divide such a table about as well. "
-            "Try other features, or another number of clusters."
-        )
-
 
 @dataclass(frozen=True)
 class Count:

@@ -11,14 +11,13 @@ from evcore._utils.checks import check_number
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
+from evcore.cluster.findings import ContradictoryPairs, Finding
 from evcore.errors import InputError
 
 DEFAULT_STRENGTH = 0.99
 # However sure a fit is of a row, it may have used the wrong features: its weight of evidence levels off here.
 _SUREST = 4.0
 _ROUNDS = 40
-_MAX_NAMED = 5
-CONTRADICTION = "Some pairs are contradictory"
 
 
 @dataclass(frozen=True)
@@ -54,17 +53,9 @@ class Pairs:
         chains = _linked(ends[self.together], len(named))
         return ~self.together & (chains[ends[:, 0]] == chains[ends[:, 1]])
 
-    def problems(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         clashing = self.rows[self.contradictory()].tolist() if len(self.rows) else []
-        if not clashing:
-            return []
-        named = ", ".join(f"({first}, {second})" for first, second in clashing[:_MAX_NAMED])
-        more = f" and {len(clashing) - _MAX_NAMED:,} more" if len(clashing) > _MAX_NAMED else ""
-        return [
-            f"{CONTRADICTION}: cannot_link parts {named}{more}, which are one row, or which must_link joins, "
-            "directly or through "
-            "other rows. Remove one of the pairs."
-        ]
+        return [ContradictoryPairs(tuple(map(tuple, clashing)))] if clashing else []
 
     def settled_costs(self, costs: Array, n_rounds: int = _ROUNDS) -> Array:
         """(n, c) costs of each row in each cluster, once its partners have adapted as best they can.

@@ -26,6 +26,7 @@ from evcore.cluster.base import (
     require_distinct_rows,
 )
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
+from evcore.cluster.findings import CoincidingPrototypes, Finding, NotConverged
 from evcore.errors import InputError
 
 _COINCIDENT = 0.02
@@ -130,7 +131,7 @@ class ECM(EvidentialClusterer):
         masses = self._allowing_for_gaps(masses, with_gaps)
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
         judged = rows if len(rows) >= _ROWS_PER_STRETCH * given.shape[1] else given
-        self._conclude(masses, judged, self._problems(run), "Raise δ, or scale the features.", pairs)
+        self._conclude(masses, judged, self._findings(run), "Raise δ, or scale the features.", pairs)
         return self
 
     def _search(self, delta: float, n_rows: int) -> Search:
@@ -186,19 +187,14 @@ class ECM(EvidentialClusterer):
         parts = np.maximum((offsets * pulls).sum(axis=0), 0)
         return parts / (parts.sum() or 1)
 
-    def _problems(self, run: Run) -> list[str]:
-        problems = []
+    def _findings(self, run: Run) -> list[Finding]:
+        findings: list[Finding] = []
         if not run.converged:
-            problems.append(
-                f"ECM has not converged in {self.max_iter} steps. Allow more, or use fewer clusters."
-            )
+            findings.append(NotConverged("ECM", self.max_iter, "Allow more, or use fewer clusters."))
         # Closeness is judged against the data's radius, or against δ when far rows inflate that.
         if self.n_clusters > 1 and pdist(run.path[-1]).min() < _COINCIDENT * min(1.0, self._problem.delta):
-            problems.append(
-                "Some prototypes coincide, so their clusters cannot be told apart. "
-                "Try a lower β, fewer features or fewer clusters."
-            )
-        return problems
+            findings.append(CoincidingPrototypes())
+        return findings
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         """The masses of new rows, given the fitted prototypes."""

@@ -27,6 +27,7 @@ from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
 from evcore.cluster._numbering import stable_order
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.cluster.findings import Finding, NotConverged
 from evcore.cluster.space import Space
 from evcore.errors import InputError
 
@@ -127,11 +128,11 @@ class EKNNClus(EvidentialClusterer):
         self._renumber(place_of_row)
         self.history_ = np.array([len(space), *run.history[:-1], self.n_clusters_])
         self.n_iter_ = len(run.history)
-        problems = []
+        findings: list[Finding] = []
         if not run.converged:
-            problems.append(f"EK-NNclus has not converged in {max_iter} sweeps. Try another K or seed.")
+            findings.append(NotConverged("EK-NNclus", max_iter, "Try another K or seed."))
         self._conclude(
-            self._as_masses(self._mass_values(neighbors)[place_of_row]), space.coordinates, problems
+            self._as_masses(self._mass_values(neighbors)[place_of_row]), space.coordinates, findings
         )
         return self
 

@@ -42,6 +42,7 @@ from evcore.cluster.base import (
 )
 from evcore.cluster.comparison import disjointness
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
+from evcore.cluster.findings import Finding, NotConverged, OutlierShareMissed
 from evcore.cluster.space import Space
 
 MAX_ROWS_FOR_ALL_PAIRS = 1000
@@ -129,17 +130,14 @@ class EVCLUS(EvidentialClusterer):
         self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
         shuffled = np.random.default_rng(sampling_seed).permutation(len(space))
         self._anchors = shuffled[: max(_ANCHORS, 20 * n_clusters)]
-        problems = []
+        findings: list[Finding] = []
         if not run.converged:
-            problems.append(f"EVCLUS has not converged in {self.max_iter} sweeps. Allow more.")
+            findings.append(NotConverged("EVCLUS", self.max_iter))
         if self.outlier_share is not None:
             found = (masses.values.argmax(axis=1) == 0).mean()
             if abs(found - self.outlier_share) > _SHARE_SLACK + 2 / len(space):
-                problems.append(
-                    f"No d0 was found for {self.outlier_share:.0%} of outliers: there are {found:.0%}. "
-                    "Set d0 yourself."
-                )
-        self._conclude(masses, points, problems, "Raise d0, or add clusters.", pairs)
+                findings.append(OutlierShareMissed(self.outlier_share, float(found)))
+        self._conclude(masses, points, findings, "Raise d0, or add clusters.", pairs)
         return self
 
     @remembered

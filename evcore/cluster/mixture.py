@@ -18,6 +18,7 @@ from evcore.cluster._cores import Span, cores_of, fence, sample_positions
 from evcore.cluster._gaussian_em import SHAPES, Climb, n_parameters, posteriors, products
 from evcore.cluster._numbering import stable_order
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.cluster.findings import Finding, NotConverged
 
 MAX_FITTED_ROWS = 5000
 MAX_AXES = 12
@@ -92,12 +93,12 @@ class BootstrapMixture(EvidentialClusterer):
         self.weights_ = self._mixture.weights[0]
         self.means_ = self._centre + self._radius * self._span.restore(self._mixture.means[0])
         self.n_iter_ = len(self.history_)
-        problems = []
+        findings: list[Finding] = []
         if self.n_iter_ >= self.max_iter:
-            problems.append(f"The mixture has not converged in {self.max_iter} steps. Allow more.")
+            findings.append(NotConverged("The mixture", self.max_iter))
         masses = self._masses(given)
         self._learn_gaps(given, masses)
-        self._conclude(self._allowing_for_gaps(masses, with_gaps), given, problems)
+        self._conclude(self._allowing_for_gaps(masses, with_gaps), given, findings)
         return self
 
     def _fit_best_shape(self, rows: Array, rounding: Array, start: Array, seed: int) -> tuple[Climb, Array]:

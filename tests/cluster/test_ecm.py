@@ -5,6 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from evcore import ECM, FitWarning, InputError, Masses, TooLargeError, compare_partitions, summarize
+from evcore.cluster.findings import CoincidingPrototypes, EmptyClusters, MostlyOutliers, NotConverged
 from tests.support import CASES, columns, dataset, reference
 
 FOUR = dataset("fourclass")
@@ -73,17 +74,19 @@ def test_a_zero_distance_takes_all_the_mass():
 
 def test_coinciding_prototypes_get_a_warning():
     rows = np.random.default_rng(0).normal(size=(90, 50)) + np.repeat([0, 0.5, 1], 30)[:, None]
-    with pytest.warns(FitWarning) as caught:
-        ECM(3, delta=100).fit(rows)
-    assert any("coincide" in str(w.message) and "lower β, fewer features" in str(w.message) for w in caught)
+    with pytest.warns(FitWarning):
+        assert CoincidingPrototypes() in ECM(3, delta=100).fit(rows).findings_
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"), [({"delta": 0.3}, "Raise δ"), ({"max_iter": 2}, "not converged")]
+    ("settings", "kind"), [({"delta": 0.3}, MostlyOutliers), ({"max_iter": 2}, NotConverged)]
 )
-def test_other_warnings_name_a_remedy(settings, message):
-    with pytest.warns(FitWarning, match=message):
-        ECM(4, **settings).fit(POINTS)
+def test_a_finding_is_also_a_warning(settings, kind):
+    with pytest.warns(FitWarning) as caught:
+        model = ECM(4, **settings).fit(POINTS)
+    [finding] = [each for each in model.findings_ if isinstance(each, kind)]
+    assert str(finding) in model.warnings_
+    assert str(finding) in [str(each.message) for each in caught]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -149,11 +152,14 @@ def test_summaries_of_a_small_partition():
 
 
 def test_an_empty_cluster_gets_a_warning():
-    with pytest.warns(FitWarning, match="One cluster is empty"):
-        ECM(3, init=[[0, 0], [4, 4], [1e4, 1e4]], focal="simple", max_iter=1, tol=1e9, beta=1.01).fit(POINTS)
+    with pytest.warns(FitWarning):
+        model = ECM(3, init=[[0, 0], [4, 4], [1e4, 1e4]], focal="simple", max_iter=1, tol=1e9, beta=1.01).fit(
+            POINTS
+        )
+    assert EmptyClusters(1) in model.findings_
 
 
 def test_a_warning_points_at_the_callers_line():
-    with pytest.warns(FitWarning, match="not converged") as caught:
+    with pytest.warns(FitWarning) as caught:
         ECM(4, max_iter=2).fit(POINTS)
     assert {warning.filename for warning in caught} == {__file__}

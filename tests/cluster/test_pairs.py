@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from evcore import ECM, EVCLUS, FitWarning, InputError, load_example, prepare
 from evcore.cluster.constraints import Pairs
+from evcore.cluster.findings import ContradictoryPairs
 from evcore.cluster.questions import next_question
 from tests.support import three_groups
 
@@ -67,8 +68,9 @@ def test_a_few_pairs_teach_which_feature_matters(subspace):
 
 @every_model
 def test_contradictions_are_named_and_the_fit_goes_on(model):
-    with pytest.warns(FitWarning, match=r"contradictory.*\(0, 6\)"):
+    with pytest.warns(FitWarning):
         fitted = clone(model).fit(ROWS, must_link=[(0, 3), (3, 6)], cannot_link=[(0, 6), (1, 2)])
+    assert fitted.findings_ == (ContradictoryPairs(((0, 6),)),)
     assert adjusted_rand_score(GROUPS, fitted.labels_) > 0.95 and len(fitted.broken_pairs_) == 1
 
 

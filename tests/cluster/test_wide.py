@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus, summarize
 from evcore.cluster.clarity import Clarity, clearest_count
+from evcore.cluster.findings import NoClearGroups
 from tests.support import petals, three_groups
 
 WIDE = {"ecm": ECM(3, 1.5, 1.5, subspace=True), "mixture": BootstrapMixture(3, n_resamples=10)}
@@ -51,14 +52,14 @@ def test_a_wild_value_takes_no_cluster(name):
     model = WIDE[name].fit(rows)
     assert summarize(model.masses_).outliers[0]
     assert adjusted_rand_score(groups[1:], model.labels_[1:]) > 0.97
-    assert model.warnings_ == ()
+    assert model.findings_ == ()
 
 
 def test_scaled_noise_does_not_hide_clear_groups():
     rows, groups = three_groups(900, 50, gap=6)
     model = WIDE["ecm"].fit(rows / rows.std(axis=0))
     assert adjusted_rand_score(groups, model.labels_) > 0.95
-    assert model.warnings_ == ()
+    assert model.findings_ == ()
 
 
 def test_no_row_lies_between_clusters_that_another_parts():
@@ -93,7 +94,7 @@ GROUPLESS = {
 @pytest.mark.parametrize("name", GROUPLESS)
 def test_every_method_sees_through_a_table_without_groups(name):
     for model in (ECM(3), WIDE["ecm"], WIDE["mixture"], EVCLUS(2, n_init=1), EKNNClus()):
-        assert "no clear groups" in model.fit(GROUPLESS[name]).warnings_[0], model
+        assert isinstance(model.fit(GROUPLESS[name]).findings_[0], NoClearGroups), model
     assert clearest_count(GROUPLESS[name]).best is None
 
 
@@ -106,8 +107,9 @@ def test_a_small_far_group_does_not_get_the_large_one_cut_up():
 def test_neither_pairs_nor_coin_flips_make_groups():
     rows = three_groups(100, 50, gap=0)[0]
     steered = ECM(3, subspace=True).fit(rows, must_link=[(0, 3)], cannot_link=[(0, 1)])
-    assert "no clear groups" in steered.warnings_[0]
-    assert "no clear groups" in ECM(4).fit(rows[:, :2] > 0).warnings_[0]
+    assert NoClearGroups() in steered.findings_
+    assert "no clear groups" in steered.warnings_[0]  # The manual promises these words.
+    assert NoClearGroups() in ECM(4).fit(rows[:, :2] > 0).findings_
 
 
 def test_groups_of_any_shape_are_clear_and_counted():

@@ -26,7 +26,7 @@ from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.phrases import first_few, joined, sentences
 from credal_lab.views.partition import PARTITION
 from credal_lab.views.steer import fate
-from evcore.cluster.constraints import CONTRADICTION
+from evcore.cluster.findings import ContradictoryPairs, NoClearGroups
 from evcore.errors import InputError
 
 _QUALITY_WORDS = (
@@ -118,13 +118,13 @@ class ClusteringReporter(TableReporter):
 
     def _warnings(self) -> list[str]:
         result = self.result
-        pairs = zip(result.method.warnings(result.model), result.warnings, strict=True)
+        pairs = zip(result.model.findings_, result.warnings, strict=True)
         return [
             "Some of the pairs contradict each other."
-            if raw.startswith(CONTRADICTION) and not self.with_rows
+            if isinstance(finding, ContradictoryPairs) and not self.with_rows
             else told
-            for raw, told in pairs
-            if "no clear groups" not in raw
+            for finding, told in pairs
+            if not isinstance(finding, NoClearGroups)
         ]
 
     def limits(self) -> list[str]:

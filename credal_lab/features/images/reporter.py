@@ -17,6 +17,7 @@ from credal_lab.phrases import joined, number, percent, sentences
 from credal_lab.settings.settings import Settings
 from credal_lab.settings.values import Given
 from evcore._utils.types import Array
+from evcore.cluster.findings import NoClearGroups
 from evcore.data.examples import BRAIN_CREDIT
 
 _WITHHELD = Part(note="The images are left out of this report, with all that shows individual pixels.")
@@ -83,7 +84,7 @@ class ImagesReporter(Reporter):
     def limits(self) -> list[str]:
         n_fitted = len(self.result.data.X)
         return [
-            *(text for text in self.result.warnings if "no clear groups" not in text),
+            *(str(each) for each in self.result.model.findings_ if not isinstance(each, NoClearGroups)),
             shaky_note(self.result),
             "Each pixel is judged by its own levels, without its neighbours. Different things that look "
             "alike share a group.",
