@@ -14,7 +14,7 @@ from credal_lab.settings.controls import Control, Flag, Number
 from credal_lab.settings.values import Texts
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
-from evcore.cluster._cores import sample_positions
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
 from evcore.data.preparation import Prepared
 

@@ -16,7 +16,7 @@ from credal_lab.settings.controls import Choice, Control, Whole
 from credal_lab.settings.owners import Owner, by_name
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
-from evcore.cluster._cores import sample_positions
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.space import classical_scaling
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from evcore._utils.types import Array
-from evcore.cluster._cores import group_means
+from evcore.cluster._trimmed_kmeans import group_means
 
 _MAX_AXES = 200
 _LEAST_RIDGE = 0.02

@@ -39,7 +39,7 @@ from credal_lab.views.pairs import convergence_view, watch_view
 from credal_lab.views.steer import STEER
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
-from evcore.cluster._cores import table_reach
+from evcore.cluster._trimmed_kmeans import outlier_radius
 from evcore.cluster.ecm import ECM, default_family
 from evcore.data.preparation import Prepared
 
@@ -50,7 +50,7 @@ _TOL = 1e-5
 
 @remembered
 def typical_delta(data: Prepared) -> float:
-    return table_reach(data.filled)
+    return outlier_radius(data.filled)
 
 
 @remembered

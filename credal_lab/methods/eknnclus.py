@@ -15,7 +15,7 @@ from credal_lab.settings.controls import Number, Whole
 from credal_lab.views.cluster_count import HOW_MANY
 from credal_lab.views.pairs import convergence_view
 from evcore._utils.cache import remembered
-from evcore.cluster.eknnclus import EKNNClus, default_neighbors, telling_neighbors
+from evcore.cluster.eknnclus import EKNNClus, default_neighbors, neighbors_for_groups
 from evcore.data.preparation import Prepared
 
 # In a larger table the usual K is a small share of the rows already, and each trial would take seconds.
@@ -28,7 +28,7 @@ def _usual_k(data: Prepared, metric: str) -> int:
     n_groups = counted_groups(data).best if len(data.X) <= _MAX_ROWS_FOR_TRIALS else None
     if n_groups is None:
         return default_neighbors(len(data.X))
-    return telling_neighbors(
+    return neighbors_for_groups(
         data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric, n_groups
     )
 

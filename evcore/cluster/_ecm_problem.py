@@ -9,8 +9,8 @@ from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.limits import require_memory
 from evcore._utils.progress import keep_alive, report
 from evcore._utils.types import Array
-from evcore.cluster._cores import Span
 from evcore.cluster._ecm_kernel import ROWS_IN_CACHE, sweep
+from evcore.cluster._trimmed_kmeans import Span
 
 _SKIP_MASSES = np.empty((1, 0))
 

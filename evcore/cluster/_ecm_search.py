@@ -8,8 +8,8 @@ import numpy as np
 from evcore._utils.kmeans import k_means, spread_seeds
 from evcore._utils.parallel import run_each
 from evcore._utils.types import Array
-from evcore.cluster._cores import Span, cores_of
 from evcore.cluster._ecm_problem import Problem, Run
+from evcore.cluster._trimmed_kmeans import Span, trimmed_kmeans
 from evcore.cluster.base import adjacent_family, focal_family, neighboring_family
 
 # Starts are ranked on a sample, at a loose tolerance; only the best is run to the end on all rows.
@@ -24,7 +24,7 @@ _RANKING_ROUNDS = 4
 class Search:
     """ECM's settings, checked. seeds: one a start."""
 
-    opening: Problem
+    initial: Problem
     family: str
     subspace: bool
     outlier_share: float | None
@@ -35,25 +35,27 @@ class Search:
 
     @property
     def n_clusters(self) -> int:
-        return self.opening.focal.shape[1]
+        return self.initial.focal.shape[1]
 
     def solve(self, rows: Array, start: Array | None) -> tuple[Problem, Run]:
         if self.subspace:
             return self._solve_in_span(rows, start)
         if start is not None:
-            return self._solve(self.opening.on(rows), [start], rows)
+            return self._solve(self.initial.on(rows), [start], rows)
         shuffled = np.random.default_rng(self.seeds[0]).permutation(len(rows))
         sample = rows[shuffled[: _TRIAL_ROWS + 30 * self.n_clusters]]
         starts = [_start(sample, self.n_clusters, number, seed) for number, seed in enumerate(self.seeds)]
-        return self._solve(self.opening.on(rows), starts, sample)
+        return self._solve(self.initial.on(rows), starts, sample)
 
     def _solve_in_span(self, rows: Array, start: Array | None) -> tuple[Problem, Run]:
         """The sets join last. Otherwise a pair's barycentre may take over a cluster, and call it doubtful."""
-        opening = self.opening
+        initial = self.initial
         if start is None:
-            start = cores_of(rows, self.n_clusters, len(self.seeds), self.seeds[0], opening.delta).centres
-        singles = opening.focal[opening.focal.sum(axis=1) <= 1]
-        problem = replace(opening, focal=singles, span=Span.of(start) if len(start) > 1 else None).on(rows)
+            start = trimmed_kmeans(
+                rows, self.n_clusters, len(self.seeds), self.seeds[0], initial.delta
+            ).centres
+        singles = initial.focal[initial.focal.sum(axis=1) <= 1]
+        problem = replace(initial, focal=singles, span=Span.of(start) if len(start) > 1 else None).on(rows)
         problem, run = self._solve(problem, [problem.within(start)], rows)
         return self._widened(problem, run), run
 
@@ -94,14 +96,14 @@ class Search:
             run = self._descend(problem, run.path[-1])
         return problem, run
 
-    def _solve(self, opening: Problem, starts: list[Array], sample: Array) -> tuple[Problem, Run]:
-        problem, run = self._solve_at_delta(opening, starts, sample)
+    def _solve(self, initial: Problem, starts: list[Array], sample: Array) -> tuple[Problem, Run]:
+        problem, run = self._solve_at_delta(initial, starts, sample)
         if self.outlier_share is None:
             return problem, run
         # Another start may win at the δ that the share leads to, and then leads to a δ of its own.
         for _ in range(_RANKING_ROUNDS):
             problem, run = self._settle_delta(problem, run, self.outlier_share)
-            rival_problem, rival = self._solve_at_delta(replace(opening, delta=problem.delta), starts, sample)
+            rival_problem, rival = self._solve_at_delta(replace(initial, delta=problem.delta), starts, sample)
             if rival.history[-1] >= run.history[-1] * (1 - 1e-9):
                 break
             problem = rival_problem

@@ -9,13 +9,13 @@ from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.kmeans import k_means, standard_frame
 from evcore._utils.types import Array
 from evcore.cluster import _evclus_kernel as solver
-from evcore.cluster._cores import cores_of, sample_positions
 from evcore.cluster._partners import (
     MANY_CLUSTERS,
     Partners,
     all_partners,
     sampled_partners,
 )
+from evcore.cluster._trimmed_kmeans import sample_positions, trimmed_kmeans
 from evcore.cluster.base import (
     adjacent_family,
     focal_family,
@@ -89,9 +89,9 @@ def some_partners(space: Space, gamma: float, count: int, n_clusters: int, seed:
 def _start(points: Array, n_clusters: int, family: str, seed: int) -> tuple[Array, Array]:
     """Masses that are certain of each row's nearest centre, and their focal sets."""
     if family == "adjacent":
-        cores = cores_of(points, n_clusters, 1, seed)
-        nearest = cores.nearest
-        focal = adjacent_family(cores.centres, points, with_frame=True)
+        kmeans = trimmed_kmeans(points, n_clusters, 1, seed)
+        nearest = kmeans.nearest
+        focal = adjacent_family(kmeans.centres, points, with_frame=True)
     else:
         nearest = k_means(points, n_clusters, np.random.RandomState(seed))[1]
         focal = focal_family(family, n_clusters)

@@ -124,14 +124,14 @@ def sweep(
         _minimise(gram, slope, mass, size, 3 * size, 1e-12 * count)
 
         # Overshooting the row's optimum, within the simplex, takes far fewer sweeps and still descends.
-        reach = relaxation
+        stride = relaxation
         for a in range(size):
             if mass[a] < before[a]:
-                reach = min(reach, before[a] / (before[a] - mass[a]))
+                stride = min(stride, before[a] / (before[a] - mass[a]))
         plausibility[i] = 0.0
         for a in range(size):
-            move = reach * (mass[a] - before[a])
-            fall -= move * (2 * slope_before[a] + reach * (slope[a] - slope_before[a]))
+            move = stride * (mass[a] - before[a])
+            fall -= move * (2 * slope_before[a] + stride * (slope[a] - slope_before[a]))
             value = before[a] + move if before[a] + move > 1e-15 else 0.0
             masses[i, chosen[a]] = value
             if value > 0:

@@ -66,7 +66,7 @@ def n_parameters(shape: str, n_clusters: int, n_axes: int) -> int:
 
 
 @dataclass(frozen=True)
-class Climb:
+class BatchEM:
     """terms: the rows' `products`. floor: (d, d), added to every covariance."""
 
     terms: Array

@@ -31,8 +31,8 @@ def order_like(before: Array, contour: Array) -> Array:
     is split evenly, a count of all its rows would tip either way with each small change."""
     typicality = before - np.sort(before, axis=1)[:, -2:-1]
     typical = np.argsort(-typicality.T, axis=1, kind="stable")[:, :_TYPICAL_ROWS]
-    says = _FADING ** np.arange(typical.shape[1])
-    return linear_sum_assignment(says @ contour[typical], maximize=True)[1]
+    weights = _FADING ** np.arange(typical.shape[1])
+    return linear_sum_assignment(weights @ contour[typical], maximize=True)[1]
 
 
 def _nested_groups(points: Array, n_groups: int) -> Array:

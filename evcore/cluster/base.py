@@ -15,7 +15,7 @@ from evcore._utils.kmeans import count_distinct
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.cluster._cores import sample_positions
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.clarity import Clarity
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.findings import EmptyClusters, Finding, MostlyOutliers, NoClearGroups

@@ -14,7 +14,7 @@ from evcore._utils.cache import cached_property, remembered
 from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
-from evcore.cluster._cores import Span, best_cores, group_means, sample_positions, table_reach
+from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius, sample_positions
 
 FEWEST_ROWS = 20
 _SAMPLE = 1000
@@ -52,10 +52,10 @@ class Clarity:
 
     @cached_property
     def _judged(self) -> tuple[Array, Array]:
-        points, near = _bulk(self._sample)
+        points, near = _without_outliers(self._sample)
         # A small group that lies far out is no outlier: it is the clearest group of all.
         if len(np.unique(self._sample_labels[near])) < 2:
-            points, near = _bulk(self._sample, np.inf)
+            points, near = _without_outliers(self._sample, np.inf)
         return points, np.unique(self._sample_labels[near], return_inverse=True)[1]
 
     @property
@@ -129,15 +129,15 @@ def clearest_count(points: Array) -> Count:
     sample = points[sample_positions(len(points), _COUNTING_SAMPLE)]
     if len(sample) < FEWEST_ROWS:
         return Count(None, 0)
-    bulk, near = _bulk(sample)
-    most = min(_MOST_SUGGESTED, len(sample) // _ROWS_PER_SUGGESTED, count_distinct(bulk, _MOST_SUGGESTED))
+    inliers, near = _without_outliers(sample)
+    most = min(_MOST_SUGGESTED, len(sample) // _ROWS_PER_SUGGESTED, count_distinct(inliers, _MOST_SUGGESTED))
     labels = np.zeros(len(sample), dtype=int)
     leads = {}
     narrowest = {}
     for count in range(2, most + 1):
-        labels[near] = best_cores(bulk, count, _UNLIMITED, 10, 0).nearest
+        labels[near] = best_of_starts(inliers, count, _UNLIMITED, 10, 0).nearest
         clarity = Clarity(sample, labels)
-        narrowest[count] = _narrowest_gap(bulk, labels[near])
+        narrowest[count] = _narrowest_gap(inliers, labels[near])
         if clarity.is_testable and clarity.is_compact:
             leads[count] = max(clarity.lead.sum(), 0.0)
     nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)
@@ -162,18 +162,18 @@ def _narrowest_gap(points: Array, labels: Array) -> float:
 
 
 @remembered
-def _bulk(points: Array, width: float = 3.0) -> tuple[Array, Array]:
+def _without_outliers(points: Array, width: float = 3.0) -> tuple[Array, Array]:
     """The rows that are not far out and alone, on their main axes if the features are many; and which."""
     near = np.ones(len(points), dtype=bool)
     if np.isfinite(width):
-        reach = table_reach(points, width)
-        near = np.linalg.norm(points - np.median(points, axis=0), axis=1) <= reach
-        near[~near] = (cdist(points[~near], points) <= reach / 2).sum(axis=1) >= _FEWEST_IN_A_GROUP
-    bulk = standard_frame(points[near])[0]
-    if bulk.shape[1] > _MAX_AXES:
-        left, lengths, _ = randomized_svd(bulk, _MAX_AXES, random_state=0)
-        bulk = left * lengths
-    return bulk, near
+        radius = outlier_radius(points, width)
+        near = np.linalg.norm(points - np.median(points, axis=0), axis=1) <= radius
+        near[~near] = (cdist(points[~near], points) <= radius / 2).sum(axis=1) >= _FEWEST_IN_A_GROUP
+    inliers = standard_frame(points[near])[0]
+    if inliers.shape[1] > _MAX_AXES:
+        left, lengths, _ = randomized_svd(inliers, _MAX_AXES, random_state=0)
+        inliers = left * lengths
+    return inliers, near
 
 
 def _measures(points: Array, labels: Array) -> Array:
@@ -215,7 +215,7 @@ def _crossings(points: Array, labels: Array) -> float:
 def _cut_decoys(points: Array, n_groups: int) -> tuple[list[Array], Array]:
     n_starts = 3 if n_groups <= _MOST_SUGGESTED else 1
     decoys = _decoys(points)
-    cuts = [best_cores(decoy, n_groups, _UNLIMITED, n_starts, 0).nearest for decoy in decoys]
+    cuts = [best_of_starts(decoy, n_groups, _UNLIMITED, n_starts, 0).nearest for decoy in decoys]
     return cuts, np.array([_measures(decoy, cut) for decoy, cut in zip(decoys, cuts, strict=True)])
 
 

@@ -11,7 +11,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief._consonant import consonant
 from evcore.belief.masses import Masses
-from evcore.cluster._cores import cores_of
+from evcore.cluster._trimmed_kmeans import trimmed_kmeans
 from evcore.cluster.comparison import as_masses
 from evcore.errors import InputError
 
@@ -53,7 +53,7 @@ def _common_groups(contours: list[Array], n_clusters: int | None) -> Array:
     wanted = counts[(len(counts) - 1) // 2] if n_clusters is None else check_count("n_clusters", n_clusters)
     if (found := count_distinct(shares, wanted)) < wanted:
         raise InputError(f"The partitions tell only {found} kinds of row apart. Ask for fewer.", "n_clusters")
-    nearest = cores_of(shares, wanted, _STARTS, 0, least_reach=len(contours) + 1).nearest
+    nearest = trimmed_kmeans(shares, wanted, _STARTS, 0, least_radius=len(contours) + 1).nearest
     first_rows = np.sort(np.unique(nearest, return_index=True)[1])
     return nearest[:, None] == nearest[first_rows]
 

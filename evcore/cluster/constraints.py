@@ -86,16 +86,16 @@ class Pairs:
 
     def _best_costs(self, costs: Array) -> Array:
         """Round a loop of pairs that cannot all hold, messages may end worse than none. Those are dropped."""
-        webs = _linked(self.rows, len(costs))
+        components = _linked(self.rows, len(costs))
         own = _levelled(costs)
 
         def totals(labels: Array) -> Array:
-            broken = np.bincount(webs[self.rows[:, 0]], self.broken_by(labels), webs.max() + 1)
-            return np.bincount(webs, own[np.arange(len(own)), labels]) + self.weight * broken
+            broken = np.bincount(components[self.rows[:, 0]], self.broken_by(labels), components.max() + 1)
+            return np.bincount(components, own[np.arange(len(own)), labels]) + self.weight * broken
 
         settled = self.settled_costs(costs)
         is_better = totals(settled.argmin(axis=1)) <= totals(own.argmin(axis=1))
-        return np.where(is_better[webs, None], settled, own)
+        return np.where(is_better[components, None], settled, own)
 
     def among_themselves(self) -> tuple[Array, "Pairs"]:
         """The rows that are named, and the same pairs as positions among those."""

@@ -13,11 +13,11 @@ from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
-from evcore.cluster._cores import table_reach
 from evcore.cluster._ecm_problem import Problem, Run
 from evcore.cluster._ecm_search import Search
-from evcore.cluster._metric import learnt_metric
+from evcore.cluster._metric_learning import learnt_metric
 from evcore.cluster._numbering import order_like, stable_order
+from evcore.cluster._trimmed_kmeans import outlier_radius
 from evcore.cluster.base import (
     EvidentialClusterer,
     draw_seeds,
@@ -107,7 +107,9 @@ class ECM(EvidentialClusterer):
         require_distinct_rows(given, check_count("n_clusters", self.n_clusters))
         pairs = Pairs.checked(must_link, cannot_link, len(given), self.pair_strength)
         rows, self._centre, self._radius = standard_frame(given)
-        delta = table_reach(given) if self.delta is None else check_number("delta", self.delta, 0, above=True)
+        delta = (
+            outlier_radius(given) if self.delta is None else check_number("delta", self.delta, 0, above=True)
+        )
         search = self._search(min(delta / self._radius, 1e100), len(rows))
         start = self._given_start(rows)
 
@@ -116,11 +118,13 @@ class ECM(EvidentialClusterer):
         values = problem.masses(run.path[-1])
         contour = values @ problem.focal
         order = stable_order(contour, rows) if start is None else np.arange(self.n_clusters)
-        if guess := learnt_metric(rows, pairs, contour.argmax(axis=1), self.n_clusters, search.seeds[0]):
+        if metric := learnt_metric(rows, pairs, contour.argmax(axis=1), self.n_clusters, search.seeds[0]):
             # At this scale, δ leaves about as many outliers as it did.
-            self._transform = guess.transform * table_reach(rows) / table_reach(rows @ guess.transform)
+            self._transform = (
+                metric.transform * outlier_radius(rows) / outlier_radius(rows @ metric.transform)
+            )
             rows = rows @ self._transform
-            problem, run = search.solve(rows, guess.centres @ self._transform)
+            problem, run = search.solve(rows, metric.centres @ self._transform)
             values = problem.masses(run.path[-1])
             order = order_like(contour[:, order], values @ problem.focal)
 
@@ -144,7 +148,7 @@ class ECM(EvidentialClusterer):
         beta = check_number("beta", self.beta, 1, 100, above=True)
         share = self.outlier_share
         return Search(
-            opening=Problem(focal, alpha, beta, delta),
+            initial=Problem(focal, alpha, beta, delta),
             family=family,
             subspace=self.subspace,
             outlier_share=None if share is None else check_number("outlier_share", share, 0, 0.5),

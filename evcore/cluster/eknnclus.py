@@ -36,8 +36,8 @@ _FLOOR = 1e-6
 # Above this weight of evidence, a cluster has more mass than Ω.
 _CONVINCING = np.log(2)
 _NO_CLUSTER = -1
-_RUNG = 0.75
-_RUNGS = 12
+_K_RATIO = 0.75
+_K_TRIALS = 12
 _SHATTERED = 4
 
 
@@ -55,12 +55,12 @@ def default_neighbors(n_rows: int) -> int:
     return max(1, min(round(4 * n_rows**0.5), 200, n_rows // 3))
 
 
-def telling_neighbors(X: Any, metric: str, n_groups: int) -> int:
+def neighbors_for_groups(X: Any, metric: str, n_groups: int) -> int:
     """The largest K, from twice the usual one down, that finds `n_groups` clear clusters or more."""
     usual = default_neighbors(len(X))
-    for k in sorted({min(max(round(2 * usual * _RUNG**step), 3), len(X) - 1) for step in range(_RUNGS)})[
-        ::-1
-    ]:
+    for k in sorted(
+        {min(max(round(2 * usual * _K_RATIO**step), 3), len(X) - 1) for step in range(_K_TRIALS)}
+    )[::-1]:
         model = EKNNClus(k, metric=metric).fit(X)
         if model.n_clusters_ > _SHATTERED * n_groups:
             break
@@ -119,7 +119,7 @@ class EKNNClus(EvidentialClusterer):
         neighbors = space.neighborhoods(self._places, self._copies, self.n_neighbors_)
         self.gamma_ = 1 / _typical_squared_distance(neighbors, self._copies, share)
         weights = np.concatenate([self._weights(part) for _, part in neighbors.in_blocks(4)])
-        settle = partial(_settle, neighbors, weights, self._copies, max_iter)
+        settle = partial(_propagate_labels, neighbors, weights, self._copies, max_iter)
         run = max(run_each(settle, seeds, self.n_jobs, "Trying starts"), key=lambda run: run.cohesion)
 
         self._clusters = self._real_clusters(run.clusters, neighbors)
@@ -158,9 +158,9 @@ class EKNNClus(EvidentialClusterer):
         n_clusters = int(clusters.max()) + 1
         per_neighbor = n_clusters * len(neighbors) / len(neighbors.positions)
         for _, part in neighbors.in_blocks(NUMBERS_PER_NEIGHBOR + 6 * per_neighbor):
-            heard = clusters[part.positions]
-            known = heard != _NO_CLUSTER
-            cells = (n_clusters * part.query_of_each() + heard)[known]
+            neighbor_clusters = clusters[part.positions]
+            known = neighbor_clusters != _NO_CLUSTER
+            cells = (n_clusters * part.query_of_each() + neighbor_clusters)[known]
             totals = np.bincount(cells, self._weights(part)[known], len(part) * n_clusters)
             yield totals.astype(float).reshape(len(part), n_clusters)
 
@@ -217,7 +217,9 @@ def _typical_squared_distance(neighbors: Neighborhoods, copies: Array, share: fl
     return float(np.quantile(squared, share, overwrite_input=True) or squared.max() or 1.0)
 
 
-def _settle(neighbors: Neighborhoods, weights: Array, copies: Array, max_iter: int, seed: int) -> _Run:
+def _propagate_labels(
+    neighbors: Neighborhoods, weights: Array, copies: Array, max_iter: int, seed: int
+) -> _Run:
     """One start, from every place alone."""
     rng = np.random.default_rng(seed)
     graph = (neighbors.offsets, neighbors.positions, weights)

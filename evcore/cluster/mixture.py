@@ -14,9 +14,9 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief._consonant import consonant, least_committed_contour
 from evcore.belief.masses import Masses
-from evcore.cluster._cores import Span, cores_of, fence, sample_positions
-from evcore.cluster._gaussian_em import SHAPES, Climb, n_parameters, posteriors, products
+from evcore.cluster._gaussian_em import SHAPES, BatchEM, n_parameters, posteriors, products
 from evcore.cluster._numbering import stable_order
+from evcore.cluster._trimmed_kmeans import Span, sample_positions, trimmed_kmeans, tukey_fence
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
 from evcore.cluster.findings import Finding, NotConverged
 
@@ -30,7 +30,7 @@ _RESAMPLE_STEPS = 10
 _LEAST_VARIANCE = 1e-6
 _FAR_OUT = 2.5
 _SHARPNESS = 12
-_HORIZON = 1e6
+_LARGEST_COORDINATE = 1e6
 
 
 class BootstrapMixture(EvidentialClusterer):
@@ -74,22 +74,22 @@ class BootstrapMixture(EvidentialClusterer):
         start_seed, resampling_seed = draw_seeds(self.random_state, 2)
         chosen = sample_positions(len(given), max(MAX_FITTED_ROWS, 30 * n_clusters))
         sample = given[chosen]
-        cores = cores_of(
+        kmeans = trimmed_kmeans(
             standard_frame(sample)[0], n_clusters, check_count("n_init", self.n_init), start_seed
         )
-        rows, self._centre, self._radius = standard_frame(sample[cores.within_reach])
-        start = np.arange(n_clusters)[:, None] == cores.nearest[cores.within_reach]
+        rows, self._centre, self._radius = standard_frame(sample[kmeans.inliers])
+        start = np.arange(n_clusters)[:, None] == kmeans.nearest[kmeans.inliers]
         self._span = _main_directions(rows, start)
         self._other_variances = (rows - self._span.restore(self._span.within(rows))).var(axis=0)
 
-        rounding = _rounding_variances(with_gaps[chosen[cores.within_reach]] / self._radius)
-        climb, shares = self._fit_best_shape(rows, rounding, start, start_seed)
+        rounding = _rounding_variances(with_gaps[chosen[kmeans.inliers]] / self._radius)
+        em, shares = self._fit_best_shape(rows, rounding, start, start_seed)
         order = stable_order(shares.T, rows)
         shares = shares[None, order]
-        self._mixture = climb.maximised(shares)
-        self._coefficients = self._resampled(climb, shares, resampling_seed)
+        self._mixture = em.maximised(shares)
+        self._coefficients = self._resampled(em, shares, resampling_seed)
         distances = self._distances(self._framed(sample))
-        self._fences = [max(fence(each, _FAR_OUT), _LEAST_VARIANCE**0.5) for each in distances]
+        self._fences = [max(tukey_fence(each, _FAR_OUT), _LEAST_VARIANCE**0.5) for each in distances]
         self.weights_ = self._mixture.weights[0]
         self.means_ = self._centre + self._radius * self._span.restore(self._mixture.means[0])
         self.n_iter_ = len(self.history_)
@@ -101,7 +101,7 @@ class BootstrapMixture(EvidentialClusterer):
         self._conclude(self._allowing_for_gaps(masses, with_gaps), given, findings)
         return self
 
-    def _fit_best_shape(self, rows: Array, rounding: Array, start: Array, seed: int) -> tuple[Climb, Array]:
+    def _fit_best_shape(self, rows: Array, rounding: Array, start: Array, seed: int) -> tuple[BatchEM, Array]:
         wanted = check_choice("covariance", self.covariance, ("auto", *SHAPES))
         axes = self._span.axes
         require_memory(8 * start.size + 3 * len(rows) * len(axes) ** 2, "The mixture", "Use fewer clusters.")
@@ -113,19 +113,19 @@ class BootstrapMixture(EvidentialClusterer):
         self.bic_ = {}
         starts = [start, _start_for_long_clusters(points, len(start), seed)]
         for shape in SHAPES if wanted == "auto" else [wanted]:
-            climb = Climb(terms, floor, shape)
-            runs = [climb.run(each[None], np.ones((1, len(rows))), _TOL, max_iter) for each in starts]
+            em = BatchEM(terms, floor, shape)
+            runs = [em.run(each[None], np.ones((1, len(rows))), _TOL, max_iter) for each in starts]
             _, shares, history = max(runs, key=lambda run: run[2][-1])
             # Back from the standard frame to the user's units.
             history -= len(axes) * np.log(self._radius * np.sqrt(2 * np.pi))
-            fits[shape] = (climb, shares[0], history)
+            fits[shape] = (em, shares[0], history)
             cost = n_parameters(shape, len(start), len(axes)) * np.log(len(rows))
             self.bic_[shape] = float(cost - 2 * len(rows) * history[-1])
         self.covariance_ = min(self.bic_, key=self.bic_.__getitem__)
-        climb, shares, self.history_ = fits[self.covariance_]
-        return climb, shares
+        em, shares, self.history_ = fits[self.covariance_]
+        return em, shares
 
-    def _resampled(self, climb: Climb, shares: Array, seed: int) -> Array:
+    def _resampled(self, em: BatchEM, shares: Array, seed: int) -> Array:
         """Each refit starts from the fit to all rows, so its clusters keep their numbers."""
         n_resamples = check_count("n_resamples", self.n_resamples, 0)
         if not n_resamples:
@@ -135,11 +135,11 @@ class BootstrapMixture(EvidentialClusterer):
         parts = []
         for block in blocks(n_resamples, max(1, 200_000 // shares.size), "Refitting on resamples"):
             counts = rng.multinomial(n_rows, np.full(n_rows, 1 / n_rows), block.stop - block.start)
-            parts.append(climb.run(shares, counts, _RESAMPLE_TOL, _RESAMPLE_STEPS)[0].coefficients())
+            parts.append(em.run(shares, counts, _RESAMPLE_TOL, _RESAMPLE_STEPS)[0].coefficients())
         return np.concatenate(parts)
 
     def _framed(self, X: Array) -> Array:
-        return np.clip((X - self._centre) / self._radius, -_HORIZON, _HORIZON)
+        return np.clip((X - self._centre) / self._radius, -_LARGEST_COORDINATE, _LARGEST_COORDINATE)
 
     def _distances(self, rows: Array) -> tuple[Array, Array]:
         """To the nearest cluster in its own standard deviations; and along the directions not fitted."""
@@ -154,14 +154,14 @@ class BootstrapMixture(EvidentialClusterer):
         n_resamples, n_clusters, n_terms = self._coefficients.shape
         require_memory(8 * len(X) * n_clusters, "Holding these masses", "Use fewer clusters, or fewer rows.")
         probabilities = np.empty((len(X), n_clusters))
-        oddness = np.empty(len(X))
+        outlyingness = np.empty(len(X))
         size = block_size(20 * n_resamples * n_clusters + 3 * n_terms + 4 * X.shape[1])
         for block in blocks(len(X), size, "Placing the rows"):
             rows = self._framed(X[block])
             terms = products(self._span.within(rows))
             probabilities[block] = posteriors(self._coefficients, terms)[0].mean(axis=0).T
-            oddness[block] = (np.column_stack(self._distances(rows)) / self._fences).max(axis=1)
-        odds = np.minimum(oddness, 10) ** _SHARPNESS
+            outlyingness[block] = (np.column_stack(self._distances(rows)) / self._fences).max(axis=1)
+        odds = np.minimum(outlyingness, 10) ** _SHARPNESS
         return consonant(least_committed_contour(probabilities), odds / (1 + odds))
 
     def predict_mass(self, X: ArrayLike) -> Masses:
@@ -199,7 +199,7 @@ def _main_directions(rows: Array, members: Array) -> Span:
 def _start_for_long_clusters(points: Array, n_clusters: int, seed: int) -> Array:
     """k-means cuts long clusters across. With the same spread in every direction, it finds the gaps."""
     whitened, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    nearest = cores_of(whitened[:, lengths >= 1e-6 * lengths[0]], n_clusters, 2, seed).nearest
+    nearest = trimmed_kmeans(whitened[:, lengths >= 1e-6 * lengths[0]], n_clusters, 2, seed).nearest
     return np.arange(n_clusters)[:, None] == nearest
 
 

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from evcore._utils.progress import keep_alive, report
 from evcore._utils.types import Array
-from evcore.cluster._cores import fence, find_cores, sample_positions, table_reach
+from evcore.cluster._trimmed_kmeans import from_random_starts, outlier_radius, sample_positions, tukey_fence
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
 
 _SAMPLE = 800
@@ -17,7 +17,7 @@ _MAX_AXES = 64
 _STEPS = 6
 _MESSAGE_ROUNDS = 3
 # With this many pairs, the named rows carry half of the weight that they can reach.
-_HALF_SAY = 20
+_HALF_WEIGHT_PAIRS = 20
 # Of the mean variance, added in every direction so that none is stretched without limit.
 _RIDGE = 0.1
 _TIE_BREAK = 1e-6
@@ -28,7 +28,7 @@ _FAR_OUT = 3.0
 
 
 @dataclass(frozen=True)
-class Guess:
+class Metric:
     """A metric, as the (p, d) matrix that rows are multiplied by; and the (c, p) centres that go with it."""
 
     transform: Array
@@ -40,7 +40,7 @@ class Guess:
         return (centres**2).sum(axis=1) / 2 - rows @ (self.transform @ centres.T)
 
 
-class Lesson:
+class MetricLearner:
     """A sample of the rows, which starts with those that the pairs name."""
 
     def __init__(self, rows: Array, pairs: Pairs, n_clusters: int) -> None:
@@ -53,18 +53,20 @@ class Lesson:
         self._basis = _standard_axes(self.rows)
         self._points = self.rows @ self._basis
         distances = np.linalg.norm(self._points - np.median(self._points, axis=0), axis=1)
-        self._weights = (distances <= fence(distances, _FAR_OUT)).astype(float)
-        say = pairs.strength * len(pairs.rows) / (len(pairs.rows) + _HALF_SAY)
-        self._weights[: len(named)] += say * len(others) / max(len(named), 1)
+        self._weights = (distances <= tukey_fence(distances, _FAR_OUT)).astype(float)
+        weight = pairs.strength * len(pairs.rows) / (len(pairs.rows) + _HALF_WEIGHT_PAIRS)
+        self._weights[: len(named)] += weight * len(others) / max(len(named), 1)
 
-    def guesses(self, labels: Array, seed: int) -> list[Guess]:
+    def candidates(self, labels: Array, seed: int) -> list[Metric]:
         """One from these labels of all rows, and others from fresh starts under several metrics."""
         starts = [labels[self.positions]]
         for view in self._views():
             report("Learning from the pairs", 0)
-            reach = table_reach(view, _FAR_OUT)
+            radius = outlier_radius(view, _FAR_OUT)
             for _ in range(_STARTS_A_VIEW):
-                starts.append(find_cores(view, self.n_clusters, reach, 1, seed + len(starts)).nearest)
+                starts.append(
+                    from_random_starts(view, self.n_clusters, radius, 1, seed + len(starts)).nearest
+                )
         return [self._refined(start) for start in starts]
 
     def _views(self) -> Iterator[Array]:
@@ -85,7 +87,7 @@ class Lesson:
         yield points @ whitening @ (axes * ratios)[:, 1 - self.n_clusters :]
         yield points @ _whitening(within + _RIDGE * identity)
 
-    def _refined(self, labels: Array) -> Guess:
+    def _refined(self, labels: Array) -> Metric:
         """Clusters that share one covariance, whose inverse is the metric. Named rows follow their pairs."""
         points = self._points
         identity = np.eye(points.shape[1])
@@ -98,10 +100,10 @@ class Lesson:
             centres = weighted.T @ points / sizes
             within = (scatter - centres.T @ (sizes * centres)) / sizes.sum()
             whitening = _whitening(within + (_RIDGE * np.trace(within) / len(within) + 1e-6) * identity)
-            costs = Guess(whitening, centres).costs(points)
+            costs = Metric(whitening, centres).costs(points)
             costs[: self._n_named] = self.pairs.settled_costs(costs[: self._n_named], _MESSAGE_ROUNDS)
             shares = softmax(-2 * costs, axis=1)
-        return Guess(self._basis @ whitening, weighted.T @ self.rows / sizes)
+        return Metric(self._basis @ whitening, weighted.T @ self.rows / sizes)
 
     def misfit(self, labels: Array, before: Array) -> float:
         """The pairs that labels of the sample break, plus a price for departing from those `before`."""
@@ -109,8 +111,8 @@ class Lesson:
         np.add.at(overlap, (labels, before), 1)
         in_either = (overlap.sum(axis=0) ** 2).sum() + (overlap.sum(axis=1) ** 2).sum()
         change = (1 - 2 * (overlap**2).sum() / in_either) / (1 - 1 / self.n_clusters)
-        say = self.pairs.weight / -np.log(1 - DEFAULT_STRENGTH)
-        return float(say * self.pairs.broken_by(labels).sum() + _PRICE_OF_CHANGE * change)
+        weight = self.pairs.weight / -np.log(1 - DEFAULT_STRENGTH)
+        return float(weight * self.pairs.broken_by(labels).sum() + _PRICE_OF_CHANGE * change)
 
 
 def _spread(gaps: Array, usual: Array, n_imagined: float) -> Array:
@@ -132,12 +134,12 @@ def _standard_axes(rows: Array) -> Array:
     )
 
 
-def learnt_metric(rows: Array, pairs: Pairs, labels: Array, n_clusters: int, seed: int) -> Guess | None:
+def learnt_metric(rows: Array, pairs: Pairs, labels: Array, n_clusters: int, seed: int) -> Metric | None:
     """None if no metric does better by the pairs than the `labels` that were found without them."""
     if not pairs or n_clusters < 2 or not pairs.broken_by(labels).any():
         return None
-    lesson = Lesson(rows, pairs, n_clusters)
-    before = labels[lesson.positions]
-    guesses = lesson.guesses(labels, seed)
-    misfits = [lesson.misfit(guess.costs(lesson.rows).argmin(axis=1), before) for guess in guesses]
-    return guesses[np.argmin(misfits)] if min(misfits) < lesson.misfit(before, before) else None
+    learner = MetricLearner(rows, pairs, n_clusters)
+    before = labels[learner.positions]
+    candidates = learner.candidates(labels, seed)
+    misfits = [learner.misfit(metric.costs(learner.rows).argmin(axis=1), before) for metric in candidates]
+    return candidates[np.argmin(misfits)] if min(misfits) < learner.misfit(before, before) else None

@@ -1,4 +1,4 @@
-"""The cores of the groups: k-means that ignores far rows, and the directions in which its centres differ."""
+"""Trimmed k-means, which ignores rows beyond a radius of every centre; and the span of its centres."""
 
 from dataclasses import dataclass
 
@@ -19,16 +19,16 @@ _FEW_FEATURES = (2, 5)
 
 
 @dataclass(frozen=True)
-class Cores:
-    """nearest: each row's centre. within_reach: the rows that the centres are the means of."""
+class KMeansFit:
+    """nearest: each row's centre. inliers: the rows that the centres are the means of."""
 
     centres: Array
     nearest: Array
-    within_reach: Array
+    inliers: Array
     cost: float
 
 
-def fence(distances: Array, width: float = 1.5) -> float:
+def tukey_fence(distances: Array, width: float = 1.5) -> float:
     """Tukey's fence, above 0: the third quartile plus `width` interquartile ranges."""
     lower, upper = np.quantile(distances, [0.25, 0.75])
     limit = max(upper + width * (upper - lower), 1.25 * upper)
@@ -36,9 +36,9 @@ def fence(distances: Array, width: float = 1.5) -> float:
     return float(limit or 1.25 * distances.max() or 1.0)
 
 
-def table_reach(rows: Array, width: float = 1.5) -> float:
+def outlier_radius(rows: Array, width: float = 1.5) -> float:
     """The fence on the rows' distances to their median."""
-    return fence(np.linalg.norm(rows - np.median(rows, axis=0), axis=1), width)
+    return tukey_fence(np.linalg.norm(rows - np.median(rows, axis=0), axis=1), width)
 
 
 def group_means(rows: Array, labels: Array) -> Array:
@@ -50,18 +50,20 @@ def sample_positions(n_rows: int, at_most: int) -> Array:
     return np.sort(np.random.default_rng(0).permutation(n_rows)[:at_most])
 
 
-def cores_of(rows: Array, n_clusters: int, n_starts: int, seed: int, least_reach: float = 0.0) -> Cores:
+def trimmed_kmeans(
+    rows: Array, n_clusters: int, n_starts: int, seed: int, least_radius: float = 0.0
+) -> KMeansFit:
     """Starts are ranked on a sample, and the best settles on all rows."""
     sample = rows[sample_positions(len(rows), _TRIAL_ROWS + 30 * n_clusters)]
-    reach = max(least_reach, _WIDER * table_reach(sample))
+    radius = max(least_radius, _WIDER * outlier_radius(sample))
     n_starts *= _STARTS_EACH if n_clusters <= 20 else 1
-    return _settle(rows, best_cores(sample, n_clusters, reach, n_starts, seed).centres, reach)
+    return _lloyd(rows, best_of_starts(sample, n_clusters, radius, n_starts, seed).centres, radius)
 
 
-def best_cores(rows: Array, n_clusters: int, reach: float, n_starts: int, seed: int) -> Cores:
+def best_of_starts(rows: Array, n_clusters: int, radius: float, n_starts: int, seed: int) -> KMeansFit:
     """Among many scaled features of noise, no random start finds the few that hold groups. So further
     starts come from the features that look most two-peaked."""
-    runs = [find_cores(rows, n_clusters, reach, n_starts, seed)]
+    runs = [from_random_starts(rows, n_clusters, radius, n_starts, seed)]
     if rows.shape[1] > 2 * max(_FEW_FEATURES):
         standard = (rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), _FLAT)
         squares = standard**2
@@ -69,24 +71,24 @@ def best_cores(rows: Array, n_clusters: int, reach: float, n_starts: int, seed: 
         ranked = np.argsort(-bimodality * standard.any(axis=0), kind="stable")
         for count in _FEW_FEATURES:
             centres = group_means(
-                rows, find_cores(rows[:, ranked[:count]], n_clusters, reach, 2, seed).nearest
+                rows, from_random_starts(rows[:, ranked[:count]], n_clusters, radius, 2, seed).nearest
             )
             if len(centres) == n_clusters:
-                runs.append(_settle(np.ascontiguousarray(rows), centres, reach))
+                runs.append(_lloyd(np.ascontiguousarray(rows), centres, radius))
     return min(runs, key=lambda run: run.cost)
 
 
-def find_cores(rows: Array, n_clusters: int, reach: float, n_starts: int, seed: int) -> Cores:
-    """The start that best minimises Σ min(d², reach²), which is ECM's criterion as β falls to 1."""
+def from_random_starts(rows: Array, n_clusters: int, radius: float, n_starts: int, seed: int) -> KMeansFit:
+    """The start that best minimises Σ min(d², radius²), which is ECM's criterion as β falls to 1."""
     rows = np.ascontiguousarray(rows, dtype=float)
     rng = np.random.default_rng(seed)
-    runs = (_settle(rows, _seeds(rows, n_clusters, reach, rng), reach) for _ in range(n_starts))
+    runs = (_lloyd(rows, _seeds(rows, n_clusters, radius, rng), radius) for _ in range(n_starts))
     return min(runs, key=lambda run: run.cost)
 
 
-def _seeds(rows: Array, n_clusters: int, reach: float, rng: np.random.Generator) -> Array:
+def _seeds(rows: Array, n_clusters: int, radius: float, rng: np.random.Generator) -> Array:
     """Greedy k-means++. The cap on each row's cost keeps outliers from drawing the seeds."""
-    costs = np.full(len(rows), reach**2)
+    costs = np.full(len(rows), radius**2)
     chosen: list[int] = []
     for draws in rng.random((n_clusters, 2 + int(3 * np.log(n_clusters)))):
         keep_alive()
@@ -94,15 +96,15 @@ def _seeds(rows: Array, n_clusters: int, reach: float, rng: np.random.Generator)
     return rows[chosen]
 
 
-def _settle(rows: Array, centres: Array, reach: float) -> Cores:
+def _lloyd(rows: Array, centres: Array, radius: float) -> KMeansFit:
     centres = centres.copy()
     nearest = np.full(len(rows), -1)
     costs = np.empty(len(rows))
     for _ in range(_MAX_STEPS):
         keep_alive()
-        if not _step(rows, centres, reach**2, nearest, costs):
+        if not _step(rows, centres, radius**2, nearest, costs):
             break
-    return Cores(centres, nearest, costs < reach**2, float(np.minimum(costs, reach**2).sum()))
+    return KMeansFit(centres, nearest, costs < radius**2, float(np.minimum(costs, radius**2).sum()))
 
 
 @kernel
