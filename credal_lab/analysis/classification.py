@@ -30,6 +30,7 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.masses import on_more_classes, stack
 from evcore.classify.base import Prediction
+from evcore.data.findings import Leak
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 
@@ -115,8 +116,8 @@ class Classification(Result[C]):
     @property
     def warnings(self) -> list[str]:
         # Points that were generated or drawn are often parted by one axis, and by design.
-        leak = "" if is_built_in(self.source.key) else self.data.leak
-        return [*filter(None, [leak]), *self.method.warnings(self.model)]
+        leak = None if is_built_in(self.source.key) else self.data.finding(Leak)
+        return [*([str(leak)] if leak else []), *self.method.warnings(self.model)]
 
     def predict(self, X: Array) -> Prediction:
         return _predicted(self, X)

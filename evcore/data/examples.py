@@ -46,7 +46,25 @@ BRAIN_CREDIT = "Insight Toolkit example data, Apache-2.0. The slices show no vis
 
 
 def load_example(name: str) -> Table:
-    """One of the example data sets, by its file's stem."""
+    """One of the example data sets.
+
+    Parameters
+    ----------
+    name : str
+        "iris", "butterfly", "fourclass", "heart", "penguins", "penguins_raw", "wine", "vehicles",
+        "lung_nodules", or "protein", which is a dissimilarity matrix.
+
+    Returns
+    -------
+    Table
+        Its `frame` is a data frame, and `prepare` takes it as it is.
+
+    Examples
+    --------
+    >>> from evcore import load_example
+    >>> load_example("iris").frame.shape
+    (150, 5)
+    """
     path = DATASETS / f"{check_choice('name', name, EXAMPLES)}.csv"
     example = EXAMPLES[name]
     if example.is_matrix:

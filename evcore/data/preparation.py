@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,18 @@ from evcore._utils.checks import check_choice
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, on_classes
 from evcore.data.encoding import Encoder
-from evcore.data.guards import dropped_note, leak_note
+from evcore.data.findings import (
+    ClassesFromNames,
+    Finding,
+    Infinities,
+    LeftOutRowsDiffer,
+    ManyClasses,
+    RowsWithGaps,
+    UnlabelledRows,
+    UnseenCategory,
+    UnusedColumns,
+)
+from evcore.data.guards import compare_left_out, find_leak
 from evcore.data.roles import as_text, is_numeric, suggest_roles
 from evcore.data.soft_labels import class_codes, cut_into_classes, hardened
 from evcore.data.table import Table
@@ -19,30 +31,57 @@ from evcore.errors import InputError
 
 _LARGEST = 1e100
 _MANY_CLASSES = 20
-_FATES = {
-    "drop": "left out",
-    "fill": "filled with the median or the commonest category",
-    "unknown": "kept, and a missing value gives no evidence",
-}
+_F = TypeVar("_F", bound=Finding)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prepared:
-    """The usable rows of a table.
+    """The usable rows of a table, as `prepare` returns them.
 
-    X: (n, p) for a model; or the (n, n) dissimilarities. X_train, y_train: the rows that have a label.
-    frame: the same rows' features in the user's units. rows: their positions in the table.
-    names: what the user's file calls them.
-    left_out: the reason for each other row, indexed by its position. notes: what was done to the data.
+    Attributes
+    ----------
+    X : ndarray of shape (n, p)
+        The rows as a model takes them; or the (n, n) dissimilarities.
+    X_train, y_train
+        The rows that have a label, and their classes or soft labels.
+    classes : tuple of str
+        The names of the classes.
+    frame : DataFrame
+        The features of the same rows, in the user's units.
+    rows : ndarray of shape (n,)
+        Their positions in the table.
+    index : Index
+        Their labels in the data frame that was given.
+    names : ndarray of shape (n,)
+        What to call each in results: its cell in the column of names, or its number from 1.
+    left_out : Series
+        The reason for each other row, indexed by its position.
+    findings : tuple
+        What was done to the data or noticed in it, as values from `evcore.data.findings`.
+    notes : tuple of str
+        The same, as sentences.
+    table : Table
+        The whole table.
+    encoder : Encoder
+        Its `decode(X)` goes back to the user's units.
+
+    Examples
+    --------
+    >>> from evcore import load_example, prepare
+    >>> iris = load_example("iris").frame
+    >>> data = prepare(iris, target="species")
+    >>> data.new_cases(iris.tail(2)).index.tolist()
+    [148, 149]
     """
 
     table: Table
     frame: pd.DataFrame
     X: Array
     rows: Array
+    index: pd.Index
     names: Array
     left_out: pd.Series
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
     digest: str
     classes: tuple[str, ...]
     codes: Array  # Each row's known class, or −1. A label of total doubt gives no class.
@@ -51,9 +90,21 @@ class Prepared:
     gaps: str = "drop"
     _encoder: Encoder | None = None
     titles: Mapping[str, str] = field(default_factory=dict)  # The names to show, by the table's own.
-    leak: str = ""  # The note on features that repeat the class.
-    dropped: str = ""  # The note on how the rows left out differ.
     feature_columns: tuple[str, ...] = ()  # The table's own names for the columns of `frame`.
+
+    def __repr__(self) -> str:
+        if self.is_matrix:
+            return f"Prepared(objects={len(self.rows)})"
+        sizes = {"rows": len(self.rows), "features": self.frame.shape[1], "classes": len(self.classes)}
+        return f"Prepared({', '.join(f'{name}={size}' for name, size in sizes.items())})"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(map(str, self.findings))
+
+    def finding(self, kind: type[_F]) -> _F | None:
+        """The first of that type, if there is one."""
+        return next((each for each in self.findings if isinstance(each, kind)), None)
 
     def title(self, column: str) -> str:
         return self.titles.get(column, column)
@@ -101,18 +152,18 @@ class Prepared:
                 for name, title in zip(self.feature_columns, self.frame, strict=True)
             }
         )
-        frame, left_out, notes = _usable(frame, self.gaps)
+        frame, left_out, findings = _usable(frame, self.gaps)
         for name, levels in encoder.categories.items():
             if unseen := sorted(set(frame[name].dropna()) - set(levels)):
                 strangers = frame.index[frame[name].isin(unseen)]
                 reasons = pd.Series(f"a category of {name} never seen in training", strangers)
                 left_out = pd.concat([left_out, reasons])
                 frame = frame.drop(strangers)
-                notes.append(
-                    f"{len(strangers)} left out: “{unseen[0]}” never occurs under “{name}” in training."
-                )
+                findings.append(UnseenCategory(name, tuple(unseen), len(strangers)))
         if frame.empty:
-            raise InputError(f"None of the new cases can be used. {' '.join(notes)} Mend the file.")
+            raise InputError(
+                f"None of the new cases can be used. {' '.join(map(str, findings))} Mend the file."
+            )
         rows = frame.index.to_numpy()
         name_column = self.name_column if self.name_column in given.frame else None
         return replace(
@@ -121,14 +172,13 @@ class Prepared:
             frame=frame.reset_index(drop=True),
             X=encoder.encode(frame),
             rows=rows,
+            index=_index_of(table)[rows],
             names=_row_names(given.frame, name_column)[rows],
             left_out=left_out.sort_index(),
-            notes=tuple(notes),
+            findings=tuple(findings),
             digest=digest(self.digest, table_digest(given)),
             codes=np.full(len(rows), -1),
             soft_labels=None,
-            leak="",
-            dropped="",
         )
 
 
@@ -151,12 +201,42 @@ def prepare(
 ) -> Prepared:
     """Choose, clean and encode the columns of a table; a dissimilarity matrix is taken as it is.
 
-    features: None takes the columns that look like features. target: the class column. names: row names.
-    scale: standardise the numeric features.
-    gaps: "drop" those rows, "fill" with the median or mode, or keep as "unknown", which is NaN in X.
-    soft_labels: one for each row of the table, as from `read_labels`.
-    supervised: learn the filling and scaling on labelled rows only; turn it off for clustering.
-    cuts: thresholds that turn a numeric target into classes. titles: names to show in place of columns' own.
+    Parameters
+    ----------
+    table : Table or DataFrame
+        From `read_table`, `read_dissimilarities` or `load_example`, or any data frame.
+    features : sequence of str, optional
+        The columns that describe a row. By default, those that look like features.
+    target : str, optional
+        The class column.
+    names : str, optional
+        The column that names the rows.
+    scale : bool, default True
+        Standardise the numeric features.
+    gaps : {"drop", "fill", "unknown"}, default "drop"
+        Leave out a row with a gap; fill the gap with the median or the commonest category; or keep it as
+        NaN in `X`.
+    soft_labels : Masses, optional
+        One for each row of the table, as from `read_labels`.
+    supervised : bool, default True
+        Learn the filling and scaling on labelled rows only. Turn it off for clustering.
+    cuts : sequence of float, optional
+        Thresholds that turn a numeric target into classes.
+    titles : mapping of str to str, optional
+        Names to show in place of the columns' own.
+
+    Returns
+    -------
+    Prepared
+
+    Examples
+    --------
+    >>> from evcore import load_example, prepare
+    >>> data = prepare(load_example("iris"), target="species")
+    >>> data
+    Prepared(rows=150, features=4, classes=3)
+    >>> data.classes
+    ('setosa', 'versicolor', 'virginica')
     """
     given = _as_table(table)
     if given.is_matrix:
@@ -164,7 +244,7 @@ def prepare(
     whole = given.frame
     if whole.empty:
         raise InputError("The table is empty. Add some rows.")
-    guessed = []
+    guessed: list[Finding] = []
     if features is None:
         if soft_labels is not None:
             raise InputError(
@@ -175,9 +255,7 @@ def prepare(
         usable = roles.features if target is None else (*roles.features, roles.target)
         features = [name for name in whole if name in usable and name not in (target, names)]
         if unused := [name for name in whole if name not in (*features, target, names)]:
-            guessed = [
-                f"These columns do not look like features, and are not used: {', '.join(unused[:20])}."
-            ]
+            guessed = [UnusedColumns(tuple(unused))]
     _check_roles(whole, features, target, names)
     shown = _checked_titles(whole, titles or {})
     chosen = pd.DataFrame(
@@ -189,10 +267,10 @@ def prepare(
     outcome = (
         None if target is None else cut_into_classes(whole[target], cuts) if len(cuts) else whole[target]
     )
-    frame, left_out, notes = _usable(chosen, check_choice("gaps", gaps, ("drop", "fill", "unknown")))
+    frame, left_out, findings = _usable(chosen, check_choice("gaps", gaps, ("drop", "fill", "unknown")))
     rows = frame.index.to_numpy()
     classes, codes, soft = _labels(len(whole), rows, outcome, soft_labels)
-    leak = leak_note(frame, codes) if supervised else ""
+    leak = find_leak(frame, codes) if supervised else None
     dropped = _how_dropped_rows_differ(chosen, outcome, shown, left_out)
     if (
         outcome is not None
@@ -201,14 +279,11 @@ def prepare(
         and soft is None
         and supervised
     ):
-        notes.append(
-            f"Each of the {len(classes)} values of “{target}” is a class. If it is a measurement, "
-            "cut it at thresholds."
-        )
+        findings.append(ManyClasses(str(target), len(classes)))
     labelled = _labelled(codes, soft)
     training = labelled if supervised and labelled.any() else np.ones(len(frame), dtype=bool)
     if not training.all():
-        notes.append(f"{(~training).sum():,} of the rows have no class: they are predicted, not learnt from.")
+        findings.append(UnlabelledRows(int((~training).sum())))
     encoder = Encoder(frame, training, scale, keeps_gaps=gaps == "unknown")
     soft_key = None if soft is None else (soft.values, soft.focal, classes)
     return Prepared(
@@ -216,9 +291,10 @@ def prepare(
         frame=frame.reset_index(drop=True),
         X=encoder.encode(frame),
         rows=rows,
+        index=_index_of(table)[rows],
         names=_row_names(whole, names)[rows],
         left_out=left_out,
-        notes=(*guessed, *notes, *filter(None, [dropped, leak])),
+        findings=(*guessed, *findings, *filter(None, [dropped, leak])),
         digest=digest(
             table_digest(given),
             list(features),
@@ -238,8 +314,6 @@ def prepare(
         gaps=gaps,
         _encoder=encoder,
         titles=shown,
-        leak=leak,
-        dropped=dropped,
         feature_columns=tuple(dict.fromkeys(features)),
     )
 
@@ -259,12 +333,12 @@ def _checked_titles(frame: pd.DataFrame, titles: Mapping[str, str]) -> dict[str,
 
 def _how_dropped_rows_differ(
     features: pd.DataFrame, outcome: pd.Series | None, titles: Mapping[str, str], left_out: pd.Series
-) -> str:
+) -> LeftOutRowsDiffer | None:
     if left_out.empty:
-        return ""
+        return None
     if outcome is not None:
         features = features.assign(**{titles.get(outcome.name, outcome.name): as_text(outcome)})
-    return dropped_note(features.replace([np.inf, -np.inf], np.nan), features.index.isin(left_out.index))
+    return compare_left_out(features.replace([np.inf, -np.inf], np.nan), features.index.isin(left_out.index))
 
 
 def _as_table(table: Table | pd.DataFrame) -> Table:
@@ -273,6 +347,10 @@ def _as_table(table: Table | pd.DataFrame) -> Table:
     if not isinstance(table, pd.DataFrame) or not table.columns.astype(str).is_unique:
         raise InputError("Pass a table from read_table, or a DataFrame whose columns have different names.")
     return Table(table.reset_index(drop=True).rename(columns=str))
+
+
+def _index_of(table: Table | pd.DataFrame) -> pd.Index:
+    return (table.frame if isinstance(table, Table) else table).index
 
 
 def _labelled(codes: Array, soft_labels: Masses | None) -> Array:
@@ -294,15 +372,13 @@ def _check_roles(frame: pd.DataFrame, features: Sequence[str], target: str | Non
             raise InputError(f"“{name}” holds dates. Leave it out, or turn it into a number such as an age.")
 
 
-def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-    """The rows to keep, the reason for each other, and notes. An infinity counts as a gap."""
-    notes = []
+def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, list[Finding]]:
+    """The rows to keep, the reason for each other, and findings. An infinity counts as a gap."""
+    findings: list[Finding] = []
     numbers = frame.select_dtypes("number").astype(float)
     infinite = numbers.abs() == np.inf
     if count := int(infinite.to_numpy().sum()):
-        notes.append(
-            f"{count:,} infinite values, the first under “{infinite.any().idxmax()}”, count as gaps."
-        )
+        findings.append(Infinities(count, infinite.any().idxmax()))
     frame = frame.assign(**{name: numbers[name].mask(infinite[name]) for name in numbers})
     if (huge := (frame[numbers.columns].abs() > _LARGEST).any()).any():
         raise InputError(
@@ -311,7 +387,7 @@ def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, li
     missing = frame.isna()
     incomplete = missing.any(axis=1)
     if count := int(incomplete.sum()):
-        notes.append(f"{count:,} of {len(frame):,} rows have a gap in a feature: {_FATES[gaps]}.")
+        findings.append(RowsWithGaps(count, len(frame), gaps))
     if gaps != "drop":
         incomplete[:] = False
     if incomplete.all():
@@ -321,7 +397,7 @@ def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, li
             "gaps",
         )
     reasons = "no usable value for " + missing[incomplete].idxmax(axis=1).astype("str")
-    return frame[~incomplete], reasons, notes
+    return frame[~incomplete], reasons, findings
 
 
 def _labels(
@@ -374,15 +450,15 @@ def _prepare_matrix(table: Table) -> Prepared:
     groups = names.str.extract(r"^(.+)[-_]\d+$")[0]
     grouped = groups.notna().all() and 1 < groups.nunique() <= len(names) / 3
     classes, codes = class_codes(groups) if grouped else ((), np.full(len(names), -1))
-    note = "Known groups are taken from the start of each name; clustering does not use them."
     return Prepared(
         table=table,
         frame=table.frame,
         X=table.frame.to_numpy(float),
         rows=np.arange(len(names)),
+        index=table.frame.columns,
         names=names.to_numpy(object),
         left_out=pd.Series(dtype="str"),
-        notes=(note,) if grouped else (),
+        findings=(ClassesFromNames(),) if grouped else (),
         digest=table_digest(table),
         classes=classes,
         codes=codes,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -31,11 +32,27 @@ _CASE_NAMES = {
 }
 _DATE_WORDS = {"date", "year", "timestamp"}
 _BOOKKEEPING = re.compile(r"redcap_\w+|\w+_complete")
-MASSES = "masses of sets of classes"
-_RESULT = "an exported result"
-_FORM_STATUS = "REDCap's bookkeeping"
-_GAPS = "too many gaps"
-_NEVER_A_CLASS = (MASSES, _RESULT, _FORM_STATUS)
+
+
+class Reason(Enum):
+    """Why a column is not a feature."""
+
+    EMPTY = "empty"
+    CONSTANT = "constant"
+    DATE = "a date"
+    IDENTIFIER = "an identifier"
+    FREE_TEXT = "text with many different values"
+    GAPS = "too many gaps"
+    SPLIT = "marks training and test rows"
+    MASSES = "masses of sets of classes"
+    RESULT = "an exported result"
+    BOOKKEEPING = "REDCap's bookkeeping"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+_NEVER_A_CLASS = (Reason.MASSES, Reason.RESULT, Reason.BOOKKEEPING)
 
 
 @dataclass(frozen=True)
@@ -43,11 +60,11 @@ class Suggestion:
     features: tuple[str, ...]
     target: str | None
     names: str | None
-    ignored: dict[str, str]  # The reason for each column that is left out.
+    ignored: dict[str, Reason]
 
     @property
     def mass_columns(self) -> list[str]:
-        return [name for name, reason in self.ignored.items() if reason == MASSES]
+        return [name for name, reason in self.ignored.items() if reason is Reason.MASSES]
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -76,16 +93,17 @@ def suggest_roles(frame: pd.DataFrame) -> Suggestion:
         if reason := _reason_to_ignore(name, column, levels[name]):
             ignored[name] = reason
     if levels.size and _is_a_serial_number(frame.iloc[:, 0]):
-        ignored[frame.columns[0]] = "an identifier"
+        ignored[frame.columns[0]] = Reason.IDENTIFIER
     if "record_id" in frame or frame.columns.str.startswith("redcap_").any():
-        ignored |= {name: _FORM_STATUS for name in frame if _BOOKKEEPING.fullmatch(name)}
-    ignored |= dict.fromkeys(result_columns(frame), _RESULT) | dict.fromkeys(mass_columns(frame), MASSES)
+        ignored |= {name: Reason.BOOKKEEPING for name in frame if _BOOKKEEPING.fullmatch(name)}
+    ignored |= dict.fromkeys(result_columns(frame), Reason.RESULT)
+    ignored |= dict.fromkeys(mass_columns(frame), Reason.MASSES)
     if split := split_column(frame):
-        ignored[split] = "marks training and test rows"
+        ignored[split] = Reason.SPLIT
     target = _class_column(frame, levels, ignored)
     ignored.pop(target, None)
     labels = (
-        name for name, reason in ignored.items() if reason == "an identifier" and levels[name] == len(frame)
+        name for name, reason in ignored.items() if reason is Reason.IDENTIFIER and levels[name] == len(frame)
     )
     names = next(labels, None)
     ignored.pop(names, None)
@@ -101,25 +119,25 @@ def is_whole(column: pd.Series) -> bool:
     return is_numeric(column) and bool((column.dropna() % 1 == 0).all())
 
 
-def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> str | None:
+def _reason_to_ignore(name: str, column: pd.Series, n_levels: int) -> Reason | None:
     words = _words(name)
     n_rows = len(column)
     if n_levels == 0 or (n_levels == 1 and n_rows > 1):
-        return "constant" if n_levels else "empty"
+        return Reason.CONSTANT if n_levels else Reason.EMPTY
     is_named_a_date = words[0] in _DATE_WORDS or words[-1] in _DATE_WORDS
     if column.dtype.kind == "M" or (is_named_a_date and _could_be_dates(column)):
-        return "a date"
+        return Reason.DATE
     if is_numeric(column):
         is_counter = words[-1] in _COUNTER_WORDS or (len(words) == 1 and words[0] in _CASE_NAMES)
         named = words[-1] in _IDENTIFIER_WORDS or (is_counter and n_levels > min(n_rows / 3, _MANY_CASES))
         counts_up = n_rows >= 10 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
         if is_whole(column) and (named or counts_up):
-            return "an identifier"
+            return Reason.IDENTIFIER
     elif words[-1] in _IDENTIFIER_WORDS or (n_levels == n_rows and n_rows > 3):
-        return "an identifier"
+        return Reason.IDENTIFIER
     elif n_levels > _MAX_SUGGESTED_CATEGORIES:
-        return f"text with {n_levels:,} different values"
-    return _GAPS if column.isna().mean() > _MAX_GAP_SHARE and n_rows > 10 else None
+        return Reason.FREE_TEXT
+    return Reason.GAPS if column.isna().mean() > _MAX_GAP_SHARE and n_rows > 10 else None
 
 
 def _could_be_dates(column: pd.Series) -> bool:
@@ -140,7 +158,7 @@ def _is_a_serial_number(first: pd.Series) -> bool:
     )
 
 
-def _class_column(frame: pd.DataFrame, levels: pd.Series, ignored: dict[str, str]) -> str | None:
+def _class_column(frame: pd.DataFrame, levels: pd.Series, ignored: dict[str, Reason]) -> str | None:
     """The values say which columns could be a class. Of those, it is named as one, or stands last."""
     few = [name for name in frame if 1 <= levels[name] <= MAX_CATEGORIES and frame[name].dtype.kind != "M"]
     repeating = [name for name in few if levels[name] <= min(10, len(frame) / 3) and is_whole(frame[name])]
@@ -157,7 +175,7 @@ def _class_column(frame: pd.DataFrame, levels: pd.Series, ignored: dict[str, str
     last = [
         name
         for name in frame.columns[1:][-1:]
-        if name in usable or (name in text and ignored.get(name) == _GAPS)
+        if name in usable or (name in text and ignored.get(name) is Reason.GAPS)
     ]
     ranked = [
         *alone,

@@ -15,6 +15,7 @@ from evcore.belief.decisions import most_plausible
 from evcore.belief.masses import ROUNDED_TOTAL, Masses
 from evcore.data.mass_columns import mass_columns
 from evcore.data.roles import as_text, is_numeric
+from evcore.data.table import Table
 from evcore.errors import InputError
 
 KINDS = ("doubt", "confidence", "sets", "probabilities", "plausibilities", "raters", "simulated", "masses")
@@ -59,7 +60,7 @@ def hardened(soft: Masses) -> Array:
 
 
 def read_labels(
-    table: Any,
+    table: Table | pd.DataFrame,
     kind: str,
     target: str | None = None,
     columns: Sequence[str] = (),
@@ -71,17 +72,48 @@ def read_labels(
 ) -> Masses:
     """One mass function for each row of a table. A blank label says nothing, nor does total doubt.
 
-    doubt, confidence   the class in `target`, and in one of `columns` a number from 0 to `full_scale`
-    sets                `target` holds one class or several, as in a|b
-    probabilities, plausibilities   `columns` holds one column a class, from 0 to `full_scale`
-    raters              `columns` holds one column a rater; `ratings` maps a rating to a class, or to None
-                        for "don't know". The votes become a possibilistic label, discounted by the share
-                        of raters who don't know.
-    simulated           an expert of mean `doubt` relabels `target`, and errs as often as they doubt
-    masses              `columns` holds one column a set of classes, as for `Masses.from_frame`; none takes
-                        those that look so. If they go by binary order, `target` may supply the class names.
+    Parameters
+    ----------
+    table : Table or DataFrame
+        The rows to label.
+    kind : str
+        How the table records the labels.
 
-    `cuts` turns a numeric `target` into classes, as in `prepare`.
+        - "doubt", "confidence": the class is in `target`, and a number in the one of `columns`.
+        - "sets": `target` holds one class or several, as in a|b.
+        - "probabilities", "plausibilities": `columns` holds one column a class.
+        - "raters": `columns` holds one column a rater. The votes become a possibilistic label, discounted
+          by the share of raters who don't know.
+        - "simulated": an expert relabels `target`, and errs as often as they doubt.
+        - "masses": `columns` holds one column a set of classes, as for `Masses.from_frame`; none takes
+          those that look so. If they go by binary order, `target` may supply the class names.
+    target : str, optional
+        The class column.
+    columns : sequence of str, optional
+        The other columns that `kind` needs.
+    full_scale : float, default 1
+        The number in `columns` that means "completely", such as 100 for percentages.
+    ratings : mapping, optional
+        The class that each rating stands for, or None for "don't know". By default, a rating is a class.
+    doubt : float, default 0.3
+        The simulated expert's mean doubt.
+    random_state : int or None, default 0
+        The simulated expert's seed.
+    cuts : sequence of float, optional
+        Thresholds that turn a numeric `target` into classes, as in `prepare`.
+
+    Returns
+    -------
+    Masses
+        For `prepare(soft_labels=...)`, or for a classifier's `fit`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from evcore import read_labels
+    >>> table = pd.DataFrame({"said": ["flu", "cold"], "doubt": [0.25, 0.5]})
+    >>> read_labels(table, "doubt", "said", ["doubt"]).mass("flu").tolist()
+    [0.75, 0.0]
     """
     frame = table if isinstance(table, pd.DataFrame) else table.frame
     check_choice("kind", kind, KINDS)

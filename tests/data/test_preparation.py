@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from evcore import ECM, InputError, load_example, prepare, read_labels, read_table
-from evcore.data.roles import suggest_roles
+from evcore.data.findings import Infinities, RowsWithGaps, UnlabelledRows, UnseenCategory
+from evcore.data.roles import Reason, suggest_roles
 from tests.support import CASES, assert_same
 
 TABLE = pd.DataFrame(
@@ -23,7 +24,14 @@ def test_roles_leave_out_identifiers_dates_and_constants():
     roles = suggest_roles(load_example("penguins_raw").frame)
     assert roles.target == "Species"
     assert {"Culmen Length (mm)", "Body Mass (g)", "Island"} <= set(roles.features)
-    assert {"Sample Number", "Individual ID", "Date Egg", "Region", "Comments"} <= set(roles.ignored)
+    reasons = {
+        "Sample Number": Reason.IDENTIFIER,
+        "Individual ID": Reason.IDENTIFIER,
+        "Date Egg": Reason.DATE,
+        "Region": Reason.CONSTANT,
+        "Comments": Reason.GAPS,
+    }
+    assert reasons.items() <= roles.ignored.items()
     assert suggest_roles(load_example("butterfly").frame).features == ("x1", "x2")
 
 
@@ -38,7 +46,8 @@ def test_gaps_and_infinities_are_dropped_or_filled_and_counted():
     dropped, filled = (prepare(TABLE, ["size"], scale=False, gaps=gaps) for gaps in ("drop", "fill"))
     assert dropped.names.tolist() == ["1", "2", "3", "5"]
     assert dropped.left_out.to_dict() == dict.fromkeys([3, 5], "no usable value for size")
-    assert "2 of 6 rows" in " ".join(dropped.notes)
+    assert dropped.findings == (Infinities(1, "size"), RowsWithGaps(2, 6, "drop"))
+    assert dropped.notes == tuple(map(str, dropped.findings))
     assert filled.X[:, 0].tolist() == [1, 2, 3, 2.5, 100, 2.5]
 
 
@@ -59,9 +68,16 @@ def test_new_cases_are_matched_by_name():
     data = prepare(TABLE, ["size", "colour"], "kind")
     cases = data.new_cases(pd.DataFrame({"extra": 0, "Colour ": ["BLUE", "pink"], "size": [2, 1]}))
     np.testing.assert_array_equal(cases.X, data.X[[1]])
-    assert "never seen" in cases.left_out[1]
+    assert cases.findings == (UnseenCategory("colour", ("pink",), 1),)
     with pytest.raises(InputError, match="no column “colour”"):
         data.new_cases(pd.DataFrame({"size": [1]}))
+
+
+def test_the_index_of_a_data_frame_is_remembered():
+    table = TABLE.set_axis(list("uvwxyz"))
+    data = prepare(table, ["size"], gaps="drop")
+    assert data.index.tolist() == list("uvwy")
+    assert data.new_cases(table.iloc[[4, 3, 0]]).index.tolist() == ["y", "u"]
 
 
 def test_outliers_are_named_by_their_rows_in_the_file():
@@ -129,7 +145,7 @@ def test_a_row_of_total_doubt_is_unlabelled(kind, keywords):
     assert data.labelled.tolist() == [True, True, False]
     assert data.X_train[:, 0].tolist() == [-1, 1]
     assert len(data.y_train) == 2
-    assert "1 of the rows have no class" in " ".join(data.notes)
+    assert data.findings == (UnlabelledRows(1),)
 
 
 def test_a_simulated_expert_repeats_only_with_a_seed():

@@ -8,6 +8,7 @@ import evcore
 from credal_lab.export import script, tables
 from credal_lab.inputs.columns import columns_of
 from credal_lab.tasks import CLASSIFY, TASKS, from_link
+from evcore.data.findings import Difference, Leak, LeftOutRowsDiffer
 from tests.pages.checks import report_of, run_script
 from tests.support import CASES, dataset, petals, uploaded
 
@@ -20,19 +21,19 @@ def as_file(frame, name="table.csv"):
 
 def test_a_feature_that_repeats_the_class_is_named(visit):
     table = IRIS.assign(kind=IRIS["species"].str[:2], serial=np.arange(150) * 1.5)
-    notes = " ".join(evcore.prepare(table, list(table.drop(columns="species")), "species").notes)
-    assert "“kind”, “serial” each all but repeat the class" in notes
+    data = evcore.prepare(table, list(table.drop(columns="species")), "species")
+    assert data.findings == (Leak(("kind", "serial")),)
     assert evcore.prepare(IRIS, target="species").notes == ()
     assert "“kind”" in visit("/data").upload(as_file(table)).go("/classify").messages
 
 
 def test_rows_left_out_are_compared_with_those_kept():
-    def notes(is_missing):
+    def finding(is_missing):
         table = IRIS.assign(sepal_width=IRIS["sepal_width"].mask(is_missing))
-        return " ".join(evcore.prepare(table, target="species").notes)
+        return evcore.prepare(table, target="species", gaps="drop").finding(LeftOutRowsDiffer)
 
-    assert "“species” is setosa for 100% against 23%" in notes(IRIS.index < 20)
-    assert "differ" not in notes(IRIS.index % 7 == 0)
+    assert Difference("species", 1, 30 / 130, "setosa") in finding(IRIS.index < 20).differences
+    assert finding(IRIS.index % 7 == 0) is None
 
 
 @pytest.mark.usefixtures("store")

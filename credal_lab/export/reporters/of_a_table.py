@@ -13,6 +13,7 @@ from credal_lab.phrases import first_few, sentences
 from credal_lab.settings.controls import current
 from credal_lab.settings.values import Given
 from credal_lab.views.steer import ASKING, PICKED
+from evcore.data.findings import LeftOutRowsDiffer
 from evcore.errors import InputError
 
 _NAMED_FEATURES = 6
@@ -40,7 +41,7 @@ class TableReporter(Reporter):
         gaps = "was treated as no evidence" if data.gaps == "unknown" else "was filled with a typical value"
         dropped = f"Missing values led to {counted(len(data.left_out))} being left out."
         return [
-            sentences(dropped, data.dropped) if len(data.left_out) else "",
+            sentences(dropped, str(data.finding(LeftOutRowsDiffer) or "")) if len(data.left_out) else "",
             f"In {counted(n_gapped)}, a missing value {gaps}." if n_gapped else "",
         ]
 
