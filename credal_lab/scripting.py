@@ -90,7 +90,9 @@ def suggest(data: Prepared, method: str = "combined", **settings: Any) -> Any:
     task.result_type.require_usable(data)
     task.methods[method].require_usable(data)
     _require_usable(
-        setup.changed(method=method), [task.method_choice, *task.methods[method].controls], "This method"
+        setup.changed(method=method),
+        [task.method_choice, *task.methods[method].controls_for(setup)],
+        "This method",
     )
     return task.methods[method].build(setup)
 

@@ -126,6 +126,6 @@ TASKS = {task.key: task for task in (CLASSIFY, CLUSTER)}
 
 def from_link(task: str, link: Mapping[str, Any], source: Source | None = None) -> Result[Any]:
     """The result that a link's parameters describe, on `source` or else on the data that it names."""
-    given = TASKS[task].as_meant(as_given({key: value for key, value in link.items() if key != "data"}))
+    given = as_given({key: value for key, value in link.items() if key != "data"})
     columns = columns_of(source or named_source(link["data"], given), given)
     return TASKS[task].fit(TASKS[task].set_up(columns))

@@ -85,12 +85,12 @@ class Workspace:
     def given(self, page: str) -> Given:
         """What the user has set on a page, or under another name such as "display"."""
         shared = self.settings.get(f"{self.choice}/columns", {}) if page in TABLE_PAGES else {}
-        return {**shared, **self.settings.get(self._scope(page), {})}
+        return {**shared, **self.settings.get(self.scope(page), {})}
 
     def with_given(self, page: str, given: Given) -> "Workspace":
         """All of a page's settings replaced."""
         own_keys = unknown_keys(given, DATA_CONTROLS) if page in TABLE_PAGES else list(given)
-        settings = {**self.settings, self._scope(page): {key: given[key] for key in own_keys}}
+        settings = {**self.settings, self.scope(page): {key: given[key] for key in own_keys}}
         if page in TABLE_PAGES:
             settings[f"{self.choice}/columns"] = {key: given[key] for key in given if key not in own_keys}
         return replace(self, settings={scope: values for scope, values in settings.items() if values})
@@ -104,13 +104,13 @@ class Workspace:
         )
 
     def draft(self, page: str) -> Draft:
-        return self.drafts.get(self._scope(page), Draft())
+        return self.drafts.get(self.scope(page), Draft())
 
     def with_draft(self, page: str, draft: Draft) -> "Workspace":
-        return replace(self, drafts={**self.drafts, self._scope(page): draft})
+        return replace(self, drafts={**self.drafts, self.scope(page): draft})
 
-    def _scope(self, page: str) -> str:
-        if page in TABLE_PAGES and page != "data":
+    def scope(self, page: str) -> str:
+        if page in (*TABLE_PAGES, "columns") and page != "data":
             return f"{self.choice}/{page}"
         if page == "images" and self.images and self.images_in_use:
             return _OWN_IMAGES

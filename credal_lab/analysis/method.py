@@ -65,7 +65,6 @@ class Method(Generic[M]):
     """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view.
 
     tuned: the controls whose defaults are chosen for the table.
-    lecture_keys: a link that sets one of these, and not the switch “lecture”, means the lecture's version.
     only_views, result_type: for a method that lacks most views, or is read in a way of its own.
     keeps_gaps: a missing value can count as no evidence.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
@@ -78,7 +77,6 @@ class Method(Generic[M]):
     formulas: Sequence[tuple[str, str]] = ()
     controls: Sequence[Declared] = ()
     tuned: Sequence[Declared] = ()
-    lecture_keys: Sequence[str] = ()
     sweeps: Mapping[str, Sweep] = {}
     views: Mapping[str, View] = {}
     takes_matrix = False
@@ -103,9 +101,9 @@ class Method(Generic[M]):
                 "gaps",
             )
 
-    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
-        """The fixed rules of thumb that stand in for the tuned values, under their link keys."""
-        return {}
+    def controls_for(self, setup: Setup) -> Sequence[Declared]:
+        """Its own, and those of any method that it runs."""
+        return self.controls
 
     def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
         """Further keywords of `fit`, when it is given the rows at these positions of `setup.data`."""

@@ -12,7 +12,6 @@ from credal_lab.analysis.view import View
 from credal_lab.inputs.columns import DATA_CONTROLS, Columns
 from credal_lab.inputs.setup import Setup, set_up
 from credal_lab.settings.controls import Choice, Declared
-from credal_lab.settings.values import Given, as_given
 from evcore._utils.cache import cached_property
 from evcore.errors import InputError
 
@@ -82,13 +81,7 @@ class Task:
         return self.methods[setup[self.method_choice]]
 
     def method_controls(self, setup: Setup) -> list[Declared]:
-        return [self.method_choice, *self.method(setup).controls]
-
-    def as_meant(self, given: Given) -> Given:
-        """Settings from a link or a file. Those from before the switch “lecture” keep their numbers."""
-        named = given["method"].texts[-1] if "method" in given else next(iter(self.methods))
-        keys = self.methods[named].lecture_keys if named in self.methods else ()
-        return {**as_given({"lecture": True}), **given} if set(keys) & set(given) else given
+        return [self.method_choice, *self.method(setup).controls_for(setup)]
 
     def method_of(self, model: Any, otherwise: Method[Any] | None = None) -> Method[Any]:
         for kind in type(model).__mro__:

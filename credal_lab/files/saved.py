@@ -4,7 +4,7 @@ import io
 import json
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -13,13 +13,13 @@ from typing import Any
 
 import evcore
 from credal_lab.drafts import Added, Draft
+from credal_lab.files import migrations
 from credal_lab.files.reading import read_stored
-from credal_lab.inputs.presets import AS_IN_THE_LECTURES
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source, example, is_built_in
 from credal_lab.settings.controls import Declared
-from credal_lab.settings.values import Given, Texts, Value, as_given
-from credal_lab.tasks import CLUSTER, TASKS
+from credal_lab.settings.values import Given, Texts, Value
+from credal_lab.tasks import TASKS
 from credal_lab.workspace import OWN, File, Workspace
 from evcore._utils.cache import remembering
 from evcore._utils.limits import MEGABYTE, limit
@@ -30,7 +30,7 @@ from evcore.data.table import Table
 from evcore.errors import FitWarning, InputError, TooLargeError
 
 FORMAT = "credal-lab-analysis"
-VERSION = 2
+VERSION = 3
 SUFFIX = ".credal"
 _IMAGES = "images"
 _WORDS = ("title", "author", "question", "conclusion", "concluded_on")
@@ -77,17 +77,21 @@ def _fitting_controls(workspace: Workspace) -> Iterator[tuple[str, Setup, list[D
             yield task.key, setup, [*setup.data_controls, *task.method_controls(setup)]
 
 
-def _spelt_out(workspace: Workspace) -> Workspace:
-    """With the defaults written in, so that the file keeps its numbers if one changes."""
+def _with_defaults(workspace: Workspace) -> Workspace:
+    """The file holds these too, so that it keeps its numbers if one of them changes."""
     for page, setup, controls in _fitting_controls(workspace):
-        defaults = [control for control in setup.in_force(controls) if not setup.is_set(control)]
-        workspace = workspace.changed(page, **setup.spelt_out(defaults))
+        unset = [control for control in setup.in_force(controls) if not setup.is_set(control)]
+        workspace = workspace.changed(page, **setup.spelt_out(unset))
     return workspace
 
 
-def _without_defaults(workspace: Workspace) -> Workspace:
+def _without_defaults(workspace: Workspace, chosen: Container[tuple[str, str]]) -> Workspace:
+    """A default that still holds is left to follow the other settings again, or to be tuned in each fit."""
     for page, setup, controls in _fitting_controls(workspace):
-        workspace = workspace.without(page, *setup.at_their_defaults(controls))
+        scopes = workspace.scope(page), workspace.scope("columns")
+        usual = setup.at_their_defaults(controls)
+        unchosen = [key for key in usual if not any((scope, key) in chosen for scope in scopes)]
+        workspace = workspace.without(page, *unchosen)
     return workspace
 
 
@@ -97,8 +101,9 @@ def save(task: str, workspace: Workspace) -> bytes:
 
         def table(stem: str, source: Source) -> dict[str, Any]:
             report("Saving the tables", 0)
-            archive.writestr(f"{stem}.parquet", source.table.frame.to_parquet(index=False))
-            return _described(source)
+            member = f"{stem}.parquet"
+            archive.writestr(member, source.table.frame.to_parquet(index=False))
+            return {"member": member, **_described(source)}
 
         def image(member: str, file: File) -> str:
             archive.writestr(member, file.content)
@@ -111,7 +116,7 @@ def save(task: str, workspace: Workspace) -> bytes:
             "written_by": f"evcore {evcore.__version__}",
             "task": task,
             "choice": workspace.choice,
-            "settings": {scope: _as_json(given) for scope, given in _spelt_out(workspace).settings.items()},
+            "settings": _settings_as_json(workspace),
             "table": table("table", workspace.source),
             "own": own and table("own", own),
             "new_cases": {
@@ -129,6 +134,14 @@ def save(task: str, workspace: Workspace) -> bytes:
 
 def _as_json(given: Given) -> dict[str, Any]:
     return {key: {"value": value.texts, "set_for": value.owner} for key, value in given.items()}
+
+
+def _settings_as_json(workspace: Workspace) -> dict[str, Any]:
+    scopes = {scope: _as_json(given) for scope, given in _with_defaults(workspace).settings.items()}
+    for scope, settings in scopes.items():
+        for key, setting in settings.items():
+            setting["chosen"] = key in workspace.settings.get(scope, {})
+    return scopes
 
 
 def _draft_as_json(draft: Draft) -> dict[str, Any]:
@@ -192,58 +205,39 @@ def _read(archive: zipfile.ZipFile) -> Saved:
             "Update the app to open it."
         )
     _require(about["task"] in (*TASKS, _IMAGES))
-    table = _source(archive, "table", about["table"])
-    read = _version_1 if about["version"] == 1 else _version_2
-    workspace = _with_its_own_rules(read(archive, about, table))
-    notes = [f"There is no page “{scope[:40]}” to take settings." for scope in workspace.unknown_scopes]
+    version = about["version"]
+    about, notes = migrations.upgraded(about)
+    table = _source(archive, about["table"])
+    workspace = migrations.completed(_workspace(archive, about, table), version)
+    scopes = about["settings"]
+    chosen = {(scope, key) for scope in scopes for key, each in scopes[scope].items() if each["chosen"]}
+    notes += [f"There is no page “{scope[:40]}” to take settings." for scope in workspace.unknown_scopes]
     if workspace.source.digest != table.digest:
         if workspace.own:
             notes.append(f"“{table.title}” has changed since this was saved, so its results may differ.")
         else:
+            chosen = {(scope.replace(workspace.choice, OWN), key) for scope, key in chosen}
             workspace = _as_own_table(workspace, table)
-    return Saved(about["task"], _without_defaults(workspace), notes)
+    return Saved(about["task"], _without_defaults(workspace, chosen), notes)
 
 
-def _with_its_own_rules(workspace: Workspace) -> Workspace:
-    """A clustering from before the switch “lecture” also keeps its sure rows, whatever their belief."""
-    given = workspace.given(CLUSTER.key)
-    meant = CLUSTER.as_meant(given)
-    if meant == given:
-        return workspace
-    return workspace.with_given(CLUSTER.key, {**as_given(AS_IN_THE_LECTURES), **meant})
-
-
-def _version_1(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
-    """One task's settings, with no owners, and one file of new cases."""
-    _require(table.key is None or is_built_in(table.key))
-    choice = table.key or OWN
-    new_cases = {choice: _source(archive, "new_cases", about["new_cases"])} if "new_cases" in about else {}
-    given = {key: Value(_texts(texts)) for key, texts in about["settings"].items() if texts}
-    workspace = Workspace(choice, table if choice == OWN else None, new_cases=new_cases)
-    return workspace.with_given(about["task"], given)
-
-
-def _version_2(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
+def _workspace(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -> Workspace:
     _require(about["choice"] in (OWN, table.key) or is_built_in(about["choice"]))
     is_of_a_course = about["choice"] != OWN and not is_built_in(about["choice"])
-    other_table = about["own"] and _source(archive, "own", about["own"])
+    other_table = about["own"] and _source(archive, about["own"])
     return Workspace(
         choice=about["choice"],
         carried=table if is_of_a_course else None,
         own=table if about["choice"] == OWN else other_table,
-        new_cases={
-            key: _source(archive, f"new_cases/{key}", each) for key, each in about["new_cases"].items()
-        },
-        results={
-            key: _source(archive, f"results/{key}", each) for key, each in about.get("results", {}).items()
-        },
+        new_cases={key: _source(archive, each) for key, each in about["new_cases"].items()},
+        results={key: _source(archive, each) for key, each in about["results"].items()},
         images=tuple(
             File(str(name), archive.read(f"images/{n}")) for n, name in enumerate(about["images"], 1)
         ),
         mask=File(str(about["mask"]), archive.read("mask")) if about["mask"] else None,
         images_in_use=bool(about["images_in_use"]),
         settings={scope: _given(values) for scope, values in about["settings"].items()},
-        drafts={scope: _draft(each) for scope, each in about.get("reports", {}).items()},
+        drafts={scope: _draft(each) for scope, each in about["reports"].items()},
     )
 
 
@@ -276,15 +270,14 @@ def _given(values: Mapping[str, Any]) -> Given:
     }
 
 
-def _source(archive: zipfile.ZipFile, stem: str, about: dict[str, Any]) -> Source:
+def _source(archive: zipfile.ZipFile, about: dict[str, Any]) -> Source:
     is_matrix = bool(about["is_matrix"])
-    frame = read_stored(archive.read(f"{stem}.parquet"), is_matrix)
+    frame = read_stored(archive.read(about["member"]), is_matrix)
     unread = {
-        name: {int(row): str(text) for row, text in cells.items()}
-        for name, cells in about.get("unread", {}).items()
+        name: {int(row): str(text) for row, text in cells.items()} for name, cells in about["unread"].items()
     }
     _require(all(0 <= row < len(frame) for cells in unread.values() for row in cells))
-    labels = {name: str(label) for name, label in about.get("labels", {}).items()}
+    labels = {name: str(label) for name, label in about["labels"].items()}
     key = about["example"]
     _require(key is None or is_built_in(key) or (isinstance(key, str) and about["is_file"]))
     source = Source(
@@ -301,6 +294,6 @@ def _source(archive: zipfile.ZipFile, stem: str, about: dict[str, Any]) -> Sourc
         credit=str(about["credit"]),
         fingerprint=str(about["fingerprint"]),
         is_file=bool(about["is_file"]),
-        reading=_given(about.get("reading", {})),
+        reading=_given(about["reading"]),
     )
     return example(key) if key in EXAMPLES and example(key).digest == source.digest else source

@@ -18,7 +18,7 @@ from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels, animated
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import cut_note, joined
-from credal_lab.settings.controls import Flag, Whole
+from credal_lab.settings.controls import Whole
 from credal_lab.views.contest import VOTING, voting
 from credal_lab.views.drawing import MAX_STEPS, beside, data_dots
 from credal_lab.views.scores import badness, evaluation_view, trial_notes
@@ -40,17 +40,6 @@ def _tuning(data: Prepared, groups: Array | None) -> Tuning:
     return best_tuning(data.filled[data.labelled], training_labels(data)[data.labelled], groups)
 
 
-def lecture_k(setup: Setup) -> int:
-    return max(1, min(9, setup.n_labelled // 3))
-
-
-K_BY_VALIDATION = Flag(
-    "k_cv",
-    "Choose K by cross-validation",
-    "Tries several values of K on held-out rows and keeps the best.",
-    default=False,
-    place="fold",
-)
 K = Whole(
     "k",
     "Neighbours (K)",
@@ -59,17 +48,13 @@ K = Whole(
     low=1,
     high=lambda setup: max(2, min(50, setup.n_labelled)),
     allowed=(1, 10_000),
-    when=lambda setup: not setup[K_BY_VALIDATION],
+    automatic=True,
 )
 K_SWEEP = Sweep(K.label, "n_neighbors", lambda result: counts_up_to(max(1, min(40, result.n_labelled // 2))))
 
 
 def n_neighbors(setup: Setup) -> int | str:
-    return "cv" if setup[K_BY_VALIDATION] else setup.unless_usual(K, "auto")
-
-
-def k_remarks(model: Any) -> list[str]:
-    return [f"The fit chose K = {model.n_neighbors_}."] if model.n_neighbors == "cv" else []
+    return setup[K] if setup.is_set(K) else "auto"
 
 
 def error_curves(ks: list[int], errors: Mapping[str, list[float]]) -> Panels:

@@ -1,16 +1,11 @@
 """EK-NN with contextual discounting."""
 
-from typing import Any
-
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._neighbors import (
-    K_BY_VALIDATION,
     K_SWEEP,
     NEIGHBOR_VIEWS,
     K,
-    k_remarks,
-    lecture_k,
     n_neighbors,
 )
 from evcore.classify.contextual import ContextualEKNN
@@ -32,16 +27,10 @@ class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
         ),
         ("The pooled plausibility is", r"pl(k) \propto \prod_j \left(1 - \beta_k + \beta_k\, pl_j(k)\right)"),
     )
-    controls = (K_BY_VALIDATION, K)
+    controls = (K,)
     tuned = controls
     sweeps = {"k": K_SWEEP}
     views = NEIGHBOR_VIEWS
 
     def build(self, setup: Setup) -> ContextualEKNN:
         return ContextualEKNN(n_neighbors(setup))
-
-    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
-        return {K.key: lecture_k(setup)}
-
-    def remarks(self, model: ContextualEKNN, setup: Setup) -> list[str]:
-        return k_remarks(model)

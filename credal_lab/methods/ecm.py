@@ -184,7 +184,6 @@ class CMeans(ClusteringMethod[ECM]):
     )
     takes_pairs = True
     keeps_gaps = True
-    lecture_keys = ("delta", "by_share", "share", "alpha", "beta")
     sweeps = {
         "delta": Sweep(
             DELTA.label,

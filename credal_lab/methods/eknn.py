@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,12 +9,9 @@ from credal_lab.analysis.folds import training_labels
 from credal_lab.analysis.method import ClassifyingMethod, Sweep, around
 from credal_lab.inputs.setup import THE_UNITS, Setup
 from credal_lab.methods._neighbors import (
-    K_BY_VALIDATION,
     K_SWEEP,
     NEIGHBOR_VIEWS,
     K,
-    k_remarks,
-    lecture_k,
     n_neighbors,
     suggested,
 )
@@ -83,6 +79,7 @@ ALPHA = Number(
     high=1.0,
     step=0.01,
     allowed=(1e-6, 1.0),
+    automatic=True,
 )
 GAMMA_MODE = Choice(
     "gamma_mode",
@@ -95,6 +92,7 @@ GAMMA_MODE = Choice(
 GAMMA = replace(
     _gamma_slider("gamma", "Fading with distance (γ)", _shared_gamma, "shared"),
     default=lambda setup: suggested(setup).gamma,
+    automatic=True,
 )
 CLASS_GAMMAS = Family(
     key="gamma<class>",
@@ -121,7 +119,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
             r"m = m_1 \oplus \dots \oplus m_K",
         ),
     )
-    controls = (K_BY_VALIDATION, K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS)
+    controls = (K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS)
     tuned = controls
     sweeps = {
         "gamma": Sweep(GAMMA.label, "gamma", lambda result: around(_shared_gamma(result), 30, 30), log=True),
@@ -133,18 +131,13 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
     def build(self, setup: Setup) -> EKNN:
         gamma: float | list[float] | str = setup[GAMMA_MODE]
         if gamma == "shared":
-            gamma = setup.unless_usual(GAMMA, "auto")
+            gamma = setup[GAMMA] if setup.is_set(GAMMA) else "auto"
         elif gamma == "each":
             gamma = [setup[slider] for slider in CLASS_GAMMAS.members(setup)]
-        return EKNN(n_neighbors(setup), setup.unless_usual(ALPHA, "auto"), gamma, gaps=setup.gap_rule)
-
-    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
-        return {K.key: lecture_k(setup), ALPHA.key: 0.95, GAMMA.key: rounded(_shared_gamma(setup), 2)}
+        alpha = setup[ALPHA] if setup.is_set(ALPHA) else "auto"
+        return EKNN(n_neighbors(setup), alpha, gamma, gaps=setup.gap_rule)
 
     def remarks(self, model: EKNN, setup: Setup) -> list[str]:
-        remarks = k_remarks(model)
-        if isinstance(model.gamma, str) and model.gamma != "auto":
-            remarks.append(
-                f"The fit chose γ = {first_few([number(gamma, 3) for gamma in model.gamma_], 12)}."
-            )
-        return remarks
+        if not isinstance(model.gamma, str) or model.gamma == "auto":
+            return []
+        return [f"The fit chose γ = {first_few([number(gamma, 3) for gamma in model.gamma_], 12)}."]

@@ -201,7 +201,6 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
         STEPS,
     )
     takes_pairs = True
-    lecture_keys = tuple(D0_SLIDERS)
     sweeps = {"d0": Sweep("Far apart from (d0)", "d0", _d0_values, log=True, fixed={"outlier_share": None})}
     views = {
         "steer": STEER,

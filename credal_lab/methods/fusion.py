@@ -1,20 +1,20 @@
 """Several classifiers, discounted and combined."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from credal_lab.analysis.classification import Classification
 from credal_lab.analysis.hearing import Hearing
 from credal_lab.analysis.method import ClassifyingMethod, Method
 from credal_lab.inputs.setup import Setup
-from credal_lab.settings.controls import Choice, Choices
+from credal_lab.settings.controls import Choice, Choices, Control, Declared
 from evcore.belief.combination import RULE_NAMES
 from evcore.classify.base import Evidence
 from evcore.classify.fusion import EvidentialFusion
 from evcore.errors import InputError
 
-_TUNED = "_tuned"
 RULE = Choice(
     "fusion_rule",
     "Combination rule",
@@ -42,27 +42,26 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
         self._members = Choices(
             "members",
             "Classifiers to fuse",
-            "A tuned one runs with the settings suggested for this table; the others with fixed ones.",
-            default=[f"eknn{_TUNED}", f"logistic{_TUNED}"],
+            "Each runs with its own settings, which are under “More settings”.",
+            default=["eknn", "logistic"],
             options=lambda setup: self._options(),
         )
         self.controls = (self._members, RULE)
 
     def _options(self) -> dict[str, str]:
-        methods = {
-            key: each for key, each in self._classifiers.items() if each is not self and each.needs_a_fit
-        }
-        tuned = {f"{key}{_TUNED}": f"{each.label}, tuned" for key, each in methods.items() if each.tuned}
-        return tuned | {key: each.label for key, each in methods.items()}
+        methods = self._classifiers.items()
+        return {key: each.label for key, each in methods if each is not self and each.needs_a_fit}
 
-    def _member(self, key: str, setup: Setup) -> Any:
-        method = self._classifiers[key.removesuffix(_TUNED)]
-        return method.build(
-            setup if key.endswith(_TUNED) else setup.changed(**method.lecture_settings(setup))
-        )
+    def _chosen(self, setup: Setup) -> list[Method[Any]]:
+        return [self._classifiers[key] for key in setup[self._members]]
+
+    def controls_for(self, setup: Setup) -> Sequence[Declared]:
+        theirs = [control for method in self._chosen(setup) for control in method.controls]
+        folded = [replace(each, place="fold") if isinstance(each, Control) else each for each in theirs]
+        return [*self.controls, *folded]
 
     def build(self, setup: Setup) -> EvidentialFusion:
-        members = [self._member(key, setup.at_defaults()) for key in setup[self._members]]
+        members = [method.build(setup) for method in self._chosen(setup)]
         return EvidentialFusion(members, setup[RULE])
 
     def piece_names(

@@ -69,6 +69,7 @@ RIDGE = Number(
     high=2000.0,
     log=True,
     allowed=(0.0, 1e6),
+    automatic=True,
 )
 FIRST_LAYER = Whole(
     "layer1",
@@ -309,14 +310,11 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
         if setup[BASIS] == "perceptron":
             return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
         is_linear = setup[BASIS] == "linear"
-        if setup[RIDGE] == setup.usual(RIDGE):
+        if not setup.is_set(RIDGE):
             return EvidentialLogistic(None if is_linear else _regression(setup, 1.0), ridge="cv")
         if is_linear and setup[RIDGE] == 0:
             return EvidentialLogistic()
         return EvidentialLogistic(_regression(setup, max(setup[RIDGE], 1e-4)))
-
-    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
-        return {RIDGE.key: 0}
 
     def piece_names(self, result: Logistic, hearing: Hearing, evidence: Evidence) -> list[str]:
         return witness_names(hearing.judge.model, hearing)

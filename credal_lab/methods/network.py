@@ -1,14 +1,11 @@
 """The evidential neural network."""
 
-from typing import Any
-
 from credal_lab.analysis.method import ClassifyingMethod, Prototypes, Sweep, around
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import number
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Flag, Number, Whole
 from evcore._utils.cache import remembered
-from evcore._utils.kmeans import count_distinct
 from evcore.classify.network import EvidentialNetwork, enough_prototypes
 from evcore.data.preparation import Prepared
 
@@ -26,6 +23,7 @@ PROTOTYPES = Whole(
     low=1,
     high=lambda setup: max(30, 2 * _enough(setup.data)),
     allowed=(1, 1000),
+    automatic=True,
 )
 PENALTY_BY_VALIDATION = Flag(
     "penalty_cv",
@@ -66,15 +64,8 @@ class Network(ClassifyingMethod[EvidentialNetwork]):
 
     def build(self, setup: Setup) -> EvidentialNetwork:
         penalty = "cv" if setup[PENALTY_BY_VALIDATION] else setup[PENALTY]
-        return EvidentialNetwork(setup.unless_usual(PROTOTYPES, "auto"), penalty, random_state=setup[SEED])
-
-    def lecture_settings(self, setup: Setup) -> dict[str, Any]:
-        two_a_class = 2 * len(setup.data.classes)
-        return {
-            PROTOTYPES.key: min(
-                two_a_class, count_distinct(setup.data.filled[setup.data.labelled], two_a_class)
-            )
-        }
+        n_prototypes = setup[PROTOTYPES] if setup.is_set(PROTOTYPES) else "auto"
+        return EvidentialNetwork(n_prototypes, penalty, random_state=setup[SEED])
 
     def prototypes(self, model: EvidentialNetwork) -> Prototypes:
         return Prototypes(model.prototypes_, model.memberships_.argmax(axis=1))

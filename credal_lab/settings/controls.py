@@ -32,6 +32,7 @@ class Control(Generic[T]):
     private: made of the user's data, so kept out of links to an upload.
     about_a_row: it singles out a row, so it stays out of whatever must hold none.
     selects: giving any value, even the default, has an effect.
+    automatic: until it is set, each fit chooses its own value, and the default only shows what that is here.
     family: the pattern of its `Family`'s keys.
     """
 
@@ -46,6 +47,7 @@ class Control(Generic[T]):
     private: bool = False
     about_a_row: bool = False
     selects: bool = False
+    automatic: bool = False
     family: str = ""
 
     def parse(self, texts: Texts, settings: Any) -> T:

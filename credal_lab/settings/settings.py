@@ -50,10 +50,6 @@ class Settings:
                 return control.parse(encode(self.presets[control.key]), self)
         return current(control.default, self)
 
-    def unless_usual(self, control: Control[T], word: str) -> T | str:
-        """The value; or, if it is the suggested one, the `word` that makes each fit choose for itself."""
-        return word if self[control] == self.usual(control) else self[control]
-
     def is_set(self, control: Control[Any]) -> bool:
         return self._carried(control).texts is not None
 
@@ -71,6 +67,11 @@ class Settings:
     def spelt_out(self, declared: Iterable[Declared]) -> dict[str, Texts]:
         """Defaults included, so that a link keeps its numbers if a default changes."""
         return {control.key: encode(self[control]) for control in self.in_force(declared)}
+
+    def linked(self, declared: Iterable[Declared]) -> dict[str, Texts]:
+        """The same, less what is still automatic: a number in its place would fix it."""
+        controls = self.in_force(declared)
+        return self.spelt_out(each for each in controls if not each.automatic or self.is_set(each))
 
     def at_their_defaults(self, declared: Iterable[Declared]) -> set[str]:
         """The given keys that say no more than the default. Dropped, they follow other settings again."""

@@ -10,7 +10,6 @@ from credal_lab.sessions.browsers import Address, Note, Tab
 from credal_lab.settings.controls import Flag
 from credal_lab.settings.settings import unknown_keys
 from credal_lab.settings.values import Given, as_given
-from credal_lab.tasks import TASKS
 from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
 
 PRESENT = Flag("present", "Presenting", "A larger picture and type, without the exports.", default=False)
@@ -93,8 +92,6 @@ def apply(tab: Tab, page: str, link: Address) -> None:
         kept = unknown_keys(given, READING_CONTROLS if "file" in link else ())
         given = {key: given[key] for key in kept if key not in _NAMES_THE_TABLE}
 
-    if page in TASKS:
-        given = dict(TASKS[page].as_meant(given))
     withheld = link.get("withheld", ())
     if withheld:
         public = unknown_keys(before, [each for each in CONTROLS[page] if each.private])

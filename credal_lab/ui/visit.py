@@ -109,10 +109,12 @@ class Visit:
         settings = self._take(settings, review or settings.review(controls), self.name)
         if self.tab.arrived:
             # A link spells out defaults too. Without those, they follow other settings, as for the sender.
-            usual = settings.at_their_defaults(controls)
+            usual = settings.at_their_defaults(
+                each for each in settings.in_force(controls) if not each.automatic
+            )
             self.amend(self.workspace.without(self.name, *usual))
             settings = replace(settings, given=self.given)
-        spelt_out = settings.spelt_out(controls)
+        spelt_out = settings.linked(controls)
         # A default list of hundreds of columns would make the address too long for a proxy.
         self.link |= {key: texts for key, texts in spelt_out.items() if len(texts) <= _MAX_SPELT_OUT}
         return settings

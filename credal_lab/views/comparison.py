@@ -78,7 +78,7 @@ AGAINST = Choice(
 
 
 def settings_to_pin(result: Result[Any]) -> dict[str, str]:
-    settings = result.spelt_out(result.task.method_controls(result))
+    settings = result.linked(result.task.method_controls(result))
     return {PINNED.key: urlencode(settings, doseq=True), AGAINST.key: "pinned"}
 
 
@@ -95,7 +95,7 @@ class _Other:
 
 def pinned_result(result: Clustering[Any]) -> Clustering[Any]:
     rules = {STATUS_RULE.key: result[STATUS_RULE], SURE.key: result[SURE]}
-    given = result.task.as_meant(as_given({**parse_qs(result[PINNED]), **rules}))
+    given = as_given({**parse_qs(result[PINNED]), **rules})
     other = result.task.fit(replace(result.at_defaults(), given=given))
     assert isinstance(other, Clustering)
     if problems := other.problems():

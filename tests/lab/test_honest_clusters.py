@@ -8,11 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 import evcore
 from credal_lab.analysis.quality import quality_line
 from credal_lab.export import tables
-from credal_lab.files.saved import save
 from credal_lab.methods._clustering import count_advice
 from credal_lab.tasks import from_link
-from tests.pages.checks import reopened
-from tests.support import FAULTS, dataset, three_groups, uploaded, workspace_of
+from tests.support import FAULTS, dataset, three_groups, uploaded
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -52,13 +50,6 @@ def test_an_upload_opens_at_the_count_that_its_rows_suggest():
     source = uploaded(pd.DataFrame(rows).add_prefix("x").assign(**{"class": ["yes", "no"] * 75}))
     assert len(from_link("cluster", {}, source).titles) == 3
     assert len(from_link("cluster", {"c": 2}, source).titles) == 2
-
-
-def test_only_links_and_files_from_before_the_switch_mean_the_lecture():
-    assert from_link("cluster", {"data": "wine"}).model.subspace
-    assert from_link("cluster", {"data": "wine", "alpha": 2}).model.get_params()["beta"] == 2
-    today = from_link("cluster", {"data": "wine", "alpha": 2, "lecture": 0})
-    assert today.model.subspace and reopened(save("cluster", workspace_of(today))).model.subspace
 
 
 def test_profiles_and_doubtful_rows_name_their_features():

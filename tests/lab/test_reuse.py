@@ -111,7 +111,7 @@ def test_starts_folds_and_sweeps_give_equal_results_on_dask():
 
     def work(n_jobs):
         masses = [kind(n_jobs=n_jobs).fit(X).masses_.values for kind in (ECM, EVCLUS, EKNNClus)]
-        rates = EvidentialFusion([EKNN("cv", gamma=1.0)], n_jobs=n_jobs).fit(X, y).discount_rates_
+        rates = EvidentialFusion([EKNN("auto", gamma=1.0)], n_jobs=n_jobs).fit(X, y).discount_rates_
         swept.model.n_jobs = n_jobs
         curves = [trace["y"] for trace in swept.picture(view="sweep").figure["data"][-3:]]
         return [*masses, rates, Trial(swept).run(swept.model).interval.belief, *curves]

@@ -9,10 +9,14 @@ import pandas as pd
 import pytest
 
 from credal_lab.export import tables
-from credal_lab.files.saved import read_saved, save
+from credal_lab.files.saved import VERSION, read_saved, save
 from credal_lab.inputs.source import example
+from credal_lab.methods._neighbors import K
+from credal_lab.methods.ecm import DELTA
+from credal_lab.settings.values import encode
+from credal_lab.tasks import from_link
 from credal_lab.workspace import OWN, Workspace
-from evcore import FitWarning, InputError, TooLargeError, open_analysis
+from evcore import FitWarning, InputError, TooLargeError, open_analysis, suggest
 from tests.pages.checks import reopened
 from tests.support import ROOT, dataset, uploaded
 
@@ -56,7 +60,7 @@ def rewritten(members=None, **changes):
 
 def test_damaged_and_newer_files_are_refused():
     with pytest.raises(InputError, match="newer Credal Lab"):
-        open_analysis(rewritten(version=3))
+        open_analysis(rewritten(version=VERSION + 1))
     flipped = CONTENT[:900] + bytes([CONTENT[900] ^ 1]) + CONTENT[901:]
     for damaged in (
         CONTENT[:-30],
@@ -95,12 +99,48 @@ def test_an_example_that_has_changed_since_opens_as_the_users_own_table():
 @pytest.mark.parametrize(
     ("settings", "told"),
     [
-        ({"own/clustr": {"c": {"value": ["2"], "set_for": None}}}, "no page “own/clustr”"),
-        ({"own/cluster": {"delta": {"value": ["2"], "set_for": ["x"]}}}, "was reset"),
+        ({"own/clustr": {"c": {"value": ["2"], "set_for": None, "chosen": True}}}, "no page “own/clustr”"),
+        ({"own/cluster": {"delta": {"value": ["2"], "set_for": ["x"], "chosen": True}}}, "was reset"),
     ],
 )
 def test_settings_that_were_edited_past_use_are_reported(settings, told):
     with pytest.warns(FitWarning, match=told):
         open_analysis(rewritten(settings=settings))
     with pytest.raises(InputError, match="damaged"):
-        open_analysis(rewritten(settings={"own/cluster": {"c": {"value": [], "set_for": None}}}))
+        open_analysis(
+            rewritten(settings={"own/cluster": {"c": {"value": [], "set_for": None, "chosen": True}}})
+        )
+
+
+def test_a_value_equal_to_the_suggestion_stays_chosen_and_the_others_automatic():
+    suggested = from_link("classify", {"data": "iris"})[K]
+    model = open_analysis(save("classify", Workspace().changed("classify", k=suggested))).model
+    assert (model.n_neighbors, model.alpha, model.gamma) == (suggested, "auto", "auto")
+    data = from_link("classify", {"data": "iris"}).data
+    assert suggest(data, "eknn", k=suggested).n_neighbors == suggested
+
+
+def test_a_default_that_has_changed_since_is_kept():
+    settings = {"own/cluster": {"beta": {"value": ["2.5"], "set_for": None, "chosen": False}}}
+    assert open_analysis(rewritten(settings=settings)).model.beta == 2.5
+
+
+def of_format_2(**settings):
+    listed = {key: {"value": encode(value), "set_for": None} for key, value in settings.items()}
+    return rewritten(version=2, task="classify", settings={"own/classify": listed})
+
+
+def test_the_members_of_an_older_fusion_keep_their_settings():
+    content = of_format_2(method="fusion", members=["contextual", "logistic_tuned"], k=3, ridge=7)
+    contextual, logistic = open_analysis(content).model.estimators
+    assert (contextual.n_neighbors, logistic.ridge) == (9, "cv")
+
+
+def test_k_by_cross_validation_becomes_the_suggested_k_with_a_note():
+    with pytest.warns(FitWarning, match="suggested K"):
+        assert open_analysis(of_format_2(k_cv=True, k=3)).model.n_neighbors == "auto"
+
+
+def test_a_distance_in_a_link_does_not_switch_the_method():
+    usual = from_link("cluster", {"data": "wine"})
+    assert from_link("cluster", {"data": "wine", "delta": usual[DELTA]}).digest == usual.digest

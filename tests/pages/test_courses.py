@@ -72,12 +72,6 @@ def test_a_course_is_served_in_place_of_ours(course, visit):
     assert "no setting “detla”" in visit("/lessons?lesson=week2&detla=2").messages
 
 
-def test_moving_a_control_does_not_switch_to_the_lectures_method(course, visit):
-    folder.serve(commands.checked(course))
-    user = visit("/lessons?lesson=week2&alpha=3")
-    assert user.picture == visit("/cluster?data=crabs&c=2&alpha=3&lecture=0").picture
-
-
 def test_work_on_a_courses_table_opens_without_the_course(course, visit):
     folder.serve(commands.checked(course))
     user = visit("/cluster?data=crabs&features=petal_width&features=sepal_width&c=2")

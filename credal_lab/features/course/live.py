@@ -127,6 +127,4 @@ def drawn(live: Live, changes: Mapping[str, Any] | None = None) -> Drawn:
     if live.page in TABLE_PAGES and "data" in given:
         data = given["data"].texts[-1]
         given = {key: value for key, value in given.items() if key != "data"}
-    if live.page in TASKS:
-        given = TASKS[live.page].as_meant(given)
     return _PAGES[live.page](data, {**given, **as_given(changes or {})})
