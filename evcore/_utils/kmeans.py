@@ -49,7 +49,11 @@ def spread_seeds(X: Array, k: int, rng: np.random.RandomState) -> Array:
 
 
 def k_means(X: Array, k: int, rng: np.random.RandomState, n_steps: int = 10) -> tuple[Array, Array]:
-    """Centres and each row's nearest. One thread, so that a seed gives the same digits on any machine."""
+    """Centres and each row's nearest.
+
+    scikit-learn's KMeans is about as fast, but breaks ties in distance another way: on rating scales it would
+    move the centres of half of the saved analyses. It also cannot report progress.
+    """
     if X.shape[1] >= _FEATURES_FOR_A_MATRIX:
         require_memory(len(X) * k, f"Placing {k:,} centres among {len(X):,} rows", "Ask for fewer.")
     centres = spread_seeds(X, k, rng)

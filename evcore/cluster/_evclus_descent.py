@@ -9,17 +9,9 @@ from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.kmeans import k_means, standard_frame
 from evcore._utils.types import Array
 from evcore.cluster import _evclus_kernel as solver
-from evcore.cluster._partners import (
-    MANY_CLUSTERS,
-    Partners,
-    all_partners,
-    sampled_partners,
-)
+from evcore.cluster._partners import MANY_CLUSTERS, Partners, all_partners, sampled_partners
 from evcore.cluster._trimmed_kmeans import sample_positions, trimmed_kmeans
-from evcore.cluster.base import (
-    adjacent_family,
-    focal_family,
-)
+from evcore.cluster.base import adjacent_family, focal_family
 from evcore.cluster.comparison import disjointness
 from evcore.cluster.space import Space
 
@@ -129,9 +121,8 @@ def descend_from(partners: Partners, tol: float, max_iter: int, values: Array, f
         fall = 0.0
         relaxation = _RELAXATION if len(history) > 2 else 1.0
         for block in blocks(n_rows, size, f"Sweep {len(history)}"):
-            fall += (
-                solver.sweep(values, plausibility, meets, *graph, block.start, block.stop, relaxation) / scale
-            )
+            gain = solver.sweep(values, plausibility, meets, *graph, block.start, block.stop, relaxation)
+            fall += gain / scale
         history.append(max(history[-1] - fall, 0.0))
         converged = fall <= tol * history[-1] + 1e-12
         if len(watched) <= _WATCHED_SWEEPS:

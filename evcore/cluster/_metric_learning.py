@@ -129,9 +129,8 @@ def _standard_axes(rows: Array) -> Array:
     scales = (spreads > 1e-12) / np.maximum(spreads, 1e-12)
     if len(scales) <= _MAX_AXES:
         return np.diag(scales)
-    return (
-        scales[:, None] * randomized_svd((rows - rows.mean(axis=0)) * scales, _MAX_AXES, random_state=0)[2].T
-    )
+    axes = randomized_svd((rows - rows.mean(axis=0)) * scales, _MAX_AXES, random_state=0)[2]
+    return scales[:, None] * axes.T
 
 
 def learnt_metric(rows: Array, pairs: Pairs, labels: Array, n_clusters: int, seed: int) -> Metric | None:

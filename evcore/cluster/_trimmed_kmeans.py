@@ -70,9 +70,8 @@ def best_of_starts(rows: Array, n_clusters: int, radius: float, n_starts: int, s
         bimodality = ((squares * standard).mean(axis=0) ** 2 + 1) / np.maximum((squares**2).mean(axis=0), 1)
         ranked = np.argsort(-bimodality * standard.any(axis=0), kind="stable")
         for count in _FEW_FEATURES:
-            centres = group_means(
-                rows, from_random_starts(rows[:, ranked[:count]], n_clusters, radius, 2, seed).nearest
-            )
+            nearest = from_random_starts(rows[:, ranked[:count]], n_clusters, radius, 2, seed).nearest
+            centres = group_means(rows, nearest)
             if len(centres) == n_clusters:
                 runs.append(_lloyd(np.ascontiguousarray(rows), centres, radius))
     return min(runs, key=lambda run: run.cost)

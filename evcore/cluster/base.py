@@ -1,7 +1,6 @@
 """What every evidential clusterer shares: focal families, cluster numbers, and checks on the result."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +21,7 @@ from evcore.cluster.findings import EmptyClusters, Finding, MostlyOutliers, NoCl
 from evcore.cluster.summary import summarize
 from evcore.errors import FitWarning, InputError, TooLargeError
 
+Seed = int | np.random.RandomState | None
 FAMILIES = ("simple", "adjacent", "neighbors", "pairs", "full")
 _CLOSEST_CLUSTERS = 2
 _BORDERS_PER_CLUSTER = 3
@@ -89,7 +89,7 @@ def require_distinct_rows(X: Array, n_clusters: int) -> None:
         raise InputError(f"There {shortage} for {n_clusters} clusters. Ask for fewer clusters.", "n_clusters")
 
 
-def draw_seeds(random_state: Any, count: int) -> list[int]:
+def draw_seeds(random_state: Seed, count: int) -> list[int]:
     """One seed a start, drawn beforehand so that results do not depend on who runs which start."""
     return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()
 
@@ -104,9 +104,7 @@ def renumbered(values: Array, focal: Array, order: Array) -> Masses:
 
 
 class EvidentialClusterer(ClusterMixin, BaseEstimator):
-    """Fitted: masses_ (clusters are numbered from 0), labels_ (the most plausible cluster), n_iter_, and
-    warnings_: the text of each FitWarning, after one that says “no clear groups” if chance would do as well.
-    That test runs when warnings_ is first read."""
+    """A subclass supplies `predict_mass`, and a `fit` that ends in `_conclude`."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -157,7 +157,8 @@ def _narrowest_gap(points: Array, labels: Array) -> float:
     gaps = [np.inf]
     for first, second in combinations(groups, 2):
         line = first.mean(axis=0) - second.mean(axis=0)
-        gaps.append(line @ line / (np.sqrt(((first @ line).var() + (second @ line).var()) / 2) + 1e-300))
+        spread = np.sqrt(((first @ line).var() + (second @ line).var()) / 2)
+        gaps.append(line @ line / (spread + 1e-300))
     return float(min(gaps))
 
 
@@ -246,12 +247,11 @@ def _with_one_peak(ordered: Array) -> Array:
     # Categories and short scales stay as they are: their rows form lumps that are no groups.
     if gaps.sum() < _LONGEST_SCALE * gaps.min(where=gaps > 0, initial=np.inf):
         return ordered
-    candidates = [
-        np.concatenate(
-            [isotonic_regression(gaps[:peak], increasing=False).x, isotonic_regression(gaps[peak:]).x]
-        )
-        for peak in np.linspace(1, len(gaps) - 1, _MODES_TRIED).astype(int)
-    ]
+    candidates = []
+    for peak in np.linspace(1, len(gaps) - 1, _MODES_TRIED).astype(int):
+        shrinking = isotonic_regression(gaps[:peak], increasing=False).x
+        growing = isotonic_regression(gaps[peak:]).x
+        candidates.append(np.concatenate([shrinking, growing]))
     closest = min(candidates, key=lambda smooth: np.abs(np.cumsum(smooth - gaps)).sum())
     values = np.concatenate([[0], np.cumsum(closest)])
     return ordered.mean() + (values - values.mean()) * ordered.std() / values.std()

@@ -17,6 +17,7 @@ MAX_PAIRS = 2_000_000
 # A pair's frame is {same cluster, different clusters}; its subsets are empty, same, different, unknown.
 _PAIR_SETS = sets.power_set(2)
 _PAIR_CONFLICT = (sets.overlap_sizes(_PAIR_SETS, _PAIR_SETS) == 0).astype(float)
+_EMPTY_OR_UNKNOWN = slice(0, 4, 3)
 _PAIR_JACCARD = np.array([[1, 0, 0, 0], [0, 1, 0, 0.5], [0, 0, 1, 0.5], [0, 0.5, 0.5, 1]])
 
 
@@ -75,7 +76,32 @@ class _Pairs:
 
 
 def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) -> Comparison:
-    """Compare two partitions of the same rows. Each is `Masses`, or one label a row."""
+    """The credal Rand indices of two partitions of the same rows.
+
+    Each partition gives every pair of rows a mass on “same”, “different”, “unknown” and ∅. An index is 1 less
+    the mean, over the pairs, of the conflict or of Jousselme's distance between those two mass functions.
+
+    Parameters
+    ----------
+    first, second : Masses or array of shape (n_rows,)
+        A credal partition, or one label a row.
+
+    Returns
+    -------
+    Comparison
+        Its `consistency` (by conflict), `similarity` (by distance), `nonspecificity` and `exact`.
+
+    References
+    ----------
+    Denœux, Li and Sriboonchitta (2018). Evaluating and comparing soft partitions: an approach based on
+    Dempster-Shafer theory. IEEE Trans. Fuzzy Systems 26, 1231-1244.
+
+    Examples
+    --------
+    >>> from evcore import compare_partitions
+    >>> compare_partitions(["a", "a", "b", "b"], [1, 1, 1, 2]).consistency
+    0.5
+    """
     partitions = [as_masses(first), as_masses(second)]
     n_rows = len(partitions[0])
     if n_rows != len(partitions[1]) or n_rows < 2:
@@ -86,8 +112,15 @@ def compare_partitions(first: Masses | ArrayLike, second: Masses | ArrayLike) ->
     totals = np.zeros(4)
     for block in blocks(len(left), size, "Comparing pairs of rows"):
         a, b = (side.masses(left[block], right[block]) for side in sides)
-        distance = np.sqrt(np.maximum(np.einsum("ij,ij->i", (a - b) @ _PAIR_JACCARD, a - b) / 2, 0))
-        totals += (a @ _PAIR_CONFLICT * b).sum(), distance.sum(), a[:, ::3].sum(), b[:, ::3].sum()
+        squared = np.einsum("ij,ij->i", (a - b) @ _PAIR_JACCARD, a - b) / 2
+        distance = np.sqrt(np.maximum(squared, 0))
+        conflicts = a @ _PAIR_CONFLICT * b
+        totals += (
+            conflicts.sum(),
+            distance.sum(),
+            a[:, _EMPTY_OR_UNKNOWN].sum(),
+            b[:, _EMPTY_OR_UNKNOWN].sum(),
+        )
     conflict, apart, vague_first, vague_second = np.clip(totals / len(left), 0, 1).tolist()
     exact = len(left) == n_rows * (n_rows - 1) // 2
     return Comparison(1 - conflict, 1 - apart, (vague_first, vague_second), exact)

@@ -20,10 +20,34 @@ _TINY = np.finfo(float).tiny
 
 
 def combine_partitions(partitions: Iterable[Masses | ArrayLike], n_clusters: int | None = None) -> Masses:
-    """A consensus of partitions of the same rows. Each is `Masses`, or one label a row, numbered in any way.
+    """A consensus of partitions of the same rows. A row on which they disagree lies between clusters.
 
-    A row on which they disagree lies between clusters. n_clusters: None takes the median of their counts.
-    Clusters are numbered from 0 in the order of their first rows.
+    The groups come from k-means on the rows' shares of every partition's clusters. For a row, a group stays
+    as plausible as all partitions allow, or as twice the share of them that prefer it to the winner.
+
+    Parameters
+    ----------
+    partitions : iterable of Masses or of arrays of shape (n_rows,)
+        Credal partitions, or one label a row, numbered in any way.
+    n_clusters : int, optional
+        By default, the median of their counts.
+
+    Returns
+    -------
+    Masses
+        Nested masses. Clusters are numbered from 0 in the order of their first rows.
+
+    References
+    ----------
+    Topchy, Jain and Punch (2005). Clustering ensembles: models of consensus and weak partitions.
+    IEEE Trans. PAMI 27, 1866-1881, for the groups. The masses are this library's own.
+
+    Examples
+    --------
+    >>> from evcore import combine_partitions
+    >>> consensus = combine_partitions([[0, 0, 0, 1, 1], ["x", "x", "y", "y", "y"]])
+    >>> consensus.mass([0, 1]).round(1).tolist()
+    [0.0, 0.0, 0.8, 0.0, 0.0]
     """
     given = [each if isinstance(each, Masses) else np.asarray(each) for each in partitions]
     shapes = {each.shape for each in given}

@@ -1,7 +1,7 @@
 """Pairs of rows that an expert puts together or apart, as evidence about those rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -14,6 +14,7 @@ from evcore.belief.masses import Masses
 from evcore.cluster.findings import ContradictoryPairs, Finding
 from evcore.errors import InputError
 
+Links = Iterable[Iterable[int]] | None
 DEFAULT_STRENGTH = 0.99
 # However sure a fit is of a row, it may have used the wrong features: its weight of evidence levels off here.
 _SUREST = 4.0
@@ -29,7 +30,7 @@ class Pairs:
     strength: float = DEFAULT_STRENGTH
 
     @classmethod
-    def checked(cls, must_link: Any, cannot_link: Any, n_rows: int, strength: float) -> "Pairs":
+    def checked(cls, must_link: Links, cannot_link: Links, n_rows: int, strength: float) -> "Pairs":
         must = _positions("must_link", must_link, n_rows)
         cannot = _positions("cannot_link", cannot_link, n_rows)
         strength = check_number("pair_strength", strength, 0, 1)
@@ -139,25 +140,20 @@ def _levelled(costs: Array) -> Array:
 
 def _linked(pairs: Array, n_rows: int) -> Array:
     """A number for each row, shared by those that the pairs connect."""
-    return connected_components(
-        coo_array((np.ones(len(pairs)), tuple(pairs.T)), (n_rows, n_rows)), directed=False
-    )[1]
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (n_rows, n_rows))
+    return connected_components(graph, directed=False)[1]
 
 
-def _positions(name: str, given: Any, n_rows: int) -> Array:
+def _positions(name: str, given: Links, n_rows: int) -> Array:
     wrong_form = InputError(f"{name} must be pairs of row positions, such as [(0, 5), (2, 7)].", name)
     try:
-        pairs = np.array([] if given is None else list(given) if isinstance(given, set | zip) else given)
+        listed = list(given) if isinstance(given, set | zip) else given
+        pairs = np.array([] if listed is None else listed)
     except ValueError:
         raise wrong_form from None
     if not pairs.size:
         return np.empty((0, 2), dtype=np.intp)
-    if (
-        pairs.ndim != 2
-        or pairs.shape[1] != 2
-        or pairs.dtype.kind not in "iuf"
-        or (pairs != pairs.round()).any()
-    ):
+    if pairs.shape[1:] != (2,) or pairs.dtype.kind not in "iuf" or (pairs != pairs.round()).any():
         raise wrong_form
     if (outside := (pairs < 0) | (pairs >= n_rows)).any():
         raise InputError(

@@ -1,7 +1,7 @@
 """Evidential c-means (Masson and Denœux 2008)."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,12 +20,13 @@ from evcore.cluster._numbering import order_like, stable_order
 from evcore.cluster._trimmed_kmeans import outlier_radius
 from evcore.cluster.base import (
     EvidentialClusterer,
+    Seed,
     draw_seeds,
     focal_family,
     renumbered,
     require_distinct_rows,
 )
-from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
+from evcore.cluster.constraints import DEFAULT_STRENGTH, Links, Pairs
 from evcore.cluster.findings import CoincidingPrototypes, Finding, NotConverged
 from evcore.errors import InputError
 
@@ -40,28 +41,68 @@ def default_family(n_clusters: int) -> str:
 
 
 class ECM(EvidentialClusterer):
-    """Every set of clusters has a barycentre, and a row gives mass to the sets whose barycentres are near.
+    """Evidential c-means: a row gives its mass to the sets of clusters whose barycentres are near.
 
-    It minimises Σ_ij |A_j|^α m_ij^β d_ij² + δ² Σ_i m_i∅^β.
+    With d_ij the distance from row i to the mean of the prototypes in the set A_j, it minimises
+    Σ_ij |A_j|^α m_ij^β d_ij² + δ² Σ_i m_i(∅)^β.
 
-    alpha: the penalty on large sets. beta: above 1; the larger, the softer the masses.
-    delta: the distance beyond which a row is an outlier; None takes it from the spread of the data.
-    focal: "simple" (∅, singletons, Ω), "neighbors" (and each cluster's closest pairs), "pairs", "full", or
-        "adjacent" (only sets with no other cluster between their members). "auto" is adjacent with
-        `subspace`; otherwise full up to 5 clusters, pairs up to 12, and then simple.
-    init: "k-means++", or the (c, p) starting prototypes, whose order then numbers the clusters.
-    tol: stop when no prototype moves further than this share of the data's radius.
-    outlier_share: set δ so that about this share of the rows are outliers, in place of `delta`. No start does
-        better at the δ that results.
-    subspace: measure d only along the directions in which the clusters differ, so that features of noise do
-        not blur the masses. The rest of a row's distance still counts towards δ. The single clusters and ∅
-        alone then place the prototypes, and make up the objective.
-    pair_strength: from 0 to 1, the mass that each pair given to `fit` puts on what it says.
-    gaps: "refuse" NaN, or take it as "unknown": the share of its evidence that a row lacks then goes to Ω.
+    Parameters
+    ----------
+    n_clusters : int
+        How many clusters to look for.
+    alpha : float
+        The penalty on large sets: the higher, the fewer rows lie between clusters.
+    beta : float
+        Above 1: the higher, the softer the masses.
+    delta : float, optional
+        The distance beyond which a row is an outlier. By default it follows the spread of the data.
+    focal : {"auto", "simple", "adjacent", "neighbors", "pairs", "full"}
+        The sets: ∅, the single clusters and Ω; those with no other cluster between their members; also each
+        cluster's closest pairs; all pairs; all sets. "auto" is "adjacent" with `subspace`, and otherwise
+        "full" up to 5 clusters, "pairs" up to 12, and then "simple".
+    init : "k-means++" or array of shape (n_clusters, n_features)
+        The starting prototypes. If they are given, their order numbers the clusters.
+    n_init, random_state, n_jobs : int
+        How many starts to try, their seed, and how many run at once.
+    tol, max_iter : float, int
+        Stop when no prototype moves further than this share of the data's radius, or after so many steps.
+    outlier_share : float, optional
+        Set δ so that about this share of the rows are outliers, in place of `delta`.
+    subspace : bool
+        Measure d only along the directions in which the clusters differ, so that features of noise do not
+        blur the masses. The rest of a row's distance still counts towards δ. The single clusters and ∅ alone
+        then place the prototypes, and make up the objective.
+    pair_strength : float
+        From 0 to 1, the mass that each pair given to `fit` puts on what it says.
+    gaps : {"refuse", "unknown"}
+        What NaN means. If it is unknown, the share of its evidence that a row lacks goes to Ω.
 
-    Fitted, beside the common attributes: cluster_centers_, objective_, delta_, and history_ and
-    center_path_: the objective and the prototypes at each step of the winning start. With pairs,
-    broken_pairs_: the (k, 2) that labels_ does not honour, and metric_: M in d² = (x − v) M (x − v).
+    Attributes
+    ----------
+    masses_, labels_ : Masses, ndarray
+        The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
+    findings_, warnings_ : tuple
+        What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    cluster_centers_, objective_, delta_ : ndarray, float, float
+        The prototypes, the criterion's value, and the δ used.
+    center_path_, history_, n_iter_ : ndarray, ndarray, int
+        The prototypes and the objective at each step of the best start, and the number of steps.
+    broken_pairs_, metric_ : ndarray
+        The pairs that `labels_` does not honour; and M in d² = (x − v) M (x − v), as the pairs taught it.
+
+    References
+    ----------
+    Masson and Denœux (2008). ECM: an evidential version of the fuzzy c-means algorithm.
+    Pattern Recognition 41, 1384-1397.
+
+    Examples
+    --------
+    >>> from evcore import ECM
+    >>> model = ECM(2, delta=9).fit([[0], [1], [2], [10], [11], [12]])
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1, 1]
+    >>> model.predict_mass([[1], [6]]).mass([0, 1]).round(1).tolist()  # Midway, it is in either.
+    [0.0, 1.0]
     """
 
     def __init__(
@@ -71,11 +112,11 @@ class ECM(EvidentialClusterer):
         beta: float = 2.0,
         delta: float | None = None,
         focal: str = "auto",
-        init: Any = "k-means++",
+        init: str | ArrayLike = "k-means++",
         n_init: int = 6,
         tol: float = 1e-7,
         max_iter: int = 1000,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         outlier_share: float | None = None,
         n_jobs: int | None = None,
         subspace: bool = False,
@@ -98,7 +139,9 @@ class ECM(EvidentialClusterer):
         self.pair_strength = pair_strength
         self.gaps = gaps
 
-    def fit(self, X: ArrayLike, y: Any = None, must_link: Any = None, cannot_link: Any = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None
+    ) -> Self:
         """must_link, cannot_link: (m, 2) positions of rows that belong together, or apart.
 
         If the fit without them breaks some, a metric is learnt from them, which can move whole groups.

@@ -26,7 +26,7 @@ from evcore.belief.focal import singletons_and_frame
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
 from evcore.cluster._numbering import stable_order
-from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.cluster.base import EvidentialClusterer, Seed, draw_seeds, require_distinct_rows
 from evcore.cluster.findings import Finding, NotConverged
 from evcore.cluster.space import Space
 from evcore.errors import InputError
@@ -58,9 +58,8 @@ def default_neighbors(n_rows: int) -> int:
 def neighbors_for_groups(X: Any, metric: str, n_groups: int) -> int:
     """The largest K, from twice the usual one down, that finds `n_groups` clear clusters or more."""
     usual = default_neighbors(len(X))
-    for k in sorted(
-        {min(max(round(2 * usual * _K_RATIO**step), 3), len(X) - 1) for step in range(_K_TRIALS)}
-    )[::-1]:
+    ladder = np.rint(2 * usual * _K_RATIO ** np.arange(_K_TRIALS)).astype(int)
+    for k in np.unique(np.clip(ladder, 3, len(X) - 1))[::-1].tolist():
         model = EKNNClus(k, metric=metric).fit(X)
         if model.n_clusters_ > _SHATTERED * n_groups:
             break
@@ -70,19 +69,47 @@ def neighbors_for_groups(X: Any, metric: str, n_groups: int) -> int:
 
 
 class EKNNClus(EvidentialClusterer):
-    """Finds the number of clusters: every row starts alone, then joins its neighbours' heaviest cluster.
+    """EK-NNclus: every row starts alone and joins its neighbours' heaviest cluster, so none need be counted.
 
-    A neighbour weighs −ln(1 − exp(−γ d²)). The masses are those of EK-NN. One cluster is a valid answer.
-    Identical rows move together, and rows tied at the K-th distance share the weight that is left. A group
-    that is no row's set of greatest mass is not a cluster: its rows lie far out, and their mass is on Ω.
+    A neighbour weighs −ln(1 − exp(−γ d²)), and the masses are those of EK-NN. Identical rows move together,
+    and rows tied at the K-th distance share the weight that is left. A row far from every cluster has its
+    mass on Ω. One cluster is a valid answer.
 
-    n_neighbors: K; more neighbours give fewer clusters. None is 4 √n, at most 200 and n / 3.
-    quantile: 1 / γ is this quantile of the squared distances to neighbours.
-    metric: as in EVCLUS.
-    n_init: how many orders of visit to try; the one that keeps most weight within clusters wins.
+    Parameters
+    ----------
+    n_neighbors : int, optional
+        K: more neighbours give fewer clusters. By default 4 √n, at most 200 and n / 3.
+    quantile : float
+        1 / γ is this quantile of the squared distances to neighbours.
+    metric : str
+        As in `EVCLUS`.
+    n_init, random_state, n_jobs : int
+        How many orders of visit to try, their seed, and how many run at once. The order that keeps most
+        weight within clusters wins.
+    max_iter : int
+        The most sweeps.
 
-    Fitted, beside the common attributes: n_clusters_, n_neighbors_, gamma_, and history_: the number of
-    clusters after each sweep.
+    Attributes
+    ----------
+    masses_, labels_ : Masses, ndarray
+        The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
+    findings_, warnings_ : tuple
+        What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    n_clusters_, n_neighbors_, gamma_ : int, int, float
+        The number of clusters found, and the K and γ used.
+    history_, n_iter_ : ndarray, int
+        The number of clusters after each sweep, and the number of sweeps.
+
+    References
+    ----------
+    Denœux, Kanjanatarakul and Sriboonchitta (2015). EK-NNclus: a clustering procedure based on the
+    evidential K-nearest neighbor rule. Knowledge-Based Systems 88, 57-69.
+
+    Examples
+    --------
+    >>> from evcore import EKNNClus
+    >>> EKNNClus(2).fit([[0], [1], [2], [10], [11], [12]]).n_clusters_
+    2
     """
 
     def __init__(
@@ -90,7 +117,7 @@ class EKNNClus(EvidentialClusterer):
         n_neighbors: int | None = None,
         quantile: float = 0.9,
         metric: str = "euclidean",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_init: int = 5,
         max_iter: int = 200,
         n_jobs: int | None = None,
@@ -103,7 +130,7 @@ class EKNNClus(EvidentialClusterer):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         space = Space(self, X)
         require_distinct_rows(space.rows, 1)
         self._space = space

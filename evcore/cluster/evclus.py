@@ -1,7 +1,7 @@
 """EVCLUS and k-EVCLUS (Denœux and Masson 2004; Denœux, Sriboonchitta and Kanjanatarakul 2016)."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,12 +28,10 @@ from evcore.cluster._evclus_descent import (
     some_partners,
 )
 from evcore.cluster._numbering import stable_order
-from evcore.cluster._partners import (
-    Partners,
-    conflict_target,
-)
+from evcore.cluster._partners import Partners, conflict_target
 from evcore.cluster.base import (
     EvidentialClusterer,
+    Seed,
     draw_seeds,
     focal_family,
     neighboring_family,
@@ -41,7 +39,7 @@ from evcore.cluster.base import (
     require_distinct_rows,
 )
 from evcore.cluster.comparison import disjointness
-from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
+from evcore.cluster.constraints import DEFAULT_STRENGTH, Links, Pairs
 from evcore.cluster.findings import Finding, NotConverged, OutlierShareMissed
 from evcore.cluster.space import Space
 
@@ -51,23 +49,62 @@ _SHARE_SLACK = 0.03
 
 
 class EVCLUS(EvidentialClusterer):
-    """Finds masses whose pairwise conflict κ_ij follows the dissimilarities, through φ(d) = 1 − exp(−γ d²).
+    """Evidential clustering of dissimilarities: the more two rows differ, the more their masses conflict.
 
-    It minimises the stress Σ (κ_ij − φ_ij)² / Σ φ_ij², row by row, from a k-means start.
+    With κ_ij the conflict of two rows and φ(d) = 1 − exp(−γ d²), it minimises the stress
+    Σ (κ_ij − φ(d_ij))² / Σ φ(d_ij)², row by row, from a k-means start.
 
-    d0, alpha: beyond d0, two rows share a cluster with plausibility at most α; so γ = −ln α / d0². None takes
+    Parameters
+    ----------
+    n_clusters : int
+        How many clusters to look for.
+    d0, alpha : float
+        Beyond d0, two rows share a cluster with plausibility at most α, so γ = −ln α / d0². By default d0 is
         the 0.9 quantile of the dissimilarities, or the quantile 2 / c with more than 8 clusters.
-    focal: "simple", "adjacent", "neighbors", "pairs" or "full", as in ECM.
-    metric: "euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower" (X may be a DataFrame
-        with text columns) or "precomputed" (X is the matrix; a new row is one more row of it).
-    n_partners: about how many rows each is compared with; "auto" is all up to 1,000 rows, else 100; or "all".
-    n_init: None is 3 starts up to 5,000 rows, else 1.
-    tol: stop when a sweep lowers the stress by less than this share of it.
-    outlier_share: set d0 so that about this share of the rows are outliers, in place of `d0`.
-    pair_strength: as in ECM.
+    focal : {"simple", "adjacent", "neighbors", "pairs", "full"}
+        The sets of clusters that may get mass, as in `ECM`.
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed"}
+        With "gower", X may have text columns. With "precomputed", X is the matrix of dissimilarities, and
+        a new row is one more row of it.
+    n_partners : int, "auto" or "all"
+        About how many rows each is compared with (k-EVCLUS). "auto" is all up to 1,000 rows, else 100.
+    n_init, random_state, n_jobs : int
+        How many starts to try (by default 3, or 1 beyond 5,000 rows), their seed, and how many run at once.
+    tol, max_iter : float, int
+        Stop when a sweep lowers the stress by less than this share of it, or after so many sweeps.
+    outlier_share : float, optional
+        Set d0 so that about this share of the rows are outliers, in place of `d0`.
+    pair_strength : float
+        From 0 to 1, the mass that each pair given to `fit` puts on what it says.
 
-    Fitted, beside the common attributes: stress_ (over the pairs compared), history_, d0_, gamma_, and
-    broken_pairs_ as in ECM.
+    Attributes
+    ----------
+    masses_, labels_ : Masses, ndarray
+        The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
+    findings_, warnings_ : tuple
+        What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    stress_, d0_, gamma_ : float
+        The stress over the pairs compared, and the d0 and γ used.
+    history_, n_iter_ : ndarray, int
+        The stress after each sweep, and the number of sweeps.
+    replay_rows_, replay_ : ndarray, list of Masses
+        The positions of a few rows, and their masses after each early sweep.
+    broken_pairs_ : ndarray
+        The pairs that `labels_` does not honour.
+
+    References
+    ----------
+    Denœux and Masson (2004). EVCLUS: evidential clustering of proximity data. IEEE Trans. SMC B 34, 95-109.
+
+    Denœux, Sriboonchitta and Kanjanatarakul (2016). Evidential clustering of large dissimilarity data.
+    Knowledge-Based Systems 106, 179-195.
+
+    Examples
+    --------
+    >>> from evcore import EVCLUS
+    >>> dissimilarities = [[0, 1, 9, 9], [1, 0, 9, 9], [9, 9, 0, 1], [9, 9, 1, 0]]
+    >>> EVCLUS(2, metric="precomputed").fit(dissimilarities).labels_.tolist()
+    [0, 0, 1, 1]
     """
 
     def __init__(
@@ -76,9 +113,9 @@ class EVCLUS(EvidentialClusterer):
         d0: float | None = None,
         focal: str = "simple",
         metric: str = "euclidean",
-        n_partners: int | str | None = "auto",
+        n_partners: int | str = "auto",
         n_init: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         alpha: float = 0.05,
         tol: float = 1e-4,
         max_iter: int = 500,
@@ -100,7 +137,9 @@ class EVCLUS(EvidentialClusterer):
         self.outlier_share = outlier_share
         self.pair_strength = pair_strength
 
-    def fit(self, X: ArrayLike, y: Any = None, must_link: Any = None, cannot_link: Any = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None
+    ) -> Self:
         """must_link, cannot_link: as in ECM. Here they move only the rows that they name."""
         space = Space(self, X)
         pairs = Pairs.checked(must_link, cannot_link, len(space), self.pair_strength)
@@ -162,7 +201,7 @@ class EVCLUS(EvidentialClusterer):
         return run, sampling_seed
 
     def _partners(self, space: Space, seed: int) -> Partners:
-        wanted = "auto" if self.n_partners is None else self.n_partners
+        wanted = self.n_partners
         if isinstance(wanted, str):
             check_choice("n_partners", wanted, ("auto", "all"))
             few = wanted == "auto" and len(space) > MAX_ROWS_FOR_ALL_PAIRS

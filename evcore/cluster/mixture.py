@@ -1,6 +1,6 @@
 """Gaussian clusters, refitted on resamples (after Denœux 2020)."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from evcore.belief.masses import Masses
 from evcore.cluster._gaussian_em import SHAPES, BatchEM, n_parameters, posteriors, products
 from evcore.cluster._numbering import stable_order
 from evcore.cluster._trimmed_kmeans import Span, sample_positions, trimmed_kmeans, tukey_fence
-from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.cluster.base import EvidentialClusterer, Seed, draw_seeds, require_distinct_rows
 from evcore.cluster.findings import Finding, NotConverged
 
 MAX_FITTED_ROWS = 5000
@@ -34,19 +34,52 @@ _LARGEST_COORDINATE = 1e6
 
 
 class BootstrapMixture(EvidentialClusterer):
-    """Each cluster is a Gaussian of its own size and shape. A row's probabilities are averaged over fits to
-    resamples, and its masses are the vaguest that give them back. A row far from every cluster goes to ∅.
+    """A bootstrapped Gaussian mixture: each cluster has its own size and shape.
 
-    covariance: "spherical", "diag", "tied" (one matrix for all), "full", or "auto" to choose by BIC.
-    n_resamples: how many bootstrap samples. With 0, the masses show overlap alone.
-    n_init: the effort spent on the start, which is k-means without the far rows.
-    gaps: as in ECM.
+    A row's probabilities p_k ∝ π_k f_k(x) are averaged over fits to resamples. Its masses are the vaguest
+    that give them back: the j likeliest clusters get j (p_j − p_j+1). A row far from every cluster goes to ∅.
 
-    Beyond 12 features it is fitted along a few directions: those between the starting centres, and up to two
-    of most spread. The others only count towards outliers. Beyond 5,000 rows it is fitted on a sample.
+    Beyond 12 features it is fitted along a few directions, and the others only count towards outliers.
+    Beyond 5,000 rows it is fitted on a sample.
 
-    Fitted, beside the common attributes: covariance_ (the shape used), bic_ (of each shape tried; lower is
-    better), weights_, means_, covariances_, and history_: the mean log-likelihood after each step.
+    Parameters
+    ----------
+    n_clusters : int
+        How many clusters to look for.
+    covariance : {"auto", "spherical", "diag", "tied", "full"}
+        The clusters' shape. "tied" is one matrix for all, and "auto" chooses by BIC.
+    n_resamples : int
+        How many bootstrap samples. With 0, the masses show overlap alone.
+    n_init, random_state : int
+        The effort spent on the start, which is k-means without the far rows; and the seed.
+    max_iter : int
+        The most steps of EM.
+    gaps : {"refuse", "unknown"}
+        As in `ECM`.
+
+    Attributes
+    ----------
+    masses_, labels_ : Masses, ndarray
+        The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
+    findings_, warnings_ : tuple
+        What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    covariance_, bic_ : str, dict
+        The shape used, and the BIC of each shape tried: lower is better.
+    weights_, means_, covariances_ : ndarray
+        Each cluster's share of the rows, mean and covariance.
+    history_, n_iter_ : ndarray, int
+        The mean log-likelihood after each step, and the number of steps.
+
+    References
+    ----------
+    Denœux (2020). Calibrated model-based evidential clustering using bootstrapping.
+    Information Sciences 528, 17-45. It bounds probabilities of pairs; here each row is treated alone.
+
+    Examples
+    --------
+    >>> from evcore import BootstrapMixture
+    >>> BootstrapMixture(2).fit([[0], [1], [2], [10], [11], [12]]).means_.round().tolist()
+    [[1.0], [11.0]]
     """
 
     def __init__(
@@ -56,7 +89,7 @@ class BootstrapMixture(EvidentialClusterer):
         n_resamples: int = 50,
         n_init: int = 6,
         max_iter: int = 500,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         gaps: str = "refuse",
     ) -> None:
         self.n_clusters = n_clusters
@@ -67,7 +100,7 @@ class BootstrapMixture(EvidentialClusterer):
         self.random_state = random_state
         self.gaps = gaps
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         with_gaps, given = self._read(X, fitting=True)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
@@ -189,9 +222,8 @@ def _main_directions(rows: Array, members: Array) -> Span:
     rest = rows - rows @ between.T @ between
     _, lengths, spread = randomized_svd(rest, _SPARE_AXES, random_state=0)
     # The most spread that noise alone would show (Marchenko and Pastur), with a margin.
-    by_noise = (
-        1.1 * (rest**2).sum() / (n_features - len(between) or 1) * (1 + (n_features / len(rows)) ** 0.5) ** 2
-    )
+    mean_spread = (rest**2).sum() / (n_features - len(between) or 1)
+    by_noise = 1.1 * mean_spread * (1 + (n_features / len(rows)) ** 0.5) ** 2
     stands_out = (lengths**2 > max(by_noise, 1e-12)) | (not len(between))
     return Span(np.zeros(n_features), np.vstack([between, spread[stands_out]])[:MAX_AXES])
 

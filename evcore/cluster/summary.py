@@ -10,7 +10,7 @@ from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Summary:
     """
     hard: (n,) the most plausible cluster.
@@ -29,6 +29,11 @@ class Summary:
     outliers: Array
     nonspecificity: float
 
+    def __repr__(self) -> str:
+        between = (self.upper.sum(axis=1) > 1).sum()
+        counts = f"{self.lower.sum():,} sure, {between:,} between clusters, {self.outliers.sum():,} outliers"
+        return f"<Summary of {len(self.hard):,} rows: {counts}>"
+
 
 def heaviest_sets(masses: Masses) -> Array:
     """Each row's focal set of greatest mass. Of sets that tie, the larger is taken: it claims less."""
@@ -37,7 +42,31 @@ def heaviest_sets(masses: Masses) -> Array:
 
 
 def summarize(masses: Masses, rule: str = "mass") -> Summary:
-    """`rule` gives each row its set: that of greatest "mass", or by interval "dominance"."""
+    """Read a credal partition as a hard, a fuzzy, a possibilistic and a rough one.
+
+    Parameters
+    ----------
+    masses : Masses
+        The partition, such as a clusterer's `masses_`.
+    rule : {"mass", "dominance"}
+        Each row's set is that of greatest mass, or holds the clusters k with pl(k) ≥ bel(l) for every l.
+
+    Returns
+    -------
+    Summary
+        Its `hard`, `fuzzy`, `possibilistic`, `lower`, `upper`, `outliers` and `nonspecificity`.
+
+    References
+    ----------
+    Denœux and Kanjanatarakul (2016). Evidential clustering: a review. IUKM, LNCS 9978, 24-35.
+
+    Examples
+    --------
+    >>> from evcore import Masses, summarize
+    >>> masses = Masses([[0.9, 0.1], [0.2, 0.8]], [[1, 0], [1, 1]], ["a", "b"])
+    >>> summarize(masses)
+    <Summary of 2 rows: 1 sure, 1 between clusters, 0 outliers>
+    """
     check_choice("rule", rule, ("mass", "dominance"))
     contour = masses.contour()
     heaviest = masses.focal[heaviest_sets(masses)]
