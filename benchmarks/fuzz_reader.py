@@ -20,6 +20,7 @@ import pyreadstat
 import xlwt
 
 from credal_lab.files.reading import looks_like_matrix, read_dissimilarities, read_table
+from credal_lab.files.reading.child import ReaderFailure
 from credal_lab.files.reading.source import format_of
 from evcore.data.table import Table
 from evcore.errors import InputError
@@ -145,15 +146,16 @@ def main(seconds: float, seed: int) -> int:
         try:
             check(read_dissimilarities(data, **options) if as_matrix else read_table(data, **options))
             outcomes["read"] += 1
-        except InputError:
-            outcomes["refused"] += 1
         except Exception as error:
+            if isinstance(error, InputError) and not isinstance(error, ReaderFailure):
+                outcomes["refused"] += 1
+                continue
             outcomes["failed"] += 1
             place = tuple(
                 (frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)
             )
-            if place not in places:
-                places.add(place)
+            if (place, type(error)) not in places:
+                places.add((place, type(error)))
                 with tempfile.NamedTemporaryFile(prefix="fuzz-", delete=False) as file:
                     file.write(data)
                 print(f"{file.name}: {as_matrix=}, {options=}\n{traceback.format_exc()}")

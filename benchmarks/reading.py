@@ -56,7 +56,7 @@ def _long_work() -> list[tuple[str, str, str]]:
         _watched("Read 1,000,000 rows of 12 columns in cp1252", partial(read_table, text)),
         _watched("Read a 5,000 × 5,000 matrix", partial(read_table_or_matrix, matrix, repairs={})),
         _watched("Write 1,000,000 rows of 12 columns as CSV", partial(to_csv, frame)),
-        _watched("Write them as a workbook", partial(to_xlsx, {"Results": frame})),
+        _watched("Write 100,000 of them as a workbook", partial(to_xlsx, {"Results": frame.head(100_000)})),
     ]
 
 

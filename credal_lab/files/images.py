@@ -4,13 +4,13 @@ import io
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
+from credal_lab.files.library_errors import refusing_errors_of
 from evcore._utils.cache import digest
 from evcore._utils.limits import MEGABYTE, limit, require_memory
 from evcore._utils.types import Array
@@ -85,29 +85,23 @@ def _opened(name: str, content: bytes) -> ImageFile.ImageFile:
     if len(content) > limit("MAX_FILE_MB") * MEGABYTE:
         raise TooLargeError(f"“{name}” is larger than {limit('MAX_FILE_MB')} MB. Save it smaller.")
     too_large = f"“{name}” has more than {limit('MAX_MEGAPIXELS')} megapixels. Crop it or scale it down."
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+    unreadable = f"“{name}” is not a readable image. Save it as PNG, JPEG or TIFF."
+    with (
+        refusing_errors_of("PIL", lambda: unreadable),
+        warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+    ):
+        try:
             image = Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "TIFF"])
-    except Image.DecompressionBombError as error:
-        raise TooLargeError(too_large) from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"“{name}” is not a readable image. Save it as PNG, JPEG or TIFF.") from error
+        except Image.DecompressionBombError:
+            raise TooLargeError(too_large) from None
     if image.width * image.height > limit("MAX_MEGAPIXELS") * 1_000_000:
         raise TooLargeError(too_large)
     return image
 
 
-@contextmanager
-def _refusing_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, SyntaxError, TypeError) as error:
-        raise InputError(f"“{name}” is damaged or cut short. Save it again.") from error
-
-
 def _pixels(name: str, image: Image.Image) -> tuple[Array, Array | None]:
     """The upright pixels, and their opacity from 0 to 255 if any is less than opaque."""
-    with _refusing_damage(name):
+    with refusing_errors_of("PIL", lambda: f"“{name}” is damaged or cut short. Save it again."):
         upright = ImageOps.exif_transpose(image)
         opacity = np.asarray(upright.convert("RGBA"))[:, :, 3] if upright.has_transparency_data else None
         if upright.mode == "P" and opacity is not None:

@@ -1,11 +1,12 @@
 """The controls that overrule how a file is read."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from credal_lab.files.reading import read_dissimilarities, read_table, read_table_or_matrix, sheet_names
-from credal_lab.files.reading.decoding import ENCODINGS
+from credal_lab.files.reading.decoding import ENCODINGS, is_encoding
 from credal_lab.files.reading.table import MATRIX_KEYWORDS
 from credal_lab.inputs.source import Source
 from credal_lab.settings.controls import Choice, Control, Flag, Text, Varying
@@ -31,6 +32,21 @@ class Keyword(Choice):
     """A keyword of the reader. `values` gives its value for each option."""
 
     values: dict[str, Any]
+
+    def argument(self, option: str) -> Any:
+        return self.values[option]
+
+
+class Encoding(Keyword):
+    """Besides those on offer, any name that Python's codecs know."""
+
+    def offered(self, settings: Any) -> Mapping[str, str]:
+        given = settings.given[self.key].texts if settings and self.key in settings.given else ()
+        usual = super().offered(settings)
+        return {**usual, **{name: name for name in given if name not in usual and is_encoding(name)}}
+
+    def argument(self, option: str) -> Any:
+        return None if option == _AUTO else option
 
 
 def _keyword(
@@ -98,12 +114,14 @@ _KEYWORDS = {
         "Whether “Case” and “case” are one name or two.",
         {"keep": ("Keep apart", True)},
     ),
-    "encoding": _keyword(
+    "encoding": Encoding(
         "read_encoding",
         "Encoding",
         "Change it if accented letters look wrong.",
-        {codec: (label, codec) for codec, label in ENCODINGS.items()},
-        _is_text,
+        default=_AUTO,
+        options={_AUTO: "Detect", **ENCODINGS},
+        values={_AUTO: None},
+        when=_is_text,
     ),
     "skip_rows": _keyword("read_skip", "Lines to skip", "How many lines stand above the table.", _COUNTS),
     "subheaders": _keyword(
@@ -168,7 +186,7 @@ def _marks(typed: str) -> list[str] | None:
 
 def read(file: File, given: Given) -> Source:
     reading = Reading(given=given, sheets=sheet_names(file.content) if SHEET.key in given else ())
-    keywords = {name: control.values[reading[control]] for name, control in _KEYWORDS.items()}
+    keywords = {name: control.argument(reading[control]) for name, control in _KEYWORDS.items()}
     keywords |= {name: _marks(reading[control]) for name, control in _MARKS.items()}
     keywords["sheet"] = None if reading[SHEET] == _AUTO else SHEET.describe(reading[SHEET], reading)
     if not file.is_file:
@@ -198,10 +216,8 @@ def assumptions(table: Table) -> str:
     for name, value in table.options.items():
         if name in _KEYWORDS:
             control = _KEYWORDS[name]
-            options = [option for option, known in control.values.items() if known == value]
-            parts.append(
-                f"{control.label.lower()}: {control.describe(options[0], None) if options else value}"
-            )
+            labels = [text for key, text in control.offered(None).items() if control.argument(key) == value]
+            parts.append(f"{control.label.lower()}: {labels[0] if labels else value}")
         elif name == "sheet":
             parts.append(f"sheet: {value}")
     return f"Read as {'; '.join(parts)}."

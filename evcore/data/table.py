@@ -7,12 +7,37 @@ from typing import Any
 import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """A file's content, with what was assumed in reading it.
 
-    Each column of `frame` holds numbers, text or dates. `notes` are plain sentences, and `options`
-    gives the value used for each keyword that applies to the file's format.
+    `read_table`, `read_dissimilarities` and `load_example` return one, and `prepare` takes it.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The cells. Each column holds numbers, text or dates.
+    notes : tuple of str
+        What was assumed, merged or skipped, in plain sentences.
+    options : mapping
+        The value used for each keyword of the reader that applies to the file's format.
+    sheets : tuple of str
+        The names of a workbook's sheets.
+    is_matrix : bool
+        Whether `frame` is a square matrix of dissimilarities.
+    unread : mapping
+        By column and row position, the text of cells that `frame` does not hold as written, such as "<2.0".
+    labels : mapping
+        What the file says each column is: a variable's label, or a survey's question.
+
+    Examples
+    --------
+    >>> from evcore import load_example
+    >>> table = load_example("iris")
+    >>> table
+    <Table of 150 rows and 5 columns>
+    >>> table.frame.shape
+    (150, 5)
     """
 
     frame: pd.DataFrame
@@ -20,7 +45,14 @@ class Table:
     options: Mapping[str, Any] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     is_matrix: bool = False
-    # By column and row position, the text of cells that `frame` does not hold as written, such as "<2.0".
     unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
-    # What the file says each column is: a variable's label, or a survey's question.
     labels: Mapping[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        n_rows, n_columns = self.frame.shape
+        if self.is_matrix:
+            content = f"dissimilarities between {n_rows:,} objects"
+        else:
+            content = f"{n_rows:,} row{'s' * (n_rows != 1)} and {n_columns:,} column{'s' * (n_columns != 1)}"
+        notes = f", with {len(self.notes)} note{'s' * (len(self.notes) > 1)}" if self.notes else ""
+        return f"<Table of {content}{notes}>"

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from credal_lab.export.sheets import as_written, to_csv, to_xlsx
+from credal_lab.export.sheets import WORKBOOK_CELLS, WORKBOOK_ROWS, as_written, to_csv, to_xlsx
 from credal_lab.files.reading import read_table
 from evcore._utils.progress import progress
 from evcore.errors import TooLargeError
@@ -57,7 +57,7 @@ def test_the_workbook_gives_back_the_users_cells():
 
 
 def test_text_is_never_a_formula():
-    texts = ["=1+1", "+x", "@y", "-z", "{=A1}", "http://a.example"]
+    texts = ["=1+1", "+x", "@y", "-z", "{=A1}", "http://a.example", "<r><t>a</t></r>"]
     table = pd.DataFrame({"=title": texts, "mixed": [-1, *texts[1:]]})
     cells = [cell for cell, _ in sheet_of(table)]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in ["=title", *texts]]
@@ -72,7 +72,9 @@ def test_awkward_text_survives():
     texts = ["a<b>&c", " spaced ", 'two\r\nlines, "quoted"', "bell\x07", "_x0041_", "日本 ∅", "x" * 40_000]
     table = pd.DataFrame({"text": texts, "after": 1})
     book = CalamineWorkbook.from_filelike(io.BytesIO(to_xlsx({"Results": table})))
-    assert book.get_sheet_by_index(0).to_python()[1:] == [[text[:32_767], 1] for text in texts]
+    assert book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1:] == [
+        [text[:32_767], 1] for text in texts
+    ]
     assert pd.read_csv(io.BytesIO(to_csv(table))).equals(table)
 
 
@@ -113,7 +115,9 @@ def test_blocks_join_exactly_and_each_is_reported(write, monkeypatch):
     shares = []
     with progress(lambda step, share: shares.append(share) if step.startswith("Writing") else None):
         content = write(table)
-    assert read_table(content).frame.equals(table)
+    # A workbook is written with 16 digits, one more than a spreadsheet keeps.
+    digits = {"check_exact": True} if write is to_csv else {"rtol": 1e-15, "atol": 0}
+    pd.testing.assert_frame_equal(read_table(content).frame, table, **digits)
     assert shares == [start / 95 for start in range(0, 95, 10)]
 
 
@@ -132,9 +136,10 @@ def test_a_file_past_the_budget_is_refused_within_it(write, monkeypatch):
         tracemalloc.stop()
 
 
-def test_a_table_larger_than_a_sheet_is_refused():
+@pytest.mark.parametrize("shape", [(WORKBOOK_ROWS + 1, 1), (WORKBOOK_CELLS // 100 + 1, 100), (1, 16_385)])
+def test_a_table_past_the_workbooks_limits_is_refused(shape):
     with pytest.raises(TooLargeError, match="Download it as CSV"):
-        to_xlsx({"Results": numbers(1_048_576, 1)})
+        to_xlsx({"Results": numbers(*shape)})
 
 
 def test_no_temporary_file_is_needed_even_when_the_work_is_ended(monkeypatch, tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from credal_lab.files.reading import looks_like_matrix, read_dissimilarities, read_table
+from evcore.data.examples import EXAMPLES, load_example
 
 CASES = Path(__file__).parents[1] / "cases"
 DATASETS = Path(__file__).parents[2] / "datasets"
@@ -90,3 +91,11 @@ def test_example_data_agrees_with_pandas(path):
 def test_protein_matrix():
     expected = pd.read_csv(DATASETS / "protein.csv", engine="pyarrow").drop(columns="protein").astype(float)
     assert read_dissimilarities(DATASETS / "protein.csv").frame.equals(expected)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_has_the_cells_that_the_reader_gives(name):
+    example = load_example(name)
+    read = read_dissimilarities if example.is_matrix else read_table
+    expected = read(DATASETS / f"{name}.csv").frame
+    pd.testing.assert_frame_equal(example.frame.reset_index(drop=True), expected, check_exact=True)

@@ -1,9 +1,9 @@
-import codecs
-
 import pytest
-from chardet.registry import REGISTRY
 
+from credal_lab.files import options
 from credal_lab.files.reading import ENCODINGS, read_table
+from credal_lab.settings.values import as_given
+from credal_lab.workspace import File
 from evcore.errors import InputError
 
 
@@ -38,9 +38,9 @@ def test_the_first_accent_may_come_late(encoding, word):
 
 
 def test_the_options_of_a_plain_file_suit_one_with_accents():
-    options = read_table(column_of(["plain"]).encode()).options
-    assert options["encoding"] == "utf-8"
-    assert read_table(column_of(["été"]).encode(), **options).frame["value"].tolist() == ["été"]
+    used = read_table(column_of(["plain"]).encode()).options
+    assert used["encoding"] == "utf-8"
+    assert read_table(column_of(["été"]).encode(), **used).frame["value"].tolist() == ["été"]
 
 
 def test_a_guessed_code_page_is_shown_with_an_example():
@@ -65,9 +65,19 @@ def test_every_offered_encoding_reads_a_table():
         assert table.frame.to_dict("list") == {"a": [1], "b": [2]}, encoding
 
 
-def test_every_encoding_that_chardet_knows_is_offered():
-    offered = {codecs.lookup(name).name for name in ENCODINGS}
-    assert {codecs.lookup(name).name for name in REGISTRY} - offered == {"utf-8-sig"}
+@pytest.mark.parametrize("name", ["cp850", "IBM850"])
+def test_the_app_takes_any_name_that_python_knows(name):
+    file = File("towns.csv", "town,n\ncittà,1\n".encode("cp850"))
+    table = options.read(file, as_given({"read_encoding": name})).table
+    assert table.frame["town"].tolist() == ["città"]
+    assert name in options.assumptions(table)
+
+
+@pytest.mark.parametrize("name", ["nonsense", "hex", "undefined", "", 1252])
+def test_a_name_of_no_text_encoding_is_refused(name):
+    with pytest.raises(InputError) as refusal:
+        read_table(b"a\n1\n", encoding=name)
+    assert refusal.value.option == "encoding"
 
 
 def test_a_wrong_choice_is_refused_with_the_place():

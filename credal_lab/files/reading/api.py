@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any
+from os import PathLike
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 import pandas as pd
 
 from credal_lab.files.reading.columns import assemble, convert
-from credal_lab.files.reading.decoding import decode
+from credal_lab.files.reading.decoding import decode, is_encoding
 from credal_lab.files.reading.delimited import read_delimited
 from credal_lab.files.reading.grid import Grid
 from credal_lab.files.reading.layout import find_columns
@@ -26,7 +27,7 @@ from credal_lab.files.reading.parquet import as_grid, full_square, read_parquet
 from credal_lab.files.reading.phylip import read_phylip
 from credal_lab.files.reading.source import Source, format_of, load
 from credal_lab.files.reading.statistical import is_arff, read_arff, read_statistical
-from credal_lab.files.reading.table import TABLE_KEYWORDS, Reading
+from credal_lab.files.reading.table import TABLE_KEYWORDS, ReadState, quoted
 from credal_lab.files.reading.workbook import list_sheets, read_workbook
 from evcore.data.table import Table
 from evcore.errors import InputError
@@ -35,12 +36,12 @@ REPAIRS = ("similarities", "symmetrize", "zero_diagonal", "fill_gaps", "clip_neg
 
 
 def read_table(
-    source: Source,
+    source: str | PathLike[str] | bytes | BinaryIO,
     *,
     sheet: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
     keep_case: bool = False,
@@ -49,20 +50,73 @@ def read_table(
     fill_merged: bool | None = None,
     gap_marks: Sequence[str | float] | None = None,
     not_gaps: Sequence[str] | None = None,
-    limits: str | None = None,
+    limits: Literal["half", "limit", "gap"] | None = None,
     value_labels: bool | None = None,
 ) -> Table:
-    """Read delimited text, a workbook, Parquet, SPSS, Stata, SAS or ARFF from a path, bytes or a binary file.
+    """Read a table of cases from a file, as people really save it.
 
-    A keyword left at None is detected, and one that does not apply to the format is ignored.
-    `separator` is one character, where " " means runs of white space. `decimal` is "." or ",".
-    `skip_rows` counts the lines above the header. `keep_case` keeps names such as AA and Aa apart.
-    `subheaders` and `footer_rows` count the rows to skip under the header, and at the end.
-    `gap_marks` also stand for gaps, and `not_gaps` do not. `limits` is "half", "limit" or "gap", for <0.5.
-    False for `fill_merged` leaves merged cells alone, and for `value_labels` keeps a file's codes.
-    Raises InputError for a file that cannot be used.
+    It takes delimited text, Excel, ODS, Parquet, SPSS, Stata, SAS and ARFF, and tells the format from the
+    content. A keyword left at None is detected, and one that does not apply to the format is ignored.
+
+    Parameters
+    ----------
+    source : path, bytes or binary file
+        The file.
+    sheet : str, optional
+        A workbook's sheet. By default, the visible one that spans the most cells.
+    encoding : str, optional
+        Any name that Python's codecs know, such as "cp1252".
+    separator : str, optional
+        One character. " " stands for any run of white space.
+    decimal : {".", ","}, optional
+        The decimal mark of the whole file.
+    header : bool, optional
+        Whether the first row names the columns.
+    skip_rows : int, optional
+        The number of lines above the header.
+    keep_case : bool, default False
+        Whether to keep apart all names that differ only in case or spaces.
+    subheaders : int, optional
+        The number of rows to skip under the header, such as a row of units.
+    footer_rows : int, optional
+        The number of rows to skip at the end, such as totals.
+    fill_merged : bool, optional
+        If False, a cell merged down a column of an Excel sheet counts for its first row only.
+    gap_marks : list of str or float, optional
+        Further values that stand for a gap, such as -99.
+    not_gaps : list of str, optional
+        Values to keep that usually stand for a gap, such as "NA".
+    limits : {"half", "limit", "gap"}, optional
+        What a value such as "<0.5" becomes: half its limit, which is the default; its limit; or a gap.
+    value_labels : bool, optional
+        If False, a statistical file keeps its codes in place of their labels.
+
+    Returns
+    -------
+    Table
+        The cells in `frame`, what was assumed in `notes`, and each keyword's value in `options`.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be used. Where a keyword would settle the matter, the error's `option` names it.
+
+    See Also
+    --------
+    read_dissimilarities : Read a square matrix.
+
+    Examples
+    --------
+    >>> from evcore import read_table
+    >>> table = read_table(b"length;kind\\n1,5;oak\\n-99;elm\\n", gap_marks=[-99])
+    >>> table.frame
+       length kind
+    0     1.5  oak
+    1     NaN  elm
+    >>> table.options["decimal"]
+    ','
     """
-    reading = Reading(
+    reading = ReadState(
         sheet,
         encoding,
         separator,
@@ -82,7 +136,7 @@ def read_table(
 
 
 def read_dissimilarities(
-    source: Source,
+    source: str | PathLike[str] | bytes | BinaryIO,
     *,
     similarities: bool = False,
     symmetrize: bool = False,
@@ -92,14 +146,53 @@ def read_dissimilarities(
     sheet: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
 ) -> Table:
-    """Read a full or triangular matrix, with or without names, as an n × n frame.
+    """Read a matrix of dissimilarities: full or triangular, with or without names, or in PHYLIP's layout.
 
-    A fault raises InputError, whose `option` is the keyword that repairs it. The last four keywords
-    are those of `read_table`.
+    Parameters
+    ----------
+    source : path, bytes or binary file
+        The file, in any format that `read_table` takes.
+    similarities : bool, default False
+        Whether the values are similarities. Each s then becomes max − s.
+    symmetrize : bool, default False
+        Whether to average opposite cells that differ.
+    zero_diagonal : bool, default False
+        Whether to set the diagonal to zero.
+    fill_gaps : bool, default False
+        Whether to fill a gap from the opposite cell, or else with the mean dissimilarity.
+    clip_negative : bool, default False
+        Whether to set negative values to zero.
+    sheet : str, optional
+        A workbook's sheet. By default, the visible one that spans the most cells.
+    encoding : str, optional
+        Any name that Python's codecs know. Detected by default.
+    separator : str, optional
+        One character. " " stands for any run of white space. Detected by default.
+    decimal : {".", ","}, optional
+        The decimal mark. Detected by default.
+
+    Returns
+    -------
+    Table
+        Its `frame` is n × n, and its columns are the objects' names, or "1" to "n".
+
+    Raises
+    ------
+    InputError
+        If the matrix has a fault. The error's `option` is the keyword that repairs it.
+
+    Examples
+    --------
+    >>> from evcore import read_dissimilarities
+    >>> read_dissimilarities(b",a,b,c\\na,0\\nb,2,0\\nc,5,4,0\\n").frame
+         a    b    c
+    0  0.0  2.0  5.0
+    1  2.0  0.0  4.0
+    2  5.0  4.0  0.0
     """
-    reading = Reading(sheet, encoding, separator, decimal)
+    reading = ReadState(sheet, encoding, separator, decimal)
     repairs = {
         "similarities": similarities,
         "symmetrize": symmetrize,
@@ -115,7 +208,7 @@ def read_table_or_matrix(content: bytes, *, repairs: Mapping[str, bool], **keywo
 
     `keywords` are those of `read_table`, and `repairs` those of `read_dissimilarities`.
     """
-    reading = Reading(**keywords)
+    reading = ReadState(**keywords)
     reading.keep_case = reading.keep_case or None
     opened = _open(content, reading)
     chosen = {name: repairs.get(name, False) for name in REPAIRS}
@@ -144,7 +237,7 @@ def sheet_names(content: bytes) -> tuple[str, ...]:
         return ()
 
 
-def _table(opened: Grid | pd.DataFrame, reading: Reading) -> Table:
+def _table(opened: Grid | pd.DataFrame, reading: ReadState) -> Table:
     if isinstance(opened, pd.DataFrame):
         return reading.finish(opened)
     columns, row_numbers = find_columns(opened, reading)
@@ -159,19 +252,19 @@ def _is_large_square(opened: Grid | pd.DataFrame) -> bool:
 
 
 def _matrix(
-    opened: Grid | pd.DataFrame, reading: Reading, similarities: bool
+    opened: Grid | pd.DataFrame, reading: ReadState, similarities: bool
 ) -> tuple[np.ndarray, list[str]]:
     if isinstance(opened, Grid):
         return find_matrix(opened, reading, similarities)
     return full_square(opened) or find_matrix(as_grid(opened, reading), reading, similarities)
 
 
-def _checked(values: np.ndarray, names: list[str], reading: Reading, repairs: Mapping[str, bool]) -> Table:
+def _checked(values: np.ndarray, names: list[str], reading: ReadState, repairs: Mapping[str, bool]) -> Table:
     values = checked_dissimilarities(values, names, reading.notes, **repairs)
     return reading.finish(pd.DataFrame(values, columns=names, copy=False), repairs)
 
 
-def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:
+def _open(source: Source, reading: ReadState) -> Grid | pd.DataFrame:
     _check_keywords(reading)
     data = load(source)
     kind = format_of(data)
@@ -188,7 +281,7 @@ def _open(source: Source, reading: Reading) -> Grid | pd.DataFrame:
     return read_parquet(data, reading) if kind == "parquet" else read_statistical(data, kind, reading)
 
 
-def _open_text(text: str, reading: Reading) -> Grid | pd.DataFrame:
+def _open_text(text: str, reading: ReadState) -> Grid | pd.DataFrame:
     if is_arff(text):
         return read_arff(text, reading)
     is_left_to_detect = reading.separator is None and not reading.skip_rows
@@ -202,11 +295,14 @@ def _marks(keyword: str, given: Any) -> list[str] | None:
     return [str(mark).strip() for mark in marks] if marks else None
 
 
-def _check_keywords(reading: Reading) -> None:
+def _check_keywords(reading: ReadState) -> None:
     separator = reading.separator
     rules = {
         "sheet": (isinstance(reading.sheet, str), "Give the sheet by its name."),
-        "encoding": (isinstance(reading.encoding, str), "Give the encoding by its name, such as utf-8."),
+        "encoding": (
+            is_encoding(reading.encoding),
+            f"There is no encoding named {quoted(str(reading.encoding))}. Try utf-8 or cp1252.",
+        ),
         "separator": (
             isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n\0',
             "The separator must be one character, and not a quotation mark or a line end.",

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+from credal_lab.files.reading.child_program import BAD_FILE
 from evcore._utils.limits import MEGABYTE
 from evcore._utils.progress import report
 from evcore.errors import InputError, TooLargeError
@@ -20,10 +21,14 @@ SECONDS_BETWEEN_REPORTS = 0.1
 # The signals by which a process ends itself. Any other comes from outside.
 CRASHES = (signal.SIGABRT, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV)
 OUT_OF_MEMORY = (b"memory allocation", b"MemoryError", b"capacity overflow", b"limit exceeded")
-Finished = subprocess.CompletedProcess[bytes]
+ChildResult = subprocess.CompletedProcess[bytes]
 
 
-def run_child(kind: str, option: Any, data: bytes, size: int, memory: int) -> Finished:
+class ReaderFailure(InputError):
+    """The reader itself went wrong, and nothing is known against the file."""
+
+
+def run_child(kind: str, option: Any, data: bytes, size: int, memory: int) -> ChildResult:
     """kind: "workbook" or "file". Data pass through pipes alone. The child never outlives this call."""
     with _start(kind, option, memory) as child, ThreadPoolExecutor(1) as thread:
         try:
@@ -38,21 +43,26 @@ def run_child(kind: str, option: Any, data: bytes, size: int, memory: int) -> Fi
         finally:
             child.kill()
     process = subprocess.CompletedProcess(child.args, child.returncode, *output.result())
-    if process.returncode < 0 and -process.returncode not in CRASHES and not ran_out_of_memory(process):
-        raise InputError(
+    if process.returncode in (0, BAD_FILE) or -process.returncode in CRASHES or ran_out_of_memory(process):
+        return process
+    if process.returncode < 0:
+        raise ReaderFailure(
             f"The process that read the {kind} was killed (signal {-process.returncode}), "
-            "as happens when the "
-            "server runs short of memory. Try again, or save the table as CSV."
+            "as happens when the server runs short of memory. Try again, or save the table as CSV."
         )
-    return process
+    cause = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    raise ReaderFailure(
+        f"Credal Lab failed while reading the {kind}, through a fault of its own ({cause[:200]}). "
+        "Save the table as CSV, or install Credal Lab afresh."
+    )
 
 
-def ran_out_of_memory(process: Finished) -> bool:
+def ran_out_of_memory(process: ChildResult) -> bool:
     return any(sign in process.stderr for sign in OUT_OF_MEMORY)
 
 
 def _start(kind: str, option: Any, memory: int) -> subprocess.Popen[bytes]:
-    program = Path(__file__).with_name("sheet_process.py")
+    program = Path(__file__).with_name("child_program.py")
     try:
         return subprocess.Popen(
             [sys.executable, "-P", str(program), json.dumps([kind, option, memory])],
@@ -63,7 +73,7 @@ def _start(kind: str, option: Any, memory: int) -> subprocess.Popen[bytes]:
             env={**os.environ, "RUST_BACKTRACE": "0", "OPENBLAS_NUM_THREADS": "1"},
         )
     except OSError as error:
-        raise InputError(
+        raise ReaderFailure(
             f"The process that reads {kind}s cannot start ({error.strerror}). Try again, "
             "or save the table as CSV."
         ) from error

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from credal_lab.files.reading.grid import TEXT, Cells, flags, matches, trimmed
 from credal_lab.files.reading.marks import (
     Place,
-    under_the_rule,
+    apply_limit_rule,
     without_gap_codes,
     without_gap_marks,
     without_limit_signs,
 )
-from credal_lab.files.reading.numerals import GAPS, GROUPING, SIGN, Numerals, group_mark, settle_decimal
-from credal_lab.files.reading.table import Reading, counted, listed, quoted
+from credal_lab.files.reading.numerals import GAPS, GROUPING, SIGN, Numerals, detect_decimal, group_mark
+from credal_lab.files.reading.table import ReadState, counted, listed, quoted
 from evcore._utils.progress import report
 
 ROW_NAME = "row name"
@@ -39,7 +39,9 @@ DATE_FORMATS = {
 DATE = re.compile(f"(?:{'|'.join(DATE_FORMATS)}){TIME}")
 
 
-def convert(columns: Mapping[str, Cells], lines: np.ndarray | None, reading: Reading) -> dict[str, pd.Series]:
+def convert(
+    columns: Mapping[str, Cells], lines: np.ndarray | None, reading: ReadState
+) -> dict[str, pd.Series]:
     """lines: where each row stands in the file, if it has lines."""
 
     def place(index: int) -> str:
@@ -53,7 +55,7 @@ def convert(columns: Mapping[str, Cells], lines: np.ndarray | None, reading: Rea
             found[name] = Numerals.find(without_gap_marks(cells, reading))
             if bare := without_limit_signs(found[name]):
                 found[name], limited[name] = bare
-    decimal = settle_decimal(list(found.values()), reading)
+    decimal = detect_decimal(list(found.values()), reading)
     converted = {}
     for done, (name, cells) in enumerate(columns.items()):
         report_progress = partial(report, "Converting the columns", done / len(columns))
@@ -68,7 +70,7 @@ def convert(columns: Mapping[str, Cells], lines: np.ndarray | None, reading: Rea
             series = _words_or_dates(texts, reading, notes)
             limited.pop(name, None)
         elif name in limited:
-            series, note = under_the_rule(series, texts, limited[name], place, reading)
+            series, note = apply_limit_rule(series, texts, limited[name], place, reading)
             notes.append(note)
         elif not texts.equals(found[name].cells.texts):
             index = int(flags(pc.not_equal(texts, found[name].cells.texts)).argmax())
@@ -76,11 +78,11 @@ def convert(columns: Mapping[str, Cells], lines: np.ndarray | None, reading: Rea
             notes.append(f"has numbers such as {example}, which was read as {series[index]:g}.")
         converted[name] = series
         reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
-        _keep_unread(name, cells.texts, found[name].gaps, series, limited.get(name), reading)
+        _record_original_text(name, cells.texts, found[name].gaps, series, limited.get(name), reading)
     return converted
 
 
-def typed_frame(columns: Mapping[str, pa.Array | pd.Series], reading: Reading) -> pd.DataFrame:
+def typed_frame(columns: Mapping[str, pa.Array | pd.Series], reading: ReadState) -> pd.DataFrame:
     """For a file that declares its types. Arrays of text are still looked into, and the rest is kept."""
     texts = {
         name: Cells(trimmed(column.fill_null("")), np.zeros(len(column), dtype=bool))
@@ -90,13 +92,13 @@ def typed_frame(columns: Mapping[str, pa.Array | pd.Series], reading: Reading) -
     return assemble({**columns, **(convert(texts, None, reading) if texts else {})}, reading)
 
 
-def _keep_unread(
+def _record_original_text(
     name: str,
     texts: pa.Array,
     gaps: np.ndarray,
     column: pd.Series,
     limited: np.ndarray | None,
-    reading: Reading,
+    reading: ReadState,
 ) -> None:
     """Record what stood in the cells that became gaps or lost a sign, so that an export can give it back."""
     lost = column.isna().to_numpy(copy=True)
@@ -112,7 +114,7 @@ def _keep_unread(
         reading.unread[name] = dict(zip(positions, texts.filter(lost).to_pylist(), strict=True))
 
 
-def assemble(columns: Mapping[str, pd.Series], reading: Reading) -> pd.DataFrame:
+def assemble(columns: Mapping[str, pd.Series], reading: ReadState) -> pd.DataFrame:
     frame = pd.DataFrame({name: without_gap_codes(name, column, reading) for name, column in columns.items()})
     gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
     if gaps:
@@ -168,7 +170,7 @@ def _text_gaps(texts: pa.Array, not_gaps: Sequence[str] | None = None) -> np.nda
     return flags(pc.is_in(texts, pa.array(GAPS - set(not_gaps or ()) | {""}, TEXT)))
 
 
-def _words_or_dates(texts: pa.Array, reading: Reading, notes: list[str]) -> pd.Series:
+def _words_or_dates(texts: pa.Array, reading: ReadState, notes: list[str]) -> pd.Series:
     encoded = pc.if_else(
         _text_gaps(texts, reading.not_gaps), pa.scalar(None, TEXT), texts
     ).dictionary_encode()

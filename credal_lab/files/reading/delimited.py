@@ -9,7 +9,7 @@ from itertools import islice
 from credal_lab.files.reading.grid import Grid, build_grid
 from credal_lab.files.reading.numerals import is_number
 from credal_lab.files.reading.source import SPARE_ROWS, require_shape
-from credal_lab.files.reading.table import Reading, listed
+from credal_lab.files.reading.table import ReadState, listed
 from evcore._utils.limits import limit
 from evcore._utils.progress import report
 from evcore.errors import InputError
@@ -24,7 +24,7 @@ CODE_FENCE = re.compile(r"```\w*\s*")
 _QUOTED_NAMES = re.compile(r'("[^"]*")+( ("[^"]*")+)+')
 
 
-def read_delimited(text: str, reading: Reading) -> Grid:
+def read_delimited(text: str, reading: ReadState) -> Grid:
     report("Reading the rows", 0)
     n_lines = text.count("\n") or text.count("\r")
     if '"' not in text:
@@ -58,7 +58,7 @@ def _split(lines: Iterator[str], separator: str, quote: str) -> Iterator[list[st
     return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
-def _records(text: str, skipped: int, separator: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, skipped: int, separator: str, reading: ReadState) -> Iterator[tuple[int, list[str]]]:
     last_line = limit("MAX_ROWS") + SPARE_ROWS
     # Separators may also be padding or lie between quotes, so the exact count of cells comes later.
     most_separators = 40 * limit("MAX_COLUMNS") + csv.field_size_limit()

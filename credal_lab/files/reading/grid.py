@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from credal_lab.files.reading.source import require_shape
-from credal_lab.files.reading.table import Reading
+from credal_lab.files.reading.table import ReadState
 from evcore._utils.progress import report
 from evcore.errors import InputError
 
@@ -82,7 +82,7 @@ def trimmed(texts: pa.Array) -> pa.Array:
 
 
 def build_grid(
-    rows: Iterable[tuple[int, Sequence[Any]]], reading: Reading, expected: int, *, typed: bool = False
+    rows: Iterable[tuple[int, Sequence[Any]]], reading: ReadState, expected: int, *, typed: bool = False
 ) -> Grid:
     """Gather about `expected` numbered rows. Their cells are strings, or also numbers if they are `typed`."""
     batches: list[pa.Array] = []

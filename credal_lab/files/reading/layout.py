@@ -16,20 +16,20 @@ from credal_lab.files.reading.rows import (
     cell_at,
     drop,
     filled,
+    has_words_in_numeric_columns,
     is_comment,
-    labels_numbers,
     numeric_columns,
     sample_rows,
 )
 from credal_lab.files.reading.source import require_shape
-from credal_lab.files.reading.table import Reading, counted, listed, unique_names
+from credal_lab.files.reading.table import ReadState, counted, listed, unique_names
 from evcore._utils.progress import report
 from evcore.errors import InputError
 
 YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 
-def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.ndarray]:
+def find_columns(grid: Grid, reading: ReadState) -> tuple[dict[str, Cells], np.ndarray]:
     """The cells under each name, and the number of each row in the file."""
     report("Finding the header", 0)
     grid = _without_titles(grid, reading)
@@ -55,7 +55,7 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
             "The file has column names but no rows. Add data, or read it as having no header.", "header"
         )
     if reading.separator:
-        names = _fit_to_rows(names, int(grid.widths[0]), body, reading)
+        names = _check_row_widths(names, int(grid.widths[0]), body, reading)
 
     width = max(len(names), int(body.extents.max()))
     names += [""] * (width - len(names))
@@ -84,7 +84,7 @@ def find_columns(grid: Grid, reading: Reading) -> tuple[dict[str, Cells], np.nda
     return {name: cells for name, (_, cells) in zip(names, columns, strict=True)}, body.row_numbers
 
 
-def without_comments(grid: Grid, reading: Reading) -> Grid:
+def without_comments(grid: Grid, reading: ReadState) -> Grid:
     first = grid.column(0).texts
     alone = (grid.widths == 1) & (grid.extents.max(initial=0) > 1)
     comments = matches(first, "#( .*)?") | (alone & matches(first, "#.*"))
@@ -119,7 +119,7 @@ def _are_numbered_names(names: list[str], values: list[str], has_corner: bool) -
     return regular and (has_corner or 2 * sum(value.isdecimal() for value in values) < len(values))
 
 
-def _without_titles(grid: Grid, reading: Reading) -> Grid:
+def _without_titles(grid: Grid, reading: ReadState) -> Grid:
     if reading.skip_rows is None:
         # Comments can be many, and only the last of them can be a header.
         comments = matches(grid.column(0).texts, "#( .*)?")
@@ -146,7 +146,7 @@ def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | Non
     def is_title(index: int) -> bool:
         row = rows[index]
         following = rows[index + 1]
-        names_follow = labels_numbers(following, numeric)
+        names_follow = has_words_in_numeric_columns(following, numeric)
         if is_comment(row):
             return names_follow or not numeric or len(row) - (row[0] == "#" and separator == " ") != width
         if filled(row) == 1 and len(row) < width and is_label(row[-1]):
@@ -161,12 +161,12 @@ def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | Non
     # Details of an export are narrower than the header that comes after them.
     start = 0
     for index in range(1, min(len(rows) - 1, 50)):
-        is_set_apart = row_numbers[index] > row_numbers[index - 1] + 1
-        is_names = labels_numbers(rows[index], numeric) or (
-            is_set_apart and _is_header(rows[index], rows[index + 1 :])
+        follows_blank_line = row_numbers[index] > row_numbers[index - 1] + 1
+        is_names = has_words_in_numeric_columns(rows[index], numeric) or (
+            follows_blank_line and _is_header(rows[index], rows[index + 1 :])
         )
         if len(rows[index]) >= width:
-            is_wider = max(map(len, rows[:index])) < width - (index == 1 and not is_set_apart)
+            is_wider = max(map(len, rows[:index])) < width - (index == 1 and not follows_blank_line)
             if is_names and is_wider and 2 * filled(rows[index]) > usual_filled:
                 start = index
             break
@@ -192,7 +192,7 @@ def _are_names(cells: Cells) -> bool:
     return len(pc.unique(cells.texts)) == len(cells.texts) and not matches(cells.texts, "").any()
 
 
-def _fit_to_rows(names: Row, header_width: int, body: Grid, reading: Reading) -> Row:
+def _check_row_widths(names: Row, header_width: int, body: Grid, reading: ReadState) -> Row:
     """Account for rows that are longer or shorter than the header."""
     if len(body) > 2 and set(np.diff(body.widths)) in ({1}, {-1}):
         return names  # a triangular matrix

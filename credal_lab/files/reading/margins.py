@@ -13,11 +13,11 @@ from credal_lab.files.reading.rows import (
     cell_at,
     drop,
     filled,
-    labels_numbers,
+    has_words_in_numeric_columns,
     numeric_columns,
     sample_rows,
 )
-from credal_lab.files.reading.table import Reading
+from credal_lab.files.reading.table import ReadState
 from evcore.errors import InputError
 
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt)\s*:?", re.IGNORECASE)
@@ -32,7 +32,7 @@ _ORANGE_TYPES = {"discrete", "continuous", "string", "text", "time", "d", "c", "
 _ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 
 
-def without_subheaders(names: Row, body: Grid, reading: Reading) -> tuple[Row, Grid]:
+def without_subheaders(names: Row, body: Grid, reading: ReadState) -> tuple[Row, Grid]:
     """The names, completed from the rows under them; and the body without those rows, or repeated names."""
     rows = sample_rows(body)
     numeric = numeric_columns(rows[1:])
@@ -60,7 +60,8 @@ def _count_subheaders(rows: list[Row], numeric: list[int]) -> int:
     is_all_words = len(numeric) > 1 and all(is_label(cell_at(first, index)) for index in numeric)
     is_question = is_all_words and not any(map(is_number, first)) and len(set(first)) == len(first)
     return int(
-        bool(numeric) and (_is_units(first, numeric) or (is_question and not labels_numbers(second, numeric)))
+        bool(numeric)
+        and (_is_units(first, numeric) or (is_question and not has_words_in_numeric_columns(second, numeric)))
     )
 
 
@@ -98,7 +99,7 @@ def _with_items(names: Row, items: Row) -> Row:
     return completed
 
 
-def _without_repeats(names: Row, body: Grid, numeric: list[int], reading: Reading) -> Grid:
+def _without_repeats(names: Row, body: Grid, numeric: list[int], reading: ReadState) -> Grid:
     """The names come again where files were joined."""
     if not any(is_label(cell_at(names, index)) for index in numeric):
         return body
@@ -114,14 +115,14 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     if set(row) <= {"", "-", "–", "—"}:
         return True
     has_name = any(cell[:1].isalnum() for index, cell in enumerate(row) if index not in numeric)
-    if has_name or not labels_numbers(row, numeric):
+    if has_name or not has_words_in_numeric_columns(row, numeric):
         return False
     labels = [cell_at(row, index) for index in numeric if is_label(cell_at(row, index))]
     # A single word may be a slip in a row of data, which is reported with its column.
     return len(labels) > 1 or filled(row) == 1 or labels[0][0] in "(["
 
 
-def without_footer(body: Grid, reading: Reading) -> Grid:
+def without_footer(body: Grid, reading: ReadState) -> Grid:
     end = _end_of_data(body) if reading.footer_rows is None else len(body) - reading.footer_rows
     if end <= 0 < len(body):
         raise InputError("No row is left above the footer. Choose to skip fewer at the end.", "footer_rows")
@@ -149,12 +150,12 @@ def _start_of_remarks(body: Grid, numeric: list[int]) -> int:
         if filled(row) > 1 or not is_label(row[-1]) or body.extents[:index].max() == 1:
             break
         is_sure |= len(row) - 1 in numeric
-        if is_sure or _is_set_apart(body, index):
+        if is_sure or _follows_blank_line(body, index):
             end = index
     return end
 
 
-def _is_set_apart(body: Grid, index: int) -> bool:
+def _follows_blank_line(body: Grid, index: int) -> bool:
     return bool(body.row_numbers[index] > body.row_numbers[index - 1] + 1)
 
 
@@ -170,7 +171,11 @@ def _start_of_statistics(body: Grid) -> int:
     labels = [next(filter(None, body.row(index))) for index in range(start, len(body))]
     # SD, SE and N alone may be a state, a country or an answer.
     is_plain = any(len(label) > 3 for label in labels) and any(map(STATISTIC.fullmatch, labels))
-    return start if labels and (_is_set_apart(body, start) or (len(labels) > 1 and is_plain)) else len(body)
+    return (
+        start
+        if labels and (_follows_blank_line(body, start) or (len(labels) > 1 and is_plain))
+        else len(body)
+    )
 
 
 def _ends_in_summary(body: Grid, numeric: list[int]) -> bool:

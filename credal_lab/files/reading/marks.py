@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
 from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
-from credal_lab.files.reading.table import Reading, counted, quoted
+from credal_lab.files.reading.table import ReadState, counted, quoted
 
 LIMIT_RULES = {
     "half": "A value below a limit became half of it, and one above a limit became the limit",
@@ -21,14 +21,14 @@ _USUAL_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
 Place = Callable[[int], str]
 
 
-def without_gap_marks(cells: Cells, reading: Reading) -> Cells:
+def without_gap_marks(cells: Cells, reading: ReadState) -> Cells:
     if not reading.gap_marks:
         return cells
     is_marked = pc.is_in(cells.texts, pa.array(reading.gap_marks, TEXT))
     return Cells(pc.if_else(is_marked, pa.scalar("", TEXT), cells.texts), cells.stored)
 
 
-def without_gap_codes(name: str, column: pd.Series, reading: Reading) -> pd.Series:
+def without_gap_codes(name: str, column: pd.Series, reading: ReadState) -> pd.Series:
     """Marks for gaps that are numbers also match by value. A likely code that is not declared gets a note."""
     marks = reading.gap_marks or ()
     if column.dtype.kind not in "if":
@@ -53,7 +53,7 @@ def without_gap_codes(name: str, column: pd.Series, reading: Reading) -> pd.Seri
     return column
 
 
-def _kept_numbers(reading: Reading) -> set[int]:
+def _kept_numbers(reading: ReadState) -> set[int]:
     return {code for code in _USUAL_CODES if str(code) in (reading.not_gaps or ())}
 
 
@@ -71,8 +71,8 @@ def without_limit_signs(numerals: Numerals) -> tuple[Numerals, np.ndarray] | Non
     return Numerals.find(Cells(bare, numerals.cells.stored)), limited
 
 
-def under_the_rule(
-    column: pd.Series, written: pa.Array, limited: np.ndarray, place: Place, reading: Reading
+def apply_limit_rule(
+    column: pd.Series, written: pa.Array, limited: np.ndarray, place: Place, reading: ReadState
 ) -> tuple[pd.Series, str]:
     """The numbers once the cells at `limited` follow the rule, and a note that states it."""
     rule = reading.limits or "half"

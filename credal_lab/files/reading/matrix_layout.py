@@ -4,9 +4,9 @@ import numpy as np
 
 from credal_lab.files.reading.grid import CELLS_PER_BATCH, Grid
 from credal_lab.files.reading.layout import without_comments
-from credal_lab.files.reading.numerals import Numerals, is_label, is_number, settle_decimal
+from credal_lab.files.reading.numerals import Numerals, detect_decimal, is_label, is_number
 from credal_lab.files.reading.source import require_shape
-from credal_lab.files.reading.table import Reading, counted, quoted, unique_names
+from credal_lab.files.reading.table import ReadState, counted, quoted, unique_names
 from evcore._utils.limits import require_memory
 from evcore._utils.progress import report
 from evcore.errors import InputError
@@ -16,7 +16,7 @@ NUMBERS_PER_PAIR = 8
 MOST_TITLES = 50
 
 
-def find_matrix(grid: Grid, reading: Reading, similarities: bool) -> tuple[np.ndarray, list[str]]:
+def find_matrix(grid: Grid, reading: ReadState, similarities: bool) -> tuple[np.ndarray, list[str]]:
     """The n × n values, with NaN for gaps, and the n names. A triangle is mirrored."""
     report("Finding the names", 0)
     grid, titles = _without_titles(without_comments(grid, reading), reading)
@@ -60,7 +60,7 @@ def find_matrix(grid: Grid, reading: Reading, similarities: bool) -> tuple[np.nd
     return block, unique_names(names, reading)
 
 
-def _without_titles(grid: Grid, reading: Reading) -> tuple[Grid, list[str]]:
+def _without_titles(grid: Grid, reading: ReadState) -> tuple[Grid, list[str]]:
     if not len(grid):
         raise InputError("The file holds only comments. Check that it was saved with its data.")
     titles: list[str] = []
@@ -111,7 +111,7 @@ def _where_names_are(grid: Grid) -> tuple[bool, bool]:
     return has_top, has_side
 
 
-def _square_block(body: Grid, reading: Reading) -> np.ndarray:
+def _square_block(body: Grid, reading: ReadState) -> np.ndarray:
     size = len(body)
     width = int(body.extents.max(initial=0))
     if size and width == size + 1 and not any(body.column(0).texts.to_pylist()):
@@ -135,7 +135,7 @@ def _square_block(body: Grid, reading: Reading) -> np.ndarray:
     return block
 
 
-def _values(body: Grid, reading: Reading) -> np.ndarray:
+def _values(body: Grid, reading: ReadState) -> np.ndarray:
     """The square of numbers, converted a few rows at a time so that the work can be watched and ended."""
     size = len(body)
     step = max(1, CELLS_PER_BATCH // size)
@@ -144,7 +144,7 @@ def _values(body: Grid, reading: Reading) -> np.ndarray:
     for start in starts:
         report("Finding the numbers", start / size)
         parts.append(Numerals.find(body[start : start + step].block(np.arange(size))))
-    decimal = settle_decimal(parts, reading)
+    decimal = detect_decimal(parts, reading)
     block = np.empty((size, size))
     for start, numerals in zip(starts, parts, strict=True):
         report("Converting the numbers", start / size)
@@ -170,7 +170,7 @@ def _has_diagonal(triangle: np.ndarray, similarities: bool) -> bool:
     return bool(2 * (np.abs(diagonal) <= 1e-9 * abs(largest)).sum() > len(diagonal))
 
 
-def _names(top: list[str], side: list[str], size: int, reading: Reading) -> list[str]:
+def _names(top: list[str], side: list[str], size: int, reading: ReadState) -> list[str]:
     if not top or not side:
         return side or top
     above = top[-size:]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
-from credal_lab.files.reading.table import Reading, quoted
+from credal_lab.files.reading.table import ReadState, quoted
 from evcore._utils.progress import report
 from evcore.errors import InputError
 
@@ -25,7 +25,7 @@ SPACE = "[ \u00a0\u2009\u202f]"
 GROUPING = "[ \u00a0\u2009\u202f'’]"
 MINUS = "[−–]"
 PLAIN = {mark: f"-?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?" for mark in ".,"}
-EITHER_WAY = r"[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*"
+AMBIGUOUS_MARK = r"[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*"
 
 
 def group_mark(decimal: str) -> str:
@@ -61,7 +61,7 @@ def is_label(text: str) -> bool:
     return text.lower() not in GAPS_AMONG_NUMBERS and not is_number(text)
 
 
-def _respell(texts: pa.Array) -> pa.Array:
+def _normalize_numbers(texts: pa.Array) -> pa.Array:
     """Rewrite full-width digits, and the negatives of accounts: (1.5) and 1.5-."""
     plain = pc.if_else(matches(texts, "[０-９．，－0-9.,-]+"), pc.utf8_normalize(texts, "NFKC"), texts)
     plain = pc.replace_substring_regex(plain, r"^\((.+)\)$|^(.*[.,][0-9]+)-$", r"-\1\2")
@@ -84,10 +84,10 @@ class Numerals:
         # On their own, "(1)" and "(2)" are labels.
         if numbers.any() and (others := ~numbers & ~gaps).any():
             written = cells.texts.filter(others)
-            if not (respelt := _respell(written)).equals(written):
-                texts = pc.replace_with_mask(cells.texts, pa.array(others), respelt)
+            if not (normalized := _normalize_numbers(written)).equals(written):
+                texts = pc.replace_with_mask(cells.texts, pa.array(others), normalized)
                 for mark in ".,":
-                    readable[mark][others] = matches(respelt, NUMBER[mark])
+                    readable[mark][others] = matches(normalized, NUMBER[mark])
                 cells = Cells(texts, cells.stored)
         return cls(cells, gaps, readable)
 
@@ -104,35 +104,35 @@ class Numerals:
         if decimal == ",":
             digits = pc.replace_substring(digits, ",", ".")
         values[readable & plain] = pc.cast(digits, pa.float64())
-        if (dressed := readable & ~plain).any():
+        if (formatted := readable & ~plain).any():
             group = group_mark(decimal)
-            bare = pc.replace_substring_regex(texts.filter(dressed), rf"{SIGN}|{GROUPING}|{group}|\+", "")
+            bare = pc.replace_substring_regex(texts.filter(formatted), rf"{SIGN}|{GROUPING}|{group}|\+", "")
             for written, meant in (("−", "-"), ("–", "-"), (",", "."), ("∞", "inf")):
                 bare = pc.replace_substring(bare, written, meant)
-            values[dressed] = pc.cast(bare, pa.float64())
+            values[formatted] = pc.cast(bare, pa.float64())
         return values
 
 
-def settle_decimal(columns: Sequence[Numerals], reading: Reading) -> str:
+def detect_decimal(columns: Sequence[Numerals], reading: ReadState) -> str:
     """One mark for the whole file: the one under which more of its numbers make sense."""
     if reading.decimal is None:
         columns = [column for column in columns if column.mostly_numbers()]
         lead = sum(int(column.readable["."].sum()) - int(column.readable[","].sum()) for column in columns)
         if lead == 0:
-            _question_point(columns, reading)
+            _refuse_ambiguous_decimal(columns, reading)
         elif lead < 0:
             reading.notes.append("Commas in numbers were read as decimal marks.")
         reading.decimal = "," if lead < 0 else "."
     return reading.decimal
 
 
-def _question_point(columns: Sequence[Numerals], reading: Reading) -> None:
+def _refuse_ambiguous_decimal(columns: Sequence[Numerals], reading: ReadState) -> None:
     """Nothing in the file shows its decimal mark, so refuse it if the mark matters."""
     example = None
     for done, column in enumerate(columns):
         report("Finding the decimal mark", done / len(columns))
         texts = column.cells.texts.filter(column.readable["."] & ~column.cells.stored)
-        doubtful = texts.filter(matches(texts, EITHER_WAY))
+        doubtful = texts.filter(matches(texts, AMBIGUOUS_MARK))
         with_comma = doubtful.filter(pc.match_substring(doubtful, ","))
         # Semicolons are the habit of countries that write a thousand as 1.000.
         refused = doubtful if reading.separator == ";" else with_comma

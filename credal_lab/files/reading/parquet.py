@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from credal_lab.files.reading.columns import ROW_NAME, typed_frame
 from credal_lab.files.reading.grid import TEXT, Grid, build_grid
 from credal_lab.files.reading.source import require_shape, require_unpacked_size
-from credal_lab.files.reading.table import Reading, listed, quoted, unique_names
+from credal_lab.files.reading.table import ReadState, listed, quoted, unique_names
 from evcore._utils.progress import report
 from evcore.errors import InputError
 
@@ -35,9 +35,8 @@ class _Loaded:
     index: list[str]  # The columns that were the index of a pandas frame.
 
 
-def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
-    with _refusing_damage():
-        columns = _plain_columns(_load(data), reading)
+def read_parquet(data: bytes, reading: ReadState) -> pd.DataFrame:
+    columns = _plain_columns(_load(data), reading)
     return typed_frame(
         {name: each if each.type == TEXT else each.to_pandas() for name, each in columns.items()}, reading
     )
@@ -46,9 +45,9 @@ def read_parquet(data: bytes, reading: Reading) -> pd.DataFrame:
 def read_stored(content: bytes, is_matrix: bool) -> pd.DataFrame:
     """The frame that `frame.to_parquet(index=False)` wrote, within the limits. No text is interpreted."""
     require_unpacked_size(len(content))
+    loaded = _load(content)
+    names = [name for name, _ in loaded.columns]
     with _refusing_damage():
-        loaded = _load(content)
-        names = [name for name, _ in loaded.columns]
         arrays = [_unpacked(column) for _, column in loaded.columns]
         frame = pa.table(arrays, names=names).to_pandas(use_threads=False)
     is_plain = all(dtype.kind in "iufM" or dtype == "str" for dtype in frame.dtypes)
@@ -69,7 +68,7 @@ def full_square(frame: pd.DataFrame) -> tuple[np.ndarray, list[str]] | None:
     return frame.to_numpy(float), list(frame.columns)
 
 
-def as_grid(frame: pd.DataFrame, reading: Reading) -> Grid:
+def as_grid(frame: pd.DataFrame, reading: ReadState) -> Grid:
     cells = ([("" if pd.isna(cell) else cell) for cell in row] for row in frame.itertuples(index=False))
     return build_grid(enumerate(chain([list(frame.columns)], cells)), reading, len(frame), typed=True)
 
@@ -81,36 +80,38 @@ def _is_square_and_finite(frame: pd.DataFrame) -> bool:
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
+    """Only for Arrow's calls on the file's bytes, so that no error of the reader is blamed on the file."""
     try:
         yield
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(DAMAGED) from error
 
 
 def _load(data: bytes) -> _Loaded:
     import pyarrow.parquet as pq
 
-    metadata = pq.read_metadata(pa.BufferReader(data))
-    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    with _refusing_damage():
+        metadata = pq.read_metadata(pa.BufferReader(data))
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        fixed_width = sum(max(column.length, 0) for column in metadata.schema)
     n_rows = max(metadata.num_rows, sum(group.num_rows for group in groups))
     require_shape(n_rows, metadata.num_columns)
-    fixed_width = sum(max(metadata.schema.column(index).length, 0) for index in range(metadata.num_columns))
     require_unpacked_size(max(sum(group.total_byte_size for group in groups), n_rows * fixed_width))
 
-    # Texts stay packed until their full size is known: one long text can be repeated in every row.
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(metadata.num_columns))
-    schema = file.schema_arrow
-    nested = [field.name for field in schema if _storage_type(field.type).num_fields]
+    with _refusing_damage():
+        # Texts stay packed until their full size is known: one long text can be repeated in every row.
+        file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(metadata.num_columns))
+        schema = file.schema_arrow
+        nested = [field.name for field in schema if _storage_type(field.type).num_fields]
     flat = list(dict.fromkeys(name for name in schema.names if name not in nested))
     columns: list[Column] = []
     size = 0
     step = max(1, CELLS_PER_READ // max(1, n_rows))
     for start in range(0, len(flat), step):
         report("Reading the columns", start / len(flat))
-        part = file.read(columns=flat[start : start + step], use_threads=False)
-        part.validate(full=True)
+        with _refusing_damage():
+            part = file.read(columns=flat[start : start + step], use_threads=False)
+            part.validate(full=True)
         stored = [_storage(column) for column in part.columns]
         size += sum(_unpacked_size(chunk) for column in stored for chunk in column.chunks)
         require_unpacked_size(size)
@@ -150,7 +151,7 @@ def _index_columns(schema: pa.Schema) -> list[str]:
     return [name for name in schema.names if name in declared or PANDAS_INDEX.fullmatch(name)]
 
 
-def _plain_columns(loaded: _Loaded, reading: Reading) -> dict[str, pa.Array]:
+def _plain_columns(loaded: _Loaded, reading: ReadState) -> dict[str, pa.Array]:
     """Each column as numbers, dates or text, with the index first."""
     if not loaded.columns or not len(loaded.columns[0][1]):
         raise InputError("The Parquet file has no rows of plain values. Export it again with its data.")
@@ -169,7 +170,7 @@ def _plain_columns(loaded: _Loaded, reading: Reading) -> dict[str, pa.Array]:
             continue
         if PANDAS_INDEX.fullmatch(name):
             name = ROW_NAME
-        elif loaded.index == [name] and _tells_rows_apart(plain):
+        elif loaded.index == [name] and _is_unique(plain):
             reading.notes.append(f"The index {quoted(name)} was read as row names.")
             name = ROW_NAME
         names.append(name.strip() or f"column {number}")
@@ -179,7 +180,7 @@ def _plain_columns(loaded: _Loaded, reading: Reading) -> dict[str, pa.Array]:
     return dict(zip(unique_names(names, reading), arrays, strict=True))
 
 
-def _tells_rows_apart(column: pa.Array) -> bool:
+def _is_unique(column: pa.Array) -> bool:
     return pc.count_distinct(column).as_py() == len(column)
 
 
@@ -189,7 +190,7 @@ def _row_names(column: pa.Array) -> pa.Array:
     return column.cast(TEXT)
 
 
-def _plain(name: str, column: pa.ChunkedArray, reading: Reading) -> pa.ChunkedArray:
+def _plain(name: str, column: pa.ChunkedArray, reading: ReadState) -> pa.ChunkedArray:
     kind = column.type
     if pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and kind.scale == 0):
         extremes = [abs(value.as_py() or 0) for value in pc.min_max(column).values()]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from credal_lab.files.reading.grid import Grid, build_grid
 from credal_lab.files.reading.numerals import is_number
 from credal_lab.files.reading.source import require_shape
-from credal_lab.files.reading.table import Reading
+from credal_lab.files.reading.table import ReadState
 
 _COUNT = re.compile(r"\s*+([0-9]{1,6})[ \t]*+[\r\n]")
 # How many values the row at a position holds: square, lower, lower with its diagonal, and upper.
@@ -22,7 +22,7 @@ class _MismatchError(Exception):
     pass
 
 
-def read_phylip(text: str, reading: Reading) -> Grid | None:
+def read_phylip(text: str, reading: ReadState) -> Grid | None:
     """The matrix with names on both sides; None if the text is not laid out so."""
     count = _COUNT.match(text)
     if not count or not 3 <= (size := int(count[1])) < len(text) ** 0.5:

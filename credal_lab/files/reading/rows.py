@@ -4,14 +4,14 @@ import numpy as np
 
 from credal_lab.files.reading.grid import Grid
 from credal_lab.files.reading.numerals import is_label, is_limit, is_number
-from credal_lab.files.reading.table import Reading, listed, quoted
+from credal_lab.files.reading.table import ReadState, listed, quoted
 
 SAMPLE_ROWS = 100
 SAMPLE_CELLS = 100_000
 Row = list[str]
 
 
-def drop(grid: Grid, unwanted: np.ndarray, reason: str, reading: Reading) -> Grid:
+def drop(grid: Grid, unwanted: np.ndarray, reason: str, reading: ReadState) -> Grid:
     rows = np.flatnonzero(unwanted)
     if not len(rows):
         return grid
@@ -51,7 +51,7 @@ def numeric_columns(rows: list[Row]) -> list[int]:
     ]
 
 
-def labels_numbers(row: Row, numeric: list[int]) -> bool:
+def has_words_in_numeric_columns(row: Row, numeric: list[int]) -> bool:
     """Whether the row has words, and no numbers, where the table has numbers."""
     cells = [cell_at(row, index) for index in numeric]
     return any(_vote_for_numbers(cell) < 0 for cell in cells) and not any(map(is_number, cells))

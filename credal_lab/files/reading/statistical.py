@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from credal_lab.files.library_errors import refusing_errors_of
 from credal_lab.files.reading.child import ran_out_of_memory, run_child
 from credal_lab.files.reading.columns import typed_frame
 from credal_lab.files.reading.grid import TEXT
 from credal_lab.files.reading.source import ZIP_WITH_CATALOGUE, require_shape, require_unpacked_size, zipped
-from credal_lab.files.reading.table import Reading, listed, quoted, unique_names
+from credal_lab.files.reading.table import ReadState, listed, quoted, unique_names
 from evcore._utils.limits import MEGABYTE, limit
 from evcore._utils.progress import report
 from evcore.errors import InputError, TooLargeError
@@ -28,7 +29,7 @@ _LEAST_CHILD_MEMORY = 600 * MEGABYTE
 Column: TypeAlias = pa.Array | pd.Series
 
 
-def read_statistical(data: bytes, kind: str, reading: Reading) -> pd.DataFrame:
+def read_statistical(data: bytes, kind: str, reading: ReadState) -> pd.DataFrame:
     memory = max(limit("MEMORY_MB") * MEGABYTE, _LEAST_CHILD_MEMORY)
     members, size = _sas_members(data) if kind == "sas_zip" else ([], len(data))
     options = [kind, members, limit("MAX_ROWS"), limit("MAX_COLUMNS")]
@@ -72,28 +73,28 @@ def _sas_members(data: bytes) -> tuple[list[str], int]:
     return [member.filename for member in tables + catalogues], size
 
 
-def _column(about: dict[str, Any], reading: Reading) -> Column:
+def _column(about: dict[str, Any], reading: ReadState) -> Column:
     """Codes give way to their labels if all have one. A scale with labels at its ends stays a number."""
     values = pd.Series(about["values"], dtype="str" if about["is_text"] else float)
-    meanings = dict(about["meanings"])
+    value_labels = dict(about["value_labels"])
     about["is_labelled"] = (
-        bool(meanings) and reading.value_labels is not False and values.dropna().isin(meanings).all()
+        bool(value_labels) and reading.value_labels is not False and values.dropna().isin(value_labels).all()
     )
     if about["is_labelled"]:
-        return values.map(meanings).astype("str")
-    return pa.array(values, TEXT) if about["is_text"] else _whole_if_it_is(values)
+        return values.map(value_labels).astype("str")
+    return pa.array(values, TEXT) if about["is_text"] else _downcast_to_integers(values)
 
 
-def _whole_if_it_is(values: pd.Series) -> pd.Series:
+def _downcast_to_integers(values: pd.Series) -> pd.Series:
     is_whole = (values.abs() < 1e15).all() and (values == np.trunc(values)).all()
     return values.astype(np.int64) if is_whole else values
 
 
-def _note_declarations(described: list[dict[str, Any]], reading: Reading) -> None:
+def _note_declarations(described: list[dict[str, Any]], reading: ReadState) -> None:
     sentences = {
         "Codes were replaced by their labels in {}.": lambda about: about["is_labelled"],
         "The codes of {} were kept, as not all have a label or the codes were asked for.": (
-            lambda about: about["meanings"] and not about["is_labelled"]
+            lambda about: about["value_labels"] and not about["is_labelled"]
         ),
         "Values that the file declares missing became gaps in {}.": lambda about: about["has_declared_gaps"],
     }
@@ -102,7 +103,7 @@ def _note_declarations(described: list[dict[str, Any]], reading: Reading) -> Non
             reading.notes.append(sentence.format(listed(names)))
 
 
-def _frame(names: Sequence[str], columns: Sequence[Column], reading: Reading) -> pd.DataFrame:
+def _frame(names: Sequence[str], columns: Sequence[Column], reading: ReadState) -> pd.DataFrame:
     if not columns or not len(columns[0]):
         raise InputError("The file has no rows. Save it again with its data.")
     titles = unique_names([name.strip() or f"column {n}" for n, name in enumerate(names, 1)], reading)
@@ -113,24 +114,25 @@ def is_arff(text: str) -> bool:
     return _ARFF_OPENING.match(text) is not None
 
 
-def read_arff(text: str, reading: Reading) -> pd.DataFrame:
+def read_arff(text: str, reading: ReadState) -> pd.DataFrame:
     lines = [line.strip() for line in _ARFF_DATE.sub(r"\1string", text).splitlines()]
     n_columns = sum(line[:10].lower() == "@attribute" for line in lines)
     require_shape(len(lines) - n_columns, n_columns, spare=True)
+    lines = [re.sub(r"^(@\w+)\s+", r"\1 ", line) for line in lines]
     rows: list[list[Any]] = []
-    try:
-        content = arff.load(
-            (re.sub(r"^(@\w+)\s+", r"\1 ", line) for line in lines), return_type=arff.DENSE_GEN
+
+    def refusal() -> str:
+        return (
+            f"The ARFF file has a fault in {f'row {len(rows) + 1}' if rows else 'its header or first row'}. "
+            "Check that each value is of its declared type, or export the table as CSV."
         )
+
+    with refusing_errors_of("arff", refusal):
+        content = arff.load(iter(lines), return_type=arff.DENSE_GEN)
         for row in content["data"]:
             if len(rows) % 1000 == 0:
                 report("Reading the rows", len(rows) / len(lines))
             rows.append(row)
-    except (arff.ArffException, ValueError, TypeError, IndexError, OverflowError) as error:
-        raise InputError(
-            f"The ARFF file has a fault in {f'row {len(rows) + 1}' if rows else 'its header or first row'}. "
-            "Check that each value is of its declared type, or export the table as CSV."
-        ) from error
     require_shape(len(rows), n_columns)
     columns: list[Column] = []
     for (_, kind), values in zip(content["attributes"], zip(*rows, strict=True), strict=False):
@@ -141,6 +143,6 @@ def read_arff(text: str, reading: Reading) -> pd.DataFrame:
             columns.append(
                 pd.Series(values, dtype="str")
                 if is_nominal
-                else _whole_if_it_is(pd.Series(values, dtype=float))
+                else _downcast_to_integers(pd.Series(values, dtype=float))
             )
     return _frame([name for name, _ in content["attributes"]], columns, reading)

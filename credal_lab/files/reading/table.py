@@ -26,7 +26,7 @@ MAX_QUOTED_CHARACTERS = 60
 
 
 @dataclass
-class Reading:
+class ReadState:
     """One reading in progress. Each step replaces None by the value that it detects."""
 
     sheet: str | None = None
@@ -74,7 +74,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def unique_names(names: Sequence[str], reading: Reading) -> list[str]:
+def unique_names(names: Sequence[str], reading: ReadState) -> list[str]:
     """Number the repeats, without taking a name that the file itself uses."""
     taken = set(names)
     last_number: dict[str, int] = {}

@@ -3,10 +3,10 @@
 import io
 import json
 
-from credal_lab.files.reading.child import Finished, ran_out_of_memory, run_child
+from credal_lab.files.reading.child import ChildResult, ran_out_of_memory, run_child
 from credal_lab.files.reading.grid import Grid, build_grid
 from credal_lab.files.reading.source import SAVE_AS, require_shape, require_unpacked_size, zipped
-from credal_lab.files.reading.table import Reading, counted, listed, quoted
+from credal_lab.files.reading.table import ReadState, counted, listed, quoted
 from evcore._utils.limits import MEGABYTE, limit
 from evcore.errors import InputError, TooLargeError
 
@@ -16,8 +16,10 @@ MEMORY_PER_BYTE = 20
 DAMAGED = "The workbook is damaged or protected by a password. Open it and save it again, as a plain copy."
 
 
-def read_workbook(data: bytes, reading: Reading) -> Grid:
-    process = _run_sheet_process(data, reading.sheet, reading.fill_merged is not False)
+def read_workbook(data: bytes, reading: ReadState) -> Grid:
+    # Calamine knows the merged cells of Excel's formats only.
+    loads_merged = reading.fill_merged is not False and not _is_ods(data)
+    process = _run_sheet_process(data, reading.sheet, loads_merged)
     lines = io.BytesIO(process.stdout)
     reading.sheets = _sheets(lines.readline())
     if process.returncode:
@@ -47,6 +49,10 @@ def list_sheets(data: bytes) -> tuple[str, ...]:
     return _sheets(_run_sheet_process(data, "").stdout)
 
 
+def _is_ods(data: bytes) -> bool:
+    return any(member.filename == "content.xml" for member in zipped(data))
+
+
 def _sheets(line: bytes) -> tuple[str, ...]:
     """The child's first line, unless it ended before writing all of it."""
     return tuple(json.loads(line)) if line.endswith(b"\n") else ()
@@ -56,7 +62,7 @@ def _listed_sheets(sheets: tuple[str, ...]) -> str:
     return listed([quoted(name) for name in sheets], most=20)
 
 
-def _failure(process: Finished, sheets: tuple[str, ...]) -> InputError:
+def _failure(process: ChildResult, sheets: tuple[str, ...]) -> InputError:
     if ran_out_of_memory(process):
         cause = "A sheet spans too many cells to fit in memory. Delete stray cells far from the table"
         if len(sheets) > 1:
@@ -78,8 +84,8 @@ def _unpacked_size(data: bytes) -> int:
     return sum(member.file_size for member in members)
 
 
-def _run_sheet_process(data: bytes, sheet: str | None, fills_merged: bool = False) -> Finished:
+def _run_sheet_process(data: bytes, sheet: str | None, loads_merged: bool = False) -> ChildResult:
     size = _unpacked_size(data)
     require_unpacked_size(size)
     memory = min(BASE_MEMORY + MEMORY_PER_BYTE * size, max(BASE_MEMORY, limit("MEMORY_MB") * MEGABYTE))
-    return run_child("workbook", [sheet, fills_merged], data, size, memory)
+    return run_child("workbook", [sheet, loads_merged], data, size, memory)

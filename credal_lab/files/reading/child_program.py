@@ -11,7 +11,16 @@ import json
 import sys
 import unicodedata
 import zipfile
+import zlib
 from typing import Any
+
+# The exit status when a library finds fault with the file. Any other failure is this program's own.
+BAD_FILE = 65
+_CALAMINE_FINDINGS = {"CalamineError", "PasswordError", "WorksheetNotFound", "XmlError", "ZipError"}
+_READSTAT_FINDINGS = {"ReadstatError", "PyreadstatError", "UnicodeDecodeError", "OverflowError"}
+_ARCHIVE_FINDINGS = {"BadZipFile"}
+# By name, as a panic has no class to import, and calamine's complaints about a call subclass its findings.
+_FINDINGS = {"PanicException", *_CALAMINE_FINDINGS, *_READSTAT_FINDINGS, *_ARCHIVE_FINDINGS}
 
 
 def _cap_memory(n_bytes: int) -> None:
@@ -31,7 +40,7 @@ def _plain(cell: Any) -> str | float:
     return unicodedata.normalize("NFC", str(cell))
 
 
-def print_sheet(memory: int, wanted: str | None, fills_merged: bool) -> None:
+def print_sheet(memory: int, wanted: str | None, loads_merged: bool) -> None:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     _cap_memory(memory)
@@ -43,8 +52,9 @@ def print_sheet(memory: int, wanted: str | None, fills_merged: bool) -> None:
         return
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     candidates = (visible or names) if wanted is None else [wanted]
-    sheet = max(map(workbook.get_sheet_by_name, candidates), key=lambda sheet: sheet.height * sheet.width)
-    ranges = (sheet.merged_cell_ranges or ()) if fills_merged else ()
+    loaded = (workbook.get_sheet_by_name(name, load_merged_cells=loads_merged) for name in candidates)
+    sheet = max(loaded, key=lambda sheet: sheet.height * sheet.width)
+    ranges = sheet.merged_cell_ranges if loads_merged else []
     tall = [(top, bottom, left) for (top, left), (bottom, right) in ranges if top < bottom and left == right]
     print(json.dumps([sheet.name, len(tall)]))
     if sheet.start is not None:
@@ -65,10 +75,17 @@ def _print_rows(sheet: Any, bottoms: dict[tuple[int, int], int]) -> None:
             print(json.dumps([index + 1, [_plain(cell) for cell in row]]))
 
 
-def _catalogued(formats: dict[str, str], catalogue: Any) -> dict[str, dict[Any, str]]:
+def _labels_from_catalogue(formats: dict[str, str], catalogue: Any) -> dict[str, dict[Any, str]]:
     """Each SAS column's value labels. A column may add a width to its format's name, as in SEXF8."""
     labels = {name.upper().rstrip(".0123456789"): each for name, each in catalogue.value_labels.items()}
     return {column: labels.get(name.upper().rstrip(".0123456789"), {}) for column, name in formats.items()}
+
+
+def _unzipped(data: bytes, members: list[str]) -> list[bytes]:
+    try:
+        return list(map(zipfile.ZipFile(io.BytesIO(data)).read, members))
+    except (zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise zipfile.BadZipFile from error
 
 
 def print_columns(memory: int, kind: str, members: list[str], most_rows: int, most_columns: int) -> None:
@@ -83,17 +100,17 @@ def print_columns(memory: int, kind: str, members: list[str], most_rows: int, mo
     catalogues: list[bytes] = []
     if members:
         kind = "sas7bdat"
-        data, *catalogues = map(zipfile.ZipFile(io.BytesIO(data)).read, members)
+        data, *catalogues = _unzipped(data, members)
     read = getattr(pyreadstat, f"read_{kind}")
     declared = {"user_missing": True} if kind == "sav" else {}
     about = read(io.BytesIO(data), metadataonly=True, output_format="dict", **declared)[1]
     if (about.number_rows or 0) > most_rows or about.number_columns > most_columns:
         print(json.dumps([about.number_rows or 0, about.number_columns]))
         return
-    meanings = about.variable_value_labels
+    value_labels = about.variable_value_labels
     if catalogues:
         catalogue = pyreadstat.read_sas7bcat(io.BytesIO(catalogues[0]), output_format="dict")[1]
-        meanings = _catalogued(about.variable_to_label, catalogue)
+        value_labels = _labels_from_catalogue(about.variable_to_label, catalogue)
     columns = read(io.BytesIO(data), row_limit=most_rows + 1, output_format="dict")[0]
     print(json.dumps([max(map(len, columns.values()), default=0), len(columns)]))
     for name, values in columns.items():
@@ -102,7 +119,7 @@ def print_columns(memory: int, kind: str, members: list[str], most_rows: int, mo
         described = {
             "name": name,
             "label": about.column_names_to_labels.get(name),
-            "meanings": list(meanings.get(name, {}).items()),
+            "value_labels": list(value_labels.get(name, {}).items()),
             "has_declared_gaps": name in about.missing_ranges,
             "is_text": is_text,
             "values": [cell if cell is None else str(cell) for cell in cells] if is_text else cells,
@@ -112,4 +129,10 @@ def print_columns(memory: int, kind: str, members: list[str], most_rows: int, mo
 
 if __name__ == "__main__":
     kind, options, memory = json.loads(sys.argv[1])
-    (print_sheet if kind == "workbook" else print_columns)(memory, *options)
+    try:
+        (print_sheet if kind == "workbook" else print_columns)(memory, *options)
+    except BaseException as error:
+        if type(error).__name__ not in _FINDINGS:
+            raise
+        print(error, file=sys.stderr)
+        sys.exit(BAD_FILE)
