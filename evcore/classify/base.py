@@ -105,6 +105,9 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     Predictions call these on blocks of rows, sized by `_numbers_per_row` and `_numbers_per_mass`.
     """
 
+    fills_subsets = False  # Its masses take 2^c columns.
+    conflict_is_novelty = False  # Conflict means that no class fits.
+    gives_coverage = False  # Its predictions carry p-values, for sets of any coverage.
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
     _gaps: Gaps | None = None

@@ -23,6 +23,9 @@ class GeneralizedBayes(WeighingClassifier):
     Fitted: means_ (c, p), covariances_ (c, p, p).
     """
 
+    fills_subsets = True
+    conflict_is_novelty = True
+
     def __init__(self, reg_covar: float = 1e-3) -> None:
         self.reg_covar = reg_covar
 

@@ -60,6 +60,9 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
     Fitted: estimators_, names_, exponents_.
     """
 
+    fills_subsets = True
+    gives_coverage = True
+
     def __init__(
         self,
         estimators: Sequence[Any] | None = None,

@@ -58,6 +58,8 @@ class EvidentialLogistic(WeighingClassifier):
 
     estimator_: Any
 
+    fills_subsets = True
+
     def __init__(self, estimator: Any = None, ridge: float | str | None = None, gaps: str = "refuse") -> None:
         self.estimator = estimator
         self.ridge = ridge
