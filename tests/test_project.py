@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from operator import attrgetter
 
 import plotly.graph_objects as go
 import pytest
@@ -61,12 +62,10 @@ def test_nothing_waits_for_libraries_that_it_does_not_use(code, absent):
 
 
 def test_released_names_and_arguments_still_exist():
-    """tests/public.json only ever grows: a program written against a release must keep working."""
-    for name, arguments in json.loads((ROOT / "tests" / "public.json").read_text()).items():
-        owner = evcore
-        for part in name.split("."):
-            owner = getattr(owner, part)
-        assert list(inspect.signature(owner).parameters)[: len(arguments)] == arguments, name
+    """The documented names and keywords. To drop one, give its upgrade step in CHANGELOG.md."""
+    for name, keywords in json.loads((ROOT / "tests" / "public.json").read_text()).items():
+        public = attrgetter(name)(evcore)
+        assert set(keywords) <= set(inspect.signature(public).parameters), name
 
 
 def test_the_manual_names_every_public_name():

@@ -92,20 +92,20 @@ class Store:
         self._entries: LRUCache[tuple[str, str], Any] = LRUCache(max_bytes, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def fetch(self, owner: str, key: str, compute: Callable[[], T]) -> T:
+    def fetch(self, user: str, key: str, compute: Callable[[], T]) -> T:
         with self._lock:
-            value, _ = self._entries.get((owner, key), (_MISSING, 0))
+            value, _ = self._entries.get((user, key), (_MISSING, 0))
         if value is _MISSING:
             value = compute()
             size = bytes_held(value)
             if size <= self._entries.maxsize:
                 with self._lock:
-                    self._entries[owner, key] = (value, size)
+                    self._entries[user, key] = (value, size)
         return value
 
-    def keep_only(self, owners: Container[str]) -> None:
+    def keep_only(self, users: Container[str]) -> None:
         with self._lock:
-            for key in [key for key in self._entries if key[0] not in owners]:
+            for key in [key for key in self._entries if key[0] not in users]:
                 del self._entries[key]
 
 
@@ -113,9 +113,9 @@ _active: ContextVar[tuple[Store, str] | None] = ContextVar("store", default=None
 
 
 @contextmanager
-def caching(store: Store, owner: str = "") -> Iterator[None]:
-    """Results are found again only under the same `owner`."""
-    token = _active.set((store, owner))
+def caching(store: Store, user: str = "") -> Iterator[None]:
+    """Results are found again only under the same `user`."""
+    token = _active.set((store, user))
     try:
         yield
     finally:
@@ -145,11 +145,11 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
         active = _active.get()
         if active is None:
             return function(*args, **kwargs)
-        store, owner = active
+        store, user = active
         try:
             key = digest(function.__module__, function.__qualname__, args, kwargs)
         except _NoDigestError:  # A user's estimator may hold anything, such as a function.
             return function(*args, **kwargs)
-        return store.fetch(owner, key, lambda: function(*args, **kwargs))
+        return store.fetch(user, key, lambda: function(*args, **kwargs))
 
     return wrapper

@@ -67,9 +67,8 @@ class Gaps:
         pulls = rows @ self._precision
         filled = X.copy()
         for chosen, columns in _alike(np.isnan(X)):
-            guesses = -np.linalg.solve(_parts(self._precision, columns), pulls[chosen, columns][..., None])[
-                ..., 0
-            ]
+            precision = _parts(self._precision, columns)
+            guesses = -np.linalg.solve(precision, pulls[chosen, columns][..., None])[..., 0]
             filled[chosen, columns] = self.means[columns] + self._spreads[columns] * guesses
         return filled
 
@@ -81,9 +80,8 @@ class Gaps:
         pulls = self._within @ self._offsets
         whole = (pulls * self._offsets).sum() + 1e-12
         for chosen, columns in _alike(missing):
-            lost = (pulls[columns] * np.linalg.solve(_parts(self._within, columns), pulls[columns])).sum(
-                axis=(1, 2)
-            )
+            solved = np.linalg.solve(_parts(self._within, columns), pulls[columns])
+            lost = (pulls[columns] * solved).sum(axis=(1, 2))
             unknown = np.trace(np.linalg.inv(_parts(self._precision, columns)), axis1=1, axis2=2)
             shares[chosen[:, 0]] = 1 - np.maximum(lost / whole, unknown / self._varies.sum())
         shares[missing.any(axis=1) & (missing == self._varies).all(axis=1)] = 0

@@ -18,7 +18,23 @@ _watcher: ContextVar[_Watcher | None] = ContextVar("progress", default=None)
 
 @contextmanager
 def progress(callback: Callable[[str, float], None]) -> Iterator[None]:
-    """Call `callback(step, share_done)` during fits in this block. An exception from it ends the fit."""
+    """Watch the fits and predictions in a `with` block, and end them if need be.
+
+    Parameters
+    ----------
+    callback : callable
+        Called as `callback(step, share_done)`, in the caller's thread. An exception from it ends the work.
+        With `n_jobs` above 1, it is called as each start or fold ends.
+
+    Examples
+    --------
+    >>> import evcore
+    >>> steps = []
+    >>> with evcore.progress(lambda step, share_done: steps.append(step)):
+    ...     model = evcore.SoftLabelMixture().fit([[0], [1], [4], [5]], list("aabb"))
+    >>> steps[-1]
+    'Fitting the mixture'
+    """
     token = _watcher.set(_Watcher(callback))
     try:
         yield

@@ -10,23 +10,46 @@ from evcore._utils.checks import check_choice
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
-from evcore.belief.masses import Masses, on_classes, on_power_set, without_idle_sets
+from evcore.belief.masses import Masses, on_classes, on_power_set, with_index, without_idle_sets
 from evcore.errors import InputError, TooLargeError
 
 MAX_PRODUCTS = 2**22
 
 
 def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
-    """Pool the sources row by row; a source of one row meets every row of the others.
+    """Pool sources of evidence, by Dempster's rule or another.
 
-    dempster      intersect the focal sets, multiply their masses, normalise
-    conjunctive   the same, leaving the conflict on ∅
-    disjunctive   take unions: at least one source is right
-    yager         move the conflict to Ω
-    dubois_prade  move each conflicting product to the union of its sets
-    pcr6          return each conflicting product to its sets, in proportion to their masses
-    cautious      for sources that may overlap; needs m(Ω) > 0, and is not normalised
-    average       the mean of the masses
+    Dempster's rule gives m(A) ∝ Σ m1(B) m2(C) over B ∩ C = A, for each non-empty A.
+
+    Parameters
+    ----------
+    masses : list of Masses
+        The sources, on the same classes. They meet row by row; a source of one row meets every row.
+    rule : str, default "dempster"
+        - "dempster": intersect the focal sets, multiply their masses, and normalise.
+        - "conjunctive": the same, leaving the conflict on ∅.
+        - "disjunctive": take unions, for when at least one source is right.
+        - "yager": move the conflict to Ω.
+        - "dubois_prade": move each conflicting product to the union of its sets.
+        - "pcr6": return each conflicting product to its sets, in proportion to their masses.
+        - "cautious": for sources that may overlap. It needs m(Ω) > 0, and is not normalised.
+        - "average": the mean of the masses.
+
+    Returns
+    -------
+    Masses
+
+    References
+    ----------
+    P. Smets, "Analyzing the combination of conflicting belief functions", Information Fusion 8, 2007.
+
+    Examples
+    --------
+    >>> from evcore import Masses, combine
+    >>> first = Masses.from_dict({"flu": 0.6, ("flu", "cold"): 0.4}, ["flu", "cold"])
+    >>> second = Masses.from_dict({"cold": 0.5, ("flu", "cold"): 0.5}, ["flu", "cold"])
+    >>> combine([first, second], "conjunctive")
+    <Masses ∅: 0.3, {flu}: 0.3, {cold}: 0.2, {flu, cold}: 0.2>
     """
     check_choice("rule", rule, RULES)
     sources = [] if isinstance(masses, Masses) else list(masses)
@@ -39,7 +62,12 @@ def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
     aligned = [without_idle_sets(on_classes(source, sources[0].classes)) for source in sources]
     if n_rows == 0:
         return sources[0][:0]
-    return RULES[rule]([m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in aligned])
+    pooled = RULES[rule]([m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in aligned])
+    indexes = [m.index for m in sources if len(m) == n_rows and m.index is not None]
+    # Rows meet by position, so they keep their names only if the sources agree on them.
+    if indexes and all(index.equals(indexes[0]) for index in indexes):
+        return with_index(pooled, indexes[0].to_series())
+    return pooled
 
 
 def _choices(sources: Sequence[Masses]) -> tuple[list[Array], list[Array]]:

@@ -23,10 +23,26 @@ def undominated(belief: Array, plausibility: Array) -> Array:
 
 
 def loss_matrix(n_classes: int, reject: float | None = None, unknown: float | None = None) -> Array:
-    """The 0–1 loss, with a row for each act and a column for each true class.
+    """The 0–1 loss for `decide`, with a row for each act and a column for each true class.
 
-    `unknown` adds a class that was never seen, as a column and as an act; that act costs `unknown` when
-    the class is in fact known. `reject` adds a last act, "do not decide", at that fixed cost.
+    Parameters
+    ----------
+    n_classes : int
+        The number of known classes.
+    reject : float, optional
+        Adds a last act, "do not decide", at this fixed cost.
+    unknown : float, optional
+        Adds a class never seen, as a column and as an act. That act costs this much if the class is known.
+
+    Returns
+    -------
+    array of shape (acts, true classes)
+
+    Examples
+    --------
+    >>> from evcore import loss_matrix
+    >>> loss_matrix(2, reject=0.3).tolist()
+    [[0.0, 1.0], [1.0, 0.0], [0.3, 0.3]]
     """
     n_states = check_count("n_classes", n_classes)
     if unknown is not None:
@@ -42,11 +58,39 @@ def loss_matrix(n_classes: int, reject: float | None = None, unknown: float | No
 def decide(
     masses: Masses, rule: str = "plausibility", loss: ArrayLike | None = None, pessimism: float = 0.5
 ) -> Array:
-    """(n, acts) booleans: the best acts for each row.
+    """The best acts for each row of masses. Ties are all kept.
 
-    "plausibility" and "dominance" choose among the classes. "lower", "upper", "pignistic" and "hurwicz"
-    (`pessimism` × upper + the rest × lower) minimise an expected `loss`, shaped as by `loss_matrix`.
-    A loss with c + 1 columns adds an unknown class: it joins Ω, and takes any mass on ∅.
+    An act's lower expected loss is Σ_A m(A) min_{k∈A} loss(act, k). The upper takes the maximum over A,
+    and the pignistic the mean.
+
+    Parameters
+    ----------
+    masses : Masses
+        The evidence, a row a case.
+    rule : str, default "plausibility"
+        "plausibility" keeps the most plausible class, and "dominance" each class whose plausibility reaches
+        the greatest belief. "lower", "upper", "pignistic" and "hurwicz" minimise an expected loss.
+    loss : array of shape (acts, c) or (acts, c + 1), optional
+        As from `loss_matrix`; by default 0–1. A further column is an unknown class, which joins Ω and takes
+        any mass on ∅.
+    pessimism : float, default 0.5
+        For "hurwicz": the weight of the upper loss. The lower has the rest.
+
+    Returns
+    -------
+    boolean array of shape (n, acts)
+
+    References
+    ----------
+    T. Denœux, "Analysis of evidence-theoretic decision rules for pattern classification", Pattern
+    Recognition 30, 1997.
+
+    Examples
+    --------
+    >>> from evcore import Masses, decide, loss_matrix
+    >>> m = Masses.from_dict({"flu": 0.2, ("flu", "cold"): 0.8}, ["flu", "cold"])
+    >>> decide(m, "pignistic", loss_matrix(2, reject=0.3))  # Flu, cold or reject.
+    array([[False, False,  True]])
     """
     check_choice("rule", rule, RULES)
     if rule not in LOSS_RULES:

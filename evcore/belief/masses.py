@@ -24,22 +24,58 @@ ROUNDED_TOTAL = 0.025
 _ROUNDING = 1e-9
 _ROWS_SHOWN = 10
 _SETS_SHOWN = 16
+_NAMES_SHOWN = 6
+
+# One class, or a collection of classes. The empty subset is ().
+Subset = Hashable | Iterable[Hashable]
 
 
 class Masses:
-    """n mass functions on one frame. Immutable.
+    """n mass functions on one frame Ω: a soft label, a prediction or a credal partition. Immutable.
 
-    values: (n, f) masses; each row adds up to 1.
-    focal: (f, c) booleans; row j marks the classes of the subset that column j of `values` weighs.
-    classes: the c class names.
+    A mass function shares one unit of belief among subsets of the classes: m(A) is what the evidence
+    commits to "the truth is in A", and to nothing narrower. Methods take a subset as one class or as a
+    collection of classes, with `()` for ∅. `m[rows]` picks rows by position.
 
-    A subset is given as one class or as a collection of classes; the empty subset is `()`.
+    Parameters
+    ----------
+    values : array of shape (n, f)
+        The masses. Each row adds up to 1.
+    focal : boolean array of shape (f, c)
+        Row j marks the classes of the subset that column j of `values` weighs.
+    classes : sequence
+        The c class names.
+
+    Attributes
+    ----------
+    values, focal, classes
+        As given, and read-only.
+    index : pandas.Index or None
+        The rows' names, if the masses came from a data frame or were predicted for one.
+    shape : tuple
+        (n,).
+
+    References
+    ----------
+    G. Shafer, A Mathematical Theory of Evidence, Princeton University Press, 1976.
+
+    Examples
+    --------
+    >>> from evcore import Masses
+    >>> m = Masses.from_dict({"flu": 0.6, ("flu", "cold"): 0.4}, ["flu", "cold"])
+    >>> m.belief("flu"), m.plausibility("cold")
+    (array([0.6]), array([0.4]))
+    >>> m.discount(0.5)
+    <Masses {flu}: 0.3, {flu, cold}: 0.7>
     """
+
+    _index: pd.Index | None = None
 
     def __init__(self, values: ArrayLike, focal: ArrayLike, classes: Iterable[Hashable]) -> None:
         self._classes = _checked_classes(classes)
         self._focal = _checked_focal(focal, len(self._classes))
         self._values = _checked_values(values, len(self._focal))
+        self._index = _index_of(values)
         self._values.flags.writeable = False
         self._focal.flags.writeable = False
 
@@ -103,7 +139,7 @@ class Masses:
         values = _numbers(table.to_numpy(), "masses")
         totals = values.sum(axis=1, keepdims=True)
         is_rounded = (np.abs(totals - 1) > SUM_TOLERANCE) & (np.abs(totals - 1) <= ROUNDED_TOTAL)
-        return cls(values / np.where(is_rounded, totals, 1), focal, names)
+        return with_index(cls(values / np.where(is_rounded, totals, 1), focal, names), frame)
 
     @property
     def values(self) -> Array:
@@ -118,16 +154,25 @@ class Masses:
         return self._classes
 
     @property
+    def index(self) -> pd.Index | None:
+        return self._index
+
+    @property
     def shape(self) -> tuple[int]:
         return (len(self),)
 
     def __len__(self) -> int:
         return len(self._values)
 
-    def __getitem__(self, rows: Any) -> Masses:
+    def __getitem__(self, rows: int | slice | Sequence[int] | Array) -> Masses:
         if isinstance(rows, tuple) and rows[1:] != (...,):
             raise InputError("Masses are indexed by rows only. For a column, use .mass(subset).")
-        return self._of(np.atleast_2d(self._values[rows]), self._focal, self._classes)
+        picked = self._of(np.atleast_2d(self._values[rows]), self._focal, self._classes)
+        if self._index is not None:
+            positions: Any = rows[0] if isinstance(rows, tuple) else rows
+            is_one_row = isinstance(positions, int | np.integer)
+            picked._index = self._index[[positions] if is_one_row else positions]
+        return picked
 
     def __iter__(self) -> Iterator[Masses]:
         return (self[row] for row in range(len(self)))
@@ -139,14 +184,21 @@ class Masses:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Masses._of, (self._values, self._focal, self._classes)
+        return Masses._of, (self._values, self._focal, self._classes), {"_index": self._index}
 
     def __repr__(self) -> str:
         if len(self) != 1:
-            return f"<{len(self)} mass functions on {list(self._classes)}, {len(self._focal)} focal sets>"
-        weighted = zip(self._focal, self._values[0], strict=True)
-        parts = (f"{sets.subset_name(row, self._classes)}: {mass:.4g}" for row, mass in weighted if mass)
-        return f"<Masses {', '.join(parts)}>"
+            names = _first_few([repr(name) for name in self._classes], len(self._classes))
+            return f"<{len(self)} mass functions on [{names}], {len(self._focal)} focal sets>"
+        masses = self._values[0]
+        n_sets = int(np.count_nonzero(masses))
+        heaviest = np.argsort(-masses, kind="stable")[: min(n_sets, _NAMES_SHOWN)]
+        parts = [f"{self._short_name(self._focal[j])}: {masses[j]:.4g}" for j in sorted(heaviest)]
+        return f"<Masses {_first_few(parts, n_sets)}>"
+
+    def _short_name(self, members: Array) -> str:
+        names = [str(self._classes[k]) for k in np.flatnonzero(members)]
+        return "{" + _first_few(names, len(names)) + "}" if names else "∅"
 
     def _repr_html_(self) -> str:
         table = self[:_ROWS_SHOWN].to_frame().to_html(float_format="{:.4g}".format, max_cols=_SETS_SHOWN)
@@ -159,20 +211,21 @@ class Masses:
     def _total(self, counted: ArrayLike) -> Array:
         return np.minimum(self._values @ np.asarray(counted, dtype=float), 1.0)
 
-    def mass(self, subset: Any) -> Array:
+    def mass(self, subset: Subset) -> Array:
+        """(n,): m(A), the mass of exactly this subset."""
         return self._total((self._focal == _members(subset, self._classes)).all(axis=1))
 
-    def belief(self, subset: Any) -> Array:
-        """bel(A) = Σ m(B) over non-empty B ⊆ A."""
+    def belief(self, subset: Subset) -> Array:
+        """(n,): bel(A) = Σ m(B) over non-empty B ⊆ A, how far the evidence supports the subset."""
         outside = ~_members(subset, self._classes)
         return self._total(self._focal.any(axis=1) & ~(self._focal & outside).any(axis=1))
 
-    def plausibility(self, subset: Any) -> Array:
-        """pl(A) = Σ m(B) over B that meet A."""
+    def plausibility(self, subset: Subset) -> Array:
+        """(n,): pl(A) = Σ m(B) over B that meet A, how far the evidence leaves the subset possible."""
         return self._total((self._focal & _members(subset, self._classes)).any(axis=1))
 
-    def commonality(self, subset: Any) -> Array:
-        """q(A) = Σ m(B) over B ⊇ A."""
+    def commonality(self, subset: Subset) -> Array:
+        """(n,): q(A) = Σ m(B) over B ⊇ A."""
         return self._total((self._focal | ~_members(subset, self._classes)).all(axis=1))
 
     def contour(self) -> Array:
@@ -205,14 +258,14 @@ class Masses:
                 f"There is total conflict{where}: all the mass is on the empty set, so Dempster's rule and "
                 "normalisation are undefined. Discount a source, or use another rule such as Yager's."
             )
-        return self._of(remaining / totals, self._focal[kept], self._classes)
+        return with_index(self._of(remaining / totals, self._focal[kept], self._classes), self)
 
     def discount(self, rate: ArrayLike) -> Masses:
         """Move the share `rate` (one number, or one a row) of every mass to Ω: 0.1 keeps 90%."""
         rates = _rates(rate, len(self), "row")[:, None]
         frame = np.ones(len(self._classes), dtype=bool)
         values = np.hstack([self._values * (1 - rates), rates])
-        return self._merged(values, np.vstack([self._focal, frame]), self._classes)
+        return with_index(self._merged(values, np.vstack([self._focal, frame]), self._classes), self)
 
     def discount_contextually(self, rates: ArrayLike) -> Masses:
         """Discount with one rate a class: the chance that the source is unreliable when that class is true.
@@ -228,12 +281,12 @@ class Masses:
                 widened = result._focal | (np.arange(len(self._classes)) == k)
                 values = np.hstack([result._values * (1 - rate), result._values * rate])
                 result = self._merged(values, np.vstack([result._focal, widened]), self._classes)
-        return result
+        return with_index(result, self)
 
-    def condition(self, subset: Any) -> Masses:
+    def condition(self, subset: Subset) -> Masses:
         """Dempster's conditioning: the masses once the truth is known to lie in `subset`."""
         narrowed = self._focal & _members(subset, self._classes)
-        return self._merged(self._values, narrowed, self._classes).normalize()
+        return with_index(self._merged(self._values, narrowed, self._classes).normalize(), self)
 
     def to_frame(self, kind: str = "mass") -> pd.DataFrame:
         """Masses by focal set; or "belief", "plausibility" or "commonality" of all 2^c subsets."""
@@ -251,10 +304,27 @@ class Masses:
             elif kind == "plausibility":
                 table = table[:, -1:] - table[:, ::-1]
         names = [sets.subset_name(row, self._classes) for row in focal]
-        frame = pd.DataFrame(np.clip(table, 0, 1), columns=names)
+        frame = pd.DataFrame(np.clip(table, 0, 1), index=self._index, columns=names)
         # Names alone lose the classes' types and order.
         frame.attrs["classes"] = self._classes
         return frame
+
+
+def with_index(masses: Masses, source: object) -> Masses:
+    """The same masses, with their rows named as in `source`, if that is a data frame or has come from one."""
+    named = Masses._of(masses.values, masses.focal, masses.classes)
+    named._index = _index_of(source)
+    return named
+
+
+def _index_of(source: object) -> pd.Index | None:
+    index = getattr(source, "index", None)
+    return None if callable(index) else index  # A list's `index` is a method.
+
+
+def _first_few(names: list[str], total: int) -> str:
+    rest = [f"… {total - _NAMES_SHOWN} more"] if total > _NAMES_SHOWN else []
+    return ", ".join(names[:_NAMES_SHOWN] + rest)
 
 
 def on_power_set(masses: Masses) -> Array:
@@ -320,7 +390,7 @@ def _numbers(given: ArrayLike, what: str) -> Array:
         raise InputError(f"The {what} must be numbers, in rows of equal length.") from error
 
 
-def _members(subset: Any, classes: tuple[Hashable, ...]) -> Array:
+def _members(subset: Subset, classes: tuple[Hashable, ...]) -> Array:
     names = [subset] if isinstance(subset, str) or not isinstance(subset, Iterable) else list(subset)
     for name in names:
         if name not in classes:

@@ -32,6 +32,10 @@ class Interval:
     ignorance: Array
     conflict: Array
 
+    def __repr__(self) -> str:
+        n_rows, n_classes = self.belief.shape
+        return f"<Interval ({n_rows:,} rows, {n_classes} classes): belief, plausibility, ignorance, conflict>"
+
     @classmethod
     def of(cls, masses: Masses, conflict: Array) -> "Interval":
         return cls(masses.singletons(), masses.contour(), masses.mass(masses.classes), conflict)

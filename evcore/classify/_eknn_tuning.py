@@ -1,4 +1,4 @@
-"""EK-NN's K, α and γ, chosen together by how well each row's label is foretold from the other rows."""
+"""EK-NN's K, α and γ, chosen together by how well each row's label is predicted from the other rows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -38,13 +38,13 @@ class _LeaveOneOut:
     def __init__(self, neighbors: Neighborhoods, contours: Array, targets: Array) -> None:
         # Only the classes that a label favours count: what it says of all alike cancels on rescaling.
         lowest = contours.min(axis=1)
-        heard, favoured = np.nonzero((contours > lowest[:, None])[neighbors.positions])
-        witnesses = neighbors.positions[heard]
-        self._cells = neighbors.query_of_each()[heard] * targets.shape[1] + favoured
-        self._squared = neighbors.squared[heard]
-        self._shares = neighbors.shares[heard]
-        self._against_favoured = 1 - contours[witnesses, favoured]
-        self._against_others = 1 - lowest[witnesses]
+        neighbor, favoured = np.nonzero((contours > lowest[:, None])[neighbors.positions])
+        entries = neighbors.positions[neighbor]
+        self._cells = neighbors.query_of_each()[neighbor] * targets.shape[1] + favoured
+        self._squared = neighbors.squared[neighbor]
+        self._shares = neighbors.shares[neighbor]
+        self._against_favoured = 1 - contours[entries, favoured]
+        self._against_others = 1 - lowest[entries]
         self._targets = targets
 
     def __call__(self, logs: Array) -> tuple[float, Array]:
@@ -71,11 +71,11 @@ def best_tuning(X: Array, labels: Masses, groups: Array | None) -> Tuning:
     candidates = [k for k in K_CANDIDATES if k <= len(X) // 2]
     if not candidates:
         return Tuning(1, _START_ALPHA, _rounded(typical))
-    judged = spread_sample(X)
-    witnesses = NeighborIndex(X, labels, candidates[-1], groups)
-    neighbors = witnesses.near_training_rows(judged)
-    contours = witnesses.labels.contour()
-    targets = labels[judged].contour()
+    sample = spread_sample(X)
+    index = NeighborIndex(X, labels, candidates[-1], groups)
+    neighbors = index.near_training_rows(sample)
+    contours = index.labels.contour()
+    targets = labels[sample].contour()
 
     bounds = np.log(np.vstack([ALPHA_RANGE, np.multiply(typical, _GAMMA_RANGE)]))
     start = np.log([_START_ALPHA, typical])

@@ -43,9 +43,11 @@ def folds(strata: Array, n_folds: int = N_FOLDS, seed: int = 0, groups: Array | 
 
 
 def _dealt(strata: Array, n_folds: int, seed: int) -> Array:
+    """Not scikit-learn's splitters, whose other folds would move the numbers of every saved analysis."""
     shuffled = np.random.default_rng(seed).permutation(len(strata))
+    by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
     fold = np.empty(len(strata), dtype=int)
-    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % n_folds
+    fold[by_stratum] = np.arange(len(strata)) % n_folds
     return fold
 
 

@@ -19,18 +19,18 @@ from evcore.errors import InputError
 _LEAST_SHRINKAGE = 1e-3
 _MAX_ROWS_A_TREE = 10_000
 
+Members = Sequence[BaseEstimator | tuple[str, BaseEstimator]]
+
 
 class Ensemble(EvidentialClassifier):
     """`estimators` holds classifiers or (name, classifier) pairs, whose parameters nest as in a pipeline."""
 
-    estimators: Sequence[Any] | None
+    estimators: Members | None
 
     def _named_members(self) -> list[tuple[str, Any]]:
         if not isinstance(self.estimators, list | tuple):
             return []
-        named = [
-            entry if _is_pair(entry) else (type(entry).__name__.lower(), entry) for entry in self.estimators
-        ]
+        named = [_with_name(entry) for entry in self.estimators]
         totals = Counter(name for name, _ in named)
         seen: Counter[str] = Counter()
         members = []
@@ -69,8 +69,9 @@ class Ensemble(EvidentialClassifier):
         return self.estimators is not None
 
 
-def _is_pair(entry: Any) -> bool:
-    return isinstance(entry, tuple) and len(entry) == 2
+def _with_name(entry: Any) -> tuple[str, Any]:
+    is_pair = isinstance(entry, tuple) and len(entry) == 2
+    return entry if is_pair else (type(entry).__name__.lower(), entry)
 
 
 class DiscriminantMetric(TransformerMixin, BaseEstimator):
@@ -103,7 +104,10 @@ class DiscriminantMetric(TransformerMixin, BaseEstimator):
 
 
 class Forest(RandomForestClassifier):
-    """A random forest that is grown a few trees at a time, so that it reports progress and can be ended."""
+    """A random forest that is grown a few trees at a time, so that it reports progress and can be ended.
+
+    scikit-learn's takes no callback, and its `fit` is silent for 6 s on 10,000 rows of 30 features.
+    """
 
     n_estimators: int
     oob_score: bool

@@ -4,21 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from evcore._utils.checks import SMALLEST_SPREAD, check_count, is_word
+from evcore._utils.checks import SMALLEST_SPREAD, check_count
 from evcore._utils.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, require_room_for_neighbors
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
-from evcore.classify._folds import rows_left_to_learn
 from evcore.classify._neighbor_index import NeighborIndex
-from evcore.classify._training import best_by_folds
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
 DEFAULT_NEIGHBORS = 5
-K_CANDIDATES = (1, 3, 5, 7, 9, 13, 17, 25)
 # A neighbour is never wholly trusted: two identical rows of different classes would be in total conflict.
 MAX_RELIABILITY = 1 - 1e-12
 # Left free, a learnt γ falls towards 0 and ignorance vanishes; so it stays within these multiples.
@@ -62,12 +59,7 @@ class NeighborClassifier(EvidentialClassifier):
         raise NotImplementedError
 
     def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
-        if is_word(n_neighbors, "cv"):
-            room = rows_left_to_learn(class_support(labels), self._groups)
-            candidates = [k for k in K_CANDIDATES if k <= room]
-            self.n_neighbors_ = best_by_folds(self, "n_neighbors", candidates, X, labels, self._groups)
-        else:
-            self.n_neighbors_ = check_count("n_neighbors", n_neighbors)
+        self.n_neighbors_ = check_count("n_neighbors", n_neighbors)
         if self.n_neighbors_ > len(X):
             raise InputError(
                 f"K is {self.n_neighbors_}, but there are only {len(X)} training rows. Lower K.",
@@ -88,15 +80,15 @@ class NeighborClassifier(EvidentialClassifier):
     def _evidence(self, case: Array) -> Evidence:
         neighbors, pieces = self._pieces(case)
         # A crowd that fills several places is shown as one piece.
-        heard, starts = np.unique(neighbors.positions, return_index=True)
-        stops = starts + np.bincount(neighbors.positions)[heard]
-        order = np.lexsort((self._index.sources[heard], neighbors.squared[starts]))
+        entries, starts = np.unique(neighbors.positions, return_index=True)
+        stops = starts + np.bincount(neighbors.positions)[entries]
+        order = np.lexsort((self._index.sources[entries], neighbors.squared[starts]))
         runs = [slice(starts[piece], stops[piece]) for piece in order]
         return Evidence(
             "neighbour",
-            self._index.sources[heard[order]],
+            self._index.sources[entries[order]],
             stack([_pooled(pieces[run]) for run in runs]),
-            copies=self._index.copies[heard[order]],
+            copies=self._index.copies[entries[order]],
             shares=np.array([neighbors.shares[run].sum() for run in runs]),
         )
 

@@ -18,12 +18,12 @@ from evcore.classify._folds import folds
 
 
 class NeighborIndex:
-    """A witness is one training row, or a crowd of identical rows whose labels favour the same class.
+    """An entry is one training row, or a crowd of identical rows whose labels favour the same class.
 
-    Rows repeated more than K + 1 times are only ever heard as part of a tie. Giving each crowd one voice,
+    Rows repeated more than K + 1 times are only ever found as part of a tie. Giving each crowd one entry,
     with its mean label, keeps the cost of that tie from growing with the table.
 
-    rows, labels: one a witness. sources: its first row in the table. copies: how many rows it stands for.
+    rows, labels: one an entry. sources: its first row in the table. copies: how many rows it stands for.
     """
 
     def __init__(self, X: Array, labels: Masses, k: int, groups: Array | None = None) -> None:
@@ -59,19 +59,19 @@ class NeighborIndex:
         return neighborhoods(self.rows, self.copies, self.rows[own], min(self._k, len(self._of_row) - 1), own)
 
     def _among(self, others: Array, rows: Array) -> Neighborhoods:
-        heard, copies = np.unique(self._of_row[others], return_counts=True)
+        entries, copies = np.unique(self._of_row[others], return_counts=True)
         k = min(self._k, int(copies.sum()))
-        found = neighborhoods(self.rows[heard], copies, self.rows[self._of_row[rows]], k)
-        return replace(found, positions=heard[found.positions])
+        found = neighborhoods(self.rows[entries], copies, self.rows[self._of_row[rows]], k)
+        return replace(found, positions=entries[found.positions])
 
     def _across_folds(self, rows: Array) -> Neighborhoods:
-        """A row whose class lies in no other fold could only be wrong there, so it hears its own too."""
+        """A row whose class lies in no other fold could only be wrong there, so it searches its own too."""
         searches = []
         is_alone = np.ones(len(rows), dtype=bool)
         for test in self._tests:
-            is_judged = test[rows] & np.isin(self._favourite[rows], self._favourite[~test])
-            searches.append((is_judged, self._among(~test, rows[is_judged])))
-            is_alone &= ~is_judged
+            is_held_out = test[rows] & np.isin(self._favourite[rows], self._favourite[~test])
+            searches.append((is_held_out, self._among(~test, rows[is_held_out])))
+            is_alone &= ~is_held_out
         searches.append((is_alone, self._leaving_out(rows[is_alone])))
         sizes = np.zeros(len(rows), dtype=np.intp)
         parts = []
@@ -82,7 +82,7 @@ class NeighborIndex:
 
 
 def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborhoods) -> Array:
-    """The reliability r′ that leaves a witness only its share s of its weight of evidence, −ln(1 − r u).
+    """The reliability r′ that leaves a neighbour only its share s of its weight of evidence, −ln(1 − r u).
 
     u is its label's entry in `strength`, so 1 − r′ u = (1 − r u)^s. `reliability` has a row a neighbour.
     """

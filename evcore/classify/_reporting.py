@@ -5,15 +5,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
+from sklearn.callback import FitCallback
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from evcore._utils.progress import is_watched, report
-
-try:
-    from sklearn.callback import FitCallback
-except ImportError:  # Before scikit-learn 1.9.
-    FitCallback = object
 
 # Every solver calls these: the first once a batch, the second once a layer.
 _PERCEPTRON_STEPS = ("_forward_pass", "_compute_loss_grad")
@@ -32,8 +28,8 @@ def reporting(model: Any) -> AbstractContextManager[None]:
 
 
 def _takes_callbacks(model: Any) -> bool:
-    """Callbacks came with scikit-learn 1.9, for L-BFGS alone. From 1.10, "auto" may stand for that solver."""
-    if type(model) is not LogisticRegression or not hasattr(model, "set_callbacks"):
+    """Only L-BFGS does. From scikit-learn 1.10, "auto" may stand for that solver."""
+    if type(model) is not LogisticRegression:
         return False
     if hasattr(model, "_skl_callbacks"):  # The user's own must not be replaced.
         return False
@@ -42,7 +38,10 @@ def _takes_callbacks(model: Any) -> bool:
 
 @contextmanager
 def _at_each_layer(model: MLPClassifier) -> Iterator[None]:
-    """A perceptron takes no callback, and `partial_fit` would change its numbers, so steps are wrapped."""
+    """A perceptron takes no callback, and `partial_fit` would change its numbers, so steps are wrapped.
+
+    Left alone, the app's is silent for 4 s on 50,000 rows, and for longer on more.
+    """
 
     def reported(step: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         report("Training the perceptron", model.n_iter_ / model.max_iter)

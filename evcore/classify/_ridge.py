@@ -37,7 +37,7 @@ def ridge_parameter(ridge: Any) -> dict[str, float]:
     ridge = check_number("ridge", ridge, 0)
     if "alpha" in LogisticRegression().get_params():
         return {"alpha": ridge}
-    # An infinite C draws a false warning from scikit-learn 1.8.
+    # An infinite C draws a false warning.
     return {"C": 1 / max(ridge, 1e-100)}
 
 
@@ -50,9 +50,8 @@ def chosen_ridge(estimator: Any, X: Any, labels: Masses, groups: Array | None) -
     features = X
     if isinstance(estimator, Pipeline) and len(estimator) > 1:
         features = clone(estimator[:-1]).fit_transform(X, labels.contour().argmax(axis=1))
-    return _best_ridge(
-        np.asarray(features.toarray() if issparse(features) else features, dtype=float), labels, groups
-    )
+    dense = features.toarray() if issparse(features) else features
+    return _best_ridge(np.asarray(dense, dtype=float), labels, groups)
 
 
 class _Folds:

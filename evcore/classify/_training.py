@@ -193,9 +193,9 @@ def out_of_fold_error(
     support = class_support(labels)
     of_groups = group_folds(support, groups)
     tests = of_groups or folds(support.argmax(axis=1))
-    judged = support[np.any(of_groups, axis=0)] if of_groups else support
+    tested = support[np.any(of_groups, axis=0)] if of_groups else support
     misses = run_each(partial(_fold_misses, estimator, X, labels), tests, n_jobs, "Cross-validating")
-    return sum(misses) / max(judged.sum(), np.finfo(float).tiny)
+    return sum(misses) / max(tested.sum(), np.finfo(float).tiny)
 
 
 def best_by_folds(

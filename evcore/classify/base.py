@@ -18,7 +18,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support, with_doubt
-from evcore.belief.masses import Masses, on_classes, stack
+from evcore.belief.masses import Masses, on_classes, stack, with_index
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
 from evcore.classify._folds import checked_groups
 from evcore.classify._frames import checked_frame, has_column_names, take, with_column_names
@@ -42,6 +42,9 @@ class Evidence:
     copies: Array | None = None
     shares: Array | None = None
 
+    def __repr__(self) -> str:
+        return f"<Evidence: {len(self.masses)} pieces of the kind {self.kind!r}, pooled by {self.rule!r}>"
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -55,6 +58,9 @@ class Prediction:
     sets: Array
     masses: Masses | None
     p_values: Array | None = None
+
+    def __repr__(self) -> str:
+        return "<Prediction for {:,} rows and {} classes>".format(*self.sets.shape)
 
     @classmethod
     def join(cls, parts: Sequence["Prediction"]) -> "Prediction":
@@ -242,7 +248,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         """The normalised mass function of each row."""
-        return self._pool_in_blocks(self._checked(X))[0]
+        return with_index(self._pool_in_blocks(self._checked(X))[0], X)
 
     def predict_interval(self, X: ArrayLike) -> Interval:
         """Belief and plausibility of each class, ignorance and conflict."""
@@ -286,7 +292,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"explain takes one row at a time, not {len(case)}. Pass X[[i]].")
         return self._evidence(case)
 
-    def score(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike | Masses, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy; against soft labels, the mean pignistic probability of the predicted class."""
         if not isinstance(y, Masses):
             return super().score(X, y, sample_weight)

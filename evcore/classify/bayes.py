@@ -13,14 +13,31 @@ from evcore.classify.base import Evidence, WeighingClassifier
 
 
 class GeneralizedBayes(WeighingClassifier):
-    """Each class says how plausible the case would be as one of its own, and needs no prior.
+    """The generalised Bayes theorem (GBT), with one Gaussian a class. It needs no prior.
 
     pl_k is the χ² tail of the Mahalanobis distance to class k, and m(A) = Π_{k∈A} pl_k Π_{k∉A} (1 − pl_k).
-    The mass of ∅, given by `predict_conflict`, flags a new kind of object. `predict_mass` costs 2^c.
+    The mass of ∅, given by `predict_conflict`, flags a new kind of case. `predict_mass` costs 2^c.
 
-    reg_covar: the share of each feature's variance that is added to the covariances' diagonals.
+    Parameters
+    ----------
+    reg_covar : float, default 0.001
+        The share of each feature's variance that is added to the covariances' diagonals.
 
-    Fitted: means_ (c, p), covariances_ (c, p, p).
+    Attributes
+    ----------
+    means_, covariances_ : arrays of shapes (c, p) and (c, p, p)
+
+    References
+    ----------
+    T. Denœux and P. Smets, "Classification using belief functions: relationship between case-based and
+    model-based approaches", IEEE Trans. SMC B 36, 2006.
+
+    Examples
+    --------
+    >>> from evcore import GeneralizedBayes
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+    >>> GeneralizedBayes().fit(X, y).predict_conflict([[1], [30]]).round(2)
+    array([0., 1.])
     """
 
     fills_subsets = True

@@ -1,6 +1,5 @@
 """Several classifiers pooled, each counted only as far as it earns on held-out rows."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -22,7 +21,7 @@ from evcore.classify._familiarity import Familiarity
 from evcore.classify._folds import usable_folds
 from evcore.classify._frames import take
 from evcore.classify._losses import negative_log_likelihood
-from evcore.classify._members import DiscriminantMetric, Ensemble, Forest
+from evcore.classify._members import DiscriminantMetric, Ensemble, Forest, Members
 from evcore.classify._training import (
     fit_on_labels,
     last_step,
@@ -47,17 +46,40 @@ _UNFAMILIAR = 0.5
 
 
 class CalibratedFusion(Ensemble, WeighingClassifier):
-    """Each member weighs against a class by how far its log-probability lags behind the best class's.
+    """Calibrated fusion, the app's "combined" method: each classifier counts as far as it earns.
 
-    Those weights are multiplied by the member's exponent, learnt on held-out rows, and pooled by Dempster's
-    rule, so that pl ∝ Π p^τ. Far from the training rows they fade, which leaves ignorance.
+    Member s, with probabilities p, weighs against class k by τ_s (max_l ln p_sl − ln p_sk), and Dempster's
+    rule pools the weights, so that pl ∝ Π p^τ. The exponents τ are learnt on held-out rows. Far from the
+    training rows the weights fade, which leaves ignorance. `predict_set` gives conformal sets.
 
-    estimators: any scikit-learn classifiers, or (name, classifier) pairs; a lone one is calibrated.
-        None takes EK-NN, EK-NN in a learnt metric, logistic regression and a forest.
-    random_state: a whole number, which draws the five folds and the forest.
-    gaps: "refuse" NaN, or take it as "unknown": the weights then also fade with what a row lacks.
+    Parameters
+    ----------
+    estimators : list of classifiers or of (name, classifier) pairs, optional
+        A lone one is calibrated. None takes two kinds of EK-NN, logistic regression and a forest.
+    random_state : int, default 0
+        Draws the five folds and the forest.
+    n_jobs : int, optional
+        How many folds to fit at once.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN is no evidence: the weights fade with what a row lacks.
 
-    Fitted: estimators_, names_, exponents_.
+    Attributes
+    ----------
+    estimators_, names_, exponents_
+        The fitted members, their names, and the τ of each.
+
+    References
+    ----------
+    T. Denœux, Knowledge-Based Systems 176, 2019, for weights of evidence. V. Vovk, "Cross-conformal
+    predictors", Annals of Mathematics and Artificial Intelligence 74, 2015, for the sets.
+
+    Examples
+    --------
+    >>> from evcore import CalibratedFusion
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> CalibratedFusion().fit(X, y).predict_set([X[0], [20, 20, 20, 20]]).tolist()
+    [[True, False, False], [True, True, True]]
     """
 
     fills_subsets = True
@@ -65,7 +87,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
 
     def __init__(
         self,
-        estimators: Sequence[Any] | None = None,
+        estimators: Members | None = None,
         random_state: int = 0,
         n_jobs: int | None = None,
         gaps: str = "refuse",
@@ -101,7 +123,8 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
         lags = _lags(np.array(held_out)[:, tested])
         self.exponents_ = _best_exponents(lags, labels[tested].contour())
-        self._calibration = CalibrationScores(_lags(-np.tensordot(self.exponents_, lags, 1)), support[tested])
+        pooled_logs = -np.tensordot(self.exponents_, lags, 1)
+        self._calibration = CalibrationScores(_lags(pooled_logs), support[tested])
         self._familiarity = Familiarity(X, [] if self._groups is None else tests)
 
     def _held_out_logs(self, member: Any, fitted: Any, X: Any, labels: Masses, tests: list[Array]) -> Array:

@@ -27,16 +27,35 @@ _ALPHA_BOUNDS = (0.01, 0.9999)
 
 
 class ContextualEKNN(NeighborClassifier):
-    """EK-NN in which a neighbour's reliability, β_k = α exp(−γ_k d²), depends on the true class k.
+    """The contextual-discounting evidential K-nearest-neighbour rule (CD-EKNN), for doubtful labels.
 
-    pl(k) ∝ Π_j (1 − β_k + β_k pl_j(k)). α and γ maximise the evidential likelihood of the labels, with each
-    row left out of its own neighbours. Rows tied at the K-th distance share the weight that is left.
-    `predict` and `predict_proba` take any number of classes; masses, conflict and sets cost 2^c and take at
-    most 10.
+    If the true class is k, a neighbour is trusted to the degree β_k = α exp(−γ_k d²), so that
+    pl(k) ∝ Π_j (1 − β_k + β_k pl_j(k)). α and γ maximise the leave-one-out likelihood of the labels.
+    `predict` and `predict_proba` take any number of classes; masses, conflict and sets take at most 10.
 
-    n_neighbors: K; "cv" to choose it by five-fold cross-validation; or "auto" for that of `EKNN`.
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default 5
+        K. "auto" takes that of `EKNN`.
+    n_jobs : int, optional
+        How many folds `evaluate` fits at once.
 
-    Fitted: alpha_, gamma_ (c,), n_neighbors_.
+    Attributes
+    ----------
+    n_neighbors_, alpha_, gamma_
+        The values in use. `gamma_` has one for each class.
+
+    References
+    ----------
+    T. Denœux, O. Kanjanatarakul and S. Sriboonchitta, "A new evidential K-nearest neighbor rule based on
+    contextual discounting with partially supervised learning", Int. J. Approx. Reasoning 113, 2019.
+
+    Examples
+    --------
+    >>> from evcore import ContextualEKNN
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+    >>> ContextualEKNN(n_neighbors=2).fit(X, y).predict([[3], [6]]).tolist()
+    ['a', 'b']
     """
 
     def __init__(self, n_neighbors: int | str = DEFAULT_NEIGHBORS, n_jobs: int | None = None) -> None:
@@ -45,10 +64,10 @@ class ContextualEKNN(NeighborClassifier):
 
     def _fit(self, X: Array, labels: Masses) -> None:
         self._store(X, labels, *tuned_or_given(X, labels, self._groups, n_neighbors=self.n_neighbors))
-        # How far each witness's label rules out each class.
-        self._objections = 1 - self._index.labels.contour()
+        # How far each row's label rules out each class.
+        self._implausibility = 1 - self._index.labels.contour()
         heuristic = heuristic_gamma(X, labels)
-        cost = partial(_cost, self._own_neighbors(), self._objections, labels.contour())
+        cost = partial(_cost, self._own_neighbors(), self._implausibility, labels.contour())
         start = np.append(_ALPHA_START, np.log(heuristic))
         best = minimise(cost, start, [_ALPHA_BOUNDS, *log_gamma_bounds(heuristic)], "Learning α and γ")
         self.alpha_ = float(best.x[0])
@@ -61,7 +80,9 @@ class ContextualEKNN(NeighborClassifier):
         parts = []
         for _, neighbors in self._index.near(X).in_blocks(4 * len(self.classes_)):
             reliability = _reliability(neighbors, self.alpha_, self.gamma_)
-            parts.append(_pooled_log_contour(neighbors, reliability * self._objections[neighbors.positions]))
+            parts.append(
+                _pooled_log_contour(neighbors, reliability * self._implausibility[neighbors.positions])
+            )
         return np.vstack(parts)
 
     def _all_subsets(self) -> Array:
@@ -75,7 +96,7 @@ class ContextualEKNN(NeighborClassifier):
     def _discount_rates(self, neighbors: Neighborhoods) -> Array:
         """1 − β for each neighbour and class, once ties have shared their weight."""
         reliability = _reliability(neighbors, self.alpha_, self.gamma_)
-        return 1 - shared_reliability(reliability, self._objections, neighbors)
+        return 1 - shared_reliability(reliability, self._implausibility, neighbors)
 
     def _log_commonality(self, neighbors: Neighborhoods, subsets: Array) -> Array:
         """A label discounted in context has q(A) = Σ_B m(B) Π_{k ∈ A − B} (1 − β_k); these multiply."""
@@ -116,7 +137,7 @@ def _pooled_log_contour(neighbors: Neighborhoods, strength: Array) -> Array:
 
 
 def _cost(
-    own_neighbors: Neighborhoods, objections: Array, targets: Array, parameters: Array
+    own_neighbors: Neighborhoods, implausibility: Array, targets: Array, parameters: Array
 ) -> tuple[float, Array]:
     """The *mean* negative log-likelihood in (α, ln γ): on the sum, L-BFGS leaps into a flat region."""
     alpha = parameters[0]
@@ -124,7 +145,7 @@ def _cost(
     cost = 0.0
     gradient = np.zeros(len(parameters))
     for rows, neighbors in own_neighbors.in_blocks(6 * len(gamma)):
-        strength = _reliability(neighbors, alpha, gamma) * objections[neighbors.positions]
+        strength = _reliability(neighbors, alpha, gamma) * implausibility[neighbors.positions]
         losses, pull = negative_log_likelihood(_pooled_log_contour(neighbors, strength), targets[rows])
         by_log_strength = (
             -pull[neighbors.query_of_each()] * neighbors.shares[:, None] * strength / (1 - strength)

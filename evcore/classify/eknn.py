@@ -1,5 +1,6 @@
 """The evidential K-nearest-neighbour rule (Denœux 1995; Zouhal and Denœux 1998)."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -32,30 +33,53 @@ from evcore.errors import InputError
 
 
 class EKNN(NeighborClassifier):
-    """Each of the K nearest rows is a witness, trusted to the degree φ = α exp(−γ d²).
+    """The evidential K-nearest-neighbour rule (EK-NN).
 
-    Their discounted labels are pooled by Dempster's rule. Rows tied at the K-th distance share the weight
-    that is left. A row with a soft label uses the mean γ of the classes that its label supports.
+    The label of each of the K nearest rows is trusted to the degree α exp(−γ d²), and Dempster's rule
+    pools them. Rows tied at the K-th distance share the weight that is left. Each "auto" takes its value
+    in the K, α and single γ that together give the labels the greatest leave-one-out likelihood.
 
-    n_neighbors: K, or "cv" to choose it by five-fold cross-validation.
-    alpha: the reliability of a neighbour at distance 0.
-    gamma: "heuristic" is 1 / mean squared distance within each class. "learn" starts from there and, with
-        each row left out of its own neighbours, minimises Σ (pl − label)²; for doubtful labels it maximises
-        their likelihood instead. Or give a number; or one number a class, in sorted order.
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default 5
+        K.
+    alpha : float or "auto", default 0.95
+        The trust in a neighbour at distance 0.
+    gamma : float, array of shape (c,), "auto", "heuristic" or "learn", default "learn"
+        How fast trust fades, for all classes or for each in sorted order. "heuristic" is 1 / the mean
+        squared distance within each class. "learn" starts there and minimises the leave-one-out
+        Σ (pl − label)²; for doubtful labels it maximises their likelihood.
+    n_jobs : int, optional
+        How many folds `evaluate` fits at once.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN is no evidence: the more a row lacks, the less its neighbours are trusted.
 
-    gaps: "refuse" NaN, or take it as "unknown": a row's neighbours are then trusted less, the more it lacks.
+    Attributes
+    ----------
+    n_neighbors_, alpha_, gamma_
+        The values in use. `gamma_` has one for each class.
+    cost_ : float
+        The mean cost, when γ is "learn".
 
-    Any of the three may be "auto". It then takes its value in the K, α and single γ that together give the
-    labels the greatest leave-one-out likelihood.
+    References
+    ----------
+    T. Denœux, "A k-nearest neighbor classification rule based on Dempster-Shafer theory", IEEE Trans.
+    SMC 25, 1995. For learning γ: L. M. Zouhal and T. Denœux, IEEE Trans. SMC C 28, 1998.
 
-    Fitted: gamma_ (c,), n_neighbors_, alpha_, and cost_ (the mean cost) when γ is learnt.
+    Examples
+    --------
+    >>> from evcore import EKNN
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+    >>> model = EKNN(n_neighbors=2, alpha=0.9, gamma=0.1).fit(X, y)
+    >>> model.predict_interval([[1], [30]]).ignorance.round(2)
+    array([0.02, 1.  ])
     """
 
     def __init__(
         self,
         n_neighbors: int | str = DEFAULT_NEIGHBORS,
         alpha: float | str = 0.95,
-        gamma: Any = "learn",
+        gamma: float | Sequence[float] | Array | str = "learn",
         n_jobs: int | None = None,
         gaps: str = "refuse",
     ) -> None:
@@ -66,7 +90,7 @@ class EKNN(NeighborClassifier):
         self.gaps = gaps
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
-        """A row with gaps is a weaker witness too."""
+        """A row with gaps is a weaker neighbour too."""
         gaps.learn_groups(filled := gaps.filled(X), class_support(labels))
         self._fit(filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels)
 
@@ -156,15 +180,15 @@ class EKNN(NeighborClassifier):
             value, by_set = loss.of_rows(rows, self._log_commonality(neighbors, trust)[0])
             cost += value
 
-            # The chain rule, from the log-commonalities back to each witness's γ.
-            heard = neighbors.positions
-            strength = 1 - lattice.doubt[heard]
+            # The chain rule, from the log-commonalities back to each row's γ.
+            entries = neighbors.positions
+            strength = 1 - lattice.doubt[entries]
             vacuous = 1 - trust * strength
-            excess = lattice.excess[heard]
+            excess = lattice.excess[entries]
             slopes = excess / (vacuous[:, None] + trust[:, None] * excess)
-            pulls = by_set[neighbors.query_of_each()[:, None], lattice.columns[heard]]
+            pulls = by_set[neighbors.query_of_each()[:, None], lattice.columns[entries]]
             by_reliability = (pulls * slopes).sum(axis=1) * neighbors.shares / (1 - reliability * strength)
-            by_row -= np.bincount(heard, by_reliability * reliability * neighbors.squared, len(by_row))
+            by_row -= np.bincount(entries, by_reliability * reliability * neighbors.squared, len(by_row))
         return cost, gradient + by_row @ self._class_shares * gamma
 
     def _log_contour(self, X: Array) -> Array:

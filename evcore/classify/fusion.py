@@ -1,7 +1,6 @@
-"""Several classifiers as witnesses, each trusted as far as it has earned."""
+"""Several classifiers, each trusted as far as it has earned."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval
 from evcore.classify._frames import take
-from evcore.classify._members import Ensemble
+from evcore.classify._members import Ensemble, Members
 from evcore.classify._training import (
     fit_on_labels,
     last_step,
@@ -29,18 +28,41 @@ from evcore.classify.logistic import EvidentialLogistic
 
 
 class EvidentialFusion(Ensemble):
-    """Turn each classifier's output into masses, discount it by its out-of-fold error, and combine.
+    """Classifier fusion by discounting.
 
-    estimators: classifiers, or (name, classifier) pairs. Ordinary ones give their probabilities, or else
-        their decision. None fuses EK-NN with logistic regression. A member's parameters are nested under its
-        name, or else under its class in lower case, as in `eknn__n_neighbors`.
-    rule: any rule of `combine`; "cautious" suits classifiers that learnt from the same rows.
+    A member with the out-of-fold error ε gives (1 − ε) m + ε m_Ω, and a rule of `combine` pools these.
 
-    Fitted: estimators_, discount_rates_. No rate is below 0.5 / n, so no witness is infallible.
+    Parameters
+    ----------
+    estimators : list of classifiers or of (name, classifier) pairs, optional
+        Ordinary ones give their probabilities, or else their decision. None takes EK-NN and logistic
+        regression. Parameters nest under a member's name or class, as in `eknn__n_neighbors`.
+    rule : str, default "dempster"
+        Any rule of `combine`. "cautious" does not count shared evidence twice.
+    n_jobs : int, optional
+        How many folds to fit at once.
+
+    Attributes
+    ----------
+    estimators_, discount_rates_
+        The fitted members, and the ε of each. None is below 0.5 / n, so no member is infallible.
+
+    References
+    ----------
+    Z. Elouedi, K. Mellouli and P. Smets, "Assessing sensor reliability for multisensor data fusion within
+    the transferable belief model", IEEE Trans. SMC B 34, 2004.
+
+    Examples
+    --------
+    >>> from evcore import EvidentialFusion
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> EvidentialFusion().fit(X, y).predict(X[[0, 60]])
+    array([0, 1])
     """
 
     def __init__(
-        self, estimators: Sequence[Any] | None = None, rule: str = "dempster", n_jobs: int | None = None
+        self, estimators: Members | None = None, rule: str = "dempster", n_jobs: int | None = None
     ) -> None:
         self.estimators = estimators
         self.rule = rule

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from scipy.special import expit, softmax
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -38,29 +38,54 @@ _ACTIVATIONS: dict[str, Any] = {
 
 
 class EvidentialLogistic(WeighingClassifier):
-    """Each feature φ_j is a witness for or against class k, with weight w_jk = β_jk φ_j + α_jk.
+    """Logistic regression, or a perceptron, read as a pooling of evidence by Dempster's rule.
 
+    Feature φ_j has the weight of evidence w_jk = β_jk φ_j + α_jk for class k, or against it if negative.
     The offsets α are the least informative ones that leave the model's probabilities unchanged. Such a
     model grows more certain far from the data. `predict_mass` costs 2^c; the other predictions cost c.
 
-    estimator: a LogisticRegression, an MLPClassifier (φ is its last hidden layer), or a Pipeline that ends
-        in one (φ is what the earlier steps give: splines, radial bases, kernels). None is maximum
-        likelihood on the raw features, with a penalty just large enough to stay finite.
-    ridge: replaces the regression's penalty: ridge × ‖β‖² / 2 is added to the summed log loss. With no
-        estimator, β is that of the standardised features. "cv" chooses it by five-fold log loss.
-    gaps: "refuse" NaN, or take it as "unknown": a missing feature then has no weight, and no weight counts
-        for more than the row is complete.
+    Parameters
+    ----------
+    estimator : LogisticRegression, MLPClassifier, or a Pipeline that ends in one, optional
+        φ is what the earlier steps give, or the last hidden layer. None takes the features as they are.
+    ridge : float, "cv" or None, default None
+        Adds ridge × ‖β‖² / 2 to the summed log loss; with no estimator, β is that of the standardised
+        features. "cv" chooses it by five-fold log loss. None keeps the estimator's own penalty, or else
+        takes one just large enough to stay finite.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", a missing feature has no weight, and the others fade with what the row lacks.
 
-    Fitted: estimator_; coef_ and intercept_ on φ, shaped as in scikit-learn; alpha_, shaped as coef_;
-    base_weights_, the total weights at the mean of φ, shaped as intercept_;
-    ridge_, if `ridge` is given; is_adopted_, whether the coefficients were learnt elsewhere.
+    Attributes
+    ----------
+    estimator_, coef_, intercept_
+        The fitted estimator, and its coefficients on φ, shaped as in scikit-learn.
+    alpha_, base_weights_ : arrays shaped as `coef_` and as `intercept_`
+        The offsets, and the total weights at the mean of φ.
+    ridge_ : float
+        The penalty in use, if `ridge` is given.
+    is_adopted_ : bool
+        Whether the coefficients came from `from_fitted` or `from_coefficients`.
+
+    References
+    ----------
+    T. Denœux, "Logistic regression, neural networks and Dempster-Shafer theory: a new perspective",
+    Knowledge-Based Systems 176, 2019.
+
+    Examples
+    --------
+    >>> from evcore import EvidentialLogistic
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+    >>> EvidentialLogistic(ridge=1).fit(X, y).predict_interval([[1], [4.5]]).ignorance.round(1)
+    array([0.3, 1. ])
     """
 
     estimator_: Any
 
     fills_subsets = True
 
-    def __init__(self, estimator: Any = None, ridge: float | str | None = None, gaps: str = "refuse") -> None:
+    def __init__(
+        self, estimator: BaseEstimator | None = None, ridge: float | str | None = None, gaps: str = "refuse"
+    ) -> None:
         self.estimator = estimator
         self.ridge = ridge
         self.gaps = gaps
@@ -93,7 +118,7 @@ class EvidentialLogistic(WeighingClassifier):
         return model
 
     @classmethod
-    def from_fitted(cls, estimator: Any, X: ArrayLike) -> Self:
+    def from_fitted(cls, estimator: BaseEstimator, X: ArrayLike) -> Self:
         """Wrap a fitted model without changing it. X, its training rows, sets the offsets."""
         check_is_fitted(estimator)
         model = cls(FrozenEstimator(estimator))
@@ -112,7 +137,7 @@ class EvidentialLogistic(WeighingClassifier):
 
     def _fit(self, X: Any, labels: Masses) -> None:
         self.is_adopted_ = isinstance(self.estimator, FrozenEstimator)
-        if self.is_adopted_:
+        if isinstance(self.estimator, FrozenEstimator):
             self.classes_ = self.estimator.classes_
             self._adopt(self.estimator.estimator, X)
             return
@@ -213,10 +238,11 @@ class EvidentialLogistic(WeighingClassifier):
 
     def _is_linear(self) -> bool:
         """Whether each φ is one of the features, at most rescaled."""
-        *earlier, last = [step for _, step in getattr(self.estimator_, "steps", [(None, self.estimator_)])]
-        return not isinstance(last, MLPClassifier) and all(
-            isinstance(step, StandardScaler) for step in earlier
-        )
+        if not isinstance(self.estimator_, Pipeline):
+            return not isinstance(self.estimator_, MLPClassifier)
+        *earlier, last = self.estimator_
+        only_rescales = all(isinstance(step, StandardScaler) for step in earlier)
+        return only_rescales and not isinstance(last, MLPClassifier)
 
     def weights_of_evidence(self, X: ArrayLike) -> tuple[Array, Array]:
         """The features φ (n, J), and their weights (n, J, c): positive for a class, negative against it.

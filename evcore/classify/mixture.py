@@ -1,7 +1,6 @@
 """Gaussian mixtures learnt from soft labels (Côme, Oukhellou, Denœux and Aknin 2009)."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -10,7 +9,7 @@ from sklearn.utils import check_random_state
 from evcore._utils.checks import check_choice, check_count, check_number
 from evcore._utils.kmeans import count_distinct, k_means, standard_frame
 from evcore._utils.progress import report
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses
 from evcore.classify._gaussians import class_gaussians, mahalanobis
@@ -19,16 +18,40 @@ from evcore.errors import FitWarning, InputError
 
 
 class SoftLabelMixture(EvidentialClassifier):
-    """One Gaussian a class, fitted by EM to maximise Σ_i ln Σ_k pl_ik π_k f_k(x_i).
+    """A Gaussian mixture learnt from soft labels, by the evidential EM algorithm (E²M).
 
-    With vacuous labels this is plain EM, started from k-means; with certain ones, discriminant analysis.
-    Its output is a probability, so it shows neither ignorance nor conflict.
+    It fits one Gaussian f_k a class, to maximise Σ_i ln Σ_k pl_ik π_k f_k(x_i). With certain labels that is
+    discriminant analysis, and with vacuous ones plain EM. It gives probabilities, and so no ignorance.
 
-    covariance: "full" for one matrix a class, "tied" for one in all.
-    reg_covar: the share of each feature's variance that is added to the diagonals.
+    Parameters
+    ----------
+    covariance : "full" or "tied", default "full"
+        One matrix a class, or one for all.
+    reg_covar : float, default 1e-6
+        The share of each feature's variance that is added to the diagonals.
+    tol, max_iter : float and int, default 1e-7 and 1000
+        EM ends once a step gains no more than `tol`, or after `max_iter` steps.
+    random_state : int, RandomState or None, default 0
+        Draws the k-means start that vacuous labels need.
 
-    Fitted: weights_ (c,), means_ (c, p), covariances_ (c, p, p), n_iter_, and history_: the mean criterion
-    after each step.
+    Attributes
+    ----------
+    weights_, means_, covariances_ : arrays of shapes (c,), (c, p) and (c, p, p)
+    n_iter_, history_
+        The steps taken, and the mean criterion after each.
+
+    References
+    ----------
+    E. Côme, L. Oukhellou, T. Denœux and P. Aknin, "Learning from partially supervised data using mixture
+    models and belief functions", Pattern Recognition 42, 2009.
+
+    Examples
+    --------
+    >>> from evcore import Masses, SoftLabelMixture
+    >>> a, b, unknown = [1, 0, 0], [0, 1, 0], [0, 0, 1]
+    >>> labels = Masses([a, a, unknown, unknown, b, b], [[1, 0], [0, 1], [1, 1]], ["a", "b"])
+    >>> SoftLabelMixture("tied").fit([[0], [1], [2], [7], [8], [9]], labels).means_.round(1).tolist()
+    [[1.0], [8.0]]
     """
 
     def __init__(
@@ -37,7 +60,7 @@ class SoftLabelMixture(EvidentialClassifier):
         reg_covar: float = 1e-6,
         tol: float = 1e-7,
         max_iter: int = 1000,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.covariance = covariance
         self.reg_covar = reg_covar

@@ -1,7 +1,6 @@
 """The evidential neural network (Denœux 2000)."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,7 +11,7 @@ from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.checks import check_count, check_number, is_word
 from evcore._utils.compile import kernel
 from evcore._utils.kmeans import count_distinct, k_means, standard_frame
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 from evcore.belief.focal import singletons_and_frame
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
@@ -29,16 +28,41 @@ _GAMMA_BOUNDS = (0.1, 1e6)
 
 
 class EvidentialNetwork(EvidentialClassifier):
-    """A few prototypes stand for the training rows; each is a witness whose weight fades with distance.
+    """The evidential neural network (ENN): a few learnt prototypes stand for the training rows.
 
-    Prototype i gives m({k}) = u_ik s_i and m(Ω) = 1 − s_i, with s_i = α_i exp(−γ_i d_i²); Dempster's rule
-    pools them. Training starts from k-means and minimises Σ (pl − label)² + penalty × Σ α_i.
+    Prototype i gives m({k}) = u_ik s_i and m(Ω) = 1 − s_i, with s_i = α_i exp(−γ_i d_i²), and Dempster's
+    rule pools them. Training starts from k-means and minimises Σ (pl − label)² + λ Σ α_i.
 
-    n_prototypes: how many; None takes two a class. "auto" takes ten a class, but at most 100, and one
-        for every five rows.
-    penalty: λ, which silences prototypes that add little; "cv" chooses it by five-fold cross-validation.
+    Parameters
+    ----------
+    n_prototypes : int, "auto" or None, default None
+        None takes two a class. "auto" takes ten a class, but at most 100, and one for every five rows.
+    penalty : float or "cv", default 0
+        λ, which silences prototypes that add little. "cv" chooses it by five-fold cross-validation.
+    max_iter : int, default 200
+        The most steps of L-BFGS.
+    random_state : int, RandomState or None, default 0
+        Draws the start.
+    n_jobs : int, optional
+        How many folds to fit at once.
 
-    Fitted: prototypes_ (r, p), alpha_ (r,), gamma_ (r,), memberships_ (r, c), penalty_, n_iter_.
+    Attributes
+    ----------
+    prototypes_, memberships_, alpha_, gamma_ : arrays with a row a prototype
+        Its position, its u, its α and its γ.
+    penalty_, n_iter_
+        The λ in use, and the steps taken.
+
+    References
+    ----------
+    T. Denœux, "A neural network classifier based on Dempster-Shafer theory", IEEE Trans. SMC A 30, 2000.
+
+    Examples
+    --------
+    >>> from evcore import EvidentialNetwork
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+    >>> EvidentialNetwork(n_prototypes=2).fit(X, y).predict_set([[1], [100]]).tolist()
+    [[True, False], [True, True]]
     """
 
     def __init__(
@@ -46,7 +70,7 @@ class EvidentialNetwork(EvidentialClassifier):
         n_prototypes: int | str | None = None,
         penalty: float | str = 0.0,
         max_iter: int = 200,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_prototypes = n_prototypes

@@ -1,6 +1,6 @@
 """Radial-basis features, which scikit-learn lacks, for `EvidentialLogistic`."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,20 +13,42 @@ from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_count, check_magnitude
 from evcore._utils.kmeans import count_distinct, k_means
 from evcore._utils.limits import require_memory
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 
 
 class RadialBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """φ_j(x) = exp(−γ ‖x − v_j‖²) around at most `n_centers` k-means centres.
+    """Radial-basis features, φ_j(x) = exp(−γ ‖x − v_j‖²), which let `EvidentialLogistic` draw curved borders.
 
-    Fitted: centers_, and gamma_: 1 / (2 × the mean squared distance from a centre to the next).
+    Parameters
+    ----------
+    n_centers : int, default 10
+        The most centres v_j, which k-means places.
+    random_state : int, RandomState or None, default 0
+        Draws the start of k-means.
+
+    Attributes
+    ----------
+    centers_ : array of shape (n_centers, p)
+    gamma_ : float
+        1 / (2 × the mean squared distance from a centre to the next).
+
+    References
+    ----------
+    J. Moody and C. Darken, "Fast learning in networks of locally-tuned processing units", Neural
+    Computation 1, 1989.
+
+    Examples
+    --------
+    >>> from evcore import RadialBasis
+    >>> RadialBasis(2).fit([[0], [2]]).transform([[1]]).round(2)
+    array([[0.88, 0.88]])
     """
 
-    def __init__(self, n_centers: int = 10, random_state: Any = 0) -> None:
+    def __init__(self, n_centers: int = 10, random_state: Seed = 0) -> None:
         self.n_centers = n_centers
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         rows = check_magnitude(validate_data(self, X, dtype=np.float64), fitting=True)
         wanted = check_count("n_centers", self.n_centers)
         count = min(wanted, count_distinct(rows, wanted))

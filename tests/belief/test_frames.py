@@ -1,4 +1,5 @@
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evcore import InputError, Masses, read_labels
+from evcore import InputError, Masses, combine, read_labels
 from evcore.data.roles import suggest_roles
 from tests.support import assert_same, random_labels
 
@@ -72,3 +73,28 @@ def test_what_is_no_mass_function_is_refused(columns, message):
 def test_a_notebook_shows_a_short_table_with_names_as_text():
     shown = random_labels(500, ["<b>", "c", "d"])._repr_html_()
     assert "&lt;b&gt;" in shown and "<b>" not in shown and shown.count("<tr") == 11
+
+
+def test_rows_keep_the_names_of_their_data_frame():
+    frame = random_labels(4, ["a", "b", "c"]).to_frame().set_axis(pd.Index(list("wxyz"), name="patient"))
+    masses = Masses.from_frame(frame)
+    prior = Masses.from_dict({("a", "b", "c"): 1}, ["a", "b", "c"])
+    derived = [
+        masses.normalize(),
+        masses.discount(0.1),
+        masses.discount_contextually([0.1, 0, 0]),
+        masses.discount(0.1).condition("a"),
+        combine([prior, masses, masses]),
+        pickle.loads(pickle.dumps(masses)),
+    ]
+    for each in derived:
+        pd.testing.assert_index_equal(each.to_frame("belief").index, frame.index)
+    for rows, names in [(-1, "z"), (slice(1, 3), "xy"), ([2, 0], "yw"), (frame.index == "x", "x")]:
+        assert list(masses[rows].to_frame().index) == list(names)
+    assert combine([masses, masses[::-1]], "average").index is None
+
+
+def test_a_repr_is_short_and_keeps_the_heaviest_sets():
+    vague = Masses.from_dict({9: 1}, range(12)).discount_contextually([0.1] * 12)
+    assert len(repr(vague)) < 150 and f"{{9}}: {0.9**11:.4g}" in repr(vague)
+    assert len(repr(Masses(np.eye(500), np.eye(500), range(500)))) < 100

@@ -123,7 +123,7 @@ def test_routed_groups_go_to_the_splitter_alone():
 @pytest.mark.parametrize("n_in_small_site", [4, 22])
 def test_sites_of_uneven_size_leave_enough_to_learn_from(n_in_small_site):
     X, y, _ = patients(60, 1)
-    for model in (evcore.EKNN("cv"), evcore.EvidentialFusion(), evcore.EvidentialNetwork(25, "cv", 20)):
+    for model in (evcore.EKNN("auto"), evcore.EvidentialFusion(), evcore.EvidentialNetwork(25, "cv", 20)):
         model.fit(X, y, groups=np.arange(60) < n_in_small_site)
         np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 

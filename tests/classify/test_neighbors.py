@@ -161,9 +161,9 @@ def test_gamma_learnt_from_doubtful_labels_does_as_well_as_the_heuristic(mean_do
     assert np.mean(gaps) > -2 * standard_error
 
 
-def test_k_by_cross_validation_shuns_one_neighbour_on_noisy_labels():
+def test_the_tuned_k_shuns_one_neighbour_on_noisy_labels():
     said, _ = doubtful_expert(CODES, 3, 0.3, np.random.default_rng(0))
-    assert EKNN("cv").fit(X, said).n_neighbors_ > 3
+    assert EKNN("auto").fit(X, said).n_neighbors_ > 3
 
 
 def test_fully_trusted_duplicates_of_different_classes_stay_finite():

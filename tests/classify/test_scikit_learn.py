@@ -106,3 +106,8 @@ def test_the_ridge_penalises_the_summed_loss_without_a_warning(ridge):
 def test_a_negative_ridge_is_refused():
     with pytest.raises(InputError, match="ridge"):
         penalised_regression(-1)
+
+
+def test_masses_keep_the_index_of_the_rows():
+    table = EKNN().fit(FRAME, Y).predict_mass(FRAME.iloc[[120, 0]]).to_frame()
+    assert table.idxmax(axis=1).to_dict() == {120: "{virginica}", 0: "{setosa}"}

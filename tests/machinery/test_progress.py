@@ -63,12 +63,7 @@ def test_a_fit_of_many_rows_is_never_silent_for_half_a_second(name):
     [
         MLPClassifier((5,), max_iter=20, random_state=0),
         MLPClassifier((5,), solver="lbfgs", max_iter=20, random_state=0),
-        pytest.param(
-            LogisticRegression(max_iter=20),
-            marks=pytest.mark.skipif(
-                not hasattr(LogisticRegression, "set_callbacks"), reason="needs scikit-learn 1.9"
-            ),
-        ),
+        LogisticRegression(max_iter=20),
     ],
     ids=["adam", "lbfgs", "regression"],
 )
@@ -84,21 +79,21 @@ def test_a_wrapped_model_reports_each_step_and_keeps_its_numbers(wrapped, doubt)
     assert len(steps) >= 20
 
 
-def test_the_callback_runs_in_the_callers_thread_and_ends_the_workers():
+def test_the_callback_runs_in_the_callers_thread_and_ends_the_work():
     callers = set()
-    finished = []
+    started = []
 
     def work(item):
-        for _ in range(1000):
-            keep_alive()
-            time.sleep(0.01)
-        finished.append(item)
+        started.append(item)
+        keep_alive()
+        time.sleep(0.01)
 
-    def end(*_):
+    def end(_, share):
         callers.add(threading.current_thread())
-        raise Ended
+        if share > 0:
+            raise Ended
 
     with progress(end), pytest.raises(Ended):
-        run_each(work, range(4), 2, "Working")
+        run_each(work, range(1000), 2, "Working")
     assert callers == {threading.current_thread()}
-    assert finished == []
+    assert len(started) < 1000
