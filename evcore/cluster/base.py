@@ -11,9 +11,9 @@ from sklearn.utils import Tags, check_random_state
 from evcore._utils.checks import check_choice
 from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
 from evcore._utils.kmeans import count_distinct
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
-from evcore.belief.masses import Masses
+from evcore.belief.masses import Masses, with_index
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.clarity import Clarity
 from evcore.cluster.constraints import Pairs
@@ -21,7 +21,6 @@ from evcore.cluster.findings import EmptyClusters, Finding, MostlyOutliers, NoCl
 from evcore.cluster.summary import summarize
 from evcore.errors import FitWarning, InputError, TooLargeError
 
-Seed = int | np.random.RandomState | None
 FAMILIES = ("simple", "adjacent", "neighbors", "pairs", "full")
 _CLOSEST_CLUSTERS = 2
 _BORDERS_PER_CLUSTER = 3
@@ -160,7 +159,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     ) -> None:
         """points: the rows, placed so that Euclidean distances follow the model's."""
         if pairs is not None:
-            masses = pairs.applied_to(masses)
+            masses = with_index(pairs.applied_to(masses), masses)
             findings = [*pairs.findings(), *findings]
         summary = summarize(masses)
         self.masses_ = masses

@@ -10,7 +10,7 @@ from evcore._utils.kmeans import count_distinct
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief._consonant import consonant
-from evcore.belief.masses import Masses
+from evcore.belief.masses import Masses, with_index
 from evcore.cluster._trimmed_kmeans import trimmed_kmeans
 from evcore.cluster.comparison import as_masses
 from evcore.errors import InputError
@@ -49,6 +49,7 @@ def combine_partitions(partitions: Iterable[Masses | ArrayLike], n_clusters: int
     >>> consensus.mass([0, 1]).round(1).tolist()
     [0.0, 0.0, 0.8, 0.0, 0.0]
     """
+    partitions = list(partitions)
     given = [each if isinstance(each, Masses) else np.asarray(each) for each in partitions]
     shapes = {each.shape for each in given}
     if len(shapes) != 1 or len(given[0].shape) != 1 or not len(given[0]):
@@ -62,7 +63,7 @@ def combine_partitions(partitions: Iterable[Masses | ArrayLike], n_clusters: int
     groups = _common_groups(contours, n_clusters)
     supports = np.array([_plausibility_of_sharing(contour, groups) for contour in contours])
     empty = np.mean([member.mass(()) for member in members], axis=0)
-    return consonant(_agreed_contour(supports), empty)
+    return with_index(consonant(_agreed_contour(supports), empty), partitions[0])
 
 
 def _shares(contour: Array) -> Array:

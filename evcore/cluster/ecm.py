@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from evcore._utils.checks import check_choice, check_count, check_number
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
-from evcore._utils.types import Array
-from evcore.belief.masses import Masses
+from evcore._utils.types import Array, Seed
+from evcore.belief.masses import Masses, with_index
 from evcore.cluster._ecm_problem import Problem, Run
 from evcore.cluster._ecm_search import Search
 from evcore.cluster._metric_learning import learnt_metric
@@ -20,7 +20,6 @@ from evcore.cluster._numbering import order_like, stable_order
 from evcore.cluster._trimmed_kmeans import outlier_radius
 from evcore.cluster.base import (
     EvidentialClusterer,
-    Seed,
     draw_seeds,
     focal_family,
     renumbered,
@@ -175,7 +174,7 @@ class ECM(EvidentialClusterer):
         self._keep(replace(problem, focal=masses.focal).on(rows[:0]), run, order)
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
         self._learn_gaps(given, masses)
-        masses = self._allowing_for_gaps(masses, with_gaps)
+        masses = with_index(self._allowing_for_gaps(masses, with_gaps), X)
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
         judged = rows if len(rows) >= _ROWS_PER_STRETCH * given.shape[1] else given
         self._conclude(masses, judged, self._findings(run), "Raise δ, or scale the features.", pairs)
@@ -247,7 +246,7 @@ class ECM(EvidentialClusterer):
         """The masses of new rows, given the fitted prototypes."""
         check_is_fitted(self)
         with_gaps, filled = self._read(X, fitting=False)
-        return self._allowing_for_gaps(self.masses_at_step(filled, -1), with_gaps)
+        return with_index(self._allowing_for_gaps(self.masses_at_step(filled, -1), with_gaps), X)
 
     def masses_at_step(self, X: Array, step: int) -> Masses:
         rows = (X - self._centre) / self._radius

@@ -21,12 +21,12 @@ from evcore._utils.neighbors import (
 )
 from evcore._utils.parallel import run_each
 from evcore._utils.progress import keep_alive, report
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 from evcore.belief.focal import singletons_and_frame
-from evcore.belief.masses import Masses
+from evcore.belief.masses import Masses, with_index
 from evcore.belief.weights import supported_masses
 from evcore.cluster._numbering import stable_order
-from evcore.cluster.base import EvidentialClusterer, Seed, draw_seeds, require_distinct_rows
+from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
 from evcore.cluster.findings import Finding, NotConverged
 from evcore.cluster.space import Space
 from evcore.errors import InputError
@@ -158,9 +158,8 @@ class EKNNClus(EvidentialClusterer):
         findings: list[Finding] = []
         if not run.converged:
             findings.append(NotConverged("EK-NNclus", max_iter, "Try another K or seed."))
-        self._conclude(
-            self._as_masses(self._mass_values(neighbors)[place_of_row]), space.coordinates, findings
-        )
+        masses = self._as_masses(self._mass_values(neighbors)[place_of_row])
+        self._conclude(with_index(masses, X), space.coordinates, findings)
         return self
 
     def _checked_k(self, n_rows: int) -> int:
@@ -229,7 +228,7 @@ class EKNNClus(EvidentialClusterer):
                 self._places, self._copies, self.n_neighbors_, located[block]
             )
             parts.append(self._mass_values(neighbors))
-        return self._as_masses(np.vstack(parts))
+        return with_index(self._as_masses(np.vstack(parts)), X)
 
 
 def _typical_squared_distance(neighbors: Neighborhoods, copies: Array, share: float) -> float:

@@ -13,9 +13,9 @@ from evcore._utils.checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, c
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
 from evcore._utils.parallel import run_each
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
-from evcore.belief.masses import Masses
+from evcore.belief.masses import Masses, with_index
 from evcore.cluster import _evclus_kernel as solver
 from evcore.cluster._evclus_descent import (
     DEFAULT_PARTNERS,
@@ -31,7 +31,6 @@ from evcore.cluster._numbering import stable_order
 from evcore.cluster._partners import Partners, conflict_target
 from evcore.cluster.base import (
     EvidentialClusterer,
-    Seed,
     draw_seeds,
     focal_family,
     neighboring_family,
@@ -176,7 +175,7 @@ class EVCLUS(EvidentialClusterer):
             found = (masses.values.argmax(axis=1) == 0).mean()
             if abs(found - self.outlier_share) > _SHARE_SLACK + 2 / len(space):
                 findings.append(OutlierShareMissed(self.outlier_share, float(found)))
-        self._conclude(masses, points, findings, "Raise d0, or add clusters.", pairs)
+        self._conclude(with_index(masses, X), points, findings, "Raise d0, or add clusters.", pairs)
         return self
 
     @remembered
@@ -223,4 +222,5 @@ class EVCLUS(EvidentialClusterer):
             dissimilarities = self._space.to(located[block], self._anchors)
             pulls = (1 - conflict_target(dissimilarities, self.gamma_)) @ plausibility
             parts.append(solver.place(gram, pulls, 1e-14 * len(plausibility)))
-        return Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
+        masses = Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
+        return with_index(masses, X)

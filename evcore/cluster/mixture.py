@@ -11,13 +11,13 @@ from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice, check_count
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
-from evcore._utils.types import Array
+from evcore._utils.types import Array, Seed
 from evcore.belief._consonant import consonant, least_committed_contour
-from evcore.belief.masses import Masses
+from evcore.belief.masses import Masses, with_index
 from evcore.cluster._gaussian_em import SHAPES, BatchEM, n_parameters, posteriors, products
 from evcore.cluster._numbering import stable_order
 from evcore.cluster._trimmed_kmeans import Span, sample_positions, trimmed_kmeans, tukey_fence
-from evcore.cluster.base import EvidentialClusterer, Seed, draw_seeds, require_distinct_rows
+from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
 from evcore.cluster.findings import Finding, NotConverged
 
 MAX_FITTED_ROWS = 5000
@@ -131,7 +131,7 @@ class BootstrapMixture(EvidentialClusterer):
             findings.append(NotConverged("The mixture", self.max_iter))
         masses = self._masses(given)
         self._learn_gaps(given, masses)
-        self._conclude(self._allowing_for_gaps(masses, with_gaps), given, findings)
+        self._conclude(with_index(self._allowing_for_gaps(masses, with_gaps), X), given, findings)
         return self
 
     def _fit_best_shape(self, rows: Array, rounding: Array, start: Array, seed: int) -> tuple[BatchEM, Array]:
@@ -200,7 +200,7 @@ class BootstrapMixture(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         check_is_fitted(self)
         with_gaps, filled = self._read(X, fitting=False)
-        return self._allowing_for_gaps(self._masses(filled), with_gaps)
+        return with_index(self._allowing_for_gaps(self._masses(filled), with_gaps), X)
 
     def covariances_along(self, directions: Array) -> Array:
         """(c, k, k): each cluster's covariance of `X @ directions.T`. All are alike off the fitted axes."""

@@ -9,7 +9,16 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
-from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus, InputError, progress, summarize
+from evcore import (
+    ECM,
+    EVCLUS,
+    BootstrapMixture,
+    EKNNClus,
+    InputError,
+    combine_partitions,
+    progress,
+    summarize,
+)
 from evcore.cluster.space import Space, classical_scaling
 from tests.support import CASES, columns, dataset, reference
 
@@ -180,6 +189,13 @@ def test_passes_scikit_learns_checks(model):
 def test_units_do_not_matter(model, unit):
     expected = clone(model).fit(BLOBS).masses_.values
     np.testing.assert_allclose(model.fit(BLOBS * unit).masses_.values, expected, atol=1e-3)
+
+
+def test_masses_keep_a_data_frames_index(model):
+    frame = pd.DataFrame(BLOBS, index=[f"row {k}" for k in range(len(BLOBS))])
+    assert model.fit(frame).masses_.to_frame().index.equals(frame.index)
+    assert model.predict_mass(frame[5:8]).index.equals(frame.index[5:8])
+    assert combine_partitions([model.masses_, BLOB]).index.equals(frame.index)
 
 
 def test_one_row_gets_a_plain_message(model):
