@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.timing import Row, duration, four
 from credal_lab.features.images import segmentation
 from credal_lab.files.images import read_images
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from evcore import EVCLUS, prepare, suggest
 from evcore._utils.paths import DATASETS
 from evcore._utils.types import Array
@@ -60,8 +60,8 @@ def _segment() -> tuple[float, str]:
         files[name] = buffer.getvalue()
     start = time.perf_counter()
     channels = read_images(files)
-    inside = segmentation.pixels_inside(Settings(), channels)
-    found = segmentation.segment(segmentation.set_up(Settings(), channels, inside), channels, inside)
+    inside = segmentation.pixels_inside(Context.of(), channels)
+    found = segmentation.segment(segmentation.set_up(Context.of(), channels, inside), channels, inside)
     assert found.winners.size == 4_000_000
     return time.perf_counter() - start, ""
 

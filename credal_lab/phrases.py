@@ -18,15 +18,6 @@ def cell(value: float | str, digits: int = 5) -> str:
     return "not known" if math.isnan(value) else number(value, digits)
 
 
-def percent(share: float) -> str:
-    """Rounding never turns a doubt into a certainty."""
-    if 0.995 <= share < 1:
-        return "over 99%"
-    if 1e-12 < share < 0.005:
-        return "under 1%"
-    return f"{share:.0%}"
-
-
 def joined(names: Sequence[str]) -> str:
     *most, last = names
     return f"{', '.join(most)} and {last}" if most else last

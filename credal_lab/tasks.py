@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from credal_lab.analysis.classification import CLASS_NAMES, Classification
+from credal_lab.analysis.analysis import Analysis, Classification, Clustering, analyse
+from credal_lab.analysis.classification import CLASS_NAMES, FOLDED_TEST_CONTROLS, decision_columns
+from credal_lab.analysis.classifier_fit import ClassifierFit
 from credal_lab.analysis.cluster_names import CLUSTER_NAMES
-from credal_lab.analysis.clustering import STATUS_RULE, SURE, Clustering
-from credal_lab.analysis.decisions import DECISION_CONTROLS
-from credal_lab.analysis.folds import FOLDED_TRIAL_CONTROLS
+from credal_lab.analysis.clusterer_fit import ClustererFit
+from credal_lab.analysis.clustering import STATUS_RULE, SURE, status_columns, statuses
+from credal_lab.analysis.decisions import DECISION_CONTROLS, decisions
 from credal_lab.analysis.method import Method
-from credal_lab.analysis.result import Result
 from credal_lab.analysis.task import Task
-from credal_lab.inputs.columns import columns_of
+from credal_lab.export.reporters.classification import ClassificationReporter
+from credal_lab.export.reporters.clustering import ClusteringReporter
+from credal_lab.export.script import classifier_lines, clusterer_lines
+from credal_lab.inputs.columns import Columns, columns_of
 from credal_lab.inputs.source import Source, named_source
 from credal_lab.methods.bayes import Bayes
 from credal_lab.methods.bootstrap import ResampledMixture
@@ -22,7 +26,12 @@ from credal_lab.methods.eknn import NearestNeighbours
 from credal_lab.methods.eknnclus import NeighbourClusters
 from credal_lab.methods.evclus import Dissimilarities
 from credal_lab.methods.fusion import Fusion
-from credal_lab.methods.given import PartitionFromElsewhere, PredictionsFromElsewhere
+from credal_lab.methods.given import (
+    ExternalPartitionFit,
+    ExternalPredictionsFit,
+    PartitionFromElsewhere,
+    PredictionsFromElsewhere,
+)
 from credal_lab.methods.logistic import LogisticEvidence
 from credal_lab.methods.mixture import Mixture
 from credal_lab.methods.network import Network
@@ -43,6 +52,11 @@ from credal_lab.views import (
     scores,
     sweep,
 )
+from credal_lab.wording.cases import case_sentence
+from credal_lab.wording.clusters import cluster_case_sentence, cluster_rule_note
+from credal_lab.wording.quality import quality_line
+from credal_lab.wording.trust import decision_rule_note, trust_line
+from evcore.evaluation.folds import require_classes
 
 CLASSIFIERS: dict[str, Method[Any]] = {
     "eknn": NearestNeighbours(),
@@ -66,9 +80,11 @@ CLUSTERERS: dict[str, Method[Any]] = {
     GIVEN: PartitionFromElsewhere(),
 }
 
-CLASSIFY = Task(
+CLASSIFY = Task[Classification](
     key="classify",
     supervised=True,
+    noun="class",
+    conflict_name="conflict",
     methods=CLASSIFIERS,
     views={
         "overview": maps.OVERVIEW,
@@ -91,12 +107,24 @@ CLASSIFY = Task(
         "sweep": sweep.CLASSIFIER_SWEEP,
     },
     opening_view=many_features.opening_view,
-    result_type=Classification,
-    result_controls=(*DECISION_CONTROLS, *FOLDED_TRIAL_CONTROLS, CLASS_NAMES),
+    names_control=CLASS_NAMES,
+    rule_controls=(*DECISION_CONTROLS, *FOLDED_TEST_CONTROLS),
+    require_usable=require_classes,
+    fit_type=ClassifierFit,
+    external_fit_type=ExternalPredictionsFit,
+    verdicts=decisions,
+    outcome_columns=decision_columns,
+    headline=trust_line,
+    rule_note=decision_rule_note,
+    case_sentence=case_sentence,
+    reporter=ClassificationReporter,
+    script_lines=classifier_lines,
 )
-CLUSTER = Task(
+CLUSTER = Task[Clustering](
     key="cluster",
     supervised=False,
+    noun="cluster",
+    conflict_name="outlier",
     methods=CLUSTERERS,
     views={
         "partition": partition.PARTITION,
@@ -118,14 +146,27 @@ CLUSTER = Task(
         "sweep": sweep.CLUSTERER_SWEEP,
     },
     opening_view=lambda result: "partition",
-    result_type=Clustering,
-    result_controls=(STATUS_RULE, SURE, CLUSTER_NAMES),
+    names_control=CLUSTER_NAMES,
+    rule_controls=(STATUS_RULE, SURE),
+    fit_type=ClustererFit,
+    external_fit_type=ExternalPartitionFit,
+    verdicts=statuses,
+    outcome_columns=status_columns,
+    headline=quality_line,
+    rule_note=cluster_rule_note,
+    case_sentence=cluster_case_sentence,
+    reporter=ClusteringReporter,
+    script_lines=clusterer_lines,
 )
-TASKS = {task.key: task for task in (CLASSIFY, CLUSTER)}
+TASKS: dict[str, Task[Any]] = {task.key: task for task in (CLASSIFY, CLUSTER)}
 
 
-def from_link(task: str, link: Mapping[str, Any], source: Source | None = None) -> Result[Any]:
-    """The result that a link's parameters describe, on `source` or else on the data that it names."""
+def columns_from_link(link: Mapping[str, Any], source: Source | None = None) -> Columns:
+    """On `source`, or else on the data that the link names."""
     given = as_given({key: value for key, value in link.items() if key != "data"})
-    columns = columns_of(source or named_source(link["data"], given), given)
-    return TASKS[task].fit(TASKS[task].set_up(columns))
+    return columns_of(source or named_source(link["data"], given), given)
+
+
+def from_link(task: str, link: Mapping[str, Any], source: Source | None = None) -> Analysis:
+    """The analysis that a link's parameters describe."""
+    return analyse(TASKS[task], TASKS[task].set_up(columns_from_link(link, source)))

@@ -7,11 +7,12 @@ from typing import Any
 from credal_lab.drafts import Draft
 from credal_lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
 from credal_lab.inputs.source import NAMED_SOURCES, Source, named_source
-from credal_lab.settings.settings import unknown_keys
+from credal_lab.settings.context import unknown_keys
 from credal_lab.settings.values import Given, as_given
 from evcore._utils.cache import cached_property, digest
 
 OWN = "own"
+SUFFIX = ".credal"  # Of a saved workspace.
 # Pages whose settings are kept apart for each table. All of them share its "columns" settings.
 TABLE_PAGES = ("data", "classify", "cluster", "labels")
 _OWN_IMAGES = "images/own"

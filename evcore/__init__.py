@@ -36,7 +36,7 @@ _HOMES = {
     "load_example": "evcore.data.examples",
     "prepare": "evcore.data.preparation",
     "suggest": "credal_lab.scripting",
-    "evaluate": "credal_lab.scripting",
+    "evaluate": "evcore.evaluation.evaluate",
     "plot": "credal_lab.scripting",
     "open_analysis": "credal_lab.files.saved",
     "progress": "evcore._utils.progress",

@@ -3,7 +3,6 @@
 from credal_lab.files.reading import read_dissimilarities as read_dissimilarities
 from credal_lab.files.reading import read_table as read_table
 from credal_lab.files.saved import open_analysis as open_analysis
-from credal_lab.scripting import evaluate as evaluate
 from credal_lab.scripting import plot as plot
 from credal_lab.scripting import suggest as suggest
 from evcore._utils.progress import progress as progress
@@ -34,6 +33,7 @@ from evcore.errors import FitWarning as FitWarning
 from evcore.errors import InputError as InputError
 from evcore.errors import TooLargeError as TooLargeError
 from evcore.errors import TotalConflictError as TotalConflictError
+from evcore.evaluation.evaluate import evaluate as evaluate
 
 __version__: str
 __all__: list[str]

@@ -4,6 +4,7 @@ from credal_lab.features.calculator import calculation, calculator, diagrams
 from credal_lab.features.calculator.calculation import Calculation
 from credal_lab.features.calculator.calculator import (
     BEFORE_THE_FRAME,
+    CONTROLS,
     EXAMPLE,
     MASSES,
     ON_THE_FRAME,
@@ -11,7 +12,7 @@ from credal_lab.features.calculator.calculator import (
     VIEWS,
 )
 from credal_lab.features.calculator.working import working
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from credal_lab.settings.values import as_given
 from credal_lab.ui import pictures
 from credal_lab.ui.chart import chart
@@ -21,7 +22,7 @@ from credal_lab.ui.widgets import choose
 from evcore.belief.combination import RULE_NAMES
 
 
-def choose_example(ui: Page, settings: Settings, is_untouched: bool) -> None:
+def choose_example(ui: Page, settings: Context, is_untouched: bool) -> None:
     """Once the table is edited no example is chosen, so that the same one can be chosen again."""
 
     def start(example: str) -> None:
@@ -62,8 +63,8 @@ def show_all_rules(found: Calculation) -> None:
     st.html(diagrams.masses_by_rule(table))
 
 
-with page("combine") as ui:
-    settings = ui.check(Settings(given=ui.given), BEFORE_THE_FRAME)
+with page("combine", CONTROLS) as ui:
+    settings = ui.check(Context.of(given=ui.given), BEFORE_THE_FRAME)
     ui.show(settings, BEFORE_THE_FRAME)
     frame = calculator.frame_of(settings)
     settings = ui.check(settings, ON_THE_FRAME)

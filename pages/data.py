@@ -1,18 +1,19 @@
 import streamlit as st
 
 from credal_lab.features.data.canvas import canvas
+from credal_lab.features.data.controls import CONTROLS
 from credal_lab.features.data.preview import WAY, WAYS, column_table, data_picture
 from credal_lab.features.data.titles import titles_editor
-from credal_lab.files.saved import SUFFIX
 from credal_lab.inputs.columns import ROLE_CONTROLS, Columns
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import DRAWN, GENERATED
 from credal_lab.phrases import cut_note
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from credal_lab.ui import pictures, uploads
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
 from credal_lab.ui.text import aside, literal
+from credal_lab.workspace import SUFFIX
 
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 100
@@ -52,12 +53,12 @@ def describe(ui: Page, columns: Columns) -> None:
     aside(source.credit and f"Data: {source.credit}")
 
 
-with page("data") as ui:
-    way = ui.check(Settings(given=ui.given), [WAY])[WAY]
+with page("data", CONTROLS) as ui:
+    way = ui.check(Context.of(given=ui.given), [WAY])[WAY]
     # The canvas takes over the choice of data, so coming back to it must not replace another choice.
     if way == "draw" and ui.came_by_menu and ui.workspace.choice not in (GENERATED, DRAWN):
         ui.amend(ui.workspace.without("data", WAY.key))
-        way = ui.check(Settings(given=ui.given), [WAY])[WAY]
+        way = ui.check(Context.of(given=ui.given), [WAY])[WAY]
     if not ui.tab.awaited:
         with ui.header:
             ui.switch(WAY.key, WAY.label, WAYS, way)

@@ -6,8 +6,8 @@ from credal_lab.features.exercises.marking import HOW_TO_ANSWER, Verdict, mark
 from credal_lab.features.exercises.model import Box, Step
 from credal_lab.features.exercises.sheets import Form, sheet, table_html
 from credal_lab.features.exercises.topics import CONTROLS, SEED, TITLES, TOPIC, exercise
+from credal_lab.settings.context import Context
 from credal_lab.settings.controls import Flag
-from credal_lab.settings.settings import Settings
 from credal_lab.ui.components import asset
 from credal_lab.ui.handover import download
 from credal_lab.ui.page import Page, page
@@ -65,7 +65,7 @@ def show_step(ui: Page, key: str, number: int, step: Step) -> list[Verdict]:
 
 
 def offer_sheets(ui: Page, topic: str, seed: int) -> None:
-    printing = Settings(given=ui.workspace.given(PRINTING))
+    printing = Context.of(given=ui.workspace.given(PRINTING))
     st.markdown("**On paper**")
     for flag in (ALL_TOPICS, WITH_WORKING):
         ui.draw(printing, flag, ui.side, PRINTING)
@@ -84,8 +84,8 @@ def clear(ui: Page, prefix: str) -> None:
     ui.change(ui.workspace.without(ANSWERS, *keys))
 
 
-with page("exercises") as ui:
-    settings = ui.check(Settings(given=ui.given), CONTROLS)
+with page("exercises", CONTROLS) as ui:
+    settings = ui.check(Context.of(given=ui.given), CONTROLS)
     topic, seed = settings[TOPIC], settings[SEED]
     ui.menu(TOPIC.label, TOPIC.key, TITLES, topic)
     ui.draw(settings, SEED, ui.side)

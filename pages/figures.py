@@ -1,8 +1,8 @@
 import streamlit as st
 
 from credal_lab.analysis.view import Picture
-from credal_lab.features.gallery.gallery import ALL, FIGURE, GALLERY, THUMBNAILS
-from credal_lab.settings.settings import Settings
+from credal_lab.features.gallery.gallery import ALL, CONTROLS, FIGURE, GALLERY, THUMBNAILS
+from credal_lab.settings.context import Context
 from credal_lab.ui import pictures
 from credal_lab.ui.components import component
 from credal_lab.ui.page import Page, page
@@ -37,7 +37,7 @@ def slide(ui: Page, chosen: str) -> None:
     for theme in dict.fromkeys(exhibit.theme for exhibit in GALLERY.values()):
         titles = {key: exhibit.title for key, exhibit in GALLERY.items() if exhibit.theme == theme}
         ui.menu(theme, FIGURE.key, titles, chosen)
-    settings = ui.check(Settings(given=ui.given), GALLERY[chosen].controls)
+    settings = ui.check(Context.of(given=ui.given), GALLERY[chosen].controls)
     exhibit = GALLERY[chosen].under(settings)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(exhibit.title, anchor=False)
@@ -57,8 +57,8 @@ def slide(ui: Page, chosen: str) -> None:
     aside(exhibit.credit, exhibit.stand_in)
 
 
-with page("figures") as ui:
-    chosen = ui.check(Settings(given=ui.given), [FIGURE])[FIGURE]
+with page("figures", CONTROLS) as ui:
+    chosen = ui.check(Context.of(given=ui.given), [FIGURE])[FIGURE]
     if chosen == ALL:
         thumbnails(ui)
     else:

@@ -8,17 +8,19 @@ from credal_lab.features.images.reporter import ImagesReporter
 from credal_lab.features.images.segmentation import (
     BACKGROUND,
     BRAIN,
+    CONTROLS,
     ECM_CONTROLS,
     LEVEL_CONTROLS,
     VIEW,
     VIEWS,
     Segmentation,
 )
-from credal_lab.settings.controls import Declared
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context, Declared
+from credal_lab.settings.review import spelt_out
 from credal_lab.ui import handover, pictures, reporting
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.text import aside
+from credal_lab.wording.warnings import remarks_of, warnings_of
 
 
 def export(ui: Page, found: Segmentation) -> None:
@@ -28,19 +30,19 @@ def export(ui: Page, found: Segmentation) -> None:
         )
         handover.download_rows(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
         # With the defaults written in, the file keeps its numbers if one changes.
-        handover.save_button(ui, ui.workspace.changed(ui.name, **found.result.spelt_out(ECM_CONTROLS)))
+        handover.save_button(ui, ui.workspace.changed(ui.name, **spelt_out(found.result, ECM_CONTROLS)))
 
 
 def show(ui: Page, reporter: ImagesReporter, view: str) -> None:
     found = reporter.found
-    for warning in found.result.warnings:
+    for warning in warnings_of(found.result):
         pictures.warn(ui, warning)
     scene = f"{view == 'levels'}/{found.channels.digest}"
     pictures.show_whole(ui, image_pictures.draw(found, view), scene=scene, reveals_rows=True)
     reporting.add_button(ui)
     aside(
         "" if reporter.mask is None else "A mask is in use.",
-        *found.result.remarks,
+        *remarks_of(found.result),
         reporter.credit and f"Data: {reporter.credit}",
     )
     with ui.header:
@@ -52,7 +54,7 @@ def show(ui: Page, reporter: ImagesReporter, view: str) -> None:
     pictures.formulas(ui, found.result.method)
 
 
-with page("images") as ui:
+with page("images", CONTROLS) as ui:
     if not reporting.is_open(ui):
         with ui.below:
             image_files.own_files(ui)
@@ -64,7 +66,7 @@ with page("images") as ui:
     check = (lambda settings, controls: settings) if missing else ui.check
 
     presets = {} if own or missing else BRAIN
-    settings = check(Settings(given=ui.given, presets=presets), [VIEW, BACKGROUND])
+    settings = check(Context.of(given=ui.given, presets=presets), [VIEW, BACKGROUND])
     ui.show(settings, [BACKGROUND])
     mask = image_files.mask_for(ui, channels)
     inside = segmentation.pixels_inside(settings, channels, mask)

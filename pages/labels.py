@@ -1,17 +1,17 @@
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Classification
 from credal_lab.features.explorer.explorer import fit
 from credal_lab.features.labels.labelling import (
+    CONTROLS,
     MAX_LISTED,
     PICTURE_CONTROLS,
     by_plausibility,
     hard_and_soft,
     label_table,
+    with_a_simulated_expert,
 )
 from credal_lab.features.labels.reporter import LabelsReporter
 from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
@@ -25,7 +25,7 @@ from credal_lab.ui.text import aside
 TRUTH = replace(TARGET, label="True class, if known", help="Errors are counted against this column.")
 
 
-def ways_on(ui: Page, result: Result[Any]) -> None:
+def ways_on(ui: Page, result: Classification) -> None:
     if result[LABELS] == ui.workspace.columns("classify")[LABELS]:
         ui.link_to("classify", "Classify with these labels")
     else:
@@ -39,14 +39,13 @@ def ways_on(ui: Page, result: Result[Any]) -> None:
     pictures.formulas(ui, result.method)
 
 
-with page("labels") as ui:
-    columns = choose_table(ui)
+with page("labels", CONTROLS) as ui:
+    columns = choose_table(ui, with_a_simulated_expert)
     if not columns.source.table.is_matrix:
         ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
     result = by_plausibility(ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS))
     ui.show(result, PICTURE_CONTROLS)
     picture = hard_and_soft(result)
-    assert isinstance(result, Classification)
     reporter = LabelsReporter(result, ui.with_rows)
     if reporting.is_open(ui):
         reporting.editor(ui, reporter)

@@ -1,9 +1,10 @@
 import streamlit as st
 
 from credal_lab.features.course import showing
-from credal_lab.features.course.controls import LESSON, link_keys
+from credal_lab.features.course.controls import CONTROLS, LESSON, link_keys
 from credal_lab.features.course.folder import served
-from credal_lab.settings.settings import Settings, unknown_note
+from credal_lab.settings.context import Context
+from credal_lab.settings.findings import UnknownKey
 from credal_lab.settings.values import as_given
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.text import literal
@@ -13,16 +14,16 @@ def open_lesson(ui: Page, key: str) -> None:
     ui.change(ui.workspace.with_given(ui.name, as_given({LESSON.key: key})))
 
 
-with page("lessons") as ui:
+with page("lessons", CONTROLS) as ui:
     lessons = served().lessons
-    settings = ui.check(Settings(given=ui.given), [LESSON])
+    settings = ui.check(Context.of(given=ui.given), [LESSON])
     lesson = lessons[settings[LESSON]]
     own = {LESSON.key, *(name for keys in link_keys(lesson) for name in keys.values())}
     strays = [key for key in ui.given if key not in own]
     # A link may still hold what was set in another lesson.
     for key in strays:
         if not any(key in live.controls for each in lessons.values() for live in each.pictures):
-            ui.tell(unknown_note(key))
+            ui.tell(UnknownKey(key))
     ui.amend(ui.workspace.without(ui.name, *strays))
 
     ui.menu("The course", LESSON.key, LESSON.offered(settings), lesson.key, lambda key: open_lesson(ui, key))

@@ -1,11 +1,13 @@
 """Writes the tables of docs/links.md from the declared controls: python -m tests.link_keys."""
 
-from credal_lab.features.controls import CONTROLS
+from credal_lab.analysis.page_controls import declared_by
 from credal_lab.files.options import READING_CONTROLS
 from credal_lab.inputs.columns import DATA_CONTROLS
-from credal_lab.settings.controls import Choices, Family, Flag, Listing, Names, Number, Slider, Whole
+from credal_lab.settings.context import Family
+from credal_lab.settings.controls import Choices, Flag, Listing, Names, Number, Slider, Whole
 from credal_lab.tasks import TASKS, from_link
 from credal_lab.ui.links import LINKED_DISPLAY
+from tests.page_controls import CONTROLS
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "links.md"
@@ -15,7 +17,7 @@ MOST_OPTIONS = 16
 VEHICLES = from_link("classify", {"data": "vehicles"})
 ON_OFFER = {
     control.key: control.offered(VEHICLES)
-    for control in VEHICLES.task.declared
+    for control in declared_by(VEHICLES.task)
     if control.key in ("decide", "gamma_mode", "test")
 }
 

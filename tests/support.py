@@ -111,3 +111,11 @@ def random_labels(n_rows, classes, seed=0):
     for row in values:
         row[[*rng.choice(len(focal) - 1, 3, replace=False), -1]] = rng.dirichlet(np.ones(4))
     return Masses(values, focal, classes)
+
+
+def finding(result, kind):
+    """What the held-out rows show of an analysis, of that type; None if nothing is."""
+    from credal_lab.analysis.classification import scores_of
+    from evcore.evaluation.findings import findings_of
+
+    return next((each for each in findings_of(scores_of(result)) if isinstance(each, kind)), None)

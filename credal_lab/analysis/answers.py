@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from credal_lab.inputs.setup import THE_ROWS, Setup
 from credal_lab.phrases import first_few
-from credal_lab.settings.controls import Control, Flag, Number
+from credal_lab.settings.context import Context, Control
+from credal_lab.settings.controls import Flag, Number
 from credal_lab.settings.values import Texts
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
@@ -64,17 +64,17 @@ def usable_positions(data: Prepared, numbers: Sequence[int]) -> Array:
     return positions[data.rows[positions] == rows]
 
 
-class Answers(Control[Sequence[str]]):
-    def parse(self, texts: Texts, settings: Any) -> list[str]:
+class Answers(Control[Sequence[str], Setup]):
+    def parse(self, texts: Texts, context: Context) -> list[str]:
         given = [text for text in texts if text]
-        n_rows = len(settings.data.table.frame)
+        n_rows = len(context.narrowed(Setup).data.table.frame)
         if len(given) > MAX_ANSWERS or not all(_is_an_answer(text, n_rows) for text in given):
             raise ValueError(
                 f"up to {MAX_ANSWERS} answers such as same_3_7 or apart_3_9, on rows 1 to {n_rows:,}"
             )
         return given
 
-    def describe(self, value: Sequence[str], settings: Any) -> str:
+    def describe(self, value: Sequence[str], context: Context) -> str:
         return str(len(value) or "")
 
 
@@ -94,6 +94,7 @@ ANSWERS = Answers(
     "pairs",
     "Your answers",
     "Rows that you put together or apart, as same_3_7, apart_3_9 or skip_3_4.",
+    reads=Setup,
     default=(),
     when=lambda setup: "pairs" in setup.given,
     owner=THE_ROWS,
@@ -105,6 +106,7 @@ FROM_CLASSES = Flag(
     "from_classes",
     "Steer by the known classes",
     "Rows whose class is filled in go together if it is the same, and apart if it differs.",
+    reads=Setup,
     default=False,
     when=_has_some_classes,
 )
@@ -112,6 +114,7 @@ STRENGTH = Number(
     "strength",
     "Strength of a pair",
     "How far each pair is trusted. A weak one gives way where the rows clearly say otherwise.",
+    reads=Setup,
     default=DEFAULT_STRENGTH,
     low=0.5,
     high=0.99,
@@ -170,12 +173,3 @@ def pair_keywords(setup: Setup, rows: Array) -> dict[str, Array]:
         "cannot_link": ends[is_inside & ~pairs.together],
     }
     return {name: found for name, found in keywords.items() if len(found)}
-
-
-def contradiction_note(setup: Setup) -> str:
-    pairs = pairs_of(setup)
-    clashing = [" and ".join(setup.data.names[pair]) for pair in pairs.rows[pairs.contradictory()]]
-    return (
-        "The pairs contradict each other. These rows are put apart, but also together, directly or through "
-        f"others: {'; '.join(clashing[:5])}. Remove one of the answers under Steer."
-    )

@@ -11,7 +11,8 @@ import pandas as pd
 from credal_lab.analysis.plane import Plane, position_of
 from credal_lab.inputs.setup import THE_ROWS, Setup
 from credal_lab.settings.common import rounded
-from credal_lab.settings.controls import Choice, Control, Declared, Family, Number, Whole
+from credal_lab.settings.context import AnyControl, Context, Declared, Family
+from credal_lab.settings.controls import Choice, Number, Whole
 from credal_lab.settings.owners import Owner
 from evcore._utils.types import Array
 from evcore.data.preparation import Prepared
@@ -40,7 +41,7 @@ class Case:
     origin: int | None
 
 
-class RowChoice(Whole):
+class RowChoice(Whole[Setup]):
     """A row's number in the table. The page offers the rows by name where it can."""
 
     def names(self, setup: Setup) -> dict[int, str] | None:
@@ -50,14 +51,15 @@ class RowChoice(Whole):
         own = {} if data.is_matrix else {_OWN_CASE: "A case of your own"}
         return own | dict(zip((data.rows + 1).tolist(), data.names, strict=True))
 
-    def describe(self, value: int, settings: Any) -> str:
-        return (self.names(settings) or {}).get(value, str(value))
+    def describe(self, value: int, context: Context) -> str:
+        return (self.names(context.narrowed(Setup)) or {}).get(value, str(value))
 
 
 ROW = RowChoice(
     "row",
     "Case",
     "A row, counted from the first below the column names. 0 starts from a typical case.",
+    reads=Setup,
     default=lambda setup: int(setup.data.rows[0]) + 1,
     low=lambda setup: 1 if setup.data.is_matrix else _OWN_CASE,
     high=lambda setup: len(setup.data.table.frame),
@@ -76,11 +78,12 @@ def _starting_values(data: Prepared, row: int) -> dict[str, float | str]:
     return values.fillna(math.nan if data.gaps == "unknown" else fill).to_dict()
 
 
-def _value_control(setup: Setup, row: int, number: int, name: str, start: float | str) -> Control[Any]:
+def _value_control(setup: Setup, row: int, number: int, name: str, start: float | str) -> AnyControl:
     key = f"v{row}_{number}"
     levels = setup.data.encoder.categories.get(name, [])
     owner = Owner(
         "another table or feature",
+        Setup,
         lambda _: [setup.source.digest, str(row), setup.data.feature_columns[number - 1], *levels],
     )
     is_typed = row == setup[ROW] and (number <= _MAX_TYPED_FEATURES or key in setup.given)
@@ -98,6 +101,7 @@ def _value_control(setup: Setup, row: int, number: int, name: str, start: float 
         key,
         name,
         help_,
+        reads=Setup,
         default=float(start),
         low=lambda _: rounded(np.floor(setup.data.frame[name].min() / step) * step, 12),
         high=lambda _: rounded((np.floor(setup.data.frame[name].max() / step) + 1) * step, 12),
@@ -109,12 +113,12 @@ def _value_control(setup: Setup, row: int, number: int, name: str, start: float 
     )
 
 
-def _value_controls(setup: Setup, row: int) -> list[Control[Any]]:
+def _value_controls(setup: Setup, row: int) -> list[AnyControl]:
     values = _starting_values(setup.data, row).items()
     return [_value_control(setup, row, number, name, start) for number, (name, start) in enumerate(values, 1)]
 
 
-def _all_value_controls(setup: Setup) -> list[Control[Any]]:
+def _all_value_controls(setup: Setup) -> list[AnyControl]:
     """Those of the chosen row, and of any other that has been changed."""
     if setup.data.is_matrix:
         return []
@@ -122,7 +126,8 @@ def _all_value_controls(setup: Setup) -> list[Control[Any]]:
     return [control for row in sorted({setup[ROW], *changed}) for control in _value_controls(setup, row)]
 
 
-VALUES: Family[Any] = Family(
+VALUES = Family(
+    reads=Setup,
     key="v<row>_<feature>",
     pattern=_VALUE_KEY,
     label="A case's typed values",

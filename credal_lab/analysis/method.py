@@ -1,28 +1,22 @@
 """A method: all that the app knows of one estimator. docs/architecture.md shows how to add one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from credal_lab.analysis.answers import pair_keywords
+from credal_lab.analysis.case_context import CaseContext, Waterfall
 from credal_lab.analysis.contracts import Classifier, Clusterer, Estimator
+from credal_lab.analysis.view import View
 from credal_lab.inputs.setup import Setup
 from credal_lab.settings.common import rounded
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
 from evcore._utils.types import Array
 from evcore.classify.base import Evidence
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
-
-if TYPE_CHECKING:
-    from credal_lab.analysis.classification import Classification
-    from credal_lab.analysis.hearing import Hearing, Waterfall
-    from credal_lab.analysis.result import Result
-    from credal_lab.analysis.view import View
 
 M = TypeVar("M", bound=Estimator)
 C = TypeVar("C", bound=Classifier)
@@ -32,14 +26,14 @@ SWEEP_STEPS = 13
 
 @dataclass(frozen=True)
 class Sweep:
-    """A parameter of the estimator, and the values to play through, given the result.
+    """A parameter of the estimator, and the values to play through, given the data and the model.
 
     fixed: other parameters to set meanwhile.
     """
 
     label: str
     parameter: str
-    values: Callable[[Any], Sequence[float]]
+    values: Callable[[Setup, Any], Sequence[float]]
     log: bool = False
     fixed: Mapping[str, Any] = field(default_factory=dict)
 
@@ -55,17 +49,25 @@ def counts_up_to(most: int, least: int = 1) -> list[int]:
 
 @dataclass(frozen=True)
 class Prototypes:
-    """X: (r, p) points in the model's space. owners: the class or cluster that each stands for."""
+    """X: (r, p) points in the model's space. labels: the class or cluster that each stands for."""
 
     X: Array
-    owners: Array
+    labels: Array
+
+
+@dataclass(frozen=True)
+class NotConverged:
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"The fit has not converged. {self.remedy}"
 
 
 class Method(Generic[M]):
     """formulas: (words, LaTeX) pairs. views: its own, by link key; one may replace a shared view.
 
     tuned: the controls whose defaults are chosen for the table.
-    only_views, result_type: for a method that lacks most views, or is read in a way of its own.
+    only_views: for a method that lacks most views.
     keeps_gaps: a missing value can count as no evidence.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
     """
@@ -78,17 +80,15 @@ class Method(Generic[M]):
     controls: Sequence[Declared] = ()
     tuned: Sequence[Declared] = ()
     sweeps: Mapping[str, Sweep] = {}
-    views: Mapping[str, View] = {}
+    views: Mapping[str, View[Any]] = {}
     takes_matrix = False
     keeps_gaps = False
     needs_a_fit = True
+    maps_outline_rows = False
     only_views: Sequence[str] = ()
-    result_type: type[Result[Any]] | None = None
 
     def suits(self, setup: Setup) -> bool:
         return self.takes_matrix or not setup.data.is_matrix
-
-    maps_outline_rows = False
 
     def build(self, setup: Setup) -> M:
         """The estimator that the controls describe, not yet fitted."""
@@ -105,10 +105,6 @@ class Method(Generic[M]):
         """Its own, and those of any method that it runs."""
         return self.controls
 
-    def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
-        """Further keywords of `fit`, when it is given the rows at these positions of `setup.data`."""
-        return {}
-
     def remarks(self, model: M, setup: Setup) -> list[str]:
         """Sentences for under the picture, such as what the fit chose for itself."""
         return []
@@ -118,33 +114,24 @@ class Method(Generic[M]):
 
 
 class ClassifyingMethod(Method[C]):
-    """fills_subsets: its masses take 2^c columns. conflict_is_novelty: conflict means that no class fits.
+    """gives_probability: people know its rescaled plausibility as a probability.
 
-    gives_probability: people know its rescaled plausibility as a probability. case_remark: said of any case.
-    gives_coverage: its predictions carry p-values, for sets of any coverage.
-    """
+    case_remark: said of any case."""
 
-    fills_subsets = False
-    conflict_is_novelty = False
     gives_probability = False
-    gives_coverage = False
     needs_hard_labels = False
     case_remark = ""
 
-    def warnings(self, model: C) -> list[str]:
+    def warnings(self, model: C) -> list[NotConverged]:
         return []
 
-    def piece_names(self, result: Classification[C], hearing: Hearing, evidence: Evidence) -> list[str]:
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         """A name for each piece of evidence. Pieces with the same name are shown as one."""
         return [f"{evidence.kind} {source + 1}" for source in evidence.sources]
 
-    def waterfalls(self, hearing: Hearing) -> list[Waterfall]:
+    def waterfalls(self, context: CaseContext) -> list[Waterfall]:
         """Shown in place of the pieces' masses, for a method whose masses would all read 1."""
         return []
-
-    def was_fitted_elsewhere(self, model: C) -> bool:
-        """If so, it cannot be fitted again without a row, and speaks of every row itself."""
-        return False
 
 
 class _Voter(ClassifyingMethod[Any]):
@@ -167,6 +154,7 @@ class ClusteringMethod(Method[K]):
     fits_shapes = False
 
     def row_data(self, setup: Setup, rows: Array) -> dict[str, Any]:
+        """Further keywords of `fit`, when it is given the rows at these positions of `setup.data`."""
         return pair_keywords(setup, rows) if self.takes_pairs else {}
 
     def metric(self, model: K) -> str:

@@ -1,8 +1,6 @@
 """The plane in which rows and maps are drawn, and the way between it and the model's space."""
 
-import re
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +8,7 @@ from sklearn.decomposition import PCA
 
 from credal_lab.analysis.separating import made_of, separating_directions
 from credal_lab.charts.figure import Panels
-from credal_lab.inputs.setup import THE_ROWS, Setup
 from credal_lab.phrases import first_few
-from credal_lab.settings.controls import Choice, Control, Whole
-from credal_lab.settings.owners import Owner, by_name
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
@@ -22,13 +17,10 @@ from evcore.data.preparation import Prepared
 from evcore.errors import InputError
 
 GRID_SIDE = 100
-_DRAFT_SIDE = 40
 _MARGIN = 0.1
 _PLANE_ROWS = 5000
 # Unscaled features whose ranges are this alike are taken to share a unit.
 _ALIKE_RANGES = 3
-# With more features than this held at their medians, a slice can miss whole classes.
-_MAX_SLICED_FEATURES = 4
 _OWN_RESULT = "Each row's own result uses all of its features."
 
 
@@ -106,125 +98,6 @@ class Plane:
         return panels
 
 
-def _has_a_choice(setup: Setup) -> bool:
-    return not setup.data.is_matrix and len(setup.data.encoder.titles) > 2
-
-
-def _is_a_slice(setup: Setup) -> bool:
-    return _has_a_choice(setup) and setup[PLANE] == "features"
-
-
-def _usual_plane(result: Any) -> str:
-    is_narrow = result.data.X.shape[1] <= _MAX_SLICED_FEATURES
-    return "features" if result.task.supervised and is_narrow else next(iter(_planes(result)))
-
-
-def _planes(setup: Any) -> dict[str, str]:
-    groups = getattr(setup, "groups", None)
-    has_groups = groups is not None and len(np.unique(groups[groups >= 0])) > 1
-    separating = {"separating": "The plane that separates best"} if has_groups else {}
-    return separating | {"principal": "The principal plane", "features": "Two features"}
-
-
-def _axes(setup: Setup) -> dict[str, str]:
-    titles = setup.data.encoder.titles
-    return {str(j + 1): titles[j] for j in _drawable(setup.data)}
-
-
-def _usual_x(setup: Setup) -> str:
-    return str(_most_telling(setup.data)[0] + 1)
-
-
-def _usual_y(setup: Setup) -> str:
-    first, second = (str(j + 1) for j in _most_telling(setup.data))
-    return first if setup[ACROSS] == second else second
-
-
-def _own_titles(setup: Setup) -> list[str]:
-    """Under the table's own names, so that a choice outlasts a new name to show."""
-    if setup.data.is_matrix:
-        return []
-    own = dict(zip(setup.data.frame, setup.data.feature_columns, strict=True))
-    return [
-        own[name] if level is None else f"{own[name]} = {level}" for name, level in setup.data.encoder.columns
-    ]
-
-
-_A_FEATURE = Owner(
-    "a feature that is no longer used",
-    _own_titles,
-    by_name(),
-)
-PLANE = Choice(
-    "plane",
-    "Draw on",
-    "The model uses every feature; a picture shows two directions. "
-    "The principal plane shows most of the spread.",
-    default=_usual_plane,
-    options=_planes,
-    when=_has_a_choice,
-)
-ACROSS = Choice(
-    "x",
-    "Across",
-    "The feature on the horizontal axis.",
-    default=_usual_x,
-    options=_axes,
-    when=_is_a_slice,
-    owner=_A_FEATURE,
-)
-UP = Choice(
-    "y",
-    "Up",
-    "The feature on the vertical axis.",
-    default=_usual_y,
-    options=lambda setup: {key: title for key, title in _axes(setup).items() if key != setup[ACROSS]},
-    when=_is_a_slice,
-    owner=_A_FEATURE,
-)
-HOLD = Whole(
-    "hold",
-    "Hold the rest at row",
-    "In a map, the features that are not drawn keep this row's values. 0 keeps them at their medians.",
-    default=0,
-    low=0,
-    high=lambda setup: len(setup.data.table.frame),
-    typed=True,
-    when=_is_a_slice,
-    owner=THE_ROWS,
-    place="fold",
-    about_a_row=True,
-)
-PLANE_CONTROLS: tuple[Control[Any], ...] = (PLANE, ACROSS, UP, HOLD)
-
-
-def plane_of(setup: Setup) -> Plane:
-    plane = _chosen_plane(setup)
-    if setup.is_draft:
-        plane = replace(plane, finest_grid=_DRAFT_SIDE)
-    units = {match[0] if (match := re.search(r" \(.+\)$", title)) else "" for title in plane.titles}
-    if units != {""} and set(plane.titles) <= set(setup.data.titles.values()):
-        plane = replace(plane, has_one_unit=len(units) == 1)
-    if not setup.data.has_gaps:
-        return plane
-    return replace(
-        plane, statement=f"{plane.statement} A row is drawn at the median of a feature that it lacks.".strip()
-    )
-
-
-def _chosen_plane(setup: Any) -> Plane:
-    data = setup.data
-    if data.is_matrix:
-        return _scaled_plane(data)
-    if not _has_a_choice(setup):
-        return _slice(data, 0, len(data.encoder.titles) - 1, 0)
-    if setup[PLANE] == "separating":
-        return _separating_plane(data, setup.groups, setup.separates_in_spreads, setup.noun)
-    if setup[PLANE] == "principal":
-        return _principal_plane(data)
-    return _slice(data, int(setup[ACROSS]) - 1, int(setup[UP]) - 1, setup[HOLD])
-
-
 def position_of(data: Prepared, row_number: int) -> int:
     """Where the user's row, counted from 1, stands among the usable rows."""
     if row_number - 1 in data.left_out.index:
@@ -237,15 +110,15 @@ def _typical_case(data: Prepared) -> Array:
     return data.encoder.encode(pd.DataFrame([data.encoder.fill]))[0]
 
 
-def _drawable(data: Prepared) -> Array:
+def drawable(data: Prepared) -> Array:
     numeric = data.encoder.numeric
     return np.flatnonzero(numeric) if numeric.sum() >= 2 else np.arange(len(numeric))
 
 
 @remembered
-def _most_telling(data: Prepared) -> list[int]:
+def most_telling(data: Prepared) -> list[int]:
     """The two features whose spread the known classes explain best."""
-    columns = _drawable(data)
+    columns = drawable(data)
     frame = pd.DataFrame(data.filled[:, columns])
     explained = frame.groupby(data.codes).transform("mean").var() / frame.var()
     order = np.argsort(-explained.fillna(0).round(9).to_numpy(), kind="stable")
@@ -262,7 +135,7 @@ def _held_categories(data: Prepared, drawn: Array) -> str:
 
 
 @remembered
-def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
+def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
     encoder = data.encoder
     titles = encoder.titles
     drawn = np.array([x, y])
@@ -292,15 +165,15 @@ def _slice(data: Prepared, x: int, y: int, held_row: int) -> Plane:
 
 
 @remembered
-def _separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str) -> Plane:
-    columns = _drawable(data)
+def separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str) -> Plane:
+    columns = drawable(data)
     origin = _typical_case(data)
     origin[columns] = data.filled[:, columns].mean(axis=0)
     # Every group is in the sample, however small.
     chosen = np.union1d(sample_positions(len(groups), _PLANE_ROWS), np.unique(groups, return_index=True)[1])
     rows = data.filled[np.ix_(chosen, columns)] - origin[columns]
     if np.linalg.matrix_rank(rows[:, :50]) < 2:
-        return _principal_plane(data)
+        return principal_plane(data)
     axes, basis = np.zeros((2, 2, len(origin)))
     axes[:, columns] = separating_directions(rows, groups[chosen], in_spreads)
     xy = (data.filled - origin) @ axes.T
@@ -323,8 +196,8 @@ def _text_left_out(data: Prepared, columns: Array) -> str:
 
 
 @remembered
-def _principal_plane(data: Prepared) -> Plane:
-    columns = _drawable(data)
+def principal_plane(data: Prepared) -> Plane:
+    columns = drawable(data)
     origin = _typical_case(data)
     origin[columns] = data.filled[:, columns].mean(axis=0)
     basis = np.zeros((2, len(origin)))
@@ -340,7 +213,7 @@ def _principal_plane(data: Prepared) -> Plane:
 
 
 @remembered
-def _scaled_plane(data: Prepared) -> Plane:
+def scaled_plane(data: Prepared) -> Plane:
     statement = (
         "Rows are placed by multidimensional scaling, so distances in the picture only approximate the "
         "dissimilarities."
@@ -355,3 +228,13 @@ def _scaled_plane(data: Prepared) -> Plane:
         np.empty(0),
         has_one_unit=True,
     )
+
+
+def plane_without_a_model(data: Prepared, prefers_a_slice: bool) -> Plane:
+    if data.is_matrix:
+        return scaled_plane(data)
+    n_columns = len(data.encoder.titles)
+    if n_columns <= 2:
+        return slice_plane(data, 0, n_columns - 1, 0)
+    x, y = most_telling(data)
+    return slice_plane(data, x, y, 0) if prefers_a_slice else principal_plane(data)

@@ -5,11 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from evcore._utils.types import Array
-from evcore.belief import focal as sets
-
-# From this much ignorance on, what is left is too faint to name a class by.
-NO_EVIDENCE = 0.999
-NO_EVIDENCE_NAME = "no evidence"
 
 
 @dataclass(frozen=True)
@@ -50,11 +45,3 @@ class Verdicts:
         """(c, 2): how many rows are surely, and possibly, in each cluster."""
         counts = np.bincount(self.codes, minlength=len(self.members))
         return np.column_stack([(counts * self.sure_outcomes) @ self.members, counts @ self.members])
-
-
-def distinct_outcomes(chosen: Array) -> tuple[Array, Array]:
-    """The distinct rows, single choices first and the empty one last, and each row's position among them."""
-    outcomes, codes = sets.distinct(chosen)
-    sizes = np.where(outcomes.any(axis=1), outcomes.sum(axis=1), np.inf)
-    order = np.argsort(sizes, kind="stable")
-    return outcomes[order], np.argsort(order)[codes]

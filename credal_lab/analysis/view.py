@@ -1,20 +1,31 @@
 """What a view is, and what it gives."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Generic, TypeVar
 
 import pandas as pd
 
+from credal_lab.analysis.case import Case
 from credal_lab.analysis.plane import Plane
 from credal_lab.charts.figure import Spec
-from credal_lab.settings.controls import Declared, Varying
+from credal_lab.settings.context import Declared
 from evcore._utils.types import Array
 
-if TYPE_CHECKING:
-    from credal_lab.analysis.card import Card
+A = TypeVar("A")
+
+
+@dataclass(frozen=True)
+class Card:
+    """masses: the case's mass function in words. parts: each piece of evidence with its own masses."""
+
+    case: Case
+    sentence: str
+    masses: str
+    warning: str
+    remarks: str
+    figure: Spec
+    parts: pd.DataFrame | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,7 @@ class Picture:
 
     plane: set when a click selects a case. card: the case explained. rows: the place among the usable rows
     of each line of `table`, when table and figure are linked. lines: findings to show under the figure.
+    hint: what to do with it on screen, which a report leaves out.
     """
 
     figure: Spec
@@ -33,10 +45,19 @@ class Picture:
     card: Card | None = None
     rows: Array | None = None
     lines: Sequence[str] = ()
+    hint: str = ""
+
+
+def always(result: object) -> bool:
+    return True
+
+
+def never(result: object) -> bool:
+    return False
 
 
 @dataclass(frozen=True, kw_only=True)
-class View:
+class View(Generic[A]):
     """guide: how to read the picture, for someone new to the theory. controls: all that `draw` reads.
 
     reveals_rows: it tells of individual rows even without the traces marked ROWS, and no case selected.
@@ -45,7 +66,7 @@ class View:
     group: str
     label: str
     guide: str
-    draw: Callable[[Any], Picture]
-    reveals_rows: Varying[bool]
+    draw: Callable[[A], Picture]
+    reveals_rows: Callable[[A], bool]
     controls: Sequence[Declared] = ()
-    suits: Varying[bool] = True
+    suits: Callable[[A], bool] = always

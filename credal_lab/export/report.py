@@ -13,21 +13,17 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 import evcore
-from credal_lab.analysis.card import explain
+from credal_lab.analysis.analysis import Analysis, is_classification
 from credal_lab.analysis.case import case_of
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.result import Result
-from credal_lab.analysis.trust import trust_line
 from credal_lab.charts.figure import portable
 from credal_lab.drafts import Added, Draft
 from credal_lab.export.reporters.base import Part, Reporter
-from credal_lab.export.reporters.classification import ClassificationReporter
-from credal_lab.export.reporters.clustering import ClusteringReporter
 from credal_lab.export.tables import settings_in_words
 from credal_lab.paths import ASSETS
 from credal_lab.phrases import cell
 from credal_lab.views import rows
+from credal_lab.views.card import explain
+from credal_lab.wording.trust import trust_line
 from evcore._utils.progress import part_of
 from evcore.errors import InputError
 
@@ -60,11 +56,8 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters["cell"] = _in_a_table
 
 
-def reporter_of(result: Result[Any], with_rows: bool = True) -> Reporter:
-    if isinstance(result, Classification):
-        return ClassificationReporter(result, with_rows)
-    assert isinstance(result, Clustering)
-    return ClusteringReporter(result, with_rows)
+def reporter_of(result: Analysis, with_rows: bool = True) -> Reporter:
+    return result.task.reporter(result, with_rows)
 
 
 def _terms_in(text: str) -> dict[str, str]:
@@ -117,14 +110,14 @@ def write(reporter: Reporter, draft: Draft, plotly_address: str = "") -> bytes:
     return _render("report.html", plotly_address, reporter=reporter, **content)
 
 
-def case_report(result: Result[Any], with_rows: bool = True) -> bytes:
+def case_report(result: Analysis, with_rows: bool = True) -> bytes:
     """Without `with_rows`, the case has no name, values or recorded class, and its neighbours no names."""
-    card = explain(result, case_of(result), with_rows)
+    card = explain(result, case_of(result.setup), with_rows)
     return _render(
         "case.html",
         result=result,
-        trust=trust_line(result) if isinstance(result, Classification) else "",
-        terms=_terms_in(f"mass belief plausibility ignorance {result.conflict_name}"),
+        trust=trust_line(result) if is_classification(result) else "",
+        terms=_terms_in(f"mass belief plausibility ignorance {result.task.conflict_name}"),
         settings=settings_in_words(result, with_rows=False),
         card=card,
         values=[(name, cell(value, 6)) for name, value in card.case.values.items()],

@@ -3,23 +3,23 @@
 import inspect
 import textwrap
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 import evcore
+from credal_lab.analysis.analysis import Analysis, Classification, Clustering
 from credal_lab.analysis.case import CASE_CONTROLS, ROW
-from credal_lab.analysis.folds import GROUP
-from credal_lab.analysis.result import Result
-from credal_lab.analysis.trust import can_be_tested
-from credal_lab.files.saved import SUFFIX
-from credal_lab.inputs.beside import read_beside, source_of_masses
+from credal_lab.analysis.classification import can_be_tested
+from credal_lab.analysis.design import GROUP
+from credal_lab.analysis.page_controls import picture_controls
+from credal_lab.inputs.external import read_external, source_of_masses
 from credal_lab.inputs.source import Source
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
 from credal_lab.views.comparison import without_pinned_pairs
 from credal_lab.views.curves import POSITIVE
+from credal_lab.workspace import SUFFIX
 from evcore.data.examples import EXAMPLES
 
 _WIDTH = 80
@@ -84,8 +84,8 @@ def _reading(source: Source) -> str:
     return "table = " + _call("evcore.read_dissimilarities", [repr(source.title), *_keywords(used)])
 
 
-def _preparing(result: Result[Any]) -> list[str]:
-    recipe = result.recipe
+def _preparing(result: Analysis) -> list[str]:
+    recipe = result.dataset.recipe
     arguments = ["table", *_keywords(recipe.roles)]
     if not recipe.labels:
         return ["data = " + _call("evcore.prepare", arguments)]
@@ -95,9 +95,9 @@ def _preparing(result: Result[Any]) -> list[str]:
     ]
 
 
-def _unusual(result: Result[Any], controls: list[Declared], with_rows: bool) -> list[str]:
+def _unusual(result: Analysis, controls: list[Declared], with_rows: bool) -> list[str]:
     """The library knows nothing of the example's presets, so a setting is spelt out where it differs."""
-    bare = replace(result, presets={})
+    bare = result.with_presets({})
     shown = {}
     for control in result.in_force(controls):
         is_unusual = control.key in ("view", ROW.key) or result[control] != bare.usual(control)
@@ -110,17 +110,41 @@ def _unusual(result: Result[Any], controls: list[Declared], with_rows: bool) -> 
     return _keywords(shown)
 
 
-def _evaluating(result: Result[Any]) -> list[str]:
+def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
+    """They fit `model` on `data`, and test it."""
+    groups = ""
+    if "groups" in result.fit.row_data:
+        groups = f", groups=data.table.frame[{result.fit.design.group!r}].iloc[data.rows[data.labelled]]"
+    reading = (
+        "masses = model.predict_mass" if result.fit.lists_subsets else "interval = model.predict_interval"
+    )
+    lines = [
+        f"model.fit(data.X_train, data.y_train{groups})",
+        f"{reading}(data.X)  # Flattering for the rows that it learnt from.",
+    ]
+    if not can_be_tested(result):
+        return lines
     settings = _unusual(result, [*result.task.result_controls, POSITIVE], with_rows=False)
+    evaluating = "held_out = " + _call("evcore.evaluate", ["model", "data", *settings])
+    return [*lines, "", evaluating, "print(held_out, held_out.rows, sep='\\n')"]
+
+
+def clusterer_lines(result: Clustering, with_rows: bool) -> list[str]:
+    """They fit `model` on `data`, and print the result."""
+    rows = "data.encoder.decode(data.X)" if result.method.takes_own_columns(result.model) else "data.X"
+    pairs = _keywords(result.fit.row_data)
     return [
-        "held_out = " + _call("evcore.evaluate", ["model", "data", *settings]),
-        "print(held_out, held_out.rows, sep='\\n')",
+        *([_WITHOUT_PAIRS] if pairs and not with_rows else []),
+        f"model.fit({', '.join([rows, *pairs] if with_rows else [rows])})",
+        "masses = model.masses_",
+        "print(masses.to_frame().set_index(data.names))",
+        "print(*model.warnings_)",
     ]
 
 
-def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
+def _plotting(result: Analysis, with_rows: bool) -> list[str]:
     selected = CASE_CONTROLS if result.is_set(ROW) else ()
-    settings = _unusual(result, [*result.picture_controls, *selected], with_rows)
+    settings = _unusual(result, [*picture_controls(result), *selected], with_rows)
     return [
         "figure = "
         + _call("evcore.plot", ["model" if result.method.needs_a_fit else "masses", "data", *settings]),
@@ -128,42 +152,37 @@ def _plotting(result: Result[Any], with_rows: bool) -> list[str]:
     ]
 
 
-def _given_masses(result: Result[Any]) -> list[str]:
-    source = source_of_masses(result)
+def _given_masses(result: Analysis) -> list[str]:
+    source = source_of_masses(result.setup)
     assert source is not None
-    beside = read_beside(source, result.data)
+    external = read_external(source, result.data)
     table = "table" if source is result.source else f"evcore.read_table({source.title!r})"
     lines = [
         f"results = {table}",
-        "masses = " + _call("evcore.read_labels", ["results", *_keywords(beside.keywords)]),
+        "masses = " + _call("evcore.read_labels", ["results", *_keywords(external.keywords)]),
     ]
-    if beside.name_column:
+    if external.name_column:
         lines.append(
-            f"places = {{str(name): row for row, name in enumerate(results.frame[{beside.name_column!r}])}}"
+            f"places = {{str(name): row for row, name in enumerate(results.frame[{external.name_column!r}])}}"
         )
         lines.append("masses = masses[[places[name] for name in data.names]]")
     return lines
 
 
-def script(result: Result[Any], with_rows: bool = True) -> str:
+def script(result: Analysis, with_rows: bool = True) -> str:
     opening = [[_PRINT_ANYTHING], [_reading(result.source), *_preparing(result)]]
     ending = _plotting(result if with_rows else without_pinned_pairs(result), with_rows)
     if not result.method.needs_a_fit:
         return _joined([["import sys", "", "import evcore"], *opening, _given_masses(result), ending])
     imports: dict[str, set[str]] = defaultdict(set)
     model = f"model = {_code(result.model, imports)}"
-    keywords = _keywords(result.method.row_data(result, result.training_rows))
-    row_data = "".join(f", {argument}" for argument in keywords if with_rows)
-    if keywords and not with_rows:
-        model += f"\n{_WITHOUT_PAIRS}"
     libraries = [
         f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())
     ]
     paragraphs = [
         ["import sys", "", "import evcore", *libraries],
         *opening,
-        [model, *result.script_lines(row_data)],
-        _evaluating(result) if can_be_tested(result) else [],
+        [model, *result.task.script_lines(result, with_rows)],
         ending,
     ]
     return _joined(paragraphs)

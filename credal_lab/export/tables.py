@@ -1,16 +1,16 @@
 """Results as tables: the user's own rows and columns, with what the model says beside them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.findings import findings
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.page_controls import controls_of
+from credal_lab.analysis.row_table import row_table
 from credal_lab.export.sheets import as_written, to_csv, to_xlsx
 from credal_lab.inputs.source import Source
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
 from evcore._utils.limits import fits_in_memory, require_memory
 from evcore._utils.progress import report
 from evcore.data.preparation import Prepared
@@ -19,27 +19,27 @@ _ROWS_A_BLOCK = 10_000
 
 
 def settings_in_words(
-    result: Result[Any], with_rows: bool = True, declared: Sequence[Declared] = ()
+    result: Analysis, with_rows: bool = True, declared: Sequence[Declared] = ()
 ) -> list[tuple[str, str]]:
     """Those of the `declared` controls, or else all that the picture depends on."""
-    in_force = result.in_force(declared or result.controls)
+    in_force = result.in_force(declared or controls_of(result))
     controls = [control for control in in_force if with_rows or not control.about_a_row]
     described = [(control.label, control.describe(result[control], result)) for control in controls]
     return [(label, text) for label, text in described if text]
 
 
-def _all_findings(result: Result[Any], cases: Prepared | None) -> pd.DataFrame:
+def _all_findings(result: Analysis, cases: Prepared | None) -> pd.DataFrame:
     n_rows = len((cases or result.data).X)
-    n_columns = findings(result, np.arange(1), cases).shape[1]
+    n_columns = row_table(result, np.arange(1), cases).shape[1]
     # The blocks, their join and the file's text all exist at once.
     with_masses = fits_in_memory(5 * n_rows * n_columns)
-    n_columns = findings(result, np.arange(1), cases, with_masses).shape[1]
+    n_columns = row_table(result, np.arange(1), cases, with_masses).shape[1]
     require_memory(3 * n_rows * n_columns, "This table of results", "Use fewer rows or classes.")
     blocks = []
     for start in range(0, n_rows, _ROWS_A_BLOCK):
         report("Working out each row", start / n_rows)
         positions = np.arange(start, min(start + _ROWS_A_BLOCK, n_rows))
-        blocks.append(findings(result, positions, cases, with_masses))
+        blocks.append(row_table(result, positions, cases, with_masses))
     found = pd.concat(blocks)
     if not with_masses:
         found["masses"] = "too many to list"
@@ -47,7 +47,7 @@ def _all_findings(result: Result[Any], cases: Prepared | None) -> pd.DataFrame:
     return found.fillna({name: 0.0 for name in found if name.startswith("mass: ")})
 
 
-def full_table(result: Result[Any], cases: Prepared | None = None) -> pd.DataFrame:
+def full_table(result: Analysis, cases: Prepared | None = None) -> pd.DataFrame:
     """Every row of the user's table, in order. Rows that were left out carry the reason."""
     data = cases or result.data
     own = pd.DataFrame({"name": data.names}) if data.is_matrix else as_written(data.table)
@@ -61,11 +61,11 @@ def full_table(result: Result[Any], cases: Prepared | None = None) -> pd.DataFra
     return pd.concat([own, added], axis=1)
 
 
-def csv_file(result: Result[Any], cases: Prepared | None = None) -> bytes:
+def csv_file(result: Analysis, cases: Prepared | None = None) -> bytes:
     return to_csv(full_table(result, cases))
 
 
-def workbook(result: Result[Any], new_cases: Source | None = None) -> bytes:
+def workbook(result: Analysis, new_cases: Source | None = None) -> bytes:
     sheets = {"Results": full_table(result)}
     if new_cases and result.task.supervised:
         sheets["New cases"] = full_table(result, result.data.new_cases(new_cases.table))

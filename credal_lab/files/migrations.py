@@ -11,7 +11,6 @@ from urllib.parse import parse_qs
 
 import numpy as np
 
-from credal_lab.analysis.folds import training_labels
 from credal_lab.inputs.columns import columns_of
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
@@ -22,6 +21,7 @@ from evcore._utils.kmeans import count_distinct
 from evcore.classify._neighbor_base import heuristic_gamma
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
+from evcore.evaluation.folds import training_labels
 
 Description = dict[str, Any]
 Json = dict[str, Any]

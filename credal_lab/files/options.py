@@ -9,9 +9,9 @@ from credal_lab.files.reading import read_dissimilarities, read_table, read_tabl
 from credal_lab.files.reading.decoding import ENCODINGS, is_encoding
 from credal_lab.files.reading.table import MATRIX_KEYWORDS
 from credal_lab.inputs.source import Source
-from credal_lab.settings.controls import Choice, Control, Flag, Text, Varying
-from credal_lab.settings.settings import Settings
-from credal_lab.settings.values import Given
+from credal_lab.settings.context import AnyControl, Context, Varying
+from credal_lab.settings.controls import Choice, Flag, Text
+from credal_lab.settings.values import Given, Settings
 from credal_lab.workspace import File
 from evcore.data.roles import is_numeric
 from evcore.data.table import Table
@@ -22,13 +22,13 @@ _FINGERPRINT_LENGTH = 12
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Reading(Settings):
+class Reading(Context):
     sheets: tuple[str, ...] = ()
     may_be_matrix: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Keyword(Choice):
+class Keyword(Choice[Reading]):
     """A keyword of the reader. `values` gives its value for each option."""
 
     values: dict[str, Any]
@@ -40,9 +40,9 @@ class Keyword(Choice):
 class Encoding(Keyword):
     """Besides those on offer, any name that Python's codecs know."""
 
-    def offered(self, settings: Any) -> Mapping[str, str]:
-        given = settings.given[self.key].texts if settings and self.key in settings.given else ()
-        usual = super().offered(settings)
+    def offered(self, context: Context) -> Mapping[str, str]:
+        given = context.given[self.key].texts if self.key in context.given else ()
+        usual = super().offered(context)
         return {**usual, **{name: name for name in given if name not in usual and is_encoding(name)}}
 
     def argument(self, option: str) -> Any:
@@ -50,11 +50,11 @@ class Encoding(Keyword):
 
 
 def _keyword(
-    key: str, label: str, help_: str, entries: dict[str, tuple[str, Any]], when: Varying[bool] = True
+    key: str, label: str, help_: str, entries: dict[str, tuple[str, Any]], when: Varying[bool, Reading] = True
 ) -> Keyword:
     options = {_AUTO: "Detect"} | {option: text for option, (text, _) in entries.items()}
     values = {_AUTO: None} | {option: value for option, (_, value) in entries.items()}
-    return Keyword(key, label, help_, default=_AUTO, options=options, values=values, when=when)
+    return Keyword(key, label, help_, reads=Reading, default=_AUTO, options=options, values=values, when=when)
 
 
 def _is_text(reading: Reading) -> bool:
@@ -65,8 +65,8 @@ def _is_matrix(reading: Reading) -> bool:
     return reading[KIND] == "matrix" or (reading[KIND] == _AUTO and reading.may_be_matrix)
 
 
-def _repair(key: str, label: str, help_: str) -> Flag:
-    return Flag(f"read_{key}", label, help_, default=False, when=_is_matrix)
+def _repair(key: str, label: str, help_: str) -> Flag[Reading]:
+    return Flag(f"read_{key}", label, help_, reads=Reading, default=False, when=_is_matrix)
 
 
 KIND = Choice(
@@ -80,6 +80,7 @@ SHEET = Choice(
     "read_sheet",
     "Sheet",
     "Which sheet holds the data.",
+    reads=Reading,
     default=_AUTO,
     options=lambda reading: {_AUTO: "Detect"} | {str(n): name for n, name in enumerate(reading.sheets, 1)},
     when=lambda reading: len(reading.sheets) > 1,
@@ -118,6 +119,7 @@ _KEYWORDS = {
         "read_encoding",
         "Encoding",
         "Change it if accented letters look wrong.",
+        reads=Reading,
         default=_AUTO,
         options={_AUTO: "Detect", **ENCODINGS},
         values={_AUTO: None},
@@ -167,7 +169,7 @@ _REPAIRS = {
         ("clip_negative", "Set negative values to 0", "A dissimilarity cannot be negative."),
     ]
 }
-BY_KEYWORD: dict[str, Control[Any]] = {"kind": KIND, "sheet": SHEET, **_KEYWORDS, **_MARKS, **_REPAIRS}
+BY_KEYWORD: dict[str, AnyControl] = {"kind": KIND, "sheet": SHEET, **_KEYWORDS, **_MARKS, **_REPAIRS}
 READING_CONTROLS = tuple(BY_KEYWORD.values())
 
 
@@ -185,7 +187,9 @@ def _marks(typed: str) -> list[str] | None:
 
 
 def read(file: File, given: Given) -> Source:
-    reading = Reading(given=given, sheets=sheet_names(file.content) if SHEET.key in given else ())
+    reading = Reading(
+        settings=Settings(given), sheets=sheet_names(file.content) if SHEET.key in given else ()
+    )
     keywords = {name: control.argument(reading[control]) for name, control in _KEYWORDS.items()}
     keywords |= {name: _marks(reading[control]) for name, control in _MARKS.items()}
     keywords["sheet"] = None if reading[SHEET] == _AUTO else SHEET.describe(reading[SHEET], reading)
@@ -216,7 +220,9 @@ def assumptions(table: Table) -> str:
     for name, value in table.options.items():
         if name in _KEYWORDS:
             control = _KEYWORDS[name]
-            labels = [text for key, text in control.offered(None).items() if control.argument(key) == value]
+            labels = [
+                text for key, text in control.offered(Context.of()).items() if control.argument(key) == value
+            ]
             parts.append(f"{control.label.lower()}: {labels[0] if labels else value}")
         elif name == "sheet":
             parts.append(f"sheet: {value}")

@@ -12,15 +12,18 @@ from pathlib import Path
 from typing import Any
 
 import evcore
+from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.drafts import Added, Draft
 from credal_lab.files import migrations
 from credal_lab.files.reading import read_stored
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source, example, is_built_in
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
+from credal_lab.settings.review import at_their_defaults, spelt_out
 from credal_lab.settings.values import Given, Texts, Value
 from credal_lab.tasks import TASKS
-from credal_lab.workspace import OWN, File, Workspace
+from credal_lab.workspace import OWN, SUFFIX, File, Workspace
 from evcore._utils.cache import remembering
 from evcore._utils.limits import MEGABYTE, limit
 from evcore._utils.progress import report
@@ -31,7 +34,6 @@ from evcore.errors import FitWarning, InputError, TooLargeError
 
 FORMAT = "credal-lab-analysis"
 VERSION = 3
-SUFFIX = ".credal"
 _IMAGES = "images"
 _WORDS = ("title", "author", "question", "conclusion", "concluded_on")
 _DESCRIPTION = "analysis.json"
@@ -63,8 +65,8 @@ def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
     if saved.task == _IMAGES:
         raise InputError("This analysis is of images. Open it in the app, on the Images page.")
     task = TASKS[saved.task]
-    result = task.fit(task.set_up(saved.workspace.columns(saved.task)))
-    for problem in (*saved.notes, *result.problems()):
+    result = analyse(task, task.set_up(saved.workspace.columns(saved.task)))
+    for problem in (*saved.notes, *unused_settings(result)):
         warnings.warn(f"Part of the saved analysis was not used. {problem}", FitWarning, stacklevel=2)
     return Opened(result.model, result.data)
 
@@ -74,14 +76,14 @@ def _fitting_controls(workspace: Workspace) -> Iterator[tuple[str, Setup, list[D
     for task in TASKS.values():
         with suppress(InputError):
             setup = task.set_up(workspace.columns(task.key))
-            yield task.key, setup, [*setup.data_controls, *task.method_controls(setup)]
+            yield task.key, setup, [*setup.columns.data_controls, *task.method_controls(setup)]
 
 
 def _with_defaults(workspace: Workspace) -> Workspace:
     """The file holds these too, so that it keeps its numbers if one of them changes."""
     for page, setup, controls in _fitting_controls(workspace):
         unset = [control for control in setup.in_force(controls) if not setup.is_set(control)]
-        workspace = workspace.changed(page, **setup.spelt_out(unset))
+        workspace = workspace.changed(page, **spelt_out(setup, unset))
     return workspace
 
 
@@ -89,7 +91,7 @@ def _without_defaults(workspace: Workspace, chosen: Container[tuple[str, str]]) 
     """A default that still holds is left to follow the other settings again, or to be tuned in each fit."""
     for page, setup, controls in _fitting_controls(workspace):
         scopes = workspace.scope(page), workspace.scope("columns")
-        usual = setup.at_their_defaults(controls)
+        usual = at_their_defaults(setup, controls)
         unchosen = [key for key in usual if not any((scope, key) in chosen for scope in scopes)]
         workspace = workspace.without(page, *unchosen)
     return workspace

@@ -1,17 +1,18 @@
 """The controls that say what each column is for, and where the labels come from."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from credal_lab.inputs.source import SOURCE_CONTROLS, Source
-from credal_lab.inputs.titles import TITLES, UNITS, shown_titles
+from credal_lab.inputs.titles import file_labels, follow_columns
 from credal_lab.settings.common import SEED
-from credal_lab.settings.controls import Choice, Choices, Declared, Flag, Names, Number, Thresholds
+from credal_lab.settings.context import Context, Declared
+from credal_lab.settings.controls import Choice, Choices, Flag, Names, Number, Thresholds
 from credal_lab.settings.owners import Owner, by_name
-from credal_lab.settings.settings import Settings
-from credal_lab.settings.values import Given
+from credal_lab.settings.values import Given, Settings
 from evcore._utils.cache import remembered
 from evcore.data.roles import is_numeric
 from evcore.data.soft_labels import rating_values
@@ -34,11 +35,11 @@ _NO_COLUMN = "none"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Columns(Settings):
-    """Settings, with the table whose columns they refer to. beside: results computed elsewhere."""
+class Columns(Context):
+    """Settings, with the table whose columns they refer to. external: results computed elsewhere."""
 
     source: Source
-    beside: Source | None = None
+    external: Source | None = None
 
     @property
     def target(self) -> str | None:
@@ -56,8 +57,8 @@ class Columns(Settings):
         return (*SOURCE_CONTROLS.get(self.source.key, ()), *ROLE_CONTROLS, *LABEL_CONTROLS)
 
 
-def columns_of(source: Source, given: Given, beside: Source | None = None) -> Columns:
-    return Columns(source=source, beside=beside, given=given, presets=source.presets.columns)
+def columns_of(source: Source, given: Given, external: Source | None = None) -> Columns:
+    return Columns(settings=Settings(given, source.presets.columns), source=source, external=external)
 
 
 def _key_of(columns: Columns, name: str | None) -> str:
@@ -135,13 +136,16 @@ def _is_simulated(columns: Columns) -> bool:
     return columns[LABELS] == "simulated"
 
 
-A_COLUMN = Owner("a column that this table lacks", lambda s: s.source.columns.values(), by_name("c"))
-_THE_LABEL_COLUMNS = Owner("other label columns", lambda s: sorted(s.label_columns))
+A_COLUMN = Owner(
+    "a column that this table lacks", Columns, lambda s: list(s.source.columns.values()), by_name("c")
+)
+_THE_LABEL_COLUMNS = Owner("other label columns", Columns, lambda s: sorted(s.label_columns))
 
 TARGET = Choice(
     "target",
     "Class",
     "The column to predict. Clustering only compares with it.",
+    reads=Columns,
     default=_usual_target,
     options=lambda s: {_NO_COLUMN: "No class"} | s.source.columns,
     owner=A_COLUMN,
@@ -150,15 +154,17 @@ CUTS = Thresholds(
     "cuts",
     "Cut it into classes at",
     "Thresholds, such as 18.5; 25; 30. A value on a threshold goes to the class above it.",
+    reads=Columns,
     default="",
     when=_has_a_numeric_class,
-    owner=Owner("another class column", lambda s: [s.target or ""]),
+    owner=Owner("another class column", Columns, lambda s: [s.target or ""]),
     private=True,
 )
 FEATURES = Choices(
     "features",
     "Features",
     "The columns that describe a row. Text is encoded as categories.",
+    reads=Columns,
     default=_usual_features,
     options=_possible_features,
     barred=lambda s: [s[TARGET]],
@@ -168,6 +174,7 @@ ROW_NAMES = Choice(
     "row_names",
     "Row names",
     "What to call each row in results.",
+    reads=Columns,
     default=lambda s: _key_of(s, s.source.suggestion.names),
     options=lambda s: {_NO_COLUMN: "Row numbers"} | s.source.columns,
     owner=A_COLUMN,
@@ -193,6 +200,7 @@ LABELS = Choice(
     "labels",
     "Labels come from",
     "How your table records what is known of each row's class.",
+    reads=Columns,
     default=_usual_labels,
     options=LABEL_KINDS,
 )
@@ -200,18 +208,22 @@ DOUBT = Number(
     "doubt",
     "Mean doubt",
     "The expert's average doubt, which is also the share of labels that they get wrong.",
+    reads=Columns,
     default=0.4,
     low=0.0,
     high=0.9,
     step=0.05,
     when=_is_simulated,
 )
-LABEL_SEED = replace(SEED, key="label_seed", label="Random seed of the expert", when=_is_simulated)
+LABEL_SEED = replace(SEED, key="label_seed", label="Random seed of the expert").only_when(
+    Columns, _is_simulated
+)
 LABEL_COLUMNS = Choices(
     "label_columns",
     "Label columns",
     "The column of doubt or confidence, where a blank means no doubt; or one column for each class, "
     "set or rater.",
+    reads=Columns,
     default=lambda s: s.source.keys_of(s.source.suggestion.mass_columns) if s[LABELS] == "masses" else [],
     options=_possible_label_columns,
     at_most=lambda s: 1 if s[LABELS] in KINDS_WITH_ONE_COLUMN else None,
@@ -222,6 +234,7 @@ RATINGS = Names(
     "ratings",
     "What each rating means",
     "Type the class that each rating stands for. Leave it blank for “don't know”.",
+    reads=Columns,
     default=lambda s: {value: value for value in _ratings(s)},
     options=lambda s: {value: f"Rating {value}" for value in _ratings(s)},
     when=lambda s: s[LABELS] == "raters" and bool(_ratings(s)),
@@ -231,6 +244,7 @@ FULL_SCALE = Number(
     "full_scale",
     "Full scale",
     "The number that means “completely”: 1 for shares, 100 for percentages, 5 for a five-point scale.",
+    reads=Columns,
     default=_usual_full_scale,
     low=1e-6,
     high=1e6,
@@ -238,6 +252,45 @@ FULL_SCALE = Number(
     when=lambda s: _has_label_columns(s) and s[LABELS] != "raters" and bool(s.label_columns),
     owner=_THE_LABEL_COLUMNS,
 )
+
+
+def _for_each_column(
+    key: str, label: str, help_: str, default: Callable[[Columns], Mapping[str, str]]
+) -> Names[Columns]:
+    return Names(
+        key,
+        label,
+        help_,
+        reads=Columns,
+        default=default,
+        options=lambda columns: columns.source.columns,
+        when=lambda columns: key in columns.given,
+        owner=replace(A_COLUMN, carry=follow_columns),
+        place="nowhere",
+        private=True,
+    )
+
+
+TITLES = _for_each_column(
+    "titles",
+    "Name to show",
+    "Stands for a column in pictures, sentences and reports.",
+    lambda s: file_labels(s.source),
+)
+UNITS = _for_each_column(
+    "units", "Unit", "Follows a column's name.", lambda s: dict.fromkeys(s.source.columns, "")
+)
+
+
+def shown_titles(columns: Columns) -> dict[str, str]:
+    """For the columns that are not shown under their own names."""
+    titles, units = columns[TITLES], columns[UNITS]
+    return {
+        name: (titles[key] or name) + (f" ({units[key]})" if units[key] else "")
+        for key, name in columns.source.columns.items()
+        if titles[key] or units[key]
+    }
+
 
 ROLE_CONTROLS: tuple[Declared, ...] = (TARGET, CUTS, FEATURES, ROW_NAMES, GAPS, SCALE, TITLES, UNITS)
 LABEL_CONTROLS: tuple[Declared, ...] = (LABELS, DOUBT, LABEL_SEED, LABEL_COLUMNS, RATINGS, FULL_SCALE)

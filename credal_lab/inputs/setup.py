@@ -1,16 +1,16 @@
 """Settings together with the data that they prepare: all that a method is built from."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from credal_lab.inputs.columns import Columns, columns_of, label_keywords, role_keywords
+from credal_lab.inputs.columns import TITLES, UNITS, Columns, columns_of, label_keywords, role_keywords
 from credal_lab.inputs.source import Source
-from credal_lab.inputs.titles import TITLES, UNITS
+from credal_lab.settings.context import Context
 from credal_lab.settings.owners import LOST, Carried, Owner
-from credal_lab.settings.values import Texts
-from evcore._utils.cache import remembered
+from credal_lab.settings.values import Settings, Texts
+from evcore._utils.cache import cached_property, remembered
 from evcore.data.preparation import Prepared, prepare
 from evcore.data.soft_labels import read_labels
 from evcore.errors import InputError
@@ -27,13 +27,18 @@ class Recipe:
     labels: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Setup(Columns):
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table with its prepared rows, and how they were prepared. external: results computed elsewhere."""
+
+    source: Source
     data: Prepared
     recipe: Recipe = field(default_factory=Recipe)
-    is_draft: bool = False  # Its maps may be coarse, as a slider is still moving.
+    external: Source | None = None
 
-    holds_rows_out: ClassVar[bool] = True
+    @property
+    def target(self) -> str | None:
+        return self.recipe.roles.get("target")
 
     @property
     def n_labelled(self) -> int:
@@ -44,7 +49,7 @@ class Setup(Columns):
         """Those with no role, under the names to show."""
         data = self.data
         labels = (self.recipe.labels or {}).get("columns", ())
-        used = {*data.feature_columns, data.name_column, self.recipe.roles.get("target"), *labels}
+        used = {*data.feature_columns, data.name_column, self.target, *labels}
         return [] if data.is_matrix else [data.title(name) for name in data.table.frame if name not in used]
 
     @property
@@ -52,9 +57,30 @@ class Setup(Columns):
         """For an estimator's `gaps`."""
         return "unknown" if self.data.gaps == "unknown" else "refuse"
 
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Setup(Context):
+    dataset: Dataset
+
+    @property
+    def data(self) -> Prepared:
+        return self.dataset.data
+
+    @property
+    def source(self) -> Source:
+        return self.dataset.source
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(settings=self.settings, source=self.source, external=self.dataset.external)
+
+    @property
+    def narrower(self) -> Context:
+        return self.columns
+
     def at_defaults(self) -> "Setup":
         """The same data, for running another method with its usual settings."""
-        return Setup(source=self.source, beside=self.beside, data=self.data, recipe=self.recipe)
+        return Setup(settings=Settings(), dataset=self.dataset)
 
 
 def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labels: bool = False) -> Setup:
@@ -70,16 +96,15 @@ def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labe
         data = _prepared(columns.source, recipe.roles, None)
 
     source = columns.source
-    presets = {**columns.presets, **source.presets.tasks.get(task, {})}
+    presets = {**columns.settings.presets, **source.presets.tasks.get(task, {})}
     if source.presets.distances and role_keywords(columns.without(TITLES, UNITS)) == role_keywords(
         columns_of(source, {})
     ):
         presets |= source.presets.distances
     # The same cells may have come from another file: keep this one's own notes.
     data = replace(data, table=source.table)
-    return Setup(
-        given=columns.given, presets=presets, source=source, beside=columns.beside, data=data, recipe=recipe
-    )
+    dataset = Dataset(source, data, recipe, columns.external)
+    return Setup(settings=Settings(columns.given, presets), dataset=dataset)
 
 
 def _recipe(columns: Columns, labels: dict[str, Any] | None, supervised: bool) -> Recipe:
@@ -122,9 +147,9 @@ def _while_units_last(texts: Texts, before: Texts, now: Texts) -> Carried:
 
 def class_names(setup: Setup) -> list[str]:
     """The class column, then its classes."""
-    return [setup.recipe.roles.get("target") or "", *setup.data.classes]
+    return [setup.dataset.target or "", *setup.data.classes]
 
 
-THE_UNITS = Owner("other features or units", _units, _while_units_last)
-THE_CLASSES = Owner("other classes", class_names)
-THE_ROWS = Owner("the rows of another table", lambda setup: [setup.source.digest])
+THE_UNITS = Owner("other features or units", Setup, _units, _while_units_last)
+THE_CLASSES = Owner("other classes", Setup, class_names)
+THE_ROWS = Owner("the rows of another table", Setup, lambda setup: [setup.source.digest])

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
 
 import pandas as pd
 
 from credal_lab.inputs.generators import SHAPES, generate
 from credal_lab.inputs.presets import EXAMPLE_PRESETS, POINTS_IN_THE_PLANE, Presets
 from credal_lab.settings.common import SEED
-from credal_lab.settings.controls import Choice, Control, Declared, Number, Whole
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context, Control, Declared
+from credal_lab.settings.controls import Choice, Number, Whole
 from credal_lab.settings.values import Given, Texts
 from evcore._utils.cache import cached_property, remembered
 from evcore._utils.types import Array
@@ -77,13 +76,13 @@ class Source:
 class Dots(Control[str]):
     """Drawn points, as "x_y_class" joined by "~": none of these signs needs escaping in a link."""
 
-    def parse(self, texts: Texts, settings: Any) -> str:
+    def parse(self, texts: Texts, context: Context) -> str:
         dots = texts[-1].split("~") if texts[-1] else []
         if len(dots) > MAX_DRAWN_POINTS or not all(map(_DOT.fullmatch, dots)):
             raise ValueError("a list of points")
         return texts[-1]
 
-    def describe(self, value: str, settings: Any) -> str:
+    def describe(self, value: str, context: Context) -> str:
         return ""
 
 
@@ -122,7 +121,7 @@ def is_built_in(key: str | None) -> bool:
 
 
 def named_source(key: str, given: Given) -> Source:
-    settings = Settings(given=given)
+    settings = Context.of(given=given)
     if key == GENERATED:
         return _generated(
             settings[SHAPE], settings[POINTS], settings[NOISE], settings[STRAYS], settings[DATA_SEED]

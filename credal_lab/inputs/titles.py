@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
-from credal_lab.settings.controls import Names
-from credal_lab.settings.owners import Carried, Owner, by_name
+from credal_lab.inputs.source import Source
+from credal_lab.settings.owners import Carried, by_name
 from credal_lab.settings.values import Texts
 
 # A file's label that is longer is a description, and would crowd an axis.
 _LONGEST_LABEL = 40
 
 
-def _follow_columns(texts: Texts, before: Texts, now: Texts) -> Carried:
+def follow_columns(texts: Texts, before: Texts, now: Texts) -> Carried:
     moved = []
     for text in texts:
         key, _, typed = text.partition(":")
@@ -20,44 +19,12 @@ def _follow_columns(texts: Texts, before: Texts, now: Texts) -> Carried:
     return Carried(tuple(moved) or None, whole=len(moved) == len(texts))
 
 
-def _labels(columns: Any) -> Mapping[str, str]:
-    table = columns.source.table
+def file_labels(source: Source) -> Mapping[str, str]:
+    table = source.table
     taken = Counter([*table.frame, *table.labels.values()])
     usable = {
         name: label
         for name, label in table.labels.items()
         if len(label) <= _LONGEST_LABEL and taken[label] == 1
     }
-    return {key: usable.get(name, "") for key, name in columns.source.columns.items()}
-
-
-def _for_each_column(key: str, label: str, help_: str, default: Any) -> Names:
-    return Names(
-        key,
-        label,
-        help_,
-        default=default,
-        options=lambda columns: columns.source.columns,
-        when=lambda columns: key in columns.given,
-        owner=Owner("a column that this table lacks", lambda s: s.source.columns.values(), _follow_columns),
-        place="nowhere",
-        private=True,
-    )
-
-
-TITLES = _for_each_column(
-    "titles", "Name to show", "Stands for a column in pictures, sentences and reports.", _labels
-)
-UNITS = _for_each_column(
-    "units", "Unit", "Follows a column's name.", lambda s: dict.fromkeys(s.source.columns, "")
-)
-
-
-def shown_titles(columns: Any) -> dict[str, str]:
-    """For the columns that are not shown under their own names."""
-    titles, units = columns[TITLES], columns[UNITS]
-    return {
-        name: (titles[key] or name) + (f" ({units[key]})" if units[key] else "")
-        for key, name in columns.source.columns.items()
-        if titles[key] or units[key]
-    }
+    return {key: usable.get(name, "") for key, name in source.columns.items()}

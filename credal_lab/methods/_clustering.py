@@ -5,7 +5,8 @@ from typing import Any
 
 from credal_lab.analysis.method import ClusteringMethod, K
 from credal_lab.inputs.setup import Setup
-from credal_lab.settings.controls import Choice, Flag, Number, Varying, Whole
+from credal_lab.settings.context import Varying
+from credal_lab.settings.controls import Choice, Flag, Number, Whole
 from evcore._utils.cache import remembered
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.limits import fits_in_memory
@@ -69,6 +70,7 @@ CLUSTERS = Whole(
     "c",
     "Clusters (c)",
     "How many groups to look for. For more than 12, turn on “Type exact values”.",
+    reads=Setup,
     default=lambda setup: _suggested_count(setup)[0],
     low=2,
     high=12,
@@ -91,6 +93,7 @@ SHARE = Number(
     "share",
     "Outliers wanted (%)",
     "The distance is adjusted until about this share of the rows are outliers.",
+    reads=Setup,
     default=2.0,
     low=0.0,
     high=20.0,
@@ -102,6 +105,7 @@ METRIC = Choice(
     "metric",
     "Dissimilarity",
     "How the difference between two rows is measured.",
+    reads=Setup,
     default="euclidean",
     options=METRICS,
     when=lambda setup: not setup.data.is_matrix,
@@ -113,18 +117,19 @@ def metric_of(setup: Setup) -> str:
     return "precomputed" if setup.data.is_matrix else setup[METRIC]
 
 
-def family_choice(default: str | Callable[[Setup], str]) -> Choice:
+def family_choice(default: str | Callable[[Setup], str]) -> Choice[Setup]:
     return Choice(
         "focal",
         "Sets of clusters",
         "Which sets of clusters a row may hesitate between. Outliers are always allowed.",
+        reads=Setup,
         default=default,
         options=_FAMILY_NAMES,
         place="fold",
     )
 
 
-def affordable_family(setup: Setup, choice: Choice) -> str:
+def affordable_family(setup: Setup, choice: Choice[Setup]) -> str:
     """The family chosen, or else the largest that fits in memory."""
     smaller = [name for name in FAMILIES[: FAMILIES.index(setup[choice])] if name != "adjacent"]
     for name in [setup[choice], *reversed(smaller)]:
@@ -134,7 +139,7 @@ def affordable_family(setup: Setup, choice: Choice) -> str:
     return FAMILIES[0]
 
 
-def family_remarks(setup: Setup, choice: Choice) -> list[str]:
+def family_remarks(setup: Setup, choice: Choice[Setup]) -> list[str]:
     wanted = _FAMILY_NAMES[setup[choice]]
     used = _FAMILY_NAMES[affordable_family(setup, choice)]
     return (
@@ -144,9 +149,9 @@ def family_remarks(setup: Setup, choice: Choice) -> list[str]:
     )
 
 
-def starts_slider(default: Varying[int]) -> Whole:
+def starts_slider(default: Varying[int, Setup]) -> Whole[Setup]:
     help_ = "The best of this many attempts is kept."
-    return Whole("starts", "Starts", help_, default=default, low=1, high=30, place="fold")
+    return Whole("starts", "Starts", help_, reads=Setup, default=default, low=1, high=30, place="fold")
 
 
 def steps_box(default: int) -> Whole:

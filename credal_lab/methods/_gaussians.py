@@ -13,5 +13,5 @@ SMOOTHING = Number(
     log=True,
 )
 SMOOTHING_SWEEPS = {
-    "smoothing": Sweep("Smoothing", "reg_covar", lambda result: around(0.01, 100, 100), log=True)
+    "smoothing": Sweep("Smoothing", "reg_covar", lambda setup, model: around(0.01, 100, 100), log=True)
 }

@@ -1,27 +1,27 @@
 """What the two nearest-neighbour classifiers share."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from credal_lab.analysis.card import BOUNDS_TITLE, most_plausible_few
+from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.case import CASE_CONTROLS, case_of
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.evaluation import Trial
-from credal_lab.analysis.folds import Design, training_labels
+from credal_lab.analysis.classification import scores_of, with_estimator
+from credal_lab.analysis.design import design_of
 from credal_lab.analysis.method import Sweep, counts_up_to
-from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels, animated
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import cut_note, joined
 from credal_lab.settings.controls import Whole
+from credal_lab.views.card import BOUNDS_TITLE, most_plausible_few
 from credal_lab.views.contest import VOTING, voting
-from credal_lab.views.drawing import MAX_STEPS, beside, data_dots
+from credal_lab.views.drawing import MAX_STEPS, data_dots, plane_and_panel
 from credal_lab.views.scores import badness, evaluation_view, trial_notes
+from credal_lab.wording.cases import held_out_note
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
@@ -29,10 +29,11 @@ from evcore.belief.weights import Interval
 from evcore.classify._eknn_tuning import Tuning, best_tuning
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
+from evcore.evaluation.folds import fewest_training_rows, training_labels
 
 
 def suggested(setup: Setup) -> Tuning:
-    return _tuning(setup.data, Design.of(setup).training_groups)
+    return _tuning(setup.data, design_of(setup).training_groups)
 
 
 @remembered
@@ -44,13 +45,16 @@ K = Whole(
     "k",
     "Neighbours (K)",
     "How many of the nearest rows are heard as witnesses.",
+    reads=Setup,
     default=lambda setup: suggested(setup).n_neighbors,
     low=1,
-    high=lambda setup: max(2, min(50, setup.n_labelled)),
+    high=lambda setup: max(2, min(50, setup.dataset.n_labelled)),
     allowed=(1, 10_000),
     automatic=True,
 )
-K_SWEEP = Sweep(K.label, "n_neighbors", lambda result: counts_up_to(max(1, min(40, result.n_labelled // 2))))
+K_SWEEP = Sweep(
+    K.label, "n_neighbors", lambda setup, model: counts_up_to(max(1, min(40, setup.dataset.n_labelled // 2)))
+)
 
 
 def n_neighbors(setup: Setup) -> int | str:
@@ -67,29 +71,33 @@ def _lowest(ks: list[int], errors: list[float], digits: str) -> str:
     return f"K = {joined(best)} ({min(errors):{digits}})"
 
 
-def _error_by_k(result: Classification[Any]) -> Picture:
+def _error_by_k(result: Classification) -> Picture:
     measure, digits = badness(result)
-    ks = [k for k in (*range(1, 16), 20, 25, 30, 40) if k <= max(1, Trial(result).fewest_rows - 1)]
+    ks = [
+        k for k in (*range(1, 16), 20, 25, 30, 40) if k <= max(1, fewest_training_rows(result.fit.design) - 1)
+    ]
     entrants = {
-        result.method.label: [result.using(clone(result.model).set_params(n_neighbors=k)) for k in ks],
+        result.method.label: [
+            with_estimator(result, clone(result.model).set_params(n_neighbors=k)) for k in ks
+        ],
         VOTING: [voting(result, k) for k in ks],
     }
-    errors = {name: [each.scores.figures[measure].value for each in entrants[name]] for name in entrants}
+    errors = {name: [scores_of(each).figures[measure].value for each in entrants[name]] for name in entrants}
     own, by_vote = (_lowest(ks, each, digits) for each in errors.values())
     sentence = f"The {measure} is lowest at {own}; a plain vote does best at {by_vote}."
     panels = error_curves(ks, errors).axis("y", f"{measure} on held-out rows", tickformat=digits)
     return Picture(panels.spec(), sentence, trial_notes(result))
 
 
-def _watch(result: Classification[Any]) -> Picture:
-    case = case_of(result)
+def _watch(result: Classification) -> Picture:
+    case = case_of(result.setup)
     plane = plane_of(result)
-    hearing = result.hearing(case)
-    if hearing is None:
+    context = result.fit.case_context(case)
+    if context is None:
         raise InputError("Without this row, too few classes are left. Add rows, or choose another.")
-    evidence = hearing.judge.model.explain(hearing.X)
-    neighbors = hearing.judge.rows[evidence.sources][:MAX_STEPS]
-    listed = most_plausible_few(result.of_case(case).interval)
+    evidence = context.fold.model.explain(context.X)
+    neighbors = context.fold.rows[evidence.sources][:MAX_STEPS]
+    listed = most_plausible_few(result.fit.of_case(case).interval)
     dots, thinned = data_dots(plane, result)
     spot = plane.project(case.X)
 
@@ -101,22 +109,22 @@ def _watch(result: Classification[Any]) -> Picture:
             joint = combine([pooled, evidence.masses[n_heard - 1]], "conjunctive")
             pooled = joint.normalize()
             agreement *= 1 - joint.mass(())[0]
-        panels = beside(plane, [f"{case.title} and its neighbours", BOUNDS_TITLE])
+        panels = plane_and_panel(plane, [f"{case.title} and its neighbours", BOUNDS_TITLE])
         panels.layout["grid"]["xgap"] = 0.3
         panels.add([*dots, maps.rings(spot, "the case")])
         panels.add([maps.trail(np.vstack([spot, plane.xy[[j]]])) for j in neighbors[:n_heard]])
         so_far = Interval.of(pooled, np.array([1 - agreement]))
-        charts.add_intervals(panels, 1, listed, result.titles, so_far, result.conflict_name)
+        charts.add_intervals(panels, 1, listed, result.titles, so_far, result.task.conflict_name)
         frames.append(panels.spec())
 
-    names = hearing.neighbour_names(evidence)[: len(neighbors)]
+    names = context.neighbour_names(evidence)[: len(neighbors)]
     labels = [f"Neighbour {rank}: {name}" for rank, name in enumerate(names, 1)]
     sentence = (
         "Before any neighbour speaks, all is ignorance. "
         "Each one turns some of it into belief, or into conflict if it disagrees."
     )
     notes = (
-        result.held_out_note(case),
+        held_out_note(result, case),
         plane.statement,
         thinned,
         cut_note(len(neighbors), len(evidence.sources), "neighbours"),
@@ -131,7 +139,7 @@ NEIGHBOR_VIEWS = {
         label="Watch it work",
         guide="Each line joins the case to a neighbour that has been heard.",
         draw=_watch,
-        reveals_rows=True,
+        reveals_rows=always,
         controls=(*CASE_CONTROLS, *PLANE_CONTROLS),
     ),
 }

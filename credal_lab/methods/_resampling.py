@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.evaluation import probabilities_of
-from credal_lab.analysis.folds import Design, training_labels
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.style import IGNORANCE, colour, faded
@@ -23,13 +21,15 @@ from evcore._utils.progress import part_of
 from evcore._utils.types import Array
 from evcore.classify._training import fit_on_labels
 from evcore.data.preparation import Prepared
+from evcore.evaluation.folds import training_labels
+from evcore.evaluation.held_out import probabilities_of
 
 N_RESAMPLES = 50
 _CURVE_POINTS = 200
 _BAND = (0.05, 0.95)
 
 
-def feature_options(result: Classification[Any]) -> dict[str, str]:
+def feature_options(result: Classification) -> dict[str, str]:
     return {str(j): name for j, name in enumerate(result.data.frame, 1)}
 
 
@@ -41,11 +41,14 @@ def cases_along(data: Prepared, name: str) -> tuple[Array, Array]:
     return values, encoder.encode(pd.DataFrame(encoder.fill | {name: values}))
 
 
-A_FEATURE = Owner("a feature that is no longer used", lambda result: result.data.feature_columns, by_name())
+A_FEATURE = Owner(
+    "a feature that is no longer used", Classification, lambda result: result.data.feature_columns, by_name()
+)
 ALONG = Choice(
     "along",
     "Feature to vary",
     "The other features stay at their typical values.",
+    reads=Classification,
     default="1",
     options=feature_options,
     owner=A_FEATURE,
@@ -79,7 +82,7 @@ def _band(x: Array, low: Array, high: Array, name: str, tint: str) -> Spec:
     return charts.curve(*around, name, hoverinfo="skip", hovertemplate=None, **outline)
 
 
-def _resampled(result: Classification[Any]) -> Picture:
+def _resampled(result: Classification) -> Picture:
     name = feature_options(result)[result[ALONG]]
     k = int(result[POSITIVE]) - 1
     values, cases = cases_along(result.data, name)
@@ -87,7 +90,7 @@ def _resampled(result: Classification[Any]) -> Picture:
     if estimator.ridge is not None:
         # A row drawn twice would sit on both sides of a fold, and make any penalty look needless.
         estimator.set_params(ridge=result.model.ridge_)
-    models = _refitted(estimator, result.data, Design.of(result).training_groups, result[SEED])
+    models = _refitted(estimator, result.data, result.fit.design.training_groups, result[SEED])
     curves = [model.predict_proba(cases)[:, k] for model in models]
     low, high = np.quantile(curves, _BAND, axis=0)
     interval = result.model.predict_interval(cases)
@@ -117,7 +120,7 @@ RESAMPLED_BAND = View(
     guide="The left band is the luck of the sample, and shrinks as rows are added. The right one is no "
     "confidence interval: it is what these features cannot tell, and more rows do not close it.",
     draw=_resampled,
-    reveals_rows=True,  # The curve runs from a feature's least value to its greatest.
+    reveals_rows=always,  # The curve runs from a feature's least value to its greatest.
     # A perceptron's refits differ by their starts too, which more rows would not mend.
     suits=lambda result: witness_kind(result.model) != "hidden unit",
     controls=(ALONG, POSITIVE, SEED),

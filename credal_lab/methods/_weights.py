@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 
-from credal_lab.analysis.hearing import BASE_RATE, Hearing
+from credal_lab.analysis.case_context import BASE_RATE, CaseContext
 from credal_lab.phrases import cell
 from evcore._utils.types import Array
 from evcore.classify.logistic import EvidentialLogistic
@@ -37,29 +37,29 @@ def origins(model: EvidentialLogistic, data: Prepared) -> Array:
     return np.repeat(columns, model.coef_.shape[1] // len(columns))
 
 
-def witness_names(model: EvidentialLogistic, hearing: Hearing) -> list[str]:
+def witness_names(model: EvidentialLogistic, context: CaseContext) -> list[str]:
     """One for each φ. Those from one column share its name."""
     if (kind := witness_kind(model)) != "feature":
         return [f"{kind} {j + 1}" for j in range(model.coef_.shape[1])]
-    values = hearing.case.values
-    return [f"{name} = {cell(values[name])}" if values else name for name in origins(model, hearing.data)]
+    values = context.case.values
+    return [f"{name} = {cell(values[name])}" if values else name for name in origins(model, context.data)]
 
 
-def by_feature(model: EvidentialLogistic, hearing: Hearing) -> tuple[list[str], Array]:
+def by_feature(model: EvidentialLogistic, context: CaseContext) -> tuple[list[str], Array]:
     """The base rate's weight for the best class against the runner-up, then what each witness adds to it.
 
     They add up to the log odds.
     """
-    shared = model.weights_of_evidence(hearing.X)[1][0]
+    shared = model.weights_of_evidence(context.X)[1][0]
     # Each witness carries a share of the base rate, as far as it is heard.
-    base = model.weight_factors(hearing.X)[0][:, None] * model.base_weights_ / len(shared)
+    base = model.weight_factors(context.X)[0][:, None] * model.base_weights_ / len(shared)
     weights = np.vstack([base.sum(axis=0), shared - base])
     if weights.shape[1] == 1:
         weights = np.column_stack([np.zeros(len(weights)), weights])
-    best, rival = weights[:, hearing.finalists()].T
+    best, rival = weights[:, context.finalists()].T
     totals = (
         pd.Series(best - rival)
-        .groupby(np.array([BASE_RATE, *witness_names(model, hearing)]), sort=False)
+        .groupby(np.array([BASE_RATE, *witness_names(model, context)]), sort=False)
         .sum()
     )
     return totals.index.tolist(), totals.to_numpy()

@@ -1,7 +1,8 @@
 """The generalised Bayes theorem."""
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.hearing import Hearing
+from collections.abc import Sequence
+
+from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
@@ -24,17 +25,9 @@ class Bayes(ClassifyingMethod[GeneralizedBayes]):
     )
     controls = (SMOOTHING,)
     sweeps = SMOOTHING_SWEEPS
-    fills_subsets = True
-    conflict_is_novelty = True
 
     def build(self, setup: Setup) -> GeneralizedBayes:
         return GeneralizedBayes(setup[SMOOTHING])
 
-    def piece_names(
-        self, result: Classification[GeneralizedBayes], hearing: Hearing, evidence: Evidence
-    ) -> list[str]:
-        return [
-            f"fit to {title}"
-            for title, known in zip(result.titles, hearing.judge.known, strict=True)
-            if known
-        ]
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
+        return [f"fit to {title}" for title, known in zip(titles, context.fold.known, strict=True) if known]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.method import ClusteringMethod, Prototypes
-from credal_lab.analysis.plane import plane_of
+from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import maps
 from credal_lab.inputs.setup import Setup
@@ -17,6 +17,7 @@ from credal_lab.settings.controls import Choice, Whole
 from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots
 from credal_lab.views.pairs import convergence_view
 from credal_lab.views.partition import MARKERS, PARTITION
+from credal_lab.wording.clusters import status_line
 from evcore.cluster.mixture import MAX_AXES, MAX_FITTED_ROWS, BootstrapMixture
 
 _SHAPES = {
@@ -55,7 +56,12 @@ def _with_ellipses(result: Clustering[BootstrapMixture]) -> Picture:
         panels.add(maps.ellipse(centres[k], covariance, 0.5, k, filled=True))
     dots, thinned = data_dots(plane, result, MAX_POINTS)
     return clickable(
-        result, plane, panels.add(dots), result.headline(result.statuses), result.rule_note, thinned
+        result,
+        plane,
+        panels.add(dots),
+        status_line(result, result.statuses),
+        result.task.rule_note(result),
+        thinned,
     )
 
 
@@ -96,7 +102,7 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
             setup[RESAMPLES],
             setup[STARTS],
             random_state=setup[SEED],
-            gaps=setup.gap_rule,
+            gaps=setup.dataset.gap_rule,
         )
 
     def for_a_part(self, model: BootstrapMixture, share: float) -> dict[str, Any]:

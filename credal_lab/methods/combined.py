@@ -1,11 +1,11 @@
 """Several classifiers, each counted as far as it earns on held-out rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.hearing import Hearing, Waterfall
+from credal_lab.analysis.case_context import CaseContext, Waterfall
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._weights import by_feature, witness_kind
@@ -21,18 +21,18 @@ _MAX_OPENED = 2
 _LEAST_WEIGHT = 0.005
 
 
-def _inside(hearing: Hearing, position: int, weight: float) -> Waterfall | None:
+def _inside(context: CaseContext, position: int, weight: float) -> Waterfall | None:
     """A member's own pieces, scaled so that they add up to the weight that it was given."""
-    model = hearing.judge.model
-    X, member = through_pipeline(model.estimators_[position], model.fill_gaps(hearing.X))
+    model = context.fold.model
+    X, member = through_pipeline(model.estimators_[position], model.fill_gaps(context.X))
     if isinstance(member, EKNN):
         evidence = member.explain(X)
-        best, rival = np.log(evidence.masses.contour()[:, hearing.finalists()]).T
-        names, weights = hearing.neighbour_names(evidence), best - rival
+        best, rival = np.log(evidence.masses.contour()[:, context.finalists()]).T
+        names, weights = context.neighbour_names(evidence), best - rival
     elif member is model.estimators_[position] and isinstance(member, EvidentialLogistic):
         if witness_kind(member) != "feature":
             return None
-        names, weights = by_feature(member, replace(hearing, X=X))
+        names, weights = by_feature(member, replace(context, X=X))
     else:
         return None
     return Waterfall(f"Inside {model.names_[position]}", names, weights * weight / weights.sum())
@@ -58,27 +58,23 @@ class Combined(ClassifyingMethod[CalibratedFusion]):
     )
     controls = (SEED,)
     maps_outline_rows = True
-    fills_subsets = True
     gives_probability = True
-    gives_coverage = True
     keeps_gaps = True
 
     def build(self, setup: Setup) -> CalibratedFusion:
-        return CalibratedFusion(random_state=setup[SEED], gaps=setup.gap_rule)
+        return CalibratedFusion(random_state=setup[SEED], gaps=setup.dataset.gap_rule)
 
     def remarks(self, model: CalibratedFusion, setup: Setup) -> list[str]:
         counted = [f"{name} {tau:.2f}" for name, tau in zip(model.names_, model.exponents_, strict=True)]
         return [f"How far each member counts, where 1 takes it at its word: {joined(counted)}."]
 
-    def piece_names(
-        self, result: Classification[CalibratedFusion], hearing: Hearing, evidence: Evidence
-    ) -> list[str]:
-        return list(hearing.judge.model.names_)
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
+        return list(context.fold.model.names_)
 
-    def waterfalls(self, hearing: Hearing) -> list[Waterfall]:
-        model = hearing.judge.model
-        against_best, against_rival = model.weights_against(hearing.X)[:, 0, hearing.finalists()].T
+    def waterfalls(self, context: CaseContext) -> list[Waterfall]:
+        model = context.fold.model
+        against_best, against_rival = model.weights_against(context.X)[:, 0, context.finalists()].T
         weights = against_rival - against_best
         loudest = [s for s in np.argsort(-np.abs(weights)) if abs(weights[s]) >= _LEAST_WEIGHT]
-        opened = [found for s in loudest if (found := _inside(hearing, s, weights[s]))]
+        opened = [found for s in loudest if (found := _inside(context, s, weights[s]))]
         return [Waterfall("Weight of each member", list(model.names_), weights), *opened[:_MAX_OPENED]]

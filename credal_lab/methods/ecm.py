@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import STEERING_CONTROLS, STRENGTH
-from credal_lab.analysis.clustering import Clustering, read_partition
+from credal_lab.analysis.clusterer_fit import read_partition
 from credal_lab.analysis.method import ClusteringMethod, Prototypes, Sweep, around
-from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import animated
@@ -29,7 +30,7 @@ from credal_lab.settings.controls import Number
 from credal_lab.views.drawing import (
     MAX_POINTS_ON_MAPS,
     MAX_STEPS,
-    beside,
+    plane_and_panel,
     sample,
     stars,
     status_dots,
@@ -79,6 +80,7 @@ DELTA = Number(
     "Outlier distance (δ)",
     "A row further than this from every cluster is an outlier. "
     "It is in standard deviations if the features are scaled, and otherwise in their own units.",
+    reads=Setup,
     default=lambda setup: rounded(typical_delta(setup.data), 2),
     low=lambda setup: typical_delta(setup.data) / 12,
     high=lambda setup: max(4 * typical_delta(setup.data), diameter(setup.data)),
@@ -90,6 +92,7 @@ ALPHA = Number(
     "alpha",
     "Cost of hesitating (α)",
     "The higher it is, the fewer rows are left between clusters.",
+    reads=Setup,
     default=_usual_alpha,
     low=0.0,
     high=5.0,
@@ -100,6 +103,7 @@ BETA = Number(
     "beta",
     "Softness (β)",
     "Near 1, each row commits to one set. Higher values spread its mass.",
+    reads=Setup,
     default=_usual_beta,
     low=1.1,
     high=4.0,
@@ -129,7 +133,7 @@ def _watch(result: Clustering[ECM]) -> Picture:
     frames = []
     for step in steps:
         verdicts = result.verdicts(read_partition(model.masses_at_step(result.data.filled[shown], step)))
-        panels = beside(plane, ["Prototypes, and rows by status", "The objective falls"])
+        panels = plane_and_panel(plane, ["Prototypes, and rows by status", "The objective falls"])
         panels.add(status_dots(thinned, verdicts, np.arange(len(shown))))
         paths = model.center_path_[: step + 1]
         panels.add([maps.trail(plane.project(paths[:, k])) for k in clusters[: maps.MAX_LEGEND]])
@@ -188,12 +192,12 @@ class CMeans(ClusteringMethod[ECM]):
         "delta": Sweep(
             DELTA.label,
             "delta",
-            lambda result: around(typical_delta(result.data), 6, 1.5),
+            lambda setup, model: around(typical_delta(setup.data), 6, 1.5),
             log=True,
             fixed={"outlier_share": None},
         ),
-        "alpha": Sweep(ALPHA.label, "alpha", lambda result: [step / 4 for step in range(13)]),
-        "beta": Sweep(BETA.label, "beta", lambda result: [step / 5 for step in range(6, 16)]),
+        "alpha": Sweep(ALPHA.label, "alpha", lambda setup, model: [step / 4 for step in range(13)]),
+        "beta": Sweep(BETA.label, "beta", lambda setup, model: [step / 5 for step in range(6, 16)]),
     }
     views = {
         "steer": STEER,
@@ -215,7 +219,7 @@ class CMeans(ClusteringMethod[ECM]):
             random_state=setup[SEED],
             subspace=not setup[LECTURE],
             pair_strength=setup[STRENGTH],
-            gaps=setup.gap_rule,
+            gaps=setup.dataset.gap_rule,
         )
 
     def prototypes(self, model: ECM) -> Prototypes:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from credal_lab.analysis.folds import training_labels
 from credal_lab.analysis.method import ClassifyingMethod, Sweep, around
 from credal_lab.inputs.setup import THE_UNITS, Setup
 from credal_lab.methods._neighbors import (
@@ -17,12 +16,14 @@ from credal_lab.methods._neighbors import (
 )
 from credal_lab.phrases import first_few, number
 from credal_lab.settings.common import rounded
-from credal_lab.settings.controls import Choice, Family, Number
+from credal_lab.settings.context import Family
+from credal_lab.settings.controls import Choice, Number
 from credal_lab.settings.owners import Owner
 from evcore._utils.cache import remembered
 from evcore.classify._neighbor_base import heuristic_gamma
 from evcore.classify.eknn import EKNN
 from evcore.data.preparation import Prepared
+from evcore.evaluation.folds import training_labels
 
 _MAX_GAMMA_SLIDERS = 12
 _MODES = {
@@ -49,11 +50,12 @@ def _modes(setup: Setup) -> dict[str, str]:
     return {key: text for key, text in _MODES.items() if key != "each" or has_few_classes}
 
 
-def _gamma_slider(key: str, label: str, typical: Callable[[Setup], float], mode: str) -> Number:
+def _gamma_slider(key: str, label: str, typical: Callable[[Setup], float], mode: str) -> Number[Setup]:
     return Number(
         key,
         label,
         "How fast trust fades with distance. The larger γ is, the sooner ignorance takes over.",
+        reads=Setup,
         default=lambda setup: rounded(typical(setup), 2),
         low=lambda setup: typical(setup) / 100,
         high=lambda setup: typical(setup) * 100,
@@ -63,17 +65,20 @@ def _gamma_slider(key: str, label: str, typical: Callable[[Setup], float], mode:
     )
 
 
-def _class_gamma(k: int, name: str) -> Number:
+def _class_gamma(k: int, name: str) -> Number[Setup]:
     slider = _gamma_slider(
         f"gamma{k + 1}", f"Fading (γ) for {name}", lambda s: _typical_gammas(s.data)[k], "each"
     )
-    return replace(slider, owner=Owner("another class or other units", lambda s: [name, *THE_UNITS.names(s)]))
+    return replace(
+        slider, owner=Owner("another class or other units", Setup, lambda s: [name, *THE_UNITS.names(s)])
+    )
 
 
 ALPHA = Number(
     "alpha",
     "Greatest trust (α)",
     "How far a neighbour is trusted when it lies exactly on the case.",
+    reads=Setup,
     default=lambda setup: suggested(setup).alpha,
     low=0.05,
     high=1.0,
@@ -85,6 +90,7 @@ GAMMA_MODE = Choice(
     "gamma_mode",
     "How γ is set",
     "γ says how fast trust fades with distance.",
+    reads=Setup,
     default="shared",
     options=_modes,
     place="fold",
@@ -95,6 +101,7 @@ GAMMA = replace(
     automatic=True,
 )
 CLASS_GAMMAS = Family(
+    reads=Setup,
     key="gamma<class>",
     pattern=r"gamma\d+",
     label="Fading (γ) for each class",
@@ -122,8 +129,10 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
     controls = (K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS)
     tuned = controls
     sweeps = {
-        "gamma": Sweep(GAMMA.label, "gamma", lambda result: around(_shared_gamma(result), 30, 30), log=True),
-        "alpha": Sweep(ALPHA.label, "alpha", lambda result: [step / 10 for step in range(1, 11)]),
+        "gamma": Sweep(
+            GAMMA.label, "gamma", lambda setup, model: around(_shared_gamma(setup), 30, 30), log=True
+        ),
+        "alpha": Sweep(ALPHA.label, "alpha", lambda setup, model: [step / 10 for step in range(1, 11)]),
         "k": K_SWEEP,
     }
     views = NEIGHBOR_VIEWS
@@ -135,7 +144,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
         elif gamma == "each":
             gamma = [setup[slider] for slider in CLASS_GAMMAS.members(setup)]
         alpha = setup[ALPHA] if setup.is_set(ALPHA) else "auto"
-        return EKNN(n_neighbors(setup), alpha, gamma, gaps=setup.gap_rule)
+        return EKNN(n_neighbors(setup), alpha, gamma, gaps=setup.dataset.gap_rule)
 
     def remarks(self, model: EKNN, setup: Setup) -> list[str]:
         if not isinstance(model.gamma, str) or model.gamma == "auto":

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.method import Sweep, counts_up_to
-from credal_lab.analysis.view import Picture
+from credal_lab.analysis.view import Picture, always
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.inputs.setup import Setup
@@ -47,6 +47,7 @@ K = Whole(
     "k",
     "Neighbours (K)",
     "Each row joins the heaviest cluster among this many neighbours. More neighbours give fewer clusters.",
+    reads=Setup,
     default=lambda setup: _usual_k(setup.data, metric_of(setup)),
     low=1,
     high=_most_neighbors,
@@ -66,7 +67,7 @@ STARTS = starts_slider(5)
 
 def _clusters_by_k(result: Clustering[EKNNClus]) -> Picture:
     model = result.model
-    ks = _ks(result)
+    ks = _ks(result.setup)
     counts = [result.refitted(n_neighbors=k).model.n_clusters_ for k in ks]
     panels = Panels().add(charts.curve(ks, counts)).rule("x", model.n_neighbors_, label="now")
     panels.axis("x", "neighbours (K)").axis("y", "clusters found", rangemode="tozero")
@@ -92,9 +93,9 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
         ),
     )
     controls = (K, REACH, METRIC, SEED, STARTS)
-    sweeps = {"k": Sweep(K.label, "n_neighbors", _ks)}
+    sweeps = {"k": Sweep(K.label, "n_neighbors", lambda setup, model: _ks(setup))}
     views = {
-        "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=True),
+        "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=always),
         "convergence": convergence_view("number of clusters", "sweep"),
     }
     far_rows_are_ignorant = True

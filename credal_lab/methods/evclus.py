@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import STEERING_CONTROLS, STRENGTH
-from credal_lab.analysis.clustering import Clustering
 from credal_lab.analysis.method import Sweep, around
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
@@ -88,12 +88,13 @@ def _d0_key(metric: str) -> str:
     return "d0" if metric in ("euclidean", "precomputed") else f"d0_{metric}"
 
 
-def _d0_slider(key: str) -> Number:
+def _d0_slider(key: str) -> Number[Setup]:
     return Number(
         key,
         "Far apart from (d0)",
         "Two rows further apart than this are almost surely in different clusters. "
         "Raise it for fewer outliers.",
+        reads=Setup,
         default=lambda setup: rounded(_usual_d0(setup)),
         low=lambda setup: _lecture_d0(setup) / 12,
         high=lambda setup: _lecture_d0(setup) * 6,
@@ -123,6 +124,7 @@ PARTNERS = Whole(
     "partners",
     "Partners for each row",
     "Each row is compared with about this many others, which keeps time and memory low.",
+    reads=Setup,
     default=DEFAULT_PARTNERS,
     low=20,
     high=400,
@@ -135,8 +137,8 @@ STARTS = starts_slider(lambda setup: 3 if len(setup.data.X) <= 5000 else 1)
 STEPS = steps_box(500)
 
 
-def _d0_values(result: Clustering[EVCLUS]) -> list[float]:
-    return around(_typical_d0(result.data, result.model.metric, result.model.n_clusters), 4, 3)
+def _d0_values(setup: Setup, model: EVCLUS) -> list[float]:
+    return around(_typical_d0(setup.data, model.metric, model.n_clusters), 4, 3)
 
 
 def _shepard(result: Clustering[EVCLUS]) -> Picture:
@@ -148,7 +150,7 @@ def _watch(result: Clustering[EVCLUS]) -> Picture:
     model = result.model
     rows = model.replay_rows_
     first, second = np.triu_indices(len(rows), 1)
-    dissimilarities = result.space(result.training_rows).between(rows[first], rows[second])
+    dissimilarities = result.fit.space(result.fit.training_rows).between(rows[first], rows[second])
     wanted = conflict_target(dissimilarities, model.gamma_)
     stress = charts.curve(np.arange(len(model.history_)), model.history_)
     frames = []

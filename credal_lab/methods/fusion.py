@@ -1,19 +1,17 @@
 """Several classifiers, discounted and combined."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.hearing import Hearing
+from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod, Method
 from credal_lab.inputs.setup import Setup
-from credal_lab.settings.controls import Choice, Choices, Control, Declared
+from credal_lab.settings.context import Control, Declared
+from credal_lab.settings.controls import Choice, Choices
 from evcore.belief.combination import RULE_NAMES
 from evcore.classify.base import Evidence
 from evcore.classify.fusion import EvidentialFusion
-from evcore.errors import InputError
 
 RULE = Choice(
     "fusion_rule",
@@ -43,6 +41,7 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
             "members",
             "Classifiers to fuse",
             "Each runs with its own settings, which are under “More settings”.",
+            reads=Setup,
             default=["eknn", "logistic"],
             options=lambda setup: self._options(),
         )
@@ -64,12 +63,9 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
         members = [method.build(setup) for method in self._chosen(setup)]
         return EvidentialFusion(members, setup[RULE])
 
-    def piece_names(
-        self, result: Classification[EvidentialFusion], hearing: Hearing, evidence: Evidence
-    ) -> list[str]:
-        names = [type(member).__name__ for member in result.model.estimators_]
-        for position, member in enumerate(result.model.estimators_):
-            with suppress(InputError):  # From Python, a member may be any classifier.
-                names[position] = result.task.method_of(member).label
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
+        labels = {method.estimator: method.label for method in self._classifiers.values()}
+        # From Python, a member may be any classifier.
+        names = [labels.get(type(member), type(member).__name__) for member in context.fold.model.estimators_]
         # Two members of one kind are still two witnesses.
         return [name if names.count(name) == 1 else f"{name} {j}" for j, name in enumerate(names, 1)]

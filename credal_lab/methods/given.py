@@ -1,21 +1,16 @@
 """Results that were computed elsewhere. They get every view that needs no model."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from credal_lab.analysis.case import Case
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.cluster_names import usual_name
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.decisions import acts_of
-from credal_lab.analysis.evaluation import HeldOut
-from credal_lab.analysis.folds import Design, Fold
+from credal_lab.analysis.classifier_fit import ClassifierFit
+from credal_lab.analysis.clusterer_fit import ClustererFit
 from credal_lab.analysis.method import ClassifyingMethod, ClusteringMethod, Method
-from credal_lab.analysis.scores import Scores
-from credal_lab.inputs.beside import read_beside, source_of_masses
+from credal_lab.analysis.titles import usual_name
+from credal_lab.inputs.external import read_external, source_of_masses
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import first_few
 from evcore._utils.cache import cached_property
@@ -28,6 +23,7 @@ from evcore.cluster.base import EvidentialClusterer
 from evcore.cluster.space import MATRIX_AXES, classical_scaling
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
+from evcore.evaluation.held_out import HeldOut
 
 
 def _refuse_new_cases() -> NoReturn:
@@ -57,8 +53,7 @@ class GivenPredictions(BaseEstimator):
         self.masses = masses
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Partition(Clustering[Any]):
+class ExternalPartitionFit(ClustererFit):
     def fitted(self, estimator: Any) -> Any:
         return estimator.fit(self.data.filled)
 
@@ -68,9 +63,7 @@ class _Partition(Clustering[Any]):
         return {str(k): usual_name(name) if name.isdecimal() else name for k, name in enumerate(names, 1)}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Predictions(Classification[Any]):
-    scored_rows: ClassVar[str] = "rows"
+class ExternalPredictionsFit(ClassifierFit):
     holds_rows_out: ClassVar[bool] = False
 
     def fitted(self, estimator: Any) -> Any:
@@ -79,10 +72,6 @@ class _Predictions(Classification[Any]):
     @cached_property
     def row_data(self) -> dict[str, Any]:
         return {}
-
-    @cached_property
-    def _folds(self) -> list[Fold]:
-        return []
 
     def predict(self, X: Array) -> Prediction:
         _refuse_new_cases()
@@ -97,23 +86,19 @@ class _Predictions(Classification[Any]):
     def of_case(self, case: Case) -> Prediction:
         return _refuse_new_cases() if case.position is None else self.of_rows(np.array([case.position]))
 
-    def hearing(self, case: Case, name_rows: bool = True) -> None:
+    def case_context(self, case: Case, name_rows: bool = True) -> None:
         return None
 
-    @cached_property
-    def scores(self) -> Scores:
+    def is_held_out(self, positions: Array) -> Array:
+        return np.zeros(len(positions), dtype=bool)
+
+    def held_out(self, with_masses: bool) -> HeldOut:
         rows = np.flatnonzero(self.data.codes >= 0)
         if not len(rows):
             raise InputError(
                 "No row has a known class to compare with. Choose a class column on the Data page."
             )
-        held = HeldOut(rows, self.data.codes[rows], Design.of(self).groups(rows), self.of_rows(rows))
-        return Scores(held, acts_of(self, held.prediction))
-
-    def record_columns(self, positions: Array, prediction: Prediction) -> dict[str, Array]:
-        return super().record_columns(positions, prediction) | {
-            "result from": np.full(len(positions), "elsewhere")
-        }
+        return HeldOut(rows, self.data.codes[rows], self.design.groups(rows), self.of_rows(rows))
 
 
 def _on_the_classes_of(data: Prepared, masses: Masses) -> Masses:
@@ -150,13 +135,13 @@ class Given(Method[Any]):
     def build(self, setup: Setup) -> Any:
         source = source_of_masses(setup)
         assert source is not None
-        return self.of(read_beside(source, setup.data).masses, setup.data)
+        return self.of(read_external(source, setup.data).masses, setup.data)
 
     def remarks(self, model: Any, setup: Setup) -> list[str]:
         source = source_of_masses(setup)
         if source is None:
             return []
-        column = read_beside(source, setup.data).name_column
+        column = read_external(source, setup.data).name_column
         return [
             f"The results are those of {source.title}, "
             f"matched to the rows by {f'“{column}”' if column else 'position'}."
@@ -165,7 +150,6 @@ class Given(Method[Any]):
 
 class PartitionFromElsewhere(Given, ClusteringMethod[Any]):
     estimator = GivenPartition
-    result_type = _Partition
     only_views = (
         "partition",
         "approximations",
@@ -188,12 +172,11 @@ class PartitionFromElsewhere(Given, ClusteringMethod[Any]):
 
 class PredictionsFromElsewhere(Given, ClassifyingMethod[Any]):
     estimator = GivenPredictions
-    result_type = _Predictions
     only_views = ("confusion", "reliability", "roc", "rejection", "coverage", "rows")
 
     def suits(self, setup: Setup) -> bool:
         """Masses that serve as the labels cannot be judged against them."""
-        are_the_labels = setup.beside is None and setup.data.soft_labels is not None
+        are_the_labels = setup.dataset.external is None and setup.data.soft_labels is not None
         return super().suits(setup) and not are_the_labels
 
     def of(self, masses: Masses, data: Prepared) -> GivenPredictions:

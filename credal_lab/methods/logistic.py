@@ -1,7 +1,6 @@
 """Logistic regression, read as a pooling of evidence."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.folds import Design, training_labels
-from credal_lab.analysis.hearing import Hearing, Waterfall
-from credal_lab.analysis.method import ClassifyingMethod
-from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.case_context import CaseContext, Waterfall
+from credal_lab.analysis.design import design_of
+from credal_lab.analysis.method import ClassifyingMethod, NotConverged
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, INK
@@ -37,6 +36,7 @@ from evcore.classify.logistic import EvidentialLogistic
 from evcore.classify.radial_basis import RadialBasis
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
+from evcore.evaluation.folds import training_labels
 
 Logistic = Classification[EvidentialLogistic]
 _PERCEPTRON_RIDGE = 0.1
@@ -64,6 +64,7 @@ RIDGE = Number(
     "ridge",
     "Penalty on large weights",
     "Shrinks the weights of evidence. 0 is plain maximum likelihood.",
+    reads=Setup,
     default=lambda setup: _suggested_ridge(setup),
     low=0.01,
     high=2000.0,
@@ -75,6 +76,7 @@ FIRST_LAYER = Whole(
     "layer1",
     "Units in the first layer",
     "More units can draw more intricate borders.",
+    reads=Setup,
     default=20,
     low=2,
     high=50,
@@ -84,6 +86,7 @@ LAST_LAYER = Whole(
     "layer2",
     "Units in the last layer",
     "Each of these units is one witness.",
+    reads=Setup,
     default=10,
     low=1,
     high=20,
@@ -93,6 +96,7 @@ KNOTS = Whole(
     "knots",
     "Knots",
     "More knots let each feature's effect bend more often.",
+    reads=Setup,
     default=4,
     low=2,
     high=10,
@@ -102,16 +106,17 @@ CENTRES = Whole(
     "centres",
     "Centres",
     "Each centre gives one bump-shaped feature.",
+    reads=Setup,
     default=12,
     low=2,
     high=60,
     when=_basis_is("rbf", "kernel"),
 )
-BASIS_SEED = replace(SEED, when=_basis_is("rbf", "kernel", "perceptron"))
+BASIS_SEED = SEED.only_when(Setup, _basis_is("rbf", "kernel", "perceptron"))
 
 
 def _perceptron(setup: Setup) -> MLPClassifier:
-    n_rows = setup.n_labelled
+    n_rows = setup.dataset.n_labelled
     # Large tables need fewer passes, and get larger batches.
     return MLPClassifier(
         (setup[FIRST_LAYER], setup[LAST_LAYER]),
@@ -124,7 +129,7 @@ def _perceptron(setup: Setup) -> MLPClassifier:
 
 
 def _basis_steps(setup: Setup) -> list[Any]:
-    n_centres = min(setup.n_labelled, setup[CENTRES])
+    n_centres = min(setup.dataset.n_labelled, setup[CENTRES])
     if setup[BASIS] == "rbf":
         return [RadialBasis(n_centres, setup[SEED])]
     if setup[BASIS] == "kernel":
@@ -148,7 +153,7 @@ def _cross_validated_ridge(regression: Pipeline, data: Prepared, groups: Array |
 def _suggested_ridge(setup: Setup) -> float:
     if setup[BASIS] == "perceptron":
         return _PERCEPTRON_RIDGE
-    return _cross_validated_ridge(_regression(setup, 1.0), setup.data, Design.of(setup).training_groups)
+    return _cross_validated_ridge(_regression(setup, 1.0), setup.data, design_of(setup).training_groups)
 
 
 def _has_units(result: Logistic) -> bool:
@@ -169,6 +174,7 @@ UNIT = Choice(
     "unit",
     "Witness",
     "The hidden unit or basis function to look at.",
+    reads=Classification,
     default=_strongest_unit,
     options=_units,
     when=_has_units,
@@ -177,6 +183,7 @@ WITNESSES = Choices(
     "witnesses",
     "Features to show",
     "Each feature is one witness.",
+    reads=Classification,
     default=lambda result: list(feature_options(result))[:2],
     options=feature_options,
     at_most=3,
@@ -267,13 +274,13 @@ def _feature_curves(result: Logistic) -> Picture:
     return Picture(panels.spec(), sentence, (cut_note(maps.MAX_LEGEND, len(result.titles), "classes"),))
 
 
-WEIGHTS = View(
+WEIGHTS = View[Logistic](
     group="Explain",
     label="Weights of evidence",
     guide="A weight of 0 says nothing; the further from 0, the stronger the evidence.",
     draw=lambda result: _unit_maps(result) if _has_units(result) else _feature_curves(result),
-    reveals_rows=True,  # A curve runs from a feature's least value to its greatest.
-    controls=(UNIT, WITNESSES, *(control.only_when(_has_units) for control in PLANE_CONTROLS)),
+    reveals_rows=always,  # A curve runs from a feature's least value to its greatest.
+    controls=(UNIT, WITNESSES, *(control.only_when(Logistic, _has_units) for control in PLANE_CONTROLS)),
 )
 
 
@@ -295,7 +302,6 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     controls = (BASIS, RIDGE, FIRST_LAYER, LAST_LAYER, KNOTS, CENTRES, BASIS_SEED)
     tuned = (RIDGE,)
     views = {"weights": WEIGHTS, "band": RESAMPLED_BAND}
-    fills_subsets = True
     gives_probability = True
     keeps_gaps = True
     case_remark = (
@@ -304,7 +310,7 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     )
 
     def build(self, setup: Setup) -> EvidentialLogistic:
-        return self._model(setup).set_params(gaps=setup.gap_rule)
+        return self._model(setup).set_params(gaps=setup.dataset.gap_rule)
 
     def _model(self, setup: Setup) -> EvidentialLogistic:
         if setup[BASIS] == "perceptron":
@@ -316,16 +322,13 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
             return EvidentialLogistic()
         return EvidentialLogistic(_regression(setup, max(setup[RIDGE], 1e-4)))
 
-    def piece_names(self, result: Logistic, hearing: Hearing, evidence: Evidence) -> list[str]:
-        return witness_names(hearing.judge.model, hearing)
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
+        return witness_names(context.fold.model, context)
 
-    def waterfalls(self, hearing: Hearing) -> list[Waterfall]:
-        return [Waterfall("Weights of evidence", *by_feature(hearing.judge.model, hearing))]
+    def waterfalls(self, context: CaseContext) -> list[Waterfall]:
+        return [Waterfall("Weights of evidence", *by_feature(context.fold.model, context))]
 
-    def was_fitted_elsewhere(self, model: EvidentialLogistic) -> bool:
-        return getattr(model, "is_adopted_", False)
-
-    def warnings(self, model: EvidentialLogistic) -> list[str]:
+    def warnings(self, model: EvidentialLogistic) -> list[NotConverged]:
         if any(np.max(last.n_iter_) >= last.max_iter for last in steps_of(model)[-1:]):
-            return ["The fit has not converged. Raise the penalty, or use fewer features."]
+            return [NotConverged("Raise the penalty, or use fewer features.")]
         return []

@@ -1,8 +1,9 @@
 """A Gaussian mixture, learnt from soft labels."""
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.hearing import Hearing
-from credal_lab.analysis.method import ClassifyingMethod
+from collections.abc import Sequence
+
+from credal_lab.analysis.case_context import CaseContext
+from credal_lab.analysis.method import ClassifyingMethod, NotConverged
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
 from credal_lab.settings.controls import Choice
@@ -38,12 +39,10 @@ class Mixture(ClassifyingMethod[SoftLabelMixture]):
     def build(self, setup: Setup) -> SoftLabelMixture:
         return SoftLabelMixture(setup[COVARIANCE], setup[SMOOTHING])
 
-    def piece_names(
-        self, result: Classification[SoftLabelMixture], hearing: Hearing, evidence: Evidence
-    ) -> list[str]:
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         return ["how common each class is", "how well the case fits"]
 
-    def warnings(self, model: SoftLabelMixture) -> list[str]:
+    def warnings(self, model: SoftLabelMixture) -> list[NotConverged]:
         if model.n_iter_ >= model.max_iter:
-            return ["The fit has not converged. Raise the smoothing, or use fewer features."]
+            return [NotConverged("Raise the smoothing, or use fewer features.")]
         return []

@@ -19,6 +19,7 @@ PROTOTYPES = Whole(
     "prototypes",
     "Prototypes",
     "How many typical cases stand for the whole data.",
+    reads=Setup,
     default=lambda setup: _enough(setup.data),
     low=1,
     high=lambda setup: max(30, 2 * _enough(setup.data)),
@@ -35,6 +36,7 @@ PENALTY = Number(
     "penalty",
     "Penalty (λ)",
     "Silences prototypes that add little, which raises ignorance.",
+    reads=Setup,
     default=0.0,
     low=0.0,
     high=5.0,
@@ -60,7 +62,7 @@ class Network(ClassifyingMethod[EvidentialNetwork]):
     )
     controls = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY, SEED)
     tuned = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY)
-    sweeps = {"penalty": Sweep(PENALTY.label, "penalty", lambda result: around(0.3, 30, 30), log=True)}
+    sweeps = {"penalty": Sweep(PENALTY.label, "penalty", lambda setup, model: around(0.3, 30, 30), log=True)}
 
     def build(self, setup: Setup) -> EvidentialNetwork:
         penalty = "cv" if setup[PENALTY_BY_VALIDATION] else setup[PENALTY]

@@ -10,20 +10,19 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from credal_lab.analysis.card import masses_in_words
+from credal_lab.analysis.analysis import Analysis, analyse
 from credal_lab.analysis.case import case_of, settings_for_click
-from credal_lab.analysis.plane import plane_of
-from credal_lab.analysis.quality import figures_line
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.task import Task
 from credal_lab.analysis.witnesses import witnesses
 from credal_lab.charts.figure import portable
 from credal_lab.inputs.setup import Setup
-from credal_lab.sessions import turns
+from credal_lab.sessions import render_queue
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.controls import Slider
 from credal_lab.settings.values import encode
 from credal_lab.tasks import TASKS
+from credal_lab.views.card import masses_in_words
 from evcore._utils.cache import caching
 from evcore._utils.progress import progress
 from evcore.errors import InputError
@@ -40,7 +39,7 @@ class _TooSlowError(Exception):
 
 def frame(cookie: str, body: bytes) -> bytes:
     """body: the "step" on screen, and a slider's "key" and "value", or the "x" and "y" of a case."""
-    if turns.PAGES.is_taken or not _TURN.acquire(blocking=False):
+    if render_queue.PAGES.is_taken or not _TURN.acquire(blocking=False):
         return _BUSY
     deadline = time.monotonic() + _SECONDS
 
@@ -50,14 +49,14 @@ def frame(cookie: str, body: bytes) -> bytes:
 
     try:
         asked = json.loads(body)
-        step, owner = BROWSERS.step(cookie, asked["step"])
+        step, user = BROWSERS.step(cookie, asked["step"])
         task = TASKS[step.page]
-        with caching(BROWSERS.store, owner), progress(watch):
+        with caching(BROWSERS.store, user), progress(watch):
             setup = task.set_up(step.workspace.columns(step.page))
             if "key" not in asked:
-                content = _case(task.fit(setup), float(asked["x"]), float(asked["y"]))
+                content = _case(analyse(task, setup), float(asked["x"]), float(asked["y"]))
             else:
-                content = _picture(task.fit(_moved(task, setup, asked["key"], asked["value"])), asked)
+                content = _picture(analyse(task, _moved(task, setup, asked["key"], asked["value"])), asked)
         return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
     # Whatever the request lacks, or the page would refuse, the page itself says once the drag ends.
     except (InputError, _TooSlowError, KeyError, TypeError, ValueError, OverflowError):
@@ -72,20 +71,20 @@ def _moved(task: Task, setup: Setup, key: str, value: float) -> Setup:
     return setup.changed(**{key: slider.parse(encode(float(value)), setup)})
 
 
-def _picture(result: Result[Any], asked: dict[str, Any]) -> dict[str, Any]:
+def _picture(result: Analysis, asked: dict[str, Any]) -> dict[str, Any]:
     if asked.get("figures"):
-        return {"figures": figures_line(result)}
+        return {"figures": result.task.headline(result)}
     picture = replace(result, is_draft=True).picture()
     return {"figure": portable(picture.figure), "sentence": picture.sentence}
 
 
-def _case(result: Result[Any], x: float, y: float) -> dict[str, Any]:
+def _case(result: Analysis, x: float, y: float) -> dict[str, Any]:
     if not math.isfinite(x + y):
         return {}
     plane = plane_of(result)
     result = result.changed(**settings_for_click(plane, x, y, None))
-    case = case_of(result)
+    case = case_of(result.setup)
     return {
-        "readout": f"{case.title}. Masses: {masses_in_words(result, result.of_case(case).masses)}.",
+        "readout": f"{case.title}. Masses: {masses_in_words(result, result.fit.of_case(case).masses)}.",
         "witnesses": [asdict(each) for each in witnesses(result, case, plane)],
     }

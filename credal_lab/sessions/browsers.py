@@ -15,7 +15,7 @@ from evcore._utils.limits import MEGABYTE, limit
 from evcore.errors import TooLargeError
 
 Address = dict[str, Texts]
-# The owner of cached results on the examples.
+# The user under whom results on the examples are cached.
 SHARED = ""
 RESULT_SECONDS = 4
 TAB_SECONDS = 120
@@ -24,7 +24,9 @@ _MAX_STEPS = 200
 
 
 class Note(NamedTuple):
-    text: str
+    """finding: a sentence, or a typed value whose `str` is one."""
+
+    finding: object
     is_refusal: bool = False
 
 
@@ -105,7 +107,7 @@ class Browsers:
             return browser.tabs[-1]
 
     def step(self, key: str, token: str) -> tuple[Step, str]:
-        """A browser's own step, and the owner of the results that are worked out for it. Or a KeyError."""
+        """A browser's own step, and the user whose results are worked out for it. Or a KeyError."""
         step = self._browsers[key].steps[token]
         return step, key if step.workspace.uploads else SHARED
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from credal_lab.settings.values import Texts
+
+C = TypeVar("C")
 
 
 class Carried(NamedTuple):
@@ -23,14 +25,15 @@ def _lose(texts: Texts, before: Texts, now: Texts) -> Carried:
 
 
 @dataclass(frozen=True)
-class Owner:
-    """what: completes "it was set for …". names: those of the owners now, given the settings.
+class Owner(Generic[C]):
+    """what: completes "it was set for …". names: those of the owners now, given the context that it `reads`.
 
     carry: takes a value with its owners' names, before and now, and rewrites it for the new ones.
     """
 
     what: str
-    names: Callable[[Any], Sequence[str]]
+    reads: type[C]
+    names: Callable[[C], Sequence[str]]
     carry: Carry = _lose
 
 

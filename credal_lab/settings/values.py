@@ -1,8 +1,11 @@
 """Settings as they are held: text, exactly as it stands in a link."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from evcore._utils.cache import cached_property
 
 Texts = tuple[str, ...]
 
@@ -19,6 +22,21 @@ class Value:
 
 
 Given = Mapping[str, Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """given: what the user has set. presets: an example's own defaults, as plain values."""
+
+    given: Given = field(default_factory=dict)
+    presets: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def keys_by_owner(self) -> dict[Texts | None, list[str]]:
+        keys = defaultdict(list)
+        for key, value in self.given.items():
+            keys[value.owner].append(key)
+        return keys
 
 
 def encode(value: Any) -> Texts:

@@ -9,15 +9,15 @@ from typing import Any
 
 import streamlit as st
 
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
 from credal_lab.export import report, tables
 from credal_lab.export.script import script
-from credal_lab.files.saved import SUFFIX, save
+from credal_lab.files.saved import save
 from credal_lab.phrases import joined
 from credal_lab.ui.links import WITH_ROWS
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
-from credal_lab.workspace import Workspace
+from credal_lab.workspace import SUFFIX, Workspace
 
 _WITHHELD = f"It is made of individual rows. Turn on “{WITH_ROWS.label}” to get it."
 
@@ -58,7 +58,7 @@ def _show_script(code: str) -> None:
     st.download_button("Download the script", code, "analysis.py", "text/x-python", on_click="ignore")
 
 
-def case_button(ui: Page, result: Result[Any]) -> None:
+def case_button(ui: Page, result: Analysis) -> None:
     build = partial(report.case_report, result, ui.with_rows)
     download(ui, "Download this case", "case.html", build, "One page that explains this case.")
 
@@ -93,7 +93,7 @@ def save_button(ui: Page, workspace: Workspace) -> None:
     )
 
 
-def menu(ui: Page, result: Result[Any]) -> None:
+def menu(ui: Page, result: Analysis) -> None:
     workspace = ui.workspace
     name = f"{stem(ui)}-results"
     with st.popover("Export"):

@@ -1,14 +1,13 @@
 """What a link's parameters do to a workspace."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from credal_lab.features.controls import CONTROLS
-from credal_lab.features.data.preview import WAY
 from credal_lab.files.options import READING_CONTROLS
 from credal_lab.inputs.columns import DATA_CONTROLS
 from credal_lab.sessions.browsers import Address, Note, Tab
+from credal_lab.settings.context import Declared, unknown_keys
 from credal_lab.settings.controls import Flag
-from credal_lab.settings.settings import unknown_keys
 from credal_lab.settings.values import Given, as_given
 from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
 
@@ -23,11 +22,12 @@ WITH_ROWS = Flag(
 EXACT = Flag(
     "exact",
     "Type exact values",
-    "Turns the sliders into boxes, which also take values beyond a slider's ends.",
+    "RenderQueue the sliders into boxes, which also take values beyond a slider's ends.",
     default=False,
     place="fold",
 )
 LINKED_DISPLAY = (PRESENT, WITH_ROWS)
+_WAY_IN = "way"  # The Data page's choice of upload, paste or draw, which says nothing of a table.
 _NAMES_THE_TABLE = ("data", "file", "digest")
 
 
@@ -36,12 +36,12 @@ def in_a_new_tab(page: str, link: Address) -> Address:
     if not link:
         return link
     names_no_table = page in TABLE_PAGES and not {"data", "file"} & link.keys()
-    has_settings = unknown_keys(link, (*LINKED_DISPLAY, WAY))
+    has_settings = set(unknown_keys(link, LINKED_DISPLAY)) - {_WAY_IN}
     table: Address = {"data": (Workspace.choice,)} if names_no_table and has_settings else {}
     return {PRESENT.key: ("0",), **table, **link}
 
 
-def follow(tab: Tab, page: str, link: Address) -> None:
+def follow(tab: Tab, page: str, controls: Sequence[Declared], link: Address) -> None:
     """Take on a link's settings, or wait for the file that it needs."""
     rest = {key: link[key] for key in unknown_keys(link, LINKED_DISPLAY)}
     display = {key: link[key] for key in link if key not in rest}
@@ -60,7 +60,7 @@ def follow(tab: Tab, page: str, link: Address) -> None:
         tab.workspace = replace(workspace, choice=OWN)
     elif page in TABLE_PAGES and "data" in rest:
         _choose_example(tab, rest["data"][-1])
-    apply(tab, page, rest)
+    apply(tab, page, controls, rest)
 
 
 def reading_of(link: Address) -> Given:
@@ -80,7 +80,7 @@ def _choose_example(tab: Tab, key: str) -> None:
         tab.notes.append(Note(f"There is no example called “{key[:40]}”."))
 
 
-def apply(tab: Tab, page: str, link: Address) -> None:
+def apply(tab: Tab, page: str, controls: Sequence[Declared], link: Address) -> None:
     """The link's settings replace the page's. One that says nothing of the data leaves its columns alone."""
     before = tab.workspace.given(page)
     given = as_given({key: texts for key, texts in link.items() if key != "withheld"})
@@ -94,7 +94,7 @@ def apply(tab: Tab, page: str, link: Address) -> None:
 
     withheld = link.get("withheld", ())
     if withheld:
-        public = unknown_keys(before, [each for each in CONTROLS[page] if each.private])
+        public = unknown_keys(before, [each for each in controls if each.private])
         given |= {key: value for key, value in before.items() if key not in public}
     if not set(withheld) <= set(before):
         tab.notes.append(

@@ -1,7 +1,7 @@
 """What surrounds every page: places for controls and messages, progress, and refusals."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
@@ -10,17 +10,16 @@ from urllib.parse import urlencode
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from credal_lab.sessions import turns
+from credal_lab.sessions import render_queue
 from credal_lab.sessions.browsers import SHARED
 from credal_lab.sessions.sessions import BROWSERS
-from credal_lab.settings.controls import Control, Declared
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.values import encode
 from credal_lab.ui import joining, widgets
 from credal_lab.ui.components import asset, component
 from credal_lab.ui.links import EXACT, PRESENT, WITH_ROWS
+from credal_lab.ui.page_run import PageRun
 from credal_lab.ui.text import literal
-from credal_lab.ui.visit import Visit
 from evcore._utils.cache import cached_property, caching
 from evcore._utils.progress import progress
 from evcore.errors import InputError
@@ -45,14 +44,14 @@ def throttled(show: Watcher) -> Watcher:
     return watch
 
 
-class Page(Visit):
+class Page(PageRun):
     """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch.
 
     signals: for tab.js. The page scrolls to its top when its "scene" changes.
     """
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, controls: Sequence[Declared]) -> None:
+        super().__init__(name, controls)
         self.signals: dict[str, Any] = {"scene": name}
         self._shown: set[str] = set()
         self.header = st.container()
@@ -92,7 +91,7 @@ class Page(Visit):
     def with_rows(self) -> bool:
         return self.display[WITH_ROWS]
 
-    def draw(self, settings: Settings, control: Control[Any], place: DeltaGenerator, scope: str = "") -> None:
+    def draw(self, settings: Context, control: AnyControl, place: DeltaGenerator, scope: str = "") -> None:
         """One widget, for a setting of this page or of another `scope`."""
         scope = scope or self.name
 
@@ -103,7 +102,7 @@ class Page(Visit):
             widgets.draw(control, settings, scope, store, exact=self.display[EXACT])
 
     def show(
-        self, settings: Settings, declared: Iterable[Declared], side: DeltaGenerator | None = None
+        self, settings: Context, declared: Iterable[Declared], side: DeltaGenerator | None = None
     ) -> None:
         """The widgets of the controls in force, each in its place. `side` stands in for the sidebar."""
         places = {"side": side or self.side, "fold": self.fold, "below": self.below}
@@ -186,8 +185,8 @@ class Page(Visit):
         notes = dict.fromkeys(tab.notes)
         for note in notes:
             if note.is_refusal:
-                self.messages.error(literal(note.text))
-        if remarks := [note.text for note in notes if not note.is_refusal]:
+                self.messages.error(literal(str(note.finding)))
+        if remarks := [str(note.finding) for note in notes if not note.is_refusal]:
             self.messages.info(literal(" ".join(remarks)))
         query = urlencode(self.end_step(), doseq=True)
         if self.presenting:
@@ -208,9 +207,9 @@ class Page(Visit):
 
 
 @contextmanager
-def page(name: str) -> Iterator[Page]:
-    ui = Page(name)
-    with turns.PAGES.taking(), progress(ui.watcher()):
+def page(name: str, controls: Sequence[Declared] = ()) -> Iterator[Page]:
+    ui = Page(name, controls)
+    with render_queue.PAGES.taking(), progress(ui.watcher()):
         ui.do_pending_work()
         ui.begin_step()
         ui.drop_unknown_settings()

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.analysis.method import Method
 from credal_lab.analysis.view import Picture
+from credal_lab.phrases import sentences
 from credal_lab.ui.chart import Downloads, Handling, chart
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
@@ -41,7 +42,7 @@ def show(
 ) -> DeltaGenerator:
     """Returns a place between the sentence and the chart."""
     with (heading := st.container(gap=None)):
-        paragraph(picture.sentence, explains=True)
+        paragraph(sentences(picture.sentence, picture.hint), explains=True)
     chart(picture.figure, picture.sentence, key, scene, handling, ui.presenting, downloads(ui, reveals_rows))
     for line in picture.lines:
         paragraph(line, "trust")

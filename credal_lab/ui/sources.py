@@ -1,10 +1,10 @@
 """Choosing the table. The choice follows the user to every page."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import streamlit as st
 
-from credal_lab.features.labels.labelling import with_a_simulated_expert
 from credal_lab.inputs.columns import Columns
 from credal_lab.inputs.source import DRAWN
 from credal_lab.ui import uploads
@@ -14,8 +14,8 @@ from credal_lab.workspace import OWN
 from evcore.errors import InputError
 
 
-def choose_table(ui: Page) -> Columns:
-    """Draws the picker, and gives the table with its checked settings."""
+def choose_table(ui: Page, adapt: Callable[[Columns], Columns] | None = None) -> Columns:
+    """Draws the picker, and gives the table with its checked settings. adapt: the page's own defaults."""
     if ui.tab.awaited:
         uploads.ask_for_linked_file(ui)
         raise InputError(
@@ -33,10 +33,10 @@ def choose_table(ui: Page) -> Columns:
     help_ = "An example, or your own table once you have uploaded it on the Data page."
     with ui.top:
         choose(st.selectbox, "Data", "source", options, workspace.choice, store, help=help_)
-    return checked_columns(ui)
+    return checked_columns(ui, adapt)
 
 
-def checked_columns(ui: Page) -> Columns:
+def checked_columns(ui: Page, adapt: Callable[[Columns], Columns] | None = None) -> Columns:
     source = ui.workspace.source
     if ui.workspace.choice == OWN:
         ui.keeps_private = True
@@ -45,6 +45,6 @@ def checked_columns(ui: Page) -> Columns:
     else:
         ui.link["data"] = (ui.workspace.choice,)
     columns = ui.workspace.columns(ui.name)
-    if ui.name == "labels":
-        columns = with_a_simulated_expert(columns)
+    if adapt:
+        columns = adapt(columns)
     return ui.check(columns, columns.data_controls)

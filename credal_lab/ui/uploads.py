@@ -9,14 +9,16 @@ import streamlit as st
 
 from credal_lab.files import options as reading
 from credal_lab.files.reading import sheet_names
-from credal_lab.files.saved import SUFFIX, read_saved
+from credal_lab.files.saved import read_saved
 from credal_lab.inputs.source import Source
 from credal_lab.sessions.sessions import BROWSERS, release_files
-from credal_lab.settings.values import Given, as_given
+from credal_lab.settings.findings import Defaulted
+from credal_lab.settings.review import at_their_defaults, review
+from credal_lab.settings.values import Given, Settings, as_given
 from credal_lab.ui import links, widgets
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal
-from credal_lab.workspace import OWN, File, Refusal, Workspace
+from credal_lab.workspace import OWN, SUFFIX, File, Refusal, Workspace
 from evcore._utils.cache import remembered
 from evcore._utils.limits import limit
 from evcore.errors import InputError
@@ -81,11 +83,13 @@ def take_and_show(ui: Page, files: list[File]) -> None:
 
 
 def _linked_reading(ui: Page, file: File) -> Given:
-    linked = reading.Reading(given=links.reading_of(ui.tab.awaited or {}), sheets=sheet_names(file.content))
-    review = linked.review(reading.READING_CONTROLS)
-    for reason in review.unusable.values():
-        ui.tell(f"{reason} Its default stands in.")
-    return review.kept
+    linked = reading.Reading(
+        settings=Settings(links.reading_of(ui.tab.awaited or {})), sheets=sheet_names(file.content)
+    )
+    found = review(linked, reading.READING_CONTROLS)
+    for reason in found.unusable.values():
+        ui.tell(Defaulted(reason))
+    return found.kept
 
 
 def take_saved(ui: Page, files: list[File]) -> None:
@@ -153,7 +157,7 @@ def _follow_awaited_link(ui: Page, file: File) -> None:
     if not _is_the_linked_file(ui, file):
         ui.tell(f"The link was for “{link['file'][-1]}”, so its settings are not used for this file.")
     else:
-        links.apply(ui.tab, ui.name, link)
+        links.apply(ui.tab, ui.name, ui.controls, link)
         if link.get("digest") != (reading.fingerprint(file),):
             ui.tell("This file has the right name but not the sender's content, so results may differ.")
     ui.tab.awaited = None
@@ -181,13 +185,15 @@ def _reading(workspace: Workspace, file: File) -> reading.Reading:
     refusal = workspace.refusal
     if refusal and refusal.file is file:
         sheets = _sheets(file)
-        return reading.Reading(given=refusal.reading, sheets=sheets, may_be_matrix=refusal.may_be_matrix)
+        return reading.Reading(
+            settings=Settings(refusal.reading), sheets=sheets, may_be_matrix=refusal.may_be_matrix
+        )
     if workspace.own and workspace.upload is file:
         table = workspace.own.table
         return reading.Reading(
-            given=workspace.own.reading, sheets=table.sheets, may_be_matrix=table.is_matrix
+            settings=Settings(workspace.own.reading), sheets=table.sheets, may_be_matrix=table.is_matrix
         )
-    return reading.Reading()
+    return reading.Reading(settings=Settings())
 
 
 @remembered
@@ -209,7 +215,7 @@ def how_it_was_read(ui: Page) -> None:
 
     def store(key: str, value: Any) -> None:
         changed = settings.changed(**{key: value})
-        usual = changed.at_their_defaults(reading.READING_CONTROLS)
+        usual = at_their_defaults(changed, reading.READING_CONTROLS)
         given = {key: value for key, value in changed.given.items() if key not in usual}
         ui.later(lambda page: _take_table(page, file, given))
 

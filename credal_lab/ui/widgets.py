@@ -10,21 +10,11 @@ import pandas as pd
 import streamlit as st
 
 from credal_lab.analysis.case import RowChoice
+from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import number
 from credal_lab.settings.cells import Cells, NumberTable
-from credal_lab.settings.controls import (
-    Choice,
-    Choices,
-    Control,
-    Declared,
-    Flag,
-    Names,
-    Number,
-    Slider,
-    Text,
-    Whole,
-)
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import AnyControl, Context, Declared
+from credal_lab.settings.controls import Choice, Choices, Flag, Names, Number, Slider, Text, Whole
 from credal_lab.ui.text import literal
 from evcore._utils.cache import digest
 
@@ -67,7 +57,7 @@ def _parameters(widget: Callable[..., Any]) -> set[str]:
     return set(inspect.signature(widget).parameters)
 
 
-def draw(control: Control[Any], settings: Settings, scope: str, store: Store, exact: bool = False) -> None:
+def draw(control: AnyControl, settings: Context, scope: str, store: Store, exact: bool = False) -> None:
     """With `exact`, sliders become boxes."""
     key = f"{scope}/{control.key}"
     label = literal(control.label)
@@ -79,12 +69,12 @@ def draw(control: Control[Any], settings: Settings, scope: str, store: Store, ex
         st.caption(literal(f"{control.label}. {control.help}"))
         text_table(control.label, *control.headings(settings), key, value, store)
     elif isinstance(control, Choices):
-        most = control.at_most(settings) if callable(control.at_most) else control.at_most
+        most = control.current(control.at_most, settings)
         offered = control.offered(settings)
         choose(st.multiselect, label, key, offered, list(value), store, help=help_, max_selections=most)
     elif isinstance(control, Choice):
         choose(st.selectbox, label, key, control.offered(settings), value, store, help=help_)
-    elif isinstance(control, RowChoice) and value in (names := control.names(settings) or {}):  # type: ignore[arg-type]
+    elif isinstance(control, RowChoice) and value in (names := control.names(settings.narrowed(Setup)) or {}):
         choose(st.selectbox, label, key, names, value, store, help=help_)
     elif isinstance(control, Number) and control.may_be_blank:
         _box_that_may_be_blank(label, key, value, store, help=help_, **_box(control, settings)[1])
@@ -98,11 +88,11 @@ def draw(control: Control[Any], settings: Settings, scope: str, store: Store, ex
         )
 
 
-def _format(control: Slider[Any]) -> str:
+def _format(control: Slider[Any, Any]) -> str:
     return "%d" if isinstance(control, Whole) else "%.10g"
 
 
-def _box(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], dict[str, Any]]:
+def _box(control: Slider[Any, Any], settings: Context) -> tuple[Callable[..., Any], dict[str, Any]]:
     least, most = control.limits(settings)
     usual_step = 1 if isinstance(control, Whole) else abs(settings.usual(control)) / 10 or 0.1
     step = control.step or usual_step
@@ -120,7 +110,7 @@ def _box_that_may_be_blank(label: str, key: str, value: float, store: Store, **o
     st.number_input(label, value=None, key=key, on_change=changed, placeholder="not known", **options)
 
 
-def followed(settings: Settings, declared: Iterable[Declared]) -> dict[str, Any]:
+def followed(settings: Context, declared: Iterable[Declared]) -> dict[str, Any]:
     """For follow.js: by label, each main slider's key, and its values if it goes by their positions."""
     sliders = [
         each for each in settings.in_force(declared) if isinstance(each, Slider) and each.place == "side"
@@ -132,7 +122,7 @@ def followed(settings: Settings, declared: Iterable[Declared]) -> dict[str, Any]
     }
 
 
-def _slider(control: Slider[Any], settings: Settings) -> tuple[Callable[..., Any], dict[str, Any]]:
+def _slider(control: Slider[Any, Any], settings: Context) -> tuple[Callable[..., Any], dict[str, Any]]:
     low, high = control.ends(settings)
     value = settings[control]
     if isinstance(control, Number) and control.log:

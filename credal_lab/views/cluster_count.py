@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import silhouette_score
 
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.quality import stability
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.stability import stability
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.phrases import joined
@@ -33,20 +32,20 @@ _TITLES = {
 MOST = Whole("most", "Try up to", "The largest number of clusters to try.", default=6, low=3, high=10)
 
 
-def _qualities(result: Clustering[Any], rows: Array, n_clusters: int) -> tuple[float, float, float]:
+def _qualities(result: Clustering, rows: Array, n_clusters: int) -> tuple[float, float, float]:
     """Nonspecificity, silhouette, and stability."""
     estimator = clone(result.model).set_params(n_clusters=n_clusters)
-    model = result.fitted_on(estimator, rows)
+    model = result.fit.fitted_on(estimator, rows)
     silhouette = 0.0
     if len(set(model.labels_)) > 1:
-        space = result.space(rows)
+        space = result.fit.space(rows)
         distances = space.to(space.rows, slice(None)) * (1 - np.eye(len(rows)))
         silhouette = float(silhouette_score(distances, model.labels_, metric="precomputed"))
     return float(model.masses_.nonspecificity().mean()), silhouette, stability(result, model, rows)
 
 
 @remembered
-def _curves(result: Clustering[Any], most: int) -> pd.DataFrame:
+def _curves(result: Clustering, most: int) -> pd.DataFrame:
     rows = sample(len(result.data.X), _MAX_ROWS)
     # Half of the rows should still hold c distinct ones.
     most = min(most, count_distinct(result.data.filled[rows], len(rows)) // 2)
@@ -63,7 +62,7 @@ def _highest(values: pd.Series) -> str:
     return joined([str(count) for count in shown.index[shown == shown.max()]])
 
 
-def _how_many(result: Clustering[Any]) -> Picture:
+def _how_many(result: Clustering) -> Picture:
     # The curves do not depend on the present c, so moving its slider finds them remembered.
     table = _curves(replace(result, model=clone(result.model).set_params(n_clusters=2)), result[MOST])
     panels = Panels(list(_TITLES.values()), height=360)
@@ -86,7 +85,7 @@ HOW_MANY = View(
     label="How many clusters?",
     guide="No single curve gives the answer.",
     draw=_how_many,
-    reveals_rows=False,
+    reveals_rows=never,
     controls=(MOST,),
     suits=lambda result: "n_clusters" in result.model.get_params(),
 )

@@ -1,7 +1,6 @@
 """One partition beside another."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 from urllib.parse import parse_qs, urlencode
 
 import numpy as np
@@ -10,16 +9,21 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
+from credal_lab.analysis.analysis import Analysis, Clustering, analyse, is_clustering
 from credal_lab.analysis.answers import ANSWERS
-from credal_lab.analysis.clustering import STATUS_RULE, SURE, Clustering, read_partition
-from credal_lab.analysis.plane import PLANE_CONTROLS, Plane, plane_of
-from credal_lab.analysis.result import Result
-from credal_lab.analysis.verdicts import Verdicts, distinct_outcomes
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.clusterer_fit import read_partition
+from credal_lab.analysis.clustering import STATUS_RULE, SURE
+from credal_lab.analysis.page_controls import unused_settings
+from credal_lab.analysis.plane import Plane
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.verdicts import Verdicts
+from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts.figure import Spec
 from credal_lab.charts.style import set_colour
 from credal_lab.inputs.setup import THE_UNITS
+from credal_lab.settings.context import Context
 from credal_lab.settings.controls import Choice, Text
+from credal_lab.settings.review import linked
 from credal_lab.settings.values import as_given
 from credal_lab.views.drawing import data_dots, sample, status_dots
 from evcore._utils.cache import remembered
@@ -31,11 +35,12 @@ from evcore.cluster._numbering import stable_order
 from evcore.cluster.comparison import Comparison, compare_partitions
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
+from evcore.evaluation.rules import distinct_outcomes
 
 _MAX_POINTS = 3000
 
 
-def _others(result: Clustering[Any]) -> dict[str, str]:
+def _others(result: Clustering) -> dict[str, str]:
     others = {}
     if result[PINNED]:
         others["pinned"] = "The pinned result"
@@ -47,11 +52,11 @@ def _others(result: Clustering[Any]) -> dict[str, str]:
 
 
 class Pinned(Text):
-    def describe(self, value: str, settings: Any) -> str:
+    def describe(self, value: str, context: Context) -> str:
         return "kept with the analysis" if value else ""
 
 
-def without_pinned_pairs(result: Result[Any]) -> Result[Any]:
+def without_pinned_pairs(result: Analysis) -> Analysis:
     """For whatever must name no row."""
     pinned = parse_qs(result[PINNED])
     if not pinned.pop(ANSWERS.key, None):
@@ -71,14 +76,15 @@ AGAINST = Choice(
     "against",
     "Compare with",
     "To compare two settings, pin one and then move a slider.",
+    reads=Clustering,
     default=lambda result: next(iter(_others(result))),
     options=_others,
     when=lambda result: bool(_others(result)),
 )
 
 
-def settings_to_pin(result: Result[Any]) -> dict[str, str]:
-    settings = result.linked(result.task.method_controls(result))
+def settings_to_pin(result: Analysis) -> dict[str, str]:
+    settings = linked(result, result.task.method_controls(result.setup))
     return {PINNED.key: urlencode(settings, doseq=True), AGAINST.key: "pinned"}
 
 
@@ -93,17 +99,17 @@ class _Other:
     known: Array
 
 
-def pinned_result(result: Clustering[Any]) -> Clustering[Any]:
+def pinned_result(result: Clustering) -> Clustering:
     rules = {STATUS_RULE.key: result[STATUS_RULE], SURE.key: result[SURE]}
     given = as_given({**parse_qs(result[PINNED]), **rules})
-    other = result.task.fit(replace(result.at_defaults(), given=given))
-    assert isinstance(other, Clustering)
-    if problems := other.problems():
-        raise InputError(f"The pinned result cannot be used. {' '.join(problems)} Pin one again.")
+    other = analyse(result.task, result.setup.at_defaults().with_given(given))
+    assert is_clustering(other)
+    if problems := unused_settings(other):
+        raise InputError(f"The pinned result cannot be used. {' '.join(map(str, problems))} Pin one again.")
     return other
 
 
-def _pinned(result: Clustering[Any], plane: Plane) -> _Other:
+def _pinned(result: Clustering, plane: Plane) -> _Other:
     other = pinned_result(result)
     label = f"Pinned: {other.method.label}, {len(other.titles)} clusters"
     dots, _ = data_dots(plane, other, _MAX_POINTS)
@@ -122,7 +128,7 @@ def baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
     return bayesian(shares[:, stable_order(shares, rows)], [f"Group {k + 1}" for k in range(n_clusters)])
 
 
-def _ordinary(result: Clustering[Any], plane: Plane) -> _Other:
+def _ordinary(result: Clustering, plane: Plane) -> _Other:
     """The known classes, or a partition that gives each row one group."""
     masses = baseline(result.data, result[AGAINST], len(result.titles))
     outcomes, codes = distinct_outcomes(read_partition(masses).sets)
@@ -133,7 +139,7 @@ def _ordinary(result: Clustering[Any], plane: Plane) -> _Other:
 
 
 @remembered
-def _indices(result: Clustering[Any], values: Array, focal: Array) -> Comparison:
+def _indices(result: Clustering, values: Array, focal: Array) -> Comparison:
     return compare_partitions(result.model.masses_, Masses(values, focal, range(focal.shape[1])))
 
 
@@ -144,7 +150,7 @@ def _cross_table(ours: Verdicts, theirs: Verdicts) -> pd.DataFrame:
     return counts
 
 
-def _compare(result: Clustering[Any]) -> Picture:
+def _compare(result: Clustering) -> Picture:
     if not _others(result):
         raise InputError("There is nothing to compare with yet. Pin this result, then change a setting.")
     plane = plane_of(result)
@@ -165,7 +171,7 @@ def _compare(result: Clustering[Any]) -> Picture:
         f"{indices.nonspecificity[0]:.3f} here, {indices.nonspecificity[1]:.3f} there."
     )
     estimated = "" if indices.exact else "Estimated on two million pairs."
-    notes = (scores, estimated, result.rule_note, plane.statement, thinned)
+    notes = (scores, estimated, result.task.rule_note(result), plane.statement, thinned)
     return Picture(panels.spec(height=360), sentence, notes, _cross_table(result.statuses, other.verdicts))
 
 
@@ -174,6 +180,6 @@ SIDE_BY_SIDE = View(
     label="Side by side",
     guide="The table counts the rows in each pair of outcomes.",
     draw=_compare,
-    reveals_rows=True,
+    reveals_rows=always,
     controls=(PINNED, AGAINST, *PLANE_CONTROLS),
 )

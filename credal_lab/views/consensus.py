@@ -1,27 +1,28 @@
 """Where several methods agree."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
-from credal_lab.analysis.clustering import Clustering, read_partition
+from credal_lab.analysis.analysis import Clustering, analyse
+from credal_lab.analysis.clusterer_fit import read_partition
 from credal_lab.analysis.method import ClusteringMethod
-from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.view import Picture, View, always
 from credal_lab.settings.controls import Choices
 from credal_lab.views.comparison import PINNED, baseline, pinned_result
 from credal_lab.views.drawing import MAX_POINTS, sample, status_dots, thinning_note
 from credal_lab.views.partition import MARKERS
+from credal_lab.wording.clusters import status_line
 from evcore.belief.masses import Masses, on_more_classes
 from evcore.cluster.consensus import combine_partitions
 from evcore.errors import InputError
 
 
-def _candidates(result: Clustering[Any]) -> dict[str, str]:
+def _candidates(result: Clustering) -> dict[str, str]:
     methods = result.task.method_choice.offered(result)
     candidates = {
         key: label
@@ -38,6 +39,7 @@ MEMBERS = Choices(
     "members",
     "Combine with",
     "Each method runs with its usual settings, and this result's number of clusters if it takes one.",
+    reads=Clustering,
     default=lambda result: (
         [key for key in _candidates(result) if key not in ("kmeans", "eknnclus")] or ["eknnclus"]
     ),
@@ -45,12 +47,14 @@ MEMBERS = Choices(
 )
 
 
-def _masses_of(result: Clustering[Any], key: str) -> Masses:
+def _masses_of(result: Clustering, key: str) -> Masses:
     if key == "kmeans":
         return baseline(result.data, key, len(result.titles))
     if key == "pinned":
         return pinned_result(result).model.masses_
-    return result.task.fit(result.at_defaults().changed(method=key, c=len(result.titles))).model.masses_
+    return analyse(
+        result.task, result.setup.at_defaults().changed(method=key, c=len(result.titles))
+    ).model.masses_
 
 
 def _numbered_like(consensus: Masses, own: Masses) -> Masses:
@@ -60,7 +64,7 @@ def _numbered_like(consensus: Masses, own: Masses) -> Masses:
     return Masses(consensus.values, consensus.focal[:, order], own.classes)
 
 
-def _consensus(result: Clustering[Any]) -> Picture:
+def _consensus(result: Clustering) -> Picture:
     if not result[MEMBERS]:
         raise InputError("There is nothing to combine this result with. Choose under “Combine with”.")
     own = result.model.masses_
@@ -81,8 +85,8 @@ def _consensus(result: Clustering[Any]) -> Picture:
         "clusters": [len(np.unique(each)) for each in labels],
         "adjusted Rand index with the consensus": [adjusted_rand_score(each, agreed) for each in labels],
     }
-    sentence = f"The consensus of {len(members)} clusterings. {reader.headline(verdicts)}"
-    notes = (result.rule_note, plane.statement, thinning_note(shown, len(own), favoured=True))
+    sentence = f"The consensus of {len(members)} clusterings. {status_line(reader, verdicts)}"
+    notes = (result.task.rule_note(result), plane.statement, thinning_note(shown, len(own), favoured=True))
     return Picture(
         panels.spec(), sentence, notes, pd.DataFrame(columns, pd.Index(members, name="clustering"))
     )
@@ -93,6 +97,6 @@ CONSENSUS = View(
     label="Consensus",
     guide=f"A row lies between clusters where the clusterings disagree, or all hesitate. {MARKERS}",
     draw=_consensus,
-    reveals_rows=True,
+    reveals_rows=always,
     controls=(PINNED, MEMBERS, *PLANE_CONTROLS),
 )

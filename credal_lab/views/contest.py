@@ -1,19 +1,15 @@
 """Every method, and some ordinary classifiers, on the same held-out rows."""
 
-from typing import Any
-
 import pandas as pd
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import scores_of, with_estimator
 from credal_lab.analysis.decisions import DECIDE, DECISION_RULES
-from credal_lab.analysis.estimates import is_above_zero
-from credal_lab.analysis.evaluation import Trial
 from credal_lab.analysis.method import ORDINARY, VOTER
-from credal_lab.analysis.scores import Scores
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
@@ -24,37 +20,42 @@ from credal_lab.views.scores import badness, evaluation_view, trial_notes
 from evcore._utils.progress import part_of
 from evcore.classify._members import Forest
 from evcore.errors import InputError
+from evcore.evaluation.folds import fewest_training_rows
+from evcore.evaluation.intervals import is_above_zero
+from evcore.evaluation.scores import Scores
 
 VOTING = "Voting K-NN"
 
 
-def _entrant(result: Classification[Any], name: str) -> Classification[Any]:
+def _entrant(result: Classification, name: str) -> Classification:
     by_label = {method.label: method for method in result.task.methods.values()}
     if name == result.method.label:
         return result
     if name in by_label:
         by_label[name].require_usable(result.data)
-        return result.using(by_label[name].build(result.at_defaults()), by_label[name])
+        return with_estimator(result, by_label[name].build(result.setup.at_defaults()), by_label[name])
     return _ordinary(result)[name]
 
 
-def voting(result: Classification[Any], k: int) -> Classification[Any]:
+def voting(result: Classification, k: int) -> Classification:
     voter = KNeighborsClassifier(k)
-    return result.using(
-        make_pipeline(SimpleImputer(strategy="median"), voter) if result.data.has_gaps else voter, VOTER
+    return with_estimator(
+        result,
+        make_pipeline(SimpleImputer(strategy="median"), voter) if result.data.has_gaps else voter,
+        VOTER,
     )
 
 
-def _ordinary(result: Classification[Any]) -> dict[str, Classification[Any]]:
-    k = min(getattr(result.model, "n_neighbors_", 9), max(1, Trial(result).fewest_rows - 1))
+def _ordinary(result: Classification) -> dict[str, Classification]:
+    k = min(getattr(result.model, "n_neighbors_", 9), max(1, fewest_training_rows(result.fit.design) - 1))
     return {
-        "Random forest": result.using(Forest(random_state=result[SEED]), ORDINARY),
+        "Random forest": with_estimator(result, Forest(random_state=result[SEED]), ORDINARY),
         f"{VOTING} (K = {k})": voting(result, k),
-        "Majority guess": result.using(DummyClassifier(), ORDINARY),
+        "Majority guess": with_estimator(result, DummyClassifier(), ORDINARY),
     }
 
 
-def _scores_of_all(result: Classification[Any]) -> tuple[dict[str, Scores], list[str]]:
+def _scores_of_all(result: Classification) -> tuple[dict[str, Scores], list[str]]:
     """Each entrant's scores, and notes on any that is missing or cannot follow the rule."""
     names = [
         *(method.label for method in result.task.fitted_methods.values()),
@@ -67,7 +68,7 @@ def _scores_of_all(result: Classification[Any]) -> tuple[dict[str, Scores], list
         try:
             with part_of(f"Testing {name}", number, len(names)):
                 entrant = _entrant(result, name)
-                scores[name] = entrant.scores
+                scores[name] = scores_of(entrant)
             is_off_rule |= entrant[DECIDE] != result[DECIDE]
         except InputError as error:
             notes.append(f"{name} is left out. {error}")
@@ -89,7 +90,7 @@ def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
     return f"No method has a lower {measure} than {best} ({shown}), but {rivals} {verb} within chance of it."
 
 
-def _all_methods(result: Classification[Any]) -> Picture:
+def _all_methods(result: Classification) -> Picture:
     notes = trial_notes(result)
     measure, digits = badness(result)
     scores, remarks = _scores_of_all(result)

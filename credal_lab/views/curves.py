@@ -2,42 +2,31 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from sklearn.metrics import roc_curve
-
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.scores import Scores, as_table
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import IGNORANCE, INK, colour
 from credal_lab.inputs.setup import THE_CLASSES
-from credal_lab.phrases import percent, sentences
+from credal_lab.phrases import sentences
 from credal_lab.settings.controls import Choice
 from credal_lab.views.scores import evaluation_view, trial_notes
+from credal_lab.wording.trust import scored_rows
+from evcore._utils.numerals import percent
 from evcore.errors import InputError
+from evcore.evaluation.scores import as_table, usual_positive
 
 _SHARES: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}
 _FEWEST_QUOTED = 20
-_NEGATIVE = ("benign", "healthy", "normal", "control", "negative", "absent", "no", "false")
-
-
-def _usual_positive(result: Classification[Any]) -> str:
-    """The rarest class; of two, the one whose name does not say that nothing was found."""
-    negatives = [name.lower() in _NEGATIVE for name in result.data.classes]
-    if sorted(negatives) == [False, True]:
-        return str(negatives.index(False) + 1)
-    codes = result.data.codes
-    sizes = np.bincount(codes[codes >= 0], minlength=len(result.titles))
-    return str(len(sizes) - np.where(sizes > 1, sizes, np.inf)[::-1].argmin())
 
 
 POSITIVE = Choice(
     "positive",
     "Positive class",
     "The class to be found, such as a disease. All others count as negative.",
-    default=_usual_positive,
+    reads=Classification,
+    default=lambda result: str(usual_positive(result.data) + 1),
     options=lambda result: {str(k): title for k, title in enumerate(result.titles, 1)},
     owner=THE_CLASSES,
 )
@@ -49,17 +38,17 @@ def _diagonal(name: str) -> dict[str, Any]:
     )
 
 
-def _reliability(result: Classification[Any]) -> Picture:
-    bands = result.scores.reliability
+def _reliability(result: Classification) -> Picture:
+    bands = scores_of(result).reliability
     if bands.empty:
         raise InputError("There are too few scored rows with any evidence. Try other features or settings.")
     intervals = charts.error_bars(bands.right, bands.low, bands.high)
-    points = charts.curve(bands.stated, bands.right, result.scored_rows, error_y=intervals)
+    points = charts.curve(bands.stated, bands.right, scored_rows(result), error_y=intervals)
     panels = Panels(["How often it is right", "Rows at each confidence"])
     panels.add([_diagonal("as often as it claims"), points])
     panels.axis("x", "stated confidence", 0, **_SHARES).axis("y", "share right", 0, **_SHARES)
     panels.add(charts.bars(bands.rows, colour(0), digits=",d"), 1).categories("y", list(bands.index), 1)
-    panels.axis("x", result.scored_rows, 1, range=[0, 1.2 * bands.rows.max()])
+    panels.axis("x", scored_rows(result), 1, range=[0, 1.2 * bands.rows.max()])
     surest = bands.iloc[-1]
     where = "Where it is surest"
     if surest.rows < _FEWEST_QUOTED:
@@ -67,26 +56,17 @@ def _reliability(result: Classification[Any]) -> Picture:
         where = "At its commonest confidence"
     sentence = (
         f"{where} ({surest.name}), its first choice is right for {percent(surest.right)} "
-        f"of {surest.rows:,.0f} {result.scored_rows}."
+        f"of {surest.rows:,.0f} {scored_rows(result)}."
     )
     legend = {"x": 0.01, "y": 0.99, "xanchor": "left", "yanchor": "top"}
     return Picture(panels.spec(legend=legend), sentence, trial_notes(result))
 
 
-def roc_table(scores: Scores, positive: int) -> pd.DataFrame:
-    """Each line calls a row positive from the threshold on its probability upwards."""
-    is_positive = scores.held.truth == positive
-    if is_positive.all() or not is_positive.any():
-        raise InputError("There are too few scored rows of this class, or of the others. Add some.")
-    alarms, found, thresholds = roc_curve(is_positive, scores.held.probabilities[:, positive])
-    return pd.DataFrame({"threshold": thresholds, "sensitivity": found, "specificity": 1 - alarms})
-
-
-def _roc(result: Classification[Any]) -> Picture:
-    scores = result.scores
+def _roc(result: Classification) -> Picture:
+    scores = scores_of(result)
     positive = int(result[POSITIVE]) - 1
     title = result.titles[positive]
-    roc = roc_table(scores, positive)
+    roc = scores.roc(positive)
     figures = scores.for_class(positive)
     n_open = (~scores.acts.decided).sum()
     panels = Panels().add(_diagonal("guessing"))

@@ -1,16 +1,12 @@
 """Rows, prototypes and the chosen case, drawn in the plane."""
 
-from typing import Any
-
 import numpy as np
 
+from credal_lab.analysis.analysis import Analysis, Clustering, is_clustering
 from credal_lab.analysis.answers import KINDS, answered, usable_positions
-from credal_lab.analysis.card import explain
 from credal_lab.analysis.case import ROW, Case, case_of
-from credal_lab.analysis.clustering import Clustering
 from credal_lab.analysis.method import Prototypes
 from credal_lab.analysis.plane import Plane
-from credal_lab.analysis.result import Result
 from credal_lab.analysis.selection import SELECTED
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import Picture
@@ -18,6 +14,7 @@ from credal_lab.analysis.witnesses import witnesses
 from credal_lab.charts import maps
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.style import CONFLICT, INK, LEANING_OPACITY, SEVERAL, colour
+from credal_lab.views.card import explain
 from evcore._utils.types import Array
 from evcore.cluster.constraints import Pairs
 from evcore.errors import InputError
@@ -29,7 +26,7 @@ _LEANING_STYLE = {"opacity": LEANING_OPACITY}
 _BETWEEN_STYLE = {"color": SEVERAL, "symbol": "diamond-open", "line": {"width": 1.2}}
 
 
-def has_features(result: Result[Any]) -> bool:
+def has_features(result: Analysis) -> bool:
     return not result.data.is_matrix
 
 
@@ -100,19 +97,19 @@ def status_dots(plane: Plane, verdicts: Verdicts, shown: Array) -> list[Spec]:
     return [_dots(plane, shown[chosen], label, style, len(shown)) for chosen, label, style in kinds]
 
 
-def stars(plane: Plane, result: Result[Any], prototypes: Prototypes | None) -> list[Spec]:
+def stars(plane: Plane, result: Analysis, prototypes: Prototypes | None) -> list[Spec]:
     if prototypes is None:
         return []
-    names = [f"Prototype {number}, for {result.titles[k]}" for number, k in enumerate(prototypes.owners, 1)]
-    tints = [colour(k) for k in prototypes.owners]
+    names = [f"Prototype {number}, for {result.titles[k]}" for number, k in enumerate(prototypes.labels, 1)]
+    tints = [colour(k) for k in prototypes.labels]
     return [maps.landmarks(plane.project(prototypes.X), "prototypes", names, tints)]
 
 
-def _pair_lines(plane: Plane, result: Clustering[Any]) -> list[Spec]:
+def _pair_lines(plane: Plane, result: Clustering) -> list[Spec]:
     """Those of the expert's own answers."""
     lines = []
-    for kind in ("same", "apart") if result.is_steered else ():
-        rows = answered(result, kind)
+    for kind in ("same", "apart") if result.fit.is_steered else ():
+        rows = answered(result.setup, kind)
         broken = Pairs(rows, np.full(len(rows), kind == "same")).broken_by(result.model.labels_)
         for chosen, remark, tint in ((~broken, "", INK), (broken, ", not honoured", CONFLICT)):
             if chosen.any():
@@ -120,11 +117,11 @@ def _pair_lines(plane: Plane, result: Clustering[Any]) -> list[Spec]:
     return lines
 
 
-def data_dots(plane: Plane, result: Result[Any], at_most: int = MAX_POINTS_ON_MAPS) -> tuple[list[Spec], str]:
+def data_dots(plane: Plane, result: Analysis, at_most: int = MAX_POINTS_ON_MAPS) -> tuple[list[Spec], str]:
     """The rows, by status or by class, with any prototypes; and a note if the rows are thinned."""
     n_rows = len(plane.xy)
     prototypes = stars(plane, result, result.method.prototypes(result.model))
-    if isinstance(result, Clustering):
+    if is_clustering(result):
         shown = sample(n_rows, at_most, result.statuses.sizes)
         dots = _pair_lines(plane, result) + status_dots(plane, result.statuses, shown) + prototypes
         return dots, thinning_note(shown, n_rows, True)
@@ -134,12 +131,12 @@ def data_dots(plane: Plane, result: Result[Any], at_most: int = MAX_POINTS_ON_MA
     )
 
 
-def clickable(result: Result[Any], plane: Plane, panels: Panels, sentence: str, *notes: str) -> Picture:
+def clickable(result: Analysis, plane: Plane, panels: Panels, sentence: str, *notes: str) -> Picture:
     """A picture in which a click selects a case, with that case marked and explained."""
     notes = (plane.statement, *notes)
     card = None
     try:
-        card = explain(result, case_of(result)) if result.is_set(ROW) else None
+        card = explain(result, case_of(result.setup)) if result.is_set(ROW) else None
     except InputError as error:  # The row is left out, or cannot be held out; the picture still stands.
         notes = (*notes, str(error))
     if card:
@@ -150,7 +147,7 @@ def clickable(result: Result[Any], plane: Plane, panels: Panels, sentence: str, 
     return Picture(panels.spec(), sentence, notes, plane=plane, card=card)
 
 
-def _add_case(result: Result[Any], plane: Plane, panels: Panels, case: Case) -> None:
+def _add_case(result: Analysis, plane: Plane, panels: Panels, case: Case) -> None:
     """follow.js finds the case by the layout's "meta", and hides these traces by their "uid" as it drags."""
     spot = plane.project(case.X) if case.position is None else plane.xy[[case.position]]
     traces = [
@@ -165,7 +162,7 @@ def _add_case(result: Result[Any], plane: Plane, panels: Panels, case: Case) -> 
         panels.layout["meta"] = {"case": spot[0].tolist()}
 
 
-def beside(plane: Plane, titles: list[str]) -> Panels:
+def plane_and_panel(plane: Plane, titles: list[str]) -> Panels:
     """The plane on the left, and a free panel on the right."""
     panels = Panels(titles)
     plane.set_axes(panels, 0)

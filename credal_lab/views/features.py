@@ -1,18 +1,13 @@
 """Which features a classifier relies on: what it loses on held-out rows when one is shuffled."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from sklearn.feature_selection import r_regression
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.cluster_words import by_feature
-from credal_lab.analysis.estimates import signed_mean
-from credal_lab.analysis.evaluation import probabilities_of
-from credal_lab.analysis.folds import TRIAL_CONTROLS, Design, scoring_folds
-from credal_lab.analysis.judge import Judge, judge_of
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import TEST_CONTROLS
+from credal_lab.analysis.features import by_feature
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import colour
@@ -21,6 +16,10 @@ from evcore._utils.cache import remembered
 from evcore._utils.progress import report
 from evcore._utils.types import Array
 from evcore.data.preparation import Prepared
+from evcore.evaluation.fold_model import FoldModel, fit_fold
+from evcore.evaluation.folds import Design, scoring_folds
+from evcore.evaluation.held_out import probabilities_of
+from evcore.evaluation.intervals import signed_mean
 
 _MAX_ROWS = 1000
 _MAX_TRIED = 64
@@ -37,15 +36,15 @@ def _candidates(data: Prepared) -> list[str]:
     return list(by_feature(data.encoder, np.abs(ties).max(axis=0)).nlargest(_MAX_TRIED).index)
 
 
-def _drops(judge: Judge, data: Prepared, rows: Array, names: list[str], seed: int) -> Array:
+def _drops(fold_model: FoldModel, data: Prepared, rows: Array, names: list[str], seed: int) -> Array:
     """(rows, names): how much less the true class gets, once the value is that of a row learnt from."""
-    X = judge.encoder.encode(data.frame.iloc[rows])
-    strangers = np.random.default_rng(seed).choice(judge.rows, len(rows))
-    swapped = judge.encoder.encode(data.frame.iloc[strangers])
-    owners = np.array([name for name, _ in judge.encoder.columns])
+    X = fold_model.encoder.encode(data.frame.iloc[rows])
+    strangers = np.random.default_rng(seed).choice(fold_model.rows, len(rows))
+    swapped = fold_model.encoder.encode(data.frame.iloc[strangers])
+    owners = np.array([name for name, _ in fold_model.encoder.columns])
 
     def support(cases: Array) -> Array:
-        found = probabilities_of(judge.of_encoded(cases, with_masses=False).interval)
+        found = probabilities_of(fold_model.of_encoded(cases, with_masses=False).interval)
         return found[np.arange(len(rows)), data.codes[rows]]
 
     intact = support(X)
@@ -53,7 +52,7 @@ def _drops(judge: Judge, data: Prepared, rows: Array, names: list[str], seed: in
 
 
 @remembered
-def _reliance(result: Classification[Any], design: Design) -> pd.DataFrame:
+def _reliance(result: Classification, design: Design) -> pd.DataFrame:
     data = result.data
     names = _candidates(data)
     folds = scoring_folds(design, False)
@@ -62,16 +61,16 @@ def _reliance(result: Classification[Any], design: Design) -> pd.DataFrame:
         report("Shuffling each feature", number / len(folds))
         known = fold.test[data.codes[fold.test] >= 0]
         tested.append(np.random.default_rng(design.seed).permutation(known)[: _MAX_ROWS // len(folds)])
-        judge = judge_of(result.model, data, fold, False, result.method.row_data(result, fold.train))
-        drops.append(_drops(judge, data, tested[-1], names, design.seed))
+        fold_model = fit_fold(result.model, data, fold, False)
+        drops.append(_drops(fold_model, data, tested[-1], names, design.seed))
     groups = design.groups(np.concatenate(tested))
     found = [signed_mean(column, groups) for column in np.vstack(drops).T]
     table = pd.DataFrame(found, pd.Index(names, name="feature"), ["value", "low", "high"])
     return table.sort_values("value", ascending=False, kind="stable")
 
 
-def _features(result: Classification[Any]) -> Picture:
-    reliance = 100 * _reliance(result, Design.of(result))
+def _features(result: Classification) -> Picture:
+    reliance = 100 * _reliance(result, result.fit.design)
     shown = reliance.head(_MAX_DRAWN)
     whiskers = charts.error_bars(shown.value, shown.low, shown.high)
     points = charts.curve(
@@ -101,6 +100,6 @@ FEATURES = View(
     "intervals. Features that tell the same story cover for each other, so each scores low. "
     "That the model relies on a feature does not make it a cause.",
     draw=_features,
-    reveals_rows=False,
-    controls=TRIAL_CONTROLS,
+    reveals_rows=never,
+    controls=TEST_CONTROLS,
 )

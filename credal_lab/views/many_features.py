@@ -1,13 +1,12 @@
 """Pictures that stay true when the classes, or the features, are too many for a map each."""
 
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from credal_lab.analysis.plane import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.result import Result
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.analysis import Analysis, analyse
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import maps
 from credal_lab.charts.style import CONFLICT, IGNORANCE, colour, faded
 from credal_lab.phrases import first_few
@@ -22,10 +21,10 @@ _MAX_OWN_ROWS = 2000
 _PALEST = 0.08
 
 
-def _all_classes(result: Result[Any]) -> Picture:
+def _all_classes(result: Analysis) -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
-    interval = result.predict(cases).interval
+    interval = result.fit.predict(cases).interval
     best = interval.plausibility.argmax(axis=1)
     evidence = 1 - interval.ignorance - (0 if result.task.supervised else interval.conflict)
     panels = plane.panels([""]).add(maps.tinted_classes(xs, ys, best, evidence, len(result.titles)))
@@ -40,25 +39,25 @@ def _all_classes(result: Result[Any]) -> Picture:
     absent = [title for k, title in enumerate(result.titles) if k not in named]
     missing = f"No region of this plane is clearly that of {first_few(absent, 8)}." if absent else ""
     sentence = (
-        f"Colour gives the most plausible {result.noun}, and it pales as evidence runs out. "
+        f"Colour gives the most plausible {result.task.noun}, and it pales as evidence runs out. "
         "Small crosses mark "
         f"{'strong conflict' if result.task.supervised else 'where a row would be an outlier'}."
     )
     return clickable(result, plane, panels.add(dots), sentence, agreement_note(result), missing, thinned)
 
 
-def _own_results(result: Result[Any]) -> Picture:
+def _own_results(result: Analysis) -> Picture:
     plane = plane_of(result)
     shown = sample(len(plane.xy), _MAX_OWN_ROWS)
-    interval = result.of_rows(shown).interval
+    interval = result.fit.of_rows(shown).interval
     best = interval.plausibility.argmax(axis=1)
     kinds = {
-        f"Belief in its best {result.noun}": (
+        f"Belief in its best {result.task.noun}": (
             interval.belief[np.arange(len(shown)), best],
             list(map(colour, best)),
         ),
         "Ignorance": (interval.ignorance, [IGNORANCE] * len(shown)),
-        result.conflict_name.capitalize(): (interval.conflict, [CONFLICT] * len(shown)),
+        result.task.conflict_name.capitalize(): (interval.conflict, [CONFLICT] * len(shown)),
     }
     panels = plane.panels(list(kinds))
     panels.lead_with_the_first()
@@ -86,13 +85,13 @@ def _own_results(result: Result[Any]) -> Picture:
     )
 
 
-def opening_view(result: Result[Any]) -> str:
+def opening_view(result: Analysis) -> str:
     """For a classifier. It goes by the usual settings, so that moving a slider never changes the view."""
     usual = result.without(*result.method.controls, *PLANE_CONTROLS)
     if result.data.X.shape[1] > 2:
         is_moved = any(control.claims(key) for control in result.method.controls for key in result.given)
         with suppress(InputError):
-            if agreement(result.task.fit(usual) if is_moved else usual) < _FAITHFUL:
+            if agreement(analyse(result.task, usual.setup) if is_moved else usual) < _FAITHFUL:
                 return "own"
     return "all" if len(result.titles) > OVERVIEW_CLASSES else "overview"
 
@@ -112,7 +111,7 @@ OWN_RESULTS = View(
     guide="The stronger the colour, the nearer to 1. Belief is the support that a row's best answer "
     "surely has, and ignorance what is left open.",
     draw=_own_results,
-    reveals_rows=True,
+    reveals_rows=always,
     controls=PLANE_CONTROLS,
     suits=has_features,
 )

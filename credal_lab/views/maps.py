@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from credal_lab.analysis.cluster_names import heirs
-from credal_lab.analysis.plane import GRID_SIDE, PLANE_CONTROLS, Plane, plane_of
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.cluster_names import match_clusters
+from credal_lab.analysis.plane import GRID_SIDE, Plane
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View
 from credal_lab.charts import maps
 from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, set_colour
-from credal_lab.phrases import percent
 from credal_lab.settings.controls import Choices
 from credal_lab.settings.owners import Carried, Owner
 from credal_lab.settings.values import Texts
 from credal_lab.views.drawing import clickable, data_dots, has_features, sample
+from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.classify.base import Prediction
@@ -43,7 +43,7 @@ IGNORANCE_LAYER = Layer("Ignorance: too little evidence", IGNORANCE, lambda foun
 CONFLICT_LAYER = Layer("Conflict: the evidence disagrees", CONFLICT, lambda found: found.interval.conflict)
 
 
-def layer(result: Result[Any], kind: str, members: Array) -> Layer:
+def layer(result: Analysis, kind: str, members: Array) -> Layer:
     """The "mass", "belief" or "plausibility" of a set of classes."""
     if kind == "mass" and members.all() and len(members) > 1:
         return IGNORANCE_LAYER
@@ -59,26 +59,27 @@ def layer(result: Result[Any], kind: str, members: Array) -> Layer:
     return Layer(f"{_OPENINGS[kind]} {result.set_title(members)}", set_colour(members), read)
 
 
-def agreement(result: Result[Any]) -> float:
+def agreement(result: Analysis) -> float:
     """For how many rows the map, at their spot, favours the same answer as the model does for the row."""
     plane = plane_of(result)
     rows = sample(len(plane.xy), _CHECKED_ROWS)
     on_the_map, own = (
-        result.predict(X).interval.plausibility for X in (plane.cases(plane.xy[rows]), result.data.X[rows])
+        result.fit.predict(X).interval.plausibility
+        for X in (plane.cases(plane.xy[rows]), result.data.X[rows])
     )
     return float((on_the_map.argmax(axis=1) == own.argmax(axis=1)).mean())
 
 
-def agreement_note(result: Result[Any]) -> str:
+def agreement_note(result: Analysis) -> str:
     if result.data.X.shape[1] <= 2 or result.is_draft:
         return ""
     return f"The map agrees with the rows' own results for {percent(agreement(result))} of them."
 
 
-def shaded_maps(result: Result[Any], layers: Sequence[Layer], sentence: str, note: str = "") -> Picture:
+def shaded_maps(result: Analysis, layers: Sequence[Layer], sentence: str, note: str = "") -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
-    found = result.predict(cases)
+    found = result.fit.predict(cases)
     dots, thinned = data_dots(plane, result)
     panels = plane.panels([each.title for each in layers])
     for panel, each in enumerate(layers):
@@ -90,11 +91,11 @@ def shaded_maps(result: Result[Any], layers: Sequence[Layer], sentence: str, not
     return clickable(result, plane, panels, sentence, agreement_note(result), note, thinned)
 
 
-def outlines_rows(result: Result[Any]) -> bool:
+def outlines_rows(result: Analysis) -> bool:
     return result.method.maps_outline_rows
 
 
-def _left_out_note(result: Result[Any], layers_of: Sequence[Array], where: str) -> str:
+def _left_out_note(result: Analysis, layers_of: Sequence[Array], where: str) -> str:
     drawn = int(np.any([members for members in layers_of if not members.all()], axis=0).sum())
     if not 0 < drawn < len(result.titles):
         return ""
@@ -112,13 +113,15 @@ def _set_key(members: Array) -> str:
     return "-".join(map(str, np.flatnonzero(members) + 1))
 
 
-def _sets_on_offer(result: Result[Any], with_ends: bool) -> dict[str, Array]:
+def _sets_on_offer(result: Analysis, with_ends: bool) -> dict[str, Array]:
     """By link key. The ends are Ω, and in a clustering ∅."""
     count = len(result.titles)
     if count <= 6:
         offered = sets.power_set(count)
     else:
-        offered = sets.family(count, sets.all_pairs(count) if count <= 12 and result.lists_subsets else ())
+        offered = sets.family(
+            count, sets.all_pairs(count) if count <= 12 and result.fit.lists_subsets else ()
+        )
     by_key = {_set_key(members): members for members in sorted(offered, key=np.sum)}
     if not with_ends:
         by_key.pop("all", None)
@@ -128,7 +131,7 @@ def _sets_on_offer(result: Result[Any], with_ends: bool) -> dict[str, Array]:
 
 
 def _follow_members(texts: Texts, before: Texts, now: Texts) -> Carried:
-    moves = heirs(before, now)
+    moves = match_clusters(before, now)
     kept = []
     for text in texts:
         if not text[:1].isdecimal():
@@ -138,23 +141,26 @@ def _follow_members(texts: Texts, before: Texts, now: Texts) -> Carried:
     return Carried(tuple(kept) or None, whole=len(kept) == len(texts))
 
 
-def _set_choice(key: str, with_ends: bool) -> Choices:
-    def usual(result: Result[Any]) -> list[str]:
+def _set_choice(key: str, with_ends: bool) -> Choices[Analysis]:
+    def usual(result: Analysis) -> list[str]:
         singles = [str(k + 1) for k in range(len(result.titles))]
         ends = [end for end in ("none", "all") if end in _sets_on_offer(result, with_ends)]
         return [*singles, *ends][:4]
 
-    def options(result: Result[Any]) -> dict[str, str]:
+    def options(result: Analysis) -> dict[str, str]:
         return {key: result.set_title(members) for key, members in _sets_on_offer(result, with_ends).items()}
 
     return Choices(
         key,
         "Maps of",
         "One map for each class, or set of classes, that you choose.",
+        reads=Analysis,
         default=usual,
         options=options,
         at_most=MAX_MAPS,
-        owner=Owner("other classes or clusters", lambda result: result.identities, _follow_members),
+        owner=Owner(
+            "other classes or clusters", Analysis, lambda result: result.fit.identities, _follow_members
+        ),
     )
 
 
@@ -162,8 +168,8 @@ SUBSETS = _set_choice("subsets", with_ends=True)
 CLASSES = _set_choice("classes", with_ends=False)
 
 
-def _subset_view(kind: str, choice: Choices, sentence: str) -> View:
-    def draw(result: Result[Any]) -> Picture:
+def _subset_view(kind: str, choice: Choices[Analysis], sentence: str) -> View:
+    def draw(result: Analysis) -> Picture:
         offered = _sets_on_offer(result, with_ends=choice is SUBSETS)
         chosen = [offered[key] for key in result[choice]]
         if not chosen:
@@ -182,7 +188,7 @@ def _subset_view(kind: str, choice: Choices, sentence: str) -> View:
     )
 
 
-def _overview(result: Result[Any]) -> Picture:
+def _overview(result: Analysis) -> Picture:
     singles = list(np.eye(len(result.titles), dtype=bool)[:OVERVIEW_CLASSES])
     layers = [*(layer(result, "mass", members) for members in singles), IGNORANCE_LAYER]
     sentence = "A class's colour marks evidence for it, and grey marks too little evidence."
@@ -192,7 +198,7 @@ def _overview(result: Result[Any]) -> Picture:
     return shaded_maps(result, layers, sentence, _left_out_note(result, singles, "Mass"))
 
 
-def _doubt(result: Result[Any]) -> Picture:
+def _doubt(result: Analysis) -> Picture:
     sentence = (
         "There are two reasons to be unsure: "
         "too little evidence (ignorance), or evidence on several sides (conflict)."
@@ -200,22 +206,26 @@ def _doubt(result: Result[Any]) -> Picture:
     return shaded_maps(result, [IGNORANCE_LAYER, CONFLICT_LAYER], sentence)
 
 
-def add_decisions(
-    panels: Panels, panel: int, result: Result[Any], plane: Plane, side: int = GRID_SIDE
-) -> None:
+def add_decisions(panels: Panels, panel: int, result: Analysis, plane: Plane, side: int = GRID_SIDE) -> None:
     xs, ys, cases = plane.grid(side)
-    verdicts = result.verdicts(result.predict(cases))
+    verdicts = result.verdicts(result.fit.predict(cases))
     maps.add_regions(panels, xs, ys, verdicts.codes, verdicts.names, verdicts.tints, panel, side == GRID_SIDE)
 
 
-def _decisions(result: Result[Any]) -> Picture:
+def _decisions(result: Analysis) -> Picture:
     plane = plane_of(result)
     panels = plane.panels([""])
     add_decisions(panels, 0, result, plane)
     dots, thinned = data_dots(plane, result)
     sentence = "Each region is named after the decision for a case in it."
     return clickable(
-        result, plane, panels.add(dots), sentence, agreement_note(result), result.rule_note, thinned
+        result,
+        plane,
+        panels.add(dots),
+        sentence,
+        agreement_note(result),
+        result.task.rule_note(result),
+        thinned,
     )
 
 

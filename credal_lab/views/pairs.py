@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.clustering import unplaced
+from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import ROWS, Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, faded
 from credal_lab.phrases import number
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
 from credal_lab.views.drawing import sample
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
@@ -26,7 +27,7 @@ _USUAL_LEFT = 0.05
 _USUAL_QUANTILE = 0.9
 
 
-def _conflicts(result: Clustering[Any]) -> Picture:
+def _conflicts(result: Clustering) -> Picture:
     masses = result.model.masses_
     shown = sample(len(masses), _MATRIX_ROWS)
     is_placed = result.statuses.sizes[shown] > 0
@@ -38,7 +39,7 @@ def _conflicts(result: Clustering[Any]) -> Picture:
         if len(shown) <= _MAX_NAMED_ROWS:
             panels.categories(axis, list(result.data.names[shown]), title="row")
         else:
-            _name_blocks(panels, axis, clusters[order], (*result.titles, result.unplaced))
+            _name_blocks(panels, axis, clusters[order], (*result.titles, unplaced(result)))
     panels.axis("x", constrain="domain").axis("y", scaleanchor="x", constrain="domain")
     sentence = (
         "Blocks with little colour are groups of rows that could share a cluster. "
@@ -59,16 +60,16 @@ def _name_blocks(panels: Panels, axis: str, clusters: Array, titles: tuple[str, 
 
 
 @remembered
-def _pairs(result: Clustering[Any]) -> tuple[Array, Array, float]:
+def _pairs(result: Clustering) -> tuple[Array, Array, float]:
     """The dissimilarities and conflicts of many pairs, and the usual d0."""
-    space = result.space(result.training_rows)
+    space = result.fit.space(result.fit.training_rows)
     first, second = some_pairs(len(space), _SHEPARD_PAIRS)
     blocks = zip(np.array_split(first, 20), np.array_split(second, 20), strict=True)
     conflict = np.concatenate([pair_conflict(result.model.masses_, a, b) for a, b in blocks])
     return space.between(first, second), conflict, space.quantile(_USUAL_QUANTILE)
 
 
-def shepard(result: Clustering[Any], d0: float, gamma: float, remark: str) -> Picture:
+def shepard(result: Clustering, d0: float, gamma: float, remark: str) -> Picture:
     """Conflict against φ(d) = 1 − exp(−γ d²)."""
     dissimilarities, conflict, _ = _pairs(result)
     panels = Panels(["Shepard diagram", "From dissimilarity to wanted conflict, φ"])
@@ -96,7 +97,7 @@ def shepard(result: Clustering[Any], d0: float, gamma: float, remark: str) -> Pi
     return Picture(panels.spec(bargap=0.05), f"{sentence} {remark}", (note,))
 
 
-def _usual_shepard(result: Clustering[Any]) -> Picture:
+def _usual_shepard(result: Clustering) -> Picture:
     d0 = _pairs(result)[2]
     return shepard(result, d0, -np.log(_USUAL_LEFT) / d0**2, "This method does not aim for the diagonal.")
 
@@ -107,7 +108,7 @@ def watch_view(draw: Callable[[Any], Picture], controls: Sequence[Declared] = ()
         label="Watch it work",
         guide="The dotted line marks the step shown on the left.",
         draw=draw,
-        reveals_rows=True,
+        reveals_rows=always,
         controls=controls,
     )
 
@@ -115,7 +116,7 @@ def watch_view(draw: Callable[[Any], Picture], controls: Sequence[Declared] = ()
 def convergence_view(measure: str, step: str) -> View:
     """For an estimator whose `history_` holds a measure before its first step and after each."""
 
-    def draw(result: Clustering[Any]) -> Picture:
+    def draw(result: Clustering) -> Picture:
         history = result.model.history_
         n_steps = len(history) - 1
         panels = Panels().add(charts.curve(np.arange(len(history)), history))
@@ -124,7 +125,7 @@ def convergence_view(measure: str, step: str) -> View:
         return Picture(panels.axis("x", step).axis("y", measure).spec(), sentence)
 
     guide = "A flat end means that the fit has settled."
-    return View(group="Evaluate", label="Convergence", guide=guide, draw=draw, reveals_rows=False)
+    return View(group="Evaluate", label="Convergence", guide=guide, draw=draw, reveals_rows=never)
 
 
 SHEPARD = View(
@@ -132,12 +133,12 @@ SHEPARD = View(
     label="Shepard diagram",
     guide="On the right, the curve turns a dissimilarity into the conflict that two rows should have.",
     draw=_usual_shepard,
-    reveals_rows=True,
+    reveals_rows=always,
 )
 CONFLICTS = View(
     group="Evaluate",
     label="Conflict matrix",
     guide="Each cell stands for two rows.",
     draw=_conflicts,
-    reveals_rows=True,
+    reveals_rows=always,
 )

@@ -1,17 +1,17 @@
 """Views of a credal partition."""
 
-from typing import Any
-
 import numpy as np
 
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.plane import PLANE_CONTROLS, Plane, plane_of
+from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.plane import Plane
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.verdicts import Verdicts
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import ROWS, Panels
 from credal_lab.phrases import cut_note
 from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots, sample, thinning_note
+from credal_lab.wording.clusters import status_line
 
 MARKERS = (
     "Filled markers are sure of one cluster, pale ones lean to it, hollow ones lie between clusters, "
@@ -30,17 +30,17 @@ def _add_hulls(panels: Panels, panel: int, plane: Plane, verdicts: Verdicts, low
         panels.add(maps.hull(plane.xy[chosen[verdicts.codes]], k, lower), panel)
 
 
-def _partition(result: Clustering[Any]) -> Picture:
+def _partition(result: Clustering) -> Picture:
     plane = plane_of(result)
     panels = plane.panels([""])
     _add_hulls(panels, 0, plane, result.statuses, lower=False)
     _add_hulls(panels, 0, plane, result.statuses, lower=True)
     dots, thinned = data_dots(plane, result, MAX_POINTS)
-    sentence = result.headline(result.statuses)
-    return clickable(result, plane, panels.add(dots), sentence, result.rule_note, thinned)
+    sentence = status_line(result, result.statuses)
+    return clickable(result, plane, panels.add(dots), sentence, result.task.rule_note(result), thinned)
 
 
-def _approximations(result: Clustering[Any]) -> Picture:
+def _approximations(result: Clustering) -> Picture:
     plane = plane_of(result)
     panels = plane.panels(["Surely in: the lower approximations", "Possibly in: the upper approximations"])
     dots, thinned = data_dots(plane, result, MAX_POINTS // 2)
@@ -52,24 +52,24 @@ def _approximations(result: Clustering[Any]) -> Picture:
     if len(listed) > _MAX_SIZES_IN_WORDS:
         listed[_MAX_SIZES_IN_WORDS:] = [f"and {len(listed) - _MAX_SIZES_IN_WORDS} more"]
     opening = "Each cluster has rows that are surely in it and rows that possibly are."
-    if result.is_chance:
+    if result.fit.is_chance:
         opening = "There are no clear groups, so no row is surely in a cluster."
     sentence = f"{opening} {'; '.join(listed)}."
-    return clickable(result, plane, panels, sentence, result.rule_note, thinned)
+    return clickable(result, plane, panels, sentence, result.task.rule_note(result), thinned)
 
 
-def _sizes(result: Clustering[Any]) -> Picture:
+def _sizes(result: Clustering) -> Picture:
     verdicts = result.statuses
     counts = np.bincount(verdicts.codes)
     common = np.sort(np.argsort(-counts, kind="stable")[:_MAX_OUTCOMES])
     panels = Panels().add(charts.bars(counts[common], [verdicts.tints[j] for j in common], digits=",d"))
     panels.categories("y", [verdicts.names[j] for j in common])
     panels.axis("x", "rows", range=[0, 1.12 * counts.max()])
-    notes = (result.rule_note, cut_note(len(common), len(counts), "outcomes, the commonest,"))
-    return Picture(panels.spec(), result.headline(verdicts), notes)
+    notes = (result.task.rule_note(result), cut_note(len(common), len(counts), "outcomes, the commonest,"))
+    return Picture(panels.spec(), status_line(result, verdicts), notes)
 
 
-def _masses_by_row(result: Clustering[Any]) -> Picture:
+def _masses_by_row(result: Clustering) -> Picture:
     verdicts = result.statuses
     masses = result.model.masses_
     shown = sample(len(masses), _MAX_BARS, verdicts.sizes)
@@ -89,9 +89,9 @@ def _masses_by_row(result: Clustering[Any]) -> Picture:
         panels.categories("x", names, title="row")
     else:
         panels.axis("x", "rows, grouped by status", showticklabels=False, showgrid=False)
-    sentence = f"Each bar is one row's mass, shared out. {result.headline(verdicts)}"
+    sentence = f"Each bar is one row's mass, shared out. {status_line(result, verdicts)}"
     notes = (
-        result.rule_note,
+        result.task.rule_note(result),
         thinning_note(shown, len(masses), favoured=True),
         cut_note(len(heavy), len(masses.focal), "sets, the heaviest,"),
     )
@@ -103,7 +103,7 @@ PARTITION = View(
     label="Partition",
     guide=f"{MARKERS} A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
     draw=_partition,
-    reveals_rows=True,
+    reveals_rows=always,
     controls=PLANE_CONTROLS,
 )
 APPROXIMATIONS = View(
@@ -111,7 +111,7 @@ APPROXIMATIONS = View(
     label="Approximations",
     guide="Outlines overlap where rows could belong to either cluster.",
     draw=_approximations,
-    reveals_rows=True,
+    reveals_rows=always,
     controls=PLANE_CONTROLS,
 )
 SIZES = View(
@@ -119,7 +119,7 @@ SIZES = View(
     label="Sizes",
     guide="Each bar counts the rows with that outcome.",
     draw=_sizes,
-    reveals_rows=False,
+    reveals_rows=never,
 )
 MASSES_BY_ROW = View(
     group="Explain",
@@ -127,5 +127,5 @@ MASSES_BY_ROW = View(
     guide="Plain colours are single clusters, stripes are sets of them, grey is ignorance and red is "
     "“fits no cluster”.",
     draw=_masses_by_row,
-    reveals_rows=True,
+    reveals_rows=always,
 )

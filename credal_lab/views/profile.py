@@ -1,17 +1,15 @@
 """What sets each cluster apart."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.cluster_words import portrait
-from credal_lab.analysis.clustering import Clustering
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.view import Picture, View
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.phrases import cut_note, number
 from credal_lab.views.drawing import has_features
+from credal_lab.wording.clusters import portrait
 from evcore._utils.types import Array
 
 # The profile of fewer rows than this would give them away.
@@ -20,7 +18,7 @@ _MAX_DRAWN = 15
 _MAX_LISTED = 200
 
 
-def _members(result: Clustering[Any]) -> Array:
+def _members(result: Clustering) -> Array:
     """Each row's cluster, or −1 unless it best fits a single one."""
     verdicts = result.statuses
     return np.where(verdicts.sizes == 1, verdicts.members.argmax(axis=1)[verdicts.codes], -1)
@@ -41,7 +39,7 @@ def _typical(values: pd.Series) -> str:
     return f"{shares.index[0]} ({shares.iloc[0]:.0%})"
 
 
-def _table(result: Clustering[Any], clusters: Array) -> pd.DataFrame:
+def _table(result: Clustering, clusters: Array) -> pd.DataFrame:
     encoder = result.data.encoder
     surely, possibly = result.statuses.approximation_sizes().T
     lines = {
@@ -60,7 +58,7 @@ def _table(result: Clustering[Any], clusters: Array) -> pd.DataFrame:
     return pd.DataFrame(lines, index=list(result.titles)).T.rename_axis("in your units")
 
 
-def _figure(result: Clustering[Any], means: pd.DataFrame) -> Spec:
+def _figure(result: Clustering, means: pd.DataFrame) -> Spec:
     panels = Panels(height=min(430, 150 + 34 * means.shape[1]))
     for k in means.index[: maps.MAX_LEGEND]:
         style = {"mode": "markers", "marker": {"size": 13} | maps.class_style(k), "hovertemplate": "%{x:.2f}"}
@@ -70,7 +68,7 @@ def _figure(result: Clustering[Any], means: pd.DataFrame) -> Spec:
     return panels.spec()
 
 
-def _profile(result: Clustering[Any]) -> Picture:
+def _profile(result: Clustering) -> Picture:
     clusters = _members(result)
     means = _standard_means(result.data.filled, clusters)
     ranked = np.argsort(-means.std(ddof=0).fillna(0).to_numpy(), kind="stable")
@@ -78,7 +76,7 @@ def _profile(result: Clustering[Any]) -> Picture:
     if len(means) < 2:
         finding = "Fewer than two clusters have rows of their own."
     notes = (
-        result.rule_note,
+        result.task.rule_note(result),
         cut_note(_MAX_DRAWN, len(ranked), "features, those that differ most,"),
         cut_note(maps.MAX_LEGEND, len(means), "clusters"),
         cut_note(_MAX_LISTED, result.data.frame.shape[1], "features in the table"),
@@ -94,7 +92,7 @@ def _profile(result: Clustering[Any]) -> Picture:
     )
 
 
-def _describes_few_rows(result: Clustering[Any]) -> bool:
+def _describes_few_rows(result: Clustering) -> bool:
     """Whether a cluster or a category is so small that its averages would tell of its rows."""
     categories = [result.data.frame[name].value_counts().min() for name in result.data.encoder.categories]
     sizes = np.bincount(_members(result) + 1, minlength=len(result.titles) + 1)[1:]

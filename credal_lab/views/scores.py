@@ -4,19 +4,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import TEST_CONTROLS, scores_of
 from credal_lab.analysis.decisions import DECIDE, uses_a_loss
-from credal_lab.analysis.evaluation import Trial
-from credal_lab.analysis.folds import TRIAL_CONTROLS
-from credal_lab.analysis.scores import Scores
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import INK, colour
 from credal_lab.phrases import joined, sentences
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
+from credal_lab.wording.trust import how_it_was_tested, scored_rows
+from evcore.evaluation.scores import Scores
 
 PERCENT: dict[str, Any] = {"tickformat": ".0%", "rangemode": "tozero"}
 _MOST_PASSED_ON = 0.8
@@ -29,41 +28,29 @@ def evaluation_view(label: str, guide: str, draw: Callable[[Any], Picture], *con
         label=label,
         guide=guide,
         draw=draw,
-        reveals_rows=False,
-        controls=(*controls, *TRIAL_CONTROLS),
+        reveals_rows=never,
+        controls=(*controls, *TEST_CONTROLS),
     )
 
 
-def trial_notes(result: Classification[Any], *others: str) -> Sequence[str]:
+def trial_notes(result: Classification, *others: str) -> Sequence[str]:
     """What every view of held-out rows says under its picture."""
-    scores = result.scores
+    scores = scores_of(result)
     figures = (
         f"Mean loss is {scores.mean_loss.as_number()}, with {scores.rejected.value:.1%} rejected; "
         f"log loss is {scores.log_loss.as_number()}. Ranges are 95% intervals."
     )
-    return (result.rule_note, figures, *others, Trial(result).statement)
+    return (result.task.rule_note(result), figures, *others, how_it_was_tested(result))
 
 
-def badness(result: Classification[Any]) -> tuple[str, str]:
+def badness(result: Classification) -> tuple[str, str]:
     """The figure by which the rule ranks models, and its format."""
     return ("mean loss", ".3f") if uses_a_loss(result) else ("error", ".1%")
 
 
-def confusion_table(result: Classification[Any]) -> pd.DataFrame:
-    """Recorded classes by decisions. Outcomes other than one class have a column only if they occur."""
-    scores = result.scores
-    acts = scores.acts
-    names = np.array([*result.titles, *acts.others, "undecided", "no evidence"])
-    columns = np.select([acts.blank, acts.undecided], [len(names) - 1, len(names) - 2], acts.choice)
-    counts = np.zeros((acts.n_classes, len(names)), dtype=int)
-    np.add.at(counts, (scores.held.truth, columns), 1)
-    shown = counts.any(axis=0) | (np.arange(len(names)) < acts.n_classes)
-    recorded = pd.Index(result.titles, name="recorded class")
-    return pd.DataFrame(counts[:, shown], recorded, pd.Index(names[shown], name="decision"))
-
-
-def _confusion(result: Classification[Any]) -> Picture:
-    table = confusion_table(result)
+def _confusion(result: Classification) -> Picture:
+    scores = scores_of(result)
+    table = scores.confusion
     counts = table.to_numpy()
     panels = Panels()
     charts.add_counts(panels, counts, result.titles, list(table.columns))
@@ -75,8 +62,8 @@ def _confusion(result: Classification[Any]) -> Picture:
     outcomes = [f"{right:,} the right class", f"{counts[:, :n_classes].sum() - right:,} a wrong one"]
     outcomes += [f"{count:,} “{name}”" for name, count in others]
     sentence = (
-        f"Of {counts.sum():,} {result.scored_rows}, the rule gives {joined(outcomes)}. "
-        f"Always guessing the commonest class would be right for {1 - result.scores.error_of_guessing:.1%}."
+        f"Of {counts.sum():,} {scored_rows(result)}, the rule gives {joined(outcomes)}. "
+        f"Always guessing the commonest class would be right for {1 - scores.error_of_guessing:.1%}."
     )
     return Picture(panels.spec(), sentence, trial_notes(result))
 
@@ -88,8 +75,8 @@ def _errors_on_the_rest(scores: Scores, confidence: Any, passed_on: Any) -> Any:
     return np.cumsum(scores.wrong[order])[n_kept - 1] / n_kept
 
 
-def _rejection(result: Classification[Any]) -> Picture:
-    scores = result.scores
+def _rejection(result: Classification) -> Picture:
+    scores = scores_of(result)
     held = scores.held
     start = scores.rejected.value
     passed_on = np.linspace(start, max(_MOST_PASSED_ON, start), 41)
@@ -113,8 +100,8 @@ def _rejection(result: Classification[Any]) -> Picture:
     return Picture(panels.spec(), sentence, trial_notes(result))
 
 
-def _coverage(result: Classification[Any]) -> Picture:
-    scores = result.scores
+def _coverage(result: Classification) -> Picture:
+    scores = scores_of(result)
     sizes = scores.set_sizes
     covered = scores.covered
     present = np.unique(sizes)
@@ -123,10 +110,10 @@ def _coverage(result: Classification[Any]) -> Picture:
     for name, tint, rows in kinds:
         panels.add(charts.bars([(rows & (sizes == size)).sum() for size in present], tint, name, ",d"))
     panels.categories("y", ["1 class kept" if size == 1 else f"{size} classes kept" for size in present])
-    panels.axis("x", result.scored_rows)
+    panels.axis("x", scored_rows(result))
     sentence = (
         f"The classes that the rule keeps hold the recorded one for {scores.figures['coverage'].as_share()} "
-        f"of {result.scored_rows}, with {sizes.mean():.2f} classes on average."
+        f"of {scored_rows(result)}, with {sizes.mean():.2f} classes on average."
     )
     truth = scores.held.truth
     by_class = {k: covered[truth == k].mean() for k in np.unique(truth)}

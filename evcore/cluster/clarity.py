@@ -142,7 +142,7 @@ def clearest_count(points: Array) -> Count:
             leads[count] = max(clarity.lead.sum(), 0.0)
     nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)
     best = next((count for count, lead in leads.items() if lead >= nearly), None)
-    # Beside a small group, a large one gains most by being cut up, though the cuts run through no gap.
+    # ExternalMasses a small group, a large one gains most by being cut up, though the cuts run through no gap.
     distinct = [count for count, gap in narrowest.items() if gap > _WIDE_GAP and count < (best or 0)]
     if best and distinct and narrowest[best] < _NO_GAP:
         best = distinct[-1]

@@ -8,10 +8,11 @@ from sklearn import config_context
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import evcore
-from credal_lab.analysis.trust import trust_line
+from credal_lab.analysis.classification import scores_of
 from credal_lab.export.script import script
 from credal_lab.methods._neighbors import K
 from credal_lab.tasks import CLASSIFY, from_link
+from credal_lab.wording.trust import trust_line
 from evcore.belief.labels import with_doubt
 from evcore.classify._folds import folds
 from evcore.classify._neighbor_index import NeighborIndex
@@ -108,7 +109,7 @@ def test_the_resampled_band_draws_whole_patients(store):
 def test_every_method_copes_with_a_class_that_one_group_holds(method, store):
     table = dataset("iris").assign(site=[0, 1] * 50 + [2] * 50).iloc[::3].reset_index(drop=True)
     link = {"method": method, "features": ["c3", "c4"], "target": "c5", "group": "c6"}
-    held = from_link("classify", link, uploaded(table)).scores.held
+    held = scores_of(from_link("classify", link, uploaded(table))).held
     assert held.best_is_right[held.truth < 2].mean() > 0.85
 
 

@@ -10,13 +10,17 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import evcore
-from credal_lab.analysis import estimates, trust
-from credal_lab.analysis.findings import findings
-from credal_lab.analysis.folds import Design, scoring_folds
+from credal_lab.analysis.classification import scores_of, second_look_reasons
+from credal_lab.analysis.row_table import row_table
 from credal_lab.export import tables
 from credal_lab.tasks import CLASSIFY, from_link
+from credal_lab.views.card import pieces_of
+from credal_lab.wording import trust
+from evcore.evaluation import intervals as estimates
+from evcore.evaluation.findings import Calibration, TooSure, VersusGuessing, WellCalibrated
+from evcore.evaluation.folds import scoring_folds
 from tests.pages.checks import report_of
-from tests.support import dataset, uploaded
+from tests.support import dataset, finding, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 COSTLY_MISSES = {"decide": "pignistic", "loss": [0, 4, 1, 0], "reject": 1, "reject_cost": 0.6}
@@ -59,7 +63,7 @@ def test_the_figures_are_those_of_a_loop_over_the_folds(rule):
     result = heart(method="mixture", **rule)
     data = result.data
     chances = np.empty((len(data.X), 2))
-    for fold in scoring_folds(Design.of(result)):
+    for fold in scoring_folds(result.fit.design):
         model = clone(result.model).fit(data.X[fold.train], data.y_train[fold.train])
         chances[fold.test] = model.predict_proba(data.X[fold.test])
     losses = np.array([[0, 4], [1, 0], [0.6, 0.6]] if "loss" in rule else [[0, 1], [1, 0]])
@@ -87,14 +91,14 @@ def test_python_suggests_and_scores_as_the_app_does(method):
     result = from_link("classify", {"data": "iris", "method": method})
     suggested = evcore.suggest(result.data, method)
     assert repr(suggested) == repr(result.model)
-    figures = evcore.evaluate(suggested, result.data).figures
-    assert tuple(figures.loc["error"]) == result.scores.error
-    assert result.scores.error.as_share() in trust.trust_line(result)
+    found = evcore.evaluate(suggested, result.data)
+    assert tuple(found.figures.loc["error"]) == scores_of(result).error
+    assert str(found.headline) in trust.trust_line(result)
 
 
 def test_every_view_follows_the_rule():
     result = heart(**COSTLY_MISSES)
-    scores = result.scores
+    scores = scores_of(result)
     table = tables.full_table(result)
     assert (table["decision"] == "rejected").mean() == pytest.approx(scores.rejected.value)
     assert (table["misjudged"] == "yes").mean() == pytest.approx(scores.error.value)
@@ -120,7 +124,7 @@ def test_no_row_testifies_for_itself(method):
     )
     link = {"method": method, "target": "c3", "features": ["c1", "c2"], "test": "split"}
     results = [from_link("classify", link, uploaded(each)) for each in (table, changed)]
-    before, after = (findings(result, np.array([1])).select_dtypes("number") for result in results)
+    before, after = (row_table(result, np.array([1])).select_dtypes("number") for result in results)
     pd.testing.assert_frame_equal(before, after)
     assert not np.allclose(*(result.model.predict_proba(result.data.X) for result in results))
 
@@ -129,7 +133,7 @@ def test_the_card_the_table_and_the_list_of_misjudged_rows_agree():
     result = from_link("classify", {"k": 1, "gamma": 0.01, "decide": "plausibility"}, uploaded(noise()))
     table = tables.full_table(result)
     wrong = table["decision"] != table["outcome"]
-    assert 0.35 < wrong.mean() == result.scores.error.value
+    assert 0.35 < wrong.mean() == scores_of(result).error.value
     assert len(result.picture(view="rows", list="misjudged").table) == wrong.sum()
     row = wrong.idxmax()
     card = result.picture(view="explain", row=row + 1).card
@@ -139,7 +143,8 @@ def test_the_card_the_table_and_the_list_of_misjudged_rows_agree():
 def test_tuning_within_the_folds_finds_nothing_in_noise():
     result = from_link("classify", {}, uploaded(noise()))
     assert result.model.get_params()["alpha"] == "auto"
-    assert "not clearly better than guessing" in trust.trust_line(result)
+    verdict = finding(result, VersusGuessing)
+    assert verdict.is_warning and str(verdict) in trust.trust_line(result)
 
 
 def test_a_group_is_held_out_together():
@@ -164,13 +169,13 @@ def test_a_class_that_only_one_site_has_is_missed_and_not_dropped():
 def test_the_trust_line_tells_too_sure_from_calibrated():
     every = {"features": [f"c{j}" for j in range(1, 10)]}
     assert "“chd”" in trust.trust_line(heart(**every))
-    assert "in line with" in trust.trust_line(heart(**every))
-    assert "too sure of itself" in trust.trust_line(heart(k=9, alpha=0.95, **every))
+    assert finding(heart(**every), WellCalibrated)
+    assert finding(heart(k=9, alpha=0.95, **every), TooSure)
 
 
 def test_a_moved_setting_shows_its_cost():
     assert trust.cost_of_settings(heart()) is None
-    before, after = (f"{each.scores.log_loss.value:.3f}" for each in (heart(), heart(alpha=0.95)))
+    before, after = (f"{scores_of(each).log_loss.value:.3f}" for each in (heart(), heart(alpha=0.95)))
     assert f"log loss goes from {before} to {after}" in trust.cost_of_settings(heart(alpha=0.95))
 
 
@@ -184,8 +189,8 @@ def test_combined_is_offered_only_when_clearly_better():
 @pytest.mark.parametrize("method", ["logistic", "combined"])
 def test_a_waterfall_adds_up_to_the_log_odds(method):
     result = from_link("classify", {"data": "iris", "method": method, "view": "explain", "row": 71})
-    first, *inside = result.pieces(result.picture().card.case, name_rows=True).waterfalls
-    runner_up, best = np.sort(result.of_rows(np.array([70])).interval.plausibility[0])[-2:]
+    first, *inside = pieces_of(result, result.picture().card.case, name_rows=True).waterfalls
+    runner_up, best = np.sort(result.fit.of_rows(np.array([70])).interval.plausibility[0])[-2:]
     assert first.weights.sum() == pytest.approx(np.log(best / runner_up))
     for each in inside:
         member = first.names.index(each.title.removeprefix("Inside "))
@@ -196,9 +201,9 @@ def test_the_second_look_is_short_where_nearly_every_row_has_conflict():
     table = noise(200, 25)
     summed = uploaded(table.assign(outcome=np.where(table.iloc[:, :25].sum(axis=1) > 0, "ill", "well")))
     result = from_link("classify", {"method": "logistic"}, summed)
-    rows = result.of_rows()
+    rows = result.fit.of_rows()
     assert np.median(rows.interval.conflict) > 0.9
-    assert 0 < (result.doubts(rows) != "").mean() <= 0.1
+    assert 0 < (second_look_reasons(rows) != "").mean() <= 0.1
 
 
 def test_more_rows_narrow_the_resampled_band():
@@ -214,7 +219,7 @@ def test_more_rows_narrow_the_resampled_band():
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"group": "ward"}, "group"), ({"positive": "rose"}, "positive"), ({"decied": "upper"}, "decied")],
+    [({"group": "ward"}, "group"), ({"positive": "rose"}, "positive"), ({"decide": "uper"}, "decide")],
 )
 def test_evaluate_names_a_setting_that_it_cannot_use(settings, cause):
     with pytest.raises(evcore.InputError, match=cause):
@@ -225,7 +230,7 @@ def test_evaluate_names_a_setting_that_it_cannot_use(settings, cause):
 
 def test_a_high_conflict_is_ranked_against_the_other_rows():
     result = from_link("classify", {"data": "wine", "method": "logistic"})
-    conflicts = result.of_rows().interval.conflict
+    conflicts = result.fit.of_rows().interval.conflict
     middling, highest = result.data.rows[np.argsort(conflicts)[[len(conflicts) // 2, -1]]] + 1
     assert np.median(conflicts) > 0.5
     assert "is not unusual in this table" in result.picture(view="explain", row=int(middling)).sentence
@@ -248,11 +253,11 @@ def test_a_category_of_noise_is_not_credited_with_the_base_rate():
 
 def test_rows_without_evidence_state_no_confidence():
     result = from_link("classify", {"data": "iris", "k": 3, "gamma": 1000})
-    held = result.scores.held
-    assert 0 < result.scores.reliability.rows.sum() == (~held.blank).sum() < 150
-    assert "Where it has evidence" in trust.trust_line(result)
+    held = scores_of(result).held
+    assert 0 < scores_of(result).reliability.rows.sum() == (~held.blank).sum() < 150
+    assert finding(result, Calibration).has_blank_rows
 
 
 def test_sensitivity_names_the_rows_that_it_leaves_out():
     result = from_link("classify", {"data": "heart", "view": "roc"})
-    assert result.picture().sentence.startswith(f"Among the {result.scores.acts.decided.sum()} rows")
+    assert result.picture().sentence.startswith(f"Among the {scores_of(result).acts.decided.sum()} rows")

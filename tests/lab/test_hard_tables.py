@@ -54,7 +54,7 @@ def test_names_and_ratings_stay_with_their_class():
     rated = BASE[["u", "v"]].assign(r1=[1, 2] * 12, r2=[2, 4] * 12)
     link = {"labels": "raters", "label_columns": ["c3", "c4"], "ratings": {2: "benign", 4: "malignant"}}
     result = analysed("classify", rated, **link)
-    assert result.recipe.labels["ratings"] == {"1": "1", "2": "benign", "4": "malignant"}
+    assert result.dataset.recipe.labels["ratings"] == {"1": "1", "2": "benign", "4": "malignant"}
 
 
 def test_errors_are_counted_against_the_majority_not_one_rater():

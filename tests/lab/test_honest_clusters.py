@@ -6,10 +6,11 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import evcore
-from credal_lab.analysis.quality import quality_line
 from credal_lab.export import tables
 from credal_lab.methods._clustering import count_advice
 from credal_lab.tasks import from_link
+from credal_lab.wording.quality import quality_line
+from credal_lab.wording.warnings import warnings_of
 from tests.support import FAULTS, dataset, three_groups, uploaded
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("store")
 @pytest.mark.parametrize("method", ["ecm", "evclus", "mixture"])
 def test_sixty_features_give_their_three_groups_as_opened(method):
     result = from_link("cluster", {"method": method}, uploaded(FAULTS / "wide_clusters.csv"))
-    assert (len(result.titles), result.warnings) == (3, [])
+    assert (len(result.titles), warnings_of(result)) == (3, [])
     assert adjusted_rand_score(result.data.codes, result.model.labels_) == 1
 
 
@@ -33,7 +34,7 @@ def test_noise_has_no_sure_row_and_the_headline_says_why():
     result = from_link("cluster", {}, source)
     assert result.picture().sentence.startswith("There are no clear groups")
     assert "sure" not in set(tables.full_table(result)["status"])
-    assert "only a place to start" in count_advice(result)
+    assert "only a place to start" in count_advice(result.setup)
     assert "where chance gives" in quality_line(result) and "much the same" not in quality_line(result)
 
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from credal_lab.analysis.plane import plane_of
+from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.separating import made_of, separating_directions
 from credal_lab.tasks import from_link
 from credal_lab.views.maps import agreement
@@ -30,7 +30,7 @@ def test_an_axis_is_named_after_the_feature_that_separates():
 def test_agreement_compares_the_map_under_each_row_with_its_own_result():
     result = from_link("classify", {"data": "wine", "plane": "features"})
     plane = plane_of(result)
-    under = result.predict(plane.cases(plane.xy)).interval.plausibility.argmax(axis=1)
-    own = result.predict(result.data.X).interval.plausibility.argmax(axis=1)
+    under = result.fit.predict(plane.cases(plane.xy)).interval.plausibility.argmax(axis=1)
+    own = result.fit.predict(result.data.X).interval.plausibility.argmax(axis=1)
     assert agreement(result) == pytest.approx(np.mean(under == own))
     assert agreement(result) < 0.9 < agreement(result.changed(plane="separating"))

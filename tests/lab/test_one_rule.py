@@ -8,11 +8,13 @@ import pytest
 
 import evcore
 from credal_lab.analysis.case import settings_for_click
-from credal_lab.analysis.findings import findings
+from credal_lab.analysis.clustering import unplaced
+from credal_lab.analysis.row_table import row_table
 from credal_lab.export import tables
 from credal_lab.export.report import reporter_of
 from credal_lab.phrases import number
 from credal_lab.tasks import CLUSTER, from_link
+from credal_lab.wording.warnings import warnings_of
 from tests.support import FAULTS, dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
@@ -31,9 +33,13 @@ def test_every_view_of_a_partition_gives_the_same_counts(method, rule):
     )
     table = tables.full_table(result)
     statuses = Counter(table["status"])
-    counts = [statuses["sure"] + statuses["leaning"], statuses["between clusters"], statuses[result.unplaced]]
+    counts = [
+        statuses["sure"] + statuses["leaning"],
+        statuses["between clusters"],
+        statuses[unplaced(result)],
+    ]
     leaning = table["status"].map({"leaning": "leans to "}).fillna("")
-    outcomes = Counter(leaning + table["cluster"].replace("", result.unplaced))
+    outcomes = Counter(leaning + table["cluster"].replace("", unplaced(result)))
     for key in ("partition", "rows"):
         picture = result.picture(view=key)
         assert [int(n) for n in re.findall(r"\d+", picture.sentence)[1:4]] == counts, key
@@ -70,7 +76,7 @@ def test_a_click_under_a_loss_gives_the_decision_there():
     plane = result.picture().plane
     card = result.changed(**settings_for_click(plane, 40, 4, None)).picture().card
     assert card.sentence.startswith("The decision is “heart disease”")
-    assert result.predict(card.case.X).interval.plausibility[0].argmax() == 0
+    assert result.fit.predict(card.case.X).interval.plausibility[0].argmax() == 0
 
 
 def test_eknnclus_shows_real_clusters_and_far_rows_have_no_evidence():
@@ -80,7 +86,7 @@ def test_eknnclus_shows_real_clusters_and_far_rows_have_no_evidence():
     ):
         assert set(result.model.labels_) == set(result.model.masses_.classes)
         assert result.titles[0] == "Cluster 1"
-        assert not re.search("δ|Clusters \\(c\\)|fewer clusters", " ".join(result.warnings))
+        assert not re.search("δ|Clusters \\(c\\)|fewer clusters", " ".join(warnings_of(result)))
     far = result.changed(row=0, v0_1=1e6).picture(view="explain")
     assert "no evidence for any cluster" in far.sentence
 
@@ -96,7 +102,7 @@ def test_rows_with_total_doubt_are_unlabelled_everywhere():
     result = from_link(
         "classify", {"labels": "doubt", "label_columns": "c6", "target": "c5"}, uploaded(table)
     )
-    assert findings(result, np.arange(12))["used for training"].tolist() == ["no"] * 10 + ["yes"] * 2
+    assert row_table(result, np.arange(12))["used for training"].tolist() == ["no"] * 10 + ["yes"] * 2
     assert "fitted without" not in " ".join(result.picture(view="explain", row=1).card.remarks)
     assert sum(trace["z"].sum() for trace in result.picture(view="confusion").figure["data"]) == 140
 

@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 from joblib import parallel_config
 
-from credal_lab.analysis.evaluation import Trial
+from credal_lab.analysis.classification import scores_of
+from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.charts.figure import portable
 from credal_lab.tasks import from_link
+from credal_lab.wording.warnings import remarks_of
 from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialFusion
 from evcore._utils import neighbors
 from evcore._utils.cache import Store, bytes_held, caching, digest
 from evcore._utils.progress import progress
+from evcore.evaluation.held_out import hold_out
 from tests.support import dataset, petals, uploaded
 
 
@@ -87,7 +90,7 @@ def test_malformed_settings_fall_back_with_a_reason():
     result = from_link(
         "cluster", {"data": "iris", "c": "2.5", "delta": "-1", "beta": "nan", "method": "x", "scale": "maybe"}
     )
-    assert {problem.split("”")[0][1:] for problem in result.problems()} == {
+    assert {problem.split("”")[0][1:] for problem in unused_settings(result)} == {
         "c",
         "delta",
         "beta",
@@ -100,7 +103,7 @@ def test_malformed_settings_fall_back_with_a_reason():
 def test_too_many_sets_switch_to_a_cheaper_family_and_say_so():
     result = from_link("cluster", {"data": "fourclass", "c": 14, "focal": "full", "starts": 1})
     assert result.model.focal == "pairs"
-    assert "“All pairs” is used" in result.remarks[0]
+    assert "“All pairs” is used" in remarks_of(result)[0]
 
 
 def test_starts_folds_and_sweeps_give_equal_results_on_dask():
@@ -114,7 +117,7 @@ def test_starts_folds_and_sweeps_give_equal_results_on_dask():
         rates = EvidentialFusion([EKNN("auto", gamma=1.0)], n_jobs=n_jobs).fit(X, y).discount_rates_
         swept.model.n_jobs = n_jobs
         curves = [trace["y"] for trace in swept.picture(view="sweep").figure["data"][-3:]]
-        return [*masses, rates, Trial(swept).run(swept.model).interval.belief, *curves]
+        return [*masses, rates, hold_out(swept.model, swept.fit.design).interval.belief, *curves]
 
     alone = work(None)
     with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
@@ -131,8 +134,8 @@ def test_one_users_held_out_test_does_not_hold_up_anothers():
 
     def serve_another_user_meanwhile(*_):
         if not errors:
-            errors.append(pool.submit(lambda: quick.scores.error.value).result(timeout=30))
+            errors.append(pool.submit(lambda: scores_of(quick).error.value).result(timeout=30))
 
     with ThreadPoolExecutor(1) as pool, progress(serve_another_user_meanwhile):
-        assert slow.scores.error.value < 0.1
+        assert scores_of(slow).error.value < 0.1
     assert errors[0] < 0.1

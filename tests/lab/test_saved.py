@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import tables
 from credal_lab.files.saved import VERSION, read_saved, save
 from credal_lab.inputs.source import example
@@ -31,7 +32,7 @@ def test_a_file_of_each_version_opens_with_its_numbers(version):
     found = pd.read_csv(io.BytesIO(tables.csv_file(result)))
     pd.testing.assert_frame_equal(found[list(expected)], expected, atol=1e-5, check_dtype=False)
     assert result.titles == ("small", "large", "long-billed")
-    assert result.problems() == []
+    assert unused_settings(result) == []
 
 
 def test_a_version_2_file_holds_the_other_pages_too():

@@ -8,12 +8,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from credal_lab.analysis.decisions import DECISION_RULES
-from credal_lab.analysis.evaluation import Trial
-from credal_lab.analysis.findings import findings
+from credal_lab.analysis.page_controls import unused_settings
+from credal_lab.analysis.row_table import row_table
 from credal_lab.charts.figure import portable, with_slider
 from credal_lab.tasks import TASKS, from_link
 from evcore import EKNN, InputError
 from evcore.classify._folds import folds
+from evcore.evaluation.held_out import hold_out
 
 pytestmark = pytest.mark.usefixtures("store")
 LINKS = [
@@ -55,7 +56,7 @@ def numbers_in(value):
 )
 def test_every_view_draws_a_valid_finite_figure_with_a_sentence(task, link):
     result = from_link(task, link)
-    assert result.problems() == []
+    assert unused_settings(result) == []
     # “All methods” fits every classifier, whichever is chosen: try it on hard labels, and on soft.
     is_repeated = link not in ({"data": "iris", "method": "eknn"}, {"data": "lung_nodules"})
     for key in [key for key in result.views if not (key == "methods" and is_repeated)]:
@@ -80,7 +81,7 @@ def test_far_from_the_data_no_class_is_named():
     link = {"data": "iris", "row": 0, "v0_1": 100, "v0_2": 100}
     result = from_link("classify", link)
     for rule in DECISION_RULES:
-        verdicts = result.changed(decide=rule).verdicts(result.predict(np.array([[100.0, 100]])))
+        verdicts = result.changed(decide=rule).verdicts(result.fit.predict(np.array([[100.0, 100]])))
         assert verdicts.names == ["no evidence"]
         card = result.changed(decide=rule).picture().card
         assert card.sentence == "There is no evidence about this case, so no class is named."
@@ -89,7 +90,7 @@ def test_far_from_the_data_no_class_is_named():
 def test_an_edited_loss_moves_the_decision():
     def diagnosed(loss):
         result = from_link("classify", {"data": "heart", "decide": "pignistic", "loss": loss})
-        return findings(result, result.training_rows)["decision"].eq("heart disease").sum()
+        return row_table(result, result.fit.training_rows)["decision"].eq("heart disease").sum()
 
     assert diagnosed([0, 5, 1, 0]) > diagnosed([0, 1, 1, 0]) + 100
 
@@ -111,7 +112,7 @@ def test_the_protein_families_come_out_in_the_app():
 def test_evaluation_agrees_with_folds_done_by_hand():
     result = from_link("classify", {"data": "wine"})
     data = result.data
-    held, tests = Trial(result).run(EKNN(5, gamma=0.1)), folds(data.codes + 1)
+    held, tests = hold_out(EKNN(5, gamma=0.1), result.fit.design), folds(data.codes + 1)
     pipeline, raw, y = (
         make_pipeline(StandardScaler(), EKNN(5, gamma=0.1)),
         data.frame.to_numpy(),

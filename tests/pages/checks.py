@@ -8,7 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 import evcore
-from credal_lab.analysis.findings import findings
+from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.row_table import row_table
 from credal_lab.charts.figure import portable, with_slider
 from credal_lab.drafts import Added, Draft
 from credal_lab.export import report
@@ -24,7 +25,7 @@ def run_script(code, folder):
 
 
 def of_the_full_model(result):
-    return result.predict(result.data.X) if result.task.supervised else result.of_rows()
+    return result.fit.predict(result.data.X) if result.task.supervised else result.fit.of_rows()
 
 
 def assert_script_reproduces(result, folder):
@@ -34,7 +35,7 @@ def assert_script_reproduces(result, folder):
     assert {node.attr for node in attributes if ast.unparse(node.value) == "evcore"} <= set(evcore.__all__)
     np.testing.assert_allclose(names["masses"].values, of_the_full_model(result).masses.values, atol=1e-12)
     if result.task.supervised:
-        exported = findings(result, np.arange(len(result.data.X)))
+        exported = row_table(result, np.arange(len(result.data.X)))
         pd.testing.assert_frame_equal(names["held_out"].rows, exported.set_axis(names["held_out"].rows.index))
     on_screen = go.Figure(with_slider(result.picture().figure))
     on_screen.update_layout(paper_bgcolor="white", modebar_remove=["sendChartToCloud"])
@@ -46,7 +47,7 @@ def reopened(content):
 
     saved = read_saved(content)
     task = TASKS[saved.task]
-    return task.fit(task.set_up(saved.workspace.columns(saved.task)))
+    return analyse(task, task.set_up(saved.workspace.columns(saved.task)))
 
 
 def assert_saved_file_reopens(result):

@@ -33,6 +33,11 @@ def visit(monkeypatch):
     def offer(self, label, content, file_name, *more, **options):
         Screen.current.file = content
 
+    def close(self, close=page.Page.close):
+        Screen.current.notes = list(self.tab.notes)
+        close(self)
+
+    monkeypatch.setattr(page.Page, "close", close)
     # AppTest would search every installed package for components, in each new session.
     monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
     # It would also poll a thousand times a second for the end of a run, which slows the run.

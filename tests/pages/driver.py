@@ -24,6 +24,7 @@ class Screen:
     cookie: str
     signals: dict = field(default_factory=dict)
     charts: list = field(default_factory=list)
+    notes: list = field(default_factory=list)
     file: bytes | None = None
     current = None
 
@@ -138,6 +139,10 @@ class User:
 
     def download(self, label):
         return self.press(label).screen.file
+
+    def told(self, kind):
+        """The typed findings of that kind among this run's notes."""
+        return [note.finding for note in dict.fromkeys(self.screen.notes) if isinstance(note.finding, kind)]
 
     @property
     def messages(self):

@@ -2,14 +2,14 @@ import pytest
 
 from credal_lab.features.calculator import calculation
 from credal_lab.features.calculator.calculator import calculation_of
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from evcore import InputError, Masses
 
 FRAME = ("a", "b", "c")
 
 
 def calculated(**settings):
-    return calculation_of(Settings().changed(**settings))
+    return calculation_of(Context.of().changed(**settings))
 
 
 @pytest.mark.parametrize(

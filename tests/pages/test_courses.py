@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+from streamlit import net_util
 
 from credal_lab.charts.figure import portable
 from credal_lab.export.script import script
@@ -13,8 +14,9 @@ from credal_lab.features.course.formulas import mathml
 from credal_lab.features.course.questions import read_question
 from credal_lab.inputs import source
 from credal_lab.server import launcher
+from credal_lab.settings.findings import UnknownKey
 from credal_lab.tasks import from_link
-from credal_lab.ui.joining import address_for_others, net_util
+from credal_lab.ui.joining import address_for_others
 from evcore import InputError, open_analysis
 from tests.pages.checks import run_script
 from tests.support import DATASETS, dataset
@@ -69,7 +71,7 @@ def test_a_course_is_served_in_place_of_ours(course, visit):
         assert verdict in user.set("Your answer to question 1", guess).messages
     assert "Type a number" in user.reload().messages and "Type a number" not in visit(user.url).messages
     assert "back at the lesson's settings" in visit("/lessons?lesson=week2&c=two").messages
-    assert "no setting “detla”" in visit("/lessons?lesson=week2&detla=2").messages
+    assert visit("/lessons?lesson=week2&detla=2").told(UnknownKey) == [UnknownKey("detla")]
 
 
 def test_work_on_a_courses_table_opens_without_the_course(course, visit):

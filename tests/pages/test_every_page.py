@@ -8,13 +8,13 @@ from credal_lab.charts.figure import portable
 from credal_lab.features.course.folder import served
 from credal_lab.features.course.questions import Question
 from credal_lab.features.gallery.gallery import GALLERY
+from credal_lab.settings.findings import UnusedSetting
 from credal_lab.tasks import TASKS
 from evcore.data.examples import EXAMPLES
 from tests.pages.driver import plain
 from tests.support import DATASETS, FAULTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
-NOT_A_FIT = re.compile("was reset|no setting|must be|went back")
 
 
 @pytest.mark.parametrize("data", EXAMPLES)
@@ -25,7 +25,7 @@ def test_every_method_opens_on_every_example_that_suits_it(data, visit):
             if data != "protein" or method.takes_matrix:
                 assert len(user.set("Method", key).picture["data"]) > 1
                 assert user.query["method"] == [key]
-                assert not NOT_A_FIT.search(user.messages)
+                assert not user.told(UnusedSetting)
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -73,7 +73,7 @@ def test_a_lesson_asks_checks_and_ends_in_the_explorer(key, visit):
     assert moved != before
     user.follow("Carry on in the explorer")
     assert user.query["present"] == ["1"]
-    assert not NOT_A_FIT.search(user.messages)
+    assert not user.told(UnusedSetting)
     assert user.tab.page == "combine" or user.picture["data"] == moved["data"]
 
 

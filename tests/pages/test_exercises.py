@@ -13,6 +13,7 @@ from credal_lab.features.exercises.marking import mark
 from credal_lab.features.exercises.model import Box
 from credal_lab.features.exercises.sheets import sheet
 from credal_lab.features.exercises.topics import TITLES, exercise
+from credal_lab.settings.findings import Defaulted
 from evcore import EKNN, Masses, combine, decide
 
 SEEDS = range(60)
@@ -271,5 +272,5 @@ def test_the_downloads_follow_the_switches(visit):
 
 def test_a_bad_link_falls_back_with_a_note(visit):
     user = visit("/exercises?topic=magic&seed=-1")
-    assert user.messages.count("Its default stands in") == 2
+    assert len(user.told(Defaulted)) == 2
     assert user.sentence == exercise("belief", 1).story

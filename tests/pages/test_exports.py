@@ -7,6 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import report, tables
 from credal_lab.export.script import script
 from credal_lab.files.saved import save
@@ -59,7 +60,7 @@ def awkward(task, link=None):
 def test_script_and_saved_file_give_the_numbers_and_figure_on_screen(task, link, tmp_path):
     (tmp_path / "my data.csv").write_bytes(CONTENT)
     result = awkward(task, link)
-    assert result.problems() == []
+    assert unused_settings(result) == []
     assert_script_reproduces(result, tmp_path)
     assert_saved_file_reopens(result)
 

@@ -10,7 +10,7 @@ from credal_lab.features.gallery.gallery import GALLERY
 from credal_lab.features.gallery.patients import patients_picture, two_patients
 from credal_lab.features.images import segmentation
 from credal_lab.features.labels.labelling import hard_and_soft
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from credal_lab.tasks import from_link
 from evcore import summarize
 from tests.support import reference
@@ -108,7 +108,7 @@ def test_soft_labels_beat_noisy_hard_ones_for_both_neighbour_rules():
 
 def test_pair_masses_lie_between_their_two_classes():
     result = GALLERY["three-gaussians"].result
-    X, codes, masses = result.data.X, result.data.codes, result.of_rows().masses
+    X, codes, masses = result.data.X, result.data.codes, result.fit.of_rows().masses
     centres = np.array([X[codes == k].mean(axis=0) for k in range(3)])
     for pair in ([0, 1], [0, 2], [1, 2]):
         weights = masses.mass([masses.classes[k] for k in pair])
@@ -154,7 +154,7 @@ def test_partition_views_follow_the_definitions():
 
 
 def test_ambiguous_brain_pixels_lie_on_tissue_borders():
-    settings, brain = Settings(presets=GALLERY["brain"].link), segmentation.brain()
+    settings, brain = Context.of(presets=GALLERY["brain"].link), segmentation.brain()
     inside = segmentation.pixels_inside(settings, brain)
     found = segmentation.segment(segmentation.set_up(settings, brain, inside), brain, inside)
     masks = found.masks()

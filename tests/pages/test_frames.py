@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from credal_lab.server import frames
-from credal_lab.sessions import sessions, turns
+from credal_lab.sessions import render_queue, sessions
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def test_a_request_that_makes_no_sense_gets_no_picture(visit, ask, asked):
 
 def test_a_frame_gives_way_to_a_page(visit, ask, monkeypatch):
     user = visit("/classify?data=iris")
-    monkeypatch.setattr(turns, "PAGES", turns.Turns(seconds=600))
-    with turns.PAGES.taking():
+    monkeypatch.setattr(render_queue, "PAGES", render_queue.RenderQueue(seconds=600))
+    with render_queue.PAGES.taking():
         assert ask(user, key="k", value=3) == {"busy": True}
     assert ask(user, key="k", value=3)["figure"]
 

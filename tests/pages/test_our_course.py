@@ -8,12 +8,13 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from credal_lab.analysis.evaluation import Trial
+from credal_lab.analysis.classification import scores_of
 from credal_lab.features.course.folder import OUR_COURSE, all_mistakes, served
 from credal_lab.features.course.live import drawn
 from credal_lab.features.course.questions import Question
 from credal_lab.views.steer import question as next_question
 from evcore import EKNN, Masses, combine
+from evcore.evaluation.held_out import hold_out
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 FRAME = ("a", "b")
@@ -85,7 +86,7 @@ def neighbours():
 
 def prototypes():
     free, penalised = (result_of("prototypes", penalty=penalty) for penalty in (0, 5))
-    means = [each.predict(free.data.X).interval.ignorance.mean() for each in (free, penalised)]
+    means = [each.fit.predict(free.data.X).interval.ignorance.mean() for each in (free, penalised)]
     assert means == pytest.approx([0.013, 0.021], abs=0.001) and right("prototypes", 1) == "It rises"
     assert split(0.75).discount(0.8).mass("a")[0] == right("prototypes", 2)
     return [*means, 0.6, 0.75, 0.25, 0.2, *split(0.75).discount(0.4).values[0]]
@@ -102,7 +103,7 @@ def logistic():
 
 def labels():
     result = result_of("labels", doubt=0.6)
-    hard, soft = (Trial(result).run(result.model, is_hard).error for is_hard in (True, False))
+    hard, soft = (hold_out(result.model, result.fit.design, is_hard).error for is_hard in (True, False))
     assert soft < 0.25 <= hard and right("labels", 1).startswith("Less")
     assert witness("a", 0.8).discount(0.75).mass("a")[0] == right("labels", 2)
     return [0.8, 0.3, 0.7, 0.6, 0.75, 0.25, 0.2, *witness("a", 0.8).discount(0.3).values[0]]
@@ -137,14 +138,14 @@ def decisions():
     assert (home < well).tolist() == (np.minimum(home, well) < 0.7).tolist() == [True, False, False]
     assert 5 * witness("b", 0.9).plausibility("a")[0] == right("decisions", 1)
     assert right("decisions", 2) == "All but the optimist"
-    rejected = [result_of("decisions", reject_cost=cost).scores.rejected.value for cost in (0.4, 0.6)]
+    rejected = [scores_of(result_of("decisions", reject_cost=cost)).rejected.value for cost in (0.4, 0.6)]
     assert rejected[0] > rejected[1]
     return [0.3, 0.7, *ill, *well, *home]
 
 
 def trust():
     interval = binomtest(14, 20).proportion_ci(method="wilson")
-    bold, modest = (result_of("trust", alpha=alpha).scores for alpha in (0.95, 0.1))
+    bold, modest = (scores_of(result_of("trust", alpha=alpha)) for alpha in (0.95, 0.1))
     assert round(bold.error.value, 2) == round(modest.error.value, 2) and "claims" in right("trust", 2)
     assert right("trust", 1) == 50 * 0.2
     confidences = [each.held.confidence.mean() for each in (bold, modest)]

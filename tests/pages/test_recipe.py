@@ -10,10 +10,9 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from credal_lab.analysis.trust import trust_line
+from credal_lab.analysis.classification import scores_of
 from credal_lab.export import report
 from credal_lab.export.script import script
-from credal_lab.features.controls import CONTROLS
 from credal_lab.tasks import CLASSIFIERS, CLUSTERERS, TASKS, from_link
 from evcore.classify._folds import folds
 from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, body, report_of
@@ -30,9 +29,6 @@ def recipe(monkeypatch, store):
     monkeypatch.setitem(sys.modules, "recipe", module)
     monkeypatch.setattr(report, "get_plotlyjs", str)
     exec("\n".join(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)), vars(module))
-    # The app lists the controls once, when it starts.
-    for key, task in TASKS.items():
-        monkeypatch.setitem(CONTROLS, key, task.declared)
     yield
     del CLUSTERERS["fading"], CLASSIFIERS["means"]
 
@@ -63,7 +59,7 @@ def test_the_classifiers_own_sets_are_what_every_view_uses(visit):
     sizes = np.zeros(150, dtype=int)
     for test in folds(result.data.codes + 1):
         sizes[test] = clone(result.model).fit(X[~test], y[~test]).predict_set(X[test]).sum(axis=1)
-    assert f"It leaves {(sizes > 1).sum()} undecided" in trust_line(result)
+    assert (scores_of(result).acts.undecided).sum() == (sizes > 1).sum()
     assert "cannot decide between" in result.picture(view="explain", row=sizes.argmax() + 1).sentence
     table = pd.read_csv(io.BytesIO(visit("/classify?data=iris&method=means").download("Table as CSV")))
     assert (table["decision"].str.contains(" or |any") == (sizes > 1)).all()

@@ -12,8 +12,9 @@ import evcore
 from credal_lab.export import report, tables
 from credal_lab.files.saved import read_saved
 from credal_lab.tasks import from_link
+from evcore.evaluation.findings import VersusGuessing
 from tests.pages.checks import body, report_of
-from tests.support import DATASETS, dataset, uploaded
+from tests.support import DATASETS, dataset, finding, uploaded
 
 pytestmark = pytest.mark.usefixtures("store")
 MEASURES = ["sensitivity", "specificity", "positive predictive value", "negative predictive value"]
@@ -38,16 +39,16 @@ def test_the_measures_are_those_of_evaluate(rule):
     result = found.result
     expected = evcore.evaluate(result.model, result.data, positive="1", **rule)
     page = text_of(report_of(result))
-    for name in (*MEASURES, "error"):
+    for name in (*MEASURES, "error when answered"):
         value, low, high = expected.figures.loc[name]
         assert re.search(rf"{value:.1%}\s\({low:.1%} to {high:.1%}\)", page), name
     assert table_of(found, "measures").index[0] == "heart disease"
     counts = expected.confusion.to_numpy()
     np.testing.assert_array_equal(table_of(found, "measures", 1), counts)
     right, wrong = np.trace(counts), counts[:, :2].sum() - np.trace(counts)
-    assert re.search(
-        f"on {counts.sum()} rows .* right for {right}(,| and) was wrong for {wrong}", found.finding()
-    )
+    totals = expected.by_class.sum()
+    assert (totals["answered"], totals["wrong when answered"]) == (right + wrong, wrong)
+    assert str(expected.headline) in found.finding()
 
 
 @pytest.mark.parametrize("rule", RULES, ids=str)
@@ -78,8 +79,9 @@ def test_rejecting_most_rows_does_not_make_a_useless_model_look_good():
     exported = tables.full_table(found.result)
     kept = exported[exported["decision"] != "rejected"]
     assert 0 < len(kept) < 200
-    assert f"not passed on is {(kept['misjudged'] == 'yes').mean():.1%}" in found.trust()
-    assert "not clearly lower" in found.trust()
+    verdict = finding(found.result, VersusGuessing)
+    assert verdict.error.value == pytest.approx((kept["misjudged"] == "yes").mean())
+    assert not verdict.is_lower and str(verdict) in found.trust()
 
 
 def test_a_far_outlier_is_compared_with_the_cluster_that_is_nearest():
@@ -213,7 +215,7 @@ def test_labels_have_a_report_with_the_pages_figures(visit):
     user = visit("/labels?data=iris")
     hard, soft = re.findall(r"[\d.]+%", user.sentence)
     page = text_of(body(add_picture(user, "Both").download("Download report")))
-    assert f"errs on {soft} of rows" in page and f"certain, on {hard}" in page and f"rate is {soft}" in page
+    assert f"errs on {soft} of rows" in page and f"certain, on {hard}" in page and f"error of {soft}" in page
     assert "simulated" in page and "other settings" not in page
 
 

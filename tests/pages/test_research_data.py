@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import evcore
+from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.classification import scores_of
+from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import script, tables
 from credal_lab.inputs.columns import columns_of
 from credal_lab.tasks import CLASSIFY, TASKS, from_link
@@ -47,7 +50,7 @@ def test_shown_names_and_thresholds_reach_pictures_reports_and_scripts(tmp_path)
     assert "Predicting “sepal_length (cm)”" in text and "features (Petal (cm)" in text
     assert run_script(script.script(result), tmp_path)["data"].frame.columns[0] == "Petal (cm)"
     assert len(result.data.new_cases(IRIS).X) == 150 and "petal_length" in tables.full_table(result)
-    assert "semicolons" in from_link("classify", link | {"cuts": "5,5"}).problems()[0]
+    assert "semicolons" in unused_settings(from_link("classify", link | {"cuts": "5,5"}))[0]
 
 
 def test_the_user_says_what_a_gap_is_and_leaves_a_field_empty(visit):
@@ -71,7 +74,7 @@ def test_exported_results_come_back_beside_the_table(page, visit, tmp_path):
     reopened = visit("/data?way=open").upload(("a.credal", user.download("Save the analysis")))
     assert reopened.sentence == counts
     task = TASKS[page]
-    result = task.fit(task.set_up(user.tab.workspace.columns(page)))
+    result = analyse(task, task.set_up(user.tab.workspace.columns(page)))
     assert all(result.picture(view=key, row=1).sentence for key in set(result.views) - {"consensus"})
     assert "computed elsewhere" in report_of(result).lower()
     assert len(run_script(script.script(result), tmp_path)["masses"]) == 344
@@ -85,7 +88,7 @@ def test_results_are_matched_by_name_where_rows_have_one():
     chances = pd.get_dummies(named["species"], dtype=float).assign(id=named["id"])[::-1]
     task = CLASSIFY
     columns = columns_of(uploaded(named), {}, uploaded(chances))
-    assert task.fit(task.set_up(columns).changed(method="given")).scores.error.value == 0
+    assert scores_of(analyse(task, task.set_up(columns).changed(method="given"))).error.value == 0
 
 
 def test_plot_takes_masses_arrays_and_frames():

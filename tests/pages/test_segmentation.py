@@ -6,12 +6,12 @@ from PIL import Image
 
 from credal_lab.features.images import image_pictures, segmentation
 from credal_lab.files.images import read_images
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from tests.support import FAULTS
 
 
 def segmented(files, mask=None):
-    channels, settings = read_images(files), Settings().changed(c=2)
+    channels, settings = read_images(files), Context.of().changed(c=2)
     inside = segmentation.pixels_inside(settings, channels, mask)
     return segmentation.segment(segmentation.set_up(settings, channels, inside), channels, inside)
 

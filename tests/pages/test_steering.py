@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import script
+from credal_lab.settings.findings import Reset
 from credal_lab.tasks import from_link
 from evcore import open_analysis
 from tests.pages.checks import report_of, run_script
@@ -34,7 +36,7 @@ def test_an_uploads_answers_stay_out_of_its_link_and_go_with_its_rows(visit):
     user.press("Ask me").press("Don't know").press("Different")
     assert "pairs=" not in user.url and sum(": apart" in label for label in user.reload().buttons) == 1
     user.go("/data").upload(("b.csv", iris[::-1].to_csv(index=False).encode())).go("/cluster")
-    assert "“Your answers” was reset" in user.messages
+    assert [each.label for each in user.told(Reset)] == ["Your answers"]
 
 
 @pytest.mark.usefixtures("store")
@@ -63,4 +65,4 @@ def test_a_few_known_classes_steer_the_rest():
 
 @pytest.mark.parametrize("pairs", ["same_1", "same_1_1", "apart_0_2", "same_1_151", "other_1_2"])
 def test_a_link_with_a_bad_answer_says_so(pairs):
-    assert "must be up to 200 answers" in from_link("cluster", {"data": "iris", "pairs": pairs}).problems()[0]
+    assert unused_settings(from_link("cluster", {"data": "iris", "pairs": pairs}))[0].key == "pairs"

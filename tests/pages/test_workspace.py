@@ -10,6 +10,7 @@ from PIL import Image
 
 from credal_lab.features.images.segmentation import png
 from credal_lab.files.saved import save
+from credal_lab.settings.findings import Defaulted, Reset, Stray, UnknownKey
 from credal_lab.workspace import Workspace
 from evcore import FitWarning, open_analysis
 from tests.pages.checks import body
@@ -55,7 +56,7 @@ def test_a_chosen_column_is_followed_to_its_new_place(visit):
     user = visit("/data").upload(as_file(iris)).set("Features", ["c1", "c2", "c3"])
     user.upload(as_file(iris[["species", "petal_width", "petal_length", "sepal_length"]]))
     assert user["Features"] == ["c4", "c3"]
-    assert "Part of “Features” was reset" in user.messages
+    assert [(each.label, each.is_partial) for each in user.told(Reset)] == [("Features", True)]
 
 
 def test_the_decision_rule_outlives_other_views_reload_and_back(visit):
@@ -150,7 +151,7 @@ def test_unusable_and_unknown_settings_are_reported(visit):
 def test_a_loss_goes_with_its_classes(visit):
     user = visit("/classify?data=heart&view=decision&decide=pignistic&loss=0&loss=5&loss=1&loss=0")
     user.go("/data").set("Class", "famhist").go("/classify")
-    assert "“Losses” was reset: it was set for other classes" in user.messages
+    assert Reset("Losses", "other classes") in user.told(Reset)
     assert user.query["loss"] == ["0", "1", "1", "0"]
 
 
@@ -164,7 +165,7 @@ def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
     )
     user.go("/data").upload(as_file(dataset("iris")[::-1])).go("/classify")
     assert user["sepal_length"] == 5.9
-    assert "was reset" in user.messages
+    assert user.told(Reset)
 
     matrix = pd.read_csv(DATASETS / "butterfly.csv").to_numpy()
     distances = pd.DataFrame(((matrix[:, None] - matrix) ** 2).sum(axis=2) ** 0.5).add_prefix("p")
@@ -329,12 +330,12 @@ def test_a_chosen_map_follows_its_cluster(visit):
 
 
 def test_a_faulty_link_is_reported_and_is_no_dead_end(visit):
-    assert "“d0” must be a number" in visit("/cluster?data=iris&method=ecm&d0=zz").messages
-    assert "no setting “read_sheet”" in visit("/cluster?data=iris&read_sheet=2").messages
+    assert visit("/cluster?data=iris&method=ecm&d0=zz").told(Defaulted)[0].cause.key == "d0"
+    assert visit("/cluster?data=iris&read_sheet=2").told(UnknownKey) == [UnknownKey("read_sheet")]
     assert "“c” must be" in visit("/cluster?data=iris&view=compare&pinned=c%3Dtwo").messages
     assert visit("/images?files=a.png").press("Ignore this link").messages == ""
     user = visit("/cluster?file=customers.csv&read_skip=zz&c=5").upload(CUSTOMERS)
-    assert "“read_skip” must be" in user.messages and user["Clusters (c)"] == 5
+    assert user.told(Defaulted)[0].cause.key == "read_skip" and user["Clusters (c)"] == 5
 
 
 def test_a_wide_tables_address_stays_short(visit):
@@ -351,5 +352,5 @@ def test_settings_that_a_like_table_takes_over_are_announced_and_can_be_cleared(
 
 def test_a_name_for_no_cluster_is_reported_once_and_the_others_stand(visit):
     user = visit("/cluster?data=iris&names=9:Lost&names=2:Kept")
-    assert "“9:Lost” matches nothing" in user.messages and "Kept" in str(user.picture)
-    assert "matches nothing" not in user.view("mass").messages
+    assert [each.text for each in user.told(Stray)] == ["9:Lost"] and "Kept" in str(user.picture)
+    assert not user.view("mass").told(Stray)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.view import Picture
 from credal_lab.charts.figure import Spec, portable, without_rows
 from credal_lab.export.tables import settings_in_words
@@ -59,7 +59,7 @@ def tabled(table: pd.DataFrame, text: str = "", note: str = "") -> Part:
 class Reporter:
     """Without `with_rows`, no row's name, values or position appears, in the text or in a figure."""
 
-    result: Result[Any]
+    result: Analysis
     with_rows: bool
 
     @property
@@ -98,18 +98,22 @@ class Reporter:
     def pictured(self, picture: Picture, guide: str = "") -> Part:
         figure = {name: picture.figure[name] for name in ("data", "layout")}
         return Part(
-            "\n".join([picture.sentence.partition(" Click a point")[0], *picture.lines]),
+            "\n".join([picture.sentence, *picture.lines]),
             portable(figure if self.with_rows else without_rows(figure)),
             note=sentences(guide, *picture.notes),
         )
 
-    def settings(self, result: Result[Any]) -> dict[str, str]:
+    def settings(self, result: Analysis) -> dict[str, str]:
         """Those that the numbers depend on, in words."""
         task = result.task
-        controls = [*result.data_controls, *task.method_controls(result), *task.result_controls]
+        controls = [
+            *result.setup.columns.data_controls,
+            *task.method_controls(result.setup),
+            *task.result_controls,
+        ]
         return dict(settings_in_words(result, self.with_rows, controls))
 
-    def beside_the_rest(self, parts: list[Part], other: Result[Any]) -> list[Part]:
+    def warned_if_another_model(self, parts: list[Part], other: Analysis) -> list[Part]:
         """The parts of a picture, under a warning if it was drawn from another model than the report's."""
         ours = self.settings(self.result)
         changes = [

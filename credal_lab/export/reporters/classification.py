@@ -1,22 +1,25 @@
-"""The report on a classifier. Every figure of merit comes from `result.scores`, as in `evcore.evaluate`."""
+"""The report on a classifier. Every figure of merit is one that `evcore.evaluate` gives."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.classification import Classification
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import can_be_tested, scores_of, second_look_reasons
 from credal_lab.analysis.decisions import acts_of, uses_a_loss
-from credal_lab.analysis.evaluation import UNTESTED, Trial, probabilities_of
-from credal_lab.analysis.trust import calibration, can_be_tested, repeated_subject
 from credal_lab.export.reporters import cohort
 from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, counted, tabled
 from credal_lab.export.reporters.of_a_table import TableReporter
-from credal_lab.phrases import first_few, joined, percent, sentences
+from credal_lab.phrases import first_few, sentences
 from credal_lab.views.curves import POSITIVE, RELIABILITY
 from credal_lab.views.features import FEATURES
-from credal_lab.views.scores import confusion_table
+from credal_lab.wording.trust import UNTESTED, how_it_was_tested, repeated_subject_note, truth_note
+from credal_lab.wording.warnings import warnings_of
+from evcore._utils.numerals import percent
+from evcore.evaluation.findings import answered, findings_of
+from evcore.evaluation.held_out import probabilities_of
+from evcore.evaluation.rows import decision_names
 
 _MEASURES = ("sensitivity", "specificity", "positive predictive value", "negative predictive value")
 _FEW_ROWS = 100
@@ -28,11 +31,11 @@ _MAX_NAMED = 6
 
 @dataclass(frozen=True, eq=False)
 class ClassificationReporter(TableReporter):
-    result: Classification[Any]
+    result: Classification
 
     @property
     def _outcome(self) -> str:
-        target = self.result.recipe.roles.get("target")
+        target = self.result.dataset.target
         return f"“{self.result.data.title(target)}”" if target else "the class"
 
     @property
@@ -61,31 +64,16 @@ class ClassificationReporter(TableReporter):
             return (
                 "The model could not be tested on rows that it had not learnt from, so there is no finding."
             )
-        return sentences(self._tally(), self._headline_measures())
-
-    def _tally(self) -> str:
-        scores = self.result.scores
-        acts = scores.acts
-        is_right = acts.decided & ~scores.wrong
-        is_unknown = ~(acts.decided | acts.undecided | acts.blank | acts.rejected)
-        others = {
-            "left {} undecided between classes": acts.undecided,
-            "had no evidence on {}": acts.blank,
-            "passed {} to a person": acts.rejected,
-            "put {} in an unknown class": is_unknown,
-        }
-        outcomes = [
-            f"was right for {is_right.sum():,}",
-            f"was wrong for {(acts.decided & ~is_right).sum():,}",
-        ]
-        outcomes += [words.format(f"{rows.sum():,}") for words, rows in others.items() if rows.any()]
-        unseen = " that it had not learnt from" if self.result.holds_rows_out else ""
-        return f"Tested on {counted(len(is_right))}{unseen}, the model {joined(outcomes)}."
+        return sentences(
+            "It was tested on rows that it had not learnt from." if self.result.fit.holds_rows_out else "",
+            str(answered(scores_of(self.result))),
+            self._headline_measures(),
+        )
 
     def _headline_measures(self) -> str:
         result = self.result
-        scores = result.scores
-        among = "Of the rows given one class, it" if not scores.acts.decided.all() else "It"
+        scores = scores_of(result)
+        among = "Of the rows that it answered, it" if not scores.acts.decided.all() else "It"
         if len(result.titles) > 2:
             found = {title: scores.for_class(k).get("sensitivity") for k, title in enumerate(result.titles)}
             measured = {title: each for title, each in found.items() if each}
@@ -106,41 +94,14 @@ class ClassificationReporter(TableReporter):
     def trust(self) -> str:
         if not can_be_tested(self.result):
             return "Do not rely on it."
-        scores = self.result.scores
-        return sentences(
-            self._against_guessing(),
-            f"The mean loss is {scores.mean_loss.as_number()}." if uses_a_loss(self.result) else "",
-            calibration(scores),
-            "Ranges in brackets are 95% confidence intervals.",
-        )
-
-    def _against_guessing(self) -> str:
-        scores = self.result.scores
-        acts = scores.acts
-        if not scores.errors_when_kept:
-            return "It passes every row to a person, so it has no error rate."
-        error, guessing = scores.errors_when_kept
-        counting = {
-            "each undecided row by its first choice": acts.undecided,
-            "each row without evidence as an error": acts.blank,
-        }
-        ways = [words for words, rows in counting.items() if rows.any()]
-        opening = f"Counting {joined(ways)}, the" if ways else "The"
-        among = f" on the {counted((~acts.rejected).sum())} not passed on" if acts.rejected.any() else ""
-        verdict = "clearly" if error.high < guessing else "not clearly"
-        return sentences(
-            f"{opening} error rate{among} is {error.as_share()}.",
-            f"That is {verdict} lower than that of always guessing their commonest class ({guessing:.1%}).",
-            f"Over all rows, with those passed on as no error, it is {scores.error.as_share()}."
-            if among
-            else "",
-        )
+        found = findings_of(scores_of(self.result))
+        return sentences(*map(str, found), "Ranges in brackets are 95% confidence intervals.")
 
     def _missed_classes(self) -> str:
         if not can_be_tested(self.result):
             return ""
         titles = self.result.titles
-        found = [self.result.scores.for_class(k).get("sensitivity") for k in range(len(titles))]
+        found = [scores_of(self.result).for_class(k).get("sensitivity") for k in range(len(titles))]
         missed = [
             f"“{title}”" for title, each in zip(titles, found, strict=True) if each and each.value < 0.5
         ]
@@ -152,9 +113,8 @@ class ClassificationReporter(TableReporter):
         rare = sizes[(sizes < _RARE_ROWS) | (sizes < _RARE_SHARE * sizes.max())]
         named = first_few([f"“{title}” ({counted(size)})" for title, size in rare.items()], _MAX_NAMED)
         is_tuned = any(result.is_set(each) for each in result.in_force(result.method.tuned))
-        subject = repeated_subject(result)
         return [
-            *result.warnings,
+            *warnings_of(result),
             self._missed_classes(),
             f"Only {counted(sizes.sum())} have a known class, so the figures are rough."
             if sizes.sum() < _FEW_ROWS
@@ -163,18 +123,15 @@ class ClassificationReporter(TableReporter):
             if named
             else "",
             *self.limits_of_the_data(),
-            f"Rows with the same “{subject}” share their class, and were tested apart. If they repeat one "
-            "subject, the figures are too good."
-            if subject
-            else "",
+            repeated_subject_note(result),
             "Some settings were chosen by hand. If that was done by watching these figures, they are too "
             "good."
             if is_tuned
             else "",
-            Trial(result).truth_note,
+            truth_note(result),
             "The model was tested on rows of this table only, and on no outside data. It may do worse at "
             "another site, at another time or on another population."
-            if result.holds_rows_out
+            if result.fit.holds_rows_out
             else UNTESTED,
         ]
 
@@ -198,7 +155,7 @@ class ClassificationReporter(TableReporter):
 
     def _measures(self) -> list[Part]:
         result = self.result
-        scores = result.scores
+        scores = scores_of(result)
         positive = int(result[POSITIVE]) - 1
         classes = range(len(result.titles)) if len(result.titles) > 2 else [positive, 1 - positive]
         lines = {}
@@ -216,12 +173,12 @@ class ClassificationReporter(TableReporter):
             "class, and when it names another; they hold only where the class is as common as here.",
             f"All four leave out the {counted(n_open)} given no single class." if n_open else "",
         )
-        rule = result.rule_note or "A class is named when the evidence rules out every other."
+        rule = result.task.rule_note(result) or "A class is named when the evidence rules out every other."
         return [tabled(measures, rule, meaning), self._counts()]
 
     def _counts(self) -> Part:
-        counts = confusion_table(self.result)
-        statement = Trial(self.result).statement
+        counts = scores_of(self.result).confusion
+        statement = how_it_was_tested(self.result)
         if len(self.result.titles) > _MAX_CLASSES_ABREAST:
             n_classes = len(counts)
             right = np.diag(counts)
@@ -244,7 +201,7 @@ class ClassificationReporter(TableReporter):
     def _cases(self) -> list[Part]:
         result = self.result
         data = result.data
-        prediction = result.of_rows()
+        prediction = result.fit.of_rows()
         acts = acts_of(result, prediction)
         confidence = probabilities_of(prediction.interval).max(axis=1)
         kinds = {
@@ -253,7 +210,7 @@ class ClassificationReporter(TableReporter):
             & (acts.choice != data.codes),
             "no evidence": acts.blank,
             "no single class": ~acts.decided,
-            "a close call, or evidence that disagrees": result.doubts(prediction) != "",
+            "a close call, or evidence that disagrees": second_look_reasons(prediction) != "",
         }
         ranks = np.select(list(kinds.values()), range(len(kinds)), len(kinds))
         # The boldest mistakes come first, as the record itself may be wrong; then the least sure.
@@ -266,7 +223,7 @@ class ClassificationReporter(TableReporter):
             f"A second look would be worth most for {len(order):,} of the {counted(len(ranks))}:",
             "; ".join(f"{kind} ({count:,})" for kind, count in counts if count) + ".",
             "This covers every row, and so more than the test did."
-            if len(result.scores.wrong) < len(ranks)
+            if len(scores_of(result).wrong) < len(ranks)
             else "",
         )
         if not self.with_rows:
@@ -274,7 +231,7 @@ class ClassificationReporter(TableReporter):
         listed = order[:MAX_CASES]
         columns = {
             "recorded": np.array([*result.titles, "–"], dtype=object)[data.codes[listed]],
-            "predicted": result.verdicts(prediction).row_names[listed],
+            "predicted": decision_names(acts, result.titles)[listed],
             # Rounded down, so that a row reads as in its band of the reliability diagram.
             "confidence": [percent(each) for each in np.floor(100 * confidence[listed]) / 100],
             "why": np.array(list(kinds))[ranks[listed]],
@@ -282,7 +239,7 @@ class ClassificationReporter(TableReporter):
         note = sentences(
             f"These are the first {len(listed)}." if len(listed) < len(order) else "",
             "Each row with a class was judged by a model that had not learnt from it."
-            if result.holds_rows_out
+            if result.fit.holds_rows_out
             else "",
             "Confidence is how sure the model is of its first choice.",
             "The rule goes by expected losses, and not by confidence." if uses_a_loss(result) else "",

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import KINDS, answers_of, pairs_of, uses_classes
 from credal_lab.analysis.case import ROW, case_of
-from credal_lab.analysis.cluster_words import traits
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.quality import SHAKY, owes_its_groups_to_pairs, quality_line, stability_of_each
+from credal_lab.analysis.stability import SHAKY, owes_its_groups_to_pairs, stability_of_each
 from credal_lab.export.reporters import cohort
 from credal_lab.export.reporters.base import (
     FEWEST_DESCRIBED,
@@ -25,8 +24,11 @@ from credal_lab.export.reporters.of_a_table import TableReporter
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.phrases import first_few, joined, sentences
 from credal_lab.views.partition import PARTITION
-from credal_lab.views.steer import fate
-from evcore.cluster.findings import ContradictoryPairs, NoClearGroups
+from credal_lab.views.steer import answer_outcome
+from credal_lab.wording.clusters import traits
+from credal_lab.wording.quality import quality_line
+from credal_lab.wording.warnings import warnings_of
+from evcore.cluster.findings import NoClearGroups
 from evcore.errors import InputError
 
 _QUALITY_WORDS = (
@@ -39,11 +41,11 @@ _MAX_ABREAST = 5
 _MAX_NAMED = 6
 
 
-def quality_in_words(result: Clustering[Any]) -> str:
-    return sentences(quality_line(result), _QUALITY_WORDS if len(result.titles) > 1 else "")
+def quality_in_words(result: Clustering, things: str = "rows") -> str:
+    return sentences(quality_line(result, things), _QUALITY_WORDS if len(result.titles) > 1 else "")
 
 
-def stabilities(result: Clustering[Any]) -> list[float]:
+def stabilities(result: Clustering) -> list[float]:
     """One for each cluster; none if they cannot be measured."""
     try:
         return stability_of_each(result) if result.method.needs_a_fit and len(result.titles) > 1 else []
@@ -51,7 +53,7 @@ def stabilities(result: Clustering[Any]) -> list[float]:
         return []
 
 
-def shaky_note(result: Clustering[Any]) -> str:
+def shaky_note(result: Clustering) -> str:
     found = zip(result.titles, stabilities(result), strict=False)
     shaky = first_few([f"“{title}”" for title, value in found if value < SHAKY], _MAX_NAMED)
     return f"Some groups change much from one sample to the next: {shaky}." if shaky else ""
@@ -59,7 +61,7 @@ def shaky_note(result: Clustering[Any]) -> str:
 
 @dataclass(frozen=True, eq=False)
 class ClusteringReporter(TableReporter):
-    result: Clustering[Any]
+    result: Clustering
 
     @property
     def title(self) -> str:
@@ -79,13 +81,13 @@ class ClusteringReporter(TableReporter):
             "The aim was to find groups of similar rows, called clusters. The method was "
             f"“{result.method.label}”.",
             "It was steered by pairs of rows said to be alike or different."
-            if result.is_steered
+            if result.fit.is_steered
             else "No known class was used to form the groups.",
         )
 
     def finding(self) -> str:
         result = self.result
-        if result.is_chance:
+        if result.fit.is_chance:
             return (
                 f"There are no clear groups. The rows can be cut into {len(result.titles)} parts, but "
                 "those are no more distinct than in a table without groups, so no row is surely in one."
@@ -108,7 +110,7 @@ class ClusteringReporter(TableReporter):
 
     def highlights(self) -> list[str]:
         result = self.result
-        if result.is_chance or result.data.is_matrix or len(result.titles) > _MAX_NAMED:
+        if result.fit.is_chance or result.data.is_matrix or len(result.titles) > _MAX_NAMED:
             return []
         found = zip(result.titles, self._traits(most=2), strict=True)
         return [f"“{title}”, beside the others: {words}." for title, words in found if words != "–"]
@@ -116,24 +118,13 @@ class ClusteringReporter(TableReporter):
     def trust(self) -> str:
         return quality_in_words(self.result)
 
-    def _warnings(self) -> list[str]:
-        result = self.result
-        pairs = zip(result.model.findings_, result.warnings, strict=True)
-        return [
-            "Some of the pairs contradict each other."
-            if isinstance(finding, ContradictoryPairs) and not self.with_rows
-            else told
-            for finding, told in pairs
-            if not isinstance(finding, NoClearGroups)
-        ]
-
     def limits(self) -> list[str]:
         result = self.result
         n_rows = len(result.data.rows)
         small = [f"“{title}”" for title, rows in self._members.items() if rows.sum() < _SMALL_GROUP]
         has_a_count = CLUSTERS in result.method.controls
         return [
-            *self._warnings(),
+            *warnings_of(result, self.with_rows, but=NoClearGroups),
             f"There are only {counted(n_rows)}, so other rows could give other groups."
             if n_rows < _FEW_ROWS
             else "",
@@ -141,7 +132,7 @@ class ClusteringReporter(TableReporter):
             shaky_note(result),
             *self.limits_of_the_data(),
             "The groups partly reflect the pairs that were given, so they do not confirm them."
-            if result.is_steered
+            if result.fit.is_steered
             else "",
             f"The method was asked for {counted(len(result.titles), 'group')}. Another number may fit as "
             "well."
@@ -156,7 +147,7 @@ class ClusteringReporter(TableReporter):
             "partition": Section("The groups in a picture", lambda: self.viewed(PARTITION)),
             "cases": Section("Doubtful rows and outliers", self._cases),
         }
-        if self.result.is_steered:
+        if self.result.fit.is_steered:
             sections["pairs"] = Section("The expert's pairs", self._pairs)
         return sections | {"method": Section("Method and settings", self.method)}
 
@@ -194,7 +185,7 @@ class ClusteringReporter(TableReporter):
             columns["beside the other groups"] = self._traits()
         warning = "These parts are not clear groups: any cut of a table gives parts that differ."
         table = pd.DataFrame(columns, pd.Index(result.titles, name="group"))
-        parts = [tabled(table, warning if result.is_chance else "", note)]
+        parts = [tabled(table, warning if result.fit.is_chance else "", note)]
         if not data.is_matrix and len(members) <= _MAX_ABREAST:
             parts.append(cohort.described(data.frame, members, self.with_rows))
         return parts
@@ -203,9 +194,9 @@ class ClusteringReporter(TableReporter):
         result = self.result
         data = result.data
         statuses = result.statuses
-        interval = result.of_rows().interval
+        interval = result.fit.of_rows().interval
         kinds = {"far from every group": statuses.sizes == 0, "between groups": statuses.sizes > 1}
-        if not result.is_chance:
+        if not result.fit.is_chance:
             kinds["only leaning to a group"] = statuses.leans
         found = [f"{counted(rows.sum())} {kind}" for kind, rows in kinds.items() if rows.any()]
         if not found:
@@ -216,8 +207,8 @@ class ClusteringReporter(TableReporter):
         order = np.argsort(interval.belief.max(axis=1), kind="stable")
         # Each kind gets its share of the list.
         listed = np.concatenate([order[rows[order]][: MAX_CASES // len(found)] for rows in kinds.values()])
-        cases = [case_of(result.changed(**{ROW.key: int(data.rows[i]) + 1})) for i in listed]
-        reasons = [result.case_sentence(case, result.of_case(case), None) for case in cases]
+        cases = [case_of(result.setup.changed(**{ROW.key: int(data.rows[i]) + 1})) for i in listed]
+        reasons = [result.task.case_sentence(result, case, result.fit.of_case(case), None) for case in cases]
         name = data.title(data.name_column) if data.name_column else "row"
         is_cut = len(listed) < sum(rows.sum() for rows in kinds.values())
         table = pd.DataFrame({"why": reasons}, pd.Index(data.names[listed], name=name))
@@ -227,15 +218,15 @@ class ClusteringReporter(TableReporter):
 
     def _pairs(self) -> list[Part]:
         result = self.result
-        pairs = pairs_of(result)
+        pairs = pairs_of(result.setup)
         n_kept = (~pairs.broken_by(result.model.labels_)).sum()
         text = sentences(
             f"The groups honour {n_kept:,} of the {counted(len(pairs.rows), 'pair')} given.",
-            "The known classes supplied pairs." if uses_classes(result) else "",
+            "The known classes supplied pairs." if uses_classes(result.setup) else "",
         )
         lines = [
-            (each.names(result.data), KINDS[each.kind], fate(result, each) or "honoured")
-            for each in answers_of(result)
+            (each.names(result.data), KINDS[each.kind], answer_outcome(result, each) or "honoured")
+            for each in answers_of(result.setup)
             if each.kind != "skip"
         ]
         if not (lines and self.with_rows):

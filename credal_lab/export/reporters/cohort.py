@@ -1,13 +1,12 @@
 """Who was studied: the rows of each class, and their features."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
 from credal_lab.export.reporters.base import FEWEST_DESCRIBED, Part, tabled
-from credal_lab.phrases import cell, number, percent, sentences
+from credal_lab.phrases import cell, number, sentences
+from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.data.roles import as_text
 from evcore.data.soft_labels import cut_into_classes
@@ -16,19 +15,19 @@ _NO_CLASS = "no class recorded"
 _MAX_LEVELS = 6
 
 
-def _classes_left_out(result: Result[Any]) -> pd.Series:
+def _classes_left_out(result: Analysis) -> pd.Series:
     data = result.data
-    target = result.recipe.roles.get("target")
+    target = result.dataset.target
     if target is None:
         return pd.Series(_NO_CLASS, data.left_out.index)
     outcome = data.table.frame[target]
-    if cuts := result.recipe.roles.get("cuts"):
+    if cuts := result.dataset.recipe.roles.get("cuts"):
         outcome = cut_into_classes(outcome, cuts)
     names = as_text(outcome).iloc[data.left_out.index]
     return names.replace(dict(zip(data.classes, result.titles, strict=True))).fillna(_NO_CLASS)
 
 
-def sizes(result: Result[Any]) -> pd.DataFrame:
+def sizes(result: Analysis) -> pd.DataFrame:
     """For each class: the rows in the table, left out, analysed, and analysed in spite of a gap."""
     data = result.data
     classes = pd.Series(np.array([*result.titles, _NO_CLASS], dtype=object)[data.codes])

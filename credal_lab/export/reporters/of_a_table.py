@@ -1,16 +1,13 @@
 """What the reports on a table share, whatever the task."""
 
-from typing import Any
-
+from credal_lab.analysis.analysis import Analysis, analyse
 from credal_lab.analysis.case import CASE_CONTROLS, ROW
-from credal_lab.analysis.plane import HOLD
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.plane_choice import HOLD
 from credal_lab.analysis.selection import SELECTED
 from credal_lab.analysis.view import Picture, View
 from credal_lab.export.reporters.base import WITHHELD, Part, Reporter, counted, tabled
 from credal_lab.inputs.columns import Columns, columns_of
 from credal_lab.phrases import first_few, sentences
-from credal_lab.settings.controls import current
 from credal_lab.settings.values import Given
 from credal_lab.views.steer import ASKING, PICKED
 from evcore.data.findings import LeftOutRowsDiffer
@@ -29,7 +26,7 @@ class TableReporter(Reporter):
             f"{counted(data.frame.shape[1], 'feature')} ({first_few(list(data.frame), _NAMED_FEATURES)})"
         )
         described = "how much each differs from each other" if data.is_matrix else features
-        unused = first_few(self.result.unused_columns, _NAMED_FEATURES)
+        unused = first_few(self.result.dataset.unused_columns, _NAMED_FEATURES)
         return sentences(
             f"The analysis used {rows} of “{self.result.source.title}”, described by {described}.",
             f"Columns not used as features: {unused}." if unused else "",
@@ -45,12 +42,12 @@ class TableReporter(Reporter):
             f"In {counted(n_gapped)}, a missing value {gaps}." if n_gapped else "",
         ]
 
-    def viewed(self, view: View, result: Result[Any] | None = None) -> list[Part]:
+    def viewed(self, view: View, result: Analysis | None = None) -> list[Part]:
         """Without a `result`, the view of the report's own, with no case selected."""
         result = result or self.result.without(*CASE_CONTROLS, SELECTED)
         if not self.with_rows:
             result = result.without(HOLD, SELECTED, *CASE_CONTROLS)
-            if current(view.reveals_rows, result):
+            if view.reveals_rows(result):
                 return [WITHHELD]
         try:
             picture = view.draw(result.without(ASKING, PICKED))
@@ -63,12 +60,12 @@ class TableReporter(Reporter):
         return parts if picture.table is None else [*parts, tabled(picture.table)]
 
     def columns(self, given: Given) -> Columns:
-        return columns_of(self.result.source, given, self.result.beside)
+        return columns_of(self.result.source, given, self.result.dataset.external)
 
-    def refitted(self, given: Given) -> Result[Any]:
+    def refitted(self, given: Given) -> Analysis:
         task = self.result.task
-        return task.fit(task.set_up(self.columns(given)))
+        return analyse(task, task.set_up(self.columns(given)))
 
     def redrawn(self, given: Given) -> list[Part]:
         result = self.refitted(given)
-        return self.beside_the_rest(self.viewed(result.view, result), result)
+        return self.warned_if_another_model(self.viewed(result.view, result), result)

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from credal_lab.features.calculator.calculation import Calculation, short_names
-from credal_lab.settings.cells import Cells, NumberTable, typed_number
+from credal_lab.inputs.setup import Setup
+from credal_lab.settings.cells import Cells, NumberTable
 from credal_lab.settings.common import rounded
-from credal_lab.settings.controls import Choice, Choices, Declared, Family, Flag, Number, Text, Whole
+from credal_lab.settings.context import Context, Declared, Family
+from credal_lab.settings.controls import Choice, Choices, Flag, Number, Text, Whole
 from credal_lab.settings.owners import Carried, Owner, by_name
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.review import spelt_out
 from credal_lab.settings.values import Texts, Value, encode
+from evcore._utils.numerals import typed_number
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES
 from evcore.belief.masses import Masses, without_idle_sets
@@ -70,7 +73,7 @@ def _answers(text: str) -> Texts:
     return tuple(name.strip() for name in text.split(",") if name.strip())
 
 
-def frame_of(settings: Settings) -> Texts:
+def frame_of(settings: Context) -> Texts:
     frame = _answers(settings[FRAME])
     if not 2 <= len(frame) <= MAX_ANSWERS or len(set(frame)) < len(frame):
         raise InputError(
@@ -80,7 +83,7 @@ def frame_of(settings: Settings) -> Texts:
     return frame
 
 
-def classic_of(settings: Settings) -> Classic:
+def classic_of(settings: Context) -> Classic:
     return CLASSICS[settings[EXAMPLE]]
 
 
@@ -134,14 +137,14 @@ class MassTable(NumberTable):
         return [padded[start : start + MAX_SOURCES] for start in range(0, size, MAX_SOURCES)]
 
 
-def _classic_masses(settings: Settings) -> Cells:
+def _classic_masses(settings: Context) -> Cells:
     classic = classic_of(settings)
     answers = _answers(classic.frame)
     carried = _follow_sets(mass_texts(classic.sources, len(answers)), answers, frame_of(settings))
     return MASSES.parse(carried.texts or (), settings)
 
 
-def _set_names(settings: Settings) -> list[str]:
+def _set_names(settings: Context) -> list[str]:
     frame = short_names(frame_of(settings))
     names = [sets.subset_name(members, frame) for members in sets.power_set(len(frame))[1:-1]]
     return [*names, "Ω: any of them"]
@@ -152,18 +155,18 @@ def _discount(key: str, label: str, when: bool, owner: Owner | None = None) -> N
     return Number(key, label, help_, default=0.0, low=0.0, high=1.0, step=0.01, when=when, owner=owner)
 
 
-def _plain_discount(settings: Settings, source: int) -> Number:
+def _plain_discount(settings: Context, source: int) -> Number:
     in_force = source <= settings[SOURCES] and not settings[CONTEXTUAL]
     return _discount(f"discount{source}", f"Discount source {source}", in_force)
 
 
-def _context_discounts(settings: Settings, source: int) -> list[Number]:
+def _context_discounts(settings: Context, source: int) -> list[Number]:
     def discount(number: int, answer: str) -> Number:
         return _discount(
             f"discount{source}_{number}",
             f"Discount source {source}, if the truth is {answer}",
             source <= settings[SOURCES] and settings[CONTEXTUAL],
-            Owner("another answer", lambda _: [str(source), answer]),
+            Owner("another answer", Setup, lambda _: [str(source), answer]),
         )
 
     return [discount(number, answer) for number, answer in enumerate(frame_of(settings), 1)]
@@ -184,12 +187,14 @@ FRAME = Text(
     "frame",
     "Frame: the possible answers",
     "The possible answers, separated by commas. Exactly one of them is true.",
+    reads=Context,
     default=lambda settings: classic_of(settings).frame,
 )
 SOURCES = Whole(
     "sources",
     "Sources",
     "How many mass functions to combine.",
+    reads=Context,
     default=lambda settings: len(classic_of(settings).sources),
     low=2,
     high=MAX_SOURCES,
@@ -198,6 +203,7 @@ RULE = Choice(
     "rule",
     "Combination rule",
     "The rules differ mainly in what they do with conflict.",
+    reads=Context,
     default=lambda settings: classic_of(settings).rule,
     options=RULE_NAMES,
 )
@@ -205,10 +211,11 @@ GIVEN = Choices(
     "given",
     "Condition on",
     "Suppose that you then learn for certain that the truth is among these.",
+    reads=Context,
     default=[],
     options=lambda settings: {str(number): name for number, name in enumerate(frame_of(settings), 1)},
     owner=Owner(
-        _AN_ANSWER, frame_of, lambda texts, before, now: by_name()(texts, _renamed(before, now), now)
+        _AN_ANSWER, Context, frame_of, lambda texts, before, now: by_name()(texts, _renamed(before, now), now)
     ),
 )
 CONTEXTUAL = Flag(
@@ -218,12 +225,14 @@ CONTEXTUAL = Flag(
     default=False,
 )
 DISCOUNTS = Family(
+    reads=Context,
     key="discount<source>",
     pattern=r"discount\d",
     label="Discount of a source",
     make=lambda settings: [_plain_discount(settings, source) for source in _SOURCE_NUMBERS],
 )
 CONTEXT_DISCOUNTS = Family(
+    reads=Context,
     key="discount<source>_<answer>",
     pattern=r"discount\d_\d",
     label="Discount of a source, for one true answer",
@@ -235,10 +244,11 @@ MASSES: MassTable = MassTable(
     "m",
     "Masses",
     "Each column must add up to 1.",
+    reads=Context,
     default=_classic_masses,
     rows=_set_names,
     columns=lambda settings: [f"Source {source}" for source in range(1, settings[SOURCES] + 1)],
-    owner=Owner(_AN_ANSWER, frame_of, _follow_sets),
+    owner=Owner(_AN_ANSWER, Context, frame_of, _follow_sets),
     place="nowhere",
 )
 BEFORE_THE_FRAME: tuple[Declared, ...] = (VIEW, EXAMPLE, FRAME, SOURCES, RULE)
@@ -246,18 +256,18 @@ ON_THE_FRAME: tuple[Declared, ...] = (GIVEN, CONTEXTUAL, DISCOUNTS, CONTEXT_DISC
 CONTROLS = (*BEFORE_THE_FRAME, *ON_THE_FRAME)
 
 
-def tied_to_their_sets(settings: Settings) -> Value:
+def tied_to_their_sets(settings: Context) -> Value:
     """The masses on screen, so that even a classic's follow later changes of the frame."""
     return Value(encode(settings[MASSES]), frame_of(settings))
 
 
-def is_the_classic(settings: Settings) -> bool:
-    untouched = Settings().changed(example=settings[EXAMPLE])
+def is_the_classic(settings: Context) -> bool:
+    untouched = Context.of().changed(example=settings[EXAMPLE])
     typed = (FRAME, SOURCES, MASSES)
-    return settings.spelt_out(typed) == untouched.spelt_out(typed)
+    return spelt_out(settings, typed) == spelt_out(untouched, typed)
 
 
-def calculation_of(settings: Settings) -> Calculation:
+def calculation_of(settings: Context) -> Calculation:
     """The typed masses, checked and discounted."""
     frame = frame_of(settings)
     sources = []

@@ -2,18 +2,21 @@
 
 from credal_lab.features.course.folder import served
 from credal_lab.features.course.lesson import Lesson
-from credal_lab.settings.controls import Choice, Family
+from credal_lab.settings.context import Context, Family
+from credal_lab.settings.controls import Choice
 
 LESSON = Choice(
     "lesson",
     "Lesson",
     "Which lesson is open: its file's stem.",
+    reads=Context,
     default=lambda settings: next(iter(served().lessons)),
     options=lambda settings: {key: lesson.title for key, lesson in served().lessons.items()},
     place="nowhere",
 )
 # The page checks these against the pictures that they belong to.
-OF_PICTURES: Family[str] = Family(
+OF_PICTURES = Family(
+    reads=Context,
     key="<key>, <key>.<picture>",
     pattern=r"(?!lesson$)\w+(\.\d+)?",
     label="A control beside a picture; numbered if an earlier picture has it too",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.page_controls import controls_of, declared_by
 from credal_lab.analysis.view import Picture
 from credal_lab.features.calculator import calculator, diagrams
 from credal_lab.features.course.lesson import Live
@@ -15,8 +17,9 @@ from credal_lab.inputs.columns import DATA_CONTROLS, Columns, columns_of
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import NAMED_SOURCES, named_source
 from credal_lab.phrases import first_few
-from credal_lab.settings.controls import Control, Declared, Slider
-from credal_lab.settings.settings import Settings, unknown_keys, unknown_note
+from credal_lab.settings.context import AnyControl, Context, Declared
+from credal_lab.settings.controls import Slider
+from credal_lab.settings.review import problems, review
 from credal_lab.settings.values import Given, as_given
 from credal_lab.tasks import CLASSIFY, TASKS
 from credal_lab.workspace import TABLE_PAGES, Workspace
@@ -31,22 +34,21 @@ class Drawn:
     """
 
     pictures: Sequence[Picture]
-    settings: Settings
+    settings: Context
     declared: Sequence[Declared]
     dormant: Sequence[Declared] = ()
     onward: tuple[str, Mapping[str, Any]] | None = None
 
     @property
-    def controls(self) -> dict[str, Control[Any]]:
+    def controls(self) -> dict[str, AnyControl]:
         """Those that have a widget. A reader slides where the page would have them type."""
         shown = [each for each in self.settings.in_force(self.declared) if each.place != "nowhere"]
         return {each.key: replace(each, typed=False) if isinstance(each, Slider) else each for each in shown}
 
     @property
     def problems(self) -> list[str]:
-        review = self.settings.review(self.declared, self.dormant)
-        unknown = unknown_keys(self.settings.given, [*self.declared, *self.dormant])
-        return [*review.unusable.values(), *review.orphaned, *map(unknown_note, unknown)]
+        found = review(self.settings, self.declared, self.dormant)
+        return list(map(str, problems(self.settings, found, [*self.declared, *self.dormant])))
 
 
 def _columns(data: str, given: Given) -> Columns:
@@ -63,30 +65,33 @@ def _columns(data: str, given: Given) -> Columns:
 def _task(key: str) -> Callable[[str, Given], Drawn]:
     def draw(data: str, given: Given) -> Drawn:
         task = TASKS[key]
-        result = task.fit(task.set_up(_columns(data, given)))
-        # With the method's settings spelt out, the page does not take the link for one from the lectures.
-        link = {"data": data, **{key: value.texts for key, value in given.items()}}
-        onward = key, link | result.spelt_out(task.method_controls(result))
-        return Drawn([result.picture()], result, result.controls, task.declared, onward)
+        result = analyse(task, task.set_up(_columns(data, given)))
+        return Drawn([result.picture()], result, controls_of(result), declared_by(task))
 
     return draw
 
 
 def _labels(data: str, given: Given) -> Drawn:
-    result = CLASSIFY.fit(CLASSIFY.set_up(labelling.with_a_simulated_expert(_columns(data, given))))
-    declared = [*result.data_controls, *CLASSIFY.method_controls(result), *labelling.PICTURE_CONTROLS]
+    result = analyse(CLASSIFY, CLASSIFY.set_up(labelling.with_a_simulated_expert(_columns(data, given))))
+    declared = [
+        *result.setup.columns.data_controls,
+        *CLASSIFY.method_controls(result.setup),
+        *labelling.PICTURE_CONTROLS,
+    ]
     return Drawn([labelling.hard_and_soft(result)], result, declared, labelling.CONTROLS)
 
 
 def _data(data: str, given: Given) -> Drawn:
     setup = set_up(_columns(data, given))
-    return Drawn([preview.data_picture(setup)], setup, setup.data_controls, [*DATA_CONTROLS, preview.WAY])
+    return Drawn(
+        [preview.data_picture(setup)], setup, setup.columns.data_controls, [*DATA_CONTROLS, preview.WAY]
+    )
 
 
 def _images(data: str, given: Given) -> Drawn:
     if segmentation.FILES.key in given:
         raise InputError("This link is to uploaded images. A lesson can show only the example.")
-    settings = Settings(given=given, presets=segmentation.BRAIN)
+    settings = Context.of(given=given, presets=segmentation.BRAIN)
     found = segmentation.with_settings(settings, segmentation.brain())
     declared = [segmentation.VIEW, segmentation.BACKGROUND, *segmentation.ECM_CONTROLS]
     picture = image_pictures.draw(found, settings[segmentation.VIEW])
@@ -94,7 +99,7 @@ def _images(data: str, given: Given) -> Drawn:
 
 
 def _calculator(data: str, given: Given) -> Drawn:
-    settings = Settings(given=given)
+    settings = Context.of(given=given)
     found = calculator.calculation_of(settings)
     return Drawn(
         [Picture(diagrams.picture(found.everything()), found.sentence)], settings, calculator.CONTROLS
@@ -102,7 +107,7 @@ def _calculator(data: str, given: Given) -> Drawn:
 
 
 def _figure(data: str, given: Given) -> Drawn:
-    settings = Settings(given=given)
+    settings = Context.of(given=given)
     if settings[gallery.FIGURE] not in gallery.GALLERY:
         raise InputError(f"Name a figure: figure= takes {', '.join(gallery.GALLERY)}.")
     exhibit = gallery.GALLERY[settings[gallery.FIGURE]].under(settings)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from credal_lab.settings.cells import typed_number
+from evcore._utils.numerals import typed_number
 
 KINDS = ("question", "number")
 ANSWER = re.compile(r"^ {0,3}(?:[-*] +)?\[([xX ]?)\] +(\S.*)$", re.MULTILINE)

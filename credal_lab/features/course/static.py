@@ -25,8 +25,8 @@ from credal_lab.features.exercises.topics import TITLES
 from credal_lab.paths import ASSETS
 from credal_lab.phrases import number, sentences
 from credal_lab.settings.common import rounded
-from credal_lab.settings.controls import Choice, Control, Flag, Number, Slider, Whole
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import AnyControl, Context
+from credal_lab.settings.controls import Choice, Flag, Number, Slider, Whole
 from evcore.errors import InputError
 
 _FILES = Path(__file__).parent / "templates"
@@ -68,7 +68,7 @@ def _renderer(course: Course) -> Callable[[str], Markup]:
     return render
 
 
-def _stops(control: Control[Any], settings: Settings) -> list[Any]:
+def _stops(control: AnyControl, settings: Context) -> list[Any]:
     """The values to draw ahead, the link's own among them."""
     if isinstance(control, Flag):
         return [False, True]

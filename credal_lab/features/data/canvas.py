@@ -7,7 +7,7 @@ import pandas as pd
 from credal_lab.features.data.drawing import PEN, canvas_picture
 from credal_lab.inputs.generators import with_point, without_point
 from credal_lab.inputs.source import DOTS, DRAWN, GENERATED, SOURCE_CONTROLS, as_dots
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context
 from credal_lab.ui import pictures
 from credal_lab.ui.chart import Handling
 from credal_lab.ui.page import Page
@@ -26,7 +26,7 @@ def canvas(ui: Page) -> None:
     ui.show(columns, [PEN, *SOURCE_CONTROLS[ui.workspace.choice]])
     frame = columns.source.table.frame
     drawing = replace(ui.workspace, choice=DRAWN).columns("data")[DOTS]
-    earlier = Settings(given=ui.workspace.given(_EARLIER))[DOTS]
+    earlier = Context.of(given=ui.workspace.given(_EARLIER))[DOTS]
 
     def start_from(dots: str) -> None:
         workspace = ui.workspace.changed(_EARLIER, dots=drawing) if drawing else ui.workspace

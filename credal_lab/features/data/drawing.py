@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from credal_lab.analysis.plane import plane_of
+from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
 from credal_lab.charts.figure import Panels
 from credal_lab.files.reading.table import counted
@@ -27,7 +27,7 @@ def canvas_picture(source: Source) -> Picture:
     if n_points:
         setup = set_up(columns_of(source, {}))
         data = setup.data
-        plane = plane_of(setup).within(-CANVAS, CANVAS)
+        plane = plane_without_a_model(data, prefers_a_slice=True).within(-CANVAS, CANVAS)
         if len(data.classes) > 1:
             add_decisions(panels, 0, from_link("classify", {}, source), plane)
             sentence = (

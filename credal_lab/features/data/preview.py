@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from credal_lab.analysis.plane import PLANE, plane_of
+from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
 from credal_lab.files.reading.table import counted
 from credal_lab.inputs.columns import TARGET, Columns, role_keywords
@@ -27,7 +27,7 @@ _KINDS = {"i": "numbers", "u": "numbers", "f": "numbers", "M": "dates"}
 def data_picture(setup: Setup) -> Picture:
     data = setup.data
     is_narrow = data.classes and data.X.shape[1] <= _MAX_SLICED
-    plane = plane_of(setup.changed(**{PLANE.key: "features" if is_narrow else "principal"}))
+    plane = plane_without_a_model(data, prefers_a_slice=bool(is_narrow))
     shown = sample(len(data.X), _MAX_POINTS)
     figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=230)
     if data.is_matrix:
@@ -38,7 +38,7 @@ def data_picture(setup: Setup) -> Picture:
         content = (
             f"{len(data.X):,} of {rows} in use, with {counted(data.frame.shape[1], 'feature')} and {classes}"
         )
-    target = setup.recipe.roles.get("target")
+    target = setup.dataset.target
     is_guessed = target and not is_built_in(setup.source.key) and not setup.is_set(TARGET)
     guess = f"The column to predict is guessed to be “{target}”: check it under “{TARGET.label}”."
     sentence = sentences(f"{setup.source.title}: {content}.", guess if is_guessed else "", *data.notes)

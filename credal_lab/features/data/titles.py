@@ -1,7 +1,6 @@
 """Typing a name and a unit for each column."""
 
-from credal_lab.inputs.columns import Columns
-from credal_lab.inputs.titles import TITLES, UNITS
+from credal_lab.inputs.columns import TITLES, UNITS, Columns
 from credal_lab.phrases import cut_note
 from credal_lab.settings.cells import Cells
 from credal_lab.ui import widgets

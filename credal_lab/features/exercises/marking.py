@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from credal_lab.features.exercises.model import Box
-from credal_lab.settings.cells import typed_number
+from evcore._utils.numerals import typed_number
 
 Verdict = Literal["blank", "right", "wrong", "unreadable"]
 HOW_TO_ANSWER = (

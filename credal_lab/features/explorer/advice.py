@@ -1,19 +1,18 @@
 """What the Classify page says of its own settings: their cost, and a method that would do better."""
 
 import threading
-from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.folds import MAX_SCORED_ROWS
-from credal_lab.analysis.trust import cost_of_settings, offer_of
+from credal_lab.analysis.analysis import Classification
 from credal_lab.tasks import STRONGEST
 from credal_lab.ui.components import component
 from credal_lab.ui.page import Page, throttled
 from credal_lab.ui.text import aside, paragraph
+from credal_lab.wording.trust import cost_of_settings, offer_of
 from evcore._utils.progress import progress
+from evcore.evaluation.folds import MAX_SCORED_ROWS
 
 # Nobody asked for this work, so it is kept to tables of this many cells, and to one user at a time.
 _MAX_CELLS = 1_000_000
@@ -28,7 +27,7 @@ def _refuse_work(step: str, share: float) -> None:
     raise _NotYetKnownError
 
 
-def show_cost(ui: Page, result: Classification[Any]) -> None:
+def show_cost(ui: Page, result: Classification) -> None:
     if not result.method.needs_a_fit:
         return
     if cost := cost_of_settings(result):
@@ -39,8 +38,8 @@ def show_cost(ui: Page, result: Classification[Any]) -> None:
         aside("These settings are suggested for this table. Move one to see what it costs.")
 
 
-def offer_a_better_method(ui: Page, result: Classification[Any]) -> None:
-    n_cells = min(result.n_labelled, MAX_SCORED_ROWS) * result.data.X.shape[1]
+def offer_a_better_method(ui: Page, result: Classification) -> None:
+    n_cells = min(result.dataset.n_labelled, MAX_SCORED_ROWS) * result.data.X.shape[1]
     if (
         result.method.needs_a_fit
         and result.method is not result.task.methods[STRONGEST]
@@ -50,7 +49,7 @@ def offer_a_better_method(ui: Page, result: Classification[Any]) -> None:
 
 
 @st.fragment
-def _offer(ui: Page, result: Classification[Any]) -> None:
+def _offer(ui: Page, result: Classification) -> None:
     """The page's own run shows only what is known already. The browser then asks for this part again."""
     status = st.empty()
     is_asked_again = bool(getattr(get_script_run_ctx(), "fragment_ids_this_run", None))

@@ -6,7 +6,7 @@ import streamlit as st
 
 from credal_lab.analysis.task import Task
 from credal_lab.files import options as reading
-from credal_lab.inputs.beside import read_beside
+from credal_lab.inputs.external import read_external
 from credal_lab.settings.values import as_given
 from credal_lab.tasks import GIVEN
 from credal_lab.ui.page import Page
@@ -25,7 +25,7 @@ def results_uploader(ui: Page, task: Task) -> None:
 
     def take(page: Page, files: list[File]) -> None:
         source = reading.read(files[0], as_given({reading.KIND.key: "table"}))
-        read_beside(source, task.set_up(page.workspace.columns(page.name)).data)
+        read_external(source, task.set_up(page.workspace.columns(page.name)).data)
         workspace = page.workspace.changed(page.name, method=GIVEN)
         admit(page, replace(workspace, results={**workspace.results, choice: source}))
 

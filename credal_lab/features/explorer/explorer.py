@@ -5,15 +5,12 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from credal_lab.analysis.card import Card
+from credal_lab.analysis.analysis import VIEW, A, Analysis, analyse, is_classification, is_clustering
 from credal_lab.analysis.case import ROW, settings_for_click, typed_keys
-from credal_lab.analysis.classification import Classification
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.plane import HOLD
-from credal_lab.analysis.quality import figures_line
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
+from credal_lab.analysis.plane_choice import HOLD
 from credal_lab.analysis.task import Task
-from credal_lab.analysis.view import Picture
+from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
 from credal_lab.features.explorer import advice
 from credal_lab.features.explorer.beside import results_uploader
@@ -24,7 +21,6 @@ from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns, label_
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice
 from credal_lab.phrases import cell, first_few, sentences
-from credal_lab.settings.controls import current
 from credal_lab.ui import handover, pictures, reporting, widgets
 from credal_lab.ui.chart import Handling, chart
 from credal_lab.ui.page import Page, page
@@ -34,6 +30,7 @@ from credal_lab.views.comparison import PINNED, settings_to_pin
 from credal_lab.views.curves import POSITIVE
 from credal_lab.views.rows import CLASSIFIED_ROWS
 from credal_lab.views.steer import STEER
+from credal_lab.wording.warnings import remarks_of, warnings_of
 from evcore.errors import InputError
 
 _MAX_VALUES_IN_A_LINE = 3
@@ -49,19 +46,19 @@ _NEXT_STEPS = {
 Places = tuple[DeltaGenerator, DeltaGenerator]
 
 
-def explore(task: Task) -> None:
-    with page(task.key) as ui:
+def explore(task: Task[Any]) -> None:
+    with page(task.key, declared_by(task)) as ui:
         columns = choose_table(ui)
         if task.supervised:
             _offer_a_way_out_of_broken_labels(ui, columns)
         result = fit(ui, task, columns)
-        result = ui.check(result, result.picture_controls, result.review_all())
+        result = ui.check(result, picture_controls(result), review_all(result))
         if reporting.is_open(ui):
             ui.show(result, [POSITIVE] if task.supervised and len(result.titles) == 2 else [])
             ui.show(result, task.result_controls)
             reporting.editor(ui, reporter_of(result, ui.with_rows))
             return
-        for warning in result.warnings:
+        for warning in warnings_of(result):
             pictures.warn(ui, warning)
         # The picture is sent first, as it is what the user waits for.
         with st.container():
@@ -77,8 +74,8 @@ def explore(task: Task) -> None:
         with ui.below:
             aside(
                 _about(result),
-                *(note for note in result.data.notes if note not in result.warnings),
-                *result.remarks,
+                *(note for note in result.data.notes if note not in warnings_of(result)),
+                *remarks_of(result),
                 credit,
             )
         pictures.formulas(ui, result.method)
@@ -86,17 +83,17 @@ def explore(task: Task) -> None:
             results_uploader(ui, task)
         with above:
             whose = "This result alone:" if result.view.group == "Compare" else ""
-            paragraph(sentences(whose, figures_line(result)), "trust")
+            paragraph(sentences(whose, result.task.headline(result)), "trust")
         with beneath:
             reporting.add_button(ui)
-        if isinstance(result, Classification):
+        if is_classification(result):
             with cost_place:
                 advice.show_cost(ui, result)
             with beneath:
                 advice.offer_a_better_method(ui, result)
 
 
-def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
+def fit(ui: Page, task: Task[A], columns: Columns) -> A:
     """The method's controls are drawn first, so that a fit that is slow or refused can be changed."""
     setup = task.set_up(columns)
     setup = ui.check(setup, task.method_controls(setup))
@@ -109,7 +106,7 @@ def fit(ui: Page, task: Task, columns: Columns) -> Result[Any]:
         ui.below.button(
             "Fill the gaps", on_click=ui.set, kwargs={GAPS.key: "fill"}, help=GAPS.describe("fill", setup)
         )
-    return task.fit(setup)
+    return analyse(task, setup)
 
 
 def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
@@ -123,15 +120,15 @@ def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
             st.button("Use the class column instead", on_click=ui.set, kwargs={LABELS.key: "certain"})
 
 
-def _picture_or_refusal(ui: Page, result: Result[Any]) -> Places:
+def _picture_or_refusal(ui: Page, result: Analysis) -> Places:
     with ui.refusals():
         return _picture(ui, result)
     return st.container(), st.container()
 
 
-def _picture(ui: Page, result: Result[Any]) -> Places:
+def _picture(ui: Page, result: Analysis) -> Places:
     view = result.view
-    if view is STEER and isinstance(result, Clustering):
+    if view is STEER and is_clustering(result):
         return Steering(ui, result).show(), st.container()
     picture = result.picture()
     plane = picture.plane
@@ -141,13 +138,13 @@ def _picture(ui: Page, result: Result[Any]) -> Places:
             ui.set(**settings)
 
     scene = f"{view.label}/{result.data.digest}"
-    reveals_rows = current(view.reveals_rows, result) or result[HOLD] > 0
+    reveals_rows = view.reveals_rows(result) or result[HOLD] > 0
     rows = result.data.rows
     handling = Handling(
         select if plane else None,
         lambda positions: ui.set(selected=(rows[positions] + 1).tolist()),
         step=ui.tab.step,
-        sliders=widgets.followed(result, result.task.method_controls(result)),
+        sliders=widgets.followed(result, result.task.method_controls(result.setup)),
     )
     above = pictures.show(ui, picture, scene=scene, handling=handling, reveals_rows=reveals_rows)
     with above:
@@ -175,7 +172,7 @@ def _picture(ui: Page, result: Result[Any]) -> Places:
     return figures, beneath
 
 
-def _next_step(ui: Page, result: Result[Any]) -> None:
+def _next_step(ui: Page, result: Analysis) -> None:
     for key, question in _NEXT_STEPS.get(result.view.group, {}).items():
         if key in result.views and result.views[key] is not result.view:
             st.button(
@@ -188,7 +185,7 @@ def _next_step(ui: Page, result: Result[Any]) -> None:
             return
 
 
-def _header(ui: Page, result: Result[Any]) -> None:
+def _header(ui: Page, result: Analysis) -> None:
     views = result.views
     group = result.view.group
     firsts = {view.group: key for key, view in reversed(views.items())}
@@ -201,7 +198,7 @@ def _header(ui: Page, result: Result[Any]) -> None:
             reporting.buttons(ui, reporter_of(result, ui.with_rows))
             handover.menu(ui, result)
     with st.container(horizontal=True, vertical_alignment="center"):
-        ui.switch("view", "View", siblings, result[result.task.view_choice], st.pills)
+        ui.switch("view", "View", siblings, result[VIEW], st.pills)
         if PINNED in result.view.controls:
             help_ = "Keeps it on the right while you change the settings."
             pin = settings_to_pin(result)
@@ -211,16 +208,16 @@ def _header(ui: Page, result: Result[Any]) -> None:
             handover.rows_switch(ui)
 
 
-def _about(result: Result[Any]) -> str:
+def _about(result: Analysis) -> str:
     """What the model was given."""
     data = result.data
     if data.is_matrix:
         return ""
     scaled = ", scaled" if data.encoder.scale else ""
     text = f"Features{scaled}: {first_few(list(data.frame), 12)}."
-    if unused := result.unused_columns:
+    if unused := result.dataset.unused_columns:
         text += f" Not used: {first_few(unused, 8)}."
-    if result.recipe.labels and result.task.supervised:
+    if result.dataset.recipe.labels and result.task.supervised:
         text += f" Labels come from: {LABEL_KINDS[result[LABELS]].lower()}."
     return text
 
@@ -234,7 +231,7 @@ def _readout(card: Card) -> None:
     paragraph(f"{title}. Masses: {card.masses}.", "readout case")
 
 
-def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> None:
+def _card(ui: Page, result: Analysis, card: Card, is_the_picture: bool) -> None:
     if is_the_picture:
         pictures.warn(ui, card.warning)
     else:
@@ -245,7 +242,7 @@ def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> No
     aside(card.remarks)
     with st.container(horizontal=True):
         handover.case_button(ui, result)
-        if typed := typed_keys(result):
+        if typed := typed_keys(result.setup):
             st.button("Reset its values", on_click=ui.unset, args=typed)
         if not is_the_picture:
             if "explain" in result.views:
@@ -253,7 +250,7 @@ def _card(ui: Page, result: Result[Any], card: Card, is_the_picture: bool) -> No
             st.button("Clear the selection", on_click=ui.unset, args=[ROW.key])
 
 
-def _linked_table(ui: Page, result: Result[Any], picture: Picture) -> None:
+def _linked_table(ui: Page, result: Analysis, picture: Picture) -> None:
     if picture.table is None or picture.rows is None:
         return
     numbers = (result.data.rows[picture.rows] + 1).tolist()

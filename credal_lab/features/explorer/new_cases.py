@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from credal_lab.analysis.findings import findings
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.row_table import row_table
 from credal_lab.export import tables
 from credal_lab.files import options as reading
 from credal_lab.inputs.source import Source
@@ -24,7 +23,7 @@ from credal_lab.workspace import File
 _MAX_LINES = 5000
 
 
-def new_cases(ui: Page, result: Result[Any]) -> None:
+def new_cases(ui: Page, result: Analysis) -> None:
     choice = ui.workspace.choice
 
     def take(page: Page, files: list[File]) -> None:
@@ -44,10 +43,10 @@ def new_cases(ui: Page, result: Result[Any]) -> None:
             _show(ui, result, source)
 
 
-def _show(ui: Page, result: Result[Any], source: Source) -> None:
+def _show(ui: Page, result: Analysis, source: Source) -> None:
     cases = result.data.new_cases(source.table)
     listed = np.arange(min(len(cases.X), _MAX_LINES))
-    found = findings(result, listed, cases, with_masses=False)
+    found = row_table(result, listed, cases, with_masses=False)
     own_names = None if cases.name_column in source.table.frame else source.suggestion.names
     names = source.table.frame[own_names][found.index] if own_names else cases.names[listed]
     found.index = pd.Index(names, name="row")

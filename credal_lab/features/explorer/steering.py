@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import (
     ANSWERS,
     KINDS,
@@ -17,20 +18,19 @@ from credal_lab.analysis.answers import (
     answers_of,
 )
 from credal_lab.analysis.cluster_names import CLUSTER_NAMES
-from credal_lab.analysis.clustering import Clustering
 from credal_lab.phrases import cut_note
 from credal_lab.ui import pictures, widgets
 from credal_lab.ui.chart import Handling
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
-from credal_lab.views.steer import ASKING, PICKED, STEER, fate, question, side_by_side
+from credal_lab.views.steer import ASKING, PICKED, STEER, answer_outcome, question, side_by_side
 
 _MAX_LINES = 5000
 _MAX_COLUMNS = 40
 
 
 class Steering:
-    def __init__(self, ui: Page, result: Clustering[Any]) -> None:
+    def __init__(self, ui: Page, result: Clustering) -> None:
         self.ui = ui
         self.result = result
         self.numbers = (result.data.rows + 1).tolist()
@@ -92,7 +92,7 @@ class Steering:
         self.ui.change(changed.without(self.ui.name, PICKED.key, *([] if answers else [ANSWERS.key])))
 
     def _button(self, label: str, kind: str, rows: Sequence[int], **looks: Any) -> None:
-        answers = [*answers_of(self.result), Answer(kind, rows)]
+        answers = [*answers_of(self.result.setup), Answer(kind, rows)]
         st.button(label, key=f"steer_{label}", on_click=self._store, args=[answers], **looks)
 
     def _choose(self) -> None:
@@ -135,12 +135,12 @@ class Steering:
             st.button("Stop asking", on_click=self.ui.unset, args=[ASKING.key])
 
     def _list_answers(self) -> None:
-        answers = answers_of(self.result)
+        answers = answers_of(self.result.setup)
         if not answers:
             return
         with st.container(height=190 if len(answers) > 4 else "content", border=False):
             for place, answer in reversed(list(enumerate(answers))):
-                remark = fate(self.result, answer)
+                remark = answer_outcome(self.result, answer)
                 label = f"{answer.names(self.result.data)}: {KINDS[answer.kind]}"
                 st.button(
                     literal(label) + (f" :red[**({remark})**]" if remark else ""),

@@ -1,12 +1,10 @@
 """The gallery's pictures that are not views of the explorer."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.plane import plane_of
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels
@@ -39,13 +37,13 @@ SMALL_PARTITIONS = {
 }
 
 
-def the_data(result: Result[Any], sentence: str) -> Picture:
+def the_data(result: Analysis, sentence: str) -> Picture:
     plane = plane_of(result)
     dots = class_dots(plane, result.data.codes, result.titles, np.arange(len(plane.xy)))
     return Picture(plane.panels([""]).add(dots).spec(), sentence)
 
 
-def mass_curves(result: Result[Any]) -> Picture:
+def mass_curves(result: Analysis) -> Picture:
     masses = result.model.masses_
     points = np.arange(1, len(masses) + 1)
     panels = Panels(height=340)
@@ -61,12 +59,12 @@ def mass_curves(result: Result[Any]) -> Picture:
     return Picture(panels.axis("x", "point", dtick=1).axis("y", "mass", range=[-0.03, 1.03]).spec(), sentence)
 
 
-def pair_masses(result: Result[Any]) -> Picture:
+def pair_masses(result: Analysis) -> Picture:
     """The masses on pairs are small, so here they get a scale of their own, and no rows hide them."""
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
     layers = [layer(result, "mass", members) for members in sets.power_set(3) if members.sum() == 2]
-    values = [each.read(result.predict(cases)) for each in layers]
+    values = [each.read(result.fit.predict(cases)) for each in layers]
     top = float(np.max(values))
     panels = plane.panels([each.title for each in layers])
     for panel, each in enumerate(layers):

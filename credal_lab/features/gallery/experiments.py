@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
-from credal_lab.analysis.evaluation import Trial
+from credal_lab.analysis.design import design_of
 from credal_lab.inputs.source import example
-from credal_lab.tasks import from_link
+from credal_lab.tasks import CLASSIFY, columns_from_link
 from evcore._utils.cache import remembered
 from evcore._utils.progress import report
 from evcore.belief.labels import doubtful_expert, with_doubt
@@ -17,6 +17,7 @@ from evcore.classify.contextual import ContextualEKNN
 from evcore.classify.eknn import EKNN
 from evcore.classify.mixture import SoftLabelMixture
 from evcore.data.preparation import prepare
+from evcore.evaluation.held_out import hold_out
 
 VEHICLES = {
     "data": "vehicles",
@@ -40,9 +41,12 @@ DOUBTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 REPEATS = 20
 
 
-def _errors_by_k(trial: Trial, ks: range, entrants: dict[str, tuple[Any, bool]]) -> pd.DataFrame:
+def _errors_by_k(link: dict[str, Any], ks: range, entrants: dict[str, tuple[Any, bool]]) -> pd.DataFrame:
     """Each entrant is a function of K that gives a classifier, and whether it sees hard labels only."""
-    columns = {name: [trial.run(make(k), hard).error for k in ks] for name, (make, hard) in entrants.items()}
+    design = design_of(CLASSIFY.set_up(columns_from_link(link)))
+    columns = {
+        name: [hold_out(make(k), design, hard).error for k in ks] for name, (make, hard) in entrants.items()
+    }
     return pd.DataFrame(columns, pd.Index(ks, name="K"))
 
 
@@ -52,7 +56,7 @@ def vehicles() -> pd.DataFrame:
         "EK-NN, heuristic γ": (lambda k: EKNN(k, gamma="heuristic"), True),
         "Voting K-NN": (KNeighborsClassifier, True),
     }
-    return _errors_by_k(Trial(from_link("classify", VEHICLES)), range(1, 16), entrants)
+    return _errors_by_k(VEHICLES, range(1, 16), entrants)
 
 
 def contextual() -> pd.DataFrame:
@@ -62,7 +66,7 @@ def contextual() -> pd.DataFrame:
         for hard in (False, True)
         for name, kind in kinds.items()
     }
-    return _errors_by_k(Trial(from_link("classify", NOISY_GAUSSIANS)), range(3, 28, 4), entrants)
+    return _errors_by_k(NOISY_GAUSSIANS, range(3, 28, 4), entrants)
 
 
 def raters() -> pd.DataFrame:
@@ -72,7 +76,7 @@ def raters() -> pd.DataFrame:
         "EK-NN, majority labels": (EKNN, True),
         "EK-NN, possibilistic labels": (EKNN, False),
     }
-    return _errors_by_k(Trial(from_link("classify", NODULES)), range(9, 14, 2), entrants)
+    return _errors_by_k(NODULES, range(9, 14, 2), entrants)
 
 
 @remembered

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.view import Picture
 from credal_lab.features.gallery import drawings, experiments, witnesses
 from credal_lab.features.gallery.patients import patients_picture
 from credal_lab.features.images import image_pictures, segmentation
 from credal_lab.inputs.presets import AS_IN_THE_LECTURES
-from credal_lab.settings.controls import Choice, Declared, Number
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context, Declared
+from credal_lab.settings.controls import Choice, Number
 from credal_lab.tasks import from_link
 from credal_lab.views.maps import layer, shaded_maps
 from evcore.belief.focal import power_set
@@ -43,12 +43,12 @@ class Exhibit:
     make_link: Callable[..., Mapping[str, Any]] | None = None
     values: Sequence[float] = ()
 
-    def under(self, settings: Settings) -> "Exhibit":
+    def under(self, settings: Context) -> "Exhibit":
         values = [settings[control] for control in self.controls]
         return replace(self, values=values, link=self.make_link(*values) if self.make_link else self.link)
 
     @property
-    def result(self) -> Result[Any]:
+    def result(self) -> Analysis:
         return from_link("cluster" if self.page == "cluster" else "classify", self.link)
 
     @property
@@ -95,7 +95,7 @@ def _network(exhibit: Exhibit) -> list[Picture]:
 
 
 def _brain(exhibit: Exhibit) -> list[Picture]:
-    found = segmentation.with_settings(Settings(presets=exhibit.link), segmentation.brain())
+    found = segmentation.with_settings(Context.of(presets=exhibit.link), segmentation.brain())
     return [image_pictures.draw(found, view) for view in ("images", "levels", "segments", "lower", "upper")]
 
 

@@ -8,13 +8,12 @@ import streamlit as st
 
 from credal_lab.features.images.segmentation import FILES, MASK
 from credal_lab.files.images import Channels, read_images, read_mask
-from credal_lab.files.saved import SUFFIX
 from credal_lab.phrases import joined
 from credal_lab.ui import pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
 from credal_lab.ui.uploads import admit, forget_button, take_saved, uploader
-from credal_lab.workspace import File, Workspace
+from credal_lab.workspace import SUFFIX, File, Workspace
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.errors import InputError

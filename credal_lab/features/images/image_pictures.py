@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from credal_lab.analysis.plane import plane_of
+from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.style import CONFLICT, SEVERAL, colour, rgb, set_colour, short
 from credal_lab.features.images.segmentation import VIEWS, Segmentation, png, where
 from credal_lab.views.drawing import data_dots
+from credal_lab.wording.clusters import status_sentence
 from evcore._utils.types import Array
 
 _SHOWN_SIDE = 600
@@ -102,7 +103,7 @@ class _Canvas:
 def draw(segmentation: Segmentation, view: str) -> Picture:
     result = segmentation.result
     sizes = segmentation.focal.sum(axis=1, dtype=np.uint8)[segmentation.winners[segmentation.inside]]
-    counts = result.status_sentence(sizes, "pixels")
+    counts = status_sentence(result, sizes, "pixels")
     if view == "levels":
         plane = plane_of(result)
         dots, _ = data_dots(plane, result, _DRAWN_PIXELS)

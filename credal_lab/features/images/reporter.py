@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.analysis import Analysis, Clustering
 from credal_lab.export.reporters.base import Part, Reporter, Section, counted, tabled
 from credal_lab.export.reporters.clustering import quality_in_words, shaky_note
 from credal_lab.export.tables import settings_in_words
 from credal_lab.features.images import image_pictures, segmentation
 from credal_lab.features.images.segmentation import BACKGROUND, ECM_CONTROLS, VIEW, Segmentation, where
-from credal_lab.phrases import joined, number, percent, sentences
-from credal_lab.settings.settings import Settings
+from credal_lab.phrases import joined, number, sentences
+from credal_lab.settings.context import Context
 from credal_lab.settings.values import Given
+from credal_lab.wording.warnings import warnings_of
+from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.cluster.findings import NoClearGroups
 from evcore.data.examples import BRAIN_CREDIT
@@ -27,7 +28,7 @@ _WITHHELD = Part(note="The images are left out of this report, with all that sho
 class ImagesReporter(Reporter):
     """presets: the example's; none for the user's own images."""
 
-    result: Clustering[Any]
+    result: Clustering
     found: Segmentation
     mask: Array | None
     presets: dict[str, Any]
@@ -71,7 +72,7 @@ class ImagesReporter(Reporter):
         ]
         return sentences(
             "There are no clear groups: the levels are cut into parts, with no gaps between them."
-            if self.result.is_chance
+            if self.result.fit.is_chance
             else "",
             f"Of the pixels analysed, the method gives {joined(shares)}.",
             f"It leaves {self._share(sizes > 1)} between groups, and calls {self._share(sizes == 0)} "
@@ -79,12 +80,12 @@ class ImagesReporter(Reporter):
         )
 
     def trust(self) -> str:
-        return quality_in_words(self.result).replace("rows", "pixels")
+        return quality_in_words(self.result, "pixels")
 
     def limits(self) -> list[str]:
         n_fitted = len(self.result.data.X)
         return [
-            *(str(each) for each in self.result.model.findings_ if not isinstance(each, NoClearGroups)),
+            *warnings_of(self.result, but=NoClearGroups),
             shaky_note(self.result),
             "Each pixel is judged by its own levels, without its neighbours. Different things that look "
             "alike share a group.",
@@ -123,11 +124,11 @@ class ImagesReporter(Reporter):
     def _drawn(self, found: Segmentation, view: str) -> Part:
         return self.pictured(image_pictures.draw(found, view)) if self.with_rows else _WITHHELD
 
-    def settings(self, result: Result[Any]) -> dict[str, str]:
-        background = Settings(given=result.given, presets=self.presets)[BACKGROUND]
+    def settings(self, result: Analysis) -> dict[str, str]:
+        background = Context.of(given=result.given, presets=self.presets)[BACKGROUND]
         return {BACKGROUND.label: str(background), **dict(settings_in_words(result, True, ECM_CONTROLS))}
 
     def redrawn(self, given: Given) -> list[Part]:
-        settings = Settings(given=given, presets=self.presets)
+        settings = Context.of(given=given, presets=self.presets)
         found = segmentation.with_settings(settings, self.found.channels, self.mask)
-        return self.beside_the_rest([self._drawn(found, settings[VIEW])], found.result)
+        return self.warned_if_another_model([self._drawn(found, settings[VIEW])], found.result)

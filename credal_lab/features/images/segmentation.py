@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from credal_lab.analysis.analysis import Clustering, analyse, is_clustering
 from credal_lab.analysis.cluster_names import CLUSTER_NAMES
-from credal_lab.analysis.clustering import Clustering
-from credal_lab.analysis.plane import ACROSS, HOLD, PLANE, UP
+from credal_lab.analysis.plane_choice import ACROSS, HOLD, PLANE, UP
 from credal_lab.files.images import Channels, read_images
 from credal_lab.inputs.presets import AS_IN_THE_LECTURES
-from credal_lab.inputs.setup import Setup
+from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS, LECTURE
 from credal_lab.methods.ecm import DELTA, diameter
 from credal_lab.settings.common import rounded
-from credal_lab.settings.controls import Choice, Declared, Text, Whole
-from credal_lab.settings.settings import Settings
+from credal_lab.settings.context import Context, Declared
+from credal_lab.settings.controls import Choice, Text, Whole
+from credal_lab.settings.values import Settings
 from credal_lab.tasks import CLUSTER
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.kmeans import count_distinct
@@ -158,7 +159,7 @@ def _brightness(channels: Channels) -> Array:
     return brightest
 
 
-def pixels_inside(settings: Settings, channels: Channels, mask: Array | None = None) -> Array:
+def pixels_inside(settings: Context, channels: Channels, mask: Array | None = None) -> Array:
     inside = _brightness(channels) >= settings[BACKGROUND]
     if mask is not None:
         inside &= mask
@@ -176,27 +177,24 @@ def _sampled(channels: Channels, inside: Array) -> Setup:
     table = Table(pd.DataFrame(pixels[np.sort(chosen)].astype(float), columns=channels.names))
     # Separate images have unrelated grey scales; the channels of one colour image share theirs.
     data = prepare(table, channels.names, scale=not channels.is_colour)
-    return Setup(source=Source("pixels", table), data=data)
+    return Setup(settings=Settings(), dataset=Dataset(Source("pixels", table), data))
 
 
-def set_up(settings: Settings, channels: Channels, inside: Array) -> Setup:
+def set_up(settings: Context, channels: Channels, inside: Array) -> Setup:
     """Without presets, no pixel starts as an outlier: what matters in an image is often a few of them."""
     setup = _sampled(channels, inside)
     n_kinds = min(3, count_distinct(setup.data.X, 3))
-    presets = settings.presets or {DELTA.key: rounded(diameter(setup.data), 2)}
-    return replace(
-        setup,
-        given=settings.given,
-        presets={PLANE.key: "features", CLUSTERS.key: n_kinds, **AS_IN_THE_LECTURES, **presets},
-    )
+    presets = settings.settings.presets or {DELTA.key: rounded(diameter(setup.data), 2)}
+    presets = {PLANE.key: "features", CLUSTERS.key: n_kinds, **AS_IN_THE_LECTURES, **presets}
+    return replace(setup, settings=Settings(settings.given, presets))
 
 
 def segment(setup: Setup, channels: Channels, inside: Array) -> Segmentation:
-    result = CLUSTER.fit(setup)
-    assert isinstance(result, Clustering)
+    result = analyse(CLUSTER, setup)
+    assert is_clustering(result)
     return Segmentation(channels, inside, result)
 
 
-def with_settings(settings: Settings, channels: Channels, mask: Array | None = None) -> Segmentation:
+def with_settings(settings: Context, channels: Channels, mask: Array | None = None) -> Segmentation:
     inside = pixels_inside(settings, channels, mask)
     return segment(set_up(settings, channels, inside), channels, inside)

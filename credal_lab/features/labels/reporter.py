@@ -1,5 +1,6 @@
 """The report on learning from doubtful labels."""
 
+from credal_lab.analysis.analysis import analyse
 from credal_lab.export.reporters.base import WITHHELD, Part, Section
 from credal_lab.export.reporters.classification import ClassificationReporter
 from credal_lab.features.labels.labelling import (
@@ -9,8 +10,10 @@ from credal_lab.features.labels.labelling import (
     with_a_simulated_expert,
 )
 from credal_lab.inputs.columns import LABEL_KINDS, LABELS, Columns
-from credal_lab.phrases import percent, sentences
+from credal_lab.phrases import sentences
 from credal_lab.settings.values import Given
+from credal_lab.tasks import CLASSIFY
+from evcore._utils.numerals import percent
 
 
 class LabelsReporter(ClassificationReporter):
@@ -54,7 +57,7 @@ class LabelsReporter(ClassificationReporter):
         return with_a_simulated_expert(super().columns(given))
 
     def redrawn(self, given: Given) -> list[Part]:
-        result = by_plausibility(self.refitted(given))
+        result = by_plausibility(analyse(CLASSIFY, CLASSIFY.set_up(self.columns(given))))
         if not self.with_rows and (result.method.maps_outline_rows or result.given.get("hold")):
             return [WITHHELD]
-        return self.beside_the_rest([self.pictured(hard_and_soft(result))], result)
+        return self.warned_if_another_model([self.pictured(hard_and_soft(result))], result)

@@ -2,33 +2,36 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from credal_lab.analysis.selection import SELECTED
-from credal_lab.features.controls import CONTROLS
 from credal_lab.inputs.columns import CUTS
 from credal_lab.sessions.browsers import Address, Note
 from credal_lab.sessions.sessions import BROWSERS, current_tab
-from credal_lab.settings.controls import Declared
-from credal_lab.settings.settings import Review, Settings, unknown_keys, unknown_note
+from credal_lab.settings.context import Context, Declared, unknown_keys
+from credal_lab.settings.findings import Defaulted, UnknownKey
+from credal_lab.settings.review import Review, at_their_defaults, linked, review
 from credal_lab.settings.values import Given, encode
 from credal_lab.ui import links
 from credal_lab.workspace import Workspace
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=Context)
 _MAX_SPELT_OUT = 150
 _TOKEN = re.compile(r"[0-9a-f]{8}")
 
 
-class Visit:
-    """link: the address so far. keeps_private: the data is the user's, so nothing made of it goes in."""
+class PageRun:
+    """controls: all whose keys a link to the page may hold. link: the address so far.
 
-    def __init__(self, name: str) -> None:
+    keeps_private: the data is the user's, so nothing made of it goes in.
+    """
+
+    def __init__(self, name: str, controls: Sequence[Declared]) -> None:
+        self.controls = controls
         self.name = name
         self.tab = current_tab()
         self.link: Address = {}
@@ -57,7 +60,9 @@ class Visit:
             tab.workspace = step.workspace
         if not (step and step.page == self.name and self._address in step.addresses):
             tab.step = "" if step else tab.step
-            links.follow(tab, self.name, links.in_a_new_tab(self.name, link) if is_new_tab else link)
+            links.follow(
+                tab, self.name, self.controls, links.in_a_new_tab(self.name, link) if is_new_tab else link
+            )
         # An older address must not let the rows out again unnoticed.
         if is_new_tab and rows_were_off:
             self.amend(self.workspace.changed("display", **{links.WITH_ROWS.key: False}))
@@ -71,8 +76,8 @@ class Visit:
         return self.workspace.given(self.name)
 
     @property
-    def display(self) -> Settings:
-        return Settings(given=self.workspace.given("display"))
+    def display(self) -> Context:
+        return Context.of(given=self.workspace.given("display"))
 
     def change(self, workspace: Workspace) -> None:
         """Something that the user did, and that Back undoes."""
@@ -93,45 +98,41 @@ class Visit:
         """Slow work waits for the run, where it can show progress. It is given that run's page."""
         self.tab.pending = work
 
-    def tell(self, text: str, is_refusal: bool = False) -> None:
-        self.tab.notes.append(Note(text, is_refusal))
+    def tell(self, finding: object, is_refusal: bool = False) -> None:
+        self.tab.notes.append(Note(finding, is_refusal))
 
     def drop_unknown_settings(self) -> None:
-        unknown = unknown_keys(self.given, CONTROLS[self.name])
+        unknown = unknown_keys(self.given, self.controls)
         for key in unknown:
-            self.tell(unknown_note(key))
+            self.tell(UnknownKey(key))
         self.amend(self.workspace.without(self.name, *unknown))
-        self._take(self.display, self.display.review(links.LINKED_DISPLAY), "display")
+        self._take(self.display, review(self.display, links.LINKED_DISPLAY), "display")
 
-    def check(self, settings: S, declared: Iterable[Declared], review: Review | None = None) -> S:
+    def check(self, settings: S, declared: Iterable[Declared], found: Review | None = None) -> S:
         """The settings, less those of these controls that cannot stand. They go into the address."""
         controls = list(declared)
-        settings = self._take(settings, review or settings.review(controls), self.name)
+        settings = self._take(settings, found or review(settings, controls), self.name)
         if self.tab.arrived:
             # A link spells out defaults too. Without those, they follow other settings, as for the sender.
-            usual = settings.at_their_defaults(
-                each for each in settings.in_force(controls) if not each.automatic
-            )
+            fixed = [each for each in settings.in_force(controls) if not each.automatic]
+            usual = at_their_defaults(settings, fixed)
             self.amend(self.workspace.without(self.name, *usual))
-            settings = replace(settings, given=self.given)
-        spelt_out = settings.linked(controls)
+            settings = settings.with_given(self.given)
+        spelt_out = linked(settings, controls)
         # A default list of hundreds of columns would make the address too long for a proxy.
         self.link |= {key: texts for key, texts in spelt_out.items() if len(texts) <= _MAX_SPELT_OUT}
         return settings
 
-    def _take(self, settings: S, review: Review, scope: str) -> S:
-        for label, reason in review.unusable.items():
-            if self.tab.arrived or label == CUTS.label:
-                self.tell(f"{reason} Its default stands in.")
-            else:
-                self.tell(f"“{label}” went back to its default: its value does not apply here.")
-        for note in review.orphaned:
+    def _take(self, settings: S, found: Review, scope: str) -> S:
+        for unusable in found.unusable.values():
+            self.tell(Defaulted(unusable, was_typed=self.tab.arrived or unusable.key == CUTS.key))
+        for note in found.orphaned:
             self.tell(note)
         given = {
-            key: value for key, value in settings.given.items() if key not in review.replaced
-        } | review.kept
+            key: value for key, value in settings.given.items() if key not in found.replaced
+        } | found.kept
         self.amend(self.workspace.with_given(scope, given))
-        return settings if given == settings.given else replace(settings, given=given)
+        return settings if given == settings.given else settings.with_given(given)
 
     @property
     def display_link(self) -> Address:
@@ -162,7 +163,7 @@ class Visit:
         if len(link.get(SELECTED.key, ())) > _MAX_SPELT_OUT:
             del link[SELECTED.key]  # A reload still finds them, by the step.
         if self.keeps_private:
-            public = unknown_keys(link, [each for each in CONTROLS[self.name] if each.private])
+            public = unknown_keys(link, [each for each in self.controls if each.private])
             withheld = tuple(key for key in given if key not in public)[:_MAX_SPELT_OUT]
             link = {key: link[key] for key in public} | ({"withheld": withheld} if withheld else {})
         self.tab.step = self.tab.step or secrets.token_hex(4)

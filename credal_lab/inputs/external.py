@@ -18,7 +18,7 @@ from evcore.errors import InputError
 
 
 @dataclass(frozen=True)
-class Beside:
+class ExternalMasses:
     """keywords: those of `read_labels`. name_column: the one by which its rows are matched, if any."""
 
     source: Source
@@ -29,20 +29,20 @@ class Beside:
 
 def source_of_masses(setup: Setup) -> Source | None:
     """A second file; or else the table itself, if it has columns of masses."""
-    if setup.beside or setup.data.is_matrix:
-        return setup.beside
+    if setup.dataset.external or setup.data.is_matrix:
+        return setup.dataset.external
     return setup.source if setup.source.suggestion.mass_columns else None
 
 
 @remembered
-def read_beside(source: Source, data: Prepared) -> Beside:
+def read_external(source: Source, data: Prepared) -> ExternalMasses:
     frame = source.table.frame
     name_column = _name_column(frame, data)
     keywords = _keywords(source, name_column)
     masses = read_labels(frame, **keywords)
     if name_column:
         masses = masses[pd.Index(as_text(frame[name_column])).get_indexer(data.names)]
-    return Beside(source, keywords, name_column, masses[usable_rows(len(masses), data)])
+    return ExternalMasses(source, keywords, name_column, masses[usable_rows(len(masses), data)])
 
 
 def usable_rows(n_given: int, data: Prepared) -> Array:

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
+from credal_lab.analysis.page_controls import declared_by
 from credal_lab.features.calculator import calculator
 from credal_lab.features.course import controls as course
-from credal_lab.features.data import drawing, preview
+from credal_lab.features.data import controls as data
 from credal_lab.features.exercises import topics
 from credal_lab.features.gallery import gallery
 from credal_lab.features.images import segmentation
 from credal_lab.features.labels import labelling
-from credal_lab.inputs.columns import DATA_CONTROLS
-from credal_lab.settings.controls import Declared
+from credal_lab.settings.context import Declared
 from credal_lab.tasks import CLASSIFY, CLUSTER
 
 CONTROLS: dict[str, Sequence[Declared]] = {
     "home": (),
-    "data": (*DATA_CONTROLS, preview.WAY, drawing.PEN),
-    "classify": CLASSIFY.declared,
-    "cluster": CLUSTER.declared,
+    "data": data.CONTROLS,
+    "classify": declared_by(CLASSIFY),
+    "cluster": declared_by(CLUSTER),
     "labels": labelling.CONTROLS,
     "images": segmentation.CONTROLS,
     "combine": calculator.CONTROLS,

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.folds import Fold, encoded, training_labels
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
@@ -17,10 +16,11 @@ from evcore.classify._training import UnsupportedClassError, fit_on_labels, prob
 from evcore.classify.base import Prediction
 from evcore.data.encoding import Encoder
 from evcore.data.preparation import Prepared
+from evcore.evaluation.folds import Fold, encoded, training_labels
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class FoldModel:
     """model: any classifier; None if too few classes were left to fit it. rows: those it learnt from.
 
     classes: the data's. The model may know fewer.
@@ -46,7 +46,7 @@ class Judge:
         found = self.model.prediction(X, with_masses)
         return found if self.known.all() else self._with_every_class(found)
 
-    def _spread(self, values: Array, for_unknown: Any) -> Array:
+    def _widened(self, values: Array, for_unknown: Any) -> Array:
         wide = np.empty((len(values), len(self.classes), *values.shape[2:]), dtype=values.dtype)
         wide[:, self.known] = values
         wide[:, ~self.known] = np.asarray(for_unknown)[:, None]
@@ -54,14 +54,14 @@ class Judge:
 
     def _with_every_class(self, found: Prediction) -> Prediction:
         narrow = found.interval
-        belief = self._spread(narrow.belief, [0])
-        plausibility = self._spread(narrow.plausibility, narrow.ignorance)
+        belief = self._widened(narrow.belief, [0])
+        plausibility = self._widened(narrow.plausibility, narrow.ignorance)
         return Prediction(
             Interval(belief, plausibility, narrow.ignorance, narrow.conflict),
-            self._spread(found.sets, narrow.ignorance >= belief.max(axis=1)),
+            self._widened(found.sets, narrow.ignorance >= belief.max(axis=1)),
             None if found.masses is None else on_more_classes(found.masses, self.classes),
             # No held-out row had such a class: overall it is never needed, and within itself always.
-            None if found.p_values is None else self._spread(found.p_values, [[0, 1]]),
+            None if found.p_values is None else self._widened(found.p_values, [[0, 1]]),
         )
 
 
@@ -71,14 +71,15 @@ def _without_conflict(masses: Masses) -> Prediction:
 
 
 @remembered
-def judge_of(estimator: Any, data: Prepared, fold: Fold, hard: bool, row_data: dict[str, Any]) -> Judge:
+def fit_fold(estimator: Any, data: Prepared, fold: Fold, hard: bool = False) -> FoldModel:
+    """With `hard`, each soft label is first replaced by its most plausible class."""
     X = encoded(data, fold, fold.train)
     labels = training_labels(data, hard)[fold.train]
     supported = class_support(labels).sum(axis=0) > 0
     model = None
     if supported.sum() > 1:
         try:
-            model = fit_on_labels(estimator, X, labels, fold.groups, **row_data)
+            model = fit_on_labels(estimator, X, labels, fold.groups)
         except UnsupportedClassError:
-            model = fit_on_labels(estimator, X, on_fewer_classes(labels, supported), fold.groups, **row_data)
-    return Judge(model, fold.train, fold.encoder, data.classes)
+            model = fit_on_labels(estimator, X, on_fewer_classes(labels, supported), fold.groups)
+    return FoldModel(model, fold.train, fold.encoder, data.classes)

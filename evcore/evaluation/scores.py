@@ -1,20 +1,35 @@
 """How the user's rule of decision fares on held-out rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_curve
 
-from credal_lab.analysis.decisions import Acts
-from credal_lab.analysis.estimates import Estimate, area_under_curve, mean, share_among
-from credal_lab.analysis.evaluation import HeldOut
 from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
+from evcore.data.preparation import Prepared
+from evcore.errors import InputError
+from evcore.evaluation.held_out import HeldOut
+from evcore.evaluation.intervals import Estimate, area_under_curve, mean, share_among
+from evcore.evaluation.rules import NO_EVIDENCE_NAME, Acts, DecisionRule
 
 # One confident mistake would otherwise make the log loss infinite.
 _LEAST_PROBABILITY = 1e-4
 # Finer near 1, where trust is placed.
 CONFIDENCE_EDGES = np.array([0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1])
+_NEGATIVE = ("benign", "healthy", "normal", "control", "negative", "absent", "no", "false")
+
+
+def usual_positive(data: Prepared) -> int:
+    """The rarest class; of two, the one whose name does not say that nothing was found."""
+    negatives = [name.lower() in _NEGATIVE for name in data.classes]
+    if sorted(negatives) == [False, True]:
+        return negatives.index(False)
+    sizes = np.bincount(data.codes[data.codes >= 0], minlength=len(data.classes))
+    scorable = np.where(sizes > 1, sizes, np.inf)
+    return int(np.flatnonzero(scorable == scorable.min())[-1])
 
 
 def confidence_bins(confidence: Array) -> Array:
@@ -27,8 +42,15 @@ def _error_of_guessing(truth: Array) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
+    """titles: the names to show for the classes."""
+
     held: HeldOut
-    acts: Acts
+    rule: DecisionRule
+    titles: Sequence[str]
+
+    @cached_property
+    def acts(self) -> Acts:
+        return self.rule.acts(self.held.prediction)
 
     @cached_property
     def wrong(self) -> Array:
@@ -79,8 +101,15 @@ class Scores:
         return (error, _error_of_guessing(self.held.truth[kept])) if error else None
 
     @property
+    def error_when_answered(self) -> Estimate | None:
+        """On the rows that were given just one class. None if there are none."""
+        return share_among(self.acts.decided, self.wrong, self.held.groups)
+
+    @property
     def figures(self) -> dict[str, Estimate]:
-        return {
+        figures = {
+            "answered": self._mean(self.acts.decided),
+            "error when answered": self.error_when_answered,
             "error": self.error,
             "mean loss": self.mean_loss,
             "rejected": self.rejected,
@@ -89,6 +118,40 @@ class Scores:
             "set size": self._mean(self.set_sizes, self.acts.n_classes),
             "log loss": self.log_loss,
         }
+        return {name: estimate for name, estimate in figures.items() if estimate}
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        """Counts for each recorded class that was scored."""
+        answered = self.acts.decided
+        counted = {
+            "rows": np.ones_like(answered),
+            "answered": answered,
+            "wrong when answered": answered & self.wrong,
+            "covered": self.covered,
+        }
+        counts = pd.DataFrame(counted).groupby(self.held.truth).sum()
+        return counts.set_axis(pd.Index([self.titles[k] for k in counts.index], name="recorded class"))
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Recorded classes by decisions. Outcomes other than one class have a column only if they occur."""
+        acts = self.acts
+        names = np.array([*self.titles, *acts.others, "undecided", NO_EVIDENCE_NAME])
+        columns = np.select([acts.blank, acts.undecided], [len(names) - 1, len(names) - 2], acts.choice)
+        counts = np.zeros((acts.n_classes, len(names)), dtype=int)
+        np.add.at(counts, (self.held.truth, columns), 1)
+        shown = counts.any(axis=0) | (np.arange(len(names)) < acts.n_classes)
+        recorded = pd.Index(self.titles, name="recorded class")
+        return pd.DataFrame(counts[:, shown], recorded, pd.Index(names[shown], name="decision"))
+
+    def roc(self, positive: int) -> pd.DataFrame:
+        """Each line calls a row positive from the threshold on its probability upwards."""
+        is_positive = self.held.truth == positive
+        if is_positive.all() or not is_positive.any():
+            raise InputError("There are too few scored rows of this class, or of the others. Add some.")
+        alarms, found, thresholds = roc_curve(is_positive, self.held.probabilities[:, positive])
+        return pd.DataFrame({"threshold": thresholds, "sensitivity": found, "specificity": 1 - alarms})
 
     def for_class(self, positive: int) -> dict[str, Estimate]:
         """Those that can be measured. The four shares are of the rows that were given one class."""

@@ -1,30 +1,25 @@
-"""Which features set a cluster apart, and which pull a row towards one, in words."""
-
-from __future__ import annotations
+"""A clustering in words: its rows' statuses, what sets a cluster apart, and what pulls a row to one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.case import Case
-from credal_lab.phrases import cell, joined, number, percent, sentences
+from credal_lab.analysis.case_context import Pieces
+from credal_lab.analysis.clustering import STATUS_RULE, STATUS_RULES, SURE, kept_clusters
+from credal_lab.analysis.features import by_feature
+from credal_lab.analysis.verdicts import Verdicts
+from credal_lab.phrases import cell, joined, number, sentences
+from evcore._utils.numerals import percent
 from evcore._utils.types import Array
-from evcore.data.encoding import Encoder
-
-if TYPE_CHECKING:
-    from credal_lab.analysis.clustering import Clustering
+from evcore.classify.base import Prediction
 
 _MAX_NAMED = 3
 # In standard deviations of the whole table.
 _NOTABLE_GAP = 0.5
 _NARROW = 0.5
-
-
-def by_feature(encoder: Encoder, values: Array) -> pd.Series:
-    """Values of the encoded columns, grouped by the feature that they come from."""
-    return pd.Series(values, [name for name, _ in encoder.columns]).groupby(level=0, sort=False).sum()
 
 
 def _leading(strengths: pd.Series) -> list[str]:
@@ -58,7 +53,7 @@ def _in_between(frame: pd.DataFrame, inside: Array) -> str:
     return f"middling {narrowness.idxmin()} (mean {number(numbers[narrowness.idxmin()][inside].mean(), 3)})"
 
 
-def portrait(result: Clustering[Any], clusters: Array, k: int) -> str:
+def portrait(result: Clustering, clusters: Array, k: int) -> str:
     """clusters: each row's, or −1 for a row that is left out of the comparison."""
     placed = clusters >= 0
     return (
@@ -73,7 +68,7 @@ def traits(frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED) -> str:
     return joined(notable) if notable else _in_between(frame, inside)
 
 
-def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:
+def pulls(result: Clustering, case: Case, rivals: Sequence[int]) -> str:
     """The features that bring a case nearer to the mean of each of two clusters than to the other's."""
     peers = [result.model.labels_ == k for k in rivals]
     if not case.values or len(peers) < 2 or not all(rows.any() for rows in peers):
@@ -87,7 +82,7 @@ def pulls(result: Clustering[Any], case: Case, rivals: Sequence[int]) -> str:
     return sentences(*found)
 
 
-def oddest(result: Clustering[Any], case: Case) -> str:
+def oddest(result: Clustering, case: Case) -> str:
     """The features in which a case is furthest from the usual values of the nearest cluster."""
     if not case.values:
         return ""
@@ -105,3 +100,68 @@ def oddest(result: Clustering[Any], case: Case) -> str:
         for name in _leading(by_feature(result.data.encoder, gaps))
     ]
     return f"It differs most from {result.titles[k]}, the nearest, in {'; '.join(odd)}." if odd else ""
+
+
+def cluster_rule_note(result: Clustering) -> str:
+    return f"Each row is assigned to {STATUS_RULES[result[STATUS_RULE]].lower()}."
+
+
+def status_line(result: Clustering, verdicts: Verdicts) -> str:
+    counts = status_sentence(result, verdicts.sizes)
+    if result.fit.is_chance:
+        return f"There are no clear groups, so no row is called sure. {counts}"
+    if not (n_leaning := verdicts.leans.sum()):
+        return counts
+    lean = "leans" if n_leaning == 1 else "lean"
+    return f"{counts} Of those that fit one, {n_leaning:,} only {lean} to it: belief under {result[SURE]:g}."
+
+
+def status_sentence(result: Clustering, sizes: Array, things: str = "rows") -> str:
+    """`sizes` counts each row's clusters."""
+
+    def counted(chosen: Array, one: str, several: str) -> str:
+        return f"{chosen.sum():,} {one if chosen.sum() == 1 else several}"
+
+    sure = counted(sizes == 1, "best fits", "best fit")
+    between = counted(sizes > 1, "lies", "lie")
+    if result.method.far_rows_are_ignorant:
+        rest = counted(sizes == 0, "has", "have") + " no evidence for any"
+    else:
+        rest = counted(sizes == 0, "is an outlier", "are outliers")
+    return f"Of {len(sizes):,} {things}, {sure} one cluster, {between} between clusters, and {rest}."
+
+
+def cluster_case_sentence(
+    result: Clustering, case: Case, prediction: Prediction, pieces: Pieces | None
+) -> str:
+    interval = prediction.interval
+    kept = np.flatnonzero(kept_clusters(result, prediction)[0])
+    likeliest = np.argsort(-interval.plausibility[0], kind="stable")
+    if len(kept) == 1:
+        k = kept[0]
+        support = (
+            f"with belief {interval.belief[0, k]:.2f} and plausibility {interval.plausibility[0, k]:.2f}"
+        )
+        if result.verdicts(prediction).is_sure[0]:
+            return f"It best fits {result.titles[k]}, {support}."
+        return sentences(
+            f"It only leans to {result.titles[k]}, {support}.",
+            "However high that is, the table has no clear groups to be sure of."
+            if result.fit.is_chance
+            else "",
+            pulls(result, case, [k, *likeliest[likeliest != k][:1]]),
+        )
+    if len(kept) > 1:
+        listed = joined([result.titles[k] for k in kept]) if len(kept) <= 4 else f"{len(kept)} clusters"
+        if any(map(pd.isna, case.values.values())):
+            return f"It lies between {listed}, and the values that it has cannot say which."
+        rivals = likeliest[np.isin(likeliest, kept)][:2]
+        return sentences(
+            f"It lies between {listed}, and the data cannot say which.", pulls(result, case, sorted(rivals))
+        )
+    if result.method.far_rows_are_ignorant:
+        return "There is no evidence for any cluster: it is too far from the other rows."
+    return sentences(
+        f"It is an outlier. Its largest mass, {interval.conflict[0]:.2f}, says that it fits no cluster.",
+        oddest(result, case),
+    )

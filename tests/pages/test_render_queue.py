@@ -2,11 +2,11 @@ import threading
 
 import pytest
 
-from credal_lab.sessions.turns import Turns
+from credal_lab.sessions.render_queue import RenderQueue
 
 
 def test_a_page_waits_for_the_one_ahead():
-    turns, order = Turns(seconds=600), []
+    turns, order = RenderQueue(seconds=600), []
 
     def second():
         with turns.taking():
@@ -24,7 +24,7 @@ def test_a_page_waits_for_the_one_ahead():
 
 
 def test_long_work_loses_its_turn():
-    turns = Turns(seconds=0.01)
+    turns = RenderQueue(seconds=0.01)
     with turns.taking():
         with turns.taking():
             pass
@@ -32,7 +32,7 @@ def test_long_work_loses_its_turn():
 
 
 def test_a_page_that_fails_gives_its_turn_up():
-    turns = Turns(seconds=600)
+    turns = RenderQueue(seconds=600)
     with pytest.raises(ZeroDivisionError), turns.taking():
         raise ZeroDivisionError
     assert not turns.is_taken

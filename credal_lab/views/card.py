@@ -1,21 +1,21 @@
 """The card for one case: what the model says, and the pieces of evidence behind it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from credal_lab.analysis.analysis import Analysis, Classification, is_classification
 from credal_lab.analysis.case import Case
-from credal_lab.analysis.hearing import Waterfall
-from credal_lab.analysis.result import Result
+from credal_lab.analysis.case_context import Pieces
+from credal_lab.analysis.features import known_ranges
+from credal_lab.analysis.view import Card
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.waterfall import add_waterfall
 from credal_lab.phrases import cut_note, first_few, number, sentences
+from credal_lab.wording.cases import case_remarks
 from evcore._utils.types import Array
-from evcore.belief.masses import Masses
+from evcore.belief.combination import combine
+from evcore.belief.masses import Masses, on_more_classes, stack
 from evcore.belief.weights import Interval
 
 BOUNDS_TITLE = "Belief (solid) to plausibility (pale)"
@@ -33,49 +33,47 @@ _LEGEND_BELOW = {
 }
 
 
-@dataclass(frozen=True)
-class Pieces:
-    """masses: None with too many classes to list them. finalists: the best class and the runner-up."""
-
-    names: list[str]
-    masses: Masses | None
-    finalists: Array
-    waterfalls: Sequence[Waterfall] = ()
-
-
-@dataclass(frozen=True)
-class Card:
-    """masses: the case's mass function in words. parts: each piece of evidence with its own masses."""
-
-    case: Case
-    sentence: str
-    masses: str
-    warning: str
-    remarks: str
-    figure: Spec
-    parts: pd.DataFrame | None
-
-
-def explain(result: Result[Any], case: Case, with_rows: bool = True) -> Card:
+def explain(result: Analysis, case: Case, with_rows: bool = True) -> Card:
     """Without `with_rows`, nothing that the table records of this row or any other is said."""
-    prediction = result.of_case(case)
+    prediction = result.fit.of_case(case)
     warning = _range_warning(result, case, with_rows)
     if not with_rows:
         case = Case("One case", case.X, {}, None, case.origin)
-    pieces = result.pieces(case, name_rows=with_rows)
+    pieces = pieces_of(result, case, with_rows) if is_classification(result) else None
     return Card(
         case,
-        result.case_sentence(case, prediction, pieces),
+        result.task.case_sentence(result, case, prediction, pieces),
         masses_in_words(result, prediction.masses),
         warning,
         sentences(
             _gap_remark(case),
-            *result.case_remarks(case),
+            *(case_remarks(result, case) if is_classification(result) else ()),
             cut_note(_MAX_CLASSES, len(result.titles), "answers, the most plausible,"),
         ),
         _figure(result, prediction.interval, prediction.masses, pieces),
         _table(result, pieces.names, pieces.masses) if pieces and pieces.masses is not None else None,
     )
+
+
+def pieces_of(result: Classification, case: Case, name_rows: bool) -> Pieces | None:
+    """The evidence behind the case's masses."""
+    context = result.fit.case_context(case, name_rows)
+    if context is None:
+        return None
+    waterfalls = result.method.waterfalls(context)
+    finalists = np.flatnonzero(context.fold.known)[context.finalists()]
+    if not result.fit.lists_subsets:
+        return Pieces([], None, finalists, waterfalls) if waterfalls else None
+    evidence = context.fold.model.explain(context.X)
+    masses = on_more_classes(evidence.masses, result.data.classes)
+    if evidence.kind == "neighbour":
+        # Two rows may share a name, and are still two witnesses.
+        return Pieces(context.neighbour_names(evidence), masses, finalists)
+    names = result.method.piece_names(context, evidence, result.titles)
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) < len(names):
+        masses = stack([combine(list(masses[np.array(names) == name])) for name in distinct])
+    return Pieces(distinct, masses, finalists, waterfalls)
 
 
 def _gap_remark(case: Case) -> str:
@@ -88,7 +86,7 @@ def most_plausible_few(interval: Interval) -> list[int]:
     return sorted(order[:_MAX_CLASSES].tolist())
 
 
-def _figure(result: Result[Any], interval: Interval, masses: Masses | None, pieces: Pieces | None) -> Spec:
+def _figure(result: Analysis, interval: Interval, masses: Masses | None, pieces: Pieces | None) -> Spec:
     if pieces and pieces.waterfalls:
         panels = _waterfalls(result, pieces)
     elif pieces and pieces.masses is not None:
@@ -103,12 +101,12 @@ def _figure(result: Result[Any], interval: Interval, masses: Masses | None, piec
         panels = Panels([BOUNDS_TITLE], height=330)
     panels.layout["grid"]["xgap"] = 0.42
     charts.add_intervals(
-        panels, 0, most_plausible_few(interval), result.titles, interval, result.conflict_name
+        panels, 0, most_plausible_few(interval), result.titles, interval, result.task.conflict_name
     )
     return panels.spec(legend=_LEGEND_BELOW)
 
 
-def _waterfalls(result: Result[Any], pieces: Pieces) -> Panels:
+def _waterfalls(result: Analysis, pieces: Pieces) -> Panels:
     titles = [BOUNDS_TITLE, *(each.title for each in pieces.waterfalls)]
     panels = Panels(titles, columns=2, height=360 if len(titles) == 2 else 600)
     panels.layout["grid"]["ygap"] = 0.28
@@ -117,7 +115,7 @@ def _waterfalls(result: Result[Any], pieces: Pieces) -> Panels:
     return panels
 
 
-def _add_pieces(panels: Panels, result: Result[Any], names: list[str], masses: Masses) -> None:
+def _add_pieces(panels: Panels, result: Analysis, names: list[str], masses: Masses) -> None:
     shown = np.argsort(masses.mass(masses.classes), kind="stable")[:_MAX_PIECES]
     labels = [names[i] for i in shown]
     titles = [result.set_title(members) for members in masses.focal]
@@ -126,7 +124,7 @@ def _add_pieces(panels: Panels, result: Result[Any], names: list[str], masses: M
     panels.categories("y", labels, 1).axis("x", cut, 1, range=[0, 1])
 
 
-def _add_masses(panels: Panels, result: Result[Any], masses: Masses) -> None:
+def _add_masses(panels: Panels, result: Analysis, masses: Masses) -> None:
     visible = _heaviest(masses)
     shown = visible[:_MAX_PIECES]
     panels.add(charts.set_bars(masses.values[0, shown], masses.focal[shown]), 1)
@@ -135,7 +133,7 @@ def _add_masses(panels: Panels, result: Result[Any], masses: Masses) -> None:
     panels.axis("x", title, 1, range=[0, 1.15])
 
 
-def _table(result: Result[Any], names: list[str], masses: Masses) -> pd.DataFrame:
+def _table(result: Analysis, names: list[str], masses: Masses) -> pd.DataFrame:
     titles = [result.set_title(members) for members in masses.focal]
     return pd.DataFrame(masses.values, names, titles).rename_axis("evidence")
 
@@ -145,24 +143,20 @@ def _heaviest(masses: Masses) -> Array:
     return order[masses.values[0, order] >= _VISIBLE_MASS]
 
 
-def masses_in_words(result: Result[Any], masses: Masses | None) -> str:
+def masses_in_words(result: Analysis, masses: Masses | None) -> str:
     if masses is None:
         return "There are too many classes to list every mass"
     visible = _heaviest(masses)
     shown = visible[:_MAX_MASSES_IN_WORDS]
-    parts = [f"{result.set_title(masses.focal[j])} = {masses.values[0, j]:.3f}" for j in shown]
+    parts = [
+        f"{result.set_title(masses.focal[j], masses.contour()[0])} = {masses.values[0, j]:.3f}" for j in shown
+    ]
     if len(shown) < len(visible):
         parts.append(f"other sets = {1 - masses.values[0, shown].sum():.3f}")
     return " · ".join(parts)
 
 
-def known_ranges(result: Result[Any]) -> pd.DataFrame:
-    """The "min" and "max" of each numeric feature among the rows that the model learnt from."""
-    numbers = result.data.frame.select_dtypes("number").iloc[result.training_rows]
-    return pd.DataFrame({"min": numbers.min(), "max": numbers.max()})
-
-
-def _range_warning(result: Result[Any], case: Case, with_rows: bool) -> str:
+def _range_warning(result: Analysis, case: Case, with_rows: bool) -> str:
     if result.data.is_matrix:
         return ""
     found = []

@@ -1,32 +1,25 @@
 """What a classifier says of one case, in words."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
+from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.case import Case
-from credal_lab.analysis.decisions import DECIDE, uses_a_loss
-from credal_lab.analysis.evaluation import HeldOut, probabilities_of
-from credal_lab.analysis.hearing import BASE_RATE
-from credal_lab.analysis.scores import band_name, confidence_bins
-from credal_lab.analysis.verdicts import NO_EVIDENCE, NO_EVIDENCE_NAME
-from credal_lab.phrases import joined, percent, sentences
-from evcore._utils.types import Array
+from credal_lab.analysis.case_context import BASE_RATE, Pieces
+from credal_lab.analysis.classification import LEAST_NOTABLE_CONFLICT, rank_among, scores_of
+from credal_lab.analysis.decisions import DECIDE, rule_of, uses_a_loss
+from credal_lab.phrases import joined, sentences
+from evcore._utils.numerals import percent
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
 from evcore.errors import InputError
-
-if TYPE_CHECKING:
-    from credal_lab.analysis.card import Pieces
-    from credal_lab.analysis.classification import Classification
+from evcore.evaluation.held_out import HeldOut, probabilities_of
+from evcore.evaluation.rules import NO_EVIDENCE, NO_EVIDENCE_NAME
+from evcore.evaluation.scores import band_name, confidence_bins
 
 NO_CONFIDENCE_INTERVAL = (
     "The range from belief to plausibility is no confidence interval: it shows what the evidence leaves "
     "open, and not how the result would vary with other rows."
 )
-LEAST_NOTABLE_CONFLICT = 0.15
 _STRIKING_CONFLICT = 0.5
 _NEARLY_TOTAL = 0.99
 _NOTABLE_IGNORANCE = 0.3
@@ -34,28 +27,21 @@ _UNUSUAL_RANK = 0.8
 _LEAST_LEAD = 0.01
 
 
-def rank_among(values: Array, others: Array) -> Array:
-    """The share of the others that lie below each value."""
-    return np.searchsorted(np.sort(others), values - 1e-12) / len(others)
-
-
-def case_sentence(
-    result: Classification[Any], case: Case, prediction: Prediction, pieces: Pieces | None
-) -> str:
+def case_sentence(result: Classification, case: Case, prediction: Prediction, pieces: Pieces | None) -> str:
     interval = prediction.interval
     verdicts = result.verdicts(prediction)
     kept = prediction.sets[0]
     decision = ""
     if result[DECIDE] == "coverage":
         kept = verdicts.members[0]
-    elif result.rule_note and verdicts.names[0] != NO_EVIDENCE_NAME:
-        decision = f"The decision is “{verdicts.names[0]}”. {result.rule_note}"
+    elif result.task.rule_note(result) and verdicts.names[0] != NO_EVIDENCE_NAME:
+        decision = f"The decision is “{verdicts.names[0]}”. {result.task.rule_note(result)}"
     if interval.ignorance[0] >= NO_EVIDENCE:
         return sentences("There is no evidence about this case, so no class is named.", decision)
-    if result.method.conflict_is_novelty and interval.conflict[0] >= _NEARLY_TOTAL:
+    if rule_of(result).conflict_is_novelty and interval.conflict[0] >= _NEARLY_TOTAL:
         return sentences("The case fits none of the known classes: it may be of a new kind.", decision)
     try:
-        held = result.scores.held
+        held = scores_of(result).held
     except InputError:
         held = None
     best = int(interval.plausibility[0].argmax())
@@ -65,7 +51,7 @@ def case_sentence(
         "Here that rule goes against the most plausible class." if is_overruled else "",
         _classes_kept([result.titles[k] for k in np.flatnonzero(kept)]),
         _support(result, best, interval),
-        _track_record(held, case, interval) if result.holds_rows_out else "",
+        _track_record(held, case, interval) if result.fit.holds_rows_out else "",
         _doubts(held, interval),
         _strongest(result, best, pieces),
     )
@@ -80,7 +66,7 @@ def _classes_kept(names: list[str]) -> str:
     return f"The evidence cannot decide between {listed}."
 
 
-def _support(result: Classification[Any], best: int, interval: Interval) -> str:
+def _support(result: Classification, best: int, interval: Interval) -> str:
     name = result.titles[best]
     least = percent(interval.belief[0, best])
     most = percent(interval.plausibility[0, best])
@@ -121,9 +107,9 @@ def _doubts(held: HeldOut | None, interval: Interval) -> str:
     return f"Note that {', and '.join(doubts)}." if doubts else ""
 
 
-def _strongest(result: Classification[Any], best: int, pieces: Pieces | None) -> str:
+def _strongest(result: Classification, best: int, pieces: Pieces | None) -> str:
     # Where each piece only speaks against its own class, none is in favour of anything.
-    if pieces is None or result.method.conflict_is_novelty:
+    if pieces is None or rule_of(result).conflict_is_novelty:
         return ""
     if pieces.waterfalls:
         names = pieces.waterfalls[0].names
@@ -138,3 +124,19 @@ def _strongest(result: Classification[Any], best: int, pieces: Pieces | None) ->
     if lead.min() < -_LEAST_LEAD:
         found.append(f"Most against: {names[int(lead.argmin())]}.")
     return sentences(*found)
+
+
+def held_out_note(result: Classification, case: Case) -> str:
+    if case.origin is None or not result.fit.is_held_out(np.array([case.origin]))[0]:
+        return ""
+    return "This comes from a model fitted without the row, and others of its fold; the maps use every row."
+
+
+def case_remarks(result: Classification, case: Case) -> list[str]:
+    remarks = []
+    if case.position is not None and result.data.codes[case.position] >= 0:
+        remarks.append(f"Its recorded class is {result.titles[result.data.codes[case.position]]}.")
+    remarks.append(held_out_note(result, case))
+    if result[DECIDE] == "coverage":
+        remarks.append(result.task.rule_note(result))
+    return [*remarks, NO_CONFIDENCE_INTERVAL, result.method.case_remark]

@@ -1,13 +1,9 @@
 """Which rows are held out together, and what is left to learn from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from credal_lab.inputs.columns import A_COLUMN
-from credal_lab.inputs.setup import Setup
-from credal_lab.settings.common import SEED
-from credal_lab.settings.controls import Choice, Control
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
 from evcore.belief.labels import with_doubt
@@ -24,58 +20,37 @@ MAX_LEARNT_ROWS = 50_000
 _FEWEST_GROUPS = 10
 _MOST_GROUPS_A_ROW = 0.6
 _MOST_MIXED = 0.05
-SCHEMES = {
-    "folds": "Five-fold cross-validation",
-    "holdout": "A third held out",
-    "split": "The table's own split",
-}
 
 
 @remembered
-def _split_of(data: Prepared) -> str | None:
+def split_of(data: Prepared) -> str | None:
     return split_column(data.table.frame)
 
 
-TEST = Choice(
-    "test",
-    "Tested by",
-    "Errors are always measured on rows that the model did not learn from.",
-    default=lambda setup: "split" if _split_of(setup.data) else "folds",
-    options=lambda setup: {
-        key: text for key, text in SCHEMES.items() if key != "split" or _split_of(setup.data)
-    },
-    when=lambda setup: setup.holds_rows_out,
-)
-GROUP = Choice(
-    "group",
-    "Keep together",
-    "Rows with the same value here, such as one patient's or one site's, are held out together.",
-    default="none",
-    options=lambda setup: {"none": "Nothing: each row stands alone"} | setup.source.columns,
-    when=lambda setup: setup[TEST] != "split",
-    owner=A_COLUMN,
-)
-TRIAL_CONTROLS = (TEST, GROUP, SEED)
-FOLDED_TRIAL_CONTROLS: tuple[Control[str] | Control[int], ...] = (
-    replace(TEST, place="fold"),
-    replace(GROUP, place="fold"),
-    SEED,
-)
+def schemes_for(data: Prepared) -> list[str]:
+    """The ways to hold its rows out, the usual one first."""
+    return ["split", "folds", "holdout"] if split_of(data) else ["folds", "holdout"]
+
+
+def require_classes(data: Prepared) -> None:
+    if data.is_matrix:
+        raise InputError(
+            "A dissimilarity matrix has no features to classify by. Cluster it, or choose other data."
+        )
+    if not data.labelled.any():
+        raise InputError(
+            "This data has no classes to learn from. Choose a class column, or other data.", "target"
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """group: the column whose values keep rows together."""
+    """scheme: one of `schemes_for`. group: the column whose values keep rows together."""
 
     data: Prepared
     scheme: str
     seed: int
     group: str | None
-
-    @classmethod
-    def of(cls, setup: Setup) -> "Design":
-        group = setup.source.columns.get(setup[GROUP]) if setup.in_force([GROUP]) else None
-        return cls(setup.data, setup[TEST], setup[SEED], group)
 
     @cached_property
     def digest(self) -> str:
@@ -142,7 +117,7 @@ def training_labels(data: Prepared, hard: bool = False) -> Masses:
     return with_doubt(hardened(data.soft_labels), 0.0, data.classes) if hard else data.soft_labels
 
 
-def _shared_out(design: Design, rows: Array, n_folds: int) -> list[Array]:
+def _stratified_masks(design: Design, rows: Array, n_folds: int) -> list[Array]:
     strata = design.data.codes[rows] + 1
     groups = design.groups(rows)
     if groups is not None and not groups.any():
@@ -153,11 +128,11 @@ def _shared_out(design: Design, rows: Array, n_folds: int) -> list[Array]:
 def _test_masks(design: Design, rows: Array) -> list[Array]:
     data = design.data
     if design.scheme == "split":
-        masks = [data.table.frame[_split_of(data)].to_numpy()[data.rows[rows]] == "test"]
+        masks = [data.table.frame[split_of(data)].to_numpy()[data.rows[rows]] == "test"]
     elif design.scheme == "holdout":
-        masks = _shared_out(design, rows, 3)[:1]
+        masks = _stratified_masks(design, rows, 3)[:1]
     else:
-        masks = _shared_out(design, rows, N_FOLDS)
+        masks = _stratified_masks(design, rows, N_FOLDS)
     return [mask for mask in masks if mask.any() and not mask.all()]
 
 
@@ -165,10 +140,10 @@ def _sample(rows: Array, at_most: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).permutation(rows)[:at_most])
 
 
-def _fold(design: Design, others: Array, test: Array, telling: Array) -> Fold:
+def _fold(design: Design, others: Array, test: Array, informative: Array) -> Fold:
     data = design.data
     others = _sample(others, MAX_LEARNT_ROWS, design.seed)
-    train = others[telling[others]]
+    train = others[informative[others]]
     encoder = (
         Encoder(data.frame, others, data.encoder.scale, data.encoder.keeps_gaps)
         if len(others)
@@ -178,7 +153,8 @@ def _fold(design: Design, others: Array, test: Array, telling: Array) -> Fold:
     return Fold(train, test, encoder, groups, digest(data, others, train, test, groups))
 
 
-def _telling(data: Prepared, hard: bool) -> Array:
+def _informative(data: Prepared, hard: bool) -> Array:
+    """Whether each row's label says anything."""
     labels = training_labels(data, hard)
     return labels.mass(labels.classes) < 1
 
@@ -193,8 +169,8 @@ def scoring_folds(design: Design, hard: bool = False) -> list[Fold]:
         raise InputError(
             "There are too few labelled rows to hold any out. Add rows, at least two of a class."
         )
-    telling = _telling(data, hard)
-    found = [_fold(design, rows[~held], rows[held], telling) for held in masks]
+    informative = _informative(data, hard)
+    found = [_fold(design, rows[~held], rows[held], informative) for held in masks]
     if not all(len(fold.train) for fold in found):
         raise InputError("Too few labels favour one class to test this way. Add rows with clearer labels.")
     return found
@@ -204,12 +180,17 @@ def scoring_folds(design: Design, hard: bool = False) -> list[Fold]:
 def covering_folds(design: Design) -> list[Fold]:
     """Each labelled row is held out in just one: the scheme's own folds, then others for the rest."""
     rows = np.flatnonzero(design.data.labelled)
-    telling = _telling(design.data, hard=False)
+    informative = _informative(design.data, hard=False)
     waiting = np.ones(len(rows), dtype=bool)
     found = []
-    for mask in (*_test_masks(design, rows), *_shared_out(design, rows, N_FOLDS), waiting):
+    for mask in (*_test_masks(design, rows), *_stratified_masks(design, rows, N_FOLDS), waiting):
         held = mask & waiting
         if held.any():
-            found.append(_fold(design, rows[~held], rows[held], telling))
+            found.append(_fold(design, rows[~held], rows[held], informative))
             waiting &= ~held
     return found
+
+
+def fewest_training_rows(design: Design) -> int:
+    """The fewest rows with one likeliest class that any training part holds."""
+    return min(len(fold.train) for fold in scoring_folds(design, True))

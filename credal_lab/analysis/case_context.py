@@ -1,14 +1,16 @@
 """One case before one model: the evidence, piece by piece."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from credal_lab.analysis.case import Case
-from credal_lab.analysis.judge import Judge
 from evcore._utils.types import Array
+from evcore.belief.masses import Masses
 from evcore.classify.base import Evidence
 from evcore.data.preparation import Prepared
+from evcore.evaluation.fold_model import FoldModel
 
 # The step of a waterfall that is the same for every case.
 BASE_RATE = "an average row (base rate)"
@@ -24,18 +26,18 @@ class Waterfall:
 
 
 @dataclass(frozen=True)
-class Hearing:
+class CaseContext:
     """X: the case as this model sees it. name_rows: whether training rows may be named."""
 
     case: Case
-    judge: Judge
+    fold: FoldModel
     X: Array
     data: Prepared
     name_rows: bool
 
     def neighbour_names(self, evidence: Evidence) -> list[str]:
         if self.name_rows:
-            names = [f"row {name}" for name in self.data.names[self.judge.rows[evidence.sources]]]
+            names = [f"row {name}" for name in self.data.names[self.fold.rows[evidence.sources]]]
         else:
             names = [f"neighbour {rank + 1}" for rank in range(len(evidence.sources))]
         if evidence.copies is None:
@@ -45,4 +47,14 @@ class Hearing:
 
     def finalists(self) -> Array:
         """The best class and the runner-up, by their positions among the model's own classes."""
-        return np.argsort(-self.judge.model.predict_proba(self.X)[0], kind="stable")[:2]
+        return np.argsort(-self.fold.model.predict_proba(self.X)[0], kind="stable")[:2]
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """masses: None with too many classes to list them. finalists: the best class and the runner-up."""
+
+    names: list[str]
+    masses: Masses | None
+    finalists: Array
+    waterfalls: Sequence[Waterfall] = ()

@@ -14,7 +14,7 @@ class _Turn:
     is_done: threading.Event = field(default_factory=threading.Event)
 
 
-class Turns:
+class RenderQueue:
     """A turn lasts `seconds` at most. Longer work then goes on beside the next, and holds nobody up."""
 
     def __init__(self, seconds: float) -> None:
@@ -46,4 +46,4 @@ class Turns:
             turn.is_done.set()
 
 
-PAGES = Turns(seconds=0.3)
+PAGES = RenderQueue(seconds=0.3)

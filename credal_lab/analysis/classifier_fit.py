@@ -1,0 +1,105 @@
+"""A classifier with its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.case import Case
+from credal_lab.analysis.case_context import CaseContext
+from credal_lab.analysis.design import design_of
+from credal_lab.analysis.fit import Fit
+from credal_lab.analysis.method import ClassifyingMethod
+from credal_lab.inputs.source import is_built_in
+from evcore._utils.cache import cached_property, remembered
+from evcore._utils.types import Array
+from evcore.classify.base import Prediction
+from evcore.data.findings import Leak
+from evcore.errors import InputError
+from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
+from evcore.evaluation.fold_model import FoldModel
+from evcore.evaluation.folds import Design
+from evcore.evaluation.held_out import HeldOut, hold_out
+from evcore.evaluation.rules import lists_subsets
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierFit(Fit):
+    """`model` has learnt from every labelled row, so it draws the maps and speaks only of other cases."""
+
+    method: ClassifyingMethod[Any]
+
+    @cached_property
+    def design(self) -> Design:
+        return design_of(self.setup)
+
+    @cached_property
+    def _cross_fit(self) -> CrossFit:
+        return CrossFit(self.model, self.design)
+
+    @property
+    def training_rows(self) -> Array:
+        return np.flatnonzero(self.data.labelled)
+
+    @cached_property
+    def row_data(self) -> dict[str, Any]:
+        return fit_keywords(self.model, self.design)
+
+    def fitted(self, estimator: Any) -> Any:
+        return fit_on_all(estimator, self.data, self.row_data)
+
+    def require_fitted_here(self) -> None:
+        if tuple(map(str, self.model.classes_)) != self.data.classes:
+            raise InputError(
+                "The model's classes are not the data's. Fit it on data.X_train and data.y_train."
+            )
+
+    @property
+    def warnings(self) -> Sequence[object]:
+        # Points that were generated or drawn are often parted by one axis, and by design.
+        leak = None if is_built_in(self.setup.source.key) else self.data.finding(Leak)
+        return [*([leak] if leak else []), *self.method.warnings(self.model)]
+
+    @property
+    def usual_titles(self) -> dict[str, str]:
+        return {name: name for name in self.data.classes}
+
+    @property
+    def lists_subsets(self) -> bool:
+        return lists_subsets(self.model, len(self.data.classes))
+
+    @remembered
+    def predict(self, X: Array) -> Prediction:
+        return self.model.prediction(X, with_masses=self.lists_subsets)
+
+    def held_out(self, with_masses: bool) -> HeldOut:
+        return hold_out(self.model, self.design, self.method.needs_hard_labels, with_masses)
+
+    def is_held_out(self, positions: Array) -> Array:
+        return self._cross_fit.fold_of_row[positions] >= 0
+
+    def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
+        """Each from a model that did not learn from it."""
+        return self._cross_fit.of_rows(np.arange(len(self.data.X))[positions])
+
+    def _model_for(self, case: Case) -> tuple[FoldModel, pd.DataFrame]:
+        """A changed row is still too like itself to be judged by a model that learnt from it."""
+        fits = self._cross_fit
+        if case.origin is None:
+            return fits.fold_model(-1), self.data.encoder.decode(case.X)
+        is_unchanged = np.array_equal(case.X[0], self.data.X[case.origin], equal_nan=True)
+        frame = self.data.frame.iloc[[case.origin]] if is_unchanged else self.data.encoder.decode(case.X)
+        return fits.fold_model(fits.fold_of_row[case.origin]), frame
+
+    def of_case(self, case: Case) -> Prediction:
+        fold, frame = self._model_for(case)
+        return fold.of_frame(frame, self.lists_subsets)
+
+    def case_context(self, case: Case, name_rows: bool = True) -> CaseContext | None:
+        """None if no model could be fitted without the row."""
+        fold, frame = self._model_for(case)
+        if fold.model is None:
+            return None
+        return CaseContext(case, fold, fold.encoder.encode(frame), self.data, name_rows)

@@ -1,0 +1,151 @@
+"""Sentences on how far a classifier can be trusted, all from held-out rows."""
+
+import numpy as np
+from sklearn.base import clone
+
+from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import repeated_subject, scores_of, with_estimator
+from credal_lab.analysis.decisions import BY_CLASS, COVERAGE, DECIDE, DECISION_RULES, uses_a_loss
+from credal_lab.analysis.design import GROUP, SCHEME_NAMES
+from credal_lab.phrases import sentences
+from evcore._utils.cache import digest
+from evcore.data.roles import as_text
+from evcore.errors import InputError
+from evcore.evaluation.findings import VersusGuessing, answered, findings_of
+from evcore.evaluation.folds import MAX_SCORED_ROWS
+from evcore.evaluation.intervals import is_above_zero
+from evcore.evaluation.scores import Scores
+
+# The share of the log loss that another method must save to be worth offering.
+_WORTH_OFFERING = 0.1
+UNTESTED = "These results were computed elsewhere. If their model learnt from these rows, they flatter it."
+
+
+def truth_note(result: Classification) -> str:
+    """What errors are counted against, unless that is plainly the recorded class."""
+    data = result.data
+    target = result.dataset.target
+    if data.soft_labels is None:
+        return ""
+    # A column whose values are not the labels' classes cannot be their truth.
+    is_cut = "cuts" in (result.dataset.recipe.labels or ())
+    recorded = set(as_text(data.table.frame[target].iloc[data.rows]).dropna()) if target else set()
+    if target and (is_cut or recorded <= set(data.classes)):
+        return f"Errors are counted against the column “{data.title(target)}”."
+    return "Errors are counted against each label's likeliest class, which may itself be wrong."
+
+
+def how_it_was_tested(result: Classification) -> str:
+    if not result.fit.holds_rows_out:
+        return sentences(UNTESTED, truth_note(result))
+    design = result.fit.design
+    codes = result.data.codes
+    scheme = SCHEME_NAMES[design.scheme]
+    if design.group:
+        scheme += f", keeping each “{design.group}” together"
+    if (n_labelled := result.dataset.n_labelled) > MAX_SCORED_ROWS:
+        scheme += f", on a sample of {MAX_SCORED_ROWS:,} of the {n_labelled:,} labelled rows"
+    skips_a_class = not design.group and design.scheme != "split" and 1 in np.bincount(codes[codes >= 0])
+    return sentences(
+        f"{scheme}: no row is scored by a model that learnt from it.",
+        truth_note(result),
+        "A class of one row is not scored." if skips_a_class else "",
+    )
+
+
+def scored_rows(result: Classification) -> str:
+    return "held-out rows" if result.fit.holds_rows_out else "rows"
+
+
+def repeated_subject_note(result: Classification) -> str:
+    name = repeated_subject(result)
+    if not name:
+        return ""
+    return (
+        f"Rows with the same “{name}” share their class. If they repeat one subject, these figures are too "
+        f"good: choose that column for “{GROUP.label}”, under Evaluate."
+    )
+
+
+def trust_line(result: Classification) -> str:
+    """What is predicted, how often it is answered and how often wrongly, and what else the test shows."""
+    target = result.dataset.target
+    subject = f"Predicting “{result.data.title(target)}”" if target else "Predicting the labels' class"
+    try:
+        scores = scores_of(result)
+    except InputError as error:
+        return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
+    # That it beats guessing goes without saying here.
+    notable = [
+        each for each in findings_of(scores) if each.is_warning or not isinstance(each, VersusGuessing)
+    ]
+    return sentences(
+        f"{subject}, on rows that it did not learn from."
+        if result.fit.holds_rows_out
+        else f"{subject}. {UNTESTED}",
+        str(answered(scores)),
+        *map(str, notable),
+        truth_note(result),
+        repeated_subject_note(result),
+    )
+
+
+def decision_rule_note(result: Classification) -> str:
+    """Names the rule of decision, unless it only keeps what is not ruled out."""
+    rule = result[DECIDE]
+    if rule != "coverage":
+        return "" if rule == "dominance" else f"Decisions follow the rule “{DECISION_RULES[rule]}”."
+    within = " of each class" if result[BY_CLASS] else ""
+    return (
+        f"Sets aim to hold the true class for at least {100 * result[COVERAGE]:g}% of cases{within}. "
+        "That is an average over cases like these: it promises nothing of one case, or of another population."
+    )
+
+
+def _move(before: float, after: float, digits: str) -> str:
+    start = format(before, digits)
+    end = format(after, digits)
+    return f"stays at {start}" if start == end else f"goes from {start} to {end}"
+
+
+def _change(result: Classification, before: Scores, after: Scores) -> str:
+    if uses_a_loss(result):
+        first = f"mean loss {_move(before.mean_loss.value, after.mean_loss.value, '.3f')}"
+    else:
+        first = f"error {_move(before.error.value, after.error.value, '.1%')}"
+    return f"held-out {first}, and log loss {_move(before.log_loss.value, after.log_loss.value, '.3f')}"
+
+
+def cost_of_settings(result: Classification) -> str | None:
+    """What the user's settings cost against the suggested ones; None if they are the same."""
+    suggested = result.method.build(result.setup.without(*result.method.tuned))
+    if digest(suggested) == digest(clone(result.model)):
+        return None
+    try:
+        change = _change(result, scores_of(with_estimator(result, suggested)), scores_of(result))
+    except InputError:
+        return "These are not the suggested settings."
+    return f"From the suggested settings to yours, {change}."
+
+
+def offer_of(result: Classification, key: str) -> str:
+    """Why the method with that key is worth a try; blank unless it is clearly better on the same rows."""
+    method = result.task.methods[key]
+    try:
+        own = scores_of(result)
+        other = scores_of(with_estimator(result, method.build(result.setup.at_defaults()), method))
+    except InputError:
+        return ""
+    groups = own.held.groups
+    truth = own.held.truth
+    losses_saved = own.acts.loss(truth) - other.acts.loss(truth)
+    logs_saved = own.log_losses - other.log_losses
+    decides_better = is_above_zero(losses_saved, groups) and logs_saved.mean() > 0
+    doubts_better = (
+        is_above_zero(logs_saved, groups)
+        and logs_saved.mean() > _WORTH_OFFERING * own.log_losses.mean()
+        and not is_above_zero(-losses_saved, groups)
+    )
+    if not (decides_better or doubts_better):
+        return ""
+    return f"“{method.label}” does clearly better on this table: {_change(result, own, other)}."

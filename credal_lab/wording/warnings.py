@@ -1,0 +1,36 @@
+"""What is said of a fit beside its picture."""
+
+from credal_lab.analysis.analysis import Analysis, is_clustering
+from credal_lab.analysis.answers import ANSWERS
+from evcore.cluster.findings import ContradictoryPairs
+
+_MAX_NAMED = 5
+
+
+def warnings_of(result: Analysis, with_rows: bool = True, but: type | tuple[()] = ()) -> list[str]:
+    """but: a kind of warning that the reader is told of elsewhere."""
+    return [
+        _contradiction(result, each, with_rows) if isinstance(each, ContradictoryPairs) else str(each)
+        for each in result.fit.warnings
+        if not isinstance(each, but)
+    ]
+
+
+def _contradiction(result: Analysis, found: ContradictoryPairs, with_rows: bool) -> str:
+    """The model knows the rows by position, and the user by name."""
+    if not with_rows:
+        return "Some of the pairs contradict each other."
+    clashing = [" and ".join(result.data.names[list(pair)]) for pair in found.pairs[:_MAX_NAMED]]
+    return (
+        "The pairs contradict each other. These rows are put apart, but also together, directly or through "
+        f"others: {'; '.join(clashing)}. Remove one of the answers under Steer."
+    )
+
+
+def remarks_of(result: Analysis) -> list[str]:
+    remarks = result.method.remarks(result.model, result.setup)
+    if result.titles != result.typed_titles:
+        remarks.append(f"Each {result.task.noun} needs a name of its own, so the usual names are shown.")
+    if is_clustering(result) and result[ANSWERS] and not result.method.takes_pairs:
+        remarks.append("This method does not use your pairs.")
+    return remarks
