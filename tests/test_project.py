@@ -17,6 +17,10 @@ from credal_lab.tasks import TASKS
 from tests import link_keys
 from tests.support import ROOT
 
+EVALUATING = (
+    "import evcore; data = evcore.prepare(evcore.load_example('iris'), target='species'); "
+    "evcore.evaluate(evcore.EKNN(), data).rows"
+)
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -48,6 +52,7 @@ def test_requirements_are_the_projects_dependencies():
     ("code", "absent"),
     [
         ("import evcore; evcore.ECM, evcore.EKNN, evcore.read_table", ["streamlit", "plotly"]),
+        (EVALUATING, ["credal_lab", "plotly"]),
         ("import evcore; evcore.Masses", ["sklearn", "pandas", "numba"]),
         ("import app", ["sklearn", "numba", "scipy"]),
         ("import credal_lab.features.home.opening", ["numba", "jinja2"]),

@@ -118,7 +118,8 @@ class Calibration(Finding):
 
 class WellCalibrated(Calibration):
     def __str__(self) -> str:
-        return f"{self._it} is {percent(self.stated)} sure on average, in line with how often its first choice is right."
+        sure = f"{self._it} is {percent(self.stated)} sure on average"
+        return f"{sure}, in line with how often its first choice is right."
 
 
 class TooSure(Calibration):

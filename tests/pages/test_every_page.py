@@ -90,7 +90,7 @@ def test_a_figure_opens_with_its_credit_and_leads_to_the_explorer(key, visit):
     user = visit(f"/figures?figure={key}")
     assert "After Denœux" in user.text or "This example is ours" in user.text
     shown = user.picture
-    assert not NOT_A_FIT.search(user.follow("Open in the explorer").messages)
+    assert not user.follow("Open in the explorer").told(UnusedSetting)
     assert key not in ("butterfly-ecm", "butterfly-evclus", "iris-network") or user.picture == shown
 
 

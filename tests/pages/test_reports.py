@@ -37,7 +37,9 @@ def text_of(page):
 def test_the_measures_are_those_of_evaluate(rule):
     found = reporter("classify", data="heart", **rule)
     result = found.result
-    expected = evcore.evaluate(result.model, result.data, positive="1", **rule)
+    expected = evcore.evaluate(
+        result.model, result.data, positive="1", names=dict(zip("01", result.titles, strict=True)), **rule
+    )
     page = text_of(report_of(result))
     for name in (*MEASURES, "error when answered"):
         value, low, high = expected.figures.loc[name]
