@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from evcore._utils.limits import require_memory
 from evcore._utils.progress import report
-from evcore.data.table import Table
+from evcore.data.table import Declaration, Table, clock_text
 from evcore.errors import TooLargeError
 
 if TYPE_CHECKING:
@@ -30,7 +30,8 @@ _CELLS_PER_BLOCK = 100_000
 _BYTES_PER_BLOCK = 4_000_000
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Signs alone, such as a dash for a gap or ++ for a grade, compute nothing.
+_FORMULA_START = re.compile(r'^(?=[\t\r])|(?<![^;\t\r\n])(?![-+]++\Z)(?=[ "]*+[-=+@])')
 _TEXT = pa.large_string()
 _COMPUTED_TITLE = re.compile(r"(belief|plausibility|mass): .*|(ignorance|conflict|confidence)( \(result\))*")
 _GENERAL = "General"
@@ -50,14 +51,22 @@ def as_written(table: Table) -> pd.DataFrame:
     if table.is_matrix:
         return frame
     for name, column in table.frame.items():
-        if column.dtype.kind == "f" and column.hasnans and _is_whole(column.dropna()):
+        if table.declared.get(name, Declaration()).unit == "hours":
+            frame[name] = _as_clock_times(column)
+        elif column.dtype.kind == "f" and column.hasnans and _is_whole(column.dropna()):
             frame[name] = column.astype("Int64")
         if unread := table.unread.get(name):
             cells = frame[name].to_numpy(object, copy=True)
             # JSON turns the positions into text.
             cells[[int(position) for position in unread]] = list(unread.values())
-            frame[name] = pd.Series(cells, frame.index, dtype="str" if column.dtype == "str" else object)
+            frame[name] = pd.Series(cells, frame.index, dtype="str" if frame[name].dtype == "str" else object)
     return frame
+
+
+def _as_clock_times(hours: pd.Series) -> pd.Series:
+    times = hours.where(np.isfinite(hours)).map(clock_text, na_action="ignore").astype("str")
+    has_seconds = times.str.count(":") == 2
+    return times.where(has_seconds, times + ":00") if has_seconds.any() else times
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -208,9 +217,9 @@ def _as_text(group: _CellGroup, with_times: np.ndarray) -> pd.Series:
 
 
 def _escape_formulas(text: pd.Series) -> pd.Series:
-    # Signs alone, such as a dash for a gap or ++ for a grade, compute nothing.
-    is_formula = text.str.startswith(_FORMULA_STARTS, na=False) & ~text.str.fullmatch("[-+]+", na=False)
-    return text.mask(is_formula, "'" + text)
+    """A cell may start after any ; or tab too, as many countries' spreadsheets split the file there."""
+    is_suspect = text.str.contains("[-=+@\t\r]", na=False)
+    return text.mask(is_suspect, text[is_suspect].str.replace(_FORMULA_START, "'", regex=True))
 
 
 def _laid_out_sheet(book: "Workbook", name: str, table: pd.DataFrame) -> "Worksheet":

@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
@@ -18,6 +19,7 @@ from evcore.errors import InputError, TooLargeError
 
 MAX_CHANNELS = 8
 _GREY_MODES = ("L", "I", "F", "I;16", "I;16L", "I;16B")
+_UNSIGNED, _SIGNED = 1, 2
 _BACKGROUNDS = {"white": 1.0, "black": 0.0, "grey": 0.5}
 # Levels within this share of the full range are hard to tell from the background.
 _ALIKE = 0.125
@@ -96,20 +98,54 @@ def _opened(name: str, content: bytes) -> ImageFile.ImageFile:
             raise TooLargeError(too_large) from None
     if image.width * image.height > limit("MAX_MEGAPIXELS") * 1_000_000:
         raise TooLargeError(too_large)
+    if (n_bands := _tag(image, ExifTags.Base.SamplesPerPixel) or 0) > 1 and _has_unshown_bands(
+        image, n_bands
+    ):
+        raise InputError(
+            f"“{name}” has {n_bands} bands, not all of which are colours or transparency. "
+            "Save each band as a grey image, and give them together."
+        )
     return image
+
+
+def _tag(image: Image.Image, tag: int) -> Any:
+    """A TIFF's tag, or None."""
+    return getattr(image, "tag_v2", {}).get(tag)
+
+
+def _has_unshown_bands(image: Image.Image, n_bands: int) -> bool:
+    """Pillow drops a band such as near infrared, or takes it for transparency."""
+    bands = image.getbands()
+    declares_alpha = _tag(image, ExifTags.Base.ExtraSamples) in ((1,), (2,))
+    return n_bands > len(bands) or "X" in bands or ("A" in bands and not declares_alpha)
 
 
 def _pixels(name: str, image: Image.Image) -> tuple[Array, Array | None]:
     """The upright pixels, and their opacity from 0 to 255 if any is less than opaque."""
+    sample_format = _tag(image, ExifTags.Base.SampleFormat) or (_UNSIGNED,)
+    is_tiff = image.format == "TIFF"
     with refusing_errors_of("PIL", lambda: f"“{name}” is damaged or cut short. Save it again."):
         upright = ImageOps.exif_transpose(image)
         opacity = np.asarray(upright.convert("RGBA"))[:, :, 3] if upright.has_transparency_data else None
         if upright.mode == "P" and opacity is not None:
             upright = upright.convert("RGBA")  # Pillow warns when a palette loses its transparency.
         pixels = np.asarray(upright if upright.mode in _GREY_MODES else upright.convert("RGB"))
+    # Pillow holds all 32-bit levels as signed, and all 8-bit ones as unsigned.
+    if is_tiff and upright.mode == "I" and sample_format[0] == _UNSIGNED:
+        pixels = pixels.view(np.uint32)
+    elif upright.mode == "L" and sample_format[0] == _SIGNED:
+        pixels = pixels.view(np.int8)
+    if upright.mode.startswith("I") and opacity is not None:
+        opacity = _opacity_by_key(pixels, upright)
     if not np.isfinite(pixels).all():
         raise InputError(f"“{name}” has pixels that are not numbers. Replace them with 0.")
     return pixels, None if opacity is None or opacity.min() == 255 else opacity
+
+
+def _opacity_by_key(pixels: Array, image: Image.Image) -> Array:
+    """A PNG may name one level or colour as transparent. Pillow compares it at 8 bits only."""
+    is_shown = (np.atleast_3d(pixels) != image.info["transparency"]).any(axis=2)
+    return is_shown * np.uint8(255)
 
 
 def _layer(name: str, content: bytes, notes: list[str]) -> Array:
@@ -125,7 +161,9 @@ def _layer(name: str, content: bytes, notes: list[str]) -> Array:
     pixels, opacity = _pixels(name, image)
     if low_bytes is not None:
         pixels = pixels.astype(np.uint16) << 8 | _pixels(name, low_bytes)[0]
-    if opacity is not None:
+        if "transparency" in image.info:
+            opacity = _opacity_by_key(pixels, image)
+    if opacity is not None and opacity.min() < 255:
         background = _contrasting_background(pixels, opacity)
         pixels = _flattened(pixels, opacity, _BACKGROUNDS[background])
         notes.append(f"“{name}” is partly transparent, and was laid on {background}.")
@@ -140,7 +178,7 @@ def _raw_modes(image: ImageFile.ImageFile) -> list[str]:
 def _with_other_bytes(image: ImageFile.ImageFile) -> ImageFile.ImageFile | None:
     """Pillow keeps only the high bytes of 16-bit colour. Told the other byte order, it keeps the low ones."""
     modes = _raw_modes(image)
-    in_planes = getattr(image, "tag_v2", {}).get(ExifTags.Base.PlanarConfiguration) == 2
+    in_planes = _tag(image, ExifTags.Base.PlanarConfiguration) == 2
     if in_planes or not modes or not all(map(_DEEP_COLOUR.fullmatch, modes)):
         return None
     for index, (tile, mode) in enumerate(zip(image.tile, modes, strict=True)):

@@ -112,8 +112,8 @@ _KEYWORDS = {
     "keep_case": _keyword(
         "read_keep_case",
         "Upper and lower case",
-        "Whether “Case” and “case” are one name or two.",
-        {"keep": ("Keep apart", True)},
+        "Usually “Case” and “case” are one name, and codes such as AA and Aa are two.",
+        {"keep": ("Keep apart", True), "merge": ("Merge", False)},
     ),
     "encoding": Encoding(
         "read_encoding",

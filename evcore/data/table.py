@@ -2,9 +2,44 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What a file says of one column, besides its cells.
+
+    Parameters
+    ----------
+    level : {"nominal", "ordinal", "scale"}, optional
+        The level of measurement.
+    categories : tuple of str
+        The values that a column of text may take, in the file's order.
+    value_labels : mapping
+        Each code's label. The column holds the labels if it has `categories`, and otherwise the codes.
+    gap_codes : tuple of float
+        The codes that stand for no answer. They are gaps in the column.
+    unit : {"", "hours", "seconds"}
+        The unit in which times and durations are held.
+    is_time_of_day : bool
+        Whether the numbers are hours since midnight.
+    """
+
+    level: Literal["nominal", "ordinal", "scale"] | None = None
+    categories: tuple[str, ...] = ()
+    value_labels: Mapping[float | str, str] = field(default_factory=dict)
+    gap_codes: tuple[float, ...] = ()
+    unit: Literal["", "hours", "seconds"] = ""
+    is_time_of_day: bool = False
+
+
+def clock_text(hours: float) -> str:
+    """Hours as a clock shows them: 7.5 is "07:30". Seconds are shown if there are any."""
+    minutes, microseconds = divmod(round(abs(hours) * 3_600_000_000), 60_000_000)
+    seconds = f":{microseconds / 1e6:09.6f}".rstrip("0").rstrip(".") if microseconds else ""
+    return f"{'-' if hours < 0 else ''}{minutes // 60:02}:{minutes % 60:02}{seconds}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +64,8 @@ class Table:
         By column and row position, the text of cells that `frame` does not hold as written, such as "<2.0".
     labels : mapping
         What the file says each column is: a variable's label, or a survey's question.
+    declared : mapping
+        A `Declaration` for each column whose level, categories, codes or unit the file gives.
 
     Examples
     --------
@@ -47,6 +84,7 @@ class Table:
     is_matrix: bool = False
     unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
+    declared: Mapping[str, Declaration] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         n_rows, n_columns = self.frame.shape

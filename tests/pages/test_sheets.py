@@ -1,3 +1,4 @@
+import csv
 import datetime
 import io
 import json
@@ -154,3 +155,20 @@ def test_no_temporary_file_is_needed_even_when_the_work_is_ended(monkeypatch, tm
     assert read_table(to_xlsx({"Results": numbers(5)})).frame.shape == (5, 10)
     with progress(end), pytest.raises(Stale):
         to_xlsx({"Results": numbers(5)})
+
+
+@pytest.mark.parametrize("text", ["seen;=1+1;ok", "a;;@b", 'a;"=1+1"', "a\n+b", "a\t-b", "a; =b", " =b"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_formula_appears_wherever_a_spreadsheet_splits_the_csv(text, separator):
+    content = to_csv(pd.DataFrame({"n": [1], text: [text]})).decode("utf-8-sig")
+    cells = [cell for row in csv.reader(io.StringIO(content), delimiter=separator) for cell in row]
+    assert not any(cell.lstrip(' "').startswith(("=", "+", "-", "@")) for cell in cells)
+    assert pd.read_csv(io.StringIO(content)).iloc[0, 1].replace("'", "") == text
+
+
+@pytest.mark.parametrize("times", [["07:14", "", "18:00"], ["30:00:00", "00:01:26.4", "05:00:01"]])
+def test_times_are_exported_as_times(times):
+    lines = ["time,n", *(f"{time},1" for time in times)]
+    table = read_table("\n".join(lines).encode())
+    assert table.frame["time"].dtype == float
+    assert to_csv(as_written(table)).decode("utf-8-sig").splitlines() == lines

@@ -15,7 +15,7 @@ from credal_lab.files.reading.decoding import decode, is_encoding
 from credal_lab.files.reading.delimited import read_delimited
 from credal_lab.files.reading.grid import Grid
 from credal_lab.files.reading.layout import find_columns
-from credal_lab.files.reading.marks import LIMIT_RULES
+from credal_lab.files.reading.marks import LIMIT_RULES, note_gaps
 from credal_lab.files.reading.matrix import (
     HINT_SIZE,
     checked_dissimilarities,
@@ -26,9 +26,11 @@ from credal_lab.files.reading.matrix_layout import MOST_TITLES, find_matrix
 from credal_lab.files.reading.parquet import as_grid, full_square, read_parquet
 from credal_lab.files.reading.phylip import read_phylip
 from credal_lab.files.reading.source import Source, format_of, load
-from credal_lab.files.reading.statistical import is_arff, read_arff, read_statistical
+from credal_lab.files.reading.statistical import read_statistical
 from credal_lab.files.reading.table import TABLE_KEYWORDS, ReadState, quoted
+from credal_lab.files.reading.weka import is_arff, read_arff
 from credal_lab.files.reading.workbook import list_sheets, read_workbook
+from evcore.data.second_table import typed_like
 from evcore.data.table import Table
 from evcore.errors import InputError
 
@@ -44,7 +46,7 @@ def read_table(
     decimal: Literal[".", ","] | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
-    keep_case: bool = False,
+    keep_case: bool | None = None,
     subheaders: int | None = None,
     footer_rows: int | None = None,
     fill_merged: bool | None = None,
@@ -52,6 +54,7 @@ def read_table(
     not_gaps: Sequence[str] | None = None,
     limits: Literal["half", "limit", "gap"] | None = None,
     value_labels: bool | None = None,
+    like: Table | None = None,
 ) -> Table:
     """Read a table of cases from a file, as people really save it.
 
@@ -74,8 +77,9 @@ def read_table(
         Whether the first row names the columns.
     skip_rows : int, optional
         The number of lines above the header.
-    keep_case : bool, default False
-        Whether to keep apart all names that differ only in case or spaces.
+    keep_case : bool, optional
+        Whether names that differ only in case stay apart. By default words merge, and so do rare
+        spellings of a code; codes that are each common, such as AA and Aa, stay apart.
     subheaders : int, optional
         The number of rows to skip under the header, such as a row of units.
     footer_rows : int, optional
@@ -90,6 +94,9 @@ def read_table(
         What a value such as "<0.5" becomes: half its limit, which is the default; its limit; or a gap.
     value_labels : bool, optional
         If False, a statistical file keeps its codes in place of their labels.
+    like : Table, optional
+        A table read before, such as the training rows. Its marks for gaps and its rule for limits apply,
+        and the columns that both have get its types and spellings: 1 becomes "01", or its label.
 
     Returns
     -------
@@ -123,7 +130,7 @@ def read_table(
         decimal,
         header,
         skip_rows,
-        keep_case or None,
+        keep_case,
         subheaders,
         footer_rows,
         fill_merged,
@@ -131,7 +138,10 @@ def read_table(
         _marks("not_gaps", not_gaps),
         limits,
         value_labels,
+        like,
     )
+    if like is not None:
+        _inherit_keywords(reading)
     return _table(_open(source, reading), reading)
 
 
@@ -209,7 +219,6 @@ def read_table_or_matrix(content: bytes, *, repairs: Mapping[str, bool], **keywo
     `keywords` are those of `read_table`, and `repairs` those of `read_dissimilarities`.
     """
     reading = ReadState(**keywords)
-    reading.keep_case = reading.keep_case or None
     opened = _open(content, reading)
     chosen = {name: repairs.get(name, False) for name in REPAIRS}
     unset: dict[str, Any] = dict.fromkeys(TABLE_KEYWORDS)
@@ -238,10 +247,30 @@ def sheet_names(content: bytes) -> tuple[str, ...]:
 
 
 def _table(opened: Grid | pd.DataFrame, reading: ReadState) -> Table:
-    if isinstance(opened, pd.DataFrame):
-        return reading.finish(opened)
-    columns, row_numbers = find_columns(opened, reading)
-    return reading.finish(assemble(convert(columns, row_numbers, reading), reading))
+    frame = opened
+    if isinstance(opened, Grid):
+        frame = assemble(convert(*find_columns(opened, reading), reading), reading)
+    if reading.like:
+        as_read = replace(reading.finish(frame), notes=())
+        typed = typed_like(as_read, reading.like)
+        frame = typed.frame
+        reading.notes += typed.notes
+        reading.unread = {name: dict(cells) for name, cells in typed.unread.items()}
+        reading.declared = dict(typed.declared)
+    note_gaps(frame, reading)
+    return reading.finish(frame)
+
+
+def _inherit_keywords(reading: ReadState) -> None:
+    """What cells mean carries over to a second file. Its layout may well differ."""
+    if not isinstance(reading.like, Table):
+        raise InputError("Give as `like` the Table that read_table returned for the first file.", "like")
+    for keyword in ("gap_marks", "not_gaps", "limits", "value_labels"):
+        if getattr(reading, keyword) is None:
+            setattr(reading, keyword, reading.in_first_table(keyword))
+    if reading.keep_case is None:
+        # The first table's spellings decide which names are one.
+        reading.keep_case = True
 
 
 def _is_large_square(opened: Grid | pd.DataFrame) -> bool:
@@ -272,7 +301,8 @@ def _open(source: Source, reading: ReadState) -> Grid | pd.DataFrame:
         reading.sheet = None
     if kind == "text":
         return _open_text(decode(data, reading), reading)
-    reading.encoding = None
+    if kind in ("workbook", "parquet", "por"):
+        reading.encoding = None
     reading.separator = None
     if kind == "workbook":
         return read_workbook(data, reading)

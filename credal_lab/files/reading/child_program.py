@@ -6,13 +6,16 @@ imports nothing from evcore, so that it starts quickly.
 """
 
 import contextlib
+import datetime
 import io
 import json
+import re
 import sys
 import unicodedata
 import zipfile
 import zlib
 from typing import Any
+from xml.etree import ElementTree
 
 # The exit status when a library finds fault with the file. Any other failure is this program's own.
 BAD_FILE = 65
@@ -21,6 +24,14 @@ _READSTAT_FINDINGS = {"ReadstatError", "PyreadstatError", "UnicodeDecodeError", 
 _ARCHIVE_FINDINGS = {"BadZipFile"}
 # By name, as a panic has no class to import, and calamine's complaints about a call subclass its findings.
 _FINDINGS = {"PanicException", *_CALAMINE_FINDINGS, *_READSTAT_FINDINGS, *_ARCHIVE_FINDINGS}
+_UNSEEN_IN_XLSX = {
+    "hidden": rb'<(?:row|col) [^<>]*?hidden="(?:1|true)"',
+    "uncomputed": rb'<c (?![^<>]*t="str")[^<>]*+><f(?:[^<>]*/>|[^<]*+</f>)(?:<v ?/>|<v></v>)?</c>',
+}
+_UNSEEN_IN_ODS = {
+    "hidden": rb'table:visibility="(?:collapse|filter)"',
+    "unfilled": rb'table:number-rows-spanned="(?!1")',
+}
 
 
 def _cap_memory(n_bytes: int) -> None:
@@ -37,6 +48,9 @@ def _plain(cell: Any) -> str | float:
         return str(cell).upper()
     if isinstance(cell, int | float):
         return int(cell) if abs(cell) < 1e15 and cell == int(cell) else float(cell)
+    if isinstance(cell, datetime.timedelta):
+        hours, rest = divmod(abs(cell), datetime.timedelta(hours=1))
+        return f"{'-' if cell.days < 0 else ''}{hours}:{str(rest).removeprefix('0:')}"
     return unicodedata.normalize("NFC", str(cell))
 
 
@@ -44,7 +58,8 @@ def print_sheet(memory: int, wanted: str | None, loads_merged: bool) -> None:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     _cap_memory(memory)
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    file = io.BytesIO(sys.stdin.buffer.read())
+    workbook = CalamineWorkbook.from_filelike(file)
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     print(json.dumps(names), flush=True)
@@ -56,9 +71,31 @@ def print_sheet(memory: int, wanted: str | None, loads_merged: bool) -> None:
     sheet = max(loaded, key=lambda sheet: sheet.height * sheet.width)
     ranges = sheet.merged_cell_ranges if loads_merged else []
     tall = [(top, bottom, left) for (top, left), (bottom, right) in ranges if top < bottom and left == right]
-    print(json.dumps([sheet.name, len(tall)]))
+    counts = {"merged": len(tall)}
+    # A workbook that is not laid out as usual may still be read, only without these remarks.
+    with contextlib.suppress(zipfile.BadZipFile, zlib.error, ElementTree.ParseError, LookupError):
+        counts |= _count_unseen(zipfile.ZipFile(file), workbook.sheet_names.index(sheet.name))
+    print(json.dumps([sheet.name, counts]))
     if sheet.start is not None:
         _print_rows(sheet, {(top, left - sheet.start[1]): bottom for top, bottom, left in tall})
+
+
+def _count_unseen(archive: zipfile.ZipFile, position: int) -> dict[str, int]:
+    """Where the cells that calamine gives differ from what a spreadsheet would show."""
+    if "content.xml" in archive.namelist():
+        xml = archive.read("content.xml").split(b"<table:table ")[position + 1]
+        return {name: len(re.findall(pattern, xml)) for name, pattern in _UNSEEN_IN_ODS.items()}
+    book = archive.read("xl/workbook.xml")
+    entry = ElementTree.fromstring(book).findall("{*}sheets/{*}sheet")[position]
+    link = [value for key, value in entry.items() if key.endswith("}id")][-1]
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = {each.get("Id"): each.attrib["Target"] for each in links}[link]
+    xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    counts = {name: len(re.findall(pattern, xml)) for name, pattern in _UNSEEN_IN_XLSX.items()}
+    # Some programs store 0 for every formula, and ask the spreadsheet to work them out on opening.
+    if b'fullCalcOnLoad="1"' in book and not re.search(rb"</f><v>(?!0?</v>)", xml):
+        counts["zeroed"] = xml.count(b"</f><v>0</v>")
+    return counts
 
 
 def _print_rows(sheet: Any, bottoms: dict[tuple[int, int], int]) -> None:
@@ -88,10 +125,13 @@ def _unzipped(data: bytes, members: list[str]) -> list[bytes]:
         raise zipfile.BadZipFile from error
 
 
-def print_columns(memory: int, kind: str, members: list[str], most_rows: int, most_columns: int) -> None:
-    """The shape, and then a line for each column unless there are too many.
+def print_columns(
+    memory: int, kind: str, members: list[str], keeps_bytes: bool, most_rows: int, most_columns: int
+) -> None:
+    """The shape and the bytes of a row, and then a line for each column unless there are too many.
 
     members: in a zipped SAS file, the name of the table and then of its catalogue, if any.
+    keeps_bytes: give each byte of text as one character, for the caller to decode.
     """
     import pyreadstat
 
@@ -102,27 +142,30 @@ def print_columns(memory: int, kind: str, members: list[str], most_rows: int, mo
         kind = "sas7bdat"
         data, *catalogues = _unzipped(data, members)
     read = getattr(pyreadstat, f"read_{kind}")
+    options: dict[str, Any] = {"output_format": "dict"} | ({"encoding": "ISO-8859-1"} if keeps_bytes else {})
     declared = {"user_missing": True} if kind == "sav" else {}
-    about = read(io.BytesIO(data), metadataonly=True, output_format="dict", **declared)[1]
+    about = read(io.BytesIO(data), metadataonly=True, **options, **declared)[1]
     if (about.number_rows or 0) > most_rows or about.number_columns > most_columns:
-        print(json.dumps([about.number_rows or 0, about.number_columns]))
+        print(json.dumps([about.number_rows or 0, about.number_columns, 0]))
         return
     value_labels = about.variable_value_labels
     if catalogues:
-        catalogue = pyreadstat.read_sas7bcat(io.BytesIO(catalogues[0]), output_format="dict")[1]
+        catalogue = pyreadstat.read_sas7bcat(io.BytesIO(catalogues[0]), **options)[1]
         value_labels = _labels_from_catalogue(about.variable_to_label, catalogue)
-    columns = read(io.BytesIO(data), row_limit=most_rows + 1, output_format="dict")[0]
-    print(json.dumps([max(map(len, columns.values()), default=0), len(columns)]))
+    columns = read(io.BytesIO(data), row_limit=most_rows + 1, disable_datetime_conversion=True, **options)[0]
+    n_rows = max(map(len, columns.values()), default=0)
+    print(json.dumps([n_rows, len(columns), sum(about.variable_storage_width.values())]))
     for name, values in columns.items():
         cells = [None if value != value or value == "" else value for value in values]
-        is_text = not all(cell is None or isinstance(cell, int | float) for cell in cells)
         described = {
             "name": name,
             "label": about.column_names_to_labels.get(name),
+            "level": about.variable_measure.get(name),
+            "format": about.original_variable_types.get(name),
             "value_labels": list(value_labels.get(name, {}).items()),
-            "has_declared_gaps": name in about.missing_ranges,
-            "is_text": is_text,
-            "values": [cell if cell is None else str(cell) for cell in cells] if is_text else cells,
+            "missing": [[each["lo"], each["hi"]] for each in about.missing_ranges.get(name, [])],
+            "is_text": any(isinstance(cell, str) for cell in cells),
+            "values": cells,
         }
         print(json.dumps(described))
 

@@ -1,4 +1,4 @@
-"""Give each column its type: numbers, dates or text."""
+"""Give each column its type: numbers, times, dates or text."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -18,14 +18,15 @@ from credal_lab.files.reading.marks import (
     without_limit_signs,
 )
 from credal_lab.files.reading.numerals import GAPS, GROUPING, SIGN, Numerals, detect_decimal, group_mark
-from credal_lab.files.reading.table import ReadState, counted, listed, quoted
+from credal_lab.files.reading.spellings import merge_spellings
+from credal_lab.files.reading.table import ReadState, counted, listed, quoted, unique_names
+from credal_lab.files.reading.times import read_times
 from evcore._utils.progress import report
+from evcore.errors import InputError
 
 ROW_NAME = "row name"
 # Up to this share of words among numbers are taken for slips; more suggest a column of codes.
 STRAY_SHARE = 0.05
-# Where nearly every value is different, they are names, and case may be all that tells two apart.
-MOST_CLASSES_PER_ROW = 0.75
 # Marks such as NA can fill most of a file. Past this many, they are not remembered one by one.
 MOST_GAP_MARKS = 100_000
 WITH_UNIT = r"-?[0-9][0-9.,]* ?[\pL°][\pL/²³]{0,5}"
@@ -67,8 +68,11 @@ def convert(
         texts = without_gap_marks(cells, reading).texts
         series = _numbers(found[name], decimal, place, notes, report_progress)
         if series is None:
-            series = _words_or_dates(texts, reading, notes)
             limited.pop(name, None)
+            if times := read_times(texts, found[name].gaps, notes):
+                series, reading.declared[name] = times
+            else:
+                series = _words_or_dates(texts, reading, notes)
         elif name in limited:
             series, note = apply_limit_rule(series, texts, limited[name], place, reading)
             notes.append(note)
@@ -80,6 +84,18 @@ def convert(
         reading.notes += [f"Column {quoted(name)} {note}" for note in notes]
         _record_original_text(name, cells.texts, found[name].gaps, series, limited.get(name), reading)
     return converted
+
+
+def column_names(declared: Sequence[str], n_rows: int, reading: ReadState) -> list[str]:
+    """For a file that declares its columns."""
+    if not declared or not n_rows:
+        raise InputError("The file has no rows. Save it again with its data.")
+    return unique_names([name.strip() or f"column {n}" for n, name in enumerate(declared, 1)], reading)
+
+
+def downcast_to_integers(values: pd.Series) -> pd.Series:
+    is_whole = (values.abs() < 1e15).all() and (values == np.trunc(values)).all()
+    return values.astype(np.int64) if is_whole else values
 
 
 def typed_frame(columns: Mapping[str, pa.Array | pd.Series], reading: ReadState) -> pd.DataFrame:
@@ -115,11 +131,7 @@ def _record_original_text(
 
 
 def assemble(columns: Mapping[str, pd.Series], reading: ReadState) -> pd.DataFrame:
-    frame = pd.DataFrame({name: without_gap_codes(name, column, reading) for name, column in columns.items()})
-    gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
-    if gaps:
-        reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
-    return frame
+    return pd.DataFrame({name: without_gap_codes(column, reading) for name, column in columns.items()})
 
 
 def _numbers(
@@ -183,7 +195,7 @@ def _words_or_dates(texts: pa.Array, reading: ReadState, notes: list[str]) -> pd
     dates = _dates(encoded.dictionary, notes)
     if dates is not None:
         return pa.array(dates).take(encoded.indices).to_pandas()
-    spellings = encoded.dictionary if reading.keep_case else _merge_spellings(encoded, notes)
+    spellings = merge_spellings(encoded, reading.keep_case, notes)
     return pd.Series(spellings.take(encoded.indices), dtype="str")
 
 
@@ -209,22 +221,3 @@ def _dates(distinct: pa.Array, notes: list[str]) -> pd.Series | None:
             times = pd.to_datetime(clock, format="ISO8601", errors="coerce") - pd.Timestamp("1970-01-01")
             return readings[0] + times if times.notna().all() else None
     return None
-
-
-def _merge_spellings(encoded: pa.DictionaryArray, notes: list[str]) -> pa.Array:
-    """For each distinct text, the commonest of those that differ from it only in case or spaces."""
-    report("Comparing the spellings", 0)
-    spellings = encoded.dictionary
-    folded = pc.utf8_lower(pc.utf8_normalize(spellings, "NFKC"))
-    report("Comparing the spellings", 0.5)
-    keys = pc.replace_substring_regex(folded, r"\s+", " ").dictionary_encode()
-    counts = np.bincount(encoded.indices.drop_null())
-    n_classes = len(keys.dictionary)
-    if n_classes == len(spellings) or n_classes > MOST_CLASSES_PER_ROW * counts.sum():
-        return spellings
-    chosen = pd.Series(counts).groupby(keys.indices.to_numpy()).transform("idxmax").to_numpy()
-    merged = spellings.take(chosen)
-    changed = np.flatnonzero(chosen != np.arange(len(chosen)))
-    pairs = [f"{quoted(spellings[i].as_py())} as {quoted(merged[i].as_py())}" for i in changed[:5].tolist()]
-    notes.append(f"has names that differ only in case or spaces, now merged: {listed(pairs, len(changed))}.")
-    return merged

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 import chardet
 
@@ -42,32 +43,52 @@ def is_encoding(name: object) -> bool:
 
 
 def decode(data: bytes, reading: ReadState) -> str:
+    # DOS ends files with Ctrl-Z, and fixed-width exports pad with NUL.
+    text = _decoded(data, reading).lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
+    if MARKUP.match(text):
+        raise InputError(f"The file holds a document (such as HTML, XML, JSON or PDF), not rows. {SAVE_AS}")
+    return unicodedata.normalize("NFC", text)
+
+
+def decode_cells(cells: Iterable[str], reading: ReadState) -> dict[str, str]:
+    """The true text of the cells that are not ASCII, given with one character for each byte."""
+    distinct = [cell for cell in dict.fromkeys(cells) if not cell.isascii()]
+    if not distinct:
+        return {}
+    # The cells are decoded together, so that one guess and one message serve for all.
+    joined = "\n".join(cell.replace("\n", "\r") for cell in distinct)
+    texts = _decoded(joined.encode("latin-1"), reading, has_place=False).split("\n")
+    if len(texts) != len(distinct):
+        raise InputError(f"The file's text cannot be in {reading.encoding}. Choose another.", "encoding")
+    return {cell: text.replace("\r", "\n") for cell, text in zip(distinct, texts, strict=True)}
+
+
+def _decoded(data: bytes, reading: ReadState, has_place: bool = True) -> str:
     report(DECODING, 0)
     encoding = reading.encoding or _detect(data)
+    first_encoding = reading.in_first_table("encoding") or "utf-8"
+    if not reading.encoding and not encoding.startswith("utf") and not first_encoding.startswith("utf"):
+        encoding = first_encoding
     report(DECODING, 0.4)
     try:
         text = data.decode(encoding)
         if encoding != "utf-8":
             text.encode()  # Some codecs let through halves of surrogate pairs.
     except UnicodeError as error:
-        place = f" at byte {error.start + 1:,}" if isinstance(error, UnicodeDecodeError) else ""
+        place = f" at byte {error.start + 1:,}" if has_place and isinstance(error, UnicodeDecodeError) else ""
         raise InputError(
             f"The file is not valid in the encoding {quoted(encoding)}{place}. "
             "Choose another encoding, or save the file as UTF-8.",
             "encoding",
         ) from error
     report(DECODING, 0.8)
-    # DOS ends files with Ctrl-Z, and fixed-width exports pad with NUL.
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
-    if MARKUP.match(text):
-        raise InputError(f"The file holds a document (such as HTML, XML, JSON or PDF), not rows. {SAVE_AS}")
     if not reading.encoding and not encoding.startswith("utf") and not text.isascii():
         reading.notes.append(
             f"The file is not UTF-8 and was read as {encoding}, which gives {quoted(_example(text))}. "
             "If letters look wrong, choose another encoding."
         )
     reading.encoding = encoding
-    return unicodedata.normalize("NFC", text)
+    return text
 
 
 def _detect(data: bytes) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from credal_lab.files.reading.grid import Grid, build_grid
-from credal_lab.files.reading.numerals import is_number
+from credal_lab.files.reading.numerals import GAPS, is_number
 from credal_lab.files.reading.source import SPARE_ROWS, require_shape
 from credal_lab.files.reading.table import ReadState, listed
 from evcore._utils.limits import limit
@@ -21,6 +21,7 @@ SAMPLE_CHARACTERS = 200_000
 LINE = re.compile(r"(?=[\s\S])[^\n\r]*+(?:\r?\r\n|[\r\n])?")
 EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 CODE_FENCE = re.compile(r"```\w*\s*")
+_TABULAR = re.compile(r'[\t|]|[,;][^\s0-9]|[^0-9][,;][0-9]|" "')
 _QUOTED_NAMES = re.compile(r'("[^"]*")+( ("[^"]*")+)+')
 
 
@@ -33,7 +34,14 @@ def read_delimited(text: str, reading: ReadState) -> Grid:
     if hint := EXCEL_HINT.match(text):
         reading.separator = reading.separator or hint[1]
         skipped = max(skipped, 1)
-    reading.separator = reading.separator or _detect_separator(_sample(text, skipped))
+    if not reading.separator:
+        sample = _sample(text, skipped)
+        if _is_prose(sample):
+            raise InputError(
+                "The file holds sentences, not rows of a table. If it is a table, choose its separator.",
+                "separator",
+            )
+        reading.separator = _detect_separator(sample)
     return build_grid(_records(text, skipped, reading.separator, reading), reading, n_lines)
 
 
@@ -109,6 +117,20 @@ def _sample(text: str, skipped: int) -> list[str]:
             if len(lines) == SAMPLE_LINES or (room < 0 and len(lines) > 3):
                 break
     return lines
+
+
+def _is_prose(lines: list[str]) -> bool:
+    """Clauses of several words, with a space after each comma, and a full stop now and then."""
+    lines = [line.strip() for line in lines]
+    if any(_TABULAR.search(line) for line in lines):
+        return False
+    clauses = [clause.strip() for line in lines for clause in line.split(",") if clause.strip()]
+    n_long = sum(len(clause.split()) >= 3 for clause in clauses)
+    n_sentences = sum(line.endswith((".", "?", "!")) for line in lines[1:])
+    words = " ".join(lines).split()
+    is_wordy = 5 * sum(is_number(word.rstrip(",")) or word in GAPS for word in words) < len(words)
+    is_varied = 10 * len(set(clauses)) > 9 * len(clauses)
+    return is_wordy and is_varied and 2 * n_long >= len(clauses) and 4 * n_sentences >= len(lines)
 
 
 def _detect_separator(lines: list[str]) -> str:

@@ -23,6 +23,7 @@ from credal_lab.files.reading.rows import (
 )
 from credal_lab.files.reading.source import require_shape
 from credal_lab.files.reading.table import ReadState, counted, listed, unique_names
+from credal_lab.files.reading.totals import without_totals
 from evcore._utils.progress import report
 from evcore.errors import InputError
 
@@ -50,6 +51,7 @@ def find_columns(grid: Grid, reading: ReadState) -> tuple[dict[str, Cells], np.n
     body = without_footer(body, reading)
     if reading.header:
         names, body = without_subheaders(names, body, reading)
+    body = without_totals(body, reading)
     if not len(body):
         raise InputError(
             "The file has column names but no rows. Add data, or read it as having no header.", "header"

@@ -20,13 +20,14 @@ from credal_lab.files.reading.rows import (
 from credal_lab.files.reading.table import ReadState
 from evcore.errors import InputError
 
-TOTAL = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt)\s*:?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|somme|gesamt)\s*(\(.*\))?:?", re.IGNORECASE)
 MEAN = re.compile(r"(mean|average|mittelwert|moyenne)\s*:?", re.IGNORECASE)
 STATISTIC = re.compile(
     r"(s\.?d\.?|st(an)?d(ard)?\.? ?(dev(iation)?|err(or)?)?\.?|stdev|se|sem|median"
     r"|min(imum)?|max(imum)?|n|count|var(iance)?|cv|iqr|range)\s*:?",
     re.IGNORECASE,
 )
+REMARK = re.compile(r"[*†©]|\w+ ?: |(sources?|notes?|quelle|end of)\b", re.IGNORECASE)
 _SURVEY_FILLERS = {"Response", "Open-Ended Response"}
 _ORANGE_TYPES = {"discrete", "continuous", "string", "text", "time", "d", "c", "s", "t"}
 _ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
@@ -133,26 +134,43 @@ def _end_of_data(body: Grid) -> int:
     if len(body) < 3:
         return len(body)
     numeric = numeric_columns(sample_rows(body[: max(2, len(body) // 2)]))
-    end = _start_of_remarks(body, numeric)
-    if numeric:
-        end = _start_of_statistics(body[:end])
-    while numeric and end > 2 and _ends_in_summary(body[:end], numeric):
+    first_phrase = _start_of_phrases(body)
+    end = _start_of_summaries(body[:first_phrase], numeric)
+    # Phrases that follow a total, or stand among the numbers, are no cases.
+    phrases = range(first_phrase, len(body))
+    if end < first_phrase or any(body.extents[index] - 1 in numeric for index in phrases):
+        return end
+    return next((index for index in phrases if _is_remark(body, index)), len(body))
+
+
+def _start_of_summaries(body: Grid, numeric: list[int]) -> int:
+    if not numeric:
+        return len(body)
+    end = _start_of_statistics(body)
+    while end > 2 and _ends_in_summary(body[:end], numeric):
         end -= 1
     return end
 
 
-def _start_of_remarks(body: Grid, numeric: list[int]) -> int:
-    """Rows of one phrase. They could be cases with only a name, unless set apart or among the numbers."""
-    end = len(body)
-    is_sure = False
-    for index in range(len(body) - 1, max(2, len(body) - 20) - 1, -1):
-        row = body.row(index)
-        if filled(row) > 1 or not is_label(row[-1]) or body.extents[:index].max() == 1:
+def _start_of_phrases(body: Grid) -> int:
+    """The rows at the end that each hold one cell of words."""
+    start = len(body)
+    while start > max(2, len(body) - 20):
+        row = body.row(start - 1)
+        if filled(row) > 1 or not is_label(row[-1]) or body.extents[: start - 1].max() == 1:
             break
-        is_sure |= len(row) - 1 in numeric
-        if is_sure or _follows_blank_line(body, index):
-            end = index
-    return end
+        start -= 1
+    return start
+
+
+def _is_remark(body: Grid, index: int) -> bool:
+    """A row of one phrase could be a case with only a name, unless its place or its wording says no."""
+    row = body.row(index)
+    if _follows_blank_line(body, index):
+        return True
+    above = body[: min(index, 100)].column(len(row) - 1).texts.to_pylist()
+    is_wordier = len(row[-1].split()) > 2 * max(len(cell.split()) for cell in above)
+    return is_wordier or (bool(REMARK.match(row[-1])) and not any(map(REMARK.match, above)))
 
 
 def _follows_blank_line(body: Grid, index: int) -> bool:

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
 from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
-from credal_lab.files.reading.table import ReadState, counted, quoted
+from credal_lab.files.reading.table import ReadState, counted, listed, quoted
+from evcore.data.second_table import USUAL_GAP_CODES
 
 LIMIT_RULES = {
     "half": "A value below a limit became half of it, and one above a limit became the limit",
@@ -17,7 +18,6 @@ LIMIT_RULES = {
     "gap": "Each became a gap",
 }
 _LIMIT = "[<>≤≥]=? ?"
-_USUAL_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
 Place = Callable[[int], str]
 
 
@@ -28,33 +28,46 @@ def without_gap_marks(cells: Cells, reading: ReadState) -> Cells:
     return Cells(pc.if_else(is_marked, pa.scalar("", TEXT), cells.texts), cells.stored)
 
 
-def without_gap_codes(name: str, column: pd.Series, reading: ReadState) -> pd.Series:
-    """Marks for gaps that are numbers also match by value. A likely code that is not declared gets a note."""
+def without_gap_codes(column: pd.Series, reading: ReadState) -> pd.Series:
+    """Marks for gaps that are numbers also match by value."""
     marks = reading.gap_marks or ()
-    if column.dtype.kind not in "if":
-        return column.mask(column.isin(marks)) if marks and column.dtype == "str" else column
+    if not marks or not (column.dtype.kind in "if" or column.dtype == "str"):
+        return column
+    if column.dtype == "str":
+        return column.mask(column.isin(marks))
     codes = pd.to_numeric(
         pd.Series([mark.replace("−", "-").replace(",", ".") for mark in marks if is_number(mark)]),
         errors="coerce",
     )
-    if len(codes) and column.isin(codes).any():
-        column = column.mask(column.isin(codes))
-    for end in {column.min(), column.max()} & set(_USUAL_CODES) - _kept_numbers(reading):
+    return column.mask(column.isin(codes)) if column.isin(codes).any() else column
+
+
+def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
+    """Count the gaps, and point to numbers that are likely to be codes for more."""
+    for name, column in frame.items():
+        if column.dtype.kind in "if":
+            _note_likely_codes(str(name), column, reading)
+    gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
+    if gaps:
+        reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
+
+
+def _note_likely_codes(name: str, column: pd.Series, reading: ReadState) -> None:
+    for end in {column.min(), column.max()} & set(USUAL_GAP_CODES) - _kept_numbers(reading):
         others = column[column != end]
         # It is set apart by more than the range of the others, or it is the only negative number.
         if others.nunique() > 1 and (
             (others - end).abs().min() > others.max() - others.min() or end < 0 <= others.min()
         ):
             reading.notes.append(
-                f"Column {quoted(name)} holds {end:g} in {counted((column == end).sum(), 'row')}, "
-                "far from its "
-                "other values. It was read as a number. If it stands for a gap, add it to the marks for gaps."
+                f"Column {quoted(name)} holds {end:g} in {counted((column == end).sum(), 'row')}, far from "
+                "its other values. It was read as a number. If it stands for a gap, add it to the marks "
+                "for gaps."
             )
-    return column
 
 
 def _kept_numbers(reading: ReadState) -> set[int]:
-    return {code for code in _USUAL_CODES if str(code) in (reading.not_gaps or ())}
+    return {code for code in USUAL_GAP_CODES if str(code) in (reading.not_gaps or ())}
 
 
 def without_limit_signs(numerals: Numerals) -> tuple[Numerals, np.ndarray] | None:

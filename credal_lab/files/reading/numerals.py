@@ -118,7 +118,9 @@ def detect_decimal(columns: Sequence[Numerals], reading: ReadState) -> str:
     if reading.decimal is None:
         columns = [column for column in columns if column.mostly_numbers()]
         lead = sum(int(column.readable["."].sum()) - int(column.readable[","].sum()) for column in columns)
-        if lead == 0:
+        if lead == 0 and reading.separator and reading.separator == reading.in_first_table("separator"):
+            lead = -(reading.in_first_table("decimal") == ",")
+        elif lead == 0:
             _refuse_ambiguous_decimal(columns, reading)
         elif lead < 0:
             reading.notes.append("Commas in numbers were read as decimal marks.")

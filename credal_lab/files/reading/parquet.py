@@ -18,6 +18,7 @@ from credal_lab.files.reading.grid import TEXT, Grid, build_grid
 from credal_lab.files.reading.source import require_shape, require_unpacked_size
 from credal_lab.files.reading.table import ReadState, listed, quoted, unique_names
 from evcore._utils.progress import report
+from evcore.data.table import Declaration
 from evcore.errors import InputError
 
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -33,13 +34,21 @@ class _Loaded:
     columns: list[Column]
     nested: list[str]  # The columns of lists or records, which are not read.
     index: list[str]  # The columns that were the index of a pandas frame.
+    ordered: list[str]  # The ordered factors.
 
 
 def read_parquet(data: bytes, reading: ReadState) -> pd.DataFrame:
-    columns = _plain_columns(_load(data), reading)
-    return typed_frame(
+    loaded = _load(data)
+    columns = _plain_columns(loaded, reading)
+    frame = typed_frame(
         {name: each if each.type == TEXT else each.to_pandas() for name, each in columns.items()}, reading
     )
+    for name, column in loaded.columns:
+        if name in frame and name in loaded.ordered and pa.types.is_dictionary(column.type):
+            levels = dict.fromkeys(str(level) for chunk in column.chunks for level in chunk.dictionary)
+            is_text = frame[name].dtype == "str" and frame[name].dropna().isin(levels).all()
+            reading.declared[name] = Declaration("ordinal", tuple(levels) if is_text else ())
+    return frame
 
 
 def read_stored(content: bytes, is_matrix: bool) -> pd.DataFrame:
@@ -102,6 +111,8 @@ def _load(data: bytes) -> _Loaded:
         # Texts stay packed until their full size is known: one long text can be repeated in every row.
         file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(metadata.num_columns))
         schema = file.schema_arrow
+        as_written = pq.read_schema(pa.BufferReader(data))
+        ordered = [field.name for field in as_written if getattr(field.type, "ordered", False)]
         nested = [field.name for field in schema if _storage_type(field.type).num_fields]
     flat = list(dict.fromkeys(name for name in schema.names if name not in nested))
     columns: list[Column] = []
@@ -118,7 +129,7 @@ def _load(data: bytes) -> _Loaded:
         columns += zip(part.column_names, part.columns, strict=True)
     if len({len(column) for _, column in columns}) > 1:
         raise InputError(DAMAGED)
-    return _Loaded(columns, nested, _index_columns(schema))
+    return _Loaded(columns, nested, _index_columns(schema), ordered)
 
 
 def _storage_type(kind: pa.DataType) -> pa.DataType:
@@ -202,6 +213,7 @@ def _plain(name: str, column: pa.ChunkedArray, reading: ReadState) -> pa.Chunked
         return column.cast(pa.float64())
     if pa.types.is_duration(kind):
         reading.notes.append(f"Column {quoted(name)} holds durations, which were read as seconds.")
+        reading.declared[name.strip()] = Declaration(unit="seconds")
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), per_second)
     if pa.types.is_timestamp(kind) and kind.tz:

@@ -8,7 +8,7 @@ from credal_lab.files.reading.numerals import is_number
 from credal_lab.files.reading.source import require_shape
 from credal_lab.files.reading.table import ReadState
 
-_COUNT = re.compile(r"\s*+([0-9]{1,6})[ \t]*+[\r\n]")
+_COUNT = re.compile(r"\s*+([0-9]{1,6})(?:[ \t]++\1)?[ \t]*+[\r\n]")
 # How many values the row at a position holds: square, lower, lower with its diagonal, and upper.
 _LAYOUTS: tuple[Callable[[int, int], int], ...] = (
     lambda row, size: size,

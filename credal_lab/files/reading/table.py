@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
-from evcore.data.table import Table
+from evcore.data.table import Declaration, Table
 
 MATRIX_KEYWORDS = ("sheet", "encoding", "separator", "decimal")
 TABLE_KEYWORDS = (
@@ -43,18 +44,29 @@ class ReadState:
     not_gaps: Sequence[str] | None = None
     limits: str | None = None
     value_labels: bool | None = None
+    like: Table | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    declared: dict[str, Declaration] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     unread: dict[str, dict[int, str]] = field(default_factory=dict)
 
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in KEYWORDS if getattr(self, name) is not None}
+
+    def in_first_table(self, keyword: str) -> Any:
+        """How the table that this one should be like was read."""
+        return self.like.options.get(keyword) if self.like else None
+
     def finish(self, frame: pd.DataFrame, repairs: Mapping[str, bool] | None = None) -> Table:
-        options = {name: getattr(self, name) for name in KEYWORDS if getattr(self, name) is not None}
+        options = self.options
         notes = self.notes
         if len(notes) > MAX_NOTES:
             notes = [*notes[: MAX_NOTES - 1], f"{len(notes) - MAX_NOTES + 1:,} more notes are not shown."]
         if repairs is None:
-            return Table(frame, tuple(notes), options, self.sheets, unread=self.unread, labels=self.labels)
+            about: dict[str, Any] = {"unread": self.unread, "labels": self.labels, "declared": self.declared}
+            return Table(frame, tuple(notes), options, self.sheets, **about)
         return Table(frame, tuple(notes), {**options, **repairs}, self.sheets, is_matrix=True)
 
 

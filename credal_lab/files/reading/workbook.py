@@ -14,6 +14,17 @@ from evcore.errors import InputError, TooLargeError
 BASE_MEMORY = 250 * MEGABYTE
 MEMORY_PER_BYTE = 20
 DAMAGED = "The workbook is damaged or protected by a password. Open it and save it again, as a plain copy."
+_SAVE_AGAIN = "Open the workbook in a spreadsheet, and save it again."
+_REMARKS = {
+    "merged": ("merged cell", "The value of {} was repeated in each row that it spans."),
+    "unfilled": (
+        "merged cell",
+        "The value of {} counts for its first row only. Save as xlsx to fill the rest.",
+    ),
+    "hidden": ("", "The sheet has hidden or filtered rows or columns, which were read like the others."),
+    "uncomputed": ("formula", f"The sheet has {{}} without a stored value, read as gaps. {_SAVE_AGAIN}"),
+    "zeroed": ("formula", f"The sheet has {{}} never worked out, and stored as 0. {_SAVE_AGAIN}"),
+}
 
 
 def read_workbook(data: bytes, reading: ReadState) -> Grid:
@@ -28,11 +39,10 @@ def read_workbook(data: bytes, reading: ReadState) -> Grid:
     if reading.sheet is not None and reading.sheet not in reading.sheets:
         raise InputError(f"There is no sheet {quoted(reading.sheet)}. Choose one of {sheets}.", "sheet")
 
-    name, n_merged = json.loads(lines.readline())
-    if n_merged:
-        reading.notes.append(
-            f"The value of {counted(n_merged, 'merged cell')} was repeated in each row that it spans."
-        )
+    name, counts = json.loads(lines.readline())
+    for kind, (noun, sentence) in _REMARKS.items():
+        if counts.get(kind):
+            reading.notes.append(sentence.format(counted(counts[kind], noun)))
     if reading.sheet is None and len(reading.sheets) > 1:
         reading.notes.append(f"The sheet {quoted(name)} was read, as the largest of {sheets}.")
     reading.sheet = name

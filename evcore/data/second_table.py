@@ -1,0 +1,156 @@
+"""Give a second table the types and spellings of the first, so that equal values are equal."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evcore.data.table import Declaration, Table
+
+USUAL_GAP_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
+_SECONDS = {"hours": 3600, "seconds": 1}
+
+
+def typed_like(second: Table, first: Table) -> Table:
+    """`second`, with each column that `first` has too typed as it is there.
+
+    1 becomes "01" or its label, and the first table's marks for gaps apply. Doing it again changes nothing.
+    """
+    if first.is_matrix or second.is_matrix:
+        return second
+    marks = [str(mark) for mark in first.options.get("gap_marks", ())]
+    kept = [*first.options.get("not_gaps", ()), *second.options.get("not_gaps", ())]
+    columns = dict(second.frame.items())
+    declared = dict(second.declared)
+    unread = dict(second.unread)
+    retyped = []
+    notes = []
+    for name, given in second.frame.items():
+        if name not in first.frame or "M" in (given.dtype.kind, first.frame[name].dtype.kind):
+            continue
+        model = first.frame[name]
+        ours = first.declared.get(name, Declaration())
+        theirs = second.declared.get(name, Declaration())
+        column = _without(given, [*marks, *ours.gap_codes])
+        if model.dtype.kind in "iuf":
+            column = _as_numbers(column, ours, theirs, second.options.get("decimal", "."))
+            column = _without(column, [*marks, *ours.gap_codes, *_foreign_gap_codes(column, model, kept)])
+        elif model.dtype.kind == "O":
+            column = _as_categories(column, model, ours, theirs, bool(first.options.get("keep_case")))
+        lost = np.flatnonzero(column.isna() & given.notna())
+        if len(lost):
+            written = [_text(cell) for cell in given.iloc[lost]]
+            unread[name] = {**dict(zip(lost.tolist(), written, strict=True)), **unread.get(name, {})}
+            notes.append(
+                f'Column "{name}" has {_few(written)} in {len(lost):,} of its rows, which became gaps: '
+                "that is no value of this column in the first table."
+            )
+        if (column.notna() & (column.astype(object) != given.astype(object))).any():
+            retyped.append(name)
+        columns[name] = column
+        declared.pop(name, None)
+        if name in first.declared:
+            declared[name] = ours
+    if retyped:
+        notes.append(f"The values of {_few(retyped)} were written as in the first table.")
+    frame = pd.DataFrame(columns, index=second.frame.index)
+    return replace(second, frame=frame, notes=(*second.notes, *notes), unread=unread, declared=declared)
+
+
+def folded(text: str) -> str:
+    """What is left when case and runs of spaces do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
+def is_genotype(text: str) -> bool:
+    """Pairs of one letter, such as Aa or AaBb, in which case is the whole meaning."""
+    letters = text.lower().replace("/", "")
+    return letters.isalpha() and letters[::2] == letters[1::2]
+
+
+def _text(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def _few(texts: Iterable[str]) -> str:
+    distinct = [f'"{text}"' for text in dict.fromkeys(texts)]
+    return ", ".join(distinct[:5]) + (f" and {len(distinct) - 5:,} more" if len(distinct) > 5 else "")
+
+
+def _number(cell: object) -> float | None:
+    try:
+        return float(str(cell).replace("−", "-"))
+    except ValueError:
+        return None
+
+
+def _without(column: pd.Series, marks: list[str | float]) -> pd.Series:
+    values: list[str | float | None] = [_text(mark) for mark in marks]
+    if column.dtype.kind in "iuf":
+        values = [_number(str(mark).replace(",", ".")) for mark in marks]
+    is_marked = column.isin([value for value in values if value is not None])
+    return column.mask(is_marked) if is_marked.any() else column
+
+
+def _as_numbers(column: pd.Series, ours: Declaration, theirs: Declaration, decimal: str) -> pd.Series:
+    if column.dtype.kind in "iuf":
+        differ = ours.unit and theirs.unit and ours.unit != theirs.unit
+        return column * _SECONDS[theirs.unit] / _SECONDS[ours.unit] if differ else column
+    if column.dtype.kind != "O":
+        return column
+    codes = {label: code for code, label in (*ours.value_labels.items(), *theirs.value_labels.items())}
+    group_mark = "," if decimal == "." else "."
+    values = {
+        cell: None if group_mark in str(cell) else _number(str(cell).replace(decimal, "."))
+        for cell in column.dropna().unique()
+    }
+    values |= {label: _number(code) for label, code in codes.items()}
+    numbers = column.map(values).astype(float)
+    # A column of words is no slip of the pen. It stays as it is, to be refused by name.
+    return numbers if 2 * numbers.count() >= column.count() else column
+
+
+def _foreign_gap_codes(column: pd.Series, model: pd.Series, kept: list[str]) -> list[float]:
+    """Such as -9, where the first table has nothing like it."""
+    if column.dtype.kind not in "iuf" or model.nunique() < 2:
+        return []
+    low, high = float(model.min()), float(model.max())
+    found = []
+    for code in {column.min(), column.max()} & set(USUAL_GAP_CODES):
+        is_far = max(low - code, code - high) > high - low and code not in (-9, 99)
+        is_the_only_negative = code < 0 <= low and not (column[column != code] < 0).any()
+        if (is_far or is_the_only_negative) and _text(float(code)) not in kept:
+            found.append(float(code))
+    return found
+
+
+def _as_categories(
+    column: pd.Series, model: pd.Series, ours: Declaration, theirs: Declaration, keeps_case: bool
+) -> pd.Series:
+    known = {*map(_text, model.dropna().unique()), *ours.categories}
+    by_spelling = {} if keeps_case else _unambiguous((folded(text), text) for text in known)
+    by_code = _unambiguous((_number(text), text) for text in known)
+    if ours.categories:
+        by_code |= ours.value_labels.items()
+
+    def category(cell: object) -> str:
+        # The second file's own label comes first, as it may number the same labels in another way.
+        text = theirs.value_labels.get(cell) if isinstance(cell, float | int) else None
+        text = text or _text(cell)
+        if text in known:
+            return text
+        if folded(text) in by_spelling and not is_genotype(text):
+            return by_spelling[folded(text)]
+        return by_code.get(text) or by_code.get(_number(text)) or text
+
+    categories = {cell: category(cell) for cell in column.dropna().unique().tolist()}
+    return column.map(categories).astype("str")
+
+
+def _unambiguous(pairs: Iterable[tuple[object, str]]) -> dict[object, str]:
+    listed = [(key, text) for key, text in pairs if key is not None]
+    counts = Counter(key for key, _ in listed)
+    return {key: text for key, text in listed if counts[key] == 1}
