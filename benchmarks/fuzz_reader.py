@@ -45,6 +45,8 @@ TOKENS = [
             "@data\n",
             "{",
             "Response",
+            "Subtotal",
+            "7:14",
         ],
     ]
 ]
@@ -62,6 +64,7 @@ TABLE_OPTIONS: dict[str, list[Any]] = {
     "gap_marks": [["-99"], ["1", "ill", "a"]],
     "not_gaps": [["NA"]],
     "limits": ["limit", "gap"],
+    "keep_case": [True, False],
 }
 REPAIRS = ["similarities", "symmetrize", "zero_diagonal", "fill_gaps", "clip_negative"]
 
@@ -78,8 +81,10 @@ def samples() -> list[bytes]:
     book.save(xls)
     texts = [b"0\n2 0\n5 4 0\n", b"0,2,5\n2,0,4\n5,4,0\n", b"  a b\nb 2\nc 5 4\n", frame.to_csv().encode()]
     cases = [path.read_bytes() for path in sorted(CASES.iterdir()) if path.is_file()]
-    exports = sorted((CASES / "exports").iterdir())
-    cases += [path.read_bytes() for path in exports if path.suffix != ".sas7bcat"]
+    paths = [
+        path for folder in ("exports", "files", "columns") for path in sorted((CASES / folder).iterdir())
+    ]
+    cases += [path.read_bytes() for path in paths if path.suffix not in (".sas7bcat", ".png", ".tif")]
     sas = io.BytesIO()
     with zipfile.ZipFile(sas, "w") as archive:
         for path in sorted((CASES / "exports").glob("*.sas7b*")):
@@ -128,13 +133,13 @@ def main(seconds: float, seed: int) -> int:
     chance = random.Random(seed)
     originals = samples()
     # Files that need a child process take far longer than the rest, so they are drawn less often.
-    weights = [1 if format_of(data) in ("text", "parquet") else 0.03 for data in originals]
+    weights = [1 if format_of(data) in ("text", "parquet") else 0.05 for data in originals]
     outcomes: Counter[str] = Counter()
     places = set()
     warnings.simplefilter("error")
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        data = chance.choices(originals, weights)[0]
+        data = original = chance.choices(originals, weights)[0]
         data = (mutate_member if data.startswith(b"PK") and chance.random() < 0.7 else mutate)(data, chance)
         as_matrix = chance.random() < 0.4
         choices = SHARED_OPTIONS | ({name: [True] for name in REPAIRS} if as_matrix else TABLE_OPTIONS)
@@ -144,6 +149,8 @@ def main(seconds: float, seed: int) -> int:
             if chance.random() < (0.6 if name in REPAIRS else 0.08)
         }
         try:
+            if not as_matrix and chance.random() < 0.15:
+                options["like"] = read_table(original)
             check(read_dissimilarities(data, **options) if as_matrix else read_table(data, **options))
             outcomes["read"] += 1
         except Exception as error:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ def typed_like(second: Table, first: Table) -> Table:
     """
     if first.is_matrix or second.is_matrix:
         return second
+    second = _with_names_of(second, first)
     marks = [str(mark) for mark in first.options.get("gap_marks", ())]
     kept = [*first.options.get("not_gaps", ()), *second.options.get("not_gaps", ())]
     columns = dict(second.frame.items())
@@ -60,9 +62,24 @@ def typed_like(second: Table, first: Table) -> Table:
     return replace(second, frame=frame, notes=(*second.notes, *notes), unread=unread, declared=declared)
 
 
+def _with_names_of(second: Table, first: Table) -> Table:
+    """AGE is age, unless either table has both."""
+    ours = _unambiguous((folded(str(name)), name) for name in first.frame)
+    theirs = _unambiguous((folded(str(name)), name) for name in second.frame)
+    names = {name: ours[key] for key, name in theirs.items() if ours.get(key, name) != name}
+    if not names:
+        return second
+    by_column: dict[str, Any] = {
+        field: {names.get(name, name): about for name, about in getattr(second, field).items()}
+        for field in ("unread", "labels", "declared")
+    }
+    note = f"The columns {_few(names)} were taken for {_few(names.values())}."
+    return replace(second, frame=second.frame.rename(columns=names), notes=(*second.notes, note), **by_column)
+
+
 def folded(text: str) -> str:
-    """What is left when case and runs of spaces do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    """What is left when case, runs of spaces and a final full stop do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().removesuffix(".").split())
 
 
 def is_genotype(text: str) -> bool:

@@ -256,6 +256,7 @@ def _table(opened: Grid | pd.DataFrame, reading: ReadState) -> Table:
         frame = typed.frame
         reading.notes += typed.notes
         reading.unread = {name: dict(cells) for name, cells in typed.unread.items()}
+        reading.labels = dict(typed.labels)
         reading.declared = dict(typed.declared)
     note_gaps(frame, reading)
     return reading.finish(frame)

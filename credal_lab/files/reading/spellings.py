@@ -1,4 +1,4 @@
-"""Decide which names that differ only in case or spaces are one name."""
+"""Decide which names that differ only in case, spaces or a final full stop are one name."""
 
 import re
 
@@ -27,6 +27,7 @@ def merge_spellings(encoded: pa.DictionaryArray, keep_case: bool | None, notes: 
         return spellings
     report("Comparing the spellings", 0)
     spaced = pc.replace_substring_regex(pc.utf8_normalize(spellings, "NFKC"), r"\s+", " ")
+    spaced = pc.replace_substring_regex(spaced, r"(\pL\pL)\.$", r"\1")
     report("Comparing the spellings", 0.5)
     folded = pc.utf8_lower(spaced)
     counts = pd.Series(np.bincount(encoded.indices.drop_null(), minlength=len(spellings)))
@@ -47,7 +48,7 @@ def merge_spellings(encoded: pa.DictionaryArray, keep_case: bool | None, notes: 
     if changed:
         pairs = [f"{quoted(spellings[i].as_py())} as {quoted(merged[i].as_py())}" for i in changed[:5]]
         shown = listed(pairs, len(changed))
-        notes.append(f"has names that differ only in case or spaces, now merged: {shown}.")
+        notes.append(f"has names that differ only in case, spaces or a full stop, now merged: {shown}.")
     return merged
 
 
