@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
-from sklearn.base import is_classifier
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from credal_lab.analysis.analysis import Analysis, with_model
@@ -29,6 +30,7 @@ from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
 from evcore.belief.masses import Masses
 from evcore.data.preparation import Prepared
+from evcore.data.table import Table
 from evcore.errors import InputError
 
 
@@ -60,11 +62,32 @@ def _require_usable(settings: Context, controls: Sequence[Declared], subject: st
 
 
 @remembering()
-def suggest(data: Prepared, method: str = "combined", **settings: Any) -> Any:
-    """The estimator with which the app opens `method` on this data, not yet fitted.
+def suggest(data: Prepared, method: str = "combined", **settings: object) -> Any:
+    """The estimator with which the app opens a method on this data, not yet fitted.
 
-    `method` and `settings` take the keys of the app's links, as in `suggest(data, "eknn", k=5)`. Both pages
-    have a "mixture": it is the clusterer when `c` is given, or the data has no classes.
+    It suits the data's gaps, or its being a matrix. To change its arguments, call `set_params` on it.
+
+    Parameters
+    ----------
+    data : Prepared
+        From `prepare`.
+    method : str
+        A classifier: "eknn", "combined", "contextual", "network", "logistic", "mixture", "bayes" or "fusion".
+        Or a clusterer: "ecm", "evclus", "mixture" or "eknnclus". "mixture" is the clusterer when `c` is
+        given, or the data has no classes.
+    **settings
+        To repeat a page's settings, as they stand in its address: `c=3` or `basis="splines"`.
+
+    Returns
+    -------
+    estimator
+
+    Examples
+    --------
+    >>> import evcore
+    >>> data = evcore.prepare(evcore.load_example("iris"), target="species")
+    >>> evcore.suggest(data, "eknn").set_params(n_neighbors=15).n_neighbors
+    15
     """
     check_choice("method", method, CLASSIFY.fitted_methods | CLUSTER.fitted_methods)
     setup = _set_up(data, settings)
@@ -95,11 +118,38 @@ def _result_of_masses(masses: Masses, setup: Setup, view: str | None) -> Analysi
 
 
 @remembering()
-def plot(model: Any, data: Any, view: str | None = None, **settings: Any) -> go.Figure:
-    """A Plotly figure of a model fitted on `data`, or of `Masses` for its rows.
+def plot(
+    model: BaseEstimator | Masses,
+    data: Prepared | Table | ArrayLike | tuple[ArrayLike, ArrayLike],
+    view: str | None = None,
+    **settings: object,
+) -> go.Figure:
+    """Any view of the app, as a Plotly figure.
 
-    `data` comes from `prepare`; or it is an array or a data frame, alone or with its classes as `(X, y)`.
-    `view` and `settings` take the keys of the app's links, as in `view="mass", subsets=["1", "2-3"]`.
+    Parameters
+    ----------
+    model : estimator or Masses
+        One of our classifiers or clusterers, fitted on `data`; or masses for its rows.
+    data : Prepared, array, data frame or (X, y)
+        The rows as the model saw them.
+    view : str, optional
+        Such as "mass", "plausibility", "doubt", "decision", "confusion", "partition", "approximations" or
+        "shepard". By default, the one that opens the page.
+    **settings
+        The view's controls, as they stand in the page's address: `subsets=["1", "2-3"]`. One that the view
+        cannot use raises `InputError`.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> import evcore
+    >>> data = evcore.prepare(evcore.load_example("iris"), ["petal_length", "petal_width"], "species")
+    >>> model = evcore.EKNN().fit(data.X_train, data.y_train)
+    >>> evcore.plot(model, data, view="doubt").data[0].type
+    'heatmap'
     """
     if isinstance(model, Masses):
         result = _result_of_masses(model, _set_up(as_prepared(data, model), settings), view)

@@ -57,9 +57,27 @@ class Opened:
 
 @remembering()
 def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
-    """Reopen a saved analysis and fit it again. The result has `.model`, and `.data` as from `prepare`.
+    """Open a file that the app saved, and fit its model again.
 
-    A setting that is unknown or unusable gives a FitWarning, and its default stands in.
+    A setting that is unknown or unusable gives a `FitWarning`, and its default stands in.
+
+    Parameters
+    ----------
+    source : path or bytes
+        A .credal file of any release, saved from Classify or Cluster.
+
+    Returns
+    -------
+    Opened
+        `model` is the fitted estimator, and `data` is as from `prepare`.
+
+    Examples
+    --------
+    >>> import evcore
+    >>> from credal_lab.files.saved import Workspace, save
+    >>> content = save("cluster", Workspace("butterfly"))  # What Export gives on that page.
+    >>> evcore.open_analysis(content).model.n_clusters
+    2
     """
     saved = read_saved(source if isinstance(source, bytes) else Path(source).read_bytes())
     if saved.task == _IMAGES:
