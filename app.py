@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from credal_lab.server import hosting, launcher
+from credal_lab.sessions import runtime
 from credal_lab.ui.components import apply_style
 
 PAGES = {
@@ -37,12 +38,12 @@ app = st.App(
     lifespan=hosting.lifespan,
     routes=hosting.routes(),
     middleware=[Middleware(hosting.with_cookie)],
-    on_script_error=hosting.apologise,
+    on_script_error=hosting.show_internal_error,
 )
 
 if __name__ == "__main__":
     # Streamlit's tests run this file as the page. Under plain Python, there is no server yet.
-    if st.runtime.exists():
+    if runtime.is_running():
         main()
     else:
         launcher.main()

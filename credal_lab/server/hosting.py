@@ -13,17 +13,16 @@ from typing import Any
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
-from starlette.formparsers import MultiPartParser
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import config
 
 from credal_lab.server.launcher import use_one_thread_a_product
+from credal_lab.sessions import runtime
 from credal_lab.sessions.runtime import COOKIE, LOOPS
 from credal_lab.ui.components import FRAME_PATH, PLOTLY_PATH
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import limit
 
 _MAX_REQUEST_BYTES = 1000
 _SWEEP_SECONDS = 5
@@ -111,9 +110,7 @@ async def _keep_sweeping() -> None:
 
 @asynccontextmanager
 async def lifespan(app: Any) -> AsyncIterator[None]:
-    config.set_option("server.maxUploadSize", limit("MAX_FILE_MB"))
-    # Past this size an upload would wait in a temporary file. Streamlit refuses it before that.
-    MultiPartParser.spool_max_size = 2 * (limit("MAX_FILE_MB") + 1) * MEGABYTE
+    runtime.keep_uploads_in_memory(limit("MAX_FILE_MB"))
     use_one_thread_a_product()
     LOOPS.append(asyncio.get_running_loop())
     threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
@@ -128,7 +125,7 @@ def wait_for_libraries() -> None:
         _all_ready.wait()
 
 
-def apologise(error: Exception) -> bool:
+def show_internal_error(error: Exception) -> bool:
     logging.getLogger("evcore").error("Unexpected error", exc_info=error)
     st.error(
         "Credal Lab hit a fault of its own and could not draw this. Your data and settings are kept. "

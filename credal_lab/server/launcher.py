@@ -79,12 +79,6 @@ def main() -> None:
         # Without a name to print, Streamlit would ask the internet for this machine's address.
         "browser.serverAddress": "localhost" if arguments.host in ("0.0.0.0", "::") else None,
     }
-    from streamlit.web import cli
+    from credal_lab.sessions import runtime  # Here, so that --help need not load Streamlit.
 
-    sys.argv = [
-        "streamlit",
-        "run",
-        str(APP_FOLDER / "app.py"),
-        *(f"--{key}={value}" for key, value in options.items() if value),
-    ]
-    cli.main()
+    runtime.run_server(APP_FOLDER / "app.py", options)

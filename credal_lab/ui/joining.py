@@ -6,8 +6,8 @@ from urllib.parse import urlencode, urlsplit, urlunsplit
 
 import segno
 import streamlit as st
-from streamlit import config, net_util
 
+from credal_lab.sessions import runtime
 from credal_lab.settings.values import Texts
 from credal_lab.ui.text import aside
 
@@ -27,7 +27,7 @@ def address_for_others(url: str, listening_on: str, query: Mapping[str, Texts]) 
     """The page at `url` as other machines find it; None if they cannot."""
     address = urlsplit(url)
     if _is_this_machine(address.hostname or ""):
-        host = net_util.get_internal_ip() if listening_on in _EVERY_INTERFACE else listening_on
+        host = runtime.network_address() if listening_on in _EVERY_INTERFACE else listening_on
         if not host or _is_this_machine(host):
             return None
         host = f"[{host}]" if ":" in host else host
@@ -39,7 +39,7 @@ def address_for_others(url: str, listening_on: str, query: Mapping[str, Texts]) 
 
 
 def show_code(query: Mapping[str, Texts]) -> None:
-    address = address_for_others(st.context.url or "", config.get_option("server.address") or "", query)
+    address = address_for_others(st.context.url or "", st.get_option("server.address") or "", query)
     if address and st.context.url:
         picture = segno.make_qr(address, error="l").png_data_uri(scale=8, border=3)
         st.image(picture, width="stretch", alt="A QR code of this page's address")

@@ -22,7 +22,7 @@ WITH_ROWS = Flag(
 EXACT = Flag(
     "exact",
     "Type exact values",
-    "RenderQueue the sliders into boxes, which also take values beyond a slider's ends.",
+    "Turns the sliders into boxes, which also take values beyond a slider's ends.",
     default=False,
     place="fold",
 )

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from credal_lab.analysis.selection import SELECTED
 from credal_lab.inputs.columns import CUTS
+from credal_lab.sessions import runtime
 from credal_lab.sessions.browsers import Address, Note
 from credal_lab.sessions.sessions import BROWSERS, current_tab
 from credal_lab.settings.context import Context, Declared, unknown_keys
@@ -39,7 +39,7 @@ class PageRun:
         self.came_by_menu = self.tab.page != name and not st.query_params
         self._address = {key: tuple(st.query_params.get_all(key)) for key in st.query_params}
         # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
-        if self.tab.page != name or getattr(get_script_run_ctx(), "is_history_navigation", False):
+        if self.tab.page != name or runtime.is_history_navigation():
             self._arrive()
 
     def _arrive(self) -> None:

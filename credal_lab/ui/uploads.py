@@ -11,7 +11,8 @@ from credal_lab.files import options as reading
 from credal_lab.files.reading import sheet_names
 from credal_lab.files.saved import read_saved
 from credal_lab.inputs.source import Source
-from credal_lab.sessions.sessions import BROWSERS, release_files
+from credal_lab.sessions import runtime
+from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.review import at_their_defaults, review
 from credal_lab.settings.values import Given, Settings, as_given
@@ -40,7 +41,7 @@ def uploader(
         files = [File(each.name, each.getvalue()) for each in sent]
         if files:
             ui.later(lambda page: take(page, files))
-            release_files([each.file_id for each in sent])
+            runtime.release_uploads(each.file_id for each in sent)
             st.session_state["uploads"] = generation + 1
 
     most = limit("MAX_FILE_MB")

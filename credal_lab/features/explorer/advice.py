@@ -3,9 +3,9 @@
 import threading
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from credal_lab.analysis.analysis import Classification
+from credal_lab.sessions import runtime
 from credal_lab.tasks import STRONGEST
 from credal_lab.ui.components import component
 from credal_lab.ui.page import Page, throttled
@@ -52,8 +52,7 @@ def offer_a_better_method(ui: Page, result: Classification) -> None:
 def _offer(ui: Page, result: Classification) -> None:
     """The page's own run shows only what is known already. The browser then asks for this part again."""
     status = st.empty()
-    is_asked_again = bool(getattr(get_script_run_ctx(), "fragment_ids_this_run", None))
-    has_the_turn = is_asked_again and _TURN.acquire(blocking=False)
+    has_the_turn = runtime.is_fragment_run() and _TURN.acquire(blocking=False)
     watcher = throttled(lambda *_: status.caption("Checking whether another method would do better…"))
     try:
         with ui.remembering(), progress(watcher if has_the_turn else _refuse_work):
