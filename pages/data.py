@@ -59,12 +59,12 @@ with page("data", CONTROLS) as ui:
     if way == "draw" and ui.came_by_menu and ui.workspace.choice not in (GENERATED, DRAWN):
         ui.amend(ui.workspace.without("data", WAY.key))
         way = ui.check(Context.of(given=ui.given), [WAY])[WAY]
-    if not ui.tab.awaited:
+    if not ui.tab.pending_link:
         with ui.header:
             ui.switch(WAY.key, WAY.label, WAYS, way)
             if way != "draw":
                 way_in(ui, way)
-    if way == "draw" and not ui.tab.awaited:
+    if way == "draw" and not ui.tab.pending_link:
         canvas(ui)
     else:
         describe(ui, choose_table(ui))

@@ -9,7 +9,7 @@ from credal_lab.features.exercises.topics import CONTROLS, SEED, TITLES, TOPIC, 
 from credal_lab.settings.context import Context
 from credal_lab.settings.controls import Flag
 from credal_lab.ui.components import asset
-from credal_lab.ui.handover import download
+from credal_lab.ui.exports import download
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.text import aside, literal, paragraph
 from credal_lab.ui.widgets import choose, synced

@@ -17,7 +17,7 @@ from credal_lab.features.images.segmentation import (
 )
 from credal_lab.settings.context import Context, Declared
 from credal_lab.settings.review import spelt_out
-from credal_lab.ui import handover, pictures, reporting
+from credal_lab.ui import exports, pictures, reporting
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.text import aside
 from credal_lab.wording.warnings import remarks_of, warnings_of
@@ -28,9 +28,9 @@ def export(ui: Page, found: Segmentation) -> None:
         help_ = (
             "Full-size black and white images of each approximation, the ambiguous pixels and the outliers."
         )
-        handover.download_rows(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
+        exports.download_rows(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
         # With the defaults written in, the file keeps its numbers if one changes.
-        handover.save_button(ui, ui.workspace.changed(ui.name, **spelt_out(found.result, ECM_CONTROLS)))
+        exports.save_button(ui, ui.workspace.changed(ui.name, **spelt_out(found.result, ECM_CONTROLS)))
 
 
 def show(ui: Page, reporter: ImagesReporter, view: str) -> None:

@@ -63,8 +63,8 @@ class Browser:
 class Tab:
     """step: its token; blank once the user has done something, until that is recorded as a new step.
 
-    pending: slow work that a widget asked for. awaited: a link to a file that is not here yet.
-    arrived: the settings come from a link or a file, and have not been checked yet.
+    pending: slow work that a widget asked for. pending_link: a link to a file that is not here yet.
+    is_unchecked: the settings come from a link or a file, and have not been checked yet.
     is_entering: no run has finished since the browser came to an address, whose token was `entered_at`.
     """
 
@@ -75,8 +75,8 @@ class Tab:
     page: str = ""
     step: str = ""
     pending: Callable[[Any], None] | None = None
-    awaited: Address | None = None
-    arrived: bool = False
+    pending_link: Address | None = None
+    is_unchecked: bool = False
     is_entering: bool = True
     entered_at: str | None = None
     notes: list[Note] = field(default_factory=list)

@@ -1,6 +1,6 @@
 """All that the app takes from Streamlit beyond its documented interface. Light to import.
 
-Nothing here has a fallback, and tests/pages/test_runtime.py tries each, so an upgrade cannot break one unseen.
+Nothing here has a fallback, and tests/pages/test_runtime.py tries each, so none can break unseen.
 """
 
 import asyncio

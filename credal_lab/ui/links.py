@@ -47,7 +47,7 @@ def follow(tab: Tab, page: str, controls: Sequence[Declared], link: Address) -> 
     display = {key: link[key] for key in link if key not in rest}
     workspace = replace(tab.workspace.changed("display", **display), open_draft="")
     tab.workspace = workspace
-    tab.arrived |= bool(link)
+    tab.is_unchecked |= bool(link)
     if not rest:
         return
     if page == "images":
@@ -55,7 +55,7 @@ def follow(tab: Tab, page: str, controls: Sequence[Declared], link: Address) -> 
         tab.workspace = replace(workspace, images_in_use=rest.get("files") == names)
     elif page in TABLE_PAGES and "file" in rest:
         if not _has_the_table(workspace, rest):
-            tab.awaited = rest
+            tab.pending_link = rest
             return
         tab.workspace = replace(workspace, choice=OWN)
     elif page in TABLE_PAGES and "data" in rest:
@@ -101,4 +101,4 @@ def apply(tab: Tab, page: str, controls: Sequence[Declared], link: Address) -> N
             Note("The sender's own names or typed values stay out of links: ask for the saved analysis.")
         )
     tab.workspace = tab.workspace.with_given(page, given)
-    tab.arrived = True
+    tab.is_unchecked = True

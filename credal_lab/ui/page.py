@@ -15,7 +15,7 @@ from credal_lab.sessions.browsers import SHARED
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.values import encode
-from credal_lab.ui import joining, widgets
+from credal_lab.ui import qr_code, widgets
 from credal_lab.ui.components import asset, component
 from credal_lab.ui.links import EXACT, PRESENT, WITH_ROWS
 from credal_lab.ui.page_run import PageRun
@@ -191,7 +191,7 @@ class Page(PageRun):
         query = urlencode(self.end_step(), doseq=True)
         if self.presenting:
             with self._sidebar[-1]:
-                joining.show_code(self.link_for_an_audience)
+                qr_code.show_code(self.link_for_an_audience)
         self.signals |= {
             "query": query,
             "path": "" if self.name == "home" else self.name,
@@ -201,7 +201,7 @@ class Page(PageRun):
         with self._script:
             component("tab")(key="tab.js", data=self.signals)
         tab.notes.clear()
-        tab.arrived = False
+        tab.is_unchecked = False
         tab.is_entering = False
         tab.finished_runs += 1
 

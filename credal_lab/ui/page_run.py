@@ -54,7 +54,7 @@ class PageRun:
         tab.page = self.name
         tab.is_entering = True
         tab.entered_at = token or None
-        tab.awaited = None
+        tab.pending_link = None
         tab.step = token if _TOKEN.fullmatch(token) else ""
         if step:
             tab.workspace = step.workspace
@@ -112,7 +112,7 @@ class PageRun:
         """The settings, less those of these controls that cannot stand. They go into the address."""
         controls = list(declared)
         settings = self._take(settings, found or review(settings, controls), self.name)
-        if self.tab.arrived:
+        if self.tab.is_unchecked:
             # A link spells out defaults too. Without those, they follow other settings, as for the sender.
             fixed = [each for each in settings.in_force(controls) if not each.automatic]
             usual = at_their_defaults(settings, fixed)
@@ -125,7 +125,7 @@ class PageRun:
 
     def _take(self, settings: S, found: Review, scope: str) -> S:
         for unusable in found.unusable.values():
-            self.tell(Defaulted(unusable, was_typed=self.tab.arrived or unusable.key == CUTS.key))
+            self.tell(Defaulted(unusable, was_typed=self.tab.is_unchecked or unusable.key == CUTS.key))
         for note in found.orphaned:
             self.tell(note)
         given = {
@@ -150,13 +150,13 @@ class PageRun:
 
     def begin_step(self) -> None:
         """Recorded before any slow fit, so that Back and reload already work during it."""
-        if not self.tab.step and not self.tab.awaited:
+        if not self.tab.step and not self.tab.pending_link:
             self.tab.step = secrets.token_hex(4)
             self._show(self._address)
 
     def end_step(self) -> Address:
         """The address of what is on screen, with the settings of the page's other views."""
-        if self.tab.awaited:
+        if self.tab.pending_link:
             return self._address
         given = self.given
         link = self.link | {key: value.texts for key, value in given.items() if key not in self.link}

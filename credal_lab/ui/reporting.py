@@ -9,7 +9,7 @@ import streamlit as st
 from credal_lab.drafts import Added, Draft
 from credal_lab.export import report
 from credal_lab.export.reporters.base import Reporter
-from credal_lab.ui import handover, pictures
+from credal_lab.ui import exports, pictures
 from credal_lab.ui.components import PLOTLY_PATH
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal
@@ -43,7 +43,7 @@ def download_button(ui: Page, reporter: Reporter) -> None:
         return report.write(reporter, _draft(ui))
 
     help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
-    handover.download(ui, "Download report", f"{handover.stem(ui)}-report.html", build, help_)
+    exports.download(ui, "Download report", f"{exports.stem(ui)}-report.html", build, help_)
 
 
 def buttons(ui: Page, reporter: Reporter) -> None:
@@ -75,7 +75,7 @@ def bar(ui: Page, reporter: Reporter) -> None:
     """For a page with no other header."""
     if not ui.presenting:
         with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
-            handover.rows_switch(ui)
+            exports.rows_switch(ui)
             buttons(ui, reporter)
 
 
@@ -133,7 +133,7 @@ def editor(ui: Page, reporter: Reporter) -> None:
     with ui.header, st.container(horizontal=True, vertical_alignment="center"):
         st.button("Back to the picture", icon=":material/arrow_back:", on_click=_open, args=[ui, ""])
         st.space("stretch")
-        handover.rows_switch(ui)
+        exports.rows_switch(ui)
         download_button(ui, reporter)
     _warn_of_a_stale_conclusion(ui, reporter)
     form, preview = st.columns([2, 5])

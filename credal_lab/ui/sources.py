@@ -16,11 +16,11 @@ from evcore.errors import InputError
 
 def choose_table(ui: Page, adapt: Callable[[Columns], Columns] | None = None) -> Columns:
     """Draws the picker, and gives the table with its checked settings. adapt: the page's own defaults."""
-    if ui.tab.awaited:
+    if ui.tab.pending_link:
         uploads.ask_for_linked_file(ui)
         raise InputError(
-            f"This link needs the file “{ui.tab.awaited['file'][-1]}”: a link never holds your own data. "
-            "Give that file, and the settings will follow."
+            f"This link needs the file “{ui.tab.pending_link['file'][-1]}”: "
+            "a link never holds your own data. Give that file, and the settings will follow."
         )
     workspace = ui.workspace
     options = ({OWN: workspace.own.title} if workspace.own else {}) | workspace.named_sources

@@ -85,7 +85,7 @@ def take_and_show(ui: Page, files: list[File]) -> None:
 
 def _linked_reading(ui: Page, file: File) -> Given:
     linked = reading.Reading(
-        settings=Settings(links.reading_of(ui.tab.awaited or {})), sheets=sheet_names(file.content)
+        settings=Settings(links.reading_of(ui.tab.pending_link or {})), sheets=sheet_names(file.content)
     )
     found = review(linked, reading.READING_CONTROLS)
     for reason in found.unusable.values():
@@ -106,8 +106,8 @@ def take_saved(ui: Page, files: list[File]) -> None:
         ui.tell("The saved analysis replaces the files that you had open. Back undoes that.")
     for note in saved.notes:
         ui.tell(note)
-    ui.tab.awaited = None
-    ui.tab.arrived = True
+    ui.tab.pending_link = None
+    ui.tab.is_unchecked = True
     ui.go_to(saved.task)
 
 
@@ -134,10 +134,10 @@ def _take_table(ui: Page, file: File, given: Given) -> None:
     admit(ui, replace(kept, results=results, choice=OWN, own=source, upload=file, refusal=None))
     if kept != before:
         ui.tell("This table has other columns than your last one, so its settings start afresh.")
-    elif file is not before.upload and kept != kept.without_own_settings() and not ui.tab.awaited:
+    elif file is not before.upload and kept != kept.without_own_settings() and not ui.tab.pending_link:
         ui.tell(f"This table is like your last one, so it takes over those settings. “{_RESET}” clears them.")
-    if ui.tab.awaited:
-        _follow_awaited_link(ui, file)
+    if ui.tab.pending_link:
+        _follow_pending_link(ui, file)
 
 
 def _share_most_columns(first: Source, second: Source) -> bool:
@@ -149,29 +149,29 @@ def _share_most_columns(first: Source, second: Source) -> bool:
 
 
 def _is_the_linked_file(ui: Page, file: File) -> bool:
-    link = ui.tab.awaited or {}
+    link = ui.tab.pending_link or {}
     return link.get("digest") == (reading.fingerprint(file),) or link.get("file") == (file.name,)
 
 
-def _follow_awaited_link(ui: Page, file: File) -> None:
-    link = ui.tab.awaited or {}
+def _follow_pending_link(ui: Page, file: File) -> None:
+    link = ui.tab.pending_link or {}
     if not _is_the_linked_file(ui, file):
         ui.tell(f"The link was for “{link['file'][-1]}”, so its settings are not used for this file.")
     else:
         links.apply(ui.tab, ui.name, ui.controls, link)
         if link.get("digest") != (reading.fingerprint(file),):
             ui.tell("This file has the right name but not the sender's content, so results may differ.")
-    ui.tab.awaited = None
+    ui.tab.pending_link = None
 
 
 def ask_for_linked_file(ui: Page) -> None:
     """A link to someone's own data holds none of it."""
 
     def ignore() -> None:
-        ui.tab.awaited = None
+        ui.tab.pending_link = None
         ui.change(ui.workspace)
 
-    name = (ui.tab.awaited or {})["file"][-1]
+    name = (ui.tab.pending_link or {})["file"][-1]
     with ui.below:
         if name == PASTED:
             paste_box(ui)

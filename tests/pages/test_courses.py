@@ -16,7 +16,7 @@ from credal_lab.inputs import source
 from credal_lab.server import launcher
 from credal_lab.settings.findings import UnknownKey
 from credal_lab.tasks import from_link
-from credal_lab.ui.joining import address_for_others
+from credal_lab.ui.qr_code import address_for_others
 from evcore import InputError, open_analysis
 from tests.pages.checks import run_script
 from tests.support import DATASETS, dataset

@@ -21,7 +21,7 @@ from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns, label_
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice
 from credal_lab.phrases import cell, first_few, sentences
-from credal_lab.ui import handover, pictures, reporting, widgets
+from credal_lab.ui import exports, pictures, reporting, widgets
 from credal_lab.ui.chart import Handling, chart
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
@@ -196,7 +196,7 @@ def _header(ui: Page, result: Analysis) -> None:
         if not ui.presenting:
             st.space("stretch")
             reporting.buttons(ui, reporter_of(result, ui.with_rows))
-            handover.menu(ui, result)
+            exports.menu(ui, result)
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.switch("view", "View", siblings, result[VIEW], st.pills)
         if PINNED in result.view.controls:
@@ -205,7 +205,7 @@ def _header(ui: Page, result: Analysis) -> None:
             st.button("Pin this result", icon=":material/keep:", on_click=ui.set, kwargs=pin, help=help_)
         if not ui.presenting:
             st.space("stretch")
-            handover.rows_switch(ui)
+            exports.rows_switch(ui)
 
 
 def _about(result: Analysis) -> str:
@@ -241,7 +241,7 @@ def _card(ui: Page, result: Analysis, card: Card, is_the_picture: bool) -> None:
         chart(card.figure, card.sentence, "card", downloads=pictures.downloads(ui, reveals_rows=True))
     aside(card.remarks)
     with st.container(horizontal=True):
-        handover.case_button(ui, result)
+        exports.case_button(ui, result)
         if typed := typed_keys(result.setup):
             st.button("Reset its values", on_click=ui.unset, args=typed)
         if not is_the_picture:

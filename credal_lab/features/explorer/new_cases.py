@@ -14,7 +14,7 @@ from credal_lab.files import options as reading
 from credal_lab.inputs.source import Source
 from credal_lab.phrases import cut_note
 from credal_lab.settings.values import as_given
-from credal_lab.ui import handover, pictures
+from credal_lab.ui import exports, pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
 from credal_lab.ui.uploads import admit, uploader
@@ -60,6 +60,6 @@ def _show(ui: Page, result: Analysis, source: Source) -> None:
     aside(*source.table.notes, *cases.notes, cut_note(len(listed), len(cases.X), "cases"))
     pictures.table(found, "The new cases")
     build = partial(tables.csv_file, result, cases)
-    handover.download_rows(
+    exports.download_rows(
         ui, "New cases as CSV", "new_cases.csv", build, "Your rows, with the result for each."
     )

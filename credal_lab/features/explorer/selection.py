@@ -11,7 +11,7 @@ from credal_lab.analysis.selection import SELECTED
 from credal_lab.export import sheets, tables
 from credal_lab.files.reading.table import counted
 from credal_lab.phrases import cut_note, first_few, sentences
-from credal_lab.ui import handover, pictures
+from credal_lab.ui import exports, pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, paragraph
 from credal_lab.wording.clusters import traits
@@ -37,9 +37,7 @@ def show_selection(ui: Page, result: Analysis) -> None:
         return sheets.to_csv(tables.full_table(result).iloc[data.rows[positions]])
 
     with st.container(horizontal=True):
-        handover.download_rows(
-            ui, "Selected rows as CSV", "selected.csv", as_csv, "With the result for each."
-        )
+        exports.download_rows(ui, "Selected rows as CSV", "selected.csv", as_csv, "With the result for each.")
         st.button("Unselect the rows", on_click=ui.unset, args=[SELECTED.key])
     listed = positions[:_MAX_LINES]
     found = row_table(result, listed, with_masses=False).iloc[:, :2]
