@@ -32,13 +32,17 @@ A = TypeVar("A", bound="Analysis[Any, Any, Any]")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Analysis(Context, Generic[Model, M, F]):
-    """is_draft: its maps may be coarse, as a slider is still moving."""
+    """is_draft: its maps may be coarse, as a slider is still moving.
+
+    shows_rows: if not, its pictures have counts in place of points.
+    """
 
     dataset: Dataset
     task: Task[Any]
     method: M
     model: Model
     is_draft: bool = False
+    shows_rows: bool = True
 
     @property
     def data(self) -> Prepared:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
+from credal_lab.analysis.privacy import is_sparse
 from credal_lab.analysis.separating import made_of, separating_directions
 from credal_lab.charts.figure import Panels
 from credal_lab.phrases import first_few
@@ -29,6 +30,7 @@ class Plane:
     """A spot (x, y) stands for the case `origin + (x, y) @ basis`. `statement` says which slice that is.
 
     axes: the directions that place a row, if they are not the basis. has_one_unit: both axes share it.
+    hides_lone_rows: a map must stay blank wherever few rows lie.
     """
 
     data: Prepared
@@ -41,6 +43,8 @@ class Plane:
     axes: Array | None = None
     has_one_unit: bool = False
     finest_grid: int = GRID_SIDE
+    shows_rows: bool = True
+    hides_lone_rows: bool = False
 
     @cached_property
     def extent(self) -> Array:
@@ -83,6 +87,11 @@ class Plane:
             side = min(side, 50)
         xs, ys = (np.linspace(low, high, side) for low, high in self.extent)
         return xs, ys, self.cases(np.column_stack([np.tile(xs, side), np.repeat(ys, side)]))
+
+    def blank(self, xs: Array, ys: Array) -> Array:
+        """For each case of that grid, whether a map must say nothing of it."""
+        spots = np.column_stack([np.tile(xs, len(ys)), np.repeat(ys, len(xs))])
+        return is_sparse(spots, self.xy, self.extent) if self.hides_lone_rows else np.zeros(len(spots), bool)
 
     def set_axes(self, panels: Panels, panel: int | None = None) -> None:
         for axis, title, ends in zip("xy", self.titles, self.extent, strict=True):

@@ -15,7 +15,9 @@ from credal_lab.analysis.plane import (
     separating_plane,
     slice_plane,
 )
+from credal_lab.analysis.privacy import COARSE_SIDE, FEWEST_DESCRIBED
 from credal_lab.inputs.setup import THE_ROWS, Setup
+from credal_lab.phrases import sentences
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.controls import Choice, Whole
 from credal_lab.settings.owners import Owner, by_name
@@ -125,6 +127,14 @@ PLANE_CONTROLS: tuple[AnyControl, ...] = (PLANE, ACROSS, UP, HOLD)
 
 def plane_of(result: Analysis) -> Plane:
     plane = _chosen_plane(result)
+    if not result.shows_rows:
+        plane = replace(plane, shows_rows=False)
+        if result.method.maps_outline_rows:
+            blank = (
+                f"Any map is left blank where under {FEWEST_DESCRIBED} rows lie near, as it would show them."
+            )
+            statement = sentences(plane.statement, blank)
+            plane = replace(plane, statement=statement, hides_lone_rows=True, finest_grid=COARSE_SIDE)
     if result.is_draft:
         plane = replace(plane, finest_grid=_DRAFT_SIDE)
     units = {match[0] if (match := re.search(r" \(.+\)$", title)) else "" for title in plane.titles}

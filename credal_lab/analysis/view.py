@@ -60,7 +60,7 @@ def never(result: object) -> bool:
 class View(Generic[A]):
     """guide: how to read the picture, for someone new to the theory. controls: all that `draw` reads.
 
-    reveals_rows: it tells of individual rows even without the traces marked ROWS, and no case selected.
+    reveals_rows: it tells of individual rows even when the analysis shows none, and no case is selected.
     """
 
     group: str

@@ -166,9 +166,9 @@ def add_counts(panels: Panels, counts: Array, rows: Sequence[str], columns: Sequ
     panels.categories("y", rows).categories("x", columns)
 
 
-def add_shepard(panels: Panels, wanted: Array, conflict: Array) -> None:
+def add_shepard(panels: Panels, wanted: Array, conflict: Array, as_dots: bool = True) -> None:
     """Each pair's conflict against its transformed dissimilarity; a density when the pairs are many."""
-    draw = _pair_dots if len(wanted) <= MAX_SHEPARD_DOTS else _pair_density
+    draw = _pair_dots if as_dots and len(wanted) <= MAX_SHEPARD_DOTS else _pair_density
     panels.add(draw(wanted, conflict))
     panels.add(curve([0, 1], [0, 1], k=2, tint=INK, mode="lines", **_NO_HOVER))
     panels.axis("x", "dissimilarity, as wanted conflict φ(d)", 0, range=[-0.02, 1.02])

@@ -13,6 +13,9 @@ from credal_lab.charts.style import GRID, INK, PAPER, plain, short
 Spec = dict[str, Any]
 # Marks the traces that show individual rows, so that a report can leave them out.
 ROWS = "rows"
+# Those of the traces that stand in for them.
+COUNTS = "counts"
+REGION = "region"
 _HEIGHT = 420
 _PANEL_HEIGHT = 210
 # The letters that fit beside one of several rows of panels.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import ConvexHull, QhullError
 
-from credal_lab.charts.figure import ROWS, Panels, Spec
+from credal_lab.charts.figure import COUNTS, REGION, ROWS, Panels, Spec
 from credal_lab.charts.style import (
     CONFLICT,
     HOVER_X,
@@ -31,6 +31,8 @@ _MAX_VECTOR_POINTS = 3000
 _DOT_SIZES = ((30, 11), (500, 7), (_MAX_VECTOR_POINTS, 5), (np.inf, 3))
 # The opacity of a value of 1: a class's markers must still show on its own colour.
 _FULL = 0.7
+_SMALLEST_CIRCLE = 12
+_CIRCLE_GROWTH = 14
 _SET_MARKERS = (
     "diamond-open",
     "square-open",
@@ -185,6 +187,30 @@ def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, tot
     } | ({"cliponaxis": False} if is_named else {})
 
 
+def circles(xy: Array, counts: Array, label: str, style: Spec, largest: int) -> Spec:
+    """Each marker stands for several rows, and gives their number."""
+    sizes = _SMALLEST_CIRCLE + _CIRCLE_GROWTH * np.sqrt(counts / largest)
+    is_hollow = style.get("symbol", "").endswith("-open")
+    look: Spec = {"color": faded(style["color"], 0.15 if is_hollow else 0.5 * style.get("opacity", 1))}
+    look |= {"line": {"color": style["color"], "width": 1.5}, "size": sizes.tolist() or _SMALLEST_CIRCLE}
+    # A trace without a point would lose its entry in the legend.
+    x, y = xy.T.tolist() if len(xy) else ([None], [None])
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": x,
+        "y": y,
+        "text": [f"{count:,}" for count in counts],
+        "textfont": {"size": 10, "color": INK},
+        "name": label,
+        "showlegend": True,
+        "meta": COUNTS,
+        "marker": look
+        | {"symbol": style.get("symbol", "circle").removesuffix("-open").replace("x-thin", "x")},
+        "hovertemplate": "%{text} rows around here<extra></extra>",
+    }
+
+
 def class_style(k: int) -> Spec:
     if k < 0:
         return {"color": INK, "symbol": "circle-open", "line": {"width": 1.2}}
@@ -239,7 +265,7 @@ def ties(ends: Array, label: str, tint: str, is_dotted: bool) -> Spec:
     return trail(ends[0]) | {"x": x, "y": y, "line": line, "name": label, "showlegend": True, "meta": ROWS}
 
 
-def hull(xy: Array, k: int, filled: bool) -> list[Spec]:
+def hull(xy: Array, k: int, filled: bool, of_rows: bool = True) -> list[Spec]:
     """The convex hull of a cluster's points: solid and filled, or dashed."""
     if len(xy) == 0:
         return []
@@ -248,7 +274,8 @@ def hull(xy: Array, k: int, filled: bool) -> list[Spec]:
         corners = ConvexHull(unit).vertices
     except QhullError:  # Fewer than three points, or all on a line.
         corners = np.lexsort(unit.T)[[0, -1]]
-    return _outline(xy[[*corners, corners[0]]], k, filled)
+    outline = _outline(xy[[*corners, corners[0]]], k, filled)
+    return outline if of_rows else [trace | {"meta": REGION} for trace in outline]
 
 
 def ellipse(centre: Array, covariance: Array, share: float, k: int, filled: bool) -> list[Spec]:

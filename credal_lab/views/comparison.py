@@ -17,7 +17,7 @@ from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.verdicts import Verdicts
-from credal_lab.analysis.view import Picture, View, always
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts.figure import Spec
 from credal_lab.charts.style import set_colour
 from credal_lab.inputs.setup import THE_UNITS
@@ -180,6 +180,6 @@ SIDE_BY_SIDE = View(
     label="Side by side",
     guide="The table counts the rows in each pair of outcomes.",
     draw=_compare,
-    reveals_rows=always,
+    reveals_rows=never,
     controls=(PINNED, AGAINST, *PLANE_CONTROLS),
 )

@@ -11,7 +11,7 @@ from credal_lab.analysis.analysis import Clustering, analyse
 from credal_lab.analysis.clusterer_fit import read_partition
 from credal_lab.analysis.method import ClusteringMethod
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.view import Picture, View, always
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.settings.controls import Choices
 from credal_lab.views.comparison import PINNED, baseline, pinned_result
 from credal_lab.views.drawing import MAX_POINTS, sample, status_dots, thinning_note
@@ -97,6 +97,6 @@ CONSENSUS = View(
     label="Consensus",
     guide=f"A row lies between clusters where the clusterings disagree, or all hesitate. {MARKERS}",
     draw=_consensus,
-    reveals_rows=always,
+    reveals_rows=never,
     controls=(PINNED, MEMBERS, *PLANE_CONTROLS),
 )

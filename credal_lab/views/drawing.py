@@ -7,13 +7,14 @@ from credal_lab.analysis.answers import KINDS, answered, usable_positions
 from credal_lab.analysis.case import ROW, Case, case_of
 from credal_lab.analysis.method import Prototypes
 from credal_lab.analysis.plane import Plane
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED, microaggregate
 from credal_lab.analysis.selection import SELECTED
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import Picture
 from credal_lab.analysis.witnesses import witnesses
 from credal_lab.charts import maps
 from credal_lab.charts.figure import Panels, Spec
-from credal_lab.charts.style import CONFLICT, INK, LEANING_OPACITY, SEVERAL, colour
+from credal_lab.charts.style import CONFLICT, INK, LEANING_OPACITY, SEVERAL, colour, short
 from credal_lab.views.card import explain
 from evcore._utils.types import Array
 from evcore.cluster.constraints import Pairs
@@ -52,8 +53,23 @@ def thinning_note(shown: Array, n_rows: int, favoured: bool = False) -> str:
     return f"{len(shown):,} of the {n_rows:,} rows are drawn{first}. Results use them all."
 
 
-def _dots(plane: Plane, rows: Array, label: str, style: Spec, total: int) -> Spec:
-    return maps.dots(plane.xy[rows], plane.data.names[rows], rows, label, style, total)
+def _dots(
+    plane: Plane, rows: Array, label: str, style: Spec, total: int, is_scattered: bool = False
+) -> list[Spec]:
+    """is_scattered: the rows lie far apart, so that no average would show where."""
+    if plane.shows_rows:
+        return [maps.dots(plane.xy[rows], plane.data.names[rows], rows, label, style, total)]
+    largest = max(total // 8, 2 * FEWEST_DESCRIBED)
+    if isinstance(style["color"], list):
+        tints = np.array(style["color"])
+        groups = {tint: microaggregate(plane.xy[rows[tints == tint]]) for tint in np.unique(tints).tolist()}
+        drawn = [
+            maps.circles(*each, label, style | {"color": tint}, largest) for tint, each in groups.items()
+        ]
+        return [trace | {"showlegend": False} for trace in drawn]
+    centres, counts = microaggregate(plane.xy[rows[:0] if is_scattered else rows])
+    legend = f"{short(label)} ({len(rows):,}{'' if len(counts) else ', not drawn'})"
+    return [maps.circles(centres, counts, legend, style, largest)]
 
 
 def _coloured(codes: Array) -> Spec:
@@ -64,10 +80,13 @@ def class_dots(plane: Plane, codes: Array, titles: tuple[str, ...], shown: Array
     """Rows by class; those without one are hollow."""
     present = np.unique(codes[shown])
     if len(present) > maps.MAX_LEGEND:
-        return [_dots(plane, shown, "coloured by class", _coloured(codes[shown]), len(shown))]
+        return _dots(plane, shown, "coloured by class", _coloured(codes[shown]), len(shown))
     labels = (*titles, "no class")
     order = sorted(present, key=lambda k: k < 0)
-    return [_dots(plane, shown[codes[shown] == k], labels[k], maps.class_style(k), len(shown)) for k in order]
+    drawn = [
+        _dots(plane, shown[codes[shown] == k], labels[k], maps.class_style(k), len(shown)) for k in order
+    ]
+    return [trace for traces in drawn for trace in traces]
 
 
 def status_dots(plane: Plane, verdicts: Verdicts, shown: Array) -> list[Spec]:
@@ -94,7 +113,10 @@ def status_dots(plane: Plane, verdicts: Verdicts, shown: Array) -> list[Spec]:
         kinds.append((leans, "leans to one cluster", _coloured(clusters[leans]) | _LEANING_STYLE))
     if groups_between:
         kinds.append((sizes[codes] > 1, "between clusters", _BETWEEN_STYLE))
-    return [_dots(plane, shown[chosen], label, style, len(shown)) for chosen, label, style in kinds]
+    traces = []
+    for chosen, label, style in kinds:
+        traces += _dots(plane, shown[chosen], label, style, len(shown), not sizes[codes[chosen]].any())
+    return traces
 
 
 def stars(plane: Plane, result: Analysis, prototypes: Prototypes | None) -> list[Spec]:
@@ -120,6 +142,7 @@ def _pair_lines(plane: Plane, result: Clustering) -> list[Spec]:
 def data_dots(plane: Plane, result: Analysis, at_most: int = MAX_POINTS_ON_MAPS) -> tuple[list[Spec], str]:
     """The rows, by status or by class, with any prototypes; and a note if the rows are thinned."""
     n_rows = len(plane.xy)
+    at_most = at_most if plane.shows_rows else n_rows
     prototypes = stars(plane, result, result.method.prototypes(result.model))
     if is_clustering(result):
         shown = sample(n_rows, at_most, result.statuses.sizes)

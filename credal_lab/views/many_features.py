@@ -6,12 +6,12 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Analysis, analyse
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.view import Picture, View, always
+from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import maps
 from credal_lab.charts.style import CONFLICT, IGNORANCE, colour, faded
 from credal_lab.phrases import first_few
 from credal_lab.views.drawing import clickable, data_dots, has_features, sample, thinning_note
-from credal_lab.views.maps import OVERVIEW_CLASSES, agreement, agreement_note, outlines_rows
+from credal_lab.views.maps import OVERVIEW_CLASSES, agreement, agreement_note
 from evcore.errors import InputError
 
 _FAITHFUL = 0.8
@@ -25,14 +25,16 @@ def _all_classes(result: Analysis) -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
     interval = result.fit.predict(cases).interval
-    best = interval.plausibility.argmax(axis=1)
-    evidence = 1 - interval.ignorance - (0 if result.task.supervised else interval.conflict)
+    is_shown = ~plane.blank(xs, ys)
+    best = is_shown * interval.plausibility.argmax(axis=1)
+    conflict = is_shown * interval.conflict
+    evidence = is_shown * (1 - interval.ignorance - (0 if result.task.supervised else conflict))
     panels = plane.panels([""]).add(maps.tinted_classes(xs, ys, best, evidence, len(result.titles)))
     named = np.where(evidence > 0.5, best, -1)
     maps.name_regions(panels, xs, ys, named, result.titles)
 
     step = max(1, len(xs) // _MARKS_A_SIDE)
-    up, across = np.nonzero(interval.conflict.reshape(len(ys), -1)[::step, ::step] >= _STRONG_CONFLICT)
+    up, across = np.nonzero(conflict.reshape(len(ys), -1)[::step, ::step] >= _STRONG_CONFLICT)
     mark = "strong conflict" if result.task.supervised else "fits no cluster"
     panels.add(maps.marks(xs[across * step], ys[up * step], mark))
     dots, thinned = data_dots(plane, result)
@@ -99,9 +101,9 @@ def opening_view(result: Analysis) -> str:
 ALL_CLASSES = View(
     group="Maps",
     label="All in one",
-    guide="Pale means ignorance. Markers are the rows of the data.",
+    guide="Pale means ignorance. Markers stand for the rows of the data.",
     draw=_all_classes,
-    reveals_rows=outlines_rows,
+    reveals_rows=never,
     controls=PLANE_CONTROLS,
     suits=has_features,
 )

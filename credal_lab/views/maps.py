@@ -9,10 +9,10 @@ from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.cluster_names import match_clusters
 from credal_lab.analysis.plane import GRID_SIDE, Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
-from credal_lab.analysis.view import Picture, View
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import maps
 from credal_lab.charts.figure import Panels
-from credal_lab.charts.style import CONFLICT, IGNORANCE, set_colour
+from credal_lab.charts.style import CONFLICT, IGNORANCE, PAPER, set_colour
 from credal_lab.settings.controls import Choices
 from credal_lab.settings.owners import Carried, Owner
 from credal_lab.settings.values import Texts
@@ -28,7 +28,7 @@ _CHECKED_ROWS = 500
 OVERVIEW_CLASSES = 7
 # A map that stays under this looks empty, so it says why.
 _FAINTEST = 0.05
-_SHADING = "The stronger the colour, the nearer the value is to 1. Markers are the rows of the data."
+_SHADING = "The stronger the colour, the nearer the value is to 1. Markers stand for the rows of the data."
 _OPENINGS = {"mass": "Mass on", "belief": "Belief in", "plausibility": "Plausibility of"}
 
 
@@ -80,19 +80,16 @@ def shaded_maps(result: Analysis, layers: Sequence[Layer], sentence: str, note: 
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
     found = result.fit.predict(cases)
+    is_blank = plane.blank(xs, ys)
     dots, thinned = data_dots(plane, result)
     panels = plane.panels([each.title for each in layers])
     for panel, each in enumerate(layers):
-        values = each.read(found)
+        values = np.where(is_blank, 0, each.read(found))
         panels.add([maps.shading(xs, ys, values, each.tint, each.title), *dots], panel)
-        if values.max() < _FAINTEST:
+        if values.max() < _FAINTEST and not is_blank.any():
             panels.note(f"below {_FAINTEST} on this plane", 0.5, 0.06, panel, relative=True)
     panels.add(maps.shading_key(layers[0].tint if len(layers) == 1 else IGNORANCE))
     return clickable(result, plane, panels, sentence, agreement_note(result), note, thinned)
-
-
-def outlines_rows(result: Analysis) -> bool:
-    return result.method.maps_outline_rows
 
 
 def _left_out_note(result: Analysis, layers_of: Sequence[Array], where: str) -> str:
@@ -182,7 +179,7 @@ def _subset_view(kind: str, choice: Choices[Analysis], sentence: str) -> View:
         label=kind.capitalize(),
         guide=_SHADING,
         draw=draw,
-        reveals_rows=outlines_rows,
+        reveals_rows=never,
         controls=(choice, *PLANE_CONTROLS),
         suits=has_features,
     )
@@ -209,7 +206,11 @@ def _doubt(result: Analysis) -> Picture:
 def add_decisions(panels: Panels, panel: int, result: Analysis, plane: Plane, side: int = GRID_SIDE) -> None:
     xs, ys, cases = plane.grid(side)
     verdicts = result.verdicts(result.fit.predict(cases))
-    maps.add_regions(panels, xs, ys, verdicts.codes, verdicts.names, verdicts.tints, panel, side == GRID_SIDE)
+    codes, names, tints = verdicts.codes, verdicts.names, verdicts.tints
+    if (is_blank := plane.blank(xs, ys)).any():
+        codes = np.where(is_blank, len(names), codes)
+        names, tints = [*names, "too few rows to show"], [*tints, PAPER]
+    maps.add_regions(panels, xs, ys, codes, names, tints, panel, side == GRID_SIDE)
 
 
 def _decisions(result: Analysis) -> Picture:
@@ -235,7 +236,7 @@ OVERVIEW = View(
     guide="Each map shows how much of the evidence would point to one class, or to none in particular, for a "
     f"case at that spot. {_SHADING}",
     draw=_overview,
-    reveals_rows=outlines_rows,
+    reveals_rows=never,
     controls=PLANE_CONTROLS,
 )
 MASS = _subset_view(
@@ -259,7 +260,7 @@ DOUBT = View(
     label="Ignorance and conflict",
     guide=_SHADING,
     draw=_doubt,
-    reveals_rows=outlines_rows,
+    reveals_rows=never,
     controls=PLANE_CONTROLS,
 )
 DECISIONS = View(
@@ -269,6 +270,6 @@ DECISIONS = View(
     "the evidence is too weak to rule one out; “no evidence”, that there is none; “rejected”, that the "
     "case is passed to a person.",
     draw=_decisions,
-    reveals_rows=outlines_rows,
+    reveals_rows=never,
     controls=PLANE_CONTROLS,
 )

@@ -73,7 +73,8 @@ def shepard(result: Clustering, d0: float, gamma: float, remark: str) -> Picture
     """Conflict against φ(d) = 1 − exp(−γ d²)."""
     dissimilarities, conflict, _ = _pairs(result)
     panels = Panels(["Shepard diagram", "From dissimilarity to wanted conflict, φ"])
-    charts.add_shepard(panels, conflict_target(dissimilarities, gamma), conflict)
+    are_dots = result.shows_rows and len(conflict) <= charts.MAX_SHEPARD_DOTS
+    charts.add_shepard(panels, conflict_target(dissimilarities, gamma), conflict, are_dots)
 
     reach = np.linspace(0, max(dissimilarities.max(), 1.4 * d0), 200)
     counts, edges = np.histogram(dissimilarities, 30, (0, reach[-1]))
@@ -90,7 +91,6 @@ def shepard(result: Clustering, d0: float, gamma: float, remark: str) -> Picture
     panels.rule("x", d0, 1, f"d0 = {number(d0, 3)}").rule("y", at_d0, 1, f"1 − α = {at_d0:.2f}")
     panels.axis("x", "dissimilarity d", 1).axis("y", "wanted conflict", 1, range=[0, 1.05])
 
-    are_dots = len(conflict) <= charts.MAX_SHEPARD_DOTS
     opening = "Each dot is a pair of rows" if are_dots else "The shading counts pairs of rows"
     sentence = f"{opening}: the nearer the diagonal, the better their conflict mirrors their dissimilarity."
     note = f"A sample of {len(conflict):,} pairs." if len(conflict) == _SHEPARD_PAIRS else ""
@@ -133,7 +133,7 @@ SHEPARD = View(
     label="Shepard diagram",
     guide="On the right, the curve turns a dissimilarity into the conflict that two rows should have.",
     draw=_usual_shepard,
-    reveals_rows=always,
+    reveals_rows=never,
 )
 CONFLICTS = View(
     group="Evaluate",

@@ -5,6 +5,7 @@ import numpy as np
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.privacy import microaggregate
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import charts, maps
@@ -18,6 +19,7 @@ MARKERS = (
     "and crosses are in none."
 )
 _MAX_BARS = 400
+_MAX_CORNERS = 60
 _MAX_NAMED_BARS = 40
 _MAX_SETS = 40
 _MAX_OUTCOMES = 20
@@ -27,7 +29,9 @@ _MAX_SIZES_IN_WORDS = 6
 def _add_hulls(panels: Panels, panel: int, plane: Plane, verdicts: Verdicts, lower: bool) -> None:
     for k, holds in enumerate(verdicts.members.T):
         chosen = holds & verdicts.sure_outcomes if lower else holds
-        panels.add(maps.hull(plane.xy[chosen[verdicts.codes]], k, lower), panel)
+        xy = plane.xy[chosen[verdicts.codes]]
+        corners = xy if plane.shows_rows else microaggregate(xy, _MAX_CORNERS)[0]
+        panels.add(maps.hull(corners, k, lower, plane.shows_rows), panel)
 
 
 def _partition(result: Clustering) -> Picture:
@@ -42,7 +46,7 @@ def _partition(result: Clustering) -> Picture:
 
 def _approximations(result: Clustering) -> Picture:
     plane = plane_of(result)
-    panels = plane.panels(["Surely in: the lower approximations", "Possibly in: the upper approximations"])
+    panels = plane.panels(["Surely in (lower)", "Possibly in (upper)"])
     dots, thinned = data_dots(plane, result, MAX_POINTS // 2)
     for panel in (0, 1):
         _add_hulls(panels, panel, plane, result.statuses, lower=panel == 0)
@@ -103,7 +107,7 @@ PARTITION = View(
     label="Partition",
     guide=f"{MARKERS} A solid outline holds a cluster's sure rows, a dashed one all its possible rows.",
     draw=_partition,
-    reveals_rows=always,
+    reveals_rows=never,
     controls=PLANE_CONTROLS,
 )
 APPROXIMATIONS = View(
@@ -111,7 +115,7 @@ APPROXIMATIONS = View(
     label="Approximations",
     guide="Outlines overlap where rows could belong to either cluster.",
     draw=_approximations,
-    reveals_rows=always,
+    reveals_rows=never,
     controls=PLANE_CONTROLS,
 )
 SIZES = View(

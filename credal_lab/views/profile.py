@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.view import Picture, View
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels, Spec
@@ -12,8 +13,6 @@ from credal_lab.views.drawing import has_features
 from credal_lab.wording.clusters import portrait
 from evcore._utils.types import Array
 
-# The profile of fewer rows than this would give them away.
-_FEWEST_ROWS = 5
 _MAX_DRAWN = 15
 _MAX_LISTED = 200
 
@@ -96,7 +95,7 @@ def _describes_few_rows(result: Clustering) -> bool:
     """Whether a cluster or a category is so small that its averages would tell of its rows."""
     categories = [result.data.frame[name].value_counts().min() for name in result.data.encoder.categories]
     sizes = np.bincount(_members(result) + 1, minlength=len(result.titles) + 1)[1:]
-    return min([*sizes, *categories]) < _FEWEST_ROWS
+    return min([*sizes, *categories]) < FEWEST_DESCRIBED
 
 
 PROFILE = View(

@@ -1,10 +1,16 @@
 """With individual rows turned off, nothing that leaves the app tells of one; and no link ever does."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis.extra.numpy import arrays
+from hypothesis.strategies import integers, just, tuples
 
+from credal_lab.analysis.privacy import microaggregate
+from credal_lab.charts.figure import COUNTS, REGION
 from credal_lab.export import report
 from credal_lab.export.script import script
 from credal_lab.tasks import TASKS, from_link
@@ -50,7 +56,6 @@ def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeyp
 def test_the_switch_reaches_every_download_on_the_page(visit):
     user = visit("/data").upload(("people.csv", PEOPLE.to_csv(index=False).encode())).go("/classify")
     user.click_at(0, 0, position=24).set("Individual rows in downloads", False)
-    assert user.screen.charts[0]["downloads"] == "none"  # A map of neighbours outlines lone rows.
     assert user.set("Method", "logistic").screen.charts[0]["downloads"] == "without rows"
     assert user.buttons["Table as CSV"].disabled and user.buttons["Table as Excel workbook"].disabled
     for label in ("Download report", "Download this case"):
@@ -82,3 +87,31 @@ def test_a_report_without_rows_does_not_profile_a_category_of_one():
     result = from_link("cluster", {"features": ["c1", "c3", "c6"]}, uploaded(table))
     assert "Lonely" in report_of(result)
     assert "Lonely" not in report_of(result, with_rows=False)
+
+
+@given(arrays(float, tuples(integers(0, 200), just(2)), elements=integers(-5, 5)))
+def test_every_marker_stands_for_five_rows_or_more_and_together_for_all(xy):
+    centres, counts = microaggregate(xy)
+    assert counts.sum() == (len(xy) if len(xy) >= 5 else 0) and (counts >= 5).all()
+    np.testing.assert_allclose(counts @ centres, xy.sum(axis=0) * (len(xy) >= 5), atol=1e-9)
+
+
+@pytest.mark.parametrize(("task", "view"), [("classify", "decision"), ("cluster", "approximations")])
+def test_a_report_without_rows_still_has_its_pictures_with_counts(task, view):
+    result = from_link(task, {"view": view, "features": ["c3", "c4"]}, uploaded(dataset("iris")))
+    (part, *_) = report.reporter_of(result, with_rows=False).redrawn(result.given)
+    circles = [each for each in part.figure["data"] if each.get("meta") == COUNTS and each["xaxis"] == "x"]
+    assert 130 <= sum(int(count) for each in circles for count in each["text"]) <= 150
+    assert any(each["type"] == "heatmap" or each.get("meta") == REGION for each in part.figure["data"])
+
+
+def test_a_map_of_neighbours_does_not_outline_a_lone_row():
+    link = {"features": ["c1", "c4"], "view": "plausibility", "k": 1, "gamma": 5, "scale": 0}
+    result = from_link("classify", link, uploaded(PEOPLE))
+
+    def far_out(result):
+        maps = [each for each in result.picture().figure["data"] if each["type"] == "heatmap"]
+        return np.array([each["z"][len(each["z"]) // 2 :] for each in maps])
+
+    assert np.ptp(far_out(result)) > 0.3
+    assert not far_out(replace(result, shows_rows=False)).any()

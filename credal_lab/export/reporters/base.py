@@ -7,14 +7,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.view import Picture
-from credal_lab.charts.figure import Spec, portable, without_rows
+from credal_lab.charts.figure import COUNTS, REGION, Spec, portable, without_rows
 from credal_lab.export.tables import settings_in_words
 from credal_lab.phrases import cut_note, sentences
 from credal_lab.settings.values import Given
 
-# An average over fewer rows than this would tell of them.
-FEWEST_DESCRIBED = 5
 MAX_CASES = 30
 NO_ROWS = "Individual rows are not included in this report."
 _MAX_LINES = 60
@@ -100,7 +99,16 @@ class Reporter:
         return Part(
             "\n".join([picture.sentence, *picture.lines]),
             portable(figure if self.with_rows else without_rows(figure)),
-            note=sentences(guide, *picture.notes),
+            note=sentences(guide, self._in_place_of_rows(figure), *picture.notes),
+        )
+
+    @staticmethod
+    def _in_place_of_rows(figure: Spec) -> str:
+        kinds = [trace.get("meta") for trace in figure["data"]]
+        markers = f"a marker is the average of {FEWEST_DESCRIBED} or more nearby rows, and gives their number"
+        return sentences(
+            f"No single row is drawn: {markers}." if COUNTS in kinds else "",
+            "Outlines run through such averages." if REGION in kinds else "",
         )
 
     def settings(self, result: Analysis) -> dict[str, str]:

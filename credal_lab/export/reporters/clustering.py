@@ -9,17 +9,10 @@ import pandas as pd
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import KINDS, answers_of, pairs_of, uses_classes
 from credal_lab.analysis.case import ROW, case_of
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.stability import SHAKY, owes_its_groups_to_pairs, stability_of_each
 from credal_lab.export.reporters import cohort
-from credal_lab.export.reporters.base import (
-    FEWEST_DESCRIBED,
-    MAX_CASES,
-    NO_ROWS,
-    Part,
-    Section,
-    counted,
-    tabled,
-)
+from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, counted, tabled
 from credal_lab.export.reporters.of_a_table import TableReporter
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.phrases import first_few, joined, sentences

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis
-from credal_lab.export.reporters.base import FEWEST_DESCRIBED, Part, tabled
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED
+from credal_lab.export.reporters.base import Part, tabled
 from credal_lab.phrases import cell, number, sentences
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array

@@ -1,6 +1,8 @@
 """What the reports on a table share, whatever the task."""
 
-from credal_lab.analysis.analysis import Analysis, analyse
+from dataclasses import replace
+
+from credal_lab.analysis.analysis import A, Analysis, analyse
 from credal_lab.analysis.case import CASE_CONTROLS, ROW
 from credal_lab.analysis.plane_choice import HOLD
 from credal_lab.analysis.selection import SELECTED
@@ -46,7 +48,7 @@ class TableReporter(Reporter):
         """Without a `result`, the view of the report's own, with no case selected."""
         result = result or self.result.without(*CASE_CONTROLS, SELECTED)
         if not self.with_rows:
-            result = result.without(HOLD, SELECTED, *CASE_CONTROLS)
+            result = self.without_rows(result)
             if view.reveals_rows(result):
                 return [WITHHELD]
         try:
@@ -58,6 +60,9 @@ class TableReporter(Reporter):
             card = picture.card
             parts.append(self.pictured(Picture(card.figure, f"{card.case.title}. {card.sentence}")))
         return parts if picture.table is None else [*parts, tabled(picture.table)]
+
+    def without_rows(self, result: A) -> A:
+        return replace(result.without(HOLD, SELECTED, *CASE_CONTROLS), shows_rows=False)
 
     def columns(self, given: Given) -> Columns:
         return columns_of(self.result.source, given, self.result.dataset.external)

@@ -1,7 +1,7 @@
 """The report on learning from doubtful labels."""
 
 from credal_lab.analysis.analysis import analyse
-from credal_lab.export.reporters.base import WITHHELD, Part, Section
+from credal_lab.export.reporters.base import Part, Section
 from credal_lab.export.reporters.classification import ClassificationReporter
 from credal_lab.features.labels.labelling import (
     by_plausibility,
@@ -58,6 +58,6 @@ class LabelsReporter(ClassificationReporter):
 
     def redrawn(self, given: Given) -> list[Part]:
         result = by_plausibility(analyse(CLASSIFY, CLASSIFY.set_up(self.columns(given))))
-        if not self.with_rows and (result.method.maps_outline_rows or result.given.get("hold")):
-            return [WITHHELD]
+        if not self.with_rows:
+            result = self.without_rows(result)
         return self.warned_if_another_model([self.pictured(hard_and_soft(result))], result)
