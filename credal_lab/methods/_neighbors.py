@@ -20,7 +20,7 @@ from credal_lab.settings.controls import Whole
 from credal_lab.views.card import BOUNDS_TITLE, most_plausible_few
 from credal_lab.views.contest import VOTING, voting
 from credal_lab.views.drawing import MAX_STEPS, data_dots, plane_and_panel
-from credal_lab.views.scores import badness, evaluation_view, trial_notes
+from credal_lab.views.scores import badness, evaluation_view, held_out_notes
 from credal_lab.wording.cases import held_out_note
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
@@ -86,7 +86,7 @@ def _error_by_k(result: Classification) -> Picture:
     own, by_vote = (_lowest(ks, each, digits) for each in errors.values())
     sentence = f"The {measure} is lowest at {own}; a plain vote does best at {by_vote}."
     panels = error_curves(ks, errors).axis("y", f"{measure} on held-out rows", tickformat=digits)
-    return Picture(panels.spec(), sentence, trial_notes(result))
+    return Picture(panels.spec(), sentence, held_out_notes(result))
 
 
 def _watch(result: Classification) -> Picture:

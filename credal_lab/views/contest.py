@@ -16,7 +16,7 @@ from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import IGNORANCE, colour
 from credal_lab.phrases import joined
 from credal_lab.settings.common import SEED
-from credal_lab.views.scores import badness, evaluation_view, trial_notes
+from credal_lab.views.scores import badness, evaluation_view, held_out_notes
 from evcore._utils.progress import part_of
 from evcore.classify._members import Forest
 from evcore.errors import InputError
@@ -91,7 +91,7 @@ def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
 
 
 def _all_methods(result: Classification) -> Picture:
-    notes = trial_notes(result)
+    notes = held_out_notes(result)
     measure, digits = badness(result)
     scores, remarks = _scores_of_all(result)
     figures = {name: each.figures for name, each in scores.items()}

@@ -11,7 +11,7 @@ from credal_lab.charts.style import IGNORANCE, INK, colour
 from credal_lab.inputs.setup import THE_CLASSES
 from credal_lab.phrases import sentences
 from credal_lab.settings.controls import Choice
-from credal_lab.views.scores import evaluation_view, trial_notes
+from credal_lab.views.scores import evaluation_view, held_out_notes
 from credal_lab.wording.trust import scored_rows
 from evcore._utils.numerals import percent
 from evcore.errors import InputError
@@ -59,7 +59,7 @@ def _reliability(result: Classification) -> Picture:
         f"of {surest.rows:,.0f} {scored_rows(result)}."
     )
     legend = {"x": 0.01, "y": 0.99, "xanchor": "left", "yanchor": "top"}
-    return Picture(panels.spec(legend=legend), sentence, trial_notes(result))
+    return Picture(panels.spec(legend=legend), sentence, held_out_notes(result))
 
 
 def _roc(result: Classification) -> Picture:
@@ -92,7 +92,7 @@ def _roc(result: Classification) -> Picture:
         f"Predictive values hold where “{title}” is as common as here: "
         f"{percent((scores.held.truth == positive).mean())} of rows.",
     )
-    return Picture(panels.spec(), sentence, trial_notes(result, notes), as_table(figures))
+    return Picture(panels.spec(), sentence, held_out_notes(result, notes), as_table(figures))
 
 
 RELIABILITY = evaluation_view(

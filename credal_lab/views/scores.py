@@ -15,10 +15,14 @@ from credal_lab.charts.style import INK, colour
 from credal_lab.phrases import joined, sentences
 from credal_lab.settings.context import Declared
 from credal_lab.wording.trust import how_it_was_tested, scored_rows
+from evcore._utils.numerals import percent
+from evcore._utils.types import Array
+from evcore.errors import InputError
 from evcore.evaluation.scores import Scores
 
 PERCENT: dict[str, Any] = {"tickformat": ".0%", "rangemode": "tozero"}
-_MOST_PASSED_ON = 0.8
+_LEAST_KEPT = 0.2
+_CURVE_POINTS = 41
 _QUOTED_STEP = 10
 
 
@@ -33,7 +37,7 @@ def evaluation_view(label: str, guide: str, draw: Callable[[Any], Picture], *con
     )
 
 
-def trial_notes(result: Classification, *others: str) -> Sequence[str]:
+def held_out_notes(result: Classification, *others: str) -> Sequence[str]:
     """What every view of held-out rows says under its picture."""
     scores = scores_of(result)
     figures = (
@@ -65,39 +69,36 @@ def _confusion(result: Classification) -> Picture:
         f"Of {counts.sum():,} {scored_rows(result)}, the rule gives {joined(outcomes)}. "
         f"Always guessing the commonest class would be right for {1 - scores.error_of_guessing:.1%}."
     )
-    return Picture(panels.spec(), sentence, trial_notes(result))
+    return Picture(panels.spec(), sentence, held_out_notes(result))
 
 
-def _errors_on_the_rest(scores: Scores, confidence: Any, passed_on: Any) -> Any:
-    """The rule's own rejections come first."""
-    order = np.lexsort((-confidence, scores.acts.rejected))
-    n_kept = np.maximum(np.round((1 - passed_on) * len(order)).astype(int), 1)
-    return np.cumsum(scores.wrong[order])[n_kept - 1] / n_kept
+def _errors_on_the_rest(scores: Scores, confidence: Array, unanswered: Array) -> Array:
+    """For each share of rows that goes unanswered. Those that the rule itself leaves so go first."""
+    order = np.lexsort((-confidence, ~scores.acts.decided))
+    n_answered = np.maximum(np.round((1 - unanswered) * len(order)).astype(int), 1)
+    return np.cumsum(scores.wrong[order])[n_answered - 1] / n_answered
 
 
 def _rejection(result: Classification) -> Picture:
     scores = scores_of(result)
     held = scores.held
-    start = scores.rejected.value
-    passed_on = np.linspace(start, max(_MOST_PASSED_ON, start), 41)
+    share_answered = float(scores.acts.decided.mean())
+    if not share_answered:
+        raise InputError("Your rule answers no row, so there is no curve. Choose a bolder rule under Decide.")
+    shares = share_answered * np.linspace(1, _LEAST_KEPT, _CURVE_POINTS)
     confidences = {"closest calls first": held.confidence, "most ignorant first": -held.interval.ignorance}
-    errors = {name: _errors_on_the_rest(scores, each, passed_on) for name, each in confidences.items()}
+    errors = {name: _errors_on_the_rest(scores, each, 1 - shares) for name, each in confidences.items()}
     closest = errors["closest calls first"]
-    panels = Panels().add([charts.curve(passed_on, errors[name], name, k) for k, name in enumerate(errors)])
-    panels.add(charts.curve([start], closest[:1], "your rule", tint=INK, mode="markers"))
-    panels.axis("x", "share of rows passed to a person", **PERCENT)
-    panels.axis("y", "error on the rest", **PERCENT)
+    panels = Panels().add([charts.curve(1 - shares, errors[name], name, k) for k, name in enumerate(errors)])
+    panels.add(charts.curve([1 - share_answered], closest[:1], "your rule", tint=INK, mode="markers"))
+    panels.axis("x", "share of rows left to a person", **PERCENT)
+    panels.axis("y", "error on the answered rows", **PERCENT)
     sentence = (
-        f"Your rule passes {start:.0%} of rows to a person, and is wrong for {closest[0]:.1%} of the rest."
+        f"Your rule answers {percent(share_answered)} of {scored_rows(result)}, and is wrong for "
+        f"{closest[0]:.1%} of those. Leaving the closest calls too, so that {percent(shares[_QUOTED_STEP])} "
+        f"are answered, gives {closest[_QUOTED_STEP]:.1%}."
     )
-    if start == 1:
-        sentence = "Your rule passes every row to a person. Raise the cost of rejecting."
-    elif start < _MOST_PASSED_ON:
-        sentence += (
-            f" Passing on the closest calls, up to {passed_on[_QUOTED_STEP]:.0%} of rows, "
-            f"takes that to {closest[_QUOTED_STEP]:.1%}."
-        )
-    return Picture(panels.spec(), sentence, trial_notes(result))
+    return Picture(panels.spec(), sentence, held_out_notes(result))
 
 
 def _coverage(result: Classification) -> Picture:
@@ -128,7 +129,7 @@ def _coverage(result: Classification) -> Picture:
         if result[DECIDE] == "coverage"
         else "The combined method can give sets of a coverage that you choose.",
     )
-    return Picture(panels.spec(barmode="group"), sentence, trial_notes(result, notes))
+    return Picture(panels.spec(barmode="group"), sentence, held_out_notes(result, notes))
 
 
 CONFUSION = evaluation_view(

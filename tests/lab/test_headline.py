@@ -1,0 +1,66 @@
+"""One headline for abstaining, and sets that keep their members: in Python, on the page and in reports."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.naive_bayes import GaussianNB
+
+import evcore
+from credal_lab.analysis.decisions import acts_of
+from credal_lab.export import report, tables
+from credal_lab.tasks import from_link
+from evcore.evaluation.findings import VersusGuessing
+from tests.support import CASES, uploaded
+
+pytestmark = pytest.mark.usefixtures("store")
+
+
+def test_the_headline_is_a_direct_count_and_the_same_everywhere():
+    result = from_link("classify", {"data": "heart", "names": ["0:0", "1:1"], "view": "rejection"})
+    found = evcore.evaluate(result.model, result.data)
+    rows = found.rows
+    answered = rows[rows["decision"].isin(["0", "1"])]
+    is_wrong = answered["decision"] != answered["recorded class"]
+    assert 0 < len(answered) < len(rows)
+    assert found.figures.loc["answered", "value"] == pytest.approx(len(answered) / len(rows))
+    assert found.figures.loc["error when answered", "value"] == pytest.approx(is_wrong.mean())
+    by_class = is_wrong.groupby(answered["recorded class"]).agg(["size", "sum"])
+    assert [(each.n_answered, each.n_wrong) for each in found.headline.classes] == list(
+        map(tuple, by_class.values)
+    )
+    assert str(found.headline) in result.task.headline(result)
+    assert str(found.headline) in report.reporter_of(result).finding()
+    (rule,) = [trace for trace in result.picture().figure["data"] if trace["name"] == "your rule"]
+    assert (1 - rule["x"][0], rule["y"][0]) == pytest.approx((len(answered) / len(rows), is_wrong.mean()))
+
+
+def test_an_error_above_guessing_is_called_higher_and_python_warns():
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200), "y": ["a"] * 150 + ["b"] * 50})
+    with pytest.warns(evcore.FitWarning) as caught:
+        found = evcore.evaluate(
+            DummyClassifier(strategy="constant", constant="b"), evcore.prepare(table, ["x"], "y")
+        )
+    (verdict,) = [each for each in found.findings if isinstance(each, VersusGuessing)]
+    assert verdict.is_higher and str(verdict) in [str(each.message) for each in caught]
+    assert {each.filename for each in caught} == {__file__}
+
+
+def test_large_sets_keep_their_members_and_start_with_the_likeliest():
+    result = from_link("classify", {"method": "combined"}, uploaded(CASES / "results" / "twelve_classes.csv"))
+    prediction = result.fit.of_rows()
+    kept = acts_of(result, prediction).chosen
+    is_large = (kept.sum(axis=1) > 4) & ~kept.all(axis=1)
+    assert is_large.any()
+    titles = np.array(result.titles)
+    decisions = tables.full_table(result)["decision"].str.split(" or ")
+    for row in np.flatnonzero(is_large):
+        likeliest = titles[prediction.interval.plausibility[row].argmax()]
+        assert (set(decisions[row]), decisions[row][0]) == (set(titles[kept[row]]), likeliest)
+        assert result.verdicts(prediction[[row]]).names[0].startswith(likeliest)
+
+
+def test_the_rows_of_an_evaluation_keep_a_data_frames_index():
+    iris = evcore.load_example("iris").frame.rename(index="flower {}".format)
+    rows = evcore.evaluate(GaussianNB(), evcore.prepare(iris, target="species")).rows
+    assert rows.index.equals(iris.index)
