@@ -7,9 +7,10 @@ from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 
 import evcore
-from credal_lab.analysis.decisions import acts_of
-from credal_lab.export import report, tables
+from credal_lab.export import report
 from credal_lab.tasks import from_link
+from evcore.belief.weights import Interval
+from evcore.classify.base import Prediction
 from evcore.evaluation.findings import VersusGuessing
 from tests.support import CASES, uploaded
 
@@ -47,17 +48,13 @@ def test_an_error_above_guessing_is_called_higher_and_python_warns():
 
 
 def test_large_sets_keep_their_members_and_start_with_the_likeliest():
-    result = from_link("classify", {"method": "combined"}, uploaded(CASES / "results" / "twelve_classes.csv"))
-    prediction = result.fit.of_rows()
-    kept = acts_of(result, prediction).chosen
-    is_large = (kept.sum(axis=1) > 4) & ~kept.all(axis=1)
-    assert is_large.any()
-    titles = np.array(result.titles)
-    decisions = tables.full_table(result)["decision"].str.split(" or ")
-    for row in np.flatnonzero(is_large):
-        likeliest = titles[prediction.interval.plausibility[row].argmax()]
-        assert (set(decisions[row]), decisions[row][0]) == (set(titles[kept[row]]), likeliest)
-        assert result.verdicts(prediction[[row]]).names[0].startswith(likeliest)
+    result = from_link("classify", {"method": "bayes"}, uploaded(CASES / "results" / "twelve_classes.csv"))
+    kept = ("beech", "birch", "elm", "fir", "oak", "pine")
+    masses = evcore.Masses.from_dict({kept: 0.7, "pine": 0.2, "oak": 0.1}, result.titles)
+    prediction = Prediction(Interval.of(masses, np.zeros(1)), masses.contour() > 0, masses)
+    (exported,) = result.task.outcome_columns(result, prediction)["decision"]
+    assert exported == "pine or oak or beech or birch or elm or fir"
+    assert result.verdicts(prediction).names == ["pine or 5 others"]
 
 
 def test_the_rows_of_an_evaluation_keep_a_data_frames_index():
