@@ -15,7 +15,7 @@ from credal_lab.analysis.design import GROUP
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.task import Task
 from credal_lab.charts.figure import with_slider
-from credal_lab.inputs.external import usable_rows
+from credal_lab.inputs.matching.rows import rows_of_masses
 from credal_lab.inputs.plain import as_prepared
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
@@ -113,7 +113,7 @@ def _result_of_masses(masses: Masses, setup: Setup, view: str | None) -> Analysi
     method = task.methods[GIVEN]
     assert isinstance(method, Given)
     return with_model(
-        task, setup, method.of(masses[usable_rows(len(masses), setup.data)], setup.data)
+        task, setup, method.of(masses, rows_of_masses(masses, setup.data), setup.data)
     ).refitted()
 
 

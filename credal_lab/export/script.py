@@ -14,7 +14,7 @@ from credal_lab.analysis.case import CASE_CONTROLS, ROW
 from credal_lab.analysis.classification import can_be_tested
 from credal_lab.analysis.design import GROUP
 from credal_lab.analysis.page_controls import picture_controls
-from credal_lab.inputs.external import read_external, source_of_masses
+from credal_lab.export.external_script import external_lines
 from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Declared
 from credal_lab.views.comparison import without_pinned_pairs
@@ -152,28 +152,18 @@ def _plotting(result: Analysis, with_rows: bool) -> list[str]:
     ]
 
 
-def _given_masses(result: Analysis) -> list[str]:
-    source = source_of_masses(result.setup)
-    assert source is not None
-    external = read_external(source, result.data)
-    table = "table" if source is result.source else f"evcore.read_table({source.title!r})"
-    lines = [
-        f"results = {table}",
-        "masses = " + _call("evcore.read_labels", ["results", *_keywords(external.keywords)]),
-    ]
-    if external.name_column:
-        lines.append(
-            f"places = {{str(name): row for row, name in enumerate(results.frame[{external.name_column!r}])}}"
-        )
-        lines.append("masses = masses[[places[name] for name in data.names]]")
-    return lines
-
-
 def script(result: Analysis, with_rows: bool = True) -> str:
     opening = [[_PRINT_ANYTHING], [_reading(result.source), *_preparing(result)]]
     ending = _plotting(result if with_rows else without_pinned_pairs(result), with_rows)
     if not result.method.needs_a_fit:
-        return _joined([["import sys", "", "import evcore"], *opening, _given_masses(result), ending])
+        return _joined(
+            [
+                ["import sys", "", "import pandas as pd", "", "import evcore"],
+                *opening,
+                external_lines(result),
+                ending,
+            ]
+        )
     imports: dict[str, set[str]] = defaultdict(set)
     model = f"model = {_code(result.model, imports)}"
     libraries = [

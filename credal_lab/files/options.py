@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from credal_lab.files.reading import read_dissimilarities, read_table, read_table_or_matrix, sheet_names
-from credal_lab.files.reading.decoding import ENCODINGS, is_encoding
+from credal_lab.files.reading.decoding import ENCODINGS
 from credal_lab.files.reading.table import MATRIX_KEYWORDS
 from credal_lab.inputs.source import Source
 from credal_lab.settings.context import AnyControl, Context, Varying
@@ -38,12 +38,12 @@ class Keyword(Choice[Reading]):
 
 
 class Encoding(Keyword):
-    """Besides those on offer, any name that Python's codecs know."""
+    """Besides those on offer, any name that is typed. The reader refuses one that Python does not know."""
 
     def offered(self, context: Context) -> Mapping[str, str]:
         given = context.given[self.key].texts if self.key in context.given else ()
         usual = super().offered(context)
-        return {**usual, **{name: name for name in given if name not in usual and is_encoding(name)}}
+        return {**usual, **{name: name for name in given if name not in usual}}
 
     def argument(self, option: str) -> Any:
         return None if option == _AUTO else option
@@ -118,7 +118,8 @@ _KEYWORDS = {
     "encoding": Encoding(
         "read_encoding",
         "Encoding",
-        "Change it if accented letters look wrong.",
+        "Change it if accented letters look wrong. You may type another name, such as cp850.",
+        takes_others=True,
         reads=Reading,
         default=_AUTO,
         options={_AUTO: "Detect", **ENCODINGS},
@@ -204,6 +205,12 @@ def read(file: File, given: Given) -> Source:
     else:
         table = read_table_or_matrix(file.content, repairs=repairs, **keywords)
     return Source(file.name, table, fingerprint=fingerprint(file), is_file=file.is_file, reading=given)
+
+
+def read_second(file: File, like: Table | None = None, header: bool | None = None) -> Source:
+    """A file that goes with the table in use, and has no controls of its own."""
+    table = read_table(file.content, like=like, header=header)
+    return Source(file.name, table, fingerprint=fingerprint(file), is_file=file.is_file)
 
 
 def require_a_table(table: Table) -> None:

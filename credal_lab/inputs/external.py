@@ -1,30 +1,52 @@
-"""Masses that were computed elsewhere, matched to the rows of a table."""
+"""Results that were computed elsewhere, and the controls that match them to a table."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from credal_lab.inputs.matching.columns import ResultColumns, result_columns
+from credal_lab.inputs.matching.rows import BY_POSITION, RowKey, row_keys, table_rows
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source
+from credal_lab.phrases import first_few
+from credal_lab.settings.controls import Choice
+from credal_lab.settings.owners import Owner
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
-from evcore.belief.masses import ROUNDED_TOTAL, Masses
+from evcore.belief.masses import Masses, with_index
 from evcore.data.preparation import Prepared
-from evcore.data.roles import as_text, is_numeric, is_whole
+from evcore.data.roles import as_text
 from evcore.data.soft_labels import read_labels
 from evcore.errors import InputError
 
 
-@dataclass(frozen=True)
-class ExternalMasses:
-    """keywords: those of `read_labels`. name_column: the one by which its rows are matched, if any."""
+@dataclass(frozen=True, eq=False)
+class ExternalResults:
+    """A file of results, as the controls read it.
+
+    masses: one for each of its rows. rows: each one's position in the table, or −1.
+    is_blank: the rows that hold no result.
+    """
 
     source: Source
-    keywords: dict[str, Any]
-    name_column: str | None
+    columns: ResultColumns
+    key: RowKey
     masses: Masses
+    rows: Array
+    is_blank: Array
+
+    @property
+    def strays(self) -> list[str]:
+        """The ids that name no row of the table."""
+        if self.key.column is None:
+            return []
+        cells = self.source.table.frame[self.key.column][(self.rows < 0) & ~self.is_blank]
+        return as_text(cells).fillna("(blank)").tolist()
+
+    @property
+    def rows_with_results(self) -> Array:
+        return np.where(self.is_blank, -1, self.rows)
 
 
 def source_of_masses(setup: Setup) -> Source | None:
@@ -34,54 +56,148 @@ def source_of_masses(setup: Setup) -> Source | None:
     return setup.source if setup.source.suggestion.mass_columns else None
 
 
-@remembered
-def read_external(source: Source, data: Prepared) -> ExternalMasses:
-    frame = source.table.frame
-    name_column = _name_column(frame, data)
-    keywords = _keywords(source, name_column)
-    masses = read_labels(frame, **keywords)
-    if name_column:
-        masses = masses[pd.Index(as_text(frame[name_column])).get_indexer(data.names)]
-    return ExternalMasses(source, keywords, name_column, masses[usable_rows(len(masses), data)])
+def results_source(setup: Setup) -> Source:
+    return source_of_masses(setup) or setup.source
 
 
-def usable_rows(n_given: int, data: Prepared) -> Array:
-    if n_given == len(data.rows):
-        return np.arange(n_given)
-    if n_given != len(data.table.frame):
-        in_use = f", of which {len(data.rows):,} are in use" if len(data.left_out) else ""
-        raise InputError(
-            f"There are results for {n_given:,} rows, and the table has {len(data.table.frame):,}{in_use}. "
-            "Give one for each row, in the same order."
-        )
-    return data.rows
-
-
-def _name_column(frame: pd.DataFrame, data: Prepared) -> str | None:
-    if not (data.name_column or data.is_matrix):
-        return None
-    names = set(data.names)
-    for name, column in frame.items():
-        if column.is_unique and len(names) == len(data.names) and names <= set(as_text(column)):
-            return str(name)
-    return None
-
-
-def _keywords(source: Source, name_column: str | None) -> dict[str, Any]:
-    if columns := source.suggestion.mass_columns:
-        return {"kind": "masses", "columns": columns}
-    frame = source.table.frame
-    others = [
-        name for name in frame if name not in (name_column, source.suggestion.names, "row name")
-    ] or list(frame)
-    shares = [name for name in others if is_numeric(frame[name]) and frame[name].dropna().between(0, 1).all()]
-    if len(shares) > 1 and ((frame[shares].dropna().sum(axis=1) - 1).abs() <= ROUNDED_TOTAL).all():
-        return {"kind": "probabilities", "columns": shares}
-    if len(others) == 1 and (is_whole(frame[others[0]]) or not is_numeric(frame[others[0]])):
-        return {"kind": "sets", "target": others[0]}
-    raise InputError(
-        f"“{source.title}” holds no results that can be read. Give a column of masses for each set, "
-        "named as in "
-        "{a, b}; a column of probabilities for each class; or a single column of labels. "
-        "Each row must add up to 1."
+def results_owner(*more: str) -> Owner[Setup]:
+    return Owner(
+        "other results or classes",
+        Setup,
+        lambda setup: [results_source(setup).digest, setup.source.digest, *setup.data.classes, *more],
     )
+
+
+@remembered
+def _row_keys(source: Source, data: Prepared) -> dict[str, RowKey]:
+    keys = [BY_POSITION] if source.table is data.table else row_keys(source.table.frame, data)
+    own = {name: number for number, name in enumerate(source.table.frame, 1)}
+    theirs = {name: number for number, name in enumerate(data.table.frame, 1)}
+
+    def option(key: RowKey) -> str:
+        if key.column is None:
+            return "position"
+        to = f"c{theirs.get(key.table_column, 0)}" if key.first_number is None else f"from{key.first_number}"
+        return f"c{own[key.column]}-{to}"
+
+    return {option(key): key for key in keys}
+
+
+def describe_rows(key: RowKey) -> str:
+    if key.column is None:
+        return "position"
+    if key.first_number is not None:
+        return f"number from {key.first_number}, in “{key.column}”"
+    if key.table_column in (None, key.column):
+        return f"“{key.column}”"
+    return f"“{key.column}”, as the table's “{key.table_column}”"
+
+
+RESULT_ROWS = Choice(
+    "result_rows",
+    "Match the rows by",
+    "How each result finds its row of the table.",
+    reads=Setup,
+    default=lambda setup: next(iter(_row_keys(results_source(setup), setup.data))),
+    options=lambda setup: {
+        option: describe_rows(key) for option, key in _row_keys(results_source(setup), setup.data).items()
+    },
+    when=lambda setup: len(_row_keys(results_source(setup), setup.data)) > 1,
+    owner=results_owner(),
+)
+
+
+@remembered
+def _readings(source: Source, data: Prepared, are_classes: bool) -> dict[str, ResultColumns]:
+    frame = source.table.frame
+    ids = {key.column for key in list(_row_keys(source, data).values())[:1]}
+    others = [name for name in frame if name not in (*ids, "row name")] or list(frame)
+    found = result_columns(frame[others], data.classes if are_classes else None, list(data.table.frame))
+    return {f"{each.kind}{frame.columns.get_loc(each.names[0]) + 1}": each for each in found}
+
+
+def describe_columns(columns: ResultColumns) -> str:
+    kind = {"risk": "risks"}.get(columns.kind, columns.kind)
+    names = first_few([f"“{name}”" for name in columns.names], 4)
+    return f"{kind}{' in percent' * (columns.full_scale == 100)} in {names}"
+
+
+def _columns_control(are_classes: bool) -> Choice[Setup]:
+    def options(setup: Setup) -> dict[str, str]:
+        readings = _readings(results_source(setup), setup.data, are_classes)
+        return {option: describe_columns(columns) for option, columns in readings.items()}
+
+    return Choice(
+        "result_columns",
+        "Columns of results",
+        "Which of the file's columns hold the results.",
+        reads=Setup,
+        default=lambda setup: next(iter(options(setup)), ""),
+        options=options,
+        when=lambda setup: len(options(setup)) > 1,
+        owner=results_owner(),
+    )
+
+
+PREDICTION_COLUMNS = _columns_control(are_classes=True)
+PARTITION_COLUMNS = _columns_control(are_classes=False)
+
+
+def chosen_columns(setup: Setup, control: Choice[Setup]) -> ResultColumns | None:
+    return _readings(results_source(setup), setup.data, control is PREDICTION_COLUMNS).get(setup[control])
+
+
+def read_external(setup: Setup, columns_control: Choice[Setup]) -> ExternalResults:
+    source = results_source(setup)
+    columns = chosen_columns(setup, columns_control)
+    if columns is None:
+        raise InputError(
+            f"“{source.title}” holds no results that can be read. Give a column of masses for each set, "
+            "named as in {a, b}; a column of probabilities for each class, which add up to 1 or 100; "
+            "one column of risks, for two classes; or one column of labels."
+        )
+    key = _row_keys(source, setup.data)[setup[RESULT_ROWS]]
+    is_blank = source.table.frame[list(columns.names)].isna().all(axis=1).to_numpy()
+    rows = _table_rows(source, setup.data, key)
+    return ExternalResults(source, columns, key, masses_in(source, columns), rows, is_blank)
+
+
+@remembered
+def _table_rows(source: Source, data: Prepared, key: RowKey) -> Array:
+    return table_rows(source.table.frame, data, key)
+
+
+def on_the_rows_of(data: Prepared, masses: Masses, rows: Array) -> tuple[Masses, Array]:
+    """The masses of each row in use, which are vacuous if it has no result; and which rows have one.
+
+    rows: for each of `masses`, its position in the table, or −1.
+    """
+    places = np.full(len(data.table.frame), -1)
+    places[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    has_result = places[data.rows] >= 0
+    if not has_result.any():
+        raise InputError("None of the rows in use has a result. Check that the results are this table's.")
+    placed = with_index(masses, None)[places[data.rows]]
+    return (placed if has_result.all() else placed.discount((~has_result).astype(float))), has_result
+
+
+def label_keywords_of(columns: ResultColumns) -> dict[str, Any]:
+    """For `read_labels`. A risk needs the column `complement_of` it beside it."""
+    if columns.kind == "labels":
+        return {"kind": "sets", "target": columns.names[0]}
+    if columns.kind == "masses":
+        return {"kind": "masses", "columns": list(columns.names)}
+    names = [*columns.names, complement_of(columns)] if columns.kind == "risk" else list(columns.names)
+    return {"kind": "probabilities", "columns": names, "full_scale": columns.full_scale}
+
+
+def complement_of(risk: ResultColumns) -> str:
+    return f"not {risk.names[0]}"
+
+
+@remembered
+def masses_in(source: Source, columns: ResultColumns) -> Masses:
+    frame = source.table.frame
+    if columns.kind == "risk":
+        frame = frame.assign(**{complement_of(columns): columns.full_scale - frame[columns.names[0]]})
+    return read_labels(frame, **label_keywords_of(columns))

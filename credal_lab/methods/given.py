@@ -10,9 +10,27 @@ from credal_lab.analysis.classifier_fit import ClassifierFit
 from credal_lab.analysis.clusterer_fit import ClustererFit
 from credal_lab.analysis.method import ClassifyingMethod, ClusteringMethod, Method
 from credal_lab.analysis.titles import usual_name
-from credal_lab.inputs.external import read_external, source_of_masses
+from credal_lab.inputs.external import (
+    PARTITION_COLUMNS,
+    PREDICTION_COLUMNS,
+    RESULT_ROWS,
+    ExternalResults,
+    describe_columns,
+    describe_rows,
+    on_the_rows_of,
+    read_external,
+    source_of_masses,
+)
+from credal_lab.inputs.external_classes import (
+    RESULT_CLASSES,
+    Pairing,
+    paired_classes,
+    pairing_of,
+    usual_pairing,
+)
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import first_few
+from credal_lab.settings.controls import Choice
 from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
@@ -49,8 +67,9 @@ class GivenPartition(EvidentialClusterer):
 
 
 class GivenPredictions(BaseEstimator):
-    def __init__(self, masses: Masses) -> None:
+    def __init__(self, masses: Masses, has_result: Array) -> None:
         self.masses = masses
+        self.has_result = has_result
 
 
 class ExternalPartitionFit(ClustererFit):
@@ -77,7 +96,7 @@ class ExternalPredictionsFit(ClassifierFit):
         _refuse_new_cases()
 
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
-        given = _on_the_classes_of(self.data, self.model.masses)[positions]
+        given = self.model.masses[positions]
         conflict = given.mass(())
         masses = given.discount((conflict > 1 - 1e-9).astype(float)).normalize()
         interval = Interval.of(masses, conflict)
@@ -93,33 +112,25 @@ class ExternalPredictionsFit(ClassifierFit):
         return np.zeros(len(positions), dtype=bool)
 
     def held_out(self, with_masses: bool) -> HeldOut:
-        rows = np.flatnonzero(self.data.codes >= 0)
+        rows = np.flatnonzero((self.data.codes >= 0) & self.model.has_result)
         if not len(rows):
             raise InputError(
-                "No row has a known class to compare with. Choose a class column on the Data page."
+                "No result has a known class to compare with. Choose a class column on the Data page."
             )
         return HeldOut(rows, self.data.codes[rows], self.design.groups(rows), self.of_rows(rows))
 
 
-def _on_the_classes_of(data: Prepared, masses: Masses) -> Masses:
-    names = [str(name) for name in masses.classes]
-    are_unnamed = names in (
-        [str(k) for k in range(len(names))],
-        [f"class {k + 1}" for k in range(len(names))],
-    )
-    if are_unnamed and len(names) == len(data.classes) and set(names) != set(data.classes):
-        names = list(data.classes)
-    if strangers := [name for name in names if name not in data.classes]:
-        raise InputError(
-            f"These results speak of “{strangers[0]}”, "
-            f"and the table's classes are {first_few(data.classes, 8)}. "
-            "Rename them; or, if they are clusters, look at them on the Cluster page."
-        )
+def _on_the_classes_of(data: Prepared, masses: Masses, pairing: Pairing) -> Masses:
+    names = paired_classes(pairing, len(masses.classes), data)
     named = Masses(masses.values, masses.focal, names)
     return on_more_classes(on_classes(named, sorted(names)), data.classes)
 
 
 class Given(Method[Any]):
+    """without_a_result: what becomes of the rows that have none."""
+
+    columns_control: Choice[Setup]
+    without_a_result: str
     label = "Computed elsewhere"
     summary = "The masses come from a file. Nothing is fitted here."
     source = "Your own."
@@ -129,27 +140,37 @@ class Given(Method[Any]):
     def suits(self, setup: Setup) -> bool:
         return source_of_masses(setup) is not None
 
-    def of(self, masses: Masses, data: Prepared) -> Any:
+    def of(self, masses: Masses, rows: Array, data: Prepared) -> Any:
+        """rows: for each of `masses`, its position in the table, or −1."""
         raise NotImplementedError
 
+    def results(self, setup: Setup) -> ExternalResults:
+        return read_external(setup, self.columns_control)
+
     def build(self, setup: Setup) -> Any:
-        source = source_of_masses(setup)
-        assert source is not None
-        return self.of(read_external(source, setup.data).masses, setup.data)
+        results = self.results(setup)
+        return self.of(results.masses, results.rows_with_results, setup.data)
 
     def remarks(self, model: Any, setup: Setup) -> list[str]:
-        source = source_of_masses(setup)
-        if source is None:
+        if source_of_masses(setup) is None:
             return []
-        column = read_external(source, setup.data).name_column
-        return [
-            f"The results are those of {source.title}, "
-            f"matched to the rows by {f'“{column}”' if column else 'position'}."
+        results = self.results(setup)
+        remarks = [
+            f"The results are the {describe_columns(results.columns)} of {results.source.title}, "
+            f"matched to the rows by {describe_rows(results.key)}."
         ]
+        if n_strays := len(results.strays):
+            remarks.append(f"Results that name no row of the table: {n_strays:,}.")
+        if n_without := int((~np.isin(setup.data.rows, results.rows_with_results)).sum()):
+            remarks.append(f"Rows without a result, which {self.without_a_result}: {n_without:,}.")
+        return remarks
 
 
 class PartitionFromElsewhere(Given, ClusteringMethod[Any]):
     estimator = GivenPartition
+    columns_control = PARTITION_COLUMNS
+    controls = (RESULT_ROWS, PARTITION_COLUMNS)
+    without_a_result = "count as total ignorance"
     only_views = (
         "partition",
         "approximations",
@@ -163,8 +184,9 @@ class PartitionFromElsewhere(Given, ClusteringMethod[Any]):
         "consensus",
     )
 
-    def of(self, masses: Masses, data: Prepared) -> GivenPartition:
-        return GivenPartition(masses, "precomputed" if data.is_matrix else "euclidean")
+    def of(self, masses: Masses, rows: Array, data: Prepared) -> GivenPartition:
+        placed, _ = on_the_rows_of(data, masses, rows)
+        return GivenPartition(placed, "precomputed" if data.is_matrix else "euclidean")
 
     def metric(self, model: GivenPartition) -> str:
         return model.metric
@@ -172,6 +194,9 @@ class PartitionFromElsewhere(Given, ClusteringMethod[Any]):
 
 class PredictionsFromElsewhere(Given, ClassifyingMethod[Any]):
     estimator = GivenPredictions
+    columns_control = PREDICTION_COLUMNS
+    controls = (RESULT_ROWS, PREDICTION_COLUMNS, RESULT_CLASSES)
+    without_a_result = "are left out of the scores"
     only_views = ("confusion", "reliability", "roc", "rejection", "coverage", "rows")
 
     def suits(self, setup: Setup) -> bool:
@@ -179,5 +204,24 @@ class PredictionsFromElsewhere(Given, ClassifyingMethod[Any]):
         are_the_labels = setup.dataset.external is None and setup.data.soft_labels is not None
         return super().suits(setup) and not are_the_labels
 
-    def of(self, masses: Masses, data: Prepared) -> GivenPredictions:
-        return GivenPredictions(_on_the_classes_of(data, masses))
+    def of(
+        self, masses: Masses, rows: Array, data: Prepared, pairing: Pairing | None = None
+    ) -> GivenPredictions:
+        pairing = pairing or usual_pairing([str(name) for name in masses.classes], data)
+        return GivenPredictions(*on_the_rows_of(data, _on_the_classes_of(data, masses, pairing), rows))
+
+    def build(self, setup: Setup) -> GivenPredictions:
+        results = self.results(setup)
+        return self.of(
+            results.masses, results.rows_with_results, setup.data, pairing_of(setup, results.columns)
+        )
+
+    def remarks(self, model: Any, setup: Setup) -> list[str]:
+        remarks = super().remarks(model, setup)
+        if not remarks:
+            return []
+        pairing = pairing_of(setup, self.results(setup).columns)
+        if pairs := [f"“{name}” for {paired}" for name, paired in pairing.classes.items() if name != paired]:
+            doubt = " That is a guess, as the names do not tell." if pairing.is_guessed else ""
+            remarks.insert(1, f"They take {first_few(pairs, 12)}.{doubt}")
+        return remarks

@@ -130,6 +130,10 @@ class Listing(Control[T, C]):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Choice(Listing[str, C]):
+    """takes_others: a value that is not on offer may be typed."""
+
+    takes_others: bool = False
+
     def parse(self, texts: Texts, context: Context) -> str:
         if texts[-1] not in self.offered(context):
             raise ValueError(f"one of the options on offer here ({self._keys(context)})")

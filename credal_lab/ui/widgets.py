@@ -73,7 +73,8 @@ def draw(control: AnyControl, settings: Context, scope: str, store: Store, exact
         offered = control.offered(settings)
         choose(st.multiselect, label, key, offered, list(value), store, help=help_, max_selections=most)
     elif isinstance(control, Choice):
-        choose(st.selectbox, label, key, control.offered(settings), value, store, help=help_)
+        more = {"help": help_, "accept_new_options": control.takes_others}
+        choose(st.selectbox, label, key, control.offered(settings), value, store, **more)
     elif isinstance(control, RowChoice) and value in (names := control.names(settings.narrowed(Setup)) or {}):
         choose(st.selectbox, label, key, names, value, store, help=help_)
     elif isinstance(control, Number) and control.may_be_blank:

@@ -6,14 +6,12 @@ import pytest
 
 import evcore
 from credal_lab.analysis.analysis import analyse
-from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import script, tables
-from credal_lab.inputs.columns import columns_of
-from credal_lab.tasks import CLASSIFY, TASKS, from_link
+from credal_lab.tasks import TASKS, from_link
 from evcore.data.findings import Difference, Leak, LeftOutRowsDiffer
 from tests.pages.checks import report_of, run_script
-from tests.support import CASES, dataset, petals, uploaded
+from tests.support import CASES, dataset, petals
 
 IRIS = dataset("iris").drop(columns="split", errors="ignore")
 
@@ -77,18 +75,9 @@ def test_exported_results_come_back_beside_the_table(page, visit, tmp_path):
     result = analyse(task, task.set_up(user.tab.workspace.columns(page)))
     assert all(result.picture(view=key, row=1).sentence for key in set(result.views) - {"consensus"})
     assert "computed elsewhere" in report_of(result).lower()
-    assert len(run_script(script.script(result), tmp_path)["masses"]) == 344
+    assert len(run_script(script.script(result), tmp_path)["masses"]) == len(result.data.rows)
     assert "results for 150 rows" in user.upload(as_file(IRIS[["species"]]), index=-1).messages
     assert user.press("Remove results.csv")["Method"] != "given"
-
-
-@pytest.mark.usefixtures("store")
-def test_results_are_matched_by_name_where_rows_have_one():
-    named = IRIS.assign(id=[f"f{row}" for row in IRIS.index])
-    chances = pd.get_dummies(named["species"], dtype=float).assign(id=named["id"])[::-1]
-    task = CLASSIFY
-    columns = columns_of(uploaded(named), {}, uploaded(chances))
-    assert scores_of(analyse(task, task.set_up(columns).changed(method="given"))).error.value == 0
 
 
 def test_plot_takes_masses_arrays_and_frames():

@@ -13,7 +13,7 @@ from credal_lab.analysis.task import Task
 from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
 from credal_lab.features.explorer import advice
-from credal_lab.features.explorer.beside import results_uploader
+from credal_lab.features.explorer.external import results_uploader
 from credal_lab.features.explorer.new_cases import new_cases
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
@@ -51,7 +51,12 @@ def explore(task: Task[Any]) -> None:
         columns = choose_table(ui)
         if task.supervised:
             _offer_a_way_out_of_broken_labels(ui, columns)
-        result = fit(ui, task, columns)
+        try:
+            result = fit(ui, task, columns)
+        except InputError:
+            if columns.external:
+                results_uploader(ui, task)
+            raise
         result = ui.check(result, picture_controls(result), review_all(result))
         if reporting.is_open(ui):
             ui.show(result, [POSITIVE] if task.supervised and len(result.titles) == 2 else [])
@@ -211,7 +216,7 @@ def _header(ui: Page, result: Analysis) -> None:
 def _about(result: Analysis) -> str:
     """What the model was given."""
     data = result.data
-    if data.is_matrix:
+    if data.is_matrix or (result.task.supervised and not result.method.needs_a_fit):
         return ""
     scaled = ", scaled" if data.encoder.scale else ""
     text = f"Features{scaled}: {first_few(list(data.frame), 12)}."

@@ -11,9 +11,9 @@ from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.row_table import row_table
 from credal_lab.export import tables
 from credal_lab.files import options as reading
+from credal_lab.files.reading.table import counted
 from credal_lab.inputs.source import Source
 from credal_lab.phrases import cut_note
-from credal_lab.settings.values import as_given
 from credal_lab.ui import exports, pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
@@ -27,7 +27,7 @@ def new_cases(ui: Page, result: Analysis) -> None:
     choice = ui.workspace.choice
 
     def take(page: Page, files: list[File]) -> None:
-        source = reading.read(files[0], as_given({reading.KIND.key: "table"}))
+        source = reading.read_second(files[0], like=result.source.table)
         result.data.new_cases(source.table)
         admit(page, replace(page.workspace, new_cases={**page.workspace.new_cases, choice: source}))
 
@@ -50,7 +50,7 @@ def _show(ui: Page, result: Analysis, source: Source) -> None:
     own_names = None if cases.name_column in source.table.frame else source.suggestion.names
     names = source.table.frame[own_names][found.index] if own_names else cases.names[listed]
     found.index = pd.Index(names, name="row")
-    paragraph(f"Decisions for the {len(cases.X):,} new cases in {source.title}.")
+    paragraph(f"Decisions for the {counted(len(cases.X), 'new case')} in {source.title}.")
     if n_outside := (found["warning"] != "").sum():
         st.warning(
             f"In {n_outside:,} of the {len(found):,} cases listed, a value lies outside the data. "

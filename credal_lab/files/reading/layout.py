@@ -114,6 +114,9 @@ def _are_numbered_names(names: list[str], values: list[str], has_corner: bool) -
     """Years, wavelengths or a count from 0, above values of another kind."""
     if not all(re.fullmatch("[0-9]{1,9}", name) for name in names):
         return False
+    # pandas leaves the corner blank, above its index.
+    if has_corner and names in (["0"], ["1", "2"]):
+        return True
     steps = {int(right) - int(left) for left, right in pairwise(names)}
     if all(map(YEAR.fullmatch, names)) and len(steps) == 1 and 0 not in steps:
         return 2 * sum(bool(YEAR.fullmatch(value)) for value in values) < len(values)
