@@ -11,11 +11,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import Row, duration, four, seconds
+from benchmarks.timing import PUBLISHED, PUBLISHED_ECM, Row, duration, four, seconds
 from credal_lab.inputs.generators import FOUR_CENTRES
 from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialLogistic, EvidentialNetwork, load_example, prepare
 
@@ -44,6 +45,10 @@ def _compiling() -> Iterator[Row]:
         )
 
 
+def _published_evclus(points: Any) -> EVCLUS:
+    return EVCLUS(4, np.quantile(pdist(points), 0.9), "simple", n_init=1, **PUBLISHED).fit(points)
+
+
 def _against_r() -> Iterator[Row]:
     points, file_points = four(2000)[0], load_example("fourclass").frame[["x1", "x2"]].to_numpy()
     iris = prepare(load_example("iris"), ["petal_length", "petal_width"], "species", scale=False)
@@ -53,17 +58,21 @@ def _against_r() -> Iterator[Row]:
         [axis.ravel() for axis in np.meshgrid(np.linspace(0, 8, 100), np.linspace(0, 3, 100))]
     )
     eknn, softmax = (model.fit(iris.X, iris.y_train) for model in (EKNN(9), EvidentialLogistic()))
-    stress = EVCLUS(4, n_init=1).fit(file_points).stress_
+    stress = _published_evclus(file_points).stress_
     # R's CPU seconds for one start were measured on another day, and are good to a factor of two.
     cases: list[tuple[str, Callable[[], Any], float]] = [
-        ("ECM, 2,000 points, all subsets", lambda: ECM(4, delta=5, init=FOUR_CENTRES).fit(points), 6.2),
+        (
+            "ECM, 2,000 points, all subsets",
+            lambda: ECM(4, delta=5, init=FOUR_CENTRES, **PUBLISHED_ECM).fit(points),
+            6.2,
+        ),
         (
             f"EVCLUS, 400 points, all pairs (stress {stress:.6f}; R 0.023998)",
-            lambda: EVCLUS(4, n_init=1).fit(file_points),
+            lambda: _published_evclus(file_points),
             1.2,
         ),
-        ("EVCLUS, 2,000 points, 100 partners", lambda: EVCLUS(4, n_init=1).fit(points), 4.8),
-        ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1).fit(points), 3.3),
+        ("EVCLUS, 2,000 points, 100 partners", lambda: _published_evclus(points), 4.8),
+        ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1, **PUBLISHED).fit(points), 3.3),
         (
             "Learning γ on Vehicles, K = 9",
             lambda: EKNN(9).fit(vehicles.X[training], np.asarray(vehicles.y_train)[training]),
@@ -87,7 +96,8 @@ def _per_iteration(make: Callable[[int], Any], points: Any) -> float:
 
 def _against_scikit_learn() -> Iterator[Row]:
     points = four(100_000)[0]
-    ours = _per_iteration(lambda steps: ECM(4, delta=5, init=FOUR_CENTRES, tol=0, max_iter=steps), points)
+    endless: dict[str, Any] = PUBLISHED_ECM | {"tol": 0}
+    ours = _per_iteration(lambda steps: ECM(4, delta=5, init=FOUR_CENTRES, max_iter=steps, **endless), points)
     for threads in (1, 2):
         with threadpool_limits(threads, "openmp"):
             theirs = _per_iteration(

@@ -42,13 +42,13 @@ def _masses(method: str, data: Any) -> evcore.Masses:
     if method == "plain mixture":
         return bayesian(GaussianMixture(c, random_state=0).fit(data.X).predict_proba(data.X), range(c))
     if method == "lecture's ecm":
-        return evcore.ECM(c).fit(data.X).masses_
+        return evcore.suggest(data, "ecm", c=c, lecture=True).fit(data.X).masses_
     settings = {} if method == "eknnclus" else {"c": c}
     return evcore.suggest(data, method, **settings).fit(data.X).masses_
 
 
 def _scores(masses: evcore.Masses, truth: Array) -> dict[str, float]:
-    summary = evcore.summarize(masses)
+    summary = evcore.summarize(masses, sure_from=0)
     counts = np.zeros((len(masses.classes), truth.max() + 1))
     np.add.at(counts, (summary.hard, truth), 1)
     matched = np.zeros(counts.shape, dtype=bool)
@@ -120,7 +120,7 @@ def _opened(data: Any, method: str) -> Any:
 
 def _mixture_speed() -> Row:
     data = prepared(real_tables()["iris"])
-    model = evcore.BootstrapMixture(3, n_resamples=100)
+    model = evcore.BootstrapMixture(3, n_resamples=100, test_groups=False)
     elapsed = seconds(lambda: model.fit(data.X))
     index = adjusted_rand_score(data.codes, model.labels_)
     found = (

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 
-from benchmarks.timing import Row, duration, four, seconds
+from benchmarks.timing import PUBLISHED_ECM, Row, duration, four, seconds
 from credal_lab.inputs.generators import FOUR_CENTRES
 from evcore import ECM, EKNN
 
@@ -39,10 +40,10 @@ def measure() -> Iterator[Row]:
         subprocess.run([python, "-c", _THEIR_SIDE], cwd=folder, check=True, capture_output=True)
         theirs = dict(np.load(folder / "found.npz"))
 
-    model = ECM(4, delta=5, init=FOUR_CENTRES)
+    model = ECM(4, delta=5, init=FOUR_CENTRES, **PUBLISHED_ECM)
     ours = seconds(lambda: model.fit(points))
     # evclust reports another objective, so its prototypes are scored by ours.
-    their_objective = ECM(4, delta=5, init=theirs["centres"], tol=1).fit(points).history_[0]
+    their_objective = clone(model).set_params(init=theirs["centres"], tol=1).fit(points).history_[0]
     measured = (
         f"{duration(ours)} against {duration(theirs['clustering'])}: "
         f"{theirs['clustering'] / ours:,.0f}× faster"

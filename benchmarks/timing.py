@@ -11,6 +11,15 @@ from evcore._utils.types import Array
 
 # The work, what was measured, and the target.
 Row = tuple[str, str, str]
+# Other libraries run the published methods, and test nothing against chance.
+PUBLISHED: dict[str, Any] = {"robust": False, "test_groups": False}
+PUBLISHED_ECM: dict[str, Any] = PUBLISHED | {
+    "alpha": 1,
+    "beta": 2,
+    "focal": "full",
+    "subspace": False,
+    "tol": 1e-7,
+}
 
 
 def seconds(work: Callable[[], Any], repeats: int = 7) -> float:

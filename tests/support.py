@@ -9,12 +9,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evcore import Masses
+from evcore import ECM, EVCLUS, Masses
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
 FAULTS = CASES / "faults"
 DATASETS = ROOT / "datasets"
+
+
+def published_ecm(*arguments, **settings):
+    """ECM with the arguments that its docstring gives for the published method, run to its end."""
+    published = {"alpha": 1, "beta": 2, "focal": "full", "subspace": False, "robust": False, "tol": 1e-7}
+    return ECM(*arguments, **published | settings)
+
+
+def published_evclus(*arguments, **settings):
+    return EVCLUS(*arguments, **{"focal": "simple", "robust": False} | settings)
 
 
 def reference(name):

@@ -44,6 +44,12 @@ class ClustererFit(Fit):
         """A copy of the estimator, fitted on the rows at these positions."""
         return clone(estimator).fit(self._input(rows), **self.method.row_data(self.setup, rows))
 
+    def trial_on(self, estimator: Any, rows: Array) -> Any:
+        """The same, when only its partition is wanted: the test against chance outlasts most fits."""
+        if "test_groups" in estimator.get_params():
+            estimator = clone(estimator).set_params(test_groups=False)
+        return self.fitted_on(estimator, rows)
+
     def require_fitted_here(self) -> None:
         if len(self.model.labels_) != len(self.data.X):
             raise InputError("The model was fitted on other rows. Fit it on data.X.")
@@ -57,9 +63,9 @@ class ClustererFit(Fit):
     def space(self, rows: Array) -> Space:
         """The dissimilarities between these rows that the model goes by."""
         X = self._input(rows)
-        return space_of(
-            self.data.encoder.filled(X) if self.data.has_gaps else X, self.method.metric(self.model)
-        )
+        filled = self.data.encoder.filled(X) if self.data.has_gaps else X
+        ignores_some = len(getattr(self.model, "ignored_features_", ())) > 0
+        return space_of(filled, self.method.metric(self.model), robust=ignores_some)
 
     @property
     def usual_titles(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from credal_lab.settings.controls import Choice, Number
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.classify.base import Prediction
+from evcore.cluster.summary import SURE_FROM, is_sure
 from evcore.evaluation.rows import SMALL_SET, set_names
 from evcore.evaluation.rules import distinct_outcomes
 
@@ -27,7 +28,7 @@ SURE = Number(
     "sure",
     "Sure from a belief of",
     "A row that best fits one cluster, but with less belief than this, only leans to it.",
-    default=0.5,
+    default=SURE_FROM,
     low=0.0,
     high=0.95,
     step=0.05,
@@ -47,15 +48,19 @@ def kept_clusters(result: Clustering, prediction: Prediction) -> Array:
     return kept & placed[:, None]
 
 
+def sure_rows(result: Clustering, sets: Array, belief: Array) -> Array:
+    return is_sure(sets, belief, result[SURE], groups_are_clear=not result.fit.is_chance)
+
+
 def unplaced(result: Clustering) -> str:
     """The status of a row that is in no cluster."""
     return "no evidence" if result.method.far_rows_are_ignorant else "outlier"
 
 
 def statuses(result: Clustering, prediction: Prediction) -> Verdicts:
-    sets, set_of_row = distinct_outcomes(kept_clusters(result, prediction))
-    is_weak = result.fit.is_chance | (prediction.interval.belief.max(axis=1) < result[SURE])
-    leans = is_weak & (sets.sum(axis=1) == 1)[set_of_row]
+    kept = kept_clusters(result, prediction)
+    sets, set_of_row = distinct_outcomes(kept)
+    leans = (kept.sum(axis=1) == 1) & ~sure_rows(result, kept, prediction.interval.belief)
     # An outcome is a set, and whether the row only leans to it.
     outcomes, codes = np.unique(2 * set_of_row + leans, return_inverse=True)
     set_of_outcome, leaning = np.divmod(outcomes, 2)

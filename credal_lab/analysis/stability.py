@@ -26,7 +26,7 @@ def _refits(result: Clustering, model: Any, rows: Array) -> list[tuple[Array, Ar
     # Without the rows that the pairs name, a refit would not be steered.
     named = np.flatnonzero(np.isin(rows, pairs_of(result.setup).rows) & result.fit.is_steered)
     parts = [np.union1d(rng.permutation(len(rows))[:size], named) for _ in range(_REFITS)]
-    return [(model.labels_[part], result.fit.fitted_on(estimator, rows[part]).labels_) for part in parts]
+    return [(model.labels_[part], result.fit.trial_on(estimator, rows[part]).labels_) for part in parts]
 
 
 def _agreement(refits: list[tuple[Array, Array]]) -> float:

@@ -182,4 +182,20 @@ def _with_members_spelt_out(workspace: Workspace) -> Workspace:
     return replace(workspace, choice=choice)
 
 
-_STEPS: list[Callable[[Description, list[str]], Description]] = [_one_to_two, _two_to_three]
+def _three_to_four(about: Description, notes: list[str]) -> Description:
+    _name_the_unguarded_clusterers(about)
+    return about
+
+
+def _name_the_unguarded_clusterers(about: Description) -> None:
+    """No clusterer resisted strays or unrelated categories, and a pixel needed no belief to be sure."""
+    for scope, settings in _all_settings(about):
+        if scope.endswith("/cluster"):
+            settings["guarded"] = _setting("0") | {"chosen": True}
+            if "pinned" in settings and (query := settings["pinned"]["value"][-1]):
+                settings["pinned"]["value"] = [f"{query}&guarded=0"]
+        elif scope == "images/own":
+            settings["sure"] = _setting("0") | {"chosen": True}
+
+
+_STEPS: list[Callable[[Description, list[str]], Description]] = [_one_to_two, _two_to_three, _three_to_four]

@@ -33,7 +33,7 @@ from evcore.data.table import Table
 from evcore.errors import FitWarning, InputError, TooLargeError
 
 FORMAT = "credal-lab-analysis"
-VERSION = 3
+VERSION = 4
 _IMAGES = "images"
 _WORDS = ("title", "author", "question", "conclusion", "concluded_on")
 _DESCRIPTION = "analysis.json"

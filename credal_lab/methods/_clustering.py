@@ -5,6 +5,7 @@ from typing import Any
 
 from credal_lab.analysis.method import ClusteringMethod, K
 from credal_lab.inputs.setup import Setup
+from credal_lab.phrases import first_few
 from credal_lab.settings.context import Varying
 from credal_lab.settings.controls import Choice, Flag, Number, Whole
 from evcore._utils.cache import remembered
@@ -12,10 +13,11 @@ from evcore._utils.kmeans import count_distinct
 from evcore._utils.limits import fits_in_memory
 from evcore.cluster.base import FAMILIES, family_size
 from evcore.cluster.clarity import Count, clearest_count
-from evcore.cluster.space import MATRIX_AXES, classical_scaling
+from evcore.cluster.space import MATRIX_AXES, Space, classical_scaling, space_of
 from evcore.data.preparation import Prepared
 
 _MAX_SETS = 2048
+_MAX_NAMED = 5
 _FAMILY_NAMES = {
     "simple": "Single clusters only",
     "adjacent": "Neighbouring clusters only",
@@ -82,6 +84,14 @@ LECTURE = Flag(
     "The published method with its usual settings. With many features, its masses blur.",
     default=False,
 )
+GUARDED = Flag(
+    "guarded",
+    "Resist strays and unrelated categories",
+    "A few scattered rows cannot form a cluster, and a category that goes with no other feature is ignored.",
+    default=True,
+    place="fold",
+)
+GUARDED_OUTSIDE_LECTURES = GUARDED.only_when(Setup, lambda setup: not setup[LECTURE])
 BY_SHARE = Flag(
     "by_share",
     "Choose a share of outliers",
@@ -115,6 +125,33 @@ METRIC = Choice(
 
 def metric_of(setup: Setup) -> str:
     return "precomputed" if setup.data.is_matrix else setup[METRIC]
+
+
+def space_for(data: Prepared, metric: str, robust: bool) -> Space:
+    return space_of(data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric, robust)
+
+
+def is_guarded(setup: Setup) -> bool:
+    """For the methods that have a version as in the lectures."""
+    return setup[GUARDED] and not setup[LECTURE]
+
+
+def distance_or_none(setup: Setup, slider: Number[Setup]) -> float | None:
+    """None leaves δ or d0 to the fit, as in Python. The slider then shows that value, rounded."""
+    is_given = setup.is_set(slider) or slider.key in setup.settings.presets
+    return None if setup[BY_SHARE] or (is_guarded(setup) and not is_given) else setup[slider]
+
+
+def ignored_remarks(model: Any, data: Prepared) -> list[str]:
+    is_encoded = getattr(model, "metric", None) != "gower"
+    features = [name for name, _ in data.encoder.columns] if is_encoded else list(data.frame)
+    names = list(dict.fromkeys(f"“{features[j]}”" for j in model.ignored_features_))
+    if not names:
+        return []
+    subject = "it plays" if len(names) == 1 else "they play"
+    return [
+        f"No other feature goes with {first_few(names, _MAX_NAMED)}, so {subject} no part in the clusters."
+    ]
 
 
 def family_choice(default: str | Callable[[Setup], str]) -> Choice[Setup]:

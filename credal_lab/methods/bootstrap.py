@@ -11,7 +11,7 @@ from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import maps
 from credal_lab.inputs.setup import Setup
-from credal_lab.methods._clustering import CLUSTERS, starts_slider
+from credal_lab.methods._clustering import CLUSTERS, GUARDED, ignored_remarks, starts_slider
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Choice, Whole
 from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots
@@ -79,13 +79,17 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
             r"p_k = \frac{1}{B} \sum_b \frac{\pi_{bk}\, f_{bk}(x)}{\sum_l \pi_{bl}\, f_{bl}(x)}",
         ),
         (
-            "Ranked from the largest, they give the j likeliest clusters together the mass",
+            "A cluster's density is Gaussian in the numbers z, times its own probability of each category c:",
+            r"f_k(x) = \mathcal{N}(z; \mu_k, \Sigma_k) \prod_j p_{kj}(c_j)",
+        ),
+        (
+            "Ranked from the largest, the probabilities give the j likeliest clusters together the mass",
             r"m(A_j) = j \left(p_{(j)} - p_{(j+1)}\right) \left(1 - m(\emptyset)\right)",
         ),
     )
     keeps_gaps = True
     fits_shapes = True
-    controls = (CLUSTERS, COVARIANCE, RESAMPLES, STARTS, SEED)
+    controls = (CLUSTERS, COVARIANCE, GUARDED, RESAMPLES, STARTS, SEED)
     views = {
         "partition": replace(
             PARTITION,
@@ -103,6 +107,7 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
             setup[STARTS],
             random_state=setup[SEED],
             gaps=setup.dataset.gap_rule,
+            robust=setup[GUARDED],
         )
 
     def for_a_part(self, model: BootstrapMixture, share: float) -> dict[str, Any]:
@@ -113,8 +118,8 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
 
     def remarks(self, model: BootstrapMixture, setup: Setup) -> list[str]:
         remarks = [f"The fit chose the shape “{_SHAPES[model.covariance_]}”."] if len(model.bic_) > 1 else []
-        if model.n_features_in_ > MAX_AXES:
+        if model.n_numbers_ > MAX_AXES:
             remarks.append("The clouds are fitted along a few directions; the others count towards outliers.")
         if len(model.labels_) > MAX_FITTED_ROWS:
             remarks.append(f"They are fitted on a sample of {MAX_FITTED_ROWS:,} rows.")
-        return remarks
+        return [*remarks, *ignored_remarks(model, setup.data)]

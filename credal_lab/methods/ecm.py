@@ -1,6 +1,7 @@
 """Evidential c-means."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,16 @@ from credal_lab.inputs.setup import THE_UNITS, Setup
 from credal_lab.methods._clustering import (
     BY_SHARE,
     CLUSTERS,
+    GUARDED_OUTSIDE_LECTURES,
     LECTURE,
     SHARE,
     affordable_family,
+    distance_or_none,
     family_choice,
     family_remarks,
+    ignored_remarks,
+    is_guarded,
+    space_for,
     starts_slider,
     steps_box,
 )
@@ -41,17 +47,19 @@ from credal_lab.views.steer import STEER
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import outlier_radius
-from evcore.cluster.ecm import ECM, default_family
+from evcore.cluster.ecm import ECM, TOL, usual_exponents
 from evcore.data.preparation import Prepared
 
 _LECTURE_TOL = 1e-7
-# Without groups, the prototypes can creep for ever, by steps that change no digit on screen.
-_TOL = 1e-5
 
 
 @remembered
-def typical_delta(data: Prepared) -> float:
-    return outlier_radius(data.filled)
+def _radius(data: Prepared, robust: bool) -> float:
+    return outlier_radius(space_for(data, "euclidean", robust).rows)
+
+
+def typical_delta(setup: Setup) -> float:
+    return _radius(setup.data, is_guarded(setup))
 
 
 @remembered
@@ -60,19 +68,16 @@ def diameter(data: Prepared) -> float:
     return float(np.linalg.norm(np.ptp(data.filled, axis=0)))
 
 
-def _spans_many_axes(setup: Setup) -> bool:
-    """The more axes the prototypes span, the more alike a row's distances: α and β must fall to make up."""
-    return min(setup[CLUSTERS] - 1, setup.data.X.shape[1]) > 3
+def _usual_exponents(setup: Setup) -> tuple[float, float]:
+    return (1.0, 2.0) if setup[LECTURE] else usual_exponents(setup[CLUSTERS], setup.data.X.shape[1])
 
 
-def _usual_alpha(setup: Setup) -> float:
-    return 1.0 if setup[LECTURE] or _spans_many_axes(setup) else 1.5
-
-
-def _usual_beta(setup: Setup) -> float:
-    if setup[LECTURE]:
-        return 2.0
-    return 1.25 if _spans_many_axes(setup) else 1.5
+def _usual_family(setup: Setup) -> str:
+    if not setup[LECTURE]:
+        return "adjacent"
+    if setup[CLUSTERS] <= 5:
+        return "full"
+    return "pairs" if setup[CLUSTERS] <= 12 else "simple"
 
 
 DELTA = Number(
@@ -81,19 +86,20 @@ DELTA = Number(
     "A row further than this from every cluster is an outlier. "
     "It is in standard deviations if the features are scaled, and otherwise in their own units.",
     reads=Setup,
-    default=lambda setup: rounded(typical_delta(setup.data), 2),
-    low=lambda setup: typical_delta(setup.data) / 12,
-    high=lambda setup: max(4 * typical_delta(setup.data), diameter(setup.data)),
+    default=lambda setup: rounded(typical_delta(setup), 2),
+    low=lambda setup: typical_delta(setup) / 12,
+    high=lambda setup: max(4 * typical_delta(setup), diameter(setup.data)),
     log=True,
     when=lambda setup: not setup[BY_SHARE],
     owner=THE_UNITS,
+    automatic=True,
 )
 ALPHA = Number(
     "alpha",
     "Cost of hesitating (α)",
     "The higher it is, the fewer rows are left between clusters.",
     reads=Setup,
-    default=_usual_alpha,
+    default=lambda setup: _usual_exponents(setup)[0],
     low=0.0,
     high=5.0,
     step=0.1,
@@ -104,13 +110,13 @@ BETA = Number(
     "Softness (β)",
     "Near 1, each row commits to one set. Higher values spread its mass.",
     reads=Setup,
-    default=_usual_beta,
+    default=lambda setup: _usual_exponents(setup)[1],
     low=1.1,
     high=4.0,
     step=0.05,
     allowed=(1.001, 100.0),
 )
-FAMILY = family_choice(lambda setup: default_family(setup[CLUSTERS]) if setup[LECTURE] else "adjacent")
+FAMILY = family_choice(_usual_family)
 STARTS = starts_slider(6)
 STEPS = steps_box(1000)
 
@@ -181,6 +187,7 @@ class CMeans(ClusteringMethod[ECM]):
         BETA,
         LECTURE,
         *STEERING_CONTROLS,
+        GUARDED_OUTSIDE_LECTURES,
         FAMILY,
         STARTS,
         STEPS,
@@ -192,7 +199,7 @@ class CMeans(ClusteringMethod[ECM]):
         "delta": Sweep(
             DELTA.label,
             "delta",
-            lambda setup, model: around(typical_delta(setup.data), 6, 1.5),
+            lambda setup, model: around(typical_delta(setup), 6, 1.5),
             log=True,
             fixed={"outlier_share": None},
         ),
@@ -210,17 +217,21 @@ class CMeans(ClusteringMethod[ECM]):
             n_clusters=setup[CLUSTERS],
             alpha=setup[ALPHA],
             beta=setup[BETA],
-            delta=None if setup[BY_SHARE] else setup[DELTA],
+            delta=distance_or_none(setup, DELTA),
             outlier_share=setup[SHARE] / 100 if setup[BY_SHARE] else None,
             focal=affordable_family(setup, FAMILY),
             n_init=setup[STARTS],
             max_iter=setup[STEPS],
-            tol=_LECTURE_TOL if setup[LECTURE] else _TOL,
+            tol=_LECTURE_TOL if setup[LECTURE] else TOL,
             random_state=setup[SEED],
             subspace=not setup[LECTURE],
             pair_strength=setup[STRENGTH],
             gaps=setup.dataset.gap_rule,
+            robust=is_guarded(setup),
         )
+
+    def for_a_part(self, model: ECM, share: float) -> dict[str, Any]:
+        return {"delta": model.delta_ if model.outlier_share is None else None}
 
     def prototypes(self, model: ECM) -> Prototypes:
         return Prototypes(model.cluster_centers_, np.arange(model.n_clusters))
@@ -229,5 +240,5 @@ class CMeans(ClusteringMethod[ECM]):
         return model.feature_shares()
 
     def remarks(self, model: ECM, setup: Setup) -> list[str]:
-        chosen = [f"The fit chose δ = {number(model.delta_, 3)}."] if model.delta is None else []
-        return [*chosen, *family_remarks(setup, FAMILY)]
+        chosen = [f"The fit chose δ = {number(model.delta_, 3)}."] if model.outlier_share is not None else []
+        return [*chosen, *ignored_remarks(model, setup.data), *family_remarks(setup, FAMILY)]

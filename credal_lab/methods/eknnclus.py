@@ -9,33 +9,34 @@ from credal_lab.analysis.view import Picture, always
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.inputs.setup import Setup
-from credal_lab.methods._clustering import METRIC, RelationalMethod, counted_groups, metric_of, starts_slider
+from credal_lab.methods._clustering import (
+    GUARDED,
+    METRIC,
+    RelationalMethod,
+    ignored_remarks,
+    metric_of,
+    space_for,
+    starts_slider,
+)
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Number, Whole
 from credal_lab.views.cluster_count import HOW_MANY
 from credal_lab.views.pairs import convergence_view
 from evcore._utils.cache import remembered
-from evcore.cluster.eknnclus import EKNNClus, default_neighbors, neighbors_for_groups
+from evcore.cluster.eknnclus import EKNNClus, rule_of_thumb_k, usual_neighbors
 from evcore.data.preparation import Prepared
 
-# In a larger table the usual K is a small share of the rows already, and each trial would take seconds.
-_MAX_ROWS_FOR_TRIALS = 5000
 _FEWEST_NEIGHBORS = 10
 
 
 @remembered
-def _usual_k(data: Prepared, metric: str) -> int:
-    n_groups = counted_groups(data).best if len(data.X) <= _MAX_ROWS_FOR_TRIALS else None
-    if n_groups is None:
-        return default_neighbors(len(data.X))
-    return neighbors_for_groups(
-        data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric, n_groups
-    )
+def _usual_k(data: Prepared, metric: str, robust: bool) -> int:
+    return usual_neighbors(space_for(data, metric, robust), robust)
 
 
 def _most_neighbors(setup: Setup) -> int:
     n_rows = len(setup.data.X)
-    return max(2, min(n_rows - 1, 2 * default_neighbors(n_rows)))
+    return max(2, min(n_rows - 1, 2 * rule_of_thumb_k(n_rows)))
 
 
 def _ks(setup: Setup) -> list[int]:
@@ -48,7 +49,7 @@ K = Whole(
     "Neighbours (K)",
     "Each row joins the heaviest cluster among this many neighbours. More neighbours give fewer clusters.",
     reads=Setup,
-    default=lambda setup: _usual_k(setup.data, metric_of(setup)),
+    default=lambda setup: _usual_k(setup.data, metric_of(setup), setup[GUARDED]),
     low=1,
     high=_most_neighbors,
     allowed=(1, 10_000),
@@ -68,7 +69,7 @@ STARTS = starts_slider(5)
 def _clusters_by_k(result: Clustering[EKNNClus]) -> Picture:
     model = result.model
     ks = _ks(result.setup)
-    counts = [result.refitted(n_neighbors=k).model.n_clusters_ for k in ks]
+    counts = [result.refitted(n_neighbors=k, test_groups=False).model.n_clusters_ for k in ks]
     panels = Panels().add(charts.curve(ks, counts)).rule("x", model.n_neighbors_, label="now")
     panels.axis("x", "neighbours (K)").axis("y", "clusters found", rangemode="tozero")
     found = "one cluster" if model.n_clusters_ == 1 else f"{model.n_clusters_} clusters"
@@ -92,7 +93,7 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
             r"-\ln\left(1 - e^{-\gamma d^2}\right)",
         ),
     )
-    controls = (K, REACH, METRIC, SEED, STARTS)
+    controls = (K, REACH, METRIC, GUARDED, SEED, STARTS)
     sweeps = {"k": Sweep(K.label, "n_neighbors", lambda setup, model: _ks(setup))}
     views = {
         "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=always),
@@ -101,7 +102,12 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
     far_rows_are_ignorant = True
 
     def build(self, setup: Setup) -> EKNNClus:
-        return EKNNClus(setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS])
+        return EKNNClus(
+            setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS], robust=setup[GUARDED]
+        )
+
+    def remarks(self, model: EKNNClus, setup: Setup) -> list[str]:
+        return ignored_remarks(model, setup.data)
 
     def for_a_part(self, model: EKNNClus, share: float) -> dict[str, Any]:
         """A small K is kept, since with fewer neighbours any group shatters."""

@@ -15,15 +15,21 @@ from credal_lab.inputs.setup import THE_UNITS, Setup
 from credal_lab.methods._clustering import (
     BY_SHARE,
     CLUSTERS,
+    GUARDED,
+    GUARDED_OUTSIDE_LECTURES,
     LECTURE,
     METRIC,
     METRICS,
     SHARE,
     RelationalMethod,
     affordable_family,
+    distance_or_none,
     family_choice,
     family_remarks,
+    ignored_remarks,
+    is_guarded,
     metric_of,
+    space_for,
     starts_slider,
     steps_box,
 )
@@ -33,41 +39,28 @@ from credal_lab.settings.controls import Number, Whole
 from credal_lab.views.pairs import SHEPARD, convergence_view, shepard, watch_view
 from credal_lab.views.steer import STEER
 from evcore._utils.cache import remembered
-from evcore.cluster._evclus_descent import DEFAULT_PARTNERS, d0_for_share, default_d0
+from evcore.cluster._evclus_descent import DEFAULT_PARTNERS, USUAL_ALPHA, quantile_d0, usual_d0, usual_family
 from evcore.cluster._partners import conflict_target
 from evcore.cluster.base import require_distinct_rows
 from evcore.cluster.comparison import pair_conflict
 from evcore.cluster.evclus import EVCLUS, MAX_ROWS_FOR_ALL_PAIRS
-from evcore.cluster.space import Space, space_of
 from evcore.data.preparation import Prepared
 from evcore.errors import InputError
-
-_USUAL_LEFT = 0.05
-_FEW_OUTLIERS = 0.03
-# With more clusters, a pair's mass mimics a row's closeness to several, and most rows end up between.
-_MOST_FOR_PAIRS = 4
-# Pairs triple the time.
-_MOST_ROWS_FOR_PAIRS = 20_000
-
-
-def _space(data: Prepared, metric: str) -> Space:
-    return space_of(data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric)
 
 
 @remembered
 def _typical_d0(data: Prepared, metric: str, n_clusters: int) -> float:
-    return default_d0(_space(data, metric), n_clusters)
+    return quantile_d0(space_for(data, metric, robust=False), n_clusters)
 
 
 @remembered
-def _tolerant_d0(data: Prepared, metric: str, n_clusters: int, family: str) -> float:
+def _fitted_d0(data: Prepared, metric: str, n_clusters: int, robust: bool) -> float:
     require_distinct_rows(data.filled, n_clusters)
-    return d0_for_share(_space(data, metric), n_clusters, family, _USUAL_LEFT, _FEW_OUTLIERS, may_lower=False)
+    return usual_d0(space_for(data, metric, robust), n_clusters, robust)
 
 
 def _usual_family(setup: Setup) -> str:
-    suits_pairs = setup[CLUSTERS] <= _MOST_FOR_PAIRS and len(setup.data.X) <= _MOST_ROWS_FOR_PAIRS
-    return "adjacent" if suits_pairs and not setup[LECTURE] else "simple"
+    return "simple" if setup[LECTURE] else usual_family(setup[CLUSTERS], len(setup.data.X))
 
 
 def _lecture_d0(setup: Setup) -> float:
@@ -78,7 +71,7 @@ def _usual_d0(setup: Setup) -> float:
     if setup[LECTURE]:
         return _lecture_d0(setup)
     try:
-        return _tolerant_d0(setup.data, metric_of(setup), setup[CLUSTERS], _usual_family(setup))
+        return _fitted_d0(setup.data, metric_of(setup), setup[CLUSTERS], setup[GUARDED])
     except InputError:  # The fit says what is wrong, once the controls that can mend it are drawn.
         return _lecture_d0(setup)
 
@@ -101,6 +94,7 @@ def _d0_slider(key: str) -> Number[Setup]:
         log=True,
         when=lambda setup: _d0_key(metric_of(setup)) == key and not setup[BY_SHARE],
         owner=THE_UNITS,
+        automatic=True,
     )
 
 
@@ -113,7 +107,7 @@ LEFT_AT_D0 = Number(
     "at_d0",
     "Plausibility left at d0 (α)",
     "How plausible it may still be that two rows at distance d0 share a cluster.",
-    default=_USUAL_LEFT,
+    default=USUAL_ALPHA,
     low=0.01,
     high=0.5,
     step=0.01,
@@ -195,6 +189,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
         *D0_SLIDERS.values(),
         LECTURE,
         *STEERING_CONTROLS,
+        GUARDED_OUTSIDE_LECTURES,
         LEFT_AT_D0,
         PARTNERS,
         FAMILY,
@@ -214,7 +209,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
     def build(self, setup: Setup) -> EVCLUS:
         return EVCLUS(
             n_clusters=setup[CLUSTERS],
-            d0=None if setup[BY_SHARE] else setup[D0_SLIDERS[_d0_key(metric_of(setup))]],
+            d0=distance_or_none(setup, D0_SLIDERS[_d0_key(metric_of(setup))]),
             outlier_share=setup[SHARE] / 100 if setup[BY_SHARE] else None,
             focal=affordable_family(setup, FAMILY),
             metric=metric_of(setup),
@@ -224,6 +219,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             alpha=setup[LEFT_AT_D0],
             max_iter=setup[STEPS],
             pair_strength=setup[STRENGTH],
+            robust=is_guarded(setup),
         )
 
     def for_a_part(self, model: EVCLUS, share: float) -> dict[str, Any]:
@@ -234,4 +230,4 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             f"d0 = {number(model.d0_, 6)} gives γ = −ln α / d0² = {model.gamma_:.3g}, "
             "the rate at which conflict grows with distance."
         )
-        return [rate, *family_remarks(setup, FAMILY)]
+        return [rate, *ignored_remarks(model, setup.data), *family_remarks(setup, FAMILY)]

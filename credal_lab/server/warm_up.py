@@ -12,7 +12,7 @@ def _use_every_kernel() -> None:
     points = evcore.load_example("butterfly").frame.to_numpy()
     for model in (
         evcore.EKNN(3),
-        evcore.ECM(2, subspace=True),
+        evcore.ECM(2),
         evcore.EVCLUS(2),
         evcore.EvidentialNetwork(2),
         evcore.EKNNClus(3),

@@ -35,7 +35,7 @@ MOST = Whole("most", "Try up to", "The largest number of clusters to try.", defa
 def _qualities(result: Clustering, rows: Array, n_clusters: int) -> tuple[float, float, float]:
     """Nonspecificity, silhouette, and stability."""
     estimator = clone(result.model).set_params(n_clusters=n_clusters)
-    model = result.fit.fitted_on(estimator, rows)
+    model = result.fit.trial_on(estimator, rows)
     silhouette = 0.0
     if len(set(model.labels_)) > 1:
         space = result.fit.space(rows)

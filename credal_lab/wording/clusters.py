@@ -107,10 +107,14 @@ def cluster_rule_note(result: Clustering) -> str:
 
 
 def status_line(result: Clustering, verdicts: Verdicts) -> str:
-    counts = status_sentence(result, verdicts.sizes)
+    return counts_line(result, verdicts.sizes, verdicts.leans.sum())
+
+
+def counts_line(result: Clustering, sizes: Array, n_leaning: int, thing: str = "row") -> str:
+    counts = status_sentence(result, sizes, f"{thing}s")
     if result.fit.is_chance:
-        return f"There are no clear groups, so no row is called sure. {counts}"
-    if not (n_leaning := verdicts.leans.sum()):
+        return f"There are no clear groups, so no {thing} is called sure. {counts}"
+    if not n_leaning:
         return counts
     lean = "leans" if n_leaning == 1 else "lean"
     return f"{counts} Of those that fit one, {n_leaning:,} only {lean} to it: belief under {result[SURE]:g}."

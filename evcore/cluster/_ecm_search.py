@@ -27,6 +27,7 @@ class Search:
     initial: Problem
     family: str
     subspace: bool
+    robust: bool
     outlier_share: float | None
     tol: float
     max_iter: int
@@ -38,22 +39,32 @@ class Search:
         return self.initial.focal.shape[1]
 
     def solve(self, rows: Array, start: Array | None) -> tuple[Problem, Run]:
-        if self.subspace:
-            return self._solve_in_span(rows, start)
         if start is not None:
-            return self._solve(self.initial.on(rows), [start], rows)
+            return self._solve_from(rows, start)
+        if self.subspace or self.robust:
+            return self._solve_from_trimmed_kmeans(rows)
         shuffled = np.random.default_rng(self.seeds[0]).permutation(len(rows))
         sample = rows[shuffled[: _TRIAL_ROWS + 30 * self.n_clusters]]
         starts = [_start(sample, self.n_clusters, number, seed) for number, seed in enumerate(self.seeds)]
         return self._solve(self.initial.on(rows), starts, sample)
 
-    def _solve_in_span(self, rows: Array, start: Array | None) -> tuple[Problem, Run]:
-        """The sets join last. Otherwise a pair's barycentre may take over a cluster, and call it doubtful."""
+    def _solve_from_trimmed_kmeans(self, rows: Array) -> tuple[Problem, Run]:
+        search = partial(
+            trimmed_kmeans, rows, self.n_clusters, len(self.seeds), self.seeds[0], robust=self.robust
+        )
+        start = search((self.initial.delta, np.inf))
+        problem, run = self._solve_from(rows, start.centres)
+        smallest = np.bincount(start.nearest).min()
+        if self.robust and self.outlier_share and smallest <= np.ceil(self.outlier_share * len(rows)):
+            # That cluster may be the very outliers that are wanted. A search at the δ found decides.
+            return self._solve_from(rows, search((problem.delta, problem.delta)).centres)
+        return problem, run
+
+    def _solve_from(self, rows: Array, start: Array) -> tuple[Problem, Run]:
         initial = self.initial
-        if start is None:
-            start = trimmed_kmeans(
-                rows, self.n_clusters, len(self.seeds), self.seeds[0], initial.delta
-            ).centres
+        if not self.subspace:
+            return self._solve(initial.on(rows), [start], rows)
+        # The sets join last. Otherwise a pair's barycentre may take over a cluster, and call it doubtful.
         singles = initial.focal[initial.focal.sum(axis=1) <= 1]
         problem = replace(initial, focal=singles, span=Span.of(start) if len(start) > 1 else None).on(rows)
         problem, run = self._solve(problem, [problem.within(start)], rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evcore._utils.blocks import blocks, kernel_block_size
+from evcore._utils.cache import remembered
 from evcore._utils.kmeans import k_means, standard_frame
 from evcore._utils.types import Array
 from evcore.cluster import _evclus_kernel as solver
@@ -16,6 +17,12 @@ from evcore.cluster.comparison import disjointness
 from evcore.cluster.space import Space
 
 DEFAULT_PARTNERS = 100
+USUAL_ALPHA = 0.05
+_FEW_OUTLIERS = 0.03
+# With more clusters, a pair's mass mimics a row's closeness to several, and most rows end up between.
+_MOST_FOR_PAIRS = 4
+# Pairs triple the time.
+_MOST_ROWS_FOR_PAIRS = 20_000
 _RELAXATION = 1.5
 _ROWS_PER_CALL = 5000
 _WATCHED_ROWS = 60
@@ -36,18 +43,38 @@ class Run:
     converged: bool
 
 
-def default_d0(space: Space, n_clusters: int) -> float:
+def quantile_d0(space: Space, n_clusters: int) -> float:
     """The 0.9 quantile of the dissimilarities; with many clusters, far fewer pairs share one, so 2 / c."""
     return space.quantile(0.9 if n_clusters <= MANY_CLUSTERS else 2 / n_clusters)
 
 
+def usual_family(n_clusters: int, n_rows: int) -> str:
+    return "adjacent" if n_clusters <= _MOST_FOR_PAIRS and n_rows <= _MOST_ROWS_FOR_PAIRS else "simple"
+
+
+def usual_d0(space: Space, n_clusters: int, robust: bool) -> float:
+    """With many features the quantile leaves most rows as outliers, so it is raised until few are.
+
+    The search ignores the α and the family that were asked for: it would undo what they are set to change.
+    """
+    family = usual_family(n_clusters, len(space))
+    return d0_for_share(space, n_clusters, family, robust, USUAL_ALPHA, _FEW_OUTLIERS, may_lower=False)
+
+
+@remembered
 def d0_for_share(
-    space: Space, n_clusters: int, family: str, alpha: float, share: float, may_lower: bool = True
+    space: Space,
+    n_clusters: int,
+    family: str,
+    robust: bool,
+    alpha: float,
+    share: float,
+    may_lower: bool = True,
 ) -> float:
     """About the least d0 that leaves no more than `share` of the rows as outliers, found on a sample."""
     part = space.part(sample_positions(len(space), max(_SEARCH_ROWS, 10 * n_clusters)))
-    start, focal = _start(standard_frame(part.coordinates)[0], n_clusters, family, 0)
-    usual = default_d0(space, n_clusters)
+    start, focal = _start(standard_frame(part.coordinates)[0], n_clusters, family, robust, 0)
+    usual = quantile_d0(space, n_clusters)
     # Few partners make masses noisier, so the search should have about as many as the fit will.
     count = DEFAULT_PARTNERS if len(part) < len(space) else 3 * DEFAULT_PARTNERS
     at_usual = some_partners(part, -np.log(alpha) / usual**2, count, n_clusters, 0)
@@ -78,21 +105,25 @@ def some_partners(space: Space, gamma: float, count: int, n_clusters: int, seed:
     return sampled_partners(space, gamma, count, n_clusters, seed)
 
 
-def _start(points: Array, n_clusters: int, family: str, seed: int) -> tuple[Array, Array]:
+def _start(points: Array, n_clusters: int, family: str, robust: bool, seed: int) -> tuple[Array, Array]:
     """Masses that are certain of each row's nearest centre, and their focal sets."""
-    if family == "adjacent":
-        kmeans = trimmed_kmeans(points, n_clusters, 1, seed)
-        nearest = kmeans.nearest
-        focal = adjacent_family(kmeans.centres, points, with_frame=True)
+    if robust or family == "adjacent":
+        kmeans = trimmed_kmeans(points, n_clusters, 1, seed, robust=robust)
+        centres, nearest = kmeans.centres, kmeans.nearest
     else:
-        nearest = k_means(points, n_clusters, np.random.RandomState(seed))[1]
-        focal = focal_family(family, n_clusters)
+        centres, nearest = k_means(points, n_clusters, np.random.RandomState(seed))
+    is_adjacent = family == "adjacent"
+    focal = (
+        adjacent_family(centres, points, with_frame=True) if is_adjacent else focal_family(family, n_clusters)
+    )
     singletons = focal & (focal.sum(axis=1, keepdims=True) == 1)
     return singletons.T[nearest].astype(float), focal
 
 
-def from_a_start(descend: Callable[..., Run], points: Array, n_clusters: int, family: str, seed: int) -> Run:
-    return descend(*_start(points, n_clusters, family, seed))
+def from_a_start(
+    descend: Callable[..., Run], points: Array, n_clusters: int, family: str, robust: bool, seed: int
+) -> Run:
+    return descend(*_start(points, n_clusters, family, robust, seed))
 
 
 def rows_to_watch(n_rows: int) -> Array:

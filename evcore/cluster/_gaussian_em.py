@@ -1,6 +1,7 @@
-"""EM for many Gaussian mixtures at once, each with its own weights on the same rows.
+"""EM for many mixtures at once, each with its own weights on the same rows.
 
-A log-density is linear in a row's products of coordinates, so each step is two matrix products.
+A log-density is linear in a row's products of coordinates and in the indicators of its categories, so each
+step is two matrix products.
 """
 
 from dataclasses import dataclass
@@ -23,14 +24,18 @@ def products(points: Array) -> Array:
 
 @dataclass(frozen=True)
 class Mixtures:
-    """b mixtures of c Gaussians on d axes: weights (b, c), means (b, c, d), covariances (b, c, d, d)."""
+    """b mixtures of c Gaussians on d axes: weights (b, c), means (b, c, d), covariances (b, c, d, d).
+
+    frequencies: (b, c, k), the probability of each level of each category.
+    """
 
     weights: Array
     means: Array
     covariances: Array
+    frequencies: Array
 
     def coefficients(self) -> Array:
-        """(b, c, m): times `products`, they give ln(weight × density), less a constant."""
+        """(b, c, m): times the terms, they give ln(weight × density), less a constant."""
         n_axes = self.means.shape[-1]
         precisions = np.linalg.inv(self.covariances)
         pulls = np.einsum("bcij,bcj->bci", precisions, self.means)
@@ -38,7 +43,7 @@ class Mixtures:
         constants = np.log(self.weights) - (volumes + (pulls * self.means).sum(axis=-1)) / 2
         first, second = np.triu_indices(n_axes)
         squares = precisions[..., first, second] * np.where(first == second, -0.5, -1.0)
-        return np.concatenate([constants[..., None], pulls, squares], axis=-1)
+        return np.concatenate([constants[..., None], pulls, squares, np.log(self.frequencies)], axis=-1)
 
 
 def posteriors(coefficients: Array, terms: Array) -> tuple[Array, Array]:
@@ -67,16 +72,21 @@ def n_parameters(shape: str, n_clusters: int, n_axes: int) -> int:
 
 @dataclass(frozen=True)
 class BatchEM:
-    """terms: the rows' `products`. floor: (d, d), added to every covariance."""
+    """terms: the rows' `products`, then the levels' indicators. floor: (d, d), added to every covariance.
+
+    n_levels: of each category.
+    """
 
     terms: Array
     floor: Array
     shape: str
+    n_levels: Array
 
     def maximised(self, shares: Array) -> Mixtures:
         """The mixtures that best fit rows with these (b, c, n) weights."""
         n_axes = len(self.floor)
         sums = (shares.reshape(-1, len(self.terms)) @ self.terms).reshape(*shares.shape[:2], -1)
+        sums, counts = np.split(sums, [sums.shape[-1] - self.n_levels.sum()], axis=-1)
         sizes = np.maximum(sums[..., :1], _LEAST_SIZE)
         means = sums[..., 1 : n_axes + 1] / sizes
         scatter = np.empty((*means.shape, n_axes))
@@ -85,7 +95,20 @@ class BatchEM:
         scatter[..., second, first] = sums[..., n_axes + 1 :]
         scatter -= sizes[..., None] * means[..., :, None] * means[..., None, :]
         weights = sizes[..., 0] / sizes.sum(axis=1)
-        return Mixtures(weights, means, self._covariances(scatter, sizes[..., None]) + self.floor)
+        covariances = self._covariances(scatter, sizes[..., None]) + self.floor
+        return Mixtures(weights, means, covariances, self._frequencies(counts))
+
+    def _frequencies(self, counts: Array) -> Array:
+        """Half an imagined row a level, spread as in the whole table, leaves no level impossible."""
+        if not len(self.n_levels):
+            return counts
+        starts = np.cumsum(self.n_levels) - self.n_levels
+
+        def shares(counts: Array) -> Array:
+            return counts / np.add.reduceat(counts, starts, axis=-1).repeat(self.n_levels, axis=-1)
+
+        pooled = shares(counts.sum(axis=1, keepdims=True) + 0.5)
+        return shares(counts + pooled * self.n_levels.repeat(self.n_levels) / 2)
 
     def _covariances(self, scatter: Array, sizes: Array) -> Array:
         """A few imagined rows draw each towards the pooled one, which steadies a small cluster."""
@@ -94,7 +117,7 @@ class BatchEM:
         pooled = scatter.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True)
         own = (scatter + n_axes * pooled) / (sizes + n_axes)
         if self.shape == "spherical":
-            return np.trace(own, axis1=2, axis2=3)[..., None, None] / n_axes * identity
+            return np.trace(own, axis1=2, axis2=3)[..., None, None] / max(n_axes, 1) * identity
         if self.shape == "diag":
             return own * identity
         return own if self.shape == "full" else np.broadcast_to(pooled, own.shape)

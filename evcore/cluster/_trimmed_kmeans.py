@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.vq import vq
 
 from evcore._utils.compile import kernel
+from evcore._utils.kmeans import count_distinct
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 
@@ -16,6 +18,9 @@ _STARTS_EACH = 3
 # Wider than the outliers' fence, so that a small group a little way out can have a centre of its own.
 _WIDER = 1.5
 _FEW_FEATURES = (2, 5)
+_STRAY_ROUNDS = 3
+_MOST_STRAYS = 0.05
+_HANDFUL = 4
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,48 @@ def sample_positions(n_rows: int, at_most: int) -> Array:
 
 
 def trimmed_kmeans(
-    rows: Array, n_clusters: int, n_starts: int, seed: int, least_radius: float = 0.0
+    rows: Array,
+    n_clusters: int,
+    n_starts: int,
+    seed: int,
+    radii: tuple[float, float] = (0.0, np.inf),
+    robust: bool = False,
 ) -> KMeansFit:
-    """Starts are ranked on a sample, and the best settles on all rows."""
+    """Starts are ranked on a sample, and the best settles on all rows.
+
+    radii: the least and the most that the radius may be.
+    robust: a centre that went to strays is set free, by searching again without them.
+    """
     sample = rows[sample_positions(len(rows), _TRIAL_ROWS + 30 * n_clusters)]
-    radius = max(least_radius, _WIDER * outlier_radius(sample))
+    radius = float(np.clip(_WIDER * outlier_radius(sample), *radii))
     n_starts *= _STARTS_EACH if n_clusters <= 20 else 1
-    return _lloyd(rows, best_of_starts(sample, n_clusters, radius, n_starts, seed).centres, radius)
+    fit = _lloyd(rows, best_of_starts(sample, n_clusters, radius, n_starts, seed).centres, radius)
+    is_kept = np.ones(len(rows), dtype=bool)
+    for _ in range(_STRAY_ROUNDS if robust else 0):
+        is_stray = is_kept & stray_clusters(rows[is_kept], fit.nearest[is_kept], n_clusters)[fit.nearest]
+        if not is_stray.any() or count_distinct(rows[is_kept & ~is_stray], n_clusters) < n_clusters:
+            break
+        is_kept &= ~is_stray
+        kept = rows[is_kept]
+        sample = kept[sample_positions(len(kept), len(sample))]
+        centres = _lloyd(
+            kept, best_of_starts(sample, n_clusters, radius, n_starts, seed).centres, radius
+        ).centres
+        nearest, distances = vq(rows, centres, check_finite=False)
+        fit = KMeansFit(centres, nearest, is_kept & (distances < radius), np.nan)
+    return fit
+
+
+def stray_clusters(rows: Array, labels: Array, n_clusters: int) -> Array:
+    """(c,) which clusters are small, and either a handful of rows or mostly outliers of their own centre."""
+    sizes = np.bincount(labels, minlength=n_clusters)
+    is_small = (sizes > 0) & (sizes < len(rows) * min(_MOST_STRAYS, 0.25 / n_clusters))
+    if not is_small.any():
+        return is_small
+    centres = group_means(rows, labels)[np.unique(labels, return_inverse=True)[1]]
+    distances = np.linalg.norm(rows - centres, axis=1)
+    n_far = np.bincount(labels, distances > tukey_fence(distances), n_clusters)
+    return is_small & ((sizes <= _HANDFUL) | (2 * n_far >= sizes))
 
 
 def best_of_starts(rows: Array, n_clusters: int, radius: float, n_starts: int, seed: int) -> KMeansFit:

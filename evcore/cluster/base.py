@@ -140,12 +140,6 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         return self.predict_mass(X).contour().argmax(axis=1)
 
     @property
-    def findings_(self) -> tuple[Finding, ...]:
-        if getattr(self, "n_clusters", None) != 1 and self.clarity_.is_chance:
-            return (NoClearGroups(self.clarity_.n_groups < 2), *self._fit_findings)
-        return self._fit_findings
-
-    @property
     def warnings_(self) -> tuple[str, ...]:
         return tuple(map(str, self.findings_))
 
@@ -171,6 +165,9 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         if summary.outliers.mean() > 0.5:
             findings.append(MostlyOutliers(float(summary.outliers.mean()), outlier_remedy))
         self.clarity_ = Clarity(points, summary.hard)
-        self._fit_findings = tuple(findings)
+        is_tested = getattr(self, "test_groups", True) and getattr(self, "n_clusters", None) != 1
+        if is_tested and self.clarity_.is_chance:
+            findings.insert(0, NoClearGroups(self.clarity_.n_groups < 2))
+        self.findings_ = tuple(findings)
         for finding in findings:
             warnings.warn(str(finding), FitWarning, stacklevel=3)

@@ -1,7 +1,9 @@
 """Whether groups are clearer than those that k-means cuts out of a table like this one that has none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from enum import Enum, auto
+from itertools import chain, combinations
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -15,6 +17,7 @@ from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius, sample_positions
+from evcore.cluster.categories import categories_of, indicator_blocks
 
 FEWEST_ROWS = 20
 _SAMPLE = 1000
@@ -31,7 +34,11 @@ _LEAST_VARIANCE = 1e-3
 _UNLIMITED = 1e9
 # A lead over the decoys must be large beside their spread. It must also pass a floor, for separation and for
 # tightness, since no decoy imitates a table exactly.
-_DEVIATIONS = 4
+_DEVIATIONS = 3
+# The best of seven counts has seven chances to lead by luck, so it must lead by more.
+_DEVIATIONS_OF_THE_BEST = 4
+# Kolmogorov's limit at 5%, times √n.
+_AS_GOOD_AS_FLAT = 1.36
 _FLOORS = np.array([0.025, 0.15])
 _FEWER_CROSSINGS = 0.25
 _MOST_SUGGESTED = 8
@@ -40,6 +47,29 @@ _NEARLY_AS_CLEAR = 0.8
 # The halves of one Gaussian are 2.65 of their standard deviations apart.
 _NO_GAP = 3.3
 _WIDE_GAP = 6.0
+
+
+class Measure(Enum):
+    """Association is only yes or no: whether the features of a table of lumps go together."""
+
+    SEPARATION = auto()
+    TIGHTNESS = auto()
+    GAP = auto()
+    CROSSINGS = auto()
+    ASSOCIATION = auto()
+
+
+@dataclass(frozen=True)
+class GroupTest:
+    """The groups are clear if the value is above the limit; for crossings, below it."""
+
+    measure: Measure
+    value: float
+    limit: float
+
+    @property
+    def is_passed(self) -> bool:
+        return self.value < self.limit if self.measure is Measure.CROSSINGS else self.value > self.limit
 
 
 class Clarity:
@@ -81,38 +111,49 @@ class Clarity:
         return float(self._measured[0])
 
     @property
-    def separation_by_chance(self) -> float:
-        return float(self._cuts[1][:, 0].mean())
-
-    @property
     def lead(self) -> Array:
         return self._measured - self._cuts[1].mean(axis=0)
 
-    @cached_property
-    def is_compact(self) -> bool:
+    def compactness_tests(self, deviations: float = _DEVIATIONS) -> list[GroupTest]:
         points = self._judged[0]
+        categories = categories_of(points)
         # Categories alone always form perfect lumps. They are groups only where the features go together.
+        if categories.are_unrelated:
+            return [GroupTest(Measure.ASSOCIATION, 0.0, 1.0)]
         if count_distinct(points, self.n_groups + 1) <= self.n_groups:
-            return _go_together(points)
-        return bool((self.lead > np.maximum(_FLOORS, _DEVIATIONS * self._cuts[1].std(axis=0))).any())
+            return [GroupTest(Measure.ASSOCIATION, float(_go_together(points)), 0.0)]
+        by_chance = self._cuts[1]
+        limits = by_chance.mean(axis=0) + np.maximum(_FLOORS, deviations * by_chance.std(axis=0))
+        limits[0] = min(limits[0], 1.0)
+        measures = (Measure.SEPARATION, Measure.TIGHTNESS)
+        return [
+            GroupTest(*each) for each in zip(measures, self._measured.tolist(), limits.tolist(), strict=True)
+        ]
 
-    @cached_property
-    def has_gaps(self) -> bool:
+    def _gap_tests(self) -> Iterator[GroupTest]:
         """Rings and long groups are not compact, but few of their rows have a neighbour in another group."""
         points, labels = self._judged
         if len(points) < _ROWS_PER_AXIS * points.shape[1]:
-            return False
-        if _narrowest_gap(points, labels) > _WIDE_GAP:
-            return True
+            return
+        yield GroupTest(Measure.GAP, _narrowest_gap(points, labels), _WIDE_GAP)
         crossings = _crossings(points, labels)
-        cuts = zip(_decoys(points), self._cuts[0], strict=True)
-        return all(crossings < _FEWER_CROSSINGS * _crossings(decoy, cut) for decoy, cut in cuts)
+        limit = np.inf
+        for decoy, cut in zip(_decoys(points), self._cuts[0], strict=True):
+            if crossings < limit:
+                limit = min(limit, _FEWER_CROSSINGS * _crossings(decoy, cut))
+        yield GroupTest(Measure.CROSSINGS, crossings, limit)
 
     @cached_property
+    def deciding_test(self) -> GroupTest:
+        """The first test that the groups pass; or, if they fail them all, the first of all."""
+        first, *others = self.compactness_tests()
+        if first.measure is Measure.ASSOCIATION:
+            return first
+        return next((test for test in chain([first], others, self._gap_tests()) if test.is_passed), first)
+
+    @property
     def is_chance(self) -> bool:
-        if self.n_groups < 2:
-            return True
-        return self.is_testable and not (self.is_compact or self.has_gaps)
+        return self.n_groups < 2 or (self.is_testable and not self.deciding_test.is_passed)
 
 
 @dataclass(frozen=True)
@@ -124,9 +165,10 @@ class Count:
     nearly_best: tuple[int, ...] = ()
 
 
+@remembered
 def clearest_count(points: Array) -> Count:
     """The smallest number of clusters that leads chance nearly as far as any does."""
-    sample = points[sample_positions(len(points), _COUNTING_SAMPLE)]
+    sample = categories_of(points).screened(points[sample_positions(len(points), _COUNTING_SAMPLE)])
     if len(sample) < FEWEST_ROWS:
         return Count(None, 0)
     inliers, near = _without_outliers(sample)
@@ -134,15 +176,19 @@ def clearest_count(points: Array) -> Count:
     labels = np.zeros(len(sample), dtype=int)
     leads = {}
     narrowest = {}
+    stands_out = False
     for count in range(2, most + 1):
         labels[near] = best_of_starts(inliers, count, _UNLIMITED, 10, 0).nearest
         clarity = Clarity(sample, labels)
         narrowest[count] = _narrowest_gap(inliers, labels[near])
-        if clarity.is_testable and clarity.is_compact:
+        if clarity.is_testable and any(test.is_passed for test in clarity.compactness_tests()):
             leads[count] = max(clarity.lead.sum(), 0.0)
+            stands_out |= any(test.is_passed for test in clarity.compactness_tests(_DEVIATIONS_OF_THE_BEST))
+    if not stands_out:
+        return Count(None, most)
     nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)
     best = next((count for count, lead in leads.items() if lead >= nearly), None)
-    # ExternalMasses a small group, a large one gains most by being cut up, though the cuts run through no gap.
+    # Beside a small group, a large one gains most by being cut up, though the cuts run through no gap.
     distinct = [count for count, gap in narrowest.items() if gap > _WIDE_GAP and count < (best or 0)]
     if best and distinct and narrowest[best] < _NO_GAP:
         best = distinct[-1]
@@ -198,7 +244,7 @@ def _go_together(points: Array) -> bool:
     if varying.shape[1] < 2:
         return True
     correlations = np.abs(np.corrcoef(varying.T) - np.eye(varying.shape[1]))
-    return bool(correlations.max() > min(_DEVIATIONS / np.sqrt(len(points)), 0.9))
+    return bool(correlations.max() > min(_DEVIATIONS_OF_THE_BEST / np.sqrt(len(points)), 0.9))
 
 
 def _crossings(points: Array, labels: Array) -> float:
@@ -224,7 +270,12 @@ def _cut_decoys(points: Array, n_groups: int) -> tuple[list[Array], Array]:
 def _decoys(points: Array) -> list[Array]:
     """Tables without groups that keep these rank correlations, and each feature's skew and tails."""
     n_rows = len(points)
-    values = np.column_stack([_with_one_peak(np.sort(column)) for column in points.T])
+    values = np.sort(points, axis=0)
+    # Categories and short scales stay as they are: their rows form lumps that are no groups.
+    gaps = np.diff(values, axis=0)
+    is_graded = gaps.sum(axis=0) >= _LONGEST_SCALE * gaps.min(axis=0, where=gaps > 0, initial=np.inf)
+    quantiles = {j: _with_one_peak(values[:, j]) for j in np.flatnonzero(is_graded)}
+    blocks = indicator_blocks(points)
     scores = ndtri(rankdata(points, axis=0) / (n_rows + 1))
     _, lengths, axes = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
     shape = (lengths[:, None] * axes)[: n_rows - 1]
@@ -235,23 +286,41 @@ def _decoys(points: Array) -> list[Array]:
         noise = rng.normal(size=(n_rows, len(shape)))
         # Orthogonal noise gives exactly these correlations, however few the rows are.
         cloud = np.linalg.qr(noise - noise.mean(axis=0))[0] @ shape
+        # Values are drawn afresh: evenly spaced ones would lack the lumps that any sample has by luck.
+        for j, smooth in quantiles.items():
+            drawn = np.interp(np.sort(rng.uniform(0, n_rows - 1, n_rows)), np.arange(n_rows), smooth)
+            values[:, j] = points[:, j].mean() + (drawn - drawn.mean()) * points[:, j].std() / (
+                drawn.std() or 1
+            )
         decoy = np.empty(points.shape)
         np.put_along_axis(decoy, np.argsort(cloud, axis=0), values, axis=0)
+        for block in blocks:
+            decoy[:, block] = _one_level_a_row(cloud[:, block], values[:, block])
         decoys.append(decoy)
     return decoys
 
 
+def _one_level_a_row(cloud: Array, ordered: Array) -> Array:
+    """A category's sorted indicators, dealt to the rows where the cloud is highest, rarest level first."""
+    counts = (ordered == ordered[-1]).sum(axis=0)
+    level_of = np.full(len(cloud), -1)
+    for level in np.argsort(counts, kind="stable"):
+        free = np.flatnonzero(level_of < 0)
+        level_of[free[np.argsort(-cloud[free, level])[: counts[level]]]] = level
+    return np.where(level_of[:, None] == np.arange(len(counts)), ordered[-1], ordered[0])
+
+
 def _with_one_peak(ordered: Array) -> Array:
-    """Nearby values whose gaps shrink towards one peak and grow after it."""
+    """Nearby values, in any unit, whose gaps shrink towards one peak and grow after it."""
+    # A fitted peak is always too sharp, which would make an even spread look like groups.
+    even = np.linspace(ordered[0], ordered[-1], len(ordered))
+    if np.abs(even - ordered).max() < _AS_GOOD_AS_FLAT * np.ptp(ordered) / np.sqrt(len(ordered)):
+        return even
     gaps = np.diff(ordered)
-    # Categories and short scales stay as they are: their rows form lumps that are no groups.
-    if gaps.sum() < _LONGEST_SCALE * gaps.min(where=gaps > 0, initial=np.inf):
-        return ordered
     candidates = []
     for peak in np.linspace(1, len(gaps) - 1, _MODES_TRIED).astype(int):
         shrinking = isotonic_regression(gaps[:peak], increasing=False).x
         growing = isotonic_regression(gaps[peak:]).x
         candidates.append(np.concatenate([shrinking, growing]))
     closest = min(candidates, key=lambda smooth: np.abs(np.cumsum(smooth - gaps)).sum())
-    values = np.concatenate([[0], np.cumsum(closest)])
-    return ordered.mean() + (values - values.mean()) * ordered.std() / values.std()
+    return np.concatenate([[0], np.cumsum(closest)])

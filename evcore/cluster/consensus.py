@@ -78,7 +78,7 @@ def _common_groups(contours: list[Array], n_clusters: int | None) -> Array:
     wanted = counts[(len(counts) - 1) // 2] if n_clusters is None else check_count("n_clusters", n_clusters)
     if (found := count_distinct(shares, wanted)) < wanted:
         raise InputError(f"The partitions tell only {found} kinds of row apart. Ask for fewer.", "n_clusters")
-    nearest = trimmed_kmeans(shares, wanted, _STARTS, 0, least_radius=len(contours) + 1).nearest
+    nearest = trimmed_kmeans(shares, wanted, _STARTS, 0, radii=(len(contours) + 1, np.inf)).nearest
     first_rows = np.sort(np.unique(nearest, return_index=True)[1])
     return nearest[:, None] == nearest[first_rows]
 

@@ -25,18 +25,20 @@ from evcore.cluster.base import (
     renumbered,
     require_distinct_rows,
 )
+from evcore.cluster.categories import Categories, categories_of
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Links, Pairs
 from evcore.cluster.findings import CoincidingPrototypes, Finding, NotConverged
 from evcore.errors import InputError
 
+# Without groups, the prototypes can creep for ever, by steps that change no digit on screen.
+TOL = 1e-5
 _COINCIDENT = 0.02
 _ROWS_PER_STRETCH = 30
 
 
-def default_family(n_clusters: int) -> str:
-    if n_clusters <= 5:
-        return "full"
-    return "pairs" if n_clusters <= 12 else "simple"
+def usual_exponents(n_clusters: int, n_features: int) -> tuple[float, float]:
+    """α and β. The more axes the prototypes span, the more alike a row's distances, so both must fall."""
+    return (1.0, 1.25) if min(n_clusters - 1, n_features) > 3 else (1.5, 1.5)
 
 
 class ECM(EvidentialClusterer):
@@ -45,20 +47,20 @@ class ECM(EvidentialClusterer):
     With d_ij the distance from row i to the mean of the prototypes in the set A_j, it minimises
     Σ_ij |A_j|^α m_ij^β d_ij² + δ² Σ_i m_i(∅)^β.
 
+    The published method is `ECM(c, alpha=1, beta=2, focal="full", subspace=False, robust=False)`.
+
     Parameters
     ----------
     n_clusters : int
         How many clusters to look for.
-    alpha : float
-        The penalty on large sets: the higher, the fewer rows lie between clusters.
-    beta : float
-        Above 1: the higher, the softer the masses.
+    alpha, beta : float, optional
+        The higher α, the fewer rows lie between clusters. The higher β, which is above 1, the softer the
+        masses. By default both are 1.5; or 1 and 1.25 if the prototypes span over three dimensions.
     delta : float, optional
         The distance beyond which a row is an outlier. By default it follows the spread of the data.
-    focal : {"auto", "simple", "adjacent", "neighbors", "pairs", "full"}
+    focal : {"simple", "adjacent", "neighbors", "pairs", "full"}
         The sets: ∅, the single clusters and Ω; those with no other cluster between their members; also each
-        cluster's closest pairs; all pairs; all sets. "auto" is "adjacent" with `subspace`, and otherwise
-        "full" up to 5 clusters, "pairs" up to 12, and then "simple".
+        cluster's closest pairs; all pairs; all sets.
     init : "k-means++" or array of shape (n_clusters, n_features)
         The starting prototypes. If they are given, their order numbers the clusters.
     n_init, random_state, n_jobs : int
@@ -75,6 +77,11 @@ class ECM(EvidentialClusterer):
         From 0 to 1, the mass that each pair given to `fit` puts on what it says.
     gaps : {"refuse", "unknown"}
         What NaN means. If it is unknown, the share of its evidence that a row lacks goes to Ω.
+    robust : bool
+        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
+        feature.
+    test_groups : bool
+        Test the groups against chance, and warn if there are “no clear groups”.
 
     Attributes
     ----------
@@ -82,8 +89,12 @@ class ECM(EvidentialClusterer):
         The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
-    cluster_centers_, objective_, delta_ : ndarray, float, float
-        The prototypes, the criterion's value, and the δ used.
+    ignored_features_ : ndarray
+        The positions of the columns that `robust` left out.
+    cluster_centers_, objective_ : ndarray, float
+        The prototypes, and the criterion's value.
+    alpha_, beta_, delta_ : float
+        The values used.
     center_path_, history_, n_iter_ : ndarray, ndarray, int
         The prototypes and the objective at each step of the best start, and the number of steps.
     broken_pairs_, metric_ : ndarray
@@ -97,7 +108,7 @@ class ECM(EvidentialClusterer):
     Examples
     --------
     >>> from evcore import ECM
-    >>> model = ECM(2, delta=9).fit([[0], [1], [2], [10], [11], [12]])
+    >>> model = ECM(2).fit([[0], [1], [2], [10], [11], [12]])
     >>> model.labels_.tolist()
     [0, 0, 0, 1, 1, 1]
     >>> model.predict_mass([[1], [6]]).mass([0, 1]).round(1).tolist()  # Midway, it is in either.
@@ -107,20 +118,22 @@ class ECM(EvidentialClusterer):
     def __init__(
         self,
         n_clusters: int = 3,
-        alpha: float = 1.0,
-        beta: float = 2.0,
+        alpha: float | None = None,
+        beta: float | None = None,
         delta: float | None = None,
-        focal: str = "auto",
+        focal: str = "adjacent",
         init: str | ArrayLike = "k-means++",
         n_init: int = 6,
-        tol: float = 1e-7,
+        tol: float = TOL,
         max_iter: int = 1000,
         random_state: Seed = 0,
         outlier_share: float | None = None,
         n_jobs: int | None = None,
-        subspace: bool = False,
+        subspace: bool = True,
         pair_strength: float = DEFAULT_STRENGTH,
         gaps: str = "refuse",
+        robust: bool = True,
+        test_groups: bool = True,
     ) -> None:
         self.n_clusters = n_clusters
         self.alpha = alpha
@@ -137,6 +150,8 @@ class ECM(EvidentialClusterer):
         self.subspace = subspace
         self.pair_strength = pair_strength
         self.gaps = gaps
+        self.robust = robust
+        self.test_groups = test_groups
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None
@@ -148,9 +163,11 @@ class ECM(EvidentialClusterer):
         with_gaps, given = self._read(X, fitting=True)
         require_distinct_rows(given, check_count("n_clusters", self.n_clusters))
         pairs = Pairs.checked(must_link, cannot_link, len(given), self.pair_strength)
-        rows, self._centre, self._radius = standard_frame(given)
+        self._categories = categories_of(with_gaps, self.n_clusters) if self.robust else Categories()
+        judged = self._categories.screened(given)
+        rows, self._centre, self._radius = standard_frame(judged)
         delta = (
-            outlier_radius(given) if self.delta is None else check_number("delta", self.delta, 0, above=True)
+            outlier_radius(judged) if self.delta is None else check_number("delta", self.delta, 0, above=True)
         )
         search = self._search(min(delta / self._radius, 1e100), len(rows))
         start = self._given_start(rows)
@@ -160,12 +177,15 @@ class ECM(EvidentialClusterer):
         values = problem.masses(run.path[-1])
         contour = values @ problem.focal
         order = stable_order(contour, rows) if start is None else np.arange(self.n_clusters)
-        if metric := learnt_metric(rows, pairs, contour.argmax(axis=1), self.n_clusters, search.seeds[0]):
+        # The pairs may ask for the very category that was ignored.
+        whole = (given - self._centre) / self._radius if pairs else rows
+        if metric := learnt_metric(whole, pairs, contour.argmax(axis=1), self.n_clusters, search.seeds[0]):
+            self._categories = Categories()
             # At this scale, δ leaves about as many outliers as it did.
             self._transform = (
-                metric.transform * outlier_radius(rows) / outlier_radius(rows @ metric.transform)
+                metric.transform * outlier_radius(rows) / outlier_radius(whole @ metric.transform)
             )
-            rows = rows @ self._transform
+            rows = whole @ self._transform
             problem, run = search.solve(rows, metric.centres @ self._transform)
             values = problem.masses(run.path[-1])
             order = order_like(contour[:, order], values @ problem.focal)
@@ -173,26 +193,27 @@ class ECM(EvidentialClusterer):
         masses = renumbered(values, problem.focal, order)
         self._keep(replace(problem, focal=masses.focal).on(rows[:0]), run, order)
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
+        self.ignored_features_ = self._categories.ignored
         self._learn_gaps(given, masses)
         masses = with_index(self._allowing_for_gaps(masses, with_gaps), X)
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
-        judged = rows if len(rows) >= _ROWS_PER_STRETCH * given.shape[1] else given
+        if len(rows) >= _ROWS_PER_STRETCH * given.shape[1]:
+            judged = rows
         self._conclude(masses, judged, self._findings(run), "Raise δ, or scale the features.", pairs)
         return self
 
     def _search(self, delta: float, n_rows: int) -> Search:
-        family = self.focal
-        if family == "auto":
-            family = "adjacent" if self.subspace else default_family(self.n_clusters)
-        focal = focal_family(family, self.n_clusters)
+        focal = focal_family(self.focal, self.n_clusters)
         require_memory(4 * n_rows * len(focal), "ECM", "Use the family “simple”, or fewer clusters.")
-        alpha = check_number("alpha", self.alpha, 0, 100)
-        beta = check_number("beta", self.beta, 1, 100, above=True)
+        alpha, beta = usual_exponents(self.n_clusters, self.n_features_in_)
+        self.alpha_ = alpha if self.alpha is None else check_number("alpha", self.alpha, 0, 100)
+        self.beta_ = beta if self.beta is None else check_number("beta", self.beta, 1, 100, above=True)
         share = self.outlier_share
         return Search(
-            initial=Problem(focal, alpha, beta, delta),
-            family=family,
+            initial=Problem(focal, self.alpha_, self.beta_, delta),
+            family=self.focal,
             subspace=self.subspace,
+            robust=self.robust,
             outlier_share=None if share is None else check_number("outlier_share", share, 0, 0.5),
             tol=check_number("tol", self.tol, 0),
             max_iter=check_count("max_iter", self.max_iter),
@@ -249,6 +270,6 @@ class ECM(EvidentialClusterer):
         return with_index(self._allowing_for_gaps(self.masses_at_step(filled, -1), with_gaps), X)
 
     def masses_at_step(self, X: Array, step: int) -> Masses:
-        rows = (X - self._centre) / self._radius
+        rows = (self._categories.screened(X) - self._centre) / self._radius
         problem = self._problem.on(rows if self._transform is None else rows @ self._transform)
         return Masses._of(problem.masses(self._path[step]), problem.focal, range(self._path.shape[1]))

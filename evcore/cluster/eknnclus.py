@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from evcore._utils.blocks import block_size, blocks
+from evcore._utils.cache import remembered
 from evcore._utils.checks import check_count, check_number
 from evcore._utils.compile import kernel
 from evcore._utils.limits import require_memory
@@ -26,7 +27,9 @@ from evcore.belief.focal import singletons_and_frame
 from evcore.belief.masses import Masses, with_index
 from evcore.belief.weights import supported_masses
 from evcore.cluster._numbering import stable_order
+from evcore.cluster._trimmed_kmeans import stray_clusters
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.cluster.clarity import Clarity, clearest_count
 from evcore.cluster.findings import Finding, NotConverged
 from evcore.cluster.space import Space
 from evcore.errors import InputError
@@ -39,6 +42,8 @@ _NO_CLUSTER = -1
 _K_RATIO = 0.75
 _K_TRIALS = 12
 _SHATTERED = 4
+# In a larger table the rule of thumb is a small share of the rows already, and each trial would take seconds.
+_MAX_ROWS_FOR_TRIALS = 5000
 
 
 @dataclass(frozen=True)
@@ -51,21 +56,8 @@ class _Run:
     cohesion: float
 
 
-def default_neighbors(n_rows: int) -> int:
+def rule_of_thumb_k(n_rows: int) -> int:
     return max(1, min(round(4 * n_rows**0.5), 200, n_rows // 3))
-
-
-def neighbors_for_groups(X: Any, metric: str, n_groups: int) -> int:
-    """The largest K, from twice the usual one down, that finds `n_groups` clear clusters or more."""
-    usual = default_neighbors(len(X))
-    ladder = np.rint(2 * usual * _K_RATIO ** np.arange(_K_TRIALS)).astype(int)
-    for k in np.unique(np.clip(ladder, 3, len(X) - 1))[::-1].tolist():
-        model = EKNNClus(k, metric=metric).fit(X)
-        if model.n_clusters_ > _SHATTERED * n_groups:
-            break
-        if model.n_clusters_ >= n_groups and not model.clarity_.is_chance:
-            return k
-    return usual
 
 
 class EKNNClus(EvidentialClusterer):
@@ -75,10 +67,13 @@ class EKNNClus(EvidentialClusterer):
     and rows tied at the K-th distance share the weight that is left. A row far from every cluster has its
     mass on Ω. One cluster is a valid answer.
 
+    The published method is `EKNNClus(K, robust=False)`.
+
     Parameters
     ----------
     n_neighbors : int, optional
-        K: more neighbours give fewer clusters. By default 4 √n, at most 200 and n / 3.
+        K: more neighbours give fewer clusters. By default, the largest that finds as many clear groups as
+        k-means does. Failing that, or beyond 5,000 rows, 4 √n, at most 200 and n / 3.
     quantile : float
         1 / γ is this quantile of the squared distances to neighbours.
     metric : str
@@ -88,6 +83,11 @@ class EKNNClus(EvidentialClusterer):
         weight within clusters wins.
     max_iter : int
         The most sweeps.
+    robust : bool
+        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
+        feature.
+    test_groups : bool
+        Test the groups against chance, and warn if there are “no clear groups”.
 
     Attributes
     ----------
@@ -95,6 +95,8 @@ class EKNNClus(EvidentialClusterer):
         The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    ignored_features_ : ndarray
+        The positions of the columns that `robust` left out.
     n_clusters_, n_neighbors_, gamma_ : int, int, float
         The number of clusters found, and the K and γ used.
     history_, n_iter_ : ndarray, int
@@ -121,6 +123,8 @@ class EKNNClus(EvidentialClusterer):
         n_init: int = 5,
         max_iter: int = 200,
         n_jobs: int | None = None,
+        robust: bool = True,
+        test_groups: bool = True,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.quantile = quantile
@@ -129,12 +133,20 @@ class EKNNClus(EvidentialClusterer):
         self.n_init = n_init
         self.max_iter = max_iter
         self.n_jobs = n_jobs
+        self.robust = robust
+        self.test_groups = test_groups
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         space = Space(self, X)
         require_distinct_rows(space.rows, 1)
+        self.ignored_features_ = space.ignored_features
+        masses, findings = self._partition(space, self._checked_k(space))
+        self._conclude(with_index(masses, X), space.coordinates, findings)
+        return self
+
+    def _partition(self, space: Space, k: int) -> tuple[Masses, list[Finding]]:
         self._space = space
-        self.n_neighbors_ = self._checked_k(len(space))
+        self.n_neighbors_ = k
         share = check_number("quantile", self.quantile, 0, 1, above=True)
         max_iter = check_count("max_iter", self.max_iter)
         seeds = draw_seeds(self.random_state, check_count("n_init", self.n_init))
@@ -149,7 +161,7 @@ class EKNNClus(EvidentialClusterer):
         settle = partial(_propagate_labels, neighbors, weights, self._copies, max_iter)
         run = max(run_each(settle, seeds, self.n_jobs, "Trying starts"), key=lambda run: run.cohesion)
 
-        self._clusters = self._real_clusters(run.clusters, neighbors)
+        self._clusters = self._real_clusters(run.clusters, neighbors, place_of_row)
         self.n_clusters_ = int(self._clusters.max()) + 1
         self._require_room_for_masses(len(space))
         self._renumber(place_of_row)
@@ -158,13 +170,12 @@ class EKNNClus(EvidentialClusterer):
         findings: list[Finding] = []
         if not run.converged:
             findings.append(NotConverged("EK-NNclus", max_iter, "Try another K or seed."))
-        masses = self._as_masses(self._mass_values(neighbors)[place_of_row])
-        self._conclude(with_index(masses, X), space.coordinates, findings)
-        return self
+        return self._as_masses(self._mass_values(neighbors)[place_of_row]), findings
 
-    def _checked_k(self, n_rows: int) -> int:
+    def _checked_k(self, space: Space) -> int:
+        n_rows = len(space)
         if self.n_neighbors is None:
-            k = default_neighbors(n_rows)
+            k = usual_neighbors(space, self.robust)
         else:
             k = check_count("n_neighbors", self.n_neighbors)
         if k >= n_rows:
@@ -190,13 +201,15 @@ class EKNNClus(EvidentialClusterer):
             totals = np.bincount(cells, self._weights(part)[known], len(part) * n_clusters)
             yield totals.astype(float).reshape(len(part), n_clusters)
 
-    def _real_clusters(self, groups: Array, neighbors: Neighborhoods) -> Array:
+    def _real_clusters(self, groups: Array, neighbors: Neighborhoods, place_of_row: Array) -> Array:
         """The groups that convince some row, numbered from 0. If none does, those that some row prefers."""
         groups = np.unique(groups, return_inverse=True)[1]
         strongest = np.zeros(groups.max() + 1)
         for support in self._supports(neighbors, groups):
             np.maximum.at(strongest, support.argmax(axis=1), support.max(axis=1))
         real = strongest > _CONVINCING
+        if self.robust:
+            real &= ~stray_clusters(self._space.coordinates, groups[place_of_row], len(real))
         if not real.any():
             real = strongest > 0
         return np.where(real, np.cumsum(real) - 1, _NO_CLUSTER)[groups]
@@ -229,6 +242,24 @@ class EKNNClus(EvidentialClusterer):
             )
             parts.append(self._mass_values(neighbors))
         return with_index(self._as_masses(np.vstack(parts)), X)
+
+
+@remembered
+def usual_neighbors(space: Space, robust: bool) -> int:
+    """The largest K, from twice the rule of thumb down, that finds as many clear clusters as k-means."""
+    usual = rule_of_thumb_k(len(space))
+    n_groups = clearest_count(space.coordinates).best if len(space) <= _MAX_ROWS_FOR_TRIALS else None
+    if n_groups is None:
+        return usual
+    ladder = np.rint(2 * usual * _K_RATIO ** np.arange(_K_TRIALS)).astype(int)
+    for k in np.unique(np.clip(ladder, 3, len(space) - 1))[::-1].tolist():
+        model = EKNNClus(k, robust=robust)
+        labels = model._partition(space, k)[0].contour().argmax(axis=1)
+        if model.n_clusters_ > _SHATTERED * n_groups:
+            break
+        if model.n_clusters_ >= n_groups and not Clarity(space.coordinates, labels).is_chance:
+            return k
+    return usual
 
 
 def _typical_squared_distance(neighbors: Neighborhoods, copies: Array, share: float) -> float:

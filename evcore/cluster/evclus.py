@@ -19,13 +19,15 @@ from evcore.belief.masses import Masses, with_index
 from evcore.cluster import _evclus_kernel as solver
 from evcore.cluster._evclus_descent import (
     DEFAULT_PARTNERS,
+    USUAL_ALPHA,
     Run,
     d0_for_share,
-    default_d0,
     descend_from,
     from_a_start,
     rows_to_watch,
     some_partners,
+    usual_d0,
+    usual_family,
 )
 from evcore.cluster._numbering import stable_order
 from evcore.cluster._partners import Partners, conflict_target
@@ -53,15 +55,19 @@ class EVCLUS(EvidentialClusterer):
     With κ_ij the conflict of two rows and φ(d) = 1 − exp(−γ d²), it minimises the stress
     Σ (κ_ij − φ(d_ij))² / Σ φ(d_ij)², row by row, from a k-means start.
 
+    The published method is `EVCLUS(c, d0, focal="simple", robust=False)`, where d0 is the 0.9 quantile of
+    the dissimilarities.
+
     Parameters
     ----------
     n_clusters : int
         How many clusters to look for.
     d0, alpha : float
         Beyond d0, two rows share a cluster with plausibility at most α, so γ = −ln α / d0². By default d0 is
-        the 0.9 quantile of the dissimilarities, or the quantile 2 / c with more than 8 clusters.
-    focal : {"simple", "adjacent", "neighbors", "pairs", "full"}
-        The sets of clusters that may get mass, as in `ECM`.
+        that quantile (2 / c with more than 8 clusters), raised until at most 3% of the rows are outliers.
+    focal : {"auto", "simple", "adjacent", "neighbors", "pairs", "full"}
+        The sets of clusters that may get mass, as in `ECM`. "auto" is "adjacent" up to 4 clusters and 20,000
+        rows, and otherwise "simple".
     metric : {"euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed"}
         With "gower", X may have text columns. With "precomputed", X is the matrix of dissimilarities, and
         a new row is one more row of it.
@@ -75,6 +81,11 @@ class EVCLUS(EvidentialClusterer):
         Set d0 so that about this share of the rows are outliers, in place of `d0`.
     pair_strength : float
         From 0 to 1, the mass that each pair given to `fit` puts on what it says.
+    robust : bool
+        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
+        feature.
+    test_groups : bool
+        Test the groups against chance, and warn if there are “no clear groups”.
 
     Attributes
     ----------
@@ -82,6 +93,8 @@ class EVCLUS(EvidentialClusterer):
         The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    ignored_features_ : ndarray
+        The positions of the columns that `robust` left out.
     stress_, d0_, gamma_ : float
         The stress over the pairs compared, and the d0 and γ used.
     history_, n_iter_ : ndarray, int
@@ -110,17 +123,19 @@ class EVCLUS(EvidentialClusterer):
         self,
         n_clusters: int = 3,
         d0: float | None = None,
-        focal: str = "simple",
+        focal: str = "auto",
         metric: str = "euclidean",
         n_partners: int | str = "auto",
         n_init: int | None = None,
         random_state: Seed = 0,
-        alpha: float = 0.05,
+        alpha: float = USUAL_ALPHA,
         tol: float = 1e-4,
         max_iter: int = 500,
         n_jobs: int | None = None,
         outlier_share: float | None = None,
         pair_strength: float = DEFAULT_STRENGTH,
+        robust: bool = True,
+        test_groups: bool = True,
     ) -> None:
         self.n_clusters = n_clusters
         self.d0 = d0
@@ -135,6 +150,8 @@ class EVCLUS(EvidentialClusterer):
         self.n_jobs = n_jobs
         self.outlier_share = outlier_share
         self.pair_strength = pair_strength
+        self.robust = robust
+        self.test_groups = test_groups
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None
@@ -144,26 +161,28 @@ class EVCLUS(EvidentialClusterer):
         pairs = Pairs.checked(must_link, cannot_link, len(space), self.pair_strength)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(space.rows, n_clusters)
-        focal = focal_family(self.focal, n_clusters)
+        family = usual_family(n_clusters, len(space)) if self.focal == "auto" else self.focal
+        focal = focal_family(family, n_clusters)
         needed = 5 * len(space) * len(focal) + 4 * len(focal) ** 2
         require_memory(needed, "EVCLUS", "Use the family “simple”, or fewer clusters.")
         alpha = check_number("alpha", self.alpha, 0, 0.999, above=True)
         if self.outlier_share is not None:
             share = check_number("outlier_share", self.outlier_share, 0, 0.5)
-            self.d0_ = d0_for_share(space, n_clusters, self.focal, alpha, share)
+            self.d0_ = d0_for_share(space, n_clusters, family, self.robust, alpha, share)
         elif self.d0 is None:
-            self.d0_ = default_d0(space, n_clusters)
+            self.d0_ = usual_d0(space, n_clusters, self.robust)
         else:
             self.d0_ = check_number("d0", self.d0, SMALLEST_SPREAD, LARGEST_VALUE)
         self.gamma_ = float(-np.log(alpha) / self.d0_**2)
         points = standard_frame(space.coordinates)[0]
-        run, sampling_seed = self._best_run(space, points)
+        run, sampling_seed = self._best_run(space, points, family)
 
         masses = renumbered(run.values, run.focal, stable_order(run.values @ run.focal, points))
         self.history_ = np.array(run.history)
         self.stress_ = run.history[-1]
         self.n_iter_ = len(run.history) - 1
         self._space = space
+        self.ignored_features_ = space.ignored_features
         self.replay_rows_ = rows_to_watch(len(space))
         self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
         shuffled = np.random.default_rng(sampling_seed).permutation(len(space))
@@ -179,7 +198,7 @@ class EVCLUS(EvidentialClusterer):
         return self
 
     @remembered
-    def _best_run(self, space: Space, points: Array) -> tuple[Run, int]:
+    def _best_run(self, space: Space, points: Array, family: str) -> tuple[Run, int]:
         """The pairs play no part in it, so the app finds it again after each answer."""
         usual_starts = 3 if len(space) <= 5000 else 1
         n_init = usual_starts if self.n_init is None else check_count("n_init", self.n_init)
@@ -190,10 +209,10 @@ class EVCLUS(EvidentialClusterer):
             check_number("tol", self.tol, 0),
             check_count("max_iter", self.max_iter),
         )
-        attempt = partial(from_a_start, descend, points, self.n_clusters, self.focal)
+        attempt = partial(from_a_start, descend, points, self.n_clusters, family, self.robust)
         runs = run_each(attempt, seeds, self.n_jobs, "Trying starts")
         run = min(runs, key=lambda run: run.history[-1])
-        if self.focal == "neighbors":
+        if family == "neighbors":
             wider = neighboring_family(run.values, run.focal)
             is_same = sets.contained(run.focal, wider) & sets.contained(wider, run.focal).T
             run = descend(run.values @ is_same, wider)

@@ -18,6 +18,7 @@ from evcore.cluster._gaussian_em import SHAPES, BatchEM, n_parameters, posterior
 from evcore.cluster._numbering import stable_order
 from evcore.cluster._trimmed_kmeans import Span, sample_positions, trimmed_kmeans, tukey_fence
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
+from evcore.cluster.categories import Categories, categories_of
 from evcore.cluster.findings import Finding, NotConverged
 
 MAX_FITTED_ROWS = 5000
@@ -39,7 +40,10 @@ class BootstrapMixture(EvidentialClusterer):
     A row's probabilities p_k ∝ π_k f_k(x) are averaged over fits to resamples. Its masses are the vaguest
     that give them back: the j likeliest clusters get j (p_j − p_j+1). A row far from every cluster goes to ∅.
 
-    Beyond 12 features it is fitted along a few directions, and the others only count towards outliers.
+    Within a cluster, the numbers are Gaussian and each category, in 0/1 columns, has a multinomial law of its
+    own, as in a latent class model. With `robust=False` every column is Gaussian, as in the paper.
+
+    Beyond 12 numbers it is fitted along a few directions, and the others only count towards outliers.
     Beyond 5,000 rows it is fitted on a sample.
 
     Parameters
@@ -56,6 +60,11 @@ class BootstrapMixture(EvidentialClusterer):
         The most steps of EM.
     gaps : {"refuse", "unknown"}
         As in `ECM`.
+    robust : bool
+        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
+        feature.
+    test_groups : bool
+        Test the groups against chance, and warn if there are “no clear groups”.
 
     Attributes
     ----------
@@ -63,10 +72,14 @@ class BootstrapMixture(EvidentialClusterer):
         The credal partition, with clusters numbered from 0; and each row's most plausible cluster.
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
+    ignored_features_ : ndarray
+        The positions of the columns that `robust` left out.
+    n_numbers_ : int
+        How many of the columns are Gaussian.
     covariance_, bic_ : str, dict
         The shape used, and the BIC of each shape tried: lower is better.
     weights_, means_, covariances_ : ndarray
-        Each cluster's share of the rows, mean and covariance.
+        Each cluster's share of the rows, mean and covariance. A level's mean is its probability.
     history_, n_iter_ : ndarray, int
         The mean log-likelihood after each step, and the number of steps.
 
@@ -91,6 +104,8 @@ class BootstrapMixture(EvidentialClusterer):
         max_iter: int = 500,
         random_state: Seed = 0,
         gaps: str = "refuse",
+        robust: bool = True,
+        test_groups: bool = True,
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance = covariance
@@ -99,64 +114,95 @@ class BootstrapMixture(EvidentialClusterer):
         self.max_iter = max_iter
         self.random_state = random_state
         self.gaps = gaps
+        self.robust = robust
+        self.test_groups = test_groups
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         with_gaps, given = self._read(X, fitting=True)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
         start_seed, resampling_seed = draw_seeds(self.random_state, 2)
+        categories = self._categories = categories_of(with_gaps, n_clusters) if self.robust else Categories()
+        self.ignored_features_ = categories.ignored
+        self._is_number = ~np.isin(np.arange(given.shape[1]), [*categories.columns, *categories.ignored])
+        self.n_numbers_ = int(self._is_number.sum())
         chosen = sample_positions(len(given), max(MAX_FITTED_ROWS, 30 * n_clusters))
-        sample = given[chosen]
-        kmeans = trimmed_kmeans(
-            standard_frame(sample)[0], n_clusters, check_count("n_init", self.n_init), start_seed
-        )
-        rows, self._centre, self._radius = standard_frame(sample[kmeans.inliers])
+        sample = categories.screened(given[chosen])
+        n_init = check_count("n_init", self.n_init)
+        kmeans = trimmed_kmeans(standard_frame(sample)[0], n_clusters, n_init, start_seed, robust=self.robust)
+        fitted = with_gaps[chosen[kmeans.inliers]]
+        whole, self._centre, self._radius = standard_frame(sample[kmeans.inliers])
+        rows = whole[:, self._is_number]
         start = np.arange(n_clusters)[:, None] == kmeans.nearest[kmeans.inliers]
         self._span = _main_directions(rows, start)
         self._other_variances = (rows - self._span.restore(self._span.within(rows))).var(axis=0)
 
-        rounding = _rounding_variances(with_gaps[chosen[kmeans.inliers]] / self._radius)
-        em, shares = self._fit_best_shape(rows, rounding, start, start_seed)
-        order = stable_order(shares.T, rows)
+        rounding = _rounding_variances(fitted[:, self._is_number] / self._radius)
+        em, shares = self._fit_best_shape(rows, categories.levels(fitted), rounding, start, start_seed)
+        order = stable_order(shares.T, whole)
         shares = shares[None, order]
         self._mixture = em.maximised(shares)
         self._coefficients = self._resampled(em, shares, resampling_seed)
         distances = self._distances(self._framed(sample))
         self._fences = [max(tukey_fence(each, _FAR_OUT), _LEAST_VARIANCE**0.5) for each in distances]
         self.weights_ = self._mixture.weights[0]
-        self.means_ = self._centre + self._radius * self._span.restore(self._mixture.means[0])
+        self.means_ = self._means()
         self.n_iter_ = len(self.history_)
         findings: list[Finding] = []
         if self.n_iter_ >= self.max_iter:
             findings.append(NotConverged("The mixture", self.max_iter))
-        masses = self._masses(given)
+        masses = self._masses(given, with_gaps)
         self._learn_gaps(given, masses)
-        self._conclude(with_index(self._allowing_for_gaps(masses, with_gaps), X), given, findings)
+        self._conclude(
+            with_index(self._allowing_for_gaps(masses, with_gaps), X), categories.screened(given), findings
+        )
         return self
 
-    def _fit_best_shape(self, rows: Array, rounding: Array, start: Array, seed: int) -> tuple[BatchEM, Array]:
+    def _fit_best_shape(
+        self, rows: Array, levels: Array, rounding: Array, start: Array, seed: int
+    ) -> tuple[BatchEM, Array]:
         wanted = check_choice("covariance", self.covariance, ("auto", *SHAPES))
         axes = self._span.axes
         require_memory(8 * start.size + 3 * len(rows) * len(axes) ** 2, "The mixture", "Use fewer clusters.")
         points = self._span.within(rows)
-        terms = products(points)
+        terms = np.hstack([products(points), levels])
+        n_levels = np.array([len(block) + 1 for block in self._categories.blocks], dtype=int)
+        n_frequencies = len(start) * (levels.any(axis=0).sum() - len(n_levels))
         floor = (axes * rounding) @ axes.T + _LEAST_VARIANCE * np.eye(len(axes))
         max_iter = check_count("max_iter", self.max_iter)
         fits = {}
         self.bic_ = {}
-        starts = [start, _start_for_long_clusters(points, len(start), seed)]
-        for shape in SHAPES if wanted == "auto" else [wanted]:
-            em = BatchEM(terms, floor, shape)
+        starts = [start]
+        if len(axes):
+            starts.append(_start_for_long_clusters(points, len(start), seed, self.robust))
+        if len(axes) and len(n_levels):
+            nearest = trimmed_kmeans(points, len(start), 2, seed, robust=True).nearest
+            starts.append(np.arange(len(start))[:, None] == nearest)
+        # Categories alone leave no shape to choose.
+        shapes = SHAPES if len(axes) else SHAPES[:1]
+        for shape in shapes if wanted == "auto" else [wanted]:
+            em = BatchEM(terms, floor, shape, n_levels)
             runs = [em.run(each[None], np.ones((1, len(rows))), _TOL, max_iter) for each in starts]
             _, shares, history = max(runs, key=lambda run: run[2][-1])
             # Back from the standard frame to the user's units.
             history -= len(axes) * np.log(self._radius * np.sqrt(2 * np.pi))
             fits[shape] = (em, shares[0], history)
-            cost = n_parameters(shape, len(start), len(axes)) * np.log(len(rows))
+            cost = (n_parameters(shape, len(start), len(axes)) + n_frequencies) * np.log(len(rows))
             self.bic_[shape] = float(cost - 2 * len(rows) * history[-1])
         self.covariance_ = min(self.bic_, key=self.bic_.__getitem__)
         em, shares, self.history_ = fits[self.covariance_]
         return em, shares
+
+    def _means(self) -> Array:
+        categories = self._categories
+        means = np.tile(self._centre, (self.n_clusters, 1))
+        means[:, self._is_number] += self._radius * self._span.restore(self._mixture.means[0])
+        start = 0
+        for block in categories.blocks:
+            chances = self._mixture.frequencies[0, :, start : start + len(block)]
+            means[:, block] = categories.low[block] + chances * (categories.high - categories.low)[block]
+            start += len(block) + 1
+        return means
 
     def _resampled(self, em: BatchEM, shares: Array, seed: int) -> Array:
         """Each refit starts from the fit to all rows, so its clusters keep their numbers."""
@@ -172,7 +218,8 @@ class BootstrapMixture(EvidentialClusterer):
         return np.concatenate(parts)
 
     def _framed(self, X: Array) -> Array:
-        return np.clip((X - self._centre) / self._radius, -_LARGEST_COORDINATE, _LARGEST_COORDINATE)
+        rows = (X - self._centre)[:, self._is_number] / self._radius
+        return np.clip(rows, -_LARGEST_COORDINATE, _LARGEST_COORDINATE)
 
     def _distances(self, rows: Array) -> tuple[Array, Array]:
         """To the nearest cluster in its own standard deviations; and along the directions not fitted."""
@@ -183,7 +230,7 @@ class BootstrapMixture(EvidentialClusterer):
             least = np.minimum(least, np.einsum("ij,ij->i", whitened, whitened))
         return np.sqrt(least), np.sqrt(self._span.squared_residuals(rows))
 
-    def _masses(self, X: Array) -> Masses:
+    def _masses(self, X: Array, with_gaps: Array) -> Masses:
         n_resamples, n_clusters, n_terms = self._coefficients.shape
         require_memory(8 * len(X) * n_clusters, "Holding these masses", "Use fewer clusters, or fewer rows.")
         probabilities = np.empty((len(X), n_clusters))
@@ -191,7 +238,7 @@ class BootstrapMixture(EvidentialClusterer):
         size = block_size(20 * n_resamples * n_clusters + 3 * n_terms + 4 * X.shape[1])
         for block in blocks(len(X), size, "Placing the rows"):
             rows = self._framed(X[block])
-            terms = products(self._span.within(rows))
+            terms = np.hstack([products(self._span.within(rows)), self._categories.levels(with_gaps[block])])
             probabilities[block] = posteriors(self._coefficients, terms)[0].mean(axis=0).T
             outlyingness[block] = (np.column_stack(self._distances(rows)) / self._fences).max(axis=1)
         odds = np.minimum(outlyingness, 10) ** _SHARPNESS
@@ -200,13 +247,21 @@ class BootstrapMixture(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         check_is_fitted(self)
         with_gaps, filled = self._read(X, fitting=False)
-        return with_index(self._allowing_for_gaps(self._masses(filled), with_gaps), X)
+        return with_index(self._allowing_for_gaps(self._masses(filled, with_gaps), with_gaps), X)
 
     def covariances_along(self, directions: Array) -> Array:
         """(c, k, k): each cluster's covariance of `X @ directions.T`. All are alike off the fitted axes."""
-        seen = directions @ self._span.axes.T
-        unseen = (directions * self._other_variances) @ directions.T
-        return self._radius**2 * (seen @ self._mixture.covariances[0] @ seen.T + unseen)
+        numbers = directions[:, self._is_number]
+        seen = numbers @ self._span.axes.T
+        unseen = (numbers * self._other_variances) @ numbers.T
+        covariances = self._radius**2 * (seen @ self._mixture.covariances[0] @ seen.T + unseen)
+        categories = self._categories
+        for block in categories.blocks:
+            steps = directions[:, block] * (categories.high - categories.low)[block]
+            chances = categories.indicators(self.means_, block)
+            means = chances @ steps.T
+            covariances += (steps * chances[:, None]) @ steps.T - means[:, :, None] * means[:, None]
+        return covariances
 
     @property
     def covariances_(self) -> Array:
@@ -228,16 +283,18 @@ def _main_directions(rows: Array, members: Array) -> Span:
     return Span(np.zeros(n_features), np.vstack([between, spread[stands_out]])[:MAX_AXES])
 
 
-def _start_for_long_clusters(points: Array, n_clusters: int, seed: int) -> Array:
+def _start_for_long_clusters(points: Array, n_clusters: int, seed: int, robust: bool) -> Array:
     """k-means cuts long clusters across. With the same spread in every direction, it finds the gaps."""
     whitened, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    nearest = trimmed_kmeans(whitened[:, lengths >= 1e-6 * lengths[0]], n_clusters, 2, seed).nearest
+    nearest = trimmed_kmeans(
+        whitened[:, lengths >= 1e-6 * lengths[0]], n_clusters, 2, seed, robust=robust
+    ).nearest
     return np.arange(n_clusters)[:, None] == nearest
 
 
 def _rounding_variances(rows: Array) -> Array:
     """A value is only known to within its feature's step. Without this, a cluster could shrink onto one
-    category, or one point of a scale, and win by an infinite density."""
+    point of a scale, and win by an infinite density."""
     gaps = np.diff(np.sort(rows, axis=0), axis=0)
     steps = gaps.min(axis=0, where=gaps > 0, initial=np.inf)
     return np.where(np.isfinite(steps), steps, 0) ** 2 / 12

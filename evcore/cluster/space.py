@@ -15,6 +15,7 @@ from evcore._utils.gaps import checked_rows
 from evcore._utils.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
+from evcore.cluster.categories import Categories, categories_of
 from evcore.cluster.comparison import some_pairs
 from evcore.errors import InputError
 
@@ -38,12 +39,21 @@ class Space:
         self.metric = check_choice("metric", estimator.metric, METRICS)
         self._base = _BASE.get(self.metric, self.metric)
         self._gower = _Gower(X) if self.metric == "gower" else None
-        self.rows = self.locate(estimator, X, reset=True)
+        self.categories = Categories()
+        rows = self._read(estimator, X, reset=True)
+        if estimator.robust and self.metric != "precomputed":
+            self.categories = categories_of(rows, getattr(estimator, "n_clusters", 2))
+        self.rows = self._rescaled(rows)
         if self.metric == "precomputed":
             _require_dissimilarities(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def ignored_features(self) -> Array:
+        ignored = self.categories.ignored
+        return np.unique(self._gower.features[ignored]) if self._gower else ignored
 
     @cached_property
     def digest(self) -> str:
@@ -54,13 +64,15 @@ class Space:
         part = Space.__new__(Space)
         part.metric = self.metric
         part._base = self._base
-        part._gower = self._gower
         is_matrix = self.metric == "precomputed"
         part.rows = self.rows[np.ix_(positions, positions)] if is_matrix else self.rows[positions]
         return part
 
-    def locate(self, estimator: Any, X: Any, reset: bool = False) -> Array:
+    def locate(self, estimator: Any, X: Any) -> Array:
         """Checked rows, rescaled for the metric; or, if precomputed, dissimilarities to the fitted rows."""
+        return self._rescaled(self._read(estimator, X, reset=False))
+
+    def _read(self, estimator: Any, X: Any, reset: bool) -> Array:
         if self._gower:
             validate_data(estimator, X, skip_check_array=True, reset=reset)
             return self._gower.encode(X)
@@ -69,6 +81,10 @@ class Space:
             raise InputError(
                 "Negative values in data: a dissimilarity must be 0 or more. Shift or clip them."
             )
+        return rows
+
+    def _rescaled(self, rows: Array) -> Array:
+        rows = self.categories.screened(rows)
         if self.metric == "correlation":
             rows = rows - rows.mean(axis=1, keepdims=True)
         if self._base == "sqeuclidean":
@@ -138,13 +154,14 @@ class Space:
 
 
 class _Measuring(BaseEstimator):
-    def __init__(self, metric: str) -> None:
+    def __init__(self, metric: str, robust: bool) -> None:
         self.metric = metric
+        self.robust = robust
 
 
-def space_of(X: Any, metric: str) -> Space:
+def space_of(X: Any, metric: str, robust: bool = False) -> Space:
     """The dissimilarities of rows that no estimator is being fitted on."""
-    return Space(_Measuring(metric), X)
+    return Space(_Measuring(metric, robust), X)
 
 
 def classical_scaling(matrix: Array, n_axes: int) -> Array:
@@ -184,6 +201,8 @@ class _Gower:
                 self._columns.append(float(np.ptp(column)) or 1.0)
             else:
                 self._columns.append(list(column.unique()))
+        widths = [1 if isinstance(known, float) else len(known) + 1 for known in self._columns]
+        self.features = np.repeat(np.arange(len(widths)), widths)
 
     def encode(self, X: Any) -> Array:
         table = _table(X)

@@ -45,7 +45,7 @@ def test_merging_or_splitting_a_group_is_no_dispute():
 def test_a_credal_partition_keeps_its_doubts_and_outliers():
     rows, _ = three_groups(150, 2)
     rows[0] = 30
-    masses = ECM(3, 1.5, 1.5, subspace=True).fit(rows).masses_
+    masses = ECM(3).fit(rows).masses_
     own, agreed = summarize(masses), summarize(combine_partitions([masses, masses]))
     assert agreed.outliers[0]
     assert (agreed.upper.sum(axis=1) > 1)[own.upper.sum(axis=1) > 1].mean() > 0.9

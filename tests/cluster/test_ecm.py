@@ -6,7 +6,7 @@ from sklearn.preprocessing import scale
 
 from evcore import ECM, FitWarning, InputError, Masses, TooLargeError, compare_partitions, summarize
 from evcore.cluster.findings import CoincidingPrototypes, EmptyClusters, MostlyOutliers, NotConverged
-from tests.support import CASES, columns, dataset, reference
+from tests.support import CASES, columns, dataset, published_ecm, reference
 
 FOUR = dataset("fourclass")
 POINTS = FOUR[["x1", "x2"]].to_numpy()
@@ -17,7 +17,7 @@ def fitted(name):
     case = reference("ecm")[name]
     rows = dataset("butterfly").to_numpy() if name == "butterfly" else POINTS
     settings = {key: case[key] for key in ("alpha", "beta", "delta", "focal", "init")}
-    return case, ECM(len(case["init"]), **settings).fit(rows)
+    return case, published_ecm(len(case["init"]), **settings).fit(rows)
 
 
 @pytest.mark.parametrize("name", reference("ecm"))
@@ -28,7 +28,7 @@ def test_agrees_with_the_reference(name):
     assert model.objective_ == pytest.approx(case["objective"], abs=1e-5)
     assert (np.diff(model.history_) <= 1e-9).all()
     for rule, suffix in [("mass", ""), ("dominance", "_dominance")]:
-        summary = summarize(model.masses_, rule)
+        summary = summarize(model.masses_, rule, sure_from=0)
         assert summary.lower.sum(axis=0).tolist() == case[f"lower_sizes{suffix}"]
         assert summary.upper.sum(axis=0).tolist() == case[f"upper_sizes{suffix}"]
         assert np.flatnonzero(summary.outliers).tolist() == case["outliers"]
@@ -52,7 +52,7 @@ def test_large_partitions_are_compared_on_a_sample():
 
 
 def test_masses_and_objective_follow_the_formula_at_any_beta():
-    model = ECM(3, alpha=0.7, beta=2.6, delta=4.0).fit(POINTS)
+    model = published_ecm(3, alpha=0.7, beta=2.6, delta=4.0).fit(POINTS)
     focal = model.masses_.focal
     costs = np.full(model.masses_.values.shape, 16.0)
     for j, members in enumerate(focal):
@@ -65,17 +65,17 @@ def test_masses_and_objective_follow_the_formula_at_any_beta():
 
 
 def test_a_zero_distance_takes_all_the_mass():
-    masses = ECM(2, 1, 2, 10).fit(TWO_SPOTS).predict_mass([[0, 0], [2, 0], [1, 0]])
+    masses = published_ecm(2, delta=10).fit(TWO_SPOTS).predict_mass([[0, 0], [2, 0], [1, 0]])
     expected = [[0, 1, 0, 0], [0, 0, 0, 1], [0.0062, 0.6169, 0.0685, 0.3084]]
     np.testing.assert_allclose(columns(masses, [[], [0], [1], [0, 1]]), expected, atol=5e-5)
     with pytest.raises(InputError, match="only 2 distinct rows"):
-        ECM(3).fit(TWO_SPOTS)
+        published_ecm(3).fit(TWO_SPOTS)
 
 
 def test_coinciding_prototypes_get_a_warning():
     rows = np.random.default_rng(0).normal(size=(90, 50)) + np.repeat([0, 0.5, 1], 30)[:, None]
     with pytest.warns(FitWarning):
-        assert CoincidingPrototypes() in ECM(3, delta=100).fit(rows).findings_
+        assert CoincidingPrototypes() in published_ecm(3, delta=100).fit(rows).findings_
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_coinciding_prototypes_get_a_warning():
 )
 def test_a_finding_is_also_a_warning(settings, kind):
     with pytest.warns(FitWarning) as caught:
-        model = ECM(4, **settings).fit(POINTS)
+        model = published_ecm(4, **settings).fit(POINTS)
     [finding] = [each for each in model.findings_ if isinstance(each, kind)]
     assert str(finding) in model.warnings_
     assert str(finding) in [str(each.message) for each in caught]
@@ -92,16 +92,16 @@ def test_a_finding_is_also_a_warning(settings, kind):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_seed_changes_neither_the_numbers_nor_the_outlier(seed):
     rows = np.array([[1.0], [2], [3], [11], [12], [13]])
-    assert ECM(2, random_state=seed).fit(rows).labels_.tolist() == [0, 0, 0, 1, 1, 1]
-    assert ECM(2, delta=5, random_state=seed).fit(dataset("butterfly")).objective_ == pytest.approx(
+    assert published_ecm(2, random_state=seed).fit(rows).labels_.tolist() == [0, 0, 0, 1, 1, 1]
+    assert published_ecm(2, delta=5, random_state=seed).fit(dataset("butterfly")).objective_ == pytest.approx(
         35.16, abs=0.005
     )
 
 
 def test_clusters_keep_their_numbers_as_settings_move():
-    base = ECM(4).fit(POINTS).labels_
+    base = published_ecm(4).fit(POINTS).labels_
     for settings in ({"delta": 2.5}, {"delta": 20}, {"alpha": 3}, {"beta": 1.3}, {"focal": "simple"}):
-        assert (ECM(4, **settings).fit(POINTS).labels_ == base).mean() > 0.9
+        assert (published_ecm(4, **settings).fit(POINTS).labels_ == base).mean() > 0.9
 
 
 def test_default_delta_follows_the_units():
@@ -111,22 +111,22 @@ def test_default_delta_follows_the_units():
 
 @pytest.mark.parametrize("share", [0, 0.02, 0.1])
 def test_delta_can_be_set_by_the_share_of_outliers(share):
-    model = ECM(4, outlier_share=share).fit(POINTS)
+    model = published_ecm(4, outlier_share=share).fit(POINTS)
     assert summarize(model.masses_).outliers.sum() == pytest.approx(400 * share, abs=1)
 
 
 @pytest.mark.parametrize("share", [0.02, 0.05, 0.1])
 def test_with_a_share_of_outliers_starts_are_ranked_at_the_final_delta(share):
     rows = scale(pd.read_csv(CASES / "faults" / "customers.csv", index_col=0))
-    model = ECM(4, outlier_share=share).fit(rows)
-    typed = ECM(4, delta=model.delta_).fit(rows)
+    model = published_ecm(4, outlier_share=share).fit(rows)
+    typed = published_ecm(4, delta=model.delta_).fit(rows)
     assert model.objective_ == pytest.approx(typed.objective_)
     np.testing.assert_allclose(model.masses_.values, typed.masses_.values, atol=1e-5)
     assert summarize(model.masses_).outliers.sum() == pytest.approx(500 * share, abs=1)
 
 
 def test_the_two_step_family_keeps_the_sides_of_the_square():
-    model = ECM(4, focal="neighbors").fit(POINTS)
+    model = published_ecm(4, focal="neighbors").fit(POINTS)
     pairs = model.masses_.focal[model.masses_.focal.sum(axis=1) == 2]
     lengths = [np.linalg.norm(np.subtract(*model.cluster_centers_[pair])) for pair in pairs]
     assert len(lengths) == 4
@@ -136,10 +136,10 @@ def test_the_two_step_family_keeps_the_sides_of_the_square():
 
 def test_too_many_subsets_are_refused_before_any_work(monkeypatch):
     with pytest.raises(TooLargeError, match="simple"):
-        ECM(40, focal="full").fit(POINTS)
+        published_ecm(40, focal="full").fit(POINTS)
     monkeypatch.setenv("EVCORE_MEMORY_MB", "1")
     with pytest.raises(TooLargeError, match="budget is 1 MB"):
-        ECM(8, focal="full").fit(POINTS)
+        published_ecm(8, focal="full").fit(POINTS)
 
 
 def test_summaries_of_a_small_partition():
@@ -151,15 +151,29 @@ def test_summaries_of_a_small_partition():
     assert summary.hard.tolist() == [0, 0, 0, 1]
 
 
+def test_a_row_with_little_belief_only_leans():
+    masses = Masses([[0.5, 0.2, 0.3], [0.4, 0.3, 0.3], [0.3, 0.1, 0.6]], [[1, 0], [0, 1], [1, 1]], [1, 2])
+    assert summarize(masses).lower[:, 0].tolist() == [True, False, False]
+    assert summarize(masses).leaning.tolist() == [False, True, False]
+    assert summarize(masses, sure_from=0).lower[:, 0].tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("given", ["alpha", "beta", "delta"])
+def test_giving_the_value_in_use_changes_nothing(given):
+    bare = ECM(4).fit(POINTS)
+    again = ECM(4, **{given: getattr(bare, f"{given}_")}).fit(POINTS)
+    np.testing.assert_array_equal(again.masses_.values, bare.masses_.values)
+
+
 def test_an_empty_cluster_gets_a_warning():
     with pytest.warns(FitWarning):
-        model = ECM(3, init=[[0, 0], [4, 4], [1e4, 1e4]], focal="simple", max_iter=1, tol=1e9, beta=1.01).fit(
-            POINTS
-        )
+        model = published_ecm(
+            3, init=[[0, 0], [4, 4], [1e4, 1e4]], focal="simple", max_iter=1, tol=1e9, beta=1.01
+        ).fit(POINTS)
     assert EmptyClusters(1) in model.findings_
 
 
 def test_a_warning_points_at_the_callers_line():
     with pytest.warns(FitWarning) as caught:
-        ECM(4, max_iter=2).fit(POINTS)
+        published_ecm(4, max_iter=2).fit(POINTS)
     assert {warning.filename for warning in caught} == {__file__}

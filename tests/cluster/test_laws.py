@@ -8,15 +8,16 @@ from sklearn.base import clone
 
 from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus
 from evcore.cluster.comparison import conflict_matrix
+from tests.support import published_ecm
 
 N_ROWS = 45
 # Each with the error that its stopping rule leaves.
 MODELS = {
-    "ecm": (ECM(3), 1e-5),
-    "ecm with a share of outliers": (ECM(3, outlier_share=0.05), 1e-4),
-    "ecm in the span": (ECM(3, subspace=True), 1e-5),
+    "published ecm": (published_ecm(3), 1e-5),
+    "ecm with a share of outliers": (ECM(3, outlier_share=0.05, tol=1e-7), 1e-4),
+    "ecm": (ECM(3, tol=1e-7), 1e-5),
     "mixture": (BootstrapMixture(3, n_resamples=0), 1e-5),
-    "evclus": (EVCLUS(3, tol=1e-10, max_iter=5000), 1e-3),
+    "evclus": (EVCLUS(3, focal="simple", tol=1e-10, max_iter=5000), 1e-3),
     "eknnclus": (EKNNClus(16), 1e-9),
 }
 every_model = pytest.mark.parametrize("name", MODELS)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
@@ -32,6 +33,30 @@ def test_it_finds_long_clusters_and_the_species_of_iris():
     iris = dataset("iris")
     labels = BootstrapMixture(3).fit(scale(iris.select_dtypes("number"))).labels_
     assert adjusted_rand_score(iris["species"], labels) >= 0.9
+
+
+@pytest.mark.parametrize("n_numbers", [0, 2])
+def test_categories_have_a_multinomial_law_in_each_cluster(n_numbers):
+    numbers, groups = three_groups(3000, 2, gap=2)
+    rng = np.random.default_rng(1)
+    law = np.full((3, 3), 0.1) + 0.7 * np.eye(3)
+    answers = [rng.multinomial(1, law[groups]) for _ in range(3)]
+    flag = rng.random(3000) < np.array([0.1, 0.5, 0.9])[groups]
+    X = np.column_stack([numbers[:, :n_numbers], *answers, flag])
+    model = BootstrapMixture(3, "full", n_resamples=0, test_groups=False).fit(X)
+    means, chances = np.split(model.means_, [n_numbers], axis=1)
+    order = chances[:, :3].argmax(axis=0)
+    np.testing.assert_allclose(chances[order], np.column_stack([law, law, law, [0.1, 0.5, 0.9]]), atol=0.05)
+
+    joint = model.weights_ * (chances[:, :-1] ** X[:, None, n_numbers:-1]).prod(axis=2)
+    joint *= np.where(flag[:, None], chances[:, -1], 1 - chances[:, -1])
+    for k, covariance in enumerate(model.covariances_):
+        answer = chances[k, :3]
+        block = covariance[n_numbers : n_numbers + 3, n_numbers : n_numbers + 3]
+        np.testing.assert_allclose(block, np.diag(answer) - np.outer(answer, answer), atol=1e-12)
+        if n_numbers:
+            joint[:, k] *= multivariate_normal(means[k], covariance[:2, :2]).pdf(numbers)
+    np.testing.assert_allclose(model.masses_.pignistic(), joint / joint.sum(axis=1)[:, None], atol=1e-6)
 
 
 def test_resampling_adds_doubt_that_fades_as_rows_are_added():

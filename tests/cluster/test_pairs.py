@@ -11,10 +11,12 @@ from evcore import ECM, EVCLUS, FitWarning, InputError, load_example, prepare
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.findings import ContradictoryPairs
 from evcore.cluster.questions import next_question
-from tests.support import three_groups
+from tests.support import published_ecm, three_groups
 
 ROWS, GROUPS = three_groups(90, 2, gap=9)
-every_model = pytest.mark.parametrize("model", [ECM(3), ECM(3, 1.5, 1.5, subspace=True), EVCLUS(3)], ids=repr)
+every_model = pytest.mark.parametrize(
+    "model", [published_ecm(3), ECM(3), EVCLUS(3)], ids=["published", "ecm", "evclus"]
+)
 
 
 @given(st.integers(0, 999), st.integers(2, 3))

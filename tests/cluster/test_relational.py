@@ -19,8 +19,9 @@ from evcore import (
     progress,
     summarize,
 )
+from evcore.cluster.comparison import conflict_matrix
 from evcore.cluster.space import Space, classical_scaling
-from tests.support import CASES, columns, dataset, reference
+from tests.support import CASES, columns, dataset, published_ecm, published_evclus, reference
 
 REFERENCE = reference("evclus")
 FOUR = dataset("fourclass")
@@ -41,7 +42,7 @@ def slow_stress(model, distances):
 
 def test_butterfly_agrees_with_the_reference():
     case = REFERENCE["butterfly"]
-    model = EVCLUS(2, d0=11).fit(dataset("butterfly"))
+    model = published_evclus(2, d0=11).fit(dataset("butterfly"))
     assert model.stress_ <= 1.01 * case["stress"]
     # The reference numbers the right wing first.
     np.testing.assert_allclose(columns(model.masses_, [[], [1], [0], [0, 1]]), case["masses"], atol=0.02)
@@ -50,7 +51,7 @@ def test_butterfly_agrees_with_the_reference():
 def test_protein_families_come_out_of_the_matrix():
     case = REFERENCE["protein"]
     table = dataset("protein").set_index("protein")
-    model = EVCLUS(4, d0=case["d0"], metric="precomputed").fit(table.to_numpy())
+    model = published_evclus(4, d0=case["d0"], metric="precomputed").fit(table.to_numpy())
     assert model.stress_ <= 1.01 * case["stress"]
     # One protein lies within 0.002 of a tie, which only a fit run to its end decides.
     model.set_params(tol=1e-7).fit(table.to_numpy())
@@ -60,7 +61,7 @@ def test_protein_families_come_out_of_the_matrix():
 
 def test_fourclass_agrees_with_the_reference():
     case = REFERENCE["fourclass"]
-    model = EVCLUS(4).fit(POINTS)
+    model = published_evclus(4, np.quantile(pdist(POINTS), 0.9)).fit(POINTS)
     assert model.d0_ == pytest.approx(case["d0"])
     assert model.stress_ <= 1.01 * case["stress"]
 
@@ -74,7 +75,7 @@ def test_the_stress_is_the_formulas_and_never_rises(focal):
 
 
 def test_a_new_row_gets_the_best_masses_on_the_simplex():
-    model = EVCLUS(4).fit(POINTS)
+    model = published_evclus(4).fit(POINTS)
     case = np.array([[2.0, 0.5]])
     clash = model.masses_.values @ disjoint(model.masses_.focal)
     target = 1 - np.exp(-model.gamma_ * cdist(case, POINTS)[0] ** 2)
@@ -89,7 +90,7 @@ def test_a_new_row_gets_the_best_masses_on_the_simplex():
 
 
 def test_sampled_partners_come_close_to_all_pairs():
-    model = EVCLUS(4, n_partners=100).fit(POINTS)
+    model = published_evclus(4, REFERENCE["fourclass"]["d0"], n_partners=100).fit(POINTS)
     assert slow_stress(model, pdist(POINTS)) < 1.1 * REFERENCE["fourclass"]["stress"]
 
 
@@ -143,15 +144,15 @@ def test_eknnclus_finds_the_number_of_clusters():
     assert model.predict_mass([[99, 99]]).mass([0, 1, 2]) == 1
 
 
-@pytest.mark.parametrize("k", [None, 5, 20, 40])
+@pytest.mark.parametrize("k", [89, 5, 20, 40])
 def test_eknnclus_counts_only_real_clusters(k):
     rows = scale(pd.read_csv(CASES / "faults" / "customers.csv", index_col=0))
     model = EKNNClus(k).fit(rows)
-    summary = summarize(model.masses_)
+    summary = summarize(model.masses_, sure_from=0)
     assert summary.lower.sum(axis=0).min() > 0
     assert model.n_clusters_ == len(model.masses_.classes) == model.history_[-1]
     assert model.warnings_ == ()
-    if k is None:
+    if k == 89:
         assert summary.lower.sum(axis=0).tolist() == [123] * 4
         far = ~summary.lower.any(axis=1)
         assert model.masses_.mass(range(4))[far].min() > 0.999
@@ -172,7 +173,7 @@ def test_one_cluster_is_a_valid_answer():
 
 
 @pytest.fixture(
-    params=[ECM(), ECM(subspace=True), EVCLUS(), BootstrapMixture(n_resamples=5), EKNNClus()],
+    params=[ECM(), published_ecm(), EVCLUS(), BootstrapMixture(n_resamples=5), EKNNClus()],
     ids=lambda model: type(model).__name__,
 )
 def model(request):
@@ -187,8 +188,17 @@ def test_passes_scikit_learns_checks(model):
 
 @pytest.mark.parametrize("unit", [1e-9, 1e12])
 def test_units_do_not_matter(model, unit):
-    expected = clone(model).fit(BLOBS).masses_.values
-    np.testing.assert_allclose(model.fit(BLOBS * unit).masses_.values, expected, atol=1e-3)
+    expected = clone(model).fit(BLOBS)
+    model.fit(BLOBS * unit)
+    np.testing.assert_array_equal(model.labels_, expected.labels_)
+    if isinstance(model, EVCLUS):
+        # With pairs among its sets, several partitions give nearly the same conflicts: rounding picks one.
+        np.testing.assert_allclose(
+            conflict_matrix(model.masses_), conflict_matrix(expected.masses_), atol=0.01
+        )
+        expected = clone(model.set_params(focal="simple")).fit(BLOBS)
+        model.fit(BLOBS * unit)
+    np.testing.assert_allclose(model.masses_.values, expected.masses_.values, atol=1e-3)
 
 
 def test_masses_keep_a_data_frames_index(model):

@@ -8,9 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus, summarize
 from evcore.cluster.clarity import Clarity, clearest_count
 from evcore.cluster.findings import NoClearGroups
-from tests.support import petals, three_groups
+from tests.support import petals, published_ecm, three_groups
 
-WIDE = {"ecm": ECM(3, 1.5, 1.5, subspace=True), "mixture": BootstrapMixture(3, n_resamples=10)}
+WIDE = {"ecm": ECM(3), "mixture": BootstrapMixture(3, n_resamples=10)}
 
 
 def is_between(model):
@@ -19,7 +19,7 @@ def is_between(model):
 
 def test_masses_in_the_span_follow_their_formula():
     rows, _ = three_groups(60, 6)
-    model = ECM(3, 1.5, 1.25, delta=3.0, subspace=True).fit(rows)
+    model = ECM(3, 1.5, 1.25, delta=3.0).fit(rows)
     centres, focal = model.cluster_centers_, model.masses_.focal
     onto = np.linalg.pinv(centres[1:] - centres[0]) @ (centres[1:] - centres[0])
     for row, masses in zip(rows, model.masses_.values, strict=True):
@@ -63,7 +63,7 @@ def test_scaled_noise_does_not_hide_clear_groups():
 
 
 def test_no_row_lies_between_clusters_that_another_parts():
-    for model, parted in ((ECM(3, 0.0, subspace=True), 0), (ECM(3, 0.0), 1)):
+    for model, parted in ((ECM(3, 0.0), 0), (published_ecm(3, alpha=0), 1)):
         upper = summarize(model.fit(petals()[0]).masses_).upper
         smallest, _, largest = np.argsort(model.cluster_centers_[:, 0])
         assert (upper[:, smallest] & upper[:, largest]).any() == parted
@@ -73,7 +73,7 @@ def test_no_row_lies_between_clusters_that_another_parts():
 @pytest.mark.parametrize("share", [0.02, 0.1])
 def test_both_methods_meet_a_share_of_outliers(share):
     rows, _ = three_groups(200, 12)
-    for model in (ECM(3, subspace=True), EVCLUS(3, focal="adjacent")):
+    for model in (ECM(3), EVCLUS(3)):
         model.set_params(outlier_share=share).fit(rows)
         assert summarize(model.masses_).outliers.mean() == pytest.approx(share, abs=0.02)
         assert (summarize(model.masses_).upper.sum(axis=1) == 2).any()
@@ -93,7 +93,7 @@ GROUPLESS = {
 @pytest.mark.filterwarnings("ignore::evcore.FitWarning")
 @pytest.mark.parametrize("name", GROUPLESS)
 def test_every_method_sees_through_a_table_without_groups(name):
-    for model in (ECM(3), WIDE["ecm"], WIDE["mixture"], EVCLUS(2, n_init=1), EKNNClus()):
+    for model in (published_ecm(3), WIDE["ecm"], WIDE["mixture"], EVCLUS(2, n_init=1), EKNNClus()):
         assert isinstance(model.fit(GROUPLESS[name]).findings_[0], NoClearGroups), model
     assert clearest_count(GROUPLESS[name]).best is None
 
@@ -106,7 +106,7 @@ def test_a_small_far_group_does_not_get_the_large_one_cut_up():
 
 def test_neither_pairs_nor_coin_flips_make_groups():
     rows = three_groups(100, 50, gap=0)[0]
-    steered = ECM(3, subspace=True).fit(rows, must_link=[(0, 3)], cannot_link=[(0, 1)])
+    steered = ECM(3).fit(rows, must_link=[(0, 3)], cannot_link=[(0, 1)])
     assert NoClearGroups() in steered.findings_
     assert "no clear groups" in steered.warnings_[0]  # The manual promises these words.
     assert NoClearGroups() in ECM(4).fit(rows[:, :2] > 0).findings_

@@ -1,17 +1,21 @@
 """What the Cluster page says of a table's groups."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import evcore
+from credal_lab.analysis.stability import STEADY, own_stability
 from credal_lab.export import tables
 from credal_lab.methods._clustering import count_advice
 from credal_lab.tasks import from_link
 from credal_lab.wording.quality import quality_line
-from credal_lab.wording.warnings import warnings_of
-from tests.support import FAULTS, dataset, three_groups, uploaded
+from credal_lab.wording.warnings import remarks_of, warnings_of
+from evcore.cluster.clarity import Measure
+from tests.support import CASES, FAULTS, dataset, three_groups, uploaded
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -25,7 +29,7 @@ def test_sixty_features_give_their_three_groups_as_opened(method):
 
 def test_eknnclus_opens_at_a_k_that_finds_the_wines():
     result = from_link("cluster", {"data": "wine", "method": "eknnclus"})
-    assert len(result.titles) == 3 > evcore.EKNNClus().fit(result.data.X).n_clusters_
+    assert len(result.titles) == 3
     assert adjusted_rand_score(result.data.codes, result.model.labels_) > 0.8
 
 
@@ -35,7 +39,37 @@ def test_noise_has_no_sure_row_and_the_headline_says_why():
     assert result.picture().sentence.startswith("There are no clear groups")
     assert "sure" not in set(tables.full_table(result)["status"])
     assert "only a place to start" in count_advice(result.setup)
-    assert "where chance gives" in quality_line(result) and "much the same" not in quality_line(result)
+    assert own_stability(result) < STEADY
+
+
+@pytest.mark.parametrize("method", ["ecm", "evclus", "mixture", "eknnclus"])
+def test_the_page_opens_with_the_bare_estimator_and_counts_the_same_sure_rows(method):
+    result = from_link(
+        "cluster", {"method": method}, uploaded(CASES / "results" / "blobs_with_unrelated_town.csv")
+    )
+    bare = type(result.model)().fit(result.data.X)
+    np.testing.assert_array_equal(result.model.masses_.values, bare.masses_.values)
+    np.testing.assert_array_equal(result.statuses.is_sure, evcore.summarize(bare).lower.any(axis=1))
+    assert any("town" in remark for remark in remarks_of(result))
+
+
+def test_the_best_count_for_uniform_noise_is_not_called_clear():
+    result = from_link("cluster", {}, uploaded(CASES / "results" / "uniform_noise.csv"))
+    assert result.fit.is_chance and not result.statuses.is_sure.any()
+
+
+@pytest.mark.parametrize(("gap", "stretch", "method"), [(0, 1, "ecm"), (5, 1, "ecm"), (0, 30, "mixture")])
+def test_the_figure_shown_is_the_one_that_decided(gap, stretch, method):
+    rows, groups = three_groups(300, 2, gap)
+    if stretch > 1:
+        rows = (rows * [stretch, 1] + np.outer(groups, [0, 9])) @ [[1, 1], [-1, 1]]
+    result = from_link("cluster", {"c": 3, "method": method}, uploaded(pd.DataFrame(rows).add_prefix("x")))
+    test = result.model.clarity_.deciding_test
+    value, limit = map(float, re.findall(r"\d+\.\d+", quality_line(result))[:2])
+    assert (value, limit) == pytest.approx((test.value, test.limit), abs=0.005)
+    assert (test.measure is Measure.SEPARATION) == (stretch == 1)
+    is_ahead = value < limit if test.measure is Measure.CROSSINGS else value > limit
+    assert is_ahead == (not result.fit.is_chance) == (gap > 0 or stretch > 1)
 
 
 def test_sure_needs_belief():
@@ -43,6 +77,7 @@ def test_sure_needs_belief():
     table = tables.full_table(result)
     belief = table.filter(like="belief").max(axis=1)
     assert belief[table["status"] == "sure"].min() >= 0.5 > belief[table["status"] == "leaning"].max()
+    assert ((table["status"] == "leaning") == evcore.summarize(result.model).leaning).all()
     assert f"{(table['status'] == 'leaning').sum()} only lean" in result.picture().sentence
 
 

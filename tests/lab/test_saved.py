@@ -5,6 +5,7 @@ import json
 import zipfile
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -33,6 +34,17 @@ def test_a_file_of_each_version_opens_with_its_numbers(version):
     pd.testing.assert_frame_equal(found[list(expected)], expected, atol=1e-5, check_dtype=False)
     assert result.titles == ("small", "large", "long-billed")
     assert unused_settings(result) == []
+
+
+@pytest.mark.filterwarnings("ignore::evcore.FitWarning")
+@pytest.mark.parametrize("name", ["strays-ecm", "towns-evclus", "towns-mixture", "towns-eknnclus"])
+def test_a_clustering_saved_before_the_guards_keeps_its_masses(name):
+    expected = json.loads((SAVED / "unguarded" / "masses.json").read_text())[name]
+    result = reopened((SAVED / "unguarded" / f"{name}.credal").read_bytes())
+    assert unused_settings(result) == []
+    # Where EVCLUS stops depends on the processor's rounding.
+    tolerance = 1e-3 if name == "towns-evclus" else 1e-6
+    np.testing.assert_allclose(result.model.masses_.values[::40], expected, atol=tolerance)
 
 
 def test_a_version_2_file_holds_the_other_pages_too():
@@ -144,4 +156,6 @@ def test_k_by_cross_validation_becomes_the_suggested_k_with_a_note():
 
 def test_a_distance_in_a_link_does_not_switch_the_method():
     usual = from_link("cluster", {"data": "wine"})
-    assert from_link("cluster", {"data": "wine", "delta": usual[DELTA]}).digest == usual.digest
+    given = from_link("cluster", {"data": "wine", "delta": usual[DELTA]})
+    assert given.model.get_params() == usual.model.get_params() | {"delta": usual[DELTA]}
+    assert (given.model.labels_ == usual.model.labels_).all()

@@ -132,7 +132,7 @@ def test_several_raters_gives_the_lectures_table():
 
 def test_fourclass_approximations_have_the_reference_sizes():
     summary, case = (
-        summarize(GALLERY["fourclass-ecm"].result.model.masses_),
+        summarize(GALLERY["fourclass-ecm"].result.model.masses_, sure_from=0),
         reference("ecm")["fourclass_full"],
     )
     sizes = zip(summary.lower.sum(axis=0), summary.upper.sum(axis=0), strict=True)

@@ -7,6 +7,7 @@ from PIL import Image
 from credal_lab.features.images import image_pictures, segmentation
 from credal_lab.files.images import read_images
 from credal_lab.settings.context import Context
+from evcore import summarize
 from tests.support import FAULTS
 
 
@@ -35,3 +36,20 @@ def test_a_few_bright_cells_are_a_cluster_and_not_outliers():
     masks = found.masks()
     assert not masks["outliers"].any()
     assert max((masks[f"cluster_{k}_lower"] == cells).mean() for k in (1, 2)) > 0.99
+
+
+def test_no_pixel_of_static_is_surely_in_a_cluster():
+    static = np.random.default_rng(0).integers(0, 256, (60, 60, 3)).astype(np.uint8)
+    found = segmented({"static.png": segmentation.png(static)})
+    masks = found.masks()
+    assert found.result.fit.is_chance and masks["cluster_1_upper"].any()
+    assert not masks["cluster_1_lower"].any() and not masks["cluster_2_lower"].any()
+
+
+def test_pixels_are_sure_by_the_rule_of_summarize():
+    levels = np.random.default_rng(0).normal(size=(40, 40, 3)) * 25 + np.repeat([80, 170], 20)[:, None]
+    found = segmented({"halves.png": segmentation.png(levels.clip(0, 255).astype(np.uint8))})
+    summary = summarize(found.result.model)
+    assert summary.leaning.any()
+    for k in range(2):
+        np.testing.assert_array_equal(found.surely_in(k).ravel(), summary.lower[:, k])

@@ -21,13 +21,16 @@ from credal_lab.views.steer import answer_outcome
 from credal_lab.wording.clusters import traits
 from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import warnings_of
+from evcore.cluster.clarity import Measure
 from evcore.cluster.findings import NoClearGroups
 from evcore.errors import InputError
 
-_QUALITY_WORDS = (
-    "Separation says how much nearer the members of a group are to each other than to the next group. "
-    "Stability is 1 if a sample always gives the same groups, and near 0 if it gives unrelated ones."
-)
+_MEANINGS = {
+    Measure.SEPARATION: "Separation says how much nearer the members of a group are to each other than to "
+    "the next group.",
+    Measure.TIGHTNESS: "Tightness grows as the groups account for more of the table's spread.",
+}
+_STABILITY = "Stability is 1 if a sample always gives the same groups, and near 0 if it gives unrelated ones."
 _FEW_ROWS = 50
 _SMALL_GROUP = 10
 _MAX_ABREAST = 5
@@ -35,7 +38,11 @@ _MAX_NAMED = 6
 
 
 def quality_in_words(result: Clustering, things: str = "rows") -> str:
-    return sentences(quality_line(result, things), _QUALITY_WORDS if len(result.titles) > 1 else "")
+    clarity = result.model.clarity_
+    if clarity.n_groups < 2:
+        return quality_line(result, things)
+    measure = clarity.deciding_test.measure if clarity.is_testable else Measure.SEPARATION
+    return sentences(quality_line(result, things), _MEANINGS.get(measure, ""), _STABILITY)
 
 
 def stabilities(result: Clustering) -> list[float]:

@@ -134,7 +134,7 @@ def soft_em() -> list[Picture]:
 
 
 def _four_readings(names: tuple[str, ...], masses: Masses) -> Picture:
-    summary = summarize(masses)
+    summary = summarize(masses, sure_from=0)
     shares = {
         "Hard": np.eye(len(masses.classes))[summary.hard],
         "Fuzzy": summary.fuzzy,

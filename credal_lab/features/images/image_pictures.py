@@ -12,7 +12,7 @@ from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.style import CONFLICT, SEVERAL, colour, rgb, set_colour, short
 from credal_lab.features.images.segmentation import VIEWS, Segmentation, png, where
 from credal_lab.views.drawing import data_dots
-from credal_lab.wording.clusters import status_sentence
+from credal_lab.wording.clusters import counts_line
 from evcore._utils.types import Array
 
 _SHOWN_SIDE = 600
@@ -60,8 +60,8 @@ class _Canvas:
         share = strength[..., None]
         return (brightness * self._grey * (1 - share) + tints * share).astype(np.uint8)
 
-    def overlay(self, chosen_sets: Array, tint: str) -> Array:
-        return self._tinted(rgb(tint), _TINT * where(chosen_sets, self.winners))
+    def overlay(self, chosen: Array, tint: str) -> Array:
+        return self._tinted(rgb(tint), _TINT * chosen)
 
     def originals(self) -> list[tuple[str, Array]]:
         channels = self.segmentation.channels
@@ -75,7 +75,7 @@ class _Canvas:
         pictures = [
             self.originals()[0],
             ("Clusters", self._tinted(tints[self.winners], _TINT * (self.winners >= 0))),
-            ("Between clusters", self.overlay(self.sizes > 1, SEVERAL)),
+            ("Between clusters", self.overlay(where(self.sizes > 1, self.winners), SEVERAL)),
         ]
         legend = [(title, colour(k)) for k, title in enumerate(self.segmentation.result.titles)]
         return _panels(pictures, [*legend, ("between clusters", SEVERAL), ("outlier", CONFLICT)])
@@ -94,8 +94,9 @@ class _Canvas:
     def approximations(self, view: str) -> Spec:
         pictures = []
         for k, title in enumerate(self.segmentation.result.titles):
-            holds = self.segmentation.focal[:, k]
-            chosen = holds if view == "upper" else holds & (self.sizes == 1)
+            chosen = where(self.segmentation.focal[:, k], self.winners)
+            if view == "lower":
+                chosen &= self.segmentation.is_sure[:: self.stride, :: self.stride]
             pictures.append((f"{VIEWS[view]} {title}", self.overlay(chosen, colour(k))))
         return _panels(pictures)
 
@@ -103,7 +104,8 @@ class _Canvas:
 def draw(segmentation: Segmentation, view: str) -> Picture:
     result = segmentation.result
     sizes = segmentation.focal.sum(axis=1, dtype=np.uint8)[segmentation.winners[segmentation.inside]]
-    counts = status_sentence(result, sizes, "pixels")
+    n_leaning = (sizes == 1).sum() - segmentation.is_sure.sum()
+    counts = counts_line(result, sizes, n_leaning, "pixel")
     if view == "levels":
         plane = plane_of(result)
         dots, _ = data_dots(plane, result, _DRAWN_PIXELS)
@@ -122,8 +124,7 @@ def draw(segmentation: Segmentation, view: str) -> Picture:
         sentence = "The stronger the colour, the less speaks against a pixel being in that cluster."
     else:
         figure = canvas.approximations(view)
-        sentence = (
-            f"The coloured pixels are {VIEWS[view].lower()} each cluster: its {view} approximation. {counts}"
-        )
+        meaning = f"The coloured pixels are {VIEWS[view].lower()} each cluster: its {view} approximation."
+        sentence = f"{meaning} {counts}" if view == "upper" or segmentation.is_sure.any() else counts
     shrunk = f"Shown at 1/{canvas.stride} of full size; the masks download at full size."
     return Picture(figure, sentence, (shrunk if canvas.stride > 1 else "", *segmentation.channels.notes))

@@ -66,6 +66,7 @@ class ImagesReporter(Reporter):
 
     def finding(self) -> str:
         sizes = self.found.focal.sum(axis=1)
+        n_sure = self.found.is_sure.sum()
         shares = [
             f"{self._share(holds & (sizes == 1))} to “{title}”"
             for title, holds in zip(self.result.titles, self.found.focal.T, strict=True)
@@ -75,6 +76,9 @@ class ImagesReporter(Reporter):
             if self.result.fit.is_chance
             else "",
             f"Of the pixels analysed, the method gives {joined(shares)}.",
+            f"The evidence is strong for {percent(n_sure / self.found.inside.sum())} of the pixels."
+            if n_sure < self._pixels(sizes == 1).sum()
+            else "",
             f"It leaves {self._share(sizes > 1)} between groups, and calls {self._share(sizes == 0)} "
             "outliers.",
         )

@@ -10,12 +10,13 @@ from PIL import Image
 
 from credal_lab.analysis.analysis import Clustering, analyse, is_clustering
 from credal_lab.analysis.cluster_names import CLUSTER_NAMES
+from credal_lab.analysis.clustering import SURE, sure_rows
 from credal_lab.analysis.plane_choice import ACROSS, HOLD, PLANE, UP
 from credal_lab.files.images import Channels, read_images
 from credal_lab.inputs.presets import AS_IN_THE_LECTURES
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
-from credal_lab.methods._clustering import CLUSTERS, LECTURE
+from credal_lab.methods._clustering import CLUSTERS, GUARDED_OUTSIDE_LECTURES, LECTURE
 from credal_lab.methods.ecm import DELTA, diameter
 from credal_lab.settings.common import rounded
 from credal_lab.settings.context import Context, Declared
@@ -35,7 +36,7 @@ from evcore.data.preparation import prepare
 from evcore.data.table import Table
 from evcore.errors import InputError
 
-BRAIN = {"c": 4, "alpha": 2, "background": 12}
+BRAIN = {"c": 4, "alpha": 2, "background": 12, **AS_IN_THE_LECTURES}
 VIEWS = {
     "segments": "Segments",
     "lower": "Surely in",
@@ -63,8 +64,9 @@ _FEW_CLUSTERS = replace(CLUSTERS, help="How many kinds of pixel to look for.", h
 ECM_CONTROLS = [
     _FEW_CLUSTERS if each is CLUSTERS else each
     for each in CLUSTER.methods["ecm"].controls
-    if each is not LECTURE
+    if each not in (LECTURE, GUARDED_OUTSIDE_LECTURES)
 ]
+ECM_CONTROLS.append(SURE)
 LEVEL_CONTROLS = (PLANE, ACROSS, UP)
 CONTROLS: tuple[Declared, ...] = (
     VIEW,
@@ -99,7 +101,7 @@ class Segmentation:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.channels, self.inside, self.result)
+        return digest(self.channels, self.inside, self.result, self.result[SURE])
 
     @property
     def focal(self) -> Array:
@@ -108,17 +110,26 @@ class Segmentation:
     @property
     def winners(self) -> Array:
         """(height, width): the focal set of greatest mass, or −1 in the background."""
-        return _winners(self)
+        return _statuses(self)[0]
+
+    @property
+    def is_sure(self) -> Array:
+        """(height, width): the pixels that are surely in a cluster."""
+        return _statuses(self)[1]
+
+    def surely_in(self, k: int) -> Array:
+        return where(self.focal[:, k], self.winners) & self.is_sure
 
     def masses_of(self, pixels: Array) -> Masses:
         return self.result.model.predict_mass(self.result.data.encoder.from_units(pixels.astype(float)))
 
     def masks(self) -> dict[str, Array]:
         sizes = self.focal.sum(axis=1)
-        chosen = {"ambiguous": sizes > 1, "outliers": sizes == 0}
-        for number, holds in enumerate(self.focal.T, 1):
-            chosen |= {f"cluster_{number}_lower": holds & (sizes == 1), f"cluster_{number}_upper": holds}
-        return {name: where(sets, self.winners) for name, sets in chosen.items()}
+        masks = {"ambiguous": where(sizes > 1, self.winners), "outliers": where(sizes == 0, self.winners)}
+        for k, holds in enumerate(self.focal.T):
+            masks[f"cluster_{k + 1}_lower"] = self.surely_in(k)
+            masks[f"cluster_{k + 1}_upper"] = where(holds, self.winners)
+        return masks
 
     def masks_zip(self) -> bytes:
         buffer = io.BytesIO()
@@ -136,16 +147,21 @@ def where(chosen_sets: Array, winners: Array) -> Array:
 
 
 @remembered
-def _winners(segmentation: Segmentation) -> Array:
+def _statuses(segmentation: Segmentation) -> tuple[Array, Array]:
     pixels = segmentation.channels.pixels[segmentation.inside]
     found = np.empty(len(pixels), dtype=np.int16)
+    sure = np.empty(len(pixels), dtype=bool)
     for start in range(0, len(pixels), _BLOCK):
         report("Labelling the pixels", start / len(pixels))
         block = slice(start, start + _BLOCK)
-        found[block] = heaviest_sets(segmentation.masses_of(pixels[block]))
+        masses = segmentation.masses_of(pixels[block])
+        found[block] = heaviest_sets(masses)
+        sure[block] = sure_rows(segmentation.result, masses.focal[found[block]], masses.singletons())
     winners = np.full(segmentation.inside.shape, _NO_SET, dtype=np.int16)
     winners[segmentation.inside] = found
-    return winners
+    is_sure = segmentation.inside.copy()
+    is_sure[segmentation.inside] = sure
+    return winners, is_sure
 
 
 @remembered
@@ -185,7 +201,7 @@ def set_up(settings: Context, channels: Channels, inside: Array) -> Setup:
     setup = _sampled(channels, inside)
     n_kinds = min(3, count_distinct(setup.data.X, 3))
     presets = settings.settings.presets or {DELTA.key: rounded(diameter(setup.data), 2)}
-    presets = {PLANE.key: "features", CLUSTERS.key: n_kinds, **AS_IN_THE_LECTURES, **presets}
+    presets = {PLANE.key: "features", CLUSTERS.key: n_kinds, LECTURE.key: True, **presets}
     return replace(setup, settings=Settings(settings.given, presets))
 
 
