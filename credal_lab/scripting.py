@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from credal_lab.analysis.analysis import Analysis, with_model
 from credal_lab.analysis.case import CASE_CONTROLS
-from credal_lab.analysis.design import GROUP
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.task import Task
 from credal_lab.charts.figure import with_slider
+from credal_lab.inputs.columns import GROUP, NO_COLUMN, TARGET
 from credal_lab.inputs.matching.rows import rows_of_masses
 from credal_lab.inputs.plain import as_prepared
 from credal_lab.inputs.setup import Dataset, Setup
@@ -29,7 +29,7 @@ from credal_lab.views.curves import POSITIVE
 from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
 from evcore.belief.masses import Masses
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.data.table import Table
 from evcore.errors import InputError
 
@@ -47,7 +47,9 @@ def _set_up(data: Prepared, settings: Mapping[str, Any]) -> Setup:
     if POSITIVE.key in keys:
         name = check_choice("positive", str(keys[POSITIVE.key]), data.classes)
         keys[POSITIVE.key] = data.classes.index(name) + 1
-    return Setup(settings=Settings(as_given(keys)), dataset=Dataset(source, data))
+    roles = {TARGET.key: data.target and data.target.column, GROUP.key: data.groups}
+    presets = {key: source.keys_of([name]) if name else NO_COLUMN for key, name in roles.items()}
+    return Setup(settings=Settings(as_given(keys), presets), dataset=Dataset(source, data))
 
 
 def _require_usable(settings: Context, controls: Sequence[Declared], subject: str) -> None:

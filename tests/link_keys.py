@@ -2,6 +2,7 @@
 
 from credal_lab.analysis.page_controls import declared_by
 from credal_lab.files.options import READING_CONTROLS
+from credal_lab.inputs.column_lists import ColumnSet, Conditions, PerColumn
 from credal_lab.inputs.columns import DATA_CONTROLS
 from credal_lab.settings.context import Family
 from credal_lab.settings.controls import Choices, Flag, Listing, Names, Number, Slider, Whole
@@ -27,6 +28,12 @@ def takes(control):
         return "one key for each"
     if isinstance(control, Flag):
         return "`0` or `1`"
+    if isinstance(control, ColumnSet):
+        return "columns, repeated"
+    if isinstance(control, PerColumn):
+        return "`columns:text`, repeated"
+    if isinstance(control, Conditions):
+        return "`column:>=value`, repeated"
     if isinstance(control, Names):
         return "`key:name`, repeated"
     if isinstance(control, Listing):

@@ -21,7 +21,7 @@ from credal_lab.settings.controls import Choice
 from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 Model = TypeVar("Model", covariant=True, default=Any)
 M = TypeVar("M", bound=Method[Any], covariant=True, default=Method[Any])
@@ -145,6 +145,7 @@ def with_model(task: Task[A], setup: Setup, model: Any) -> A:
 
 def analyse(task: Task[A], setup: Setup) -> A:
     """Build the chosen method's estimator, and fit it."""
+    setup = task.for_its_method(setup)
     method = task.method(setup)
     method.require_usable(setup.data)
     return with_model(task, setup, method.build(setup)).refitted()

@@ -16,7 +16,7 @@ from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Pairs
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 MAX_ANSWERS = 200
 MAX_TOGETHER = 500

@@ -15,7 +15,7 @@ from credal_lab.settings.context import AnyControl, Context, Declared, Family
 from credal_lab.settings.controls import Choice, Number, Whole
 from credal_lab.settings.owners import Owner
 from evcore._utils.types import Array
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 _MAX_LISTED_ROWS = 10_000
 _MAX_TYPED_FEATURES = 40

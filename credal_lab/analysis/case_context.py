@@ -9,7 +9,7 @@ from credal_lab.analysis.case import Case
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.classify.base import Evidence
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.fold_model import FoldModel
 
 # The step of a waterfall that is the same for every case.

@@ -7,7 +7,7 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Analysis, Classification, is_classification
 from credal_lab.analysis.decisions import DECIDE, acts_of, rule_of
-from credal_lab.analysis.design import GROUP, TEST
+from credal_lab.analysis.design import KEEP_TOGETHER, TEST
 from credal_lab.analysis.titles import MAX_RENAMED
 from credal_lab.settings.common import SEED
 from credal_lab.settings.context import AnyControl
@@ -16,7 +16,6 @@ from credal_lab.settings.owners import Owner
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.errors import InputError
-from evcore.evaluation.folds import likely_group
 from evcore.evaluation.held_out import probabilities_of
 from evcore.evaluation.rows import decision_names
 from evcore.evaluation.rules import NO_EVIDENCE
@@ -44,7 +43,7 @@ CLASS_NAMES = Names(
 )
 TEST_CONTROLS: tuple[AnyControl, ...] = (
     TEST.only_when(Analysis, lambda result: result.fit.holds_rows_out),
-    GROUP,
+    KEEP_TOGETHER,
     SEED,
 )
 FOLDED_TEST_CONTROLS = tuple(replace(control, place="fold") for control in TEST_CONTROLS)
@@ -70,8 +69,10 @@ def with_estimator(result: Classification, estimator: Any, method: Any = None) -
 
 def repeated_subject(result: Classification) -> str | None:
     """A column that looks like a patient's name, if the test does not keep its rows together."""
-    is_ungrouped = result.fit.holds_rows_out and result.in_force([GROUP]) and not result.fit.design.group
-    return likely_group(result.data) if is_ungrouped else None
+    is_ungrouped = (
+        result.fit.holds_rows_out and result.in_force([KEEP_TOGETHER]) and not result.fit.design.group
+    )
+    return result.setup.columns.suggestion.groups if is_ungrouped else None
 
 
 def decision_columns(result: Classification, prediction: Prediction) -> dict[str, Array]:

@@ -1,6 +1,6 @@
 """The controls that say how rows are held out."""
 
-from credal_lab.inputs.columns import A_COLUMN
+from credal_lab.inputs.columns import GROUP
 from credal_lab.inputs.setup import Setup
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Choice
@@ -19,18 +19,9 @@ TEST = Choice(
     default=lambda setup: schemes_for(setup.data)[0],
     options=lambda setup: {key: name for key, name in SCHEME_NAMES.items() if key in schemes_for(setup.data)},
 )
-GROUP = Choice(
-    "group",
-    "Keep together",
-    "Rows with the same value here, such as one patient's or one site's, are held out together.",
-    reads=Setup,
-    default="none",
-    options=lambda setup: {"none": "Nothing: each row stands alone"} | setup.source.columns,
-    when=lambda setup: setup[TEST] != "split",
-    owner=A_COLUMN,
-)
+KEEP_TOGETHER = GROUP.only_when(Setup, lambda setup: setup[TEST] != "split")
 
 
 def design_of(setup: Setup) -> Design:
-    group = setup.source.columns.get(setup[GROUP]) if setup.in_force([GROUP]) else None
+    group = setup.source.columns.get(setup[GROUP]) if setup.in_force([KEEP_TOGETHER]) else None
     return Design(setup.data, setup[TEST], setup[SEED], group)

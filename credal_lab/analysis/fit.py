@@ -12,7 +12,7 @@ from credal_lab.inputs.setup import Setup
 from evcore._utils.cache import cached_property, digest
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from credal_lab.settings.common import rounded
 from credal_lab.settings.context import Declared
 from evcore._utils.types import Array
 from evcore.classify.base import Evidence
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 M = TypeVar("M", bound=Estimator)

@@ -9,12 +9,14 @@ from sklearn.decomposition import PCA
 from credal_lab.analysis.privacy import is_sparse
 from credal_lab.analysis.separating import made_of, separating_directions
 from credal_lab.charts.figure import Panels
+from credal_lab.charts.style import short
 from credal_lab.phrases import first_few
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.space import classical_scaling
-from evcore.data.preparation import Prepared
+from evcore.data.kinds import Kind
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 GRID_SIDE = 100
@@ -45,6 +47,7 @@ class Plane:
     finest_grid: int = GRID_SIDE
     shows_rows: bool = True
     hides_lone_rows: bool = False
+    kinds: tuple[Kind | None, Kind | None] = (None, None)  # Of the axes that are one feature each.
 
     @cached_property
     def extent(self) -> Array:
@@ -65,7 +68,7 @@ class Plane:
     def cases(self, xy: Array) -> Array:
         encoder = self.data.encoder
         X = self.origin + xy @ self.basis
-        return X if encoder.numeric.all() else encoder.encode(encoder.decode(X))
+        return X if not encoder.categories else encoder.encode(encoder.decode(X))
 
     @property
     def directions(self) -> Array:
@@ -94,8 +97,10 @@ class Plane:
         return is_sparse(spots, self.xy, self.extent) if self.hides_lone_rows else np.zeros(len(spots), bool)
 
     def set_axes(self, panels: Panels, panel: int | None = None) -> None:
-        for axis, title, ends in zip("xy", self.titles, self.extent, strict=True):
-            panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
+        for axis, title, ends, kind in zip("xy", self.titles, self.extent, self.kinds, strict=True):
+            ticks = kind.ticks(*ends) if kind else None
+            labels = {"tickvals": list(ticks), "ticktext": list(map(short, ticks.values()))} if ticks else {}
+            panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False, **labels)
         if self.has_one_unit:
             panels.keep_proportions(panel)
 
@@ -116,7 +121,7 @@ def position_of(data: Prepared, row_number: int) -> int:
 
 
 def _typical_case(data: Prepared) -> Array:
-    return data.encoder.encode(pd.DataFrame([data.encoder.fill]))[0]
+    return data.encoder.typical.copy()
 
 
 def drawable(data: Prepared) -> Array:
@@ -150,15 +155,16 @@ def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
     drawn = np.array([x, y])
     held = position_of(data, held_row) if held_row else None
     origin = _typical_case(data) if held is None else data.filled[held].copy()
-    origin[drawn] = encoder.from_units(np.zeros(len(titles)))[drawn]
+    origin[drawn] = encoder.from_axes(np.zeros(len(titles)))[drawn]
     basis = np.zeros((2, len(titles)))
     basis[[0, 1], drawn] = 1 / encoder.spread[drawn]
     xy = data.filled[:, drawn] * encoder.spread[drawn] + encoder.centre[drawn]
+    across, up = (encoder.kinds[encoder.columns[j][0]] if encoder.numeric[j] else None for j in drawn)
     if x == y:
         basis[1] = 0
         xy[:, 1] = data.rows + 1
         statement = "There is one feature, so height only spreads the rows out."
-        return Plane(data, xy, (titles[x], "row number"), statement, origin, basis)
+        return Plane(data, xy, (titles[x], "row number"), statement, origin, basis, kinds=(across, None))
 
     if held is not None:
         at = f"the values of row {data.names[held]}"
@@ -170,7 +176,16 @@ def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
     ranges = np.ptp(xy, axis=0)
     has_one_unit = not encoder.scale and bool(0 < ranges.max() <= _ALIKE_RANGES * ranges.min())
     statement = statement if len(titles) > 2 else ""
-    return Plane(data, xy, (titles[x], titles[y]), statement, origin, basis, has_one_unit=has_one_unit)
+    return Plane(
+        data,
+        xy,
+        (titles[x], titles[y]),
+        statement,
+        origin,
+        basis,
+        has_one_unit=has_one_unit,
+        kinds=(across, up),
+    )
 
 
 @remembered

@@ -8,7 +8,7 @@ from credal_lab.analysis.decisions import acts_of
 from credal_lab.analysis.features import known_ranges
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.rows import evidence_columns, record_columns, training_column
 
 

@@ -17,7 +17,7 @@ from credal_lab.settings.controls import Choice, Names
 from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 A = TypeVar("A")
@@ -74,7 +74,10 @@ class Task(Generic[A]):
     def set_up(self, columns: Columns) -> Setup:
         setup = set_up(columns, self.key, self.supervised, needs_labels=self.supervised)
         self.require_usable(setup.data)
-        return setup
+        return self.for_its_method(setup)
+
+    def for_its_method(self, setup: Setup) -> Setup:
+        return setup if self.method(setup).keeps_gaps else setup.with_gaps_filled()
 
     def method(self, setup: Setup) -> Method[Any]:
         return self.methods[setup[self.method_choice]]

@@ -12,9 +12,9 @@ import evcore
 from credal_lab.analysis.analysis import Analysis, Classification, Clustering
 from credal_lab.analysis.case import CASE_CONTROLS, ROW
 from credal_lab.analysis.classification import can_be_tested
-from credal_lab.analysis.design import GROUP
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.export.external_script import external_lines
+from credal_lab.inputs.columns import GROUP
 from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Declared
 from credal_lab.views.comparison import without_pinned_pairs
@@ -101,10 +101,9 @@ def _unusual(result: Analysis, controls: list[Declared], with_rows: bool) -> lis
     shown = {}
     for control in result.in_force(controls):
         is_unusual = control.key in ("view", ROW.key) or result[control] != bare.usual(control)
-        if is_unusual and (with_rows or not control.about_a_row):
+        # The prepared data knows its groups.
+        if is_unusual and control.key != GROUP.key and (with_rows or not control.about_a_row):
             shown[control.key] = result[control]
-    if GROUP.key in shown:
-        shown[GROUP.key] = result.source.columns[result[GROUP]]
     if POSITIVE.key in shown:
         shown[POSITIVE.key] = result.data.classes[int(result[POSITIVE]) - 1]
     return _keywords(shown)
@@ -114,12 +113,13 @@ def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
     """They fit `model` on `data`, and test it."""
     groups = ""
     if "groups" in result.fit.row_data:
-        groups = f", groups=data.table.frame[{result.fit.design.group!r}].iloc[data.rows[data.labelled]]"
+        groups = ", groups=data.groups_train"
     reading = (
         "masses = model.predict_mass" if result.fit.lists_subsets else "interval = model.predict_interval"
     )
+    labels = "y_train" if result.data.has_sorted_classes else "labels_train"
     lines = [
-        f"model.fit(data.X_train, data.y_train{groups})",
+        f"model.fit(data.X_train, data.{labels}{groups})",
         f"{reading}(data.X)  # Flattering for the rows that it learnt from.",
     ]
     if not can_be_tested(result):

@@ -13,7 +13,7 @@ from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Declared
 from evcore._utils.limits import fits_in_memory, require_memory
 from evcore._utils.progress import report
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 _ROWS_A_BLOCK = 10_000
 
@@ -48,14 +48,20 @@ def _all_findings(result: Analysis, cases: Prepared | None) -> pd.DataFrame:
 
 
 def full_table(result: Analysis, cases: Prepared | None = None) -> pd.DataFrame:
-    """Every row of the user's table, in order. Rows that were left out carry the reason."""
+    """Every row of the user's table, in order. Rows that were left out carry the reason.
+
+    A row with a count stands once for each of its cases, which may have been held out apart.
+    """
     data = cases or result.data
     own = pd.DataFrame({"name": data.names}) if data.is_matrix else as_written(data.table)
     added = _all_findings(result, cases)
     if len(data.left_out):
-        added = added.reindex(own.index)
-        added.iloc[data.left_out.index, 0] = "left out"
-        added.insert(1, "left out because of", data.left_out.reindex(own.index))
+        added = pd.concat([added, added.iloc[:0].reindex(data.left_out.index)]).sort_index(kind="stable")
+        added.loc[data.left_out.index, added.columns[0]] = "left out"
+        added.insert(1, "left out because of", added.index.map(data.left_out))
+    if data.counts:
+        own = own.iloc[added.index].drop(columns=data.counts).reset_index(drop=True)
+        added = added.reset_index(drop=True)
     while clashes := set(added) & set(own):
         added = added.rename(columns={name: f"{name} (result)" for name in clashes})
     return pd.concat([own, added], axis=1)

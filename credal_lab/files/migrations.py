@@ -3,6 +3,7 @@
 No step is ever changed: tests/saved and tests/release hold files that go through them all.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,15 +12,37 @@ from urllib.parse import parse_qs
 
 import numpy as np
 
-from credal_lab.inputs.columns import columns_of
+from credal_lab.files.roles_before_4 import OldRoles, old_roles
+from credal_lab.inputs.columns import (
+    CATEGORIES,
+    COUNTS,
+    FEATURES,
+    GAPS,
+    GROUP,
+    KINDS,
+    KINDS_WITHOUT_A_CLASS,
+    LABELS,
+    NO_COLUMN,
+    ROBUST,
+    ROW_NAMES,
+    SPLIT,
+    TARGET,
+    Columns,
+    columns_of,
+)
+from credal_lab.inputs.recipe import cuts_of
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
 from credal_lab.settings.common import rounded
+from credal_lab.settings.context import AnyControl
 from credal_lab.settings.values import Given, Value, as_given
-from credal_lab.workspace import OWN, Workspace
+from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
 from evcore._utils.kmeans import count_distinct
 from evcore.classify._neighbor_base import heuristic_gamma
-from evcore.data.preparation import Prepared
+from evcore.data.cells import is_numeric
+from evcore.data.prepared import Prepared
+from evcore.data.soft_labels import MAX_CLASSES
+from evcore.data.variables import class_variable
 from evcore.errors import InputError
 from evcore.evaluation.folds import training_labels
 
@@ -38,6 +61,9 @@ def upgraded(about: Description) -> tuple[Description, list[str]]:
 
 def completed(workspace: Workspace, version: int) -> Workspace:
     """The part of the steps that needs the rows themselves."""
+    # The columns come first, since the members' settings were worked out from them.
+    if version < 4:
+        workspace = _with_columns_spelt_out(workspace)
     return _with_members_spelt_out(workspace) if version < 3 else workspace
 
 
@@ -183,6 +209,9 @@ def _with_members_spelt_out(workspace: Workspace) -> Workspace:
 
 
 def _three_to_four(about: Description, notes: list[str]) -> Description:
+    _share_the_groups(about)
+    for _, table in _tables(about):
+        table["declared"] = {}
     _name_the_unguarded_clusterers(about)
     return about
 
@@ -196,6 +225,66 @@ def _name_the_unguarded_clusterers(about: Description) -> None:
                 settings["pinned"]["value"] = [f"{query}&guarded=0"]
         elif scope == "images/own":
             settings["sure"] = _setting("0") | {"chosen": True}
+
+
+def _share_the_groups(about: Description) -> None:
+    """Each page had its own “Keep together”."""
+    scopes = about["settings"]
+    for page in ("labels", "classify"):
+        for scope in [scope for scope in scopes if scope.endswith(f"/{page}") and "group" in scopes[scope]]:
+            scopes.setdefault(scope.removesuffix(page) + "columns", {})["group"] = scopes[scope].pop("group")
+
+
+def _columns_spelt_out(given: Given, source: Source, old: OldRoles) -> Given:
+    """A feature was a plain number or a category, classes went by the alphabet, and gaps cost their rows."""
+    columns = columns_of(source, given)
+    frame = source.table.frame
+
+    def with_unsaid(control: AnyControl, value: Any) -> Columns:
+        is_said = columns.is_set(control) or control.key in source.presets.columns
+        return columns if is_said else columns.changed(**{control.key: control.as_texts(value, columns)})
+
+    def key_of(name: str | None) -> str:
+        return source.keys_of([name])[0] if name else NO_COLUMN
+
+    columns = with_unsaid(LABELS, "masses" if old.has_masses and not old.target else "certain")
+    columns = with_unsaid(TARGET, key_of(None if columns[LABELS] in KINDS_WITHOUT_A_CLASS else old.target))
+    columns = with_unsaid(FEATURES, source.keys_of(old.features))
+    columns = with_unsaid(ROW_NAMES, key_of(old.names))
+    columns = with_unsaid(SPLIT, key_of(None if old.split == columns.target else old.split))
+    fixed: dict[AnyControl, Any] = {GROUP: NO_COLUMN, COUNTS: NO_COLUMN, GAPS: "drop", ROBUST: False}
+    for control, value in fixed.items():
+        columns = with_unsaid(control, value)
+    is_number = {key: is_numeric(frame[source.columns[key]]) for key in columns[FEATURES]}
+    columns = columns.having(KINDS, {key: "number" if is_number[key] else "category" for key in is_number})
+    if columns.target:
+        classes = class_variable(source.table, columns.target, cuts=cuts_of(columns)).categories
+        if classes != sorted(classes) and len(classes) <= MAX_CLASSES:
+            by_alphabet = json.dumps({name: name for name in sorted(classes)}, ensure_ascii=False)
+            columns = columns.having(CATEGORIES, {columns[TARGET]: by_alphabet})
+    return columns.given
+
+
+def _with_columns_spelt_out(workspace: Workspace) -> Workspace:
+    choice = workspace.choice
+    used = {scope.partition("/")[0] for scope in (*workspace.settings, *workspace.drafts)}
+    tables = (used | {choice}) & workspace.named_sources.keys() | ({OWN} if workspace.own else set())
+    for table in tables:
+        workspace = replace(workspace, choice=table)
+        source = workspace.source
+        if source.table.is_matrix or source.table.frame.empty:
+            continue
+        old = old_roles(source.table.frame)
+        workspace = workspace.with_given("data", _columns_spelt_out(workspace.given("data"), source, old))
+        for page in TABLE_PAGES:
+            draft = workspace.draft(page)
+            if draft.pictures:
+                pictures = [
+                    replace(each, given=_columns_spelt_out(each.given, source, old))
+                    for each in draft.pictures
+                ]
+                workspace = workspace.with_draft(page, replace(draft, pictures=tuple(pictures)))
+    return replace(workspace, choice=choice)
 
 
 _STEPS: list[Callable[[Description, list[str]], Description]] = [_one_to_two, _two_to_three, _three_to_four]

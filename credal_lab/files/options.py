@@ -13,7 +13,7 @@ from credal_lab.settings.context import AnyControl, Context, Varying
 from credal_lab.settings.controls import Choice, Flag, Text
 from credal_lab.settings.values import Given, Settings
 from credal_lab.workspace import File
-from evcore.data.roles import is_numeric
+from evcore.data.cells import is_numeric
 from evcore.data.table import Table
 from evcore.errors import InputError
 

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.drafts import Added, Draft
 from credal_lab.files import migrations
 from credal_lab.files.reading import read_stored
+from credal_lab.inputs.columns import KINDS
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source, example, is_built_in
 from credal_lab.settings.context import Declared
@@ -28,8 +29,8 @@ from evcore._utils.cache import remembering
 from evcore._utils.limits import MEGABYTE, limit
 from evcore._utils.progress import report
 from evcore.data.examples import EXAMPLES
-from evcore.data.preparation import Prepared
-from evcore.data.table import Table
+from evcore.data.prepared import Prepared
+from evcore.data.table import Declaration, Table
 from evcore.errors import FitWarning, InputError, TooLargeError
 
 FORMAT = "credal-lab-analysis"
@@ -100,7 +101,8 @@ def _fitting_controls(workspace: Workspace) -> Iterator[tuple[str, Setup, list[D
 def _with_defaults(workspace: Workspace) -> Workspace:
     """The file holds these too, so that it keeps its numbers if one of them changes."""
     for page, setup, controls in _fitting_controls(workspace):
-        unset = [control for control in setup.in_force(controls) if not setup.is_set(control)]
+        # Kinds are set for some columns, and guessed for the others.
+        unset = [each for each in setup.in_force(controls) if each is KINDS or not setup.is_set(each)]
         workspace = workspace.changed(page, **spelt_out(setup, unset))
     return workspace
 
@@ -191,7 +193,27 @@ def _described(source: Source) -> dict[str, Any]:
         "reading": _as_json(source.reading),
         "unread": table.unread,
         "labels": dict(table.labels),
+        "declared": {name: _declaration_as_json(each) for name, each in table.declared.items()},
     }
+
+
+def _declaration_as_json(declared: Declaration) -> dict[str, Any]:
+    """As pairs, since a key in JSON cannot be a number."""
+    return asdict(declared) | {"value_labels": list(declared.value_labels.items())}
+
+
+def _declaration(about: dict[str, Any]) -> Declaration:
+    _require(
+        about["level"] in (None, "nominal", "ordinal", "scale") and about["unit"] in ("", "hours", "seconds")
+    )
+    return Declaration(
+        about["level"],
+        _texts(about["categories"]),
+        {code if isinstance(code, str) else float(code): str(label) for code, label in about["value_labels"]},
+        tuple(map(float, about["gap_codes"])),
+        about["unit"],
+        bool(about["is_time_of_day"]),
+    )
 
 
 def read_saved(content: bytes) -> Saved:
@@ -309,6 +331,7 @@ def _source(archive: zipfile.ZipFile, about: dict[str, Any]) -> Source:
             is_matrix=is_matrix,
             unread=unread,
             labels=labels,
+            declared={name: _declaration(each) for name, each in about["declared"].items()},
         ),
         key=key,
         credit=str(about["credit"]),

@@ -1,20 +1,24 @@
 """The controls that say what each column is for, and where the labels come from."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from credal_lab.inputs.column_lists import ColumnSet, Conditions, PerColumn, follow_columns
 from credal_lab.inputs.source import SOURCE_CONTROLS, Source
-from credal_lab.inputs.titles import file_labels, follow_columns
+from credal_lab.inputs.titles import file_labels, file_units
 from credal_lab.settings.common import SEED
 from credal_lab.settings.context import Context, Declared
-from credal_lab.settings.controls import Choice, Choices, Flag, Names, Number, Thresholds
+from credal_lab.settings.controls import Choice, Flag, Names, Number, Thresholds
 from credal_lab.settings.owners import Owner, by_name
 from credal_lab.settings.values import Given, Settings
-from evcore._utils.cache import remembered
-from evcore.data.roles import is_numeric
+from evcore._utils.cache import cached_property, remembered
+from evcore.data.cells import is_numeric
+from evcore.data.kind_guesses import KindGuess, guess_kinds
+from evcore.data.roles import Suggestion
 from evcore.data.soft_labels import rating_values
 from evcore.errors import InputError
 
@@ -31,7 +35,10 @@ LABEL_KINDS = {
 }
 KINDS_WITH_ONE_COLUMN = ("doubt", "confidence")
 KINDS_WITHOUT_A_CLASS = ("probabilities", "plausibilities", "raters", "masses")
-_NO_COLUMN = "none"
+KIND_NAMES = {"number": "Number", "log": "Logarithmic", "category": "Category", "ordered": "Ordered"}
+NO_COLUMN = "none"
+# Taking a gap as unknown costs the cube of the number of features, in every fit.
+_MAX_FEATURES_WITH_GAPS = 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,6 +57,22 @@ class Columns(Context):
         return [self.source.columns[key] for key in self[LABEL_COLUMNS]]
 
     @property
+    def suggestion(self) -> Suggestion:
+        return self.source.suggestion_for(self.target)
+
+    @cached_property
+    def gap_codes(self) -> dict[str, list[str]]:
+        return {self.source.columns[key]: split_codes(text) for key, text in self[GAP_CODES].items()}
+
+    @cached_property
+    def kind_guesses(self) -> dict[str, KindGuess]:
+        """For every column, by its name."""
+        guesses = self.source.kind_guesses(self[SCALE])
+        return (
+            guesses | _guessed_again(self.source, self[SCALE], self.gap_codes) if self.gap_codes else guesses
+        )
+
+    @property
     def data_controls(self) -> tuple[Declared, ...]:
         """Those of DATA_CONTROLS that apply to this source."""
         if self.source.table.is_matrix:
@@ -61,26 +84,81 @@ def columns_of(source: Source, given: Given, external: Source | None = None) -> 
     return Columns(settings=Settings(given, source.presets.columns), source=source, external=external)
 
 
+@remembered
+def _guessed_again(source: Source, scale: bool, gap_codes: dict[str, list[str]]) -> dict[str, KindGuess]:
+    return guess_kinds(source.table, gap_codes, scale, gap_codes)
+
+
+def split_codes(text: str) -> list[str]:
+    return [code.strip() for code in text.replace("−", "-").split(";") if code.strip()]
+
+
+def category_names(text: str) -> dict[str, str]:
+    try:
+        names = json.loads(text)
+    except (ValueError, RecursionError):
+        names = None
+    if not isinstance(names, dict) or not all(name and isinstance(name, str) for name in names.values()):
+        raise ValueError('a column, a colon, and its values with their names, such as sex:{"1":"male"}')
+    return names
+
+
+def _check_kind(text: str) -> None:
+    if text not in KIND_NAMES:
+        raise ValueError(f"a column, a colon, and one of {', '.join(KIND_NAMES)}")
+
+
 def _key_of(columns: Columns, name: str | None) -> str:
-    return _NO_COLUMN if name is None else columns.source.keys_of([name])[0]
+    return NO_COLUMN if name is None else columns.source.keys_of([name])[0]
 
 
 def _usual_target(columns: Columns) -> str:
     # When the labels have columns of their own, a guessed class is likelier a feature than the truth.
     if columns[LABELS] in KINDS_WITHOUT_A_CLASS:
-        return _NO_COLUMN
+        return NO_COLUMN
     return _key_of(columns, columns.source.suggestion.target)
 
 
 def _possible_features(columns: Columns) -> dict[str, str]:
-    dates = set(columns.source.table.frame.select_dtypes(["datetime", "datetimetz"]))
-    taken = dates | {columns.target}
-    return {key: name for key, name in columns.source.columns.items() if name not in taken}
+    is_date = [kind.kind == "M" for kind in columns.source.table.frame.dtypes]
+    target = columns.target
+    listed = zip(columns.source.columns.items(), is_date, strict=True)
+    return {key: name for (key, name), barred in listed if not barred and name != target}
 
 
 def _usual_features(columns: Columns) -> list[str]:
-    possible = _possible_features(columns)
-    return [key for key in columns.source.keys_of(columns.source.suggestion.features) if key in possible]
+    """What was guessed to be the class may be an outcome too, so the Data page only offers it."""
+    guessed = columns.source.suggestion.target
+    return columns.source.keys_of(name for name in columns.suggestion.features if name != guessed)
+
+
+def _usual_kinds(columns: Columns) -> dict[str, str]:
+    guesses = columns.kind_guesses
+    return {key: guesses[columns.source.columns[key]].kind for key in columns[FEATURES]}
+
+
+def _all_columns(columns: Columns) -> dict[str, str]:
+    return columns.source.columns
+
+
+def _column_with_a_role(key: str, label: str, help_: str, role: str, none: str) -> Choice[Columns]:
+    def usual(columns: Columns) -> str:
+        guess = _key_of(columns, getattr(columns.suggestion, role))
+        # A subject that is made a feature is all the more worth keeping together.
+        is_taken = guess != NO_COLUMN and role != "groups" and guess in columns[FEATURES]
+        return NO_COLUMN if is_taken else guess
+
+    return Choice(
+        key,
+        label,
+        help_,
+        reads=Columns,
+        default=usual,
+        options=lambda s: (
+            {NO_COLUMN: none} | {k: name for k, name in s.source.columns.items() if k != s[TARGET]}
+        ),
+        owner=A_COLUMN,
+    )
 
 
 def _possible_label_columns(columns: Columns) -> dict[str, str]:
@@ -139,6 +217,7 @@ def _is_simulated(columns: Columns) -> bool:
 A_COLUMN = Owner(
     "a column that this table lacks", Columns, lambda s: list(s.source.columns.values()), by_name("c")
 )
+_SOME_COLUMNS = replace(A_COLUMN, carry=follow_columns)
 _THE_LABEL_COLUMNS = Owner("other label columns", Columns, lambda s: sorted(s.label_columns))
 
 TARGET = Choice(
@@ -147,7 +226,7 @@ TARGET = Choice(
     "The column to predict. Clustering only compares with it.",
     reads=Columns,
     default=_usual_target,
-    options=lambda s: {_NO_COLUMN: "No class"} | s.source.columns,
+    options=lambda s: {NO_COLUMN: "No class"} | s.source.columns,
     owner=A_COLUMN,
 )
 CUTS = Thresholds(
@@ -160,34 +239,93 @@ CUTS = Thresholds(
     owner=Owner("another class column", Columns, lambda s: [s.target or ""]),
     private=True,
 )
-FEATURES = Choices(
+FEATURES = ColumnSet(
     "features",
     "Features",
-    "The columns that describe a row. Text is encoded as categories.",
+    "The columns that describe a row.",
     reads=Columns,
     default=_usual_features,
     options=_possible_features,
+    columns=_all_columns,
     barred=lambda s: [s[TARGET]],
-    owner=A_COLUMN,
+    owner=_SOME_COLUMNS,
 )
 ROW_NAMES = Choice(
     "row_names",
     "Row names",
     "What to call each row in results.",
     reads=Columns,
-    default=lambda s: _key_of(s, s.source.suggestion.names),
-    options=lambda s: {_NO_COLUMN: "Row numbers"} | s.source.columns,
+    default=lambda s: _key_of(s, s.suggestion.names),
+    options=lambda s: {NO_COLUMN: "Row numbers"} | s.source.columns,
     owner=A_COLUMN,
+)
+GROUP = _column_with_a_role(
+    "group",
+    "Keep together",
+    "Rows with the same value here, such as one patient's or one site's, are held out together.",
+    "groups",
+    "Nothing: each row stands alone",
+)
+SPLIT = _column_with_a_role("split", "Train/test split", "Marks the rows to test on.", "split", "None")
+COUNTS = _column_with_a_role(
+    "counts", "Count of rows", "How many cases each row stands for.", "counts", "None"
+)
+
+
+def _per_column(key: str, label: str, help_: str, **more: Any) -> PerColumn[Columns]:
+    fields: dict[str, Any] = {"default": {}, "when": lambda columns: key in columns.given} | more
+    return PerColumn(
+        key, label, help_, reads=Columns, options=_all_columns, owner=_SOME_COLUMNS, place="nowhere", **fields
+    )
+
+
+KINDS = _per_column(
+    "kinds",
+    "Kinds",
+    "Whether a feature is a number, a number on a logarithmic scale, a category or an ordered category.",
+    default=_usual_kinds,
+    when=True,
+    check=_check_kind,
+    worded=lambda kind: KIND_NAMES[kind].lower(),
+)
+CATEGORIES = _per_column(
+    "categories",
+    "Categories",
+    "A column's values in their order, each with its name.",
+    check=category_names,
+    worded=lambda text: ", ".join(
+        cell if cell == name else f"{cell} = {name}" for cell, name in category_names(text).items()
+    ),
+    private=True,
+)
+GAP_CODES = _per_column(
+    "gap_codes", "Codes for a gap", "They count as gaps in that column alone.", private=True
+)
+ANSWERED = _per_column(
+    "answered", "Answered questions", "What the Data page no longer asks of a column.", worded=lambda _: ""
+)
+FILTERS = Conditions(
+    "filters",
+    "Only rows where",
+    "A row is used if it meets every condition.",
+    reads=Columns,
+    default=[],
+    options=_all_columns,
+    when=lambda columns: "filters" in columns.given,
+    owner=_SOME_COLUMNS,
+    place="nowhere",
+    private=True,
 )
 GAPS = Choice(
     "gaps",
     "Rows with a gap",
-    "What to do when a feature is missing.",
-    default="drop",
+    "What to do when a feature is missing. A method that cannot take a gap as no evidence fills it.",
+    reads=Columns,
+    default=lambda s: "unknown" if len(s[FEATURES]) <= _MAX_FEATURES_WITH_GAPS else "fill",
     options={
-        "drop": "Leave the row out",
-        "fill": "Fill with the median or commonest value",
         "unknown": "Keep it: a gap is no evidence",
+        "fill": "Fill with the median or commonest value",
+        "drop": "Leave the row out",
     },
 )
 SCALE = Flag(
@@ -195,6 +333,13 @@ SCALE = Flag(
     "Scale the features",
     "Gives each feature the same spread, so that large units do not dominate.",
     default=True,
+)
+ROBUST = Flag(
+    "robust",
+    "Keep wild values from setting the scale",
+    "A few values that lie far from all the others, such as a slip of unit, are drawn in towards them.",
+    default=True,
+    place="fold",
 )
 LABELS = Choice(
     "labels",
@@ -218,7 +363,7 @@ DOUBT = Number(
 LABEL_SEED = replace(SEED, key="label_seed", label="Random seed of the expert").only_when(
     Columns, _is_simulated
 )
-LABEL_COLUMNS = Choices(
+LABEL_COLUMNS = ColumnSet(
     "label_columns",
     "Label columns",
     "The column of doubt or confidence, where a blank means no doubt; or one column for each class, "
@@ -227,8 +372,9 @@ LABEL_COLUMNS = Choices(
     default=lambda s: s.source.keys_of(s.source.suggestion.mass_columns) if s[LABELS] == "masses" else [],
     options=_possible_label_columns,
     at_most=lambda s: 1 if s[LABELS] in KINDS_WITH_ONE_COLUMN else None,
+    columns=_all_columns,
     when=_has_label_columns,
-    owner=A_COLUMN,
+    owner=_SOME_COLUMNS,
 )
 RATINGS = Names(
     "ratings",
@@ -265,7 +411,7 @@ def _for_each_column(
         default=default,
         options=lambda columns: columns.source.columns,
         when=lambda columns: key in columns.given,
-        owner=replace(A_COLUMN, carry=follow_columns),
+        owner=_SOME_COLUMNS,
         place="nowhere",
         private=True,
     )
@@ -277,22 +423,13 @@ TITLES = _for_each_column(
     "Stands for a column in pictures, sentences and reports.",
     lambda s: file_labels(s.source),
 )
-UNITS = _for_each_column(
-    "units", "Unit", "Follows a column's name.", lambda s: dict.fromkeys(s.source.columns, "")
+UNITS = _for_each_column("units", "Unit", "Follows a column's name.", lambda s: file_units(s.source))
+
+ROLE_CONTROLS: tuple[Declared, ...] = (
+    *(TARGET, CUTS, FEATURES, ROW_NAMES, GROUP, SPLIT, COUNTS),
+    *(KINDS, CATEGORIES, GAP_CODES, FILTERS, ANSWERED),
+    *(GAPS, SCALE, ROBUST, TITLES, UNITS),
 )
-
-
-def shown_titles(columns: Columns) -> dict[str, str]:
-    """For the columns that are not shown under their own names."""
-    titles, units = columns[TITLES], columns[UNITS]
-    return {
-        name: (titles[key] or name) + (f" ({units[key]})" if units[key] else "")
-        for key, name in columns.source.columns.items()
-        if titles[key] or units[key]
-    }
-
-
-ROLE_CONTROLS: tuple[Declared, ...] = (TARGET, CUTS, FEATURES, ROW_NAMES, GAPS, SCALE, TITLES, UNITS)
 LABEL_CONTROLS: tuple[Declared, ...] = (LABELS, DOUBT, LABEL_SEED, LABEL_COLUMNS, RATINGS, FULL_SCALE)
 # These follow the user to every page.
 DATA_CONTROLS: tuple[Declared, ...] = (
@@ -300,43 +437,3 @@ DATA_CONTROLS: tuple[Declared, ...] = (
     *LABEL_CONTROLS,
     *(control for controls in SOURCE_CONTROLS.values() for control in controls),
 )
-
-
-def role_keywords(columns: Columns) -> dict[str, Any]:
-    """For `prepare`."""
-    if columns.source.table.is_matrix:
-        return {}
-    names = columns.source.columns
-    return {
-        "features": [names[key] for key in columns[FEATURES]],
-        "target": columns.target,
-        "names": names.get(columns[ROW_NAMES]),
-        "gaps": columns[GAPS],
-        "scale": columns[SCALE],
-        **_cut_keywords(columns),
-        **({"titles": titles} if (titles := shown_titles(columns)) else {}),
-    }
-
-
-def _cut_keywords(columns: Columns) -> dict[str, Any]:
-    cuts = CUTS.numbers(columns[CUTS]) if columns.in_force([CUTS]) else []
-    return {"cuts": cuts} if cuts else {}
-
-
-def label_keywords(columns: Columns) -> dict[str, Any] | None:
-    """For `read_labels`; None when the labels are certain."""
-    kind = columns[LABELS]
-    if columns.source.table.is_matrix or kind == "certain":
-        return None
-    keywords: dict[str, Any] = {"kind": kind}
-    if kind not in KINDS_WITHOUT_A_CLASS or (kind == "masses" and columns.target):
-        keywords |= {"target": columns.target, **_cut_keywords(columns)}
-    if kind == "simulated":
-        keywords |= {"doubt": columns[DOUBT], "random_state": columns[LABEL_SEED]}
-    if _has_label_columns(columns):
-        keywords["columns"] = columns.label_columns
-    if columns.in_force([RATINGS]):
-        keywords["ratings"] = {value: meaning or None for value, meaning in columns[RATINGS].items()}
-    if columns.in_force([FULL_SCALE]):
-        keywords["full_scale"] = columns[FULL_SCALE]
-    return keywords

@@ -15,8 +15,8 @@ from credal_lab.settings.owners import Owner
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, with_index
-from evcore.data.preparation import Prepared
-from evcore.data.roles import as_text
+from evcore.data.cells import as_text
+from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import read_labels
 from evcore.errors import InputError
 

@@ -18,7 +18,7 @@ from credal_lab.phrases import first_few
 from credal_lab.settings.context import Family
 from credal_lab.settings.controls import Choice
 from evcore._utils.cache import remembered
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.scores import usual_positive
 

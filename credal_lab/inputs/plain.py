@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evcore.data.preparation import Prepared, prepare
-from evcore.data.roles import is_numeric
+from evcore.data.cells import is_numeric
+from evcore.data.preparation import prepare
+from evcore.data.prepared import Prepared
 from evcore.data.table import Table
 from evcore.errors import InputError
 
 
 def as_prepared(data: Any, model: Any) -> Prepared:
     """Rows as the model saw them: unscaled, with every column a feature unless it holds the classes."""
-    if isinstance(data, Prepared):
-        return data
+    prepared = data if isinstance(data, Prepared) else _prepared(data, model)
+    fitted = [str(name) for name in getattr(model, "classes_", ())]
+    return prepared.in_class_order(fitted) if sorted(fitted) == sorted(prepared.classes) else prepared
+
+
+def _prepared(data: Any, model: Any) -> Prepared:
     rows, labels = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
     if isinstance(rows, Table) or getattr(model, "metric", None) == "precomputed":
         return prepare(
@@ -38,8 +43,10 @@ def as_prepared(data: Any, model: Any) -> Prepared:
     if labels is not None:
         target = "class (given)"
         frame[target] = np.asarray(labels)
-    gaps = "unknown" if frame[frame.columns.intersection(features)].isna().any(axis=None) else "drop"
-    prepared = prepare(frame, features, target, scale=False, gaps=gaps)
+    gaps = "unknown" if frame[frame.columns.intersection(features)].isna().any(axis=None) else "fill"
+    kinds = {name: "number" if is_numeric(frame[name]) else "category" for name in features if name in frame}
+    no_roles: dict[str, Any] = dict.fromkeys(("groups", "split", "counts"), False)
+    prepared = prepare(frame, features, target, scale=False, gaps=gaps, kinds=kinds, robust=False, **no_roles)
     if (
         getattr(model, "n_features_in_", prepared.X.shape[1]) != prepared.X.shape[1]
         and getattr(model, "metric", "") != "gower"

@@ -5,26 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from credal_lab.inputs.columns import TITLES, UNITS, Columns, columns_of, label_keywords, role_keywords
+from credal_lab.inputs.columns import Columns, columns_of
+from credal_lab.inputs.recipe import Recipe, label_keywords, recipe_of, role_keywords
 from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Context
 from credal_lab.settings.owners import LOST, Carried, Owner
 from credal_lab.settings.values import Settings, Texts
 from evcore._utils.cache import cached_property, remembered
-from evcore.data.preparation import Prepared, prepare
+from evcore.data.preparation import prepare
+from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import read_labels
 from evcore.errors import InputError
 
 # A distance still suits data whose spread has changed by less than this factor.
 _SAME_SPREAD = 1.25
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The keywords of `prepare`, and those of `read_labels` when the labels are soft."""
-
-    roles: dict[str, Any] = field(default_factory=dict)
-    labels: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +43,15 @@ class Dataset:
         """Those with no role, under the names to show."""
         data = self.data
         labels = (self.recipe.labels or {}).get("columns", ())
-        used = {*data.feature_columns, data.name_column, self.target, *labels}
+        used = {
+            *data.feature_columns,
+            data.name_column,
+            data.groups,
+            data.split,
+            data.counts,
+            self.target,
+            *labels,
+        }
         return [] if data.is_matrix else [data.title(name) for name in data.table.frame if name not in used]
 
     @property
@@ -78,6 +80,14 @@ class Setup(Context):
     def narrower(self) -> Context:
         return self.columns
 
+    def with_gaps_filled(self) -> "Setup":
+        """The setting stays as it is, for the next method that can keep to it."""
+        if self.data.gaps != "unknown":
+            return self
+        recipe = replace(self.dataset.recipe, roles=self.dataset.recipe.roles | {"gaps": "fill"})
+        data = replace(_filled(self.data), table=self.data.table)
+        return Setup(settings=self.settings, dataset=replace(self.dataset, data=data, recipe=recipe))
+
     def at_defaults(self) -> "Setup":
         """The same data, for running another method with its usual settings."""
         return Setup(settings=Settings(), dataset=self.dataset)
@@ -85,21 +95,19 @@ class Setup(Context):
 
 def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labels: bool = False) -> Setup:
     """Prepare the data, and add the example's presets for the task with that key."""
-    recipe = _recipe(columns, label_keywords(columns), supervised)
+    recipe = recipe_of(columns, label_keywords(columns), supervised)
     try:
         data = _prepared(columns.source, recipe.roles, recipe.labels)
     except InputError:
         if needs_labels or recipe.labels is None:
             raise
         # Whatever only shows the classes need not wait for the Labels page to be finished.
-        recipe = _recipe(columns, None, supervised)
+        recipe = recipe_of(columns, None, supervised)
         data = _prepared(columns.source, recipe.roles, None)
 
     source = columns.source
     presets = {**columns.settings.presets, **source.presets.tasks.get(task, {})}
-    if source.presets.distances and role_keywords(columns.without(TITLES, UNITS)) == role_keywords(
-        columns_of(source, {})
-    ):
+    if source.presets.distances and _geometry(columns) == _geometry(columns_of(source, {})):
         presets |= source.presets.distances
     # The same cells may have come from another file: keep this one's own notes.
     data = replace(data, table=source.table)
@@ -107,25 +115,21 @@ def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labe
     return Setup(settings=Settings(columns.given, presets), dataset=dataset)
 
 
-def _recipe(columns: Columns, labels: dict[str, Any] | None, supervised: bool) -> Recipe:
-    roles = role_keywords(columns)
-    if not roles:
-        return Recipe()
-    # A column of labels is neither a feature, which would give the answer away, nor the true class.
-    taken = labels.get("columns", ()) if labels else ()
-    roles["features"] = [name for name in roles["features"] if name not in taken]
-    if roles["target"] in taken:
-        roles["target"] = None
-        roles.pop("cuts", None)
-    if not supervised:
-        roles["supervised"] = False
-    return Recipe(roles, labels)
+def _geometry(columns: Columns) -> dict[str, Any]:
+    """All that the distances between an example's rows depend on."""
+    keywords = role_keywords(columns)
+    return {key: keywords.get(key) for key in ("features", "scale", "kinds", "gap_codes")}
 
 
 @remembered
 def _prepared(source: Source, roles: dict[str, Any], labels: dict[str, Any] | None) -> Prepared:
     soft_labels = read_labels(source.table, **labels) if labels else None
     return prepare(source.table, **roles, soft_labels=soft_labels)
+
+
+@remembered
+def _filled(data: Prepared) -> Prepared:
+    return data.with_gaps_filled()
 
 
 @remembered

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +17,8 @@ from credal_lab.settings.values import Given, Texts
 from evcore._utils.cache import cached_property, remembered
 from evcore._utils.types import Array
 from evcore.data.examples import EXAMPLES, load_example
-from evcore.data.preparation import table_digest
+from evcore.data.kind_guesses import KindGuess, guess_kinds
+from evcore.data.prepared import table_digest
 from evcore.data.roles import Suggestion, suggest_roles
 from evcore.data.table import Table
 from evcore.errors import InputError
@@ -60,8 +62,25 @@ class Source:
         return pd.util.hash_pandas_object(rows, index=False).to_numpy()
 
     @cached_property
+    def _guessed(self) -> dict[tuple[str, object], Any]:
+        """Guesses last as long as the table, since every setting's default asks for them."""
+        return {}
+
+    @cached_property
     def suggestion(self) -> Suggestion:
         return suggest_roles(self.table.frame)
+
+    def suggestion_for(self, target: str | None) -> Suggestion:
+        if target in (None, self.suggestion.target):
+            return self.suggestion
+        if ("roles", target) not in self._guessed:
+            self._guessed["roles", target] = suggest_roles(self.table.frame, target)
+        return self._guessed["roles", target]
+
+    def kind_guesses(self, scale: bool) -> dict[str, KindGuess]:
+        if ("kinds", scale) not in self._guessed:
+            self._guessed["kinds", scale] = guess_kinds(self.table, list(self.table.frame), scale, {})
+        return self._guessed["kinds", scale]
 
     @cached_property
     def columns(self) -> dict[str, str]:

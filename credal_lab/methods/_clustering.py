@@ -14,7 +14,7 @@ from evcore._utils.limits import fits_in_memory
 from evcore.cluster.base import FAMILIES, family_size
 from evcore.cluster.clarity import Count, clearest_count
 from evcore.cluster.space import MATRIX_AXES, Space, classical_scaling, space_of
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 _MAX_SETS = 2048
 _MAX_NAMED = 5

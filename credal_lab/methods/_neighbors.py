@@ -27,7 +27,7 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.weights import Interval
 from evcore.classify._eknn_tuning import Tuning, best_tuning
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.folds import fewest_training_rows, training_labels
 

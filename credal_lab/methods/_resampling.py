@@ -20,7 +20,7 @@ from evcore._utils.cache import remembered
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
 from evcore.classify._training import fit_on_labels
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.folds import training_labels
 from evcore.evaluation.held_out import probabilities_of
 

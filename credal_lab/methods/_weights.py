@@ -13,7 +13,7 @@ from credal_lab.analysis.case_context import BASE_RATE, CaseContext
 from credal_lab.phrases import cell
 from evcore._utils.types import Array
 from evcore.classify.logistic import EvidentialLogistic
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 
 def steps_of(model: EvidentialLogistic) -> list[Any]:

@@ -48,7 +48,7 @@ from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import outlier_radius
 from evcore.cluster.ecm import ECM, TOL, usual_exponents
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 _LECTURE_TOL = 1e-7
 

@@ -22,7 +22,7 @@ from credal_lab.settings.owners import Owner
 from evcore._utils.cache import remembered
 from evcore.classify._neighbor_base import heuristic_gamma
 from evcore.classify.eknn import EKNN
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.folds import training_labels
 
 _MAX_GAMMA_SLIDERS = 12

@@ -24,7 +24,7 @@ from credal_lab.views.cluster_count import HOW_MANY
 from credal_lab.views.pairs import convergence_view
 from evcore._utils.cache import remembered
 from evcore.cluster.eknnclus import EKNNClus, rule_of_thumb_k, usual_neighbors
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 _FEWEST_NEIGHBORS = 10
 

@@ -44,7 +44,7 @@ from evcore.cluster._partners import conflict_target
 from evcore.cluster.base import require_distinct_rows
 from evcore.cluster.comparison import pair_conflict
 from evcore.cluster.evclus import EVCLUS, MAX_ROWS_FOR_ALL_PAIRS
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 

@@ -39,7 +39,7 @@ from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
 from evcore.cluster.base import EvidentialClusterer
 from evcore.cluster.space import MATRIX_AXES, classical_scaling
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.held_out import HeldOut
 
@@ -123,7 +123,7 @@ class ExternalPredictionsFit(ClassifierFit):
 def _on_the_classes_of(data: Prepared, masses: Masses, pairing: Pairing) -> Masses:
     names = paired_classes(pairing, len(masses.classes), data)
     named = Masses(masses.values, masses.focal, names)
-    return on_more_classes(on_classes(named, sorted(names)), data.classes)
+    return on_more_classes(on_classes(named, sorted(names, key=data.classes.index)), data.classes)
 
 
 class Given(Method[Any]):

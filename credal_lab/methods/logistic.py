@@ -34,7 +34,7 @@ from evcore.classify._ridge import chosen_ridge, penalised_regression
 from evcore.classify.base import Evidence
 from evcore.classify.logistic import EvidentialLogistic
 from evcore.classify.radial_basis import RadialBasis
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.folds import training_labels
 

@@ -7,7 +7,7 @@ from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Flag, Number, Whole
 from evcore._utils.cache import remembered
 from evcore.classify.network import EvidentialNetwork, enough_prototypes
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 
 
 @remembered

@@ -77,6 +77,10 @@ class Control(Generic[T, C]):
         """The parts of a usable value that apply to nothing here."""
         return ()
 
+    def as_texts(self, value: T, context: "Context") -> Texts:
+        """What `parse` reads as that value."""
+        return encode(value)
+
     def describe(self, value: T, context: "Context") -> str:
         """The value for a reader; blank if it is not worth listing."""
         return ", ".join(encode(value))
@@ -181,6 +185,12 @@ class Context:
 
     def changed(self, **values: Any) -> Self:
         return self.with_given({**self.given, **as_given(values)})
+
+    def having(self, control: Control[T, Any], value: T) -> Self:
+        """With that value, which is only written down if it is not the usual one."""
+        unset = self.without(control)
+        is_usual = unset[control] == value
+        return unset if is_usual else unset.changed(**{control.key: control.as_texts(value, self)})
 
     def without(self, *declared: Declared) -> Self:
         return self.with_given({key: self.given[key] for key in unknown_keys(self.given, declared)})

@@ -101,8 +101,12 @@ class Text(Control[str, C]):
 
 
 class Thresholds(Text[C]):
+    # Stands for thresholds that a link has withheld.
+    WITHHELD = "?"
+
     def parse(self, texts: Texts, context: Context) -> str:
-        self.numbers(texts[-1])
+        if texts[-1] != self.WITHHELD:
+            self.numbers(texts[-1])
         return texts[-1]
 
     @staticmethod

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from credal_lab.settings.context import Context, Declared, unknown_keys
 from credal_lab.settings.findings import Reset, Stray, UnknownKey, Unusable, UnusedSetting
-from credal_lab.settings.values import Texts, Value, encode
+from credal_lab.settings.values import Texts, Value
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,9 @@ def _review(context: Context, declared: Declared, keys: set[str], is_usable: boo
 
 def spelt_out(context: Context, declared: Iterable[Declared]) -> dict[str, Texts]:
     """Defaults included, so that a link keeps its numbers if a default changes."""
-    return {control.key: encode(context[control]) for control in context.in_force(declared)}
+    return {
+        control.key: control.as_texts(context[control], context) for control in context.in_force(declared)
+    }
 
 
 def linked(context: Context, declared: Iterable[Declared]) -> dict[str, Texts]:

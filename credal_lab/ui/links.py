@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from credal_lab.files.options import READING_CONTROLS
-from credal_lab.inputs.columns import DATA_CONTROLS
+from credal_lab.inputs.columns import CATEGORIES, CUTS, DATA_CONTROLS, FILTERS, GAP_CODES
+from credal_lab.phrases import joined
 from credal_lab.sessions.browsers import Address, Note, Tab
 from credal_lab.settings.context import Declared, unknown_keys
 from credal_lab.settings.controls import Flag
@@ -96,9 +97,13 @@ def apply(tab: Tab, page: str, controls: Sequence[Declared], link: Address) -> N
     if withheld:
         public = unknown_keys(before, [each for each in controls if each.private])
         given |= {key: value for key, value in before.items() if key not in public}
-    if not set(withheld) <= set(before):
-        tab.notes.append(
-            Note("The sender's own names or typed values stay out of links: ask for the saved analysis.")
-        )
+    lacking = set(withheld) - set(before)
+    if CUTS.key in lacking:
+        given |= as_given({CUTS.key: CUTS.WITHHELD})
+    if lacking - {CUTS.key}:
+        matter = [f"“{each.label}”" for each in (FILTERS, GAP_CODES, CATEGORIES) if each.key in lacking]
+        differ = f" Without their {joined(matter)}, your results may differ." if matter else ""
+        note = "The sender's own names or typed values stay out of links: ask for the saved analysis."
+        tab.notes.append(Note(note + differ))
     tab.workspace = tab.workspace.with_given(page, given)
     tab.is_unchecked = True

@@ -21,6 +21,7 @@ from credal_lab.workspace import Workspace
 
 S = TypeVar("S", bound=Context)
 _MAX_SPELT_OUT = 150
+_LONGEST_DEFAULT = 2000
 _TOKEN = re.compile(r"[0-9a-f]{8}")
 
 
@@ -120,7 +121,11 @@ class PageRun:
             settings = settings.with_given(self.given)
         spelt_out = linked(settings, controls)
         # A default list of hundreds of columns would make the address too long for a proxy.
-        self.link |= {key: texts for key, texts in spelt_out.items() if len(texts) <= _MAX_SPELT_OUT}
+        self.link |= {
+            key: texts
+            for key, texts in spelt_out.items()
+            if len("".join(texts)) <= _LONGEST_DEFAULT and len(texts) <= _MAX_SPELT_OUT
+        }
         return settings
 
     def _take(self, settings: S, found: Review, scope: str) -> S:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from credal_lab.inputs.columns import Columns
+from credal_lab.inputs.columns import CUTS, Columns
+from credal_lab.inputs.recipe import lacks_the_cuts
 from credal_lab.inputs.source import DRAWN
 from credal_lab.ui import uploads
 from credal_lab.ui.page import Page
@@ -47,4 +48,7 @@ def checked_columns(ui: Page, adapt: Callable[[Columns], Columns] | None = None)
     columns = ui.workspace.columns(ui.name)
     if adapt:
         columns = adapt(columns)
-    return ui.check(columns, columns.data_controls)
+    columns = ui.check(columns, columns.data_controls)
+    if lacks_the_cuts(columns):
+        ui.show(columns, [CUTS], ui.below)
+    return columns

@@ -33,7 +33,7 @@ from evcore.belief.labels import bayesian, with_doubt
 from evcore.belief.masses import Masses
 from evcore.cluster._numbering import stable_order
 from evcore.cluster.comparison import Comparison, compare_partitions
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.rules import distinct_outcomes
 

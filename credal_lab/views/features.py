@@ -15,7 +15,7 @@ from credal_lab.phrases import cut_note, joined
 from evcore._utils.cache import remembered
 from evcore._utils.progress import report
 from evcore._utils.types import Array
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.fold_model import FoldModel, fit_fold
 from evcore.evaluation.folds import Design, scoring_folds
 from evcore.evaluation.held_out import probabilities_of

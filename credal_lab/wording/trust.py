@@ -6,10 +6,11 @@ from sklearn.base import clone
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.classification import repeated_subject, scores_of, with_estimator
 from credal_lab.analysis.decisions import BY_CLASS, COVERAGE, DECIDE, DECISION_RULES, uses_a_loss
-from credal_lab.analysis.design import GROUP, SCHEME_NAMES
+from credal_lab.analysis.design import SCHEME_NAMES
+from credal_lab.inputs.columns import GROUP
 from credal_lab.phrases import sentences
 from evcore._utils.cache import digest
-from evcore.data.roles import as_text
+from evcore.data.cells import as_text
 from evcore.errors import InputError
 from evcore.evaluation.findings import VersusGuessing, answered, findings_of
 from evcore.evaluation.folds import MAX_SCORED_ROWS
@@ -62,7 +63,7 @@ def repeated_subject_note(result: Classification) -> str:
     if not name:
         return ""
     return (
-        f"Rows with the same “{name}” share their class. If they repeat one subject, these figures are too "
+        f"Rows with the same “{name}” look like one subject's. If they are, these figures are too "
         f"good: choose that column for “{GROUP.label}”, under Evaluate."
     )
 

@@ -1,9 +1,13 @@
 """Lets a caller watch, and end, long work, however deeply an estimator is nested."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+_ITEMS_A_REPORT = 50
 
 
 @dataclass
@@ -51,6 +55,14 @@ def report(step: str, share_done: float) -> None:
         watcher.step = step
         watcher.share_done = min(share_done, 1.0)
         keep_alive()
+
+
+def reported(items: Collection[T], step: str) -> Iterator[T]:
+    """Each item in turn. Only a long list is worth reporting on."""
+    for done, item in enumerate(items, 1):
+        if done % _ITEMS_A_REPORT == 0:
+            report(step, done / len(items))
+        yield item
 
 
 def keep_alive() -> None:

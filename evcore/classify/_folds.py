@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from evcore._utils.groups import group_numbers
 from evcore._utils.neighbors import first_copies
 from evcore._utils.types import Array
 from evcore.errors import InputError
@@ -20,14 +21,6 @@ _UNUSUAL = 0.2
 _BEYOND_CHANCE = 5
 # Fewer copies than this share of the table cannot move a held-out figure.
 _FEW_COPIES = 0.02
-
-
-def group_numbers(values: Any) -> Array:
-    """A number for each row, from 0 in order of appearance. A row with a gap is a group of its own."""
-    numbers, named = pd.factorize(pd.Series(values))
-    gaps = numbers < 0
-    numbers[gaps] = len(named) + np.arange(gaps.sum())
-    return pd.factorize(numbers)[0]
 
 
 def checked_groups(groups: Any, n_rows: int) -> Array | None:

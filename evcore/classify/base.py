@@ -212,12 +212,12 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _soft_labels(self, given: Any, n_rows: int, seen: list[Any]) -> Masses:
-        """The labels, normalised and on their classes in sorted order, which become `classes_`."""
+        """The labels, normalised and on `classes_`: in their own order, or sorted if there is a `y` too."""
         if not isinstance(given, Masses) or len(given) != n_rows:
             raise InputError(f"Soft labels must be Masses with one row for each of the {n_rows} of X.")
         if strangers := set(seen) - set(given.classes):
             raise InputError(f"y has the class {strangers.pop()!r}. Add it to the soft labels' frame.")
-        self.classes_ = np.array(sorted(given.classes))  # type: ignore[type-var]
+        self.classes_ = np.array(sorted(given.classes) if seen else given.classes)  # type: ignore[type-var]
         return on_classes(given, self.classes_.tolist()).normalize()
 
     def _checked(self, X: ArrayLike) -> Any:

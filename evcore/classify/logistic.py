@@ -23,7 +23,13 @@ from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
 from evcore.classify._frames import take, with_column_names
 from evcore.classify._ridge import chosen_ridge, penalised_regression, ridge_parameter
-from evcore.classify._training import fit_in_place, last_step, require_support, through_pipeline
+from evcore.classify._training import (
+    fit_in_place,
+    last_step,
+    probabilities,
+    require_support,
+    through_pipeline,
+)
 from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
 
@@ -149,7 +155,8 @@ class EvidentialLogistic(WeighingClassifier):
             scaler, fitted = self._trained(make_pipeline(StandardScaler(), regression), X, labels)
             self.estimator_ = None
             slopes = fitted.coef_ / scaler.scale_
-            self._set_coefficients(slopes, fitted.intercept_ - slopes @ scaler.mean_, X.mean(axis=0))
+            constants = fitted.intercept_ - slopes @ scaler.mean_
+            self._set_coefficients(*self._in_our_order(fitted, slopes, constants), X.mean(axis=0))
 
     def _trained(self, estimator: Any, X: Any, labels: Masses) -> Any:
         model = clone(estimator)
@@ -179,12 +186,20 @@ class EvidentialLogistic(WeighingClassifier):
             )
         sample = take(X, slice(100))
         # The wrapped model refuses here any columns that are not the ones it was fitted on.
-        expected = fitted.predict_proba(self._as_given(sample))
+        expected = probabilities(fitted, self._as_given(sample), self.classes_.tolist())
+        slopes, constants = self._in_our_order(last, slopes, constants)
         self._set_coefficients(slopes, constants, self._mean_features(X, slopes.shape[1]))
         if not np.allclose(softmax(self._log_contour(sample), axis=1), expected, atol=1e-4):
             raise InputError(
                 f"{type(last).__name__}'s probabilities are not a softmax. Use a multinomial model."
             )
+
+    def _in_our_order(self, fitted: Any, slopes: Array, constants: Array) -> tuple[Array, Array]:
+        """scikit-learn sorts the classes. With two, its one row of coefficients speaks for the second."""
+        rows = [fitted.classes_.tolist().index(name) for name in self.classes_.tolist()]
+        if len(slopes) > 1:
+            return slopes[rows], constants[rows]
+        return (slopes, constants) if rows == [0, 1] else (-slopes, -constants)
 
     def _set_coefficients(self, slopes: Array, constants: Array, means: Array) -> None:
         """α*_jk = (β_0k + Σ_q β_qk μ_q) / J − β_jk μ_j, after centring β over the classes."""

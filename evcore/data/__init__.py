@@ -1,1 +1,1 @@
-"""Reading files, preparing columns, examples and generators."""
+"""Tables: the kinds and roles of their columns, their preparation for a model, and the examples."""

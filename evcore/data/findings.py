@@ -1,10 +1,22 @@
 """What `prepare` did to a table, or noticed in it. Each finding's `str` is its sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from evcore.data.cells import cell_text
+from evcore.data.reasons import Reason
 
 _MAX_NAMED = 3
 _MAX_LISTED = 20
+COMPARISON_WORDS = {
+    "==": "is",
+    "!=": "is not",
+    "<": "is under",
+    "<=": "is at most",
+    ">": "is over",
+    ">=": "is at least",
+}
 _GAP_TREATMENTS = {
     "drop": "left out",
     "fill": "filled with the median or the commonest category",
@@ -23,11 +35,93 @@ def _first_few(names: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class UnusedColumns(Finding):
-    columns: tuple[str, ...]
+    reasons: Mapping[str, Reason]
 
     def __str__(self) -> str:
-        listed = ", ".join(self.columns[:_MAX_LISTED])
+        listed = "; ".join([f"{name} ({reason})" for name, reason in self.reasons.items()][:_MAX_LISTED])
         return f"These columns do not look like features, and are not used: {listed}."
+
+
+@dataclass(frozen=True)
+class Grouped(Finding):
+    """The column of subjects, where it was guessed."""
+
+    column: str
+
+    def __str__(self) -> str:
+        return f"Rows with the same “{self.column}” are taken for one subject's, and are held out together."
+
+
+@dataclass(frozen=True)
+class Counted(Finding):
+    column: str
+    total: int
+
+    def __str__(self) -> str:
+        return f"Each row stands for as many cases as “{self.column}” says: {self.total:,} in all."
+
+
+@dataclass(frozen=True)
+class Filtered(Finding):
+    filters: tuple[tuple[Any, ...], ...]
+    count: int
+    n_rows: int
+
+    def __str__(self) -> str:
+        conditions = (
+            f"“{name}” {COMPARISON_WORDS[sign]} {cell_text(value)}" for name, sign, value in self.filters
+        )
+        return f"The filter keeps {self.count:,} of {self.n_rows:,} rows, where {' and '.join(conditions)}."
+
+
+@dataclass(frozen=True)
+class Logarithms(Finding):
+    features: tuple[str, ...]
+
+    def __str__(self) -> str:
+        verb = "is" if len(self.features) == 1 else "are"
+        return f"{_first_few(self.features)} {verb} on a logarithmic scale."
+
+
+@dataclass(frozen=True)
+class PossibleCodes(Finding):
+    """Features whose few whole numbers were taken to have an order."""
+
+    features: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return (
+            f"The few whole numbers of {_first_few(self.features)} are taken to have an order. "
+            "Where they are only codes, make the column a category."
+        )
+
+
+@dataclass(frozen=True)
+class WildValue:
+    """A feature's wildest value. row: counted from 1. factor: how many times too large it may be."""
+
+    feature: str
+    row: int
+    value: float
+    factor: float | None
+    n_others: int
+
+    def __str__(self) -> str:
+        others = f", and {self.n_others:,} more like it" if self.n_others else ""
+        slip = f" (a slip of unit? {self.value / self.factor:.6g} would fit)" if self.factor else ""
+        return f"row {self.row:,} of “{self.feature}” is {self.value:.6g}{slip}{others}"
+
+
+@dataclass(frozen=True)
+class WildValues(Finding):
+    values: tuple[WildValue, ...]
+    is_scaled: bool
+
+    def __str__(self) -> str:
+        n_more = len(self.values) - _MAX_NAMED
+        more = f"; and values in {n_more:,} more of the features" if n_more > 0 else ""
+        handling = " Such values are kept, but do not set the scale." if self.is_scaled else ""
+        return f"Far from all the others: {'; '.join(map(str, self.values[:_MAX_NAMED]))}{more}.{handling}"
 
 
 @dataclass(frozen=True)
@@ -59,7 +153,37 @@ class UnseenCategory(Finding):
 
     def __str__(self) -> str:
         return (
-            f"{self.count} left out: “{self.categories[0]}” never occurs under “{self.feature}” in training."
+            f"Training never saw {_first_few(self.categories)} under “{self.feature}”, so that counts as a "
+            f"gap, in {self.count:,} of the rows."
+        )
+
+
+@dataclass(frozen=True)
+class Retyped(Finding):
+    """How a second table was made to agree with the first."""
+
+    note: str
+
+    def __str__(self) -> str:
+        return self.note
+
+
+@dataclass(frozen=True)
+class UnseenClasses(Finding):
+    classes: tuple[str, ...]
+    count: int
+
+    def __str__(self) -> str:
+        return f"Training never saw {_first_few(self.classes)} as a class: {self.count:,} rows go untested."
+
+
+@dataclass(frozen=True)
+class LostClasses(Finding):
+    classes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return (
+            f"Every row of {_first_few(self.classes)} has a gap, so none is left. Keep the rows with a gap."
         )
 
 

@@ -5,8 +5,10 @@ import pandas as pd
 from scipy.special import chdtrc, ndtr
 
 from evcore._utils.types import Array
-from evcore.data.findings import Difference, Leak, LeftOutRowsDiffer
-from evcore.data.roles import is_numeric
+from evcore.data.cells import is_numeric
+from evcore.data.encoding import Encoder
+from evcore.data.findings import Difference, Leak, LeftOutRowsDiffer, WildValue, WildValues
+from evcore.data.kinds import Number
 
 _SAMPLE = 3000
 _FEWEST_ROWS = 20
@@ -18,6 +20,8 @@ _FEWEST_DROPPED = 5
 _UNLIKELY = 0.01
 # In standard deviations; a share's is at most a half.
 _NOTABLE = 0.25
+_ONE_SIZE = 5
+_UNIT_FACTORS = (10, 100, 1000, 1e6, 0.1, 0.01, 0.001, 1e-6)
 
 
 def find_leak(features: pd.DataFrame, codes: Array) -> Leak | None:
@@ -48,6 +52,27 @@ def _repeats(column: pd.Series, codes: Array) -> bool:
         below = np.append(0, np.cumsum(counts[:, k]))
         right = below + np.maximum.accumulate(right - below)
     return bool(len(codes) - right[-1] <= _REPEATS_BY_THRESHOLD * by_guessing)
+
+
+def find_wild_values(features: pd.DataFrame, rows: Array, encoder: Encoder) -> list[WildValues]:
+    """`rows` are the features' positions in the table. Likely slips of unit come first."""
+    found = []
+    for name, kind in encoder.kinds.items():
+        if isinstance(kind, Number) and len(kind.wild):
+            values = features[name]
+            ordinary = values.drop(kind.wild)
+            wildest = (values[kind.wild] - kind.fill).abs().idxmax()
+            factor = _unit_factor(values[wildest], ordinary.min(), ordinary.max())
+            found.append(WildValue(name, int(rows[wildest]) + 1, values[wildest], factor, len(kind.wild) - 1))
+    found.sort(key=lambda each: each.factor is None)
+    return [WildValues(tuple(found), encoder.scale)] if found else []
+
+
+def _unit_factor(value: float, low: float, high: float) -> float | None:
+    """The power of ten that would bring it among ordinary values that are all of one size."""
+    if not 0 < high < _ONE_SIZE * low:
+        return None
+    return next((factor for factor in _UNIT_FACTORS if low <= value / factor <= high), None)
 
 
 def compare_left_out(columns: pd.DataFrame, is_dropped: Array) -> LeftOutRowsDiffer | None:

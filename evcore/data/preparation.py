@@ -1,190 +1,46 @@
 """From a table and the roles of its columns to what a model needs, keeping track of the user's rows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from evcore._utils.cache import cached_property, digest
+from evcore._utils.cache import digest
 from evcore._utils.checks import check_choice
+from evcore._utils.groups import group_numbers
+from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, on_classes
+from evcore.data.cells import is_numeric, without_codes
 from evcore.data.encoding import Encoder
+from evcore.data.filters import Filter, meets
 from evcore.data.findings import (
     ClassesFromNames,
+    Counted,
+    Filtered,
     Finding,
-    Infinities,
-    LeftOutRowsDiffer,
+    Grouped,
+    Logarithms,
+    LostClasses,
     ManyClasses,
-    RowsWithGaps,
+    PossibleCodes,
     UnlabelledRows,
-    UnseenCategory,
     UnusedColumns,
 )
-from evcore.data.guards import compare_left_out, find_leak
-from evcore.data.roles import as_text, is_numeric, suggest_roles
-from evcore.data.soft_labels import class_codes, cut_into_classes, hardened
+from evcore.data.guards import compare_left_out, find_leak, find_wild_values
+from evcore.data.kind_guesses import MAX_CATEGORIES, guess_kinds
+from evcore.data.kinds import KINDS, Scaling
+from evcore.data.prepared import Prepared, are_labelled, as_table, table_digest, training_rows
+from evcore.data.roles import Suggestion, suggest_roles, value_for_testing
+from evcore.data.rows import finite_frame, index_of, row_counts, row_names, without_gaps
+from evcore.data.soft_labels import class_codes, hardened
 from evcore.data.table import Table
+from evcore.data.variables import Categories, Variable, class_variable, variable_of
 from evcore.errors import InputError
 
-_LARGEST = 1e100
 _MANY_CLASSES = 20
-_F = TypeVar("_F", bound=Finding)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Prepared:
-    """The usable rows of a table, as `prepare` returns them.
-
-    Attributes
-    ----------
-    X : ndarray of shape (n, p)
-        The rows as a model takes them; or the (n, n) dissimilarities.
-    X_train, y_train
-        The rows that have a label, and their classes or soft labels.
-    classes : tuple of str
-        The names of the classes.
-    frame : DataFrame
-        The features of the same rows, in the user's units.
-    rows : ndarray of shape (n,)
-        Their positions in the table.
-    index : Index
-        Their labels in the data frame that was given.
-    names : ndarray of shape (n,)
-        What to call each in results: its cell in the column of names, or its number from 1.
-    left_out : Series
-        The reason for each other row, indexed by its position.
-    findings : tuple
-        What was done to the data or noticed in it, as values from `evcore.data.findings`.
-    notes : tuple of str
-        The same, as sentences.
-    table : Table
-        The whole table.
-    encoder : Encoder
-        Its `decode(X)` goes back to the user's units.
-
-    Examples
-    --------
-    >>> from evcore import load_example, prepare
-    >>> iris = load_example("iris").frame
-    >>> data = prepare(iris, target="species")
-    >>> data.new_cases(iris.tail(2)).index.tolist()
-    [148, 149]
-    """
-
-    table: Table
-    frame: pd.DataFrame
-    X: Array
-    rows: Array
-    index: pd.Index
-    names: Array
-    left_out: pd.Series
-    findings: tuple[Finding, ...]
-    digest: str
-    classes: tuple[str, ...]
-    codes: Array  # Each row's known class, or −1. A label of total doubt gives no class.
-    soft_labels: Masses | None = None
-    name_column: str | None = None
-    gaps: str = "drop"
-    _encoder: Encoder | None = None
-    titles: Mapping[str, str] = field(default_factory=dict)  # The names to show, by the table's own.
-    feature_columns: tuple[str, ...] = ()  # The table's own names for the columns of `frame`.
-
-    def __repr__(self) -> str:
-        if self.is_matrix:
-            return f"Prepared(objects={len(self.rows)})"
-        sizes = {"rows": len(self.rows), "features": self.frame.shape[1], "classes": len(self.classes)}
-        return f"Prepared({', '.join(f'{name}={size}' for name, size in sizes.items())})"
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(map(str, self.findings))
-
-    def finding(self, kind: type[_F]) -> _F | None:
-        """The first of that type, if there is one."""
-        return next((each for each in self.findings if isinstance(each, kind)), None)
-
-    def title(self, column: str) -> str:
-        return self.titles.get(column, column)
-
-    @cached_property
-    def filled(self) -> Array:
-        """X without gaps: not for a model, but for pictures and for the scales of settings."""
-        return self.X if self.is_matrix else self.encoder.filled(self.X)
-
-    @property
-    def has_gaps(self) -> bool:
-        return self.gaps == "unknown" and bool(np.isnan(self.X).any())
-
-    @property
-    def is_matrix(self) -> bool:
-        return self.table.is_matrix
-
-    @property
-    def encoder(self) -> Encoder:
-        if self._encoder is None:
-            raise InputError("A dissimilarity matrix has no features. Cluster it with EVCLUS or EK-NNclus.")
-        return self._encoder
-
-    @cached_property
-    def labelled(self) -> Array:
-        return _labelled(self.codes, self.soft_labels)
-
-    @property
-    def X_train(self) -> Array:
-        return self.X[self.labelled]
-
-    @property
-    def y_train(self) -> Array | Masses:
-        if self.soft_labels is None:
-            return np.array(self.classes)[self.codes[self.labelled]]
-        return self.soft_labels[self.labelled]
-
-    def new_cases(self, table: Table | pd.DataFrame) -> "Prepared":
-        """Other rows, matched by column name and prepared exactly as the training rows were."""
-        given = _as_table(table)
-        encoder = self.encoder
-        frame = pd.DataFrame(
-            {
-                title: _matching(given.frame, name, encoder.categories.get(title))
-                for name, title in zip(self.feature_columns, self.frame, strict=True)
-            }
-        )
-        frame, left_out, findings = _usable(frame, self.gaps)
-        for name, levels in encoder.categories.items():
-            if unseen := sorted(set(frame[name].dropna()) - set(levels)):
-                strangers = frame.index[frame[name].isin(unseen)]
-                reasons = pd.Series(f"a category of {name} never seen in training", strangers)
-                left_out = pd.concat([left_out, reasons])
-                frame = frame.drop(strangers)
-                findings.append(UnseenCategory(name, tuple(unseen), len(strangers)))
-        if frame.empty:
-            raise InputError(
-                f"None of the new cases can be used. {' '.join(map(str, findings))} Mend the file."
-            )
-        rows = frame.index.to_numpy()
-        name_column = self.name_column if self.name_column in given.frame else None
-        return replace(
-            self,
-            table=given,
-            frame=frame.reset_index(drop=True),
-            X=encoder.encode(frame),
-            rows=rows,
-            index=_index_of(table)[rows],
-            names=_row_names(given.frame, name_column)[rows],
-            left_out=left_out.sort_index(),
-            findings=tuple(findings),
-            digest=digest(self.digest, table_digest(given)),
-            codes=np.full(len(rows), -1),
-            soft_labels=None,
-        )
-
-
-def table_digest(table: Table) -> str:
-    cells = pd.util.hash_pandas_object(table.frame, index=False).to_numpy()
-    return digest(list(table.frame), [kind.kind for kind in table.frame.dtypes], cells, table.is_matrix)
 
 
 def prepare(
@@ -193,11 +49,20 @@ def prepare(
     target: str | None = None,
     names: str | None = None,
     scale: bool = True,
-    gaps: str = "drop",
+    gaps: str = "fill",
     soft_labels: Masses | None = None,
     supervised: bool = True,
     cuts: Sequence[float] = (),
     titles: Mapping[str, str] | None = None,
+    *,
+    kinds: Mapping[str, str] | None = None,
+    groups: str | Literal[False] | None = None,
+    split: str | Literal[False] | None = None,
+    counts: str | Literal[False] | None = None,
+    categories: Mapping[str, Categories] | None = None,
+    gap_codes: Mapping[str, Collection[Any]] | None = None,
+    filters: Sequence[Filter] = (),
+    robust: bool = True,
 ) -> Prepared:
     """Choose, clean and encode the columns of a table; a dissimilarity matrix is taken as it is.
 
@@ -210,12 +75,12 @@ def prepare(
     target : str, optional
         The class column.
     names : str, optional
-        The column that names the rows.
+        The column that names the rows. It is guessed when the features are.
     scale : bool, default True
-        Standardise the numeric features.
-    gaps : {"drop", "fill", "unknown"}, default "drop"
-        Leave out a row with a gap; fill the gap with the median or the commonest category; or keep it as
-        NaN in `X`.
+        Standardise the numeric and ordered features, and guess which to put on a logarithmic scale.
+    gaps : {"fill", "unknown", "drop"}, default "fill"
+        Fill a gap in `X` with the median or the commonest category; keep it as NaN, for a model that takes it
+        as no evidence; or leave its row out.
     soft_labels : Masses, optional
         One for each row of the table, as from `read_labels`.
     supervised : bool, default True
@@ -224,6 +89,24 @@ def prepare(
         Thresholds that turn a numeric target into classes.
     titles : mapping of str to str, optional
         Names to show in place of the columns' own.
+    kinds : mapping of str to {"number", "log", "category", "ordered"}, optional
+        The kinds of some features. The others' are guessed.
+    groups : str or False, optional
+        The column of subjects or sites, whose rows are held out together. By default it is guessed, as are
+        the next two; False is for none.
+    split : str or False, optional
+        The column that marks the test rows: by a word such as "test", or else by its last category.
+    counts : str or False, optional
+        The column that says how many cases each row stands for.
+    categories : mapping, optional
+        For a feature or the target, its values in order, as a list or as a mapping to their names. Values
+        with the same name are merged.
+    gap_codes : mapping, optional
+        For a column, the values that stand for a gap in it.
+    filters : sequence of (column, comparison, value), optional
+        Only rows that meet them all are used. A comparison is "==", "!=", "<", "<=", ">" or ">=".
+    robust : bool, default True
+        Keep a few wild values from setting a feature's scale.
 
     Returns
     -------
@@ -237,85 +120,265 @@ def prepare(
     Prepared(rows=150, features=4, classes=3)
     >>> data.classes
     ('setosa', 'versicolor', 'virginica')
+    >>> heart = prepare(load_example("heart"), ["ldl", "alcohol", "famhist"], filters=[("age", ">=", 40)])
+    >>> heart.kinds
+    {'ldl': 'number', 'alcohol': 'log', 'famhist': 'category'}
     """
-    given = _as_table(table)
+    given = as_table(table)
     if given.is_matrix:
         return _prepare_matrix(given)
-    whole = given.frame
-    if whole.empty:
+    if given.frame.empty:
         raise InputError("The table is empty. Add some rows.")
-    guessed: list[Finding] = []
-    if features is None:
-        if soft_labels is not None:
-            raise InputError(
-                "With soft labels, name the features, so that no column of labels is among them."
-            )
-        roles = suggest_roles(whole)
-        # Once the user has named the class, the column that was guessed to be it is a feature.
-        usable = roles.features if target is None else (*roles.features, roles.target)
-        features = [name for name in whole if name in usable and name not in (target, names)]
-        if unused := [name for name in whole if name not in (*features, target, names)]:
-            guessed = [UnusedColumns(tuple(unused))]
-    _check_roles(whole, features, target, names)
-    shown = _checked_titles(whole, titles or {})
-    chosen = pd.DataFrame(
+    if features is None and soft_labels is not None:
+        raise InputError("With soft labels, name the features, so that no column of labels is among them.")
+    check_choice("gaps", gaps, ("drop", "fill", "unknown"))
+    columns = _Columns(given, kinds or {}, categories or {}, gap_codes or {})
+    shown = _checked_titles(given.frame, titles or {})
+    roles, findings = _roles(columns, features, target, names, groups=groups, split=split, counts=counts)
+    variables, guesses = columns.features(roles.features, scale, shown)
+    outcome = None if target is None else columns.classes(target, cuts)
+
+    repeats, excluded, selection = _selected(columns, filters, roles.counts)
+    whole, infinities = finite_frame(
         {
-            shown.get(name, name): whole[name] if is_numeric(whole[name]) else as_text(whole[name])
-            for name in features
+            shown.get(each.column, each.column): each.read(given.frame[each.column])
+            for each in reported(variables, "Reading the features")
         }
     )
-    outcome = (
-        None if target is None else cut_into_classes(whole[target], cuts) if len(cuts) else whole[target]
-    )
-    frame, left_out, findings = _usable(chosen, check_choice("gaps", gaps, ("drop", "fill", "unknown")))
-    rows = frame.index.to_numpy()
-    classes, codes, soft = _labels(len(whole), rows, outcome, soft_labels)
-    leak = find_leak(frame, codes) if supervised else None
-    dropped = _how_dropped_rows_differ(chosen, outcome, shown, left_out)
+    selected = whole[repeats > 0]
+    frame, incomplete, gap_findings = without_gaps(selected, gaps)
+    rows = np.repeat(frame.index.to_numpy(), repeats[frame.index])
+    frame = whole.iloc[rows].reset_index(drop=True)
+    findings += [*guesses, *selection, *infinities, *gap_findings]
+
+    said = None if outcome is None else outcome.read(given.frame[outcome.column])
+    classes, codes, soft = _labels(len(whole), rows, said, outcome, soft_labels)
+    training = training_rows(are_labelled(codes, soft), supervised)
+    variables = [_checked(each, frame[title]) for each, title in zip(variables, frame, strict=True)]
+    encoder = _encoder(frame[training], variables, Scaling(scale, robust, fills=gaps != "unknown"))
+
     if (
-        outcome is not None
-        and is_numeric(outcome)
+        target
+        and is_numeric(given.frame[target])
         and len(classes) > _MANY_CLASSES
-        and soft is None
         and supervised
+        and soft is None
     ):
-        findings.append(ManyClasses(str(target), len(classes)))
-    labelled = _labelled(codes, soft)
-    training = labelled if supervised and labelled.any() else np.ones(len(frame), dtype=bool)
+        findings.append(ManyClasses(target, len(classes)))
     if not training.all():
         findings.append(UnlabelledRows(int((~training).sum())))
-    encoder = Encoder(frame, training, scale, keeps_gaps=gaps == "unknown")
-    soft_key = None if soft is None else (soft.values, soft.focal, classes)
+    if len(incomplete):
+        findings += _cost_of_dropping(selected, incomplete.index, said, shown)
+    findings += find_wild_values(frame, rows, encoder)
+    if supervised and (leak := find_leak(frame, codes)):
+        findings.append(leak)
+
+    group_codes = None if roles.groups is None else group_numbers(columns.cells(roles.groups))[rows]
+    is_test = None if roles.split is None else columns.is_test(roles.split)[rows]
+    X = encoder.encode(frame)
+    soft_key = None if soft is None else (soft.values, soft.focal)
+    readings = [
+        (each.column, each.kind, each.names, list(each.gap_codes), list(each.cuts))
+        for each in (*variables, outcome)
+        if each
+    ]
+    choices = (roles.names, roles.groups, roles.split, roles.counts, scale, robust, gaps, supervised, shown)
     return Prepared(
         table=given,
-        frame=frame.reset_index(drop=True),
-        X=encoder.encode(frame),
+        frame=frame,
+        X=X,
         rows=rows,
-        index=_index_of(table)[rows],
-        names=_row_names(whole, names)[rows],
-        left_out=left_out,
-        findings=(*guessed, *findings, *filter(None, [dropped, leak])),
+        index=index_of(table)[rows],
+        names=row_names(given.frame, roles.names)[rows],
+        left_out=pd.concat([excluded, incomplete]).sort_index(),
+        findings=tuple(findings),
         digest=digest(
-            table_digest(given),
-            list(features),
-            target,
-            names,
-            scale,
-            gaps,
-            soft_key,
-            supervised,
-            list(cuts),
-            shown,
+            table_digest(given), repr(readings), choices, rows, classes, soft_key, group_codes, is_test
         ),
         classes=classes,
         codes=codes,
         soft_labels=soft,
-        name_column=names,
+        name_column=roles.names,
         gaps=gaps,
         _encoder=encoder,
         titles=shown,
-        feature_columns=tuple(dict.fromkeys(features)),
+        variables=tuple(variables),
+        target=outcome,
+        groups=roles.groups,
+        group_codes=None if group_codes is None else group_numbers(group_codes),
+        split=roles.split,
+        is_test=is_test,
+        counts=roles.counts,
+        supervised=supervised,
     )
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """A table, with what the user has said of its columns."""
+
+    table: Table
+    kinds: Mapping[str, str]
+    categories: Mapping[str, Categories]
+    gap_codes: Mapping[str, Collection[Any]]
+
+    def __post_init__(self) -> None:
+        self.require([*self.kinds, *self.categories, *self.gap_codes])
+        for kind in self.kinds.values():
+            check_choice("kinds", kind, KINDS)
+        for option, lists in (("categories", self.categories), ("gap_codes", self.gap_codes)):
+            if any(isinstance(each, str) or not isinstance(each, Collection) for each in lists.values()):
+                raise InputError(f"{option} must give a list of values for each column.", option)
+
+    def require(self, names: Iterable[str]) -> None:
+        frame = self.table.frame
+        for name in names:
+            if name not in frame:
+                raise InputError(
+                    f"There is no column named {name!r}. The first ones are: {', '.join(frame.columns[:10])}."
+                )
+
+    def cells(self, name: str) -> pd.Series:
+        return without_codes(self.table.frame[name], self.gap_codes.get(name, ()))
+
+    def features(
+        self, names: Sequence[str], scale: bool, titles: Mapping[str, str]
+    ) -> tuple[list[Variable], list[Finding]]:
+        guesses = guess_kinds(
+            self.table,
+            [name for name in names if name not in self.kinds],
+            scale,
+            self.gap_codes,
+            self.categories,
+        )
+        kinds = {name: guess.kind for name, guess in guesses.items()} | dict(self.kinds)
+        findings: list[Finding] = []
+        if logarithmic := tuple(titles.get(name, name) for name in names if kinds[name] == "log"):
+            findings.append(Logarithms(logarithmic))
+        if unsure := tuple(
+            titles.get(name, name)
+            for name, guess in guesses.items()
+            if guess.question and guess.kind != "category"
+        ):
+            findings.append(PossibleCodes(unsure))
+        variables = [
+            variable_of(
+                self.table, name, kinds[name], self.categories.get(name, ()), self.gap_codes.get(name, ())
+            )
+            for name in names
+        ]
+        return variables, findings
+
+    def classes(self, name: str, cuts: Sequence[float] = ()) -> Variable:
+        return class_variable(
+            self.table, name, self.categories.get(name, ()), self.gap_codes.get(name, ()), cuts
+        )
+
+    def is_test(self, name: str) -> Array:
+        """The rows marked so in words; or else those of the last category."""
+        variable = self.classes(name)
+        values = variable.read(self.table.frame[name])
+        present = variable.limited_to(values).categories
+        if len(present) < 2:
+            raise InputError(f"“{name}” needs two values to split the rows. Choose another column.", "split")
+        return (values == (value_for_testing(present) or present[-1])).to_numpy()
+
+
+def _roles(
+    columns: _Columns,
+    features: Sequence[str] | None,
+    target: str | None,
+    names: str | None,
+    **others: str | Literal[False] | None,
+) -> tuple[Suggestion, list[Finding]]:
+    """Those that are given, and guesses for the rest."""
+    frame = columns.table.frame
+    if isinstance(features, str) or (features is not None and not len(features)):
+        raise InputError("No feature is chosen. Choose one or more columns as features.", "features")
+    chosen = [] if features is None else list(dict.fromkeys(features))
+    with_roles = [name for name in others.values() if name]
+    columns.require([*chosen, *with_roles, *(name for name in (target, names) if name is not None)])
+    if target in chosen:
+        raise InputError(f"“{target}” cannot be both the class and a feature. Remove it from the features.")
+    if target in with_roles:
+        raise InputError(f"“{target}” is the class, so it can have no other role. Choose another column.")
+    is_settled = features is not None and None not in others.values()
+    taken = frame.columns if is_settled else [*chosen, *with_roles]
+    guess = suggest_roles(frame, target, taken)
+    settled: dict[str, Any] = {
+        role: getattr(guess, role) if name is None else name or None for role, name in others.items()
+    }
+    findings: list[Finding] = []
+    if features is None:
+        names = guess.names if names is None else names
+        chosen = [name for name in guess.features if name != names]
+        used = {*chosen, target, names, *settled.values()}
+        if unused := {name: reason for name, reason in guess.reasons.items() if name not in used}:
+            findings.append(UnusedColumns(unused))
+        if not chosen:
+            raise InputError("No column looks like a feature. Choose one or more as features.", "features")
+    for name in chosen:
+        if frame[name].dtype.kind == "M":
+            raise InputError(f"“{name}” holds dates. Leave it out, or turn it into a number such as an age.")
+    if others["groups"] is None and guess.groups:
+        findings.append(Grouped(guess.groups))
+    return replace(guess, features=tuple(chosen), target=target, names=names, **settled), findings
+
+
+def _selected(
+    columns: _Columns, filters: Sequence[Filter], counts: str | None
+) -> tuple[Array, pd.Series, list[Finding]]:
+    """How many times each row stands, and the reason for each that does not."""
+    n_rows = len(columns.table.frame)
+    reasons = np.full(n_rows, "", dtype=object)
+    findings: list[Finding] = []
+    if any(isinstance(each, str) or len(each) != 3 for each in filters):
+        raise InputError('filters must be a list of conditions, such as [("age", ">=", 18)].', "filters")
+    for name, comparison, value in filters:
+        columns.require([name])
+        reasons[~meets(columns.cells(name), comparison, value)] = f"a value of {name} that is filtered out"
+    repeats = (reasons == "").astype(int)
+    if len(filters):
+        findings.append(Filtered(tuple(map(tuple, filters)), int(repeats.sum()), n_rows))
+    if counts is not None:
+        times = row_counts(columns.cells(counts))
+        reasons[times == 0] = "a count of 0"
+        repeats *= times
+        findings.append(Counted(counts, int(repeats.sum())))
+    if not repeats.any():
+        raise InputError("No row meets all of the conditions. Loosen or remove one.", "filters")
+    return repeats, pd.Series(reasons, dtype="str")[repeats == 0], findings
+
+
+def _checked(variable: Variable, values: pd.Series) -> Variable:
+    """With only the categories in use; but the unused steps of a scale keep their places."""
+    if variable.kind == "category":
+        variable = variable.limited_to(values)
+    if (count := len(variable.categories)) > MAX_CATEGORIES:
+        raise InputError(
+            f"The column “{values.name}” has {count:,} different values, and a feature can have "
+            f"{MAX_CATEGORIES} categories. Leave it out; or, if it should be numbers, mend any stray text.",
+            "kinds",
+        )
+    if variable.kind == "log" and (values < 0).any():
+        raise InputError(
+            f"“{values.name}” holds {values.min():g}, which has no logarithm. Make it a plain number, "
+            "or mark that value as a gap.",
+            "kinds",
+        )
+    return variable
+
+
+def _encoder(training: pd.DataFrame, variables: Sequence[Variable], scaling: Scaling) -> Encoder:
+    if (is_empty := training.isna().all()).any():
+        raise InputError(f"The column “{is_empty.idxmax()}” is empty in the training rows. Leave it out.")
+    kinds = {
+        title: KINDS[variable.kind](column, variable.categories, scaling)
+        for variable, (title, column) in zip(
+            reported(variables, "Learning the scales"), training.items(), strict=True
+        )
+    }
+    return Encoder(kinds, scaling)
 
 
 def _checked_titles(frame: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, str]:
@@ -331,117 +394,39 @@ def _checked_titles(frame: pd.DataFrame, titles: Mapping[str, str]) -> dict[str,
     return {name: title for name, title in zip(frame, shown, strict=True) if title != name}
 
 
-def _how_dropped_rows_differ(
-    features: pd.DataFrame, outcome: pd.Series | None, titles: Mapping[str, str], left_out: pd.Series
-) -> LeftOutRowsDiffer | None:
-    if left_out.empty:
-        return None
-    if outcome is not None:
-        features = features.assign(**{titles.get(outcome.name, outcome.name): as_text(outcome)})
-    return compare_left_out(features.replace([np.inf, -np.inf], np.nan), features.index.isin(left_out.index))
-
-
-def _as_table(table: Table | pd.DataFrame) -> Table:
-    if isinstance(table, Table):
-        return table
-    if not isinstance(table, pd.DataFrame) or not table.columns.astype(str).is_unique:
-        raise InputError("Pass a table from read_table, or a DataFrame whose columns have different names.")
-    return Table(table.reset_index(drop=True).rename(columns=str))
-
-
-def _index_of(table: Table | pd.DataFrame) -> pd.Index:
-    return (table.frame if isinstance(table, Table) else table).index
-
-
-def _labelled(codes: Array, soft_labels: Masses | None) -> Array:
-    return codes >= 0 if soft_labels is None else soft_labels.mass(soft_labels.classes) < 1
-
-
-def _check_roles(frame: pd.DataFrame, features: Sequence[str], target: str | None, names: str | None) -> None:
-    if isinstance(features, str) or not len(features):
-        raise InputError("No feature is chosen. Choose one or more columns as features.", "features")
-    for name in (*features, target, names):
-        if name is not None and name not in frame:
-            raise InputError(
-                f"There is no column named {name!r}. The first ones are: {', '.join(frame.columns[:10])}."
-            )
-    if target in features:
-        raise InputError(f"“{target}” cannot be both the class and a feature. Remove it from the features.")
-    for name in features:
-        if frame[name].dtype.kind == "M":
-            raise InputError(f"“{name}” holds dates. Leave it out, or turn it into a number such as an age.")
-
-
-def _usable(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Series, list[Finding]]:
-    """The rows to keep, the reason for each other, and findings. An infinity counts as a gap."""
+def _cost_of_dropping(
+    features: pd.DataFrame, dropped: pd.Index, said: pd.Series | None, titles: Mapping[str, str]
+) -> list[Finding]:
     findings: list[Finding] = []
-    numbers = frame.select_dtypes("number").astype(float)
-    infinite = numbers.abs() == np.inf
-    if count := int(infinite.to_numpy().sum()):
-        findings.append(Infinities(count, infinite.any().idxmax()))
-    frame = frame.assign(**{name: numbers[name].mask(infinite[name]) for name in numbers})
-    if (huge := (frame[numbers.columns].abs() > _LARGEST).any()).any():
-        raise InputError(
-            f"“{huge.idxmax()}” holds numbers beyond {_LARGEST:g}. Use a larger unit, or logarithms."
-        )
-    missing = frame.isna()
-    incomplete = missing.any(axis=1)
-    if count := int(incomplete.sum()):
-        findings.append(RowsWithGaps(count, len(frame), gaps))
-    if gaps != "drop":
-        incomplete[:] = False
-    if incomplete.all():
-        raise InputError(
-            f"Every row has a gap, most often under “{missing.sum().idxmax()}”. "
-            "Leave that column out, or fill the gaps.",
-            "gaps",
-        )
-    reasons = "no usable value for " + missing[incomplete].idxmax(axis=1).astype("str")
-    return frame[~incomplete], reasons, findings
+    is_dropped = features.index.isin(dropped)
+    if said is not None:
+        said = said[features.index]
+        if lost := sorted(set(said[is_dropped].dropna()) - set(said[~is_dropped])):
+            findings.append(LostClasses(tuple(lost)))
+        features = pd.concat([features, said.rename(titles.get(said.name, said.name))], axis=1)
+    difference = compare_left_out(features, is_dropped)
+    return [*findings, difference] if difference else findings
 
 
 def _labels(
-    n_rows: int, rows: Array, outcome: pd.Series | None, soft: Masses | None
+    n_rows: int, rows: Array, said: pd.Series | None, outcome: Variable | None, soft: Masses | None
 ) -> tuple[tuple[str, ...], Array, Masses | None]:
-    classes, codes = ((), np.full(len(rows), -1)) if outcome is None else class_codes(outcome.iloc[rows])
+    order = outcome.categories if outcome else []
+    classes, codes = ((), np.full(len(rows), -1)) if said is None else class_codes(said.iloc[rows], order)
     if soft is None:
         return classes, codes, None
     if len(soft) != n_rows:
         raise InputError(
             f"There are {len(soft)} soft labels. Give one for each of the table's {n_rows} rows."
         )
-    frame = tuple(sorted(map(str, soft.classes)))
-    soft = on_classes(Masses._of(soft.values, soft.focal, map(str, soft.classes)), frame)[rows]
+    named = list(map(str, soft.classes))
+    frame = tuple(sorted(named, key=order.index if set(named) <= set(order) else str))
+    soft = on_classes(Masses._of(soft.values, soft.focal, named), frame)[rows]
     if classes and set(classes) <= set(frame):
         codes = np.array([*map(frame.index, classes), -1])[codes]
     else:
         codes = hardened(soft)
-    return frame, np.where(_labelled(codes, soft), codes, -1), soft
-
-
-def _row_names(frame: pd.DataFrame, column: str | None) -> Array:
-    numbers = pd.Series(np.arange(1, len(frame) + 1)).astype("str")
-    return (numbers if column is None else as_text(frame[column]).fillna("row " + numbers)).to_numpy(object)
-
-
-def _matching(frame: pd.DataFrame, name: str, levels: list[str] | None) -> pd.Series:
-    alike = (
-        [name]
-        if name in frame
-        else [other for other in frame if other.strip().lower() == name.strip().lower()]
-    )
-    if len(alike) != 1:
-        raise InputError(
-            f"The new cases have no column “{name}”. Add it, under the same name as in the data."
-        )
-    column = frame[alike[0]]
-    if levels:
-        cells = as_text(column)
-        spelling = {level.strip().casefold(): level for level in levels}
-        return cells.where(cells.isin(levels), cells.str.strip().str.casefold().map(spelling).fillna(cells))
-    if not is_numeric(column) and column.notna().any():
-        raise InputError(f"“{name}” holds numbers in the data but text in the new cases. Mend that column.")
-    return column.astype(float)
+    return frame, np.where(are_labelled(codes, soft), codes, -1), soft
 
 
 def _prepare_matrix(table: Table) -> Prepared:

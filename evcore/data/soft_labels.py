@@ -1,8 +1,7 @@
 """Soft labels from the columns in which people record doubt and opinions."""
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,44 +12,29 @@ from evcore._utils.types import Array
 from evcore.belief import labels
 from evcore.belief.decisions import most_plausible
 from evcore.belief.masses import ROUNDED_TOTAL, Masses
+from evcore.data.cells import as_text, is_numeric, without_codes
 from evcore.data.mass_columns import mass_columns
-from evcore.data.roles import as_text, is_numeric
+from evcore.data.prepared import as_table
 from evcore.data.table import Table
+from evcore.data.variables import Categories, class_variable
 from evcore.errors import InputError
 
 KINDS = ("doubt", "confidence", "sets", "probabilities", "plausibilities", "raters", "simulated", "masses")
 MAX_CLASSES = 500
 
 
-def class_codes(column: pd.Series) -> tuple[tuple[str, ...], Array]:
-    """The sorted class names, and each row's position among them, or −1 for a blank."""
-    codes, classes = pd.factorize(as_text(column), sort=True)
+def class_codes(column: pd.Series, order: Sequence[str] = ()) -> tuple[tuple[str, ...], Array]:
+    """The class names, in that order or sorted, and each row's position among them, or −1 for a blank."""
+    texts = as_text(column)
+    present = set(texts.dropna().unique())
+    classes = [name for name in order if name in present] or sorted(present)
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"“{column.name}” has {len(classes):,} different values, too many for classes. "
             "Choose another column, or cut its numbers into classes.",
             "target",
         )
-    return tuple(classes), codes
-
-
-def cut_into_classes(column: pd.Series, cuts: Sequence[float]) -> pd.Series:
-    """A number on a threshold belongs to the class above it."""
-    if not is_numeric(column):
-        raise InputError(
-            f"“{column.name}” holds text, so it cannot be cut at thresholds. Remove them.", "cuts"
-        )
-    limits = sorted({check_number("cuts", cut, -1e300, 1e300) for cut in cuts})
-    shown = [f"{limit:.12g}" for limit in limits]
-    names = [
-        f"under {shown[0]}",
-        *(f"{low} to under {high}" for low, high in pairwise(shown)),
-        f"{shown[-1]} or more",
-    ]
-    classes = pd.Series(
-        np.array(names)[np.searchsorted(limits, column, side="right")], column.index, "str", column.name
-    )
-    return classes.mask(column.isna())
+    return tuple(classes), pd.Index(classes, dtype="str").get_indexer(texts)
 
 
 def hardened(soft: Masses) -> Array:
@@ -69,6 +53,9 @@ def read_labels(
     doubt: float = 0.3,
     random_state: int | None = 0,
     cuts: Sequence[float] = (),
+    *,
+    categories: Mapping[str, Categories] | None = None,
+    gap_codes: Mapping[str, Collection[Any]] | None = None,
 ) -> Masses:
     """One mass function for each row of a table. A blank label says nothing, nor does total doubt.
 
@@ -101,6 +88,8 @@ def read_labels(
         The simulated expert's seed.
     cuts : sequence of float, optional
         Thresholds that turn a numeric `target` into classes, as in `prepare`.
+    categories, gap_codes : mapping, optional
+        The names of the target's values, and the codes for gaps in any of these columns, as in `prepare`.
 
     Returns
     -------
@@ -115,13 +104,20 @@ def read_labels(
     >>> read_labels(table, "doubt", "said", ["doubt"]).mass("flu").tolist()
     [0.75, 0.0]
     """
-    frame = table if isinstance(table, pd.DataFrame) else table.frame
+    given = as_table(table)
+    frame = given.frame
+    codes_of = gap_codes or {}
     check_choice("kind", kind, KINDS)
     for name in (target, *columns):
         if name is not None and name not in frame:
             raise InputError(f"There is no column “{name}”. Check its spelling.")
-    if target is not None and len(cuts):
-        frame = frame.assign(**{target: cut_into_classes(frame[target], cuts)})
+    read = {name: without_codes(frame[name], codes_of[name]) for name in columns if name in codes_of}
+    if target is not None and target not in columns:
+        outcome = class_variable(
+            given, target, (categories or {}).get(target, ()), codes_of.get(target, ()), cuts
+        )
+        read[target] = outcome.read(frame[target])
+    frame = pd.DataFrame({name: read.get(name, column) for name, column in frame.items()})
     if kind == "masses":
         return _from_masses(frame, list(columns) or mass_columns(frame), target, full_scale)
     if kind in ("raters", "probabilities", "plausibilities"):

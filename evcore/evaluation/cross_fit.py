@@ -10,8 +10,9 @@ from sklearn.utils.validation import has_fit_parameter
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
-from evcore.classify.base import Prediction
-from evcore.data.preparation import Prepared
+from evcore.classify._training import last_step
+from evcore.classify.base import EvidentialClassifier, Prediction
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.fold_model import FoldModel, fit_fold
 from evcore.evaluation.folds import Design, Fold, covering_folds
@@ -28,7 +29,9 @@ def fit_keywords(estimator: Any, design: Design) -> dict[str, Array]:
 
 @remembered
 def fit_on_all(estimator: Any, data: Prepared, keywords: dict[str, Array]) -> Any:
-    return clone(estimator).fit(data.X_train, data.y_train, **keywords)
+    # Only masses carry the order of the classes, and only our own classifiers take them.
+    keeps_order = isinstance(last_step(estimator), EvidentialClassifier) and not data.has_sorted_classes
+    return clone(estimator).fit(data.X_train, data.labels_train if keeps_order else data.y_train, **keywords)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from evcore._utils.numerals import typed_number
 from evcore._utils.types import Array
 from evcore.belief.decisions import LOSS_RULES
 from evcore.data.findings import Leak
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.errors import FitWarning, InputError
 from evcore.evaluation import rows
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
@@ -133,7 +133,7 @@ def evaluate(
     test : {"folds", "holdout", "split"}, optional
         Five folds, a third of the rows, or the table's own split, which is the default if there is one.
     group : str, optional
-        A column whose rows are held out together, such as a patient's number.
+        A column whose rows are held out together, such as a patient's number. By default, `data.groups`.
     seed : int
         Deals the rows into folds.
     positive : str, optional
@@ -193,6 +193,8 @@ def evaluate(
     )
     if group is not None:
         check_choice("group", group, list(data.table.frame))
+    elif scheme != "split":
+        group = data.groups
     found = usual_positive(data)
     if positive is not None:
         found = data.classes.index(check_choice("positive", str(positive), data.classes))

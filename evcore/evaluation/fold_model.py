@@ -15,7 +15,7 @@ from evcore.belief.weights import Interval
 from evcore.classify._training import UnsupportedClassError, fit_on_labels, probabilities
 from evcore.classify.base import Prediction
 from evcore.data.encoding import Encoder
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.folds import Fold, encoded, training_labels
 
 

@@ -10,26 +10,17 @@ from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses
 from evcore.classify._folds import N_FOLDS, checked_groups, folds, group_numbers
 from evcore.data.encoding import Encoder
-from evcore.data.preparation import Prepared
-from evcore.data.roles import is_numeric, is_whole, split_column
+from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
 
 MAX_SCORED_ROWS = 5000
 MAX_LEARNT_ROWS = 50_000
-_FEWEST_GROUPS = 10
-_MOST_GROUPS_A_ROW = 0.6
-_MOST_MIXED = 0.05
-
-
-@remembered
-def split_of(data: Prepared) -> str | None:
-    return split_column(data.table.frame)
 
 
 def schemes_for(data: Prepared) -> list[str]:
     """The ways to hold its rows out, the usual one first."""
-    return ["split", "folds", "holdout"] if split_of(data) else ["folds", "holdout"]
+    return ["split", "folds", "holdout"] if data.split else ["folds", "holdout"]
 
 
 def require_classes(data: Prepared) -> None:
@@ -59,35 +50,14 @@ class Design:
     def groups(self, rows: Array) -> Array | None:
         if self.group is None:
             return None
+        if self.group == self.data.groups and self.data.group_codes is not None:
+            return group_numbers(self.data.group_codes[rows])
         return group_numbers(self.data.table.frame[self.group].iloc[self.data.rows[rows]])
 
     @property
     def training_groups(self) -> Array | None:
         """Those of all labelled rows, as a fit on them takes them."""
         return checked_groups(self.groups(np.flatnonzero(self.data.labelled)), int(self.data.labelled.sum()))
-
-
-@remembered
-def likely_group(data: Prepared) -> str | None:
-    """A column, not in use, that looks like a patient's name: many values, repeated, each of one class."""
-    rows = _sample(np.flatnonzero(data.codes >= 0), MAX_SCORED_ROWS, 0)
-    # The columns behind soft labels settle the class too.
-    if len(rows) < _FEWEST_GROUPS or data.soft_labels is not None:
-        return None
-    codes = data.codes[rows]
-    n_in_minority = len(rows) - np.bincount(codes).max()
-    unused = data.table.frame.drop(columns=list(data.feature_columns)).iloc[data.rows[rows]]
-    for name, column in unused.items():
-        if is_numeric(column) and not is_whole(column):
-            continue
-        groups = group_numbers(column)
-        n_groups = groups.max() + 1
-        if max(_FEWEST_GROUPS, 2 * len(data.classes)) <= n_groups <= _MOST_GROUPS_A_ROW * len(rows):
-            counts = np.zeros((n_groups, len(data.classes)))
-            np.add.at(counts, (groups, codes), 1)
-            if len(rows) - counts.max(axis=1).sum() < _MOST_MIXED * n_in_minority:
-                return str(name)
-    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +97,8 @@ def _stratified_masks(design: Design, rows: Array, n_folds: int) -> list[Array]:
 
 def _test_masks(design: Design, rows: Array) -> list[Array]:
     data = design.data
-    if design.scheme == "split":
-        masks = [data.table.frame[split_of(data)].to_numpy()[data.rows[rows]] == "test"]
+    if design.scheme == "split" and data.is_test is not None:
+        masks = [data.is_test[rows]]
     elif design.scheme == "holdout":
         masks = _stratified_masks(design, rows, 3)[:1]
     else:
@@ -144,11 +114,7 @@ def _fold(design: Design, others: Array, test: Array, informative: Array) -> Fol
     data = design.data
     others = _sample(others, MAX_LEARNT_ROWS, design.seed)
     train = others[informative[others]]
-    encoder = (
-        Encoder(data.frame, others, data.encoder.scale, data.encoder.keeps_gaps)
-        if len(others)
-        else data.encoder
-    )
+    encoder = data.encoder.refit(data.frame, others) if len(others) else data.encoder
     groups = design.groups(train)
     return Fold(train, test, encoder, groups, digest(data, others, train, test, groups))
 

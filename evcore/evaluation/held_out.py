@@ -11,7 +11,7 @@ from evcore._utils.parallel import run_each
 from evcore._utils.types import Array
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.evaluation.fold_model import fit_fold
 from evcore.evaluation.folds import Design, Fold, encoded, scoring_folds
 from evcore.evaluation.rules import NO_EVIDENCE

@@ -9,7 +9,8 @@ from sklearn.metrics import roc_curve
 
 from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
+from evcore.data.variables import cut_names
 from evcore.errors import InputError
 from evcore.evaluation.held_out import HeldOut
 from evcore.evaluation.intervals import Estimate, area_under_curve, mean, share_among
@@ -23,10 +24,13 @@ _NEGATIVE = ("benign", "healthy", "normal", "control", "negative", "absent", "no
 
 
 def usual_positive(data: Prepared) -> int:
-    """The rarest class; of two, the one whose name does not say that nothing was found."""
+    """Of two, the one not named as if nothing was found; else the highest of some cuts, or the rarest."""
     negatives = [name.lower() in _NEGATIVE for name in data.classes]
     if sorted(negatives) == [False, True]:
         return negatives.index(False)
+    cut = cut_names(data.target.cuts) if data.target else []
+    if data.target and cut and data.target.names[cut[-1]] == data.classes[-1]:
+        return len(data.classes) - 1
     sizes = np.bincount(data.codes[data.codes >= 0], minlength=len(data.classes))
     scorable = np.where(sizes > 1, sizes, np.inf)
     return int(np.flatnonzero(scorable == scorable.min())[-1])

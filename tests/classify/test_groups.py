@@ -8,7 +8,7 @@ from sklearn import config_context
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import evcore
-from credal_lab.analysis.classification import scores_of
+from credal_lab.analysis.classification import repeated_subject, scores_of
 from credal_lab.export.script import script
 from credal_lab.methods._neighbors import K
 from credal_lab.tasks import CLASSIFY, from_link
@@ -89,11 +89,11 @@ def test_groups_of_the_wrong_length_are_refused_and_a_single_one_changes_nothing
 
 
 def test_the_app_notices_repeats_and_then_keeps_them_together_everywhere(store):
-    apart, together = (from_link("classify", link, visits()) for link in ({}, {"group": "c1"}))
-    assert "Rows with the same “patient” share their class" in trust_line(apart)
+    apart, together = (from_link("classify", link, visits()) for link in ({"group": "none"}, {}))
+    assert (repeated_subject(apart), repeated_subject(together)) == ("patient", None)
     assert "patient" not in trust_line(together) and "in line with" in trust_line(together)
     assert apart[K] < together[K] == together.model.n_neighbors_
-    assert "groups=data.table.frame['patient']" in script(together) and "groups" not in script(apart)
+    assert "groups=data.groups_train" in script(together) and "groups_train" not in script(apart)
 
 
 def test_the_resampled_band_draws_whole_patients(store):

@@ -26,19 +26,19 @@ def test_roles_leave_out_identifiers_dates_and_constants():
     assert {"Culmen Length (mm)", "Body Mass (g)", "Island"} <= set(roles.features)
     reasons = {
         "Sample Number": Reason.IDENTIFIER,
-        "Individual ID": Reason.IDENTIFIER,
+        "Individual ID": Reason.NAMED_SUBJECT,
         "Date Egg": Reason.DATE,
         "Region": Reason.CONSTANT,
         "Comments": Reason.GAPS,
     }
-    assert reasons.items() <= roles.ignored.items()
+    assert reasons.items() <= roles.reasons.items()
     assert suggest_roles(load_example("butterfly").frame).features == ("x1", "x2")
 
 
 def test_identifiers_name_the_rows_with_their_zeros():
     table = read_table(CASES / "gaps_ids_and_none.csv")
     roles = suggest_roles(table.frame)
-    data = prepare(table, roles.features, roles.target, roles.names)
+    data = prepare(table, roles.features, roles.target, roles.names, gaps="drop")
     assert (data.names.tolist(), data.classes) == (["007", "009", "010"], ("None", "severe"))
 
 
@@ -51,24 +51,34 @@ def test_gaps_and_infinities_are_dropped_or_filled_and_counted():
     assert filled.X[:, 0].tolist() == [1, 2, 3, 2.5, 100, 2.5]
 
 
+@pytest.mark.parametrize("supervised", [True, False])
+def test_gaps_can_be_filled_afterwards(supervised):
+    kept, filled = (
+        prepare(TABLE, ["size", "colour"], "kind", gaps=gaps, supervised=supervised)
+        for gaps in ("unknown", "fill")
+    )
+    np.testing.assert_array_equal(kept.with_gaps_filled().X, filled.X)
+    assert kept.with_gaps_filled().findings == filled.findings
+
+
 def test_preparation_is_learnt_on_labelled_rows_and_the_rest_are_kept():
-    data = prepare(TABLE, ["size"], "kind")
+    data = prepare(TABLE, ["size"], "kind", gaps="drop")
     assert (data.X_train.mean(), data.X_train.std()) == pytest.approx((0, 1))
     assert (len(data.X), data.y_train.tolist()) == (4, ["a", "a", "b"])
     assert prepare(TABLE, ["size"], "kind", supervised=False).X.mean() == pytest.approx(0)
 
 
 def test_categories_are_encoded_and_come_back_in_the_users_units():
-    data = prepare(TABLE, ["size", "colour"])
+    data = prepare(TABLE, ["size", "colour"], gaps="unknown")
     assert data.encoder.titles == ["size", "colour = blue", "colour = green", "colour = red"]
     pd.testing.assert_frame_equal(data.encoder.decode(data.X), data.frame)
 
 
 def test_new_cases_are_matched_by_name():
-    data = prepare(TABLE, ["size", "colour"], "kind")
+    data = prepare(TABLE, ["size", "colour"], "kind", gaps="unknown")
     cases = data.new_cases(pd.DataFrame({"extra": 0, "Colour ": ["BLUE", "pink"], "size": [2, 1]}))
-    np.testing.assert_array_equal(cases.X, data.X[[1]])
-    assert cases.findings == (UnseenCategory("colour", ("pink",), 1),)
+    np.testing.assert_array_equal(cases.X, [data.X[1], [data.X[0, 0], *[np.nan] * 3]])
+    assert cases.finding(UnseenCategory) == UnseenCategory("colour", ("pink",), 1)
     with pytest.raises(InputError, match="no column “colour”"):
         data.new_cases(pd.DataFrame({"size": [1]}))
 
@@ -83,7 +93,7 @@ def test_the_index_of_a_data_frame_is_remembered():
 def test_outliers_are_named_by_their_rows_in_the_file():
     table = load_example("penguins").frame.copy()
     table.loc[300, "body_mass_g"] = 60_000
-    data = prepare(table, ["bill_length_mm", "body_mass_g"], scale=False)
+    data = prepare(table, ["bill_length_mm", "body_mass_g"], scale=False, gaps="drop")
     assert data.names[ECM(2).fit(data.X).masses_.mass(()) > 0.9].tolist() == ["301"]
     assert list(data.left_out.index + 1) == [4, 272]
 
@@ -94,7 +104,8 @@ def test_outliers_are_named_by_their_rows_in_the_file():
         (TABLE, {"features": []}, "No feature"),
         (TABLE, {"features": ["kind"], "target": "kind"}, "both the class and a feature"),
         (TABLE, {"features": ["weight"]}, "no column named 'weight'"),
-        (TABLE.assign(size=np.nan), {"features": ["size"]}, "Every row has a gap"),
+        (TABLE.assign(size=np.nan), {"features": ["size"], "gaps": "drop"}, "Every row has a gap"),
+        (TABLE.assign(size=np.nan), {"features": ["size"]}, "is empty"),
         (TABLE.assign(size=1e200), {"features": ["size"]}, "larger unit"),
         (pd.DataFrame({"note": [f"n{i}" for i in range(60)]}), {"features": ["note"]}, "60 different values"),
     ],

@@ -150,12 +150,12 @@ def test_tuning_within_the_folds_finds_nothing_in_noise():
 def test_a_group_is_held_out_together():
     visits = noise(60).rename_axis("patient").reset_index()
     table = pd.concat([visits, visits.assign(x0=visits.x0 + 0.01)], ignore_index=True)
-    data = evcore.prepare(table, [f"x{j}" for j in range(8)], target="outcome")
-    apart, together = (
-        evcore.evaluate(KNeighborsClassifier(1), data, group=group).figures.value["error"]
-        for group in (None, "patient")
-    )
-    assert apart < 0.2 and together > 0.35
+
+    def error(groups, group=None):
+        data = evcore.prepare(table, [f"x{j}" for j in range(8)], target="outcome", groups=groups)
+        return evcore.evaluate(KNeighborsClassifier(1), data, group=group).figures.value["error"]
+
+    assert error(False) < 0.2 and error(None) == error(False, "patient") > 0.35
 
 
 def test_a_class_that_only_one_site_has_is_missed_and_not_dropped():

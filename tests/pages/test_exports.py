@@ -103,7 +103,7 @@ def test_an_export_goes_in_blocks_and_keeps_to_the_budget(monkeypatch):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_tables_keep_every_row_and_keep_formulas_as_text(task):
-    result = awkward(task)
+    result = awkward(task, {"gaps": "drop"})
     table = tables.full_table(result)
     assert list(table)[:5] == AWKWARD_NAMES
     assert table.iloc[3, 5:7].tolist() == ["left out", "no usable value for <b>size</b>"]

@@ -106,10 +106,10 @@ def test_a_report_without_rows_gives_no_count_under_five():
 def test_the_cohort_counts_gaps_and_exclusions_by_class():
     penguins = dataset("penguins")
     dropped = penguins[penguins["bill_length_mm"].isna()]["species"].value_counts()
-    found = reporter("classify", data="penguins")
+    found = reporter("classify", data="penguins", gaps="drop")
     sizes = table_of(found, "cohort").drop("all")
     assert sizes["in the table"].to_dict() == penguins["species"].value_counts().to_dict()
-    assert sizes["left out for a gap"][dropped.index].tolist() == dropped.tolist()
+    assert sizes["left out"][dropped.index].tolist() == dropped.tolist()
     masses = penguins[penguins["species"] == "Gentoo"]["body_mass_g"]
     assert (
         table_of(found, "cohort", 1).loc["body_mass_g"].iloc[2]
@@ -137,7 +137,7 @@ def test_the_limits_come_from_the_analysis():
     troubled = heart.sort_values("chd").iloc[230:312].assign(treated=lambda rows: rows["chd"] * 2.5)
     troubled.iloc[:3, 0] = np.nan
     said = ["Only 79 rows", "“1” (10 rows)", "“treated” all but repeats", "3 rows being left out", "by hand"]
-    assert [words for words in said if words not in limits(troubled, target="c3", k=7)] == []
+    assert [words for words in said if words not in limits(troubled, target="c3", k=7, gaps="drop")] == []
     assert [
         words for words in ("Only", "rare", "repeats", "left out", "by hand") if words in limits(heart)
     ] == []

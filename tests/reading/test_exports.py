@@ -9,7 +9,8 @@ import pyreadstat
 import pytest
 
 from credal_lab.export.sheets import as_written
-from credal_lab.inputs.columns import columns_of, label_keywords
+from credal_lab.inputs.columns import columns_of
+from credal_lab.inputs.recipe import label_keywords
 from credal_lab.settings.values import as_given
 from evcore import InputError, TooLargeError, read_dissimilarities, read_labels, read_table
 from evcore.data.roles import suggest_roles

@@ -9,8 +9,6 @@ from credal_lab.export.reporters.base import Part, tabled
 from credal_lab.phrases import cell, number, sentences
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
-from evcore.data.roles import as_text
-from evcore.data.soft_labels import cut_into_classes
 
 _NO_CLASS = "no class recorded"
 _MAX_LEVELS = 6
@@ -18,13 +16,10 @@ _MAX_LEVELS = 6
 
 def _classes_left_out(result: Analysis) -> pd.Series:
     data = result.data
-    target = result.dataset.target
-    if target is None:
-        return pd.Series(_NO_CLASS, data.left_out.index)
-    outcome = data.table.frame[target]
-    if cuts := result.dataset.recipe.roles.get("cuts"):
-        outcome = cut_into_classes(outcome, cuts)
-    names = as_text(outcome).iloc[data.left_out.index]
+    rows = data.left_out.index
+    if data.target is None:
+        return pd.Series(_NO_CLASS, rows)
+    names = data.target.read(data.table.frame[data.target.column]).iloc[rows]
     return names.replace(dict(zip(data.classes, result.titles, strict=True))).fillna(_NO_CLASS)
 
 
@@ -33,13 +28,13 @@ def sizes(result: Analysis) -> pd.DataFrame:
     data = result.data
     classes = pd.Series(np.array([*result.titles, _NO_CLASS], dtype=object)[data.codes])
     counts = {
-        "left out for a gap": _classes_left_out(result).value_counts(),
+        "left out": _classes_left_out(result).value_counts(),
         "analysed": classes.value_counts(),
         "of which with a gap": classes[data.frame.isna().any(axis=1)].value_counts(),
     }
     table = pd.DataFrame(counts)
     table = table.reindex(list(dict.fromkeys([*result.titles, *table.index]))).fillna(0).astype(int)
-    table.insert(0, "in the table", table["left out for a gap"] + table["analysed"])
+    table.insert(0, "in the table", table["left out"] + table["analysed"])
     return pd.concat([table, table.sum().to_frame("all").T]).rename_axis("class")
 
 

@@ -12,7 +12,7 @@ from credal_lab.inputs.columns import Columns, columns_of
 from credal_lab.phrases import first_few, sentences
 from credal_lab.settings.values import Given
 from credal_lab.views.steer import ASKING, PICKED
-from evcore.data.findings import LeftOutRowsDiffer
+from evcore.data.findings import Counted, Filtered, LeftOutRowsDiffer, LostClasses, RowsWithGaps
 from evcore.errors import InputError
 
 _NAMED_FEATURES = 6
@@ -22,7 +22,7 @@ class TableReporter(Reporter):
     def rows_and_features(self) -> str:
         data = self.result.data
         rows = counted(len(data.rows))
-        if len(data.left_out):
+        if len(data.left_out) and not data.counts:
             rows = f"{len(data.rows):,} of the {len(data.table.frame):,} rows"
         features = (
             f"{counted(data.frame.shape[1], 'feature')} ({first_few(list(data.frame), _NAMED_FEATURES)})"
@@ -38,9 +38,12 @@ class TableReporter(Reporter):
         data = self.result.data
         n_gapped = int(data.frame.isna().any(axis=1).sum())
         gaps = "was treated as no evidence" if data.gaps == "unknown" else "was filled with a typical value"
-        dropped = f"Missing values led to {counted(len(data.left_out))} being left out."
+        with_gaps = data.finding(RowsWithGaps)
+        n_dropped = with_gaps.count if with_gaps and data.gaps == "drop" else 0
+        dropped = f"Missing values led to {counted(n_dropped)} being left out."
         return [
-            sentences(dropped, str(data.finding(LeftOutRowsDiffer) or "")) if len(data.left_out) else "",
+            sentences(dropped, str(data.finding(LeftOutRowsDiffer) or "")) if n_dropped else "",
+            *(str(each) for each in data.findings if isinstance(each, Filtered | Counted | LostClasses)),
             f"In {counted(n_gapped)}, a missing value {gaps}." if n_gapped else "",
         ]
 

@@ -5,7 +5,8 @@ import pandas as pd
 from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
 from credal_lab.files.reading.table import counted
-from credal_lab.inputs.columns import TARGET, Columns, role_keywords
+from credal_lab.inputs.columns import TARGET, Columns
+from credal_lab.inputs.recipe import role_keywords
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import is_built_in
 from credal_lab.phrases import sentences
@@ -48,7 +49,7 @@ def data_picture(setup: Setup) -> Picture:
 def column_table(columns: Columns) -> pd.DataFrame:
     frame = columns.source.table.frame
     keywords = role_keywords(columns)
-    roles = {name: f"ignored: {reason}" for name, reason in columns.source.suggestion.ignored.items()}
+    roles = {name: f"ignored: {reason}" for name, reason in columns.source.suggestion.reasons.items()}
     roles |= dict.fromkeys(keywords["features"], "feature")
     roles |= {keywords["names"]: "row names", keywords["target"]: "class"}
     described = {

@@ -17,7 +17,8 @@ from credal_lab.features.explorer.external import results_uploader
 from credal_lab.features.explorer.new_cases import new_cases
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
-from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns, label_keywords
+from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
+from credal_lab.inputs.recipe import label_keywords
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice
 from credal_lab.phrases import cell, first_few, sentences
@@ -31,6 +32,7 @@ from credal_lab.views.curves import POSITIVE
 from credal_lab.views.rows import CLASSIFIED_ROWS
 from credal_lab.views.steer import STEER
 from credal_lab.wording.warnings import remarks_of, warnings_of
+from evcore.data.findings import RowsWithGaps
 from evcore.errors import InputError
 
 _MAX_VALUES_IN_A_LINE = 3
@@ -107,10 +109,9 @@ def fit(ui: Page, task: Task[A], columns: Columns) -> A:
         if control is CLUSTERS:
             with ui.side:
                 aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
-    if setup.data.has_gaps and not task.method(setup).keeps_gaps:
-        ui.below.button(
-            "Fill the gaps", on_click=ui.set, kwargs={GAPS.key: "fill"}, help=GAPS.describe("fill", setup)
-        )
+    if setup.data.gaps != setup[GAPS] and setup.data.finding(RowsWithGaps):
+        with ui.below:
+            aside(f"“{task.method(setup).label}” cannot take a gap as no evidence, so the gaps were filled.")
     return analyse(task, setup)
 
 

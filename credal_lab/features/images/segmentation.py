@@ -121,7 +121,7 @@ class Segmentation:
         return where(self.focal[:, k], self.winners) & self.is_sure
 
     def masses_of(self, pixels: Array) -> Masses:
-        return self.result.model.predict_mass(self.result.data.encoder.from_units(pixels.astype(float)))
+        return self.result.model.predict_mass(self.result.data.encoder.from_axes(pixels.astype(float)))
 
     def masks(self) -> dict[str, Array]:
         sizes = self.focal.sum(axis=1)
@@ -192,7 +192,13 @@ def _sampled(channels: Channels, inside: Array) -> Setup:
     chosen = np.random.default_rng(0).choice(len(pixels), min(len(pixels), _FITTED_PIXELS), replace=False)
     table = Table(pd.DataFrame(pixels[np.sort(chosen)].astype(float), columns=channels.names))
     # Separate images have unrelated grey scales; the channels of one colour image share theirs.
-    data = prepare(table, channels.names, scale=not channels.is_colour)
+    data = prepare(
+        table,
+        channels.names,
+        scale=not channels.is_colour,
+        kinds=dict.fromkeys(channels.names, "number"),
+        robust=False,
+    )
     return Setup(settings=Settings(), dataset=Dataset(Source("pixels", table), data))
 
 

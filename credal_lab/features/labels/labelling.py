@@ -16,7 +16,7 @@ from credal_lab.views.drawing import data_dots
 from credal_lab.views.maps import add_decisions
 from credal_lab.wording.trust import how_it_was_tested
 from evcore._utils.cache import digest
-from evcore.data.preparation import Prepared
+from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
 from evcore.evaluation.folds import training_labels

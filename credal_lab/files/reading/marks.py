@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
 from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted
-from evcore.data.second_table import USUAL_GAP_CODES
+from evcore.data.second_table import likely_gap_codes
 
 LIMIT_RULES = {
     "half": "A value below a limit became half of it, and one above a limit became the limit",
@@ -53,21 +53,13 @@ def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
 
 
 def _note_likely_codes(name: str, column: pd.Series, reading: ReadState) -> None:
-    for end in {column.min(), column.max()} & set(USUAL_GAP_CODES) - _kept_numbers(reading):
-        others = column[column != end]
-        # It is set apart by more than the range of the others, or it is the only negative number.
-        if others.nunique() > 1 and (
-            (others - end).abs().min() > others.max() - others.min() or end < 0 <= others.min()
-        ):
+    for code in likely_gap_codes(column.dropna().to_numpy(float)):
+        if f"{code:g}" not in (reading.not_gaps or ()):
             reading.notes.append(
-                f"Column {quoted(name)} holds {end:g} in {counted((column == end).sum(), 'row')}, far from "
+                f"Column {quoted(name)} holds {code:g} in {counted((column == code).sum(), 'row')}, far from "
                 "its other values. It was read as a number. If it stands for a gap, add it to the marks "
                 "for gaps."
             )
-
-
-def _kept_numbers(reading: ReadState) -> set[int]:
-    return {code for code in USUAL_GAP_CODES if str(code) in (reading.not_gaps or ())}
 
 
 def without_limit_signs(numerals: Numerals) -> tuple[Numerals, np.ndarray] | None:

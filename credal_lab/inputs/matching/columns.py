@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from evcore.belief.masses import ROUNDED_TOTAL
+from evcore.data.cells import as_text, is_numeric, is_whole
 from evcore.data.mass_columns import mass_columns
-from evcore.data.roles import as_text, is_numeric, is_whole
 from evcore.data.soft_labels import MAX_CLASSES
 
 _SAMPLE_ROWS = 200

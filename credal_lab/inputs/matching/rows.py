@@ -8,8 +8,8 @@ import pandas as pd
 
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
-from evcore.data.preparation import Prepared
-from evcore.data.roles import as_text
+from evcore.data.cells import as_text
+from evcore.data.prepared import Prepared
 from evcore.data.second_table import folded
 from evcore.errors import InputError
 

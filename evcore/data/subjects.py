@@ -1,0 +1,97 @@
+"""Finding the column that tells which rows are one subject's."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evcore._utils.types import Array
+from evcore.data import vocabulary
+from evcore.data.profiles import Profile
+from evcore.data.reasons import Reason
+
+_FEWEST_NAMED = 5
+_FEWEST_SUBJECTS = 10
+_MOST_SUBJECTS_A_ROW = 0.6
+_MOST_MIXED = 0.05
+_NEARLY_CONSECUTIVE = 0.8
+# One subject's rows are at most this share of the squared distance apart that two subjects' are.
+_ALIKE = 0.5
+_MAX_ROWS = 5000
+_MAX_MEASUREMENTS = 50
+
+
+def find_subjects(
+    frame: pd.DataFrame, candidates: Sequence[Profile], target: Profile | None
+) -> tuple[str, Reason] | None:
+    """By its name; or because rows with the same value share their class, and resemble each other."""
+    n_classes = target.n_values if target and target.n_values <= _FEWEST_SUBJECTS else 0
+    repeating = [
+        each
+        for each in candidates
+        if each.is_discrete and max(_FEWEST_NAMED, 2 * n_classes) <= each.n_values < each.n_known
+    ]
+    for is_named in (_is_named_a_subject, _is_named_an_identifier):
+        if named := [each for each in repeating if is_named(each)]:
+            return named[0].name, Reason.NAMED_SUBJECT
+    if target is None:
+        return None
+    classes = pd.factorize(target.column)[0]
+    for each in filter(_could_number_subjects, repeating):
+        subjects = pd.factorize(each.column, sort=each.is_numeric)[0]
+        rows = np.flatnonzero((classes >= 0) & (subjects >= 0))
+        if each.n_values < 2 * target.n_values or not _share_their_class(subjects[rows], classes[rows]):
+            continue
+        if _looks_like_labels(each) or _are_alike(frame.drop(columns=each.name), rows, subjects, classes):
+            return each.name, Reason.ALIKE_ROWS
+    return None
+
+
+def _is_named_a_subject(profile: Profile) -> bool:
+    """Such as patient or subject_id; not patient_age, nor the subject that a pupil studies."""
+    *first, last = profile.words
+    if first:
+        return first[-1] in vocabulary.SUBJECTS and last in vocabulary.IDENTIFIERS | vocabulary.COUNTERS
+    is_numbered = profile.is_numeric or _looks_like_labels(profile) or profile.n_values >= _FEWEST_SUBJECTS
+    return is_numbered and re.sub("(id|no)$", "", last) in vocabulary.SUBJECTS
+
+
+def _is_named_an_identifier(profile: Profile) -> bool:
+    is_few = len(profile.words) > 1 and profile.n_values < _FEWEST_SUBJECTS
+    is_a_place = bool(vocabulary.CODES & set(profile.words[:-1]))
+    return profile.words[-1] in ("id", "mrn") and not is_few and not is_a_place
+
+
+def _could_number_subjects(profile: Profile) -> bool:
+    is_numbering = not profile.is_numeric or profile.density >= _NEARLY_CONSECUTIVE
+    return is_numbering and _FEWEST_SUBJECTS <= profile.n_values <= _MOST_SUBJECTS_A_ROW * profile.n_known
+
+
+def _looks_like_labels(profile: Profile) -> bool:
+    """Such as P1 and P2, or more than any feature's categories."""
+    if profile.is_numeric:
+        return False
+    is_numbered = all(re.fullmatch(r"[^\W\d]{0,4}[-_ ]?\d+", text) for text in profile.values[:50])
+    return is_numbered or profile.n_values > 50
+
+
+def _share_their_class(subjects: Array, classes: Array) -> bool:
+    if not len(classes):
+        return False
+    pairs, sizes = np.unique(subjects * (classes.max() + 1) + classes, return_counts=True)
+    in_majority = np.zeros(subjects.max() + 1)
+    np.maximum.at(in_majority, pairs // (classes.max() + 1), sizes)
+    return bool(len(classes) - in_majority.sum() < _MOST_MIXED * (len(classes) - np.bincount(classes).max()))
+
+
+def _are_alike(others: pd.DataFrame, rows: Array, subjects: Array, classes: Array) -> bool:
+    """Whether rows of one value are much closer than rows of neighbouring values, as an amount's are not."""
+    rows = rows[np.argsort(subjects[rows], kind="stable")][:_MAX_ROWS]
+    measured = others.select_dtypes("number").iloc[rows, :_MAX_MEASUREMENTS].astype(float)
+    measured = measured.replace([np.inf, -np.inf], np.nan)
+    within_class = measured - measured.groupby(classes[rows]).transform("mean")
+    steps = ((within_class / within_class.std()).diff() ** 2).mean(axis=1).iloc[1:]
+    is_same = np.diff(subjects[rows]) == 0
+    # A row that was pasted twice says nothing of subjects.
+    return bool(steps[is_same & (steps > 0)].mean() < _ALIKE * steps[~is_same].mean())
