@@ -29,7 +29,7 @@ ROW_NAME = "row name"
 STRAY_SHARE = 0.05
 # Marks such as NA can fill most of a file. Past this many, they are not remembered one by one.
 MOST_GAP_MARKS = 100_000
-WITH_UNIT = r"-?[0-9][0-9.,]* ?[\pL°][\pL/²³]{0,5}"
+WITH_UNIT = re.compile(r"-?[0-9][0-9.,]*+ ?(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³]){0,5}")
 TIME = r"(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 DATE_FORMATS = {
     r"[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}": ["%Y-%m-%d"],
@@ -140,7 +140,8 @@ def _numbers(
     texts = numerals.cells.texts
     readable = numerals.readable[decimal]
     if not numerals.mostly_numbers():
-        if matches(texts.slice(0, 20), WITH_UNIT).mean() > 0.5:
+        first_cells = texts.slice(0, 20).to_pylist()
+        if 2 * sum(bool(WITH_UNIT.fullmatch(cell)) for cell in first_cells) > len(first_cells):
             notes.append("was kept as text. If it holds measurements, move their unit into the column name.")
         is_empty = numerals.gaps.all() and _text_gaps(texts).all()
         return pd.Series(np.full(len(texts), np.nan)) if is_empty else None

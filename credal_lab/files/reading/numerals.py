@@ -46,6 +46,7 @@ def _number_pattern(decimal: str) -> str:
 
 
 NUMBER = {decimal: _number_pattern(decimal) for decimal in ".,"}
+_MAY_BE_A_NUMBER = "(?is).*([0-9∞]|inf).*"
 ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 
 
@@ -79,6 +80,9 @@ class Numerals:
     @classmethod
     def find(cls, cells: Cells) -> "Numerals":
         gaps = flags(pc.is_in(pc.ascii_lower(cells.texts), pa.array(GAPS_AMONG_NUMBERS, TEXT)))
+        # Arrow compiles a pattern anew for each column, which words alone can be spared.
+        if not cells.stored.any() and not matches(cells.texts.filter(~gaps), _MAY_BE_A_NUMBER).any():
+            return cls(cells, gaps, {mark: np.zeros(len(gaps), dtype=bool) for mark in ".,"})
         readable = {mark: (matches(cells.texts, NUMBER[mark]) | cells.stored) & ~gaps for mark in ".,"}
         numbers = readable["."] | readable[","]
         # On their own, "(1)" and "(2)" are labels.

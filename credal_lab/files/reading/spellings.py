@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from credal_lab.files.reading.grid import TEXT
+from credal_lab.files.reading.grid import TEXT, flags
 from credal_lab.files.reading.table import listed, quoted
 from evcore._utils.progress import report
 from evcore.data.second_table import is_genotype
@@ -27,7 +27,8 @@ def merge_spellings(encoded: pa.DictionaryArray, keep_case: bool | None, notes: 
         return spellings
     report("Comparing the spellings", 0)
     spaced = pc.replace_substring_regex(pc.utf8_normalize(spellings, "NFKC"), r"\s+", " ")
-    spaced = pc.replace_substring_regex(spaced, r"(\pL\pL)\.$", r"\1")
+    if flags(pc.ends_with(spaced, ".")).any():
+        spaced = pc.replace_substring_regex(spaced, r"([^0-9 .]{2})\.$", r"\1")
     report("Comparing the spellings", 0.5)
     folded = pc.utf8_lower(spaced)
     counts = pd.Series(np.bincount(encoded.indices.drop_null(), minlength=len(spellings)))

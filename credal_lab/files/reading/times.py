@@ -43,7 +43,7 @@ _END_OF_DAYS = np.datetime64("10000-01-01", "s")
 def read_times(texts: pa.Array, gaps: np.ndarray, notes: list[str]) -> tuple[pd.Series, Declaration] | None:
     """Hours, if every cell that is no gap is written like 7:14, 7:14 pm, 30:00:00 or 1 day, 6:00:00."""
     written = texts.filter(~gaps)
-    if not len(written) or not matches(written.slice(0, 1), _TIME)[0] or not matches(written, _TIME).all():
+    if not len(written) or ":" not in written[0].as_py() or not matches(written, _TIME).all():
         return None
     fields = pc.extract_regex(written, f"^{_TIME}$")
 
