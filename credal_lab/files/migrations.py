@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 
 import numpy as np
 
+from credal_lab.files.results_before_4 import with_matching_spelt_out
 from credal_lab.files.roles_before_4 import OldRoles, old_roles
 from credal_lab.inputs.columns import (
     CATEGORIES,
@@ -63,7 +64,7 @@ def completed(workspace: Workspace, version: int) -> Workspace:
     """The part of the steps that needs the rows themselves."""
     # The columns come first, since the members' settings were worked out from them.
     if version < 4:
-        workspace = _with_columns_spelt_out(workspace)
+        workspace = with_matching_spelt_out(_with_columns_spelt_out(workspace))
     return _with_members_spelt_out(workspace) if version < 3 else workspace
 
 

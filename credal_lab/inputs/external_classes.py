@@ -19,6 +19,7 @@ from credal_lab.settings.context import Family
 from credal_lab.settings.controls import Choice
 from evcore._utils.cache import remembered
 from evcore.data.prepared import Prepared
+from evcore.data.table import Declaration
 from evcore.errors import InputError
 from evcore.evaluation.scores import usual_positive
 
@@ -39,13 +40,13 @@ def usual_pairing(names: list[str], data: Prepared) -> Pairing:
 
 
 def _class_codes(data: Prepared) -> dict[str, str]:
-    """A statistical program writes its results under the codes of the classes that the table labels."""
-    for name, declared in data.table.declared.items():
-        is_the_class = name not in data.feature_columns and set(data.classes) <= set(declared.categories)
-        if is_the_class:
-            labels = declared.value_labels.items()
-            return {str(code).removesuffix(".0"): label for code, label in labels if label in data.classes}
-    return {}
+    """Other programs know a class by its code or its cell, whatever it is called here."""
+    if data.target is None:
+        return {}
+    names = {cell: name for cell, name in data.target.names.items() if name in data.classes}
+    labels = data.table.declared.get(data.target.column, Declaration()).value_labels
+    by_code = {str(code).removesuffix(".0"): names[label] for code, label in labels.items() if label in names}
+    return by_code or names
 
 
 @remembered

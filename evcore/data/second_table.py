@@ -30,7 +30,7 @@ def typed_like(second: Table, first: Table) -> Table:
     declared = dict(second.declared)
     unread = dict(second.unread)
     retyped = []
-    notes = []
+    lost_cells: dict[str, list[str]] = {}
     for name, given in second.frame.items():
         if name not in first.frame or "M" in (given.dtype.kind, first.frame[name].dtype.kind):
             continue
@@ -47,16 +47,19 @@ def typed_like(second: Table, first: Table) -> Table:
         if len(lost):
             written = [_text(cell) for cell in given.iloc[lost]]
             unread[name] = {**dict(zip(lost.tolist(), written, strict=True)), **unread.get(name, {})}
-            notes.append(
-                f'Column "{name}" has {_few(written)} in {len(lost):,} of its rows, which became gaps: '
-                "that is no value of this column in the first table."
-            )
+            lost_cells[name] = written
         if (column.notna() & (column.astype(object) != given.astype(object))).any():
             retyped.append(name)
         columns[name] = column
         declared.pop(name, None)
         if name in first.declared:
             declared[name] = ours
+    notes = []
+    if cells := [cell for written in lost_cells.values() for cell in written]:
+        notes.append(
+            f"The first table has no such value as {_few(cells)} in {_few(lost_cells)}, "
+            f"so each cell that holds one became a gap: {len(cells):,} in all."
+        )
     if retyped:
         notes.append(f"The values of {_few(retyped)} were written as in the first table.")
     frame = pd.DataFrame(columns, index=second.frame.index)

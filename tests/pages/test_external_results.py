@@ -15,7 +15,7 @@ from credal_lab.inputs.matching.classes import guess_pairs
 from credal_lab.tasks import CLASSIFY, CLUSTER
 from credal_lab.workspace import File
 from tests.pages.checks import report_of, run_script
-from tests.support import uploaded
+from tests.support import CASES, ROOT, uploaded
 
 RANDOM = np.random.default_rng(0)
 N = 60
@@ -109,6 +109,38 @@ def test_numbered_columns_follow_the_classes_as_numbers():
 )
 def test_classes_are_paired_by_name_or_else_by_number(names, classes, expected, is_guessed):
     assert guess_pairs(names, classes, {}) == (dict(zip(names, expected, strict=True)), is_guessed)
+
+
+def test_numbered_columns_follow_the_codes_of_classes_with_other_names():
+    codes = {"1": "well", "2": "ill"}
+    assert guess_pairs(["p_0", "p_1"], ["ill", "well"], codes)[0] == {"p_0": "well", "p_1": "ill"}
+    assert guess_pairs(["p_2", "p_1"], ["ill", "well"], codes)[0] == {"p_2": "ill", "p_1": "well"}
+    table = CASES / "columns" / "labelled_train.sav"
+    is_ill = uploaded(table).table.frame["out"] == "ill"
+    content = (
+        pd.DataFrame({"p_0": 0.9 - 0.8 * is_ill, "p_1": 0.1 + 0.8 * is_ill}).to_csv(index=False).encode()
+    )
+    assert scores_of(given(content, table)).error.value == 0
+
+
+def test_an_older_file_keeps_its_matching():
+    """Format 2 wrote it. It went by position for one mistyped id, and by the alphabet for ten classes."""
+    result = evcore.open_analysis(ROOT / "tests" / "saved" / "results2.credal")
+    masses = result.model.masses
+    assert [masses.classes[k] for k in masses.contour().argmax(axis=1)[:12]] == [
+        "8",
+        "9",
+        "10",
+        "5",
+        "7",
+        "2",
+        "2",
+        "2",
+        "2",
+        "8",
+        "2",
+        "2",
+    ]
 
 
 def test_a_mistyped_id_costs_only_its_own_row(visit):

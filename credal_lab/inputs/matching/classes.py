@@ -50,7 +50,9 @@ def guess_pairs(
 ) -> tuple[dict[str, str], bool]:
     """Each name's class, or "" where nothing tells; and whether that goes by order alone."""
     by_name = paired_by_name(names, classes, codes)
-    if len(set(by_name.values())) < len(names) and (by_order := paired_by_order(names, classes)):
-        return by_order, True
+    if sorted(codes.values()) != sorted(classes):
+        codes = {name: name for name in classes}
+    if len(set(by_name.values())) < len(names) and (by_order := paired_by_order(names, list(codes))):
+        return {name: codes[code] for name, code in by_order.items()}, True
     taken = list(by_name.values())
     return {name: by_name[name] if taken.count(by_name.get(name, "")) == 1 else "" for name in names}, False
