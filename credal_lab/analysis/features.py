@@ -14,5 +14,6 @@ def by_feature(encoder: Encoder, values: Array) -> pd.Series:
 
 def known_ranges(result: Analysis) -> pd.DataFrame:
     """The "min" and "max" of each numeric feature among the rows that the model learnt from."""
-    numbers = result.data.frame.select_dtypes("number").iloc[result.fit.training_rows]
+    data = result.data
+    numbers = data.frame.drop(columns=list(data.encoder.categories)).iloc[result.fit.training_rows]
     return pd.DataFrame({"min": numbers.min(), "max": numbers.max()})

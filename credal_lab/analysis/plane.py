@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 from credal_lab.analysis.privacy import is_sparse
 from credal_lab.analysis.separating import made_of, separating_directions
 from credal_lab.charts.figure import Panels
-from credal_lab.charts.style import short
 from credal_lab.phrases import first_few
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
@@ -98,9 +97,8 @@ class Plane:
 
     def set_axes(self, panels: Panels, panel: int | None = None) -> None:
         for axis, title, ends, kind in zip("xy", self.titles, self.extent, self.kinds, strict=True):
-            ticks = kind.ticks(*ends) if kind else None
-            labels = {"tickvals": list(ticks), "ticktext": list(map(short, ticks.values()))} if ticks else {}
-            panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False, **labels)
+            panels.feature_axis(axis, title, kind, ends.tolist(), panel)
+            panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
         if self.has_one_unit:
             panels.keep_proportions(panel)
 
@@ -140,7 +138,7 @@ def most_telling(data: Prepared) -> list[int]:
 
 
 def _held_categories(data: Prepared, drawn: Array) -> str:
-    """The category that a map takes for each text feature that is not drawn, such as "sex = male"."""
+    """The category that a map takes for each categorical feature that is not drawn, such as "sex = male"."""
     encoder = data.encoder
     shown = {encoder.columns[j][0] for j in drawn}
     return first_few(
@@ -174,7 +172,12 @@ def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
         at = "their medians"
     statement = f"The map is a slice: the other features are held at {at}. {_OWN_RESULT}"
     ranges = np.ptp(xy, axis=0)
-    has_one_unit = not encoder.scale and bool(0 < ranges.max() <= _ALIKE_RANGES * ranges.min())
+    are_plain = all(kind and kind.ticks(0, 1) is None for kind in (across, up))
+    units = {data.units.get(encoder.columns[j][0], "") for j in drawn}
+    if units == {""}:
+        has_one_unit = not encoder.scale and bool(0 < ranges.max() <= _ALIKE_RANGES * ranges.min())
+    else:
+        has_one_unit = len(units) == 1
     statement = statement if len(titles) > 2 else ""
     return Plane(
         data,
@@ -183,7 +186,7 @@ def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
         statement,
         origin,
         basis,
-        has_one_unit=has_one_unit,
+        has_one_unit=has_one_unit and are_plain,
         kinds=(across, up),
     )
 
@@ -207,16 +210,16 @@ def separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str)
     (across, to_the_right), (up, upwards) = (made_of(rows, axis, titles) for axis in xy[chosen].T)
     statement = (
         f"The picture is the plane that best separates one {noun} from another. "
-        f"To the right: {to_the_right}. Upwards: {upwards}.{_text_left_out(data, columns)} {_OWN_RESULT}"
+        f"To the right: {to_the_right}. Upwards: {upwards}.{_categories_left_out(data, columns)} {_OWN_RESULT}"
     )
     # Two groups are told apart by one axis. Measured in spreads, the other is in a unit of its own.
     has_one_unit = not in_spreads or len(np.unique(groups[groups >= 0])) > 2
     return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=has_one_unit)
 
 
-def _text_left_out(data: Prepared, columns: Array) -> str:
+def _categories_left_out(data: Prepared, columns: Array) -> str:
     categories = _held_categories(data, columns)
-    return f" It leaves out the text features; a map is for {categories}." if categories else ""
+    return f" It leaves categories out; a map is for {categories}." if categories else ""
 
 
 @remembered
@@ -231,7 +234,7 @@ def principal_plane(data: Prepared) -> Plane:
     whole_spread = data.filled.var(axis=0).sum()
     share = xy.var(axis=0).sum() / whole_spread if whole_spread else 1.0
     statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
-    statement += f"{_text_left_out(data, columns)} {_OWN_RESULT}"
+    statement += f"{_categories_left_out(data, columns)} {_OWN_RESULT}"
     titles = ("direction of most spread", "direction of next most spread")
     return Plane(data, xy, titles, statement, origin, basis, has_one_unit=True)
 

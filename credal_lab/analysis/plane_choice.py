@@ -1,6 +1,5 @@
 """The controls that choose the plane."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -137,9 +136,6 @@ def plane_of(result: Analysis) -> Plane:
             plane = replace(plane, statement=statement, hides_lone_rows=True, finest_grid=COARSE_SIDE)
     if result.is_draft:
         plane = replace(plane, finest_grid=_DRAFT_SIDE)
-    units = {match[0] if (match := re.search(r" \(.+\)$", title)) else "" for title in plane.titles}
-    if units != {""} and set(plane.titles) <= set(result.data.titles.values()):
-        plane = replace(plane, has_one_unit=len(units) == 1)
     if not result.data.has_gaps:
         return plane
     return replace(

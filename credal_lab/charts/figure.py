@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from credal_lab.charts.style import GRID, INK, PAPER, plain, short
+from credal_lab.charts.style import GRID, HOVER_X, HOVER_Y, INK, PAPER, plain, short
+from credal_lab.phrases import cell
+from evcore.data.kinds import Kind
 
 Spec = dict[str, Any]
 # Marks the traces that show individual rows, so that a report can leave them out.
@@ -35,6 +37,8 @@ class Panels:
         self.data: list[Spec] = []
         self._in_legend: set[str] = set()
         self._with_webgl: set[int] = set()
+        # By axis, such as "x2": the kind of a feature that is not drawn at its own value.
+        self._kinds: dict[str, Kind] = {}
         self.layout: Spec = {
             "template": {},
             "height": height or max(_HEIGHT, rows * (_PANEL_HEIGHT if linked else _PANEL_HEIGHT + 60)),
@@ -173,11 +177,43 @@ class Panels:
         )
         return self
 
+    def feature_axis(
+        self, axis: str, title: str, kind: Kind | None, ends: Sequence[float], panel: int | None = None
+    ) -> "Panels":
+        """Labelled in the user's units or categories, though positions may be logarithms or ranks."""
+        ticks = kind.ticks(*ends) if kind else None
+        if kind is None or ticks is None:
+            return self.axis(axis, title, panel)
+        for each in range(self.count) if panel is None else [panel]:
+            self._kinds[f"{axis}{_suffix(each)}"] = kind
+        return self.axis(axis, title, panel, tickvals=list(ticks), ticktext=list(map(short, ticks.values())))
+
+    def _hovering_in_units(self, trace: Spec) -> Spec:
+        """Plotly would show a position, where the user expects a value."""
+        across, up = (self._kinds.get(trace.get(f"{axis}axis", "")) for axis in "xy")
+        template = trace.get("hovertemplate") or ""
+        if not (across or up) or HOVER_X not in template:
+            return trace
+        spot = f"({HOVER_X}, {HOVER_Y})"
+        if trace["type"] == "heatmap":
+            return trace | {"hovertemplate": template.replace(f"<br>at {spot}", "")}
+        texts = _values_at(across, trace["x"])
+        if spot in template:
+            texts = [f"({x}, {y})" for x, y in zip(texts, _values_at(up, trace["y"]), strict=True)]
+        template = template.replace(spot if spot in template else HOVER_X, "%{hovertext}")
+        return trace | {"hovertext": texts, "hovertemplate": template}
+
     def spec(self, **layout: Any) -> Spec:
         # A map ends where its grid does, so to keep its proportions it shrinks. Dots just get more room.
         if any(trace["type"] == "heatmap" for trace in self.data) and "scaleanchor" in self.layout["yaxis"]:
             self.axis("x", constrain="domain", constraintoward="left").axis("y", constrain="domain")
-        return {"data": self.data, "layout": self.layout | {"showlegend": bool(self._in_legend)} | layout}
+        data = list(map(self._hovering_in_units, self.data)) if self._kinds else self.data
+        return {"data": data, "layout": self.layout | {"showlegend": bool(self._in_legend)} | layout}
+
+
+def _values_at(kind: Kind | None, positions: Any) -> list[str]:
+    values = np.asarray(positions, dtype=float)
+    return [plain(cell(value, 4)) for value in (kind.from_axis(values) if kind else values).tolist()]
 
 
 def _suffix(panel: int) -> str:

@@ -84,7 +84,8 @@ def role_keywords(columns: Columns) -> dict[str, Any]:
         "categories": categories,
         "gap_codes": columns.gap_codes,
         "filters": [(names[key], sign, _typed(columns, key, limit)) for key, sign, limit in columns[FILTERS]],
-        "titles": shown_titles(columns),
+        "titles": {names[key]: title for key, title in columns[TITLES].items() if title},
+        "units": {names[key]: unit for key, unit in columns[UNITS].items() if unit},
     }
     keywords |= {name: value for name, value in optional.items() if value}
     return keywords if columns[ROBUST] else keywords | {"robust": False}
@@ -155,16 +156,6 @@ def categories_of(columns: Columns) -> dict[str, dict[str, str]]:
 @remembered
 def _holds_any(source: Source, name: str, cells: list[str], gap_codes: list[str]) -> bool:
     return bool(as_text(without_codes(source.table.frame[name], gap_codes)).isin(cells).any())
-
-
-def shown_titles(columns: Columns) -> dict[str, str]:
-    """For the columns that are not shown under their own names."""
-    titles, units = columns[TITLES], columns[UNITS]
-    return {
-        name: (titles[key] or name) + (f" ({units[key]})" if units[key] else "")
-        for key, name in columns.source.columns.items()
-        if titles[key] or units[key]
-    }
 
 
 def label_keywords(columns: Columns) -> dict[str, Any] | None:

@@ -34,11 +34,13 @@ def feature_options(result: Classification) -> dict[str, str]:
 
 
 def cases_along(data: Prepared, name: str) -> tuple[Array, Array]:
-    """A feature's values across its range, and the cases that have them and are otherwise typical."""
-    encoder = data.encoder
-    column = data.frame[name]
-    values = np.array(encoder.categories.get(name) or np.linspace(column.min(), column.max(), _CURVE_POINTS))
-    return values, encoder.encode(pd.DataFrame(encoder.fill | {name: values}))
+    """Positions across a feature's axis, and the cases that lie there and are otherwise typical."""
+    kind = data.encoder.kinds[name]
+    known = kind.to_axis(data.frame[name].dropna())
+    positions = np.linspace(known.min(), known.max(), _CURVE_POINTS)
+    if kind.categories:
+        positions = np.arange(len(kind.categories), dtype=float)
+    return positions, data.encoder.encode(pd.DataFrame(data.encoder.fill | {name: kind.from_axis(positions)}))
 
 
 A_FEATURE = Owner(
@@ -85,7 +87,7 @@ def _band(x: Array, low: Array, high: Array, name: str, tint: str) -> Spec:
 def _resampled(result: Classification) -> Picture:
     name = feature_options(result)[result[ALONG]]
     k = int(result[POSITIVE]) - 1
-    values, cases = cases_along(result.data, name)
+    x, cases = cases_along(result.data, name)
     estimator = clone(result.model)
     if estimator.ridge is not None:
         # A row drawn twice would sit on both sides of a fold, and make any penalty look needless.
@@ -96,17 +98,12 @@ def _resampled(result: Classification) -> Picture:
     interval = result.model.predict_interval(cases)
     belief, plausibility = interval.belief[:, k], interval.plausibility[:, k]
 
-    is_text = name in result.data.encoder.categories
-    x = np.arange(len(values)) if is_text else values
     line = charts.curve(x, probabilities_of(interval)[:, k], "probability", tint=colour(k))
     panels = Panels(["What more rows would narrow", "What the evidence leaves open"])
     panels.add([_band(x, low, high, "90% of refits", colour(k)), line], 0)
     panels.add([_band(x, belief, plausibility, "belief to plausibility", IGNORANCE), line], 1)
     panels.axis("y", result.titles[k], range=[-0.03, 1.03])
-    if is_text:
-        panels.categories("x", values.tolist(), title=name)
-    else:
-        panels.axis("x", name)
+    panels.feature_axis("x", name, result.data.encoder.kinds[name], (x[0], x[-1]))
     sentence = (
         f"Refitted on {N_RESAMPLES} resamples, the probability of “{result.titles[k]}” moves within a band "
         f"up to {(high - low).max():.0%} wide. Four times the data would about halve it."

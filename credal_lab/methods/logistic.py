@@ -216,10 +216,10 @@ def _unit_maps(result: Logistic) -> Picture:
 
 
 def _along(result: Logistic, name: str) -> tuple[Array, Array]:
-    """A feature's values across its range, and the weights (values, its φ, classes) that they carry."""
-    values, cases = cases_along(result.data, name)
+    """Positions across a feature's axis, and the weights (positions, its φ, classes) that they carry."""
+    positions, cases = cases_along(result.data, name)
     _, weights = result.model.weights_of_evidence(cases)
-    return values, weights[:, origins(result.model, result.data) == name]
+    return positions, weights[:, origins(result.model, result.data) == name]
 
 
 def _only_zero(x: Array, y: Array) -> float | None:
@@ -232,21 +232,22 @@ def _only_zero(x: Array, y: Array) -> float | None:
 
 def _add_feature(panels: Panels, panel: int, result: Logistic, name: str) -> float | None:
     """Its weights above, and the masses that they give below. Returns the value at which it says nothing."""
-    values, weights = _along(result, name)
-    is_text = name in result.data.encoder.categories
-    x = np.arange(len(values)) if is_text else values
+    x, weights = _along(result, name)
+    kind = result.data.encoder.kinds[name]
     totals = weights.sum(axis=1)
     titles = result.titles[: maps.MAX_LEGEND]
     silent_at = None
     if len(titles) == 2:
         panels.add(charts.curve(x, totals[:, 0], f"weight for {titles[1]}", tint=INK), panel)
         weights = np.concatenate([-weights, weights], axis=2) / 2
-        silent_at = None if is_text else _only_zero(x, totals[:, 0])
+        silent_at = None if kind.categories else _only_zero(x, totals[:, 0])
     else:
         panels.add([charts.curve(x, totals[:, k], title, k) for k, title in enumerate(titles)], panel)
     panels.rule("y", 0, panel)
+    silent_value = None
     if silent_at is not None:
-        panels.rule("x", silent_at, panel, number(silent_at, 3))
+        silent_value = float(kind.from_axis(np.array([silent_at]))[0])
+        panels.rule("x", silent_at, panel, number(silent_value, 3))
 
     below = panel + panels.columns
     found = pooled_interval(np.maximum(weights, 0).sum(axis=1), np.maximum(-weights, 0).sum(axis=1))
@@ -254,11 +255,8 @@ def _add_feature(panels: Panels, panel: int, result: Logistic, name: str) -> flo
     panels.add(charts.curve(x, found.ignorance, "ignorance", 2, IGNORANCE), below)
     panels.axis("y", "", below, range=[-0.03, 1.03])
     for each in (panel, below):
-        if is_text:
-            panels.categories("x", values.tolist(), each)
-        else:
-            panels.axis("x", name, each)
-    return silent_at
+        panels.feature_axis("x", name, kind, (x[0], x[-1]), each)
+    return silent_value
 
 
 def _feature_curves(result: Logistic) -> Picture:

@@ -63,7 +63,7 @@ def _reliance(result: Classification, design: Design) -> pd.DataFrame:
         tested.append(np.random.default_rng(design.seed).permutation(known)[: _MAX_ROWS // len(folds)])
         fold_model = fit_fold(result.model, data, fold, False)
         drops.append(_drops(fold_model, data, tested[-1], names, design.seed))
-    groups = design.groups(np.concatenate(tested))
+    groups = design.units(np.concatenate(tested))
     found = [signed_mean(column, groups) for column in np.vstack(drops).T]
     table = pd.DataFrame(found, pd.Index(names, name="feature"), ["value", "low", "high"])
     return table.sort_values("value", ascending=False, kind="stable")

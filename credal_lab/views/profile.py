@@ -11,10 +11,10 @@ from credal_lab.charts.figure import Panels, Spec
 from credal_lab.phrases import cut_note, number
 from credal_lab.views.drawing import has_features
 from credal_lab.wording.clusters import portrait
+from credal_lab.wording.description import MAX_FEATURES, describe_groups
 from evcore._utils.types import Array
 
 _MAX_DRAWN = 15
-_MAX_LISTED = 200
 
 
 def _members(result: Clustering) -> Array:
@@ -29,32 +29,18 @@ def _standard_means(X: Array, clusters: Array) -> pd.DataFrame:
     return pd.DataFrame(standard).groupby(clusters).mean().drop(-1, errors="ignore")
 
 
-def _typical(values: pd.Series) -> str:
-    if values.empty:
-        return "no rows"
-    if values.dtype.kind == "f":
-        return f"{number(values.mean())} ± {number(values.std(ddof=0), 3)}"
-    shares = values.value_counts(normalize=True)
-    return f"{shares.index[0]} ({shares.iloc[0]:.0%})"
-
-
 def _table(result: Clustering, clusters: Array) -> pd.DataFrame:
-    encoder = result.data.encoder
+    members = {title: clusters == k for k, title in enumerate(result.titles)}
     surely, possibly = result.statuses.approximation_sizes().T
-    lines = {
-        "rows surely in it": [f"{n:,}" for n in surely],
-        "rows possibly in it": [f"{n:,}" for n in possibly],
-    }
-    for name, column in result.data.frame.iloc[:, :_MAX_LISTED].items():
-        measure = "commonest" if name in encoder.categories else "mean ± s.d."
-        lines[f"{name}: {measure}"] = [_typical(column[clusters == k].dropna()) for k in range(len(surely))]
+    sizes = pd.DataFrame([surely, possibly], ["rows surely in it", "rows possibly in it"], list(members))
+    parts = [sizes.map("{:,}".format), describe_groups(result.data, members, result.shows_rows)]
     prototypes = result.method.prototypes(result.model)
-    if prototypes and len(prototypes.X) == len(surely):
-        centres = encoder.decode(prototypes.X).iloc[:, :_MAX_LISTED].select_dtypes("number")
-        lines |= {
-            f"{name}: prototype": [number(value) for value in column] for name, column in centres.items()
-        }
-    return pd.DataFrame(lines, index=list(result.titles)).T.rename_axis("in your units")
+    if prototypes and len(prototypes.X) == len(members) and result.shows_rows:
+        encoder = result.data.encoder
+        centres = encoder.decode(prototypes.X).iloc[:, :MAX_FEATURES]
+        numbers = centres.drop(columns=list(encoder.categories), errors="ignore")
+        parts.append(numbers.map(number).add_suffix(": prototype").T.set_axis(list(members), axis=1))
+    return pd.concat(parts).rename_axis("in your units")
 
 
 def _figure(result: Clustering, means: pd.DataFrame) -> Spec:
@@ -78,7 +64,7 @@ def _profile(result: Clustering) -> Picture:
         result.task.rule_note(result),
         cut_note(_MAX_DRAWN, len(ranked), "features, those that differ most,"),
         cut_note(maps.MAX_LEGEND, len(means), "clusters"),
-        cut_note(_MAX_LISTED, result.data.frame.shape[1], "features in the table"),
+        cut_note(MAX_FEATURES, result.data.frame.shape[1], "features in the table"),
     )
     return Picture(
         _figure(result, means[np.sort(ranked[:_MAX_DRAWN])]),

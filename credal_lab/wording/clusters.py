@@ -1,6 +1,6 @@
 """A clustering in words: its rows' statuses, what sets a cluster apart, and what pulls a row to one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,17 @@ from credal_lab.analysis.case_context import Pieces
 from credal_lab.analysis.clustering import STATUS_RULE, STATUS_RULES, SURE, kept_clusters
 from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.verdicts import Verdicts
-from credal_lab.phrases import cell, joined, number, sentences
+from credal_lab.phrases import cell, joined, sentences
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
+from evcore.data.kinds import Kind
 
 _MAX_NAMED = 3
 # In standard deviations of the whole table.
 _NOTABLE_GAP = 0.5
 _NARROW = 0.5
+_NOTHING = "no single feature stands out"
 
 
 def _leading(strengths: pd.Series) -> list[str]:
@@ -27,45 +29,61 @@ def _leading(strengths: pd.Series) -> list[str]:
     return list(strong.nlargest(_MAX_NAMED).index)
 
 
-def _trait(values: pd.Series, inside: Array) -> tuple[float, str]:
+def _trait(kind: Kind, values: pd.Series, inside: Array) -> tuple[float, str]:
     """How far a feature sets these rows apart from the others, and in what way."""
     ours = values[inside].dropna()
     others = values[~inside].dropna()
     if ours.empty or others.empty or values.nunique() < 2:
         return 0.0, ""
-    if values.dtype.kind == "f":
-        gap = (ours.mean() - others.mean()) / values.std(ddof=0)
-        means = f"mean {number(ours.mean(), 3)} against {number(others.mean(), 3)}"
-        return abs(gap), f"{'higher' if gap > 0 else 'lower'} {values.name} ({means})"
+    if not kind.is_ordered:
+        return _commoner(ours, others)
+    positions = kind.to_axis(values)
+    gap = (np.nanmean(positions[inside]) - np.nanmean(positions[~inside])) / np.nanstd(positions)
+    typical, usual = (cell(kind.average(each), 3) for each in (ours, others))
+    if typical == usual and kind.categories:
+        return _commoner(ours, others)
+    direction = "higher" if gap > 0 else "lower"
+    return abs(float(gap)), f"{direction} {values.name} ({kind.average_name} {typical} against {usual})"
+
+
+def _commoner(ours: pd.Series, others: pd.Series) -> tuple[float, str]:
     excess = ours.value_counts(normalize=True).sub(others.value_counts(normalize=True), fill_value=0)
     level = excess.idxmax()
     shares = f"{percent((ours == level).mean())} against {percent((others == level).mean())}"
     # A share's standard deviation is at most a half.
-    return 2 * excess[level], f"more often {values.name} = {level} ({shares})"
+    return 2 * excess[level], f"more often {ours.name} = {level} ({shares})"
 
 
-def _in_between(frame: pd.DataFrame, inside: Array) -> str:
+def _in_between(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array) -> str:
     """A cluster with others on both sides has their mean, and a far narrower range."""
-    numbers = frame.select_dtypes("number")
-    narrowness = (numbers[inside].std(ddof=0) / numbers[~inside].std(ddof=0)).dropna()
+    positions = pd.DataFrame(
+        {name: kinds[name].to_axis(frame[name]) for name in frame if kinds[name].is_ordered}
+    )
+    if positions.empty:
+        return _NOTHING
+    ours, others = positions[inside], positions[~inside]
+    has_both_sides = (others.quantile(0.25) < ours.mean()) & (ours.mean() < others.quantile(0.75))
+    narrowness = (ours.std(ddof=0) / others.std(ddof=0))[has_both_sides].dropna()
     if narrowness.empty or narrowness.min() > _NARROW:
-        return "no single feature stands out"
-    return f"middling {narrowness.idxmin()} (mean {number(numbers[narrowness.idxmin()][inside].mean(), 3)})"
+        return _NOTHING
+    name = narrowness.idxmin()
+    typical = cell(kinds[name].average(frame[name][inside].dropna()), 3)
+    return f"middling {name} ({kinds[name].average_name} {typical})"
 
 
 def portrait(result: Clustering, clusters: Array, k: int) -> str:
     """clusters: each row's, or −1 for a row that is left out of the comparison."""
+    data = result.data
     placed = clusters >= 0
-    return (
-        f"{result.titles[k]}, beside the others: {traits(result.data.frame[placed], clusters[placed] == k)}."
-    )
+    found = traits(data.encoder.kinds, data.frame[placed], clusters[placed] == k)
+    return f"{result.titles[k]}, beside the others: {found}."
 
 
-def traits(frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED) -> str:
+def traits(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED) -> str:
     """What sets these rows apart from the others."""
-    found = sorted((_trait(values, inside) for _, values in frame.items()), reverse=True)
+    found = sorted((_trait(kinds[name], values, inside) for name, values in frame.items()), reverse=True)
     notable = [words for gap, words in found[:most] if gap >= _NOTABLE_GAP]
-    return joined(notable) if notable else _in_between(frame, inside)
+    return joined(notable) if notable else _in_between(kinds, frame, inside)
 
 
 def pulls(result: Clustering, case: Case, rivals: Sequence[int]) -> str:
@@ -94,9 +112,9 @@ def oddest(result: Clustering, case: Case) -> str:
     }
     k = min(offsets, key=lambda each: float(np.linalg.norm(offsets[each])))
     gaps = offsets[k] * result.data.encoder.numeric
-    usual = result.data.frame[labels == k]
+    usual = result.data.encoder.decode(np.median(result.data.filled[labels == k], axis=0, keepdims=True))
     odd = [
-        f"{name} {cell(case.values[name], 4)} against {number(usual[name].median())}"
+        f"{name} {cell(case.values[name], 4)} against {cell(usual[name][0], 4)}"
         for name in _leading(by_feature(result.data.encoder, gaps))
     ]
     return f"It differs most from {result.titles[k]}, the nearest, in {'; '.join(odd)}." if odd else ""

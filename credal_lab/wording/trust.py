@@ -12,7 +12,7 @@ from credal_lab.phrases import sentences
 from evcore._utils.cache import digest
 from evcore.data.cells import as_text
 from evcore.errors import InputError
-from evcore.evaluation.findings import VersusGuessing, answered, findings_of
+from evcore.evaluation.findings import VersusGuessing, answered, findings_of, kept_together
 from evcore.evaluation.folds import MAX_SCORED_ROWS
 from evcore.evaluation.intervals import is_above_zero
 from evcore.evaluation.scores import Scores
@@ -41,14 +41,14 @@ def how_it_was_tested(result: Classification) -> str:
         return sentences(UNTESTED, truth_note(result))
     design = result.fit.design
     codes = result.data.codes
+    together = kept_together(design)
     scheme = SCHEME_NAMES[design.scheme]
-    if design.group:
-        scheme += f", keeping each “{design.group}” together"
     if (n_labelled := result.dataset.n_labelled) > MAX_SCORED_ROWS:
         scheme += f", on a sample of {MAX_SCORED_ROWS:,} of the {n_labelled:,} labelled rows"
-    skips_a_class = not design.group and design.scheme != "split" and 1 in np.bincount(codes[codes >= 0])
+    skips_a_class = not together and design.scheme != "split" and 1 in np.bincount(codes[codes >= 0])
     return sentences(
         f"{scheme}: no row is scored by a model that learnt from it.",
+        str(together or ""),
         truth_note(result),
         "A class of one row is not scored." if skips_a_class else "",
     )
@@ -76,6 +76,7 @@ def trust_line(result: Classification) -> str:
         scores = scores_of(result)
     except InputError as error:
         return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
+    together = kept_together(result.fit.design) if result.fit.holds_rows_out else None
     # That it beats guessing goes without saying here.
     notable = [
         each for each in findings_of(scores) if each.is_warning or not isinstance(each, VersusGuessing)
@@ -85,6 +86,7 @@ def trust_line(result: Classification) -> str:
         if result.fit.holds_rows_out
         else f"{subject}. {UNTESTED}",
         str(answered(scores)),
+        str(together or ""),
         *map(str, notable),
         truth_note(result),
         repeated_subject_note(result),

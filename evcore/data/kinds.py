@@ -87,6 +87,8 @@ class Kind:
     name: ClassVar[str]
     fill: float | str
     measure: str
+    average_name = "median"
+    is_ordered = True
     indicators: Sequence[str | None] = (None,)
     centre = 0.0
     spread = 1.0
@@ -115,6 +117,10 @@ class Kind:
         """Some rows' values, of which at least one is known, in a few words."""
         raise NotImplementedError
 
+    def average(self, values: pd.Series) -> float | str:
+        """Of known values, in the sense of `average_name`."""
+        raise NotImplementedError
+
     def _standardise(self, positions: Array, scaling: Scaling) -> None:
         if scaling.fills:
             positions = np.where(np.isnan(positions), self.to_axis([self.fill]), positions)
@@ -128,6 +134,7 @@ class Number(Kind):
 
     name = "number"
     measure = "mean ± s.d."
+    average_name = "mean"
     fill: float
     _knees: tuple[float, float] | None = None
     _is_constant = False
@@ -142,6 +149,7 @@ class Number(Kind):
         self.wild = training.index[is_wild(positions) & scaling.robust]
         if len(self.wild):
             self.measure = Logarithmic.measure
+            self.average_name = Logarithmic.average_name
         if scaling.scale:
             ordinary = positions[~training.index.isin(self.wild)] if len(self.wild) else positions
             self._standardise(ordinary, scaling)
@@ -187,15 +195,19 @@ class Number(Kind):
             ticks[float(positions[roundest])] = _figure(values[roundest], 12)
         return ticks
 
+    def average(self, values: pd.Series) -> float:
+        return float(values.agg(self.average_name))
+
     def describe(self, values: pd.Series) -> str:
-        if self.measure == Number.measure:
-            return f"{_figure(values.mean())} ± {_figure(values.std(ddof=0), 3)}"
+        if self.average_name == "mean":
+            return f"{_figure(values.mean())} ± {_figure(values.std(ddof=len(values) > 1), 3)}"
         return "{} ({} to {})".format(*map(_figure, values.quantile([0.5, 0.25, 0.75])))
 
 
 class Logarithmic(Number):
     name = "log"
     measure = "median (quartiles)"
+    average_name = "median"
 
     def __init__(self, training: pd.Series, categories: Sequence[str], scaling: Scaling) -> None:
         self._floor = floor_of(training.to_numpy(float))
@@ -241,6 +253,9 @@ class Ordered(Kind):
     def ticks(self, low: float, high: float) -> dict[float, str]:
         return {float(rank): name for rank, name in enumerate(self.categories) if low <= rank <= high}
 
+    def average(self, values: pd.Series) -> str:
+        return self.categories[int(np.quantile(self.to_axis(values), 0.5, method="lower"))]
+
     def describe(self, values: pd.Series) -> str:
         counts = values.value_counts()
         present = [name for name in self.categories if name in counts]
@@ -251,6 +266,7 @@ class Category(Ordered):
     """A 0/1 column for each category, or a single one when there are two. They are never scaled."""
 
     name = "category"
+    is_ordered = False
 
     def _learn(self, ranks: Array) -> None:
         self.fill = self.categories[np.bincount(ranks).argmax()]

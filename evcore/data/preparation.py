@@ -63,6 +63,7 @@ def prepare(
     gap_codes: Mapping[str, Collection[Any]] | None = None,
     filters: Sequence[Filter] = (),
     robust: bool = True,
+    units: Mapping[str, str] | None = None,
 ) -> Prepared:
     """Choose, clean and encode the columns of a table; a dissimilarity matrix is taken as it is.
 
@@ -107,6 +108,8 @@ def prepare(
         Only rows that meet them all are used. A comparison is "==", "!=", "<", "<=", ">" or ">=".
     robust : bool, default True
         Keep a few wild values from setting a feature's scale.
+    units : mapping of str to str, optional
+        Units to show after the columns' names. Two axes with the same unit are drawn to one scale.
 
     Returns
     -------
@@ -133,7 +136,7 @@ def prepare(
         raise InputError("With soft labels, name the features, so that no column of labels is among them.")
     check_choice("gaps", gaps, ("drop", "fill", "unknown"))
     columns = _Columns(given, kinds or {}, categories or {}, gap_codes or {})
-    shown = _checked_titles(given.frame, titles or {})
+    shown = _checked_titles(given.frame, titles or {}, units or {})
     roles, findings = _roles(columns, features, target, names, groups=groups, split=split, counts=counts)
     variables, guesses = columns.features(roles.features, scale, shown)
     outcome = None if target is None else columns.classes(target, cuts)
@@ -202,6 +205,7 @@ def prepare(
         gaps=gaps,
         _encoder=encoder,
         titles=shown,
+        units={shown[name]: unit for name, unit in (units or {}).items() if unit},
         variables=tuple(variables),
         target=outcome,
         groups=roles.groups,
@@ -381,12 +385,16 @@ def _encoder(training: pd.DataFrame, variables: Sequence[Variable], scaling: Sca
     return Encoder(kinds, scaling)
 
 
-def _checked_titles(frame: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, str]:
-    if strangers := [name for name in titles if name not in frame]:
+def _checked_titles(
+    frame: pd.DataFrame, titles: Mapping[str, str], units: Mapping[str, str]
+) -> dict[str, str]:
+    if strangers := [name for name in (*titles, *units) if name not in frame]:
         raise InputError(
-            f"There is no column named {strangers[0]!r} to give a title to. Check its spelling.", "titles"
+            f"There is no column named {strangers[0]!r} to give a title or unit to. Check its spelling.",
+            "titles",
         )
-    shown = pd.Index([titles.get(name) or name for name in frame])
+    suffixes = {name: f" ({unit})" for name, unit in units.items() if unit}
+    shown = pd.Index([(titles.get(name) or name) + suffixes.get(name, "") for name in frame])
     if not shown.is_unique:
         raise InputError(
             f"Two columns would be shown as “{shown[shown.duplicated()][0]}”. Rename one.", "titles"

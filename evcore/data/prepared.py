@@ -88,6 +88,7 @@ class Prepared:
     gaps: str = "fill"
     _encoder: Encoder | None = None
     titles: Mapping[str, str] = field(default_factory=dict)  # The names to show, by the table's own.
+    units: Mapping[str, str] = field(default_factory=dict)  # By the names to show, which end in them.
     variables: tuple[Variable, ...] = ()  # One for each column of `frame`.
     target: Variable | None = None
     groups: str | None = None

@@ -19,7 +19,7 @@ from evcore.data.prepared import Prepared
 from evcore.errors import FitWarning, InputError
 from evcore.evaluation import rows
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
-from evcore.evaluation.findings import answered, findings_of
+from evcore.evaluation.findings import answered, findings_of, kept_together
 from evcore.evaluation.folds import Design, require_classes, schemes_for
 from evcore.evaluation.held_out import hold_out
 from evcore.evaluation.rules import (
@@ -44,7 +44,7 @@ class Evaluation:
         self._positive = positive
         self.positive = design.data.classes[positive]
         self.headline = answered(scores)
-        self.findings = findings_of(scores)
+        self.findings = [each for each in (kept_together(design), *findings_of(scores)) if each]
         self.figures = as_table(scores.figures | scores.for_class(positive))
         self.by_class = scores.by_class
         self.confusion = scores.confusion

@@ -7,6 +7,7 @@ import numpy as np
 
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
+from evcore.evaluation.folds import Design
 from evcore.evaluation.intervals import Estimate, share_among
 from evcore.evaluation.scores import Scores
 
@@ -172,6 +173,26 @@ class MeanLoss(Finding):
 
     def __str__(self) -> str:
         return f"It passes {self.rejected:.1%} to a person, and its mean loss is {self.loss.as_number()}."
+
+
+@dataclass(frozen=True)
+class KeptTogether(Finding):
+    """Rows that are never on both sides of a test: those of one subject or site, and copies."""
+
+    column: str | None
+    has_copies: bool
+
+    def __str__(self) -> str:
+        kinds = [f"the rows of each “{self.column}”"] if self.column else []
+        kinds += ["identical rows, which look like copies,"] if self.has_copies else []
+        rows = " and ".join(kinds)
+        return f"{rows[0].upper()}{rows[1:]} were held out together."
+
+
+def kept_together(design: Design) -> KeptTogether | None:
+    if design.scheme == "split" or not (design.group or design.has_copies):
+        return None
+    return KeptTogether(design.group and design.data.title(design.group), design.has_copies)
 
 
 def answered(scores: Scores) -> Answered:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evcore._utils.cache import cached_property, digest, remembered
+from evcore._utils.groups import group_numbers
 from evcore._utils.types import Array
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses
-from evcore.classify._folds import N_FOLDS, checked_groups, folds, group_numbers
+from evcore.classify._folds import N_FOLDS, checked_groups, folds, with_copies_together
 from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
@@ -54,6 +55,28 @@ class Design:
             return group_numbers(self.data.group_codes[rows])
         return group_numbers(self.data.table.frame[self.group].iloc[self.data.rows[rows]])
 
+    @cached_property
+    def _with_copies(self) -> Array | None:
+        """For every usable row; None if no labelled row has a copy that chance cannot explain."""
+        data = self.data
+        labelled = np.flatnonzero(data.labelled)
+        named = self.groups(labelled)
+        # Rows that a count repeats are so many cases.
+        together = named if data.counts else with_copies_together(data.X[labelled], named)
+        if together is None or together is named:
+            return None
+        numbers = np.full(len(data.X), -1)
+        numbers[labelled] = together
+        return numbers
+
+    @property
+    def has_copies(self) -> bool:
+        return self._with_copies is not None
+
+    def units(self, rows: Array) -> Array | None:
+        """Numbers the sets of these labelled rows that are held out, and count in an interval, as one."""
+        return self.groups(rows) if self._with_copies is None else group_numbers(self._with_copies[rows])
+
     @property
     def training_groups(self) -> Array | None:
         """Those of all labelled rows, as a fit on them takes them."""
@@ -89,7 +112,7 @@ def training_labels(data: Prepared, hard: bool = False) -> Masses:
 
 def _stratified_masks(design: Design, rows: Array, n_folds: int) -> list[Array]:
     strata = design.data.codes[rows] + 1
-    groups = design.groups(rows)
+    groups = design.units(rows)
     if groups is not None and not groups.any():
         raise InputError(f"All rows have the same “{design.group}”. Keep another column together, or none.")
     return folds(strata, n_folds, design.seed, groups)

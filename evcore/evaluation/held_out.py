@@ -75,4 +75,4 @@ def hold_out(estimator: Any, design: Design, hard: bool = False, with_masses: bo
     work = partial(_test_fold, estimator, data, hard, with_masses)
     parts = run_each(work, folds, estimator.get_params().get("n_jobs"), "Testing on held-out rows")
     rows = np.concatenate([_scored_rows(data, fold) for fold in folds])
-    return HeldOut(rows, data.codes[rows], design.groups(rows), Prediction.join(parts))
+    return HeldOut(rows, data.codes[rows], design.units(rows), Prediction.join(parts))

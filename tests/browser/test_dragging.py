@@ -51,7 +51,7 @@ def test_a_lasso_lists_compares_and_exports_rows(visit):
     user.page.wait_for_function("document.querySelector('.credal-plot').layout.dragmode === 'lasso'")
     with user.dragging(*(user.pixel(x, y) for x, y in [(0.7, -0.1), (2.5, -0.1), (2.5, 0.9), (0.7, 0.9)])):
         pass
-    assert "You selected 50 rows: 50 “setosa”. ExternalMasses the rest:" in user.text
+    assert "You selected 50 rows: 50 “setosa”. Beside the rest:" in user.text
     exported = pd.read_csv(io.BytesIO(user.download("Selected rows as CSV")))
     assert exported["species"].tolist() == ["setosa"] * 50
     assert "You selected" not in user.back().text

@@ -4,7 +4,8 @@ import pytest
 
 from evcore import ECM, InputError, load_example, prepare, read_labels, read_table
 from evcore.data.findings import Infinities, RowsWithGaps, UnlabelledRows, UnseenCategory
-from evcore.data.roles import Reason, suggest_roles
+from evcore.data.reasons import Reason
+from evcore.data.roles import suggest_roles
 from tests.support import CASES, assert_same
 
 TABLE = pd.DataFrame(

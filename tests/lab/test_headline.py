@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 
 import evcore
 from credal_lab.export import report
 from credal_lab.tasks import from_link
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
-from evcore.evaluation.findings import VersusGuessing
+from evcore.evaluation.findings import KeptTogether, VersusGuessing
 from tests.support import CASES, uploaded
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -61,3 +62,16 @@ def test_the_rows_of_an_evaluation_keep_a_data_frames_index():
     iris = evcore.load_example("iris").frame.rename(index="flower {}".format)
     rows = evcore.evaluate(GaussianNB(), evcore.prepare(iris, target="species")).rows
     assert rows.index.equals(iris.index)
+
+
+def test_copied_rows_stay_in_one_fold():
+    table = evcore.read_table(CASES / "results" / "rows_pasted_three_times.csv")
+    data = evcore.prepare(table, target=table.frame.columns[-1])
+    with pytest.warns(evcore.FitWarning):
+        found = evcore.evaluate(KNeighborsClassifier(1), data)
+    error = found.figures.loc["error"]
+    assert error.low < 0.5 < error.high and KeptTogether(None, has_copies=True) in found.findings
+    once = evcore.prepare(table.frame.drop_duplicates(), target=table.frame.columns[-1])
+    with pytest.warns(evcore.FitWarning):
+        alone = evcore.evaluate(KNeighborsClassifier(1), once).figures.loc["error"]
+    assert error.high - error.low == pytest.approx(alone.high - alone.low, rel=0.1)

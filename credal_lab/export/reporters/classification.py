@@ -150,7 +150,7 @@ class ClassificationReporter(TableReporter):
         groups = {title: data.codes == k for k, title in enumerate(self.result.titles)}
         if len(groups) > _MAX_CLASSES_ABREAST:
             groups = {"all rows": np.ones(len(data.codes), dtype=bool)}
-        described = cohort.described(data.frame, groups, self.with_rows)
+        described = cohort.described(data, groups, self.with_rows)
         return [tabled(cohort.sizes(self.result)), described]
 
     def _measures(self) -> list[Part]:

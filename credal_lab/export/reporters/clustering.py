@@ -162,7 +162,7 @@ class ClusteringReporter(TableReporter):
             }
         )
         return [
-            traits(frame[placed], rows[placed], most)
+            traits(self.result.data.encoder.kinds, frame[placed], rows[placed], most)
             if min(rows.sum(), (placed & ~rows).sum()) >= fewest
             else "–"
             for rows in self._members.values()
@@ -187,7 +187,7 @@ class ClusteringReporter(TableReporter):
         table = pd.DataFrame(columns, pd.Index(result.titles, name="group"))
         parts = [tabled(table, warning if result.fit.is_chance else "", note)]
         if not data.is_matrix and len(members) <= _MAX_ABREAST:
-            parts.append(cohort.described(data.frame, members, self.with_rows))
+            parts.append(cohort.described(data, members, self.with_rows))
         return parts
 
     def _cases(self) -> list[Part]:

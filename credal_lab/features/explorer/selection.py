@@ -29,7 +29,9 @@ def show_selection(ui: Page, result: Analysis) -> None:
     outcomes = first_few([f"{count:,} “{name}”" for name, count in counts.items()], 5)
     inside = np.isin(np.arange(len(data.X)), positions)
     apart = (
-        "" if data.is_matrix or inside.all() else f"ExternalMasses the rest: {traits(data.frame, inside)}."
+        ""
+        if data.is_matrix or inside.all()
+        else f"Beside the rest: {traits(data.encoder.kinds, data.frame, inside)}."
     )
     paragraph(sentences(f"You selected {counted(len(positions), 'row')}: {outcomes}.", apart), "readout")
 

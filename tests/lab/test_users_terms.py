@@ -1,0 +1,77 @@
+"""Axes, profiles, forms and reports speak in each column's own kind, units and categories."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from credal_lab.analysis.case import VALUES
+from credal_lab.analysis.plane_choice import plane_of
+from credal_lab.export import report
+from credal_lab.tasks import from_link
+from credal_lab.wording.clusters import traits
+from tests.support import uploaded
+
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
+RNG = np.random.default_rng(0)
+IS_ILL = np.arange(120) % 2
+WARD = pd.DataFrame(
+    {
+        "crp": np.exp(RNG.normal(2 * IS_ILL, 1.2)).round(3),
+        "age": RNG.normal(60, 9, 120).round(1),
+        "pain": np.array(["low", "medium", "high"])[RNG.integers(2, size=120) + IS_ILL],
+        "site": RNG.choice(["arm", "leg", "head"], 120),
+        "outcome": np.where(IS_ILL, "ill", "well"),
+    }
+)
+
+
+def ward(task="classify", **link):
+    return from_link(task, link, uploaded(WARD))
+
+
+def test_a_skewed_feature_has_a_logarithmic_axis_in_its_own_units():
+    result = ward(plane="features", x=1, y=2, view="doubt")
+    assert result.data.kinds["crp"] == "log"
+    figure = result.picture().figure
+    axis = figure["layout"]["xaxis"]
+    labelled = {at: float(text) for at, text in zip(axis["tickvals"], axis["ticktext"], strict=True)}
+    within = {at: value for at, value in labelled.items() if value >= WARD.crp.min()}
+    assert len(within) > 2 and np.exp(list(within)) == pytest.approx(list(within.values()))
+    dots = next(trace for trace in figure["data"] if "customdata" in trace)
+    row = WARD.iloc[dots["customdata"][0]]
+    assert dots["hovertext"][0] == f"({row.crp:.4g}, {row.age:.4g})"
+
+
+def test_a_report_gives_medians_means_and_counts_by_kind():
+    (_, part) = report.reporter_of(ward()).sections()["cohort"].parts()
+    lines = part.table.iloc[:, 0]
+    ill = WARD[WARD.outcome == "ill"]
+    assert lines["crp, median (quartiles)"].startswith(f"{ill.crp.median():.4g} (")
+    assert lines["age, mean ± s.d."] == f"{ill.age.mean():.4g} ± {ill.age.std():.3g}"
+    assert [name for name in lines.index if "pain" in name] == ["pain: low", "pain: medium", "pain: high"]
+    assert lines["site: arm"] == f"{(ill.site == 'arm').sum()} ({(ill.site == 'arm').mean():.0%})"
+
+
+def test_a_profile_has_the_same_lines():
+    table = ward("cluster", c=2, view="profile").picture().table
+    assert {"crp, median (quartiles)", "pain: high", "age: prototype"} <= set(table.index)
+
+
+def test_a_trait_is_told_by_its_kinds_average():
+    data = ward().data
+    found = traits(data.encoder.kinds, data.frame, IS_ILL == 1)
+    ill, well = WARD.crp.groupby(WARD.outcome).median()
+    assert f"higher crp (median {ill:.3g} against {well:.3g})" in found
+
+
+def test_a_case_chooses_its_categories_from_lists_in_their_order():
+    result = ward(view="explain")
+    (pain,) = [control for control in result.in_force([VALUES]) if control.label == "pain"]
+    assert list(pain.offered(result).values())[:3] == ["low", "medium", "high"]
+
+
+@pytest.mark.parametrize(("units", "is_shared"), [(["c1:cm", "c2:cm"], True), (["c1:cm", "c2:kg"], False)])
+def test_axes_with_one_unit_have_one_scale(units, is_shared):
+    table = WARD.assign(crp=WARD.age[::-1].to_numpy() * 2)
+    result = from_link("classify", {"features": ["c1", "c2"], "units": units}, uploaded(table))
+    assert plane_of(result).has_one_unit == is_shared
