@@ -166,7 +166,7 @@ class ClusteringMethod(Method[K]):
         return False
 
     def model_input(self, model: K, data: Prepared, X: Array) -> Any:
-        return data.encoder.decode(X) if self.takes_own_columns(model) else X
+        return data.encoder.mixed(X) if self.takes_own_columns(model) else X
 
     def feature_shares(self, model: K) -> Array | None:
         """For a method that learns a metric from pairs: how much each feature parts the clusters."""

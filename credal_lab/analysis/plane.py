@@ -210,14 +210,14 @@ def separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str)
     (across, to_the_right), (up, upwards) = (made_of(rows, axis, titles) for axis in xy[chosen].T)
     statement = (
         f"The picture is the plane that best separates one {noun} from another. "
-        f"To the right: {to_the_right}. Upwards: {upwards}.{_categories_left_out(data, columns)} {_OWN_RESULT}"
+        f"To the right: {to_the_right}. Upwards: {upwards}.{_categories_note(data, columns)} {_OWN_RESULT}"
     )
     # Two groups are told apart by one axis. Measured in spreads, the other is in a unit of its own.
     has_one_unit = not in_spreads or len(np.unique(groups[groups >= 0])) > 2
     return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=has_one_unit)
 
 
-def _categories_left_out(data: Prepared, columns: Array) -> str:
+def _categories_note(data: Prepared, columns: Array) -> str:
     categories = _held_categories(data, columns)
     return f" It leaves categories out; a map is for {categories}." if categories else ""
 
@@ -234,7 +234,7 @@ def principal_plane(data: Prepared) -> Plane:
     whole_spread = data.filled.var(axis=0).sum()
     share = xy.var(axis=0).sum() / whole_spread if whole_spread else 1.0
     statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
-    statement += f"{_categories_left_out(data, columns)} {_OWN_RESULT}"
+    statement += f"{_categories_note(data, columns)} {_OWN_RESULT}"
     titles = ("direction of most spread", "direction of next most spread")
     return Plane(data, xy, titles, statement, origin, basis, has_one_unit=True)
 

@@ -131,7 +131,7 @@ def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
 
 def clusterer_lines(result: Clustering, with_rows: bool) -> list[str]:
     """They fit `model` on `data`, and print the result."""
-    rows = "data.encoder.decode(data.X)" if result.method.takes_own_columns(result.model) else "data.X"
+    rows = "data.encoder.mixed(data.X)" if result.method.takes_own_columns(result.model) else "data.X"
     pairs = _keywords(result.fit.row_data)
     return [
         *([_WITHOUT_PAIRS] if pairs and not with_rows else []),

@@ -158,6 +158,16 @@ def _holds_any(source: Source, name: str, cells: list[str], gap_codes: list[str]
     return bool(as_text(without_codes(source.table.frame[name], gap_codes)).isin(cells).any())
 
 
+def shown_titles(columns: Columns) -> dict[str, str]:
+    """For the columns that are not shown under their own names."""
+    titles, units = columns[TITLES], columns[UNITS]
+    return {
+        name: (titles[key] or name) + (f" ({units[key]})" if units[key] else "")
+        for key, name in columns.source.columns.items()
+        if titles[key] or units[key]
+    }
+
+
 def label_keywords(columns: Columns) -> dict[str, Any] | None:
     """For `read_labels`; None when the labels are certain."""
     kind = columns[LABELS]

@@ -128,7 +128,7 @@ def metric_of(setup: Setup) -> str:
 
 
 def space_for(data: Prepared, metric: str, robust: bool) -> Space:
-    return space_of(data.encoder.decode(data.filled) if metric == "gower" else data.filled, metric, robust)
+    return space_of(data.encoder.mixed(data.filled) if metric == "gower" else data.filled, metric, robust)
 
 
 def is_guarded(setup: Setup) -> bool:

@@ -65,6 +65,15 @@ class Encoder:
     def from_axes(self, positions: Array) -> Array:
         return (positions - self.centre) / self.spread
 
+    def mixed(self, X: Array) -> pd.DataFrame:
+        """A column for each feature, for Gower's dissimilarity: text only where there is no order."""
+        frame = self.decode(X)
+        positions = self.to_axes(X)
+        for j, (name, _) in enumerate(self.columns):
+            if self.kinds[name].is_ordered:
+                frame[name] = positions[:, j]
+        return frame
+
     def decode(self, X: Array) -> pd.DataFrame:
         """Rows in the user's units, each with its nearest categories."""
         ends = np.cumsum([len(kind.indicators) for kind in self.kinds.values()])

@@ -75,3 +75,12 @@ def test_axes_with_one_unit_have_one_scale(units, is_shared):
     table = WARD.assign(crp=WARD.age[::-1].to_numpy() * 2)
     result = from_link("classify", {"features": ["c1", "c2"], "units": units}, uploaded(table))
     assert plane_of(result).has_one_unit == is_shared
+
+
+def test_gowers_dissimilarity_sees_logarithms_and_ranks():
+    result = ward("cluster", method="evclus", metric="gower", c=2)
+    ranks = WARD.pain.map({"low": 0, "medium": 1, "high": 2})
+    amounts = np.column_stack([np.log(WARD.crp), WARD.age, ranks])
+    differences = [*np.abs(amounts[0] - amounts[1]) / np.ptp(amounts, axis=0), WARD.site[0] != WARD.site[1]]
+    space = result.fit.space(result.fit.training_rows)
+    assert space.between(np.array([0]), np.array([1]))[0] == pytest.approx(np.mean(differences))

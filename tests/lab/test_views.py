@@ -126,7 +126,7 @@ def test_evaluation_agrees_with_folds_done_by_hand():
 
 
 def test_a_selected_row_that_was_left_out_is_explained_but_blocks_no_map():
-    result = from_link("classify", {"data": "penguins_raw", "row": 1})
+    result = from_link("classify", {"data": "penguins_raw", "gaps": "drop", "row": 1})
     assert result.picture().card is None
     with pytest.raises(InputError, match="Row 1 was left out"):
         result.picture(view="explain")
