@@ -86,8 +86,9 @@ LECTURE = Flag(
 )
 GUARDED = Flag(
     "guarded",
-    "Resist strays and unrelated categories",
-    "A few scattered rows cannot form a cluster, and a category that goes with no other feature is ignored.",
+    "Resist strays and noise",
+    "A few scattered rows cannot form a cluster. A category that goes with no other feature is ignored, and "
+    "so are features of noise that would drown the groups.",
     default=True,
     place="fold",
 )
@@ -145,13 +146,11 @@ def distance_or_none(setup: Setup, slider: Number[Setup]) -> float | None:
 def ignored_remarks(model: Any, data: Prepared) -> list[str]:
     is_encoded = getattr(model, "metric", None) != "gower"
     features = [name for name, _ in data.encoder.columns] if is_encoded else list(data.frame)
-    names = list(dict.fromkeys(f"“{features[j]}”" for j in model.ignored_features_))
+    names = dict.fromkeys(features[j] for j in model.ignored_features_)
     if not names:
         return []
-    subject = "it plays" if len(names) == 1 else "they play"
-    return [
-        f"No other feature goes with {first_few(names, _MAX_NAMED)}, so {subject} no part in the clusters."
-    ]
+    listed = first_few([f"“{name}”" for name in names], _MAX_NAMED)
+    return [f"Ignored, as noise that goes with no other feature: {listed}."]
 
 
 def family_choice(default: str | Callable[[Setup], str]) -> Choice[Setup]:

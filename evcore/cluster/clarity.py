@@ -17,7 +17,7 @@ from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius, sample_positions
-from evcore.cluster.categories import categories_of, indicator_blocks
+from evcore.cluster.screening import indicator_blocks, screen_of
 
 FEWEST_ROWS = 20
 _SAMPLE = 1000
@@ -116,9 +116,9 @@ class Clarity:
 
     def compactness_tests(self, deviations: float = _DEVIATIONS) -> list[GroupTest]:
         points = self._judged[0]
-        categories = categories_of(points)
+        screen = screen_of(points)
         # Categories alone always form perfect lumps. They are groups only where the features go together.
-        if categories.are_unrelated:
+        if screen.are_unrelated:
             return [GroupTest(Measure.ASSOCIATION, 0.0, 1.0)]
         if count_distinct(points, self.n_groups + 1) <= self.n_groups:
             return [GroupTest(Measure.ASSOCIATION, float(_go_together(points)), 0.0)]
@@ -168,7 +168,7 @@ class Count:
 @remembered
 def clearest_count(points: Array) -> Count:
     """The smallest number of clusters that leads chance nearly as far as any does."""
-    sample = categories_of(points).screened(points[sample_positions(len(points), _COUNTING_SAMPLE)])
+    sample = screen_of(points).applied_to(points[sample_positions(len(points), _COUNTING_SAMPLE)])
     if len(sample) < FEWEST_ROWS:
         return Count(None, 0)
     inliers, near = _without_outliers(sample)

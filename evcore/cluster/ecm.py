@@ -25,9 +25,9 @@ from evcore.cluster.base import (
     renumbered,
     require_distinct_rows,
 )
-from evcore.cluster.categories import Categories, categories_of
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Links, Pairs
 from evcore.cluster.findings import CoincidingPrototypes, Finding, NotConverged
+from evcore.cluster.screening import Screen, screen_of
 from evcore.errors import InputError
 
 # Without groups, the prototypes can creep for ever, by steps that change no digit on screen.
@@ -78,8 +78,8 @@ class ECM(EvidentialClusterer):
     gaps : {"refuse", "unknown"}
         What NaN means. If it is unknown, the share of its evidence that a row lacks goes to Ω.
     robust : bool
-        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
-        feature.
+        Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
+        feature; and noise, when it would drown the few features that hold groups.
     test_groups : bool
         Test the groups against chance, and warn if there are “no clear groups”.
 
@@ -163,8 +163,8 @@ class ECM(EvidentialClusterer):
         with_gaps, given = self._read(X, fitting=True)
         require_distinct_rows(given, check_count("n_clusters", self.n_clusters))
         pairs = Pairs.checked(must_link, cannot_link, len(given), self.pair_strength)
-        self._categories = categories_of(with_gaps, self.n_clusters) if self.robust else Categories()
-        judged = self._categories.screened(given)
+        self._screen = screen_of(with_gaps, self.n_clusters) if self.robust else Screen()
+        judged = self._screen.applied_to(given)
         rows, self._centre, self._radius = standard_frame(judged)
         delta = (
             outlier_radius(judged) if self.delta is None else check_number("delta", self.delta, 0, above=True)
@@ -180,7 +180,7 @@ class ECM(EvidentialClusterer):
         # The pairs may ask for the very category that was ignored.
         whole = (given - self._centre) / self._radius if pairs else rows
         if metric := learnt_metric(whole, pairs, contour.argmax(axis=1), self.n_clusters, search.seeds[0]):
-            self._categories = Categories()
+            self._screen = Screen()
             # At this scale, δ leaves about as many outliers as it did.
             self._transform = (
                 metric.transform * outlier_radius(rows) / outlier_radius(whole @ metric.transform)
@@ -193,7 +193,7 @@ class ECM(EvidentialClusterer):
         masses = renumbered(values, problem.focal, order)
         self._keep(replace(problem, focal=masses.focal).on(rows[:0]), run, order)
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
-        self.ignored_features_ = self._categories.ignored
+        self.ignored_features_ = self._screen.ignored
         self._learn_gaps(given, masses)
         masses = with_index(self._allowing_for_gaps(masses, with_gaps), X)
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
@@ -270,6 +270,6 @@ class ECM(EvidentialClusterer):
         return with_index(self._allowing_for_gaps(self.masses_at_step(filled, -1), with_gaps), X)
 
     def masses_at_step(self, X: Array, step: int) -> Masses:
-        rows = (self._categories.screened(X) - self._centre) / self._radius
+        rows = (self._screen.applied_to(X) - self._centre) / self._radius
         problem = self._problem.on(rows if self._transform is None else rows @ self._transform)
         return Masses._of(problem.masses(self._path[step]), problem.focal, range(self._path.shape[1]))

@@ -82,8 +82,8 @@ class EVCLUS(EvidentialClusterer):
     pair_strength : float
         From 0 to 1, the mass that each pair given to `fit` puts on what it says.
     robust : bool
-        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
-        feature.
+        Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
+        feature; and noise, when it would drown the few features that hold groups.
     test_groups : bool
         Test the groups against chance, and warn if there are “no clear groups”.
 

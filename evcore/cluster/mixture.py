@@ -18,8 +18,8 @@ from evcore.cluster._gaussian_em import SHAPES, BatchEM, n_parameters, posterior
 from evcore.cluster._numbering import stable_order
 from evcore.cluster._trimmed_kmeans import Span, sample_positions, trimmed_kmeans, tukey_fence
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
-from evcore.cluster.categories import Categories, categories_of
 from evcore.cluster.findings import Finding, NotConverged
+from evcore.cluster.screening import Screen, most_spread_of_noise, screen_of
 
 MAX_FITTED_ROWS = 5000
 MAX_AXES = 12
@@ -61,8 +61,8 @@ class BootstrapMixture(EvidentialClusterer):
     gaps : {"refuse", "unknown"}
         As in `ECM`.
     robust : bool
-        Keep strays from forming a cluster, and ignore any category, in 0/1 columns, that goes with no other
-        feature.
+        Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
+        feature; and noise, when it would drown the few features that hold groups.
     test_groups : bool
         Test the groups against chance, and warn if there are “no clear groups”.
 
@@ -122,12 +122,13 @@ class BootstrapMixture(EvidentialClusterer):
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
         start_seed, resampling_seed = draw_seeds(self.random_state, 2)
-        categories = self._categories = categories_of(with_gaps, n_clusters) if self.robust else Categories()
-        self.ignored_features_ = categories.ignored
-        self._is_number = ~np.isin(np.arange(given.shape[1]), [*categories.columns, *categories.ignored])
+        screen = self._screen = screen_of(with_gaps, n_clusters) if self.robust else Screen()
+        self.ignored_features_ = screen.ignored
+        self._ignored_variances = given[:, screen.ignored].var(axis=0)
+        self._is_number = ~np.isin(np.arange(given.shape[1]), [*screen.columns, *screen.ignored])
         self.n_numbers_ = int(self._is_number.sum())
         chosen = sample_positions(len(given), max(MAX_FITTED_ROWS, 30 * n_clusters))
-        sample = categories.screened(given[chosen])
+        sample = screen.applied_to(given[chosen])
         n_init = check_count("n_init", self.n_init)
         kmeans = trimmed_kmeans(standard_frame(sample)[0], n_clusters, n_init, start_seed, robust=self.robust)
         fitted = with_gaps[chosen[kmeans.inliers]]
@@ -138,7 +139,7 @@ class BootstrapMixture(EvidentialClusterer):
         self._other_variances = (rows - self._span.restore(self._span.within(rows))).var(axis=0)
 
         rounding = _rounding_variances(fitted[:, self._is_number] / self._radius)
-        em, shares = self._fit_best_shape(rows, categories.levels(fitted), rounding, start, start_seed)
+        em, shares = self._fit_best_shape(rows, screen.levels(fitted), rounding, start, start_seed)
         order = stable_order(shares.T, whole)
         shares = shares[None, order]
         self._mixture = em.maximised(shares)
@@ -154,7 +155,7 @@ class BootstrapMixture(EvidentialClusterer):
         masses = self._masses(given, with_gaps)
         self._learn_gaps(given, masses)
         self._conclude(
-            with_index(self._allowing_for_gaps(masses, with_gaps), X), categories.screened(given), findings
+            with_index(self._allowing_for_gaps(masses, with_gaps), X), screen.applied_to(given), findings
         )
         return self
 
@@ -166,7 +167,7 @@ class BootstrapMixture(EvidentialClusterer):
         require_memory(8 * start.size + 3 * len(rows) * len(axes) ** 2, "The mixture", "Use fewer clusters.")
         points = self._span.within(rows)
         terms = np.hstack([products(points), levels])
-        n_levels = np.array([len(block) + 1 for block in self._categories.blocks], dtype=int)
+        n_levels = np.array([len(block) + 1 for block in self._screen.blocks], dtype=int)
         n_frequencies = len(start) * (levels.any(axis=0).sum() - len(n_levels))
         floor = (axes * rounding) @ axes.T + _LEAST_VARIANCE * np.eye(len(axes))
         max_iter = check_count("max_iter", self.max_iter)
@@ -194,13 +195,13 @@ class BootstrapMixture(EvidentialClusterer):
         return em, shares
 
     def _means(self) -> Array:
-        categories = self._categories
+        screen = self._screen
         means = np.tile(self._centre, (self.n_clusters, 1))
         means[:, self._is_number] += self._radius * self._span.restore(self._mixture.means[0])
         start = 0
-        for block in categories.blocks:
+        for block in screen.blocks:
             chances = self._mixture.frequencies[0, :, start : start + len(block)]
-            means[:, block] = categories.low[block] + chances * (categories.high - categories.low)[block]
+            means[:, block] = screen.low[block] + chances * (screen.high - screen.low)[block]
             start += len(block) + 1
         return means
 
@@ -238,7 +239,7 @@ class BootstrapMixture(EvidentialClusterer):
         size = block_size(20 * n_resamples * n_clusters + 3 * n_terms + 4 * X.shape[1])
         for block in blocks(len(X), size, "Placing the rows"):
             rows = self._framed(X[block])
-            terms = np.hstack([products(self._span.within(rows)), self._categories.levels(with_gaps[block])])
+            terms = np.hstack([products(self._span.within(rows)), self._screen.levels(with_gaps[block])])
             probabilities[block] = posteriors(self._coefficients, terms)[0].mean(axis=0).T
             outlyingness[block] = (np.column_stack(self._distances(rows)) / self._fences).max(axis=1)
         odds = np.minimum(outlyingness, 10) ** _SHARPNESS
@@ -255,10 +256,12 @@ class BootstrapMixture(EvidentialClusterer):
         seen = numbers @ self._span.axes.T
         unseen = (numbers * self._other_variances) @ numbers.T
         covariances = self._radius**2 * (seen @ self._mixture.covariances[0] @ seen.T + unseen)
-        categories = self._categories
-        for block in categories.blocks:
-            steps = directions[:, block] * (categories.high - categories.low)[block]
-            chances = categories.indicators(self.means_, block)
+        screen = self._screen
+        ignored = directions[:, screen.ignored]
+        covariances += (ignored * self._ignored_variances) @ ignored.T
+        for block in screen.blocks:
+            steps = directions[:, block] * (screen.high - screen.low)[block]
+            chances = screen.indicators(self.means_, block)
             means = chances @ steps.T
             covariances += (steps * chances[:, None]) @ steps.T - means[:, :, None] * means[:, None]
         return covariances
@@ -276,9 +279,8 @@ def _main_directions(rows: Array, members: Array) -> Span:
     between = Span.of(members @ rows / members.sum(axis=1, keepdims=True)).axes[:MAX_AXES]
     rest = rows - rows @ between.T @ between
     _, lengths, spread = randomized_svd(rest, _SPARE_AXES, random_state=0)
-    # The most spread that noise alone would show (Marchenko and Pastur), with a margin.
     mean_spread = (rest**2).sum() / (n_features - len(between) or 1)
-    by_noise = 1.1 * mean_spread * (1 + (n_features / len(rows)) ** 0.5) ** 2
+    by_noise = most_spread_of_noise(mean_spread, len(rows), n_features)
     stands_out = (lengths**2 > max(by_noise, 1e-12)) | (not len(between))
     return Span(np.zeros(n_features), np.vstack([between, spread[stands_out]])[:MAX_AXES])
 

@@ -15,8 +15,8 @@ from evcore._utils.gaps import checked_rows
 from evcore._utils.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
-from evcore.cluster.categories import Categories, categories_of
 from evcore.cluster.comparison import some_pairs
+from evcore.cluster.screening import Screen, screen_of
 from evcore.errors import InputError
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed")
@@ -39,10 +39,10 @@ class Space:
         self.metric = check_choice("metric", estimator.metric, METRICS)
         self._base = _BASE.get(self.metric, self.metric)
         self._gower = _Gower(X) if self.metric == "gower" else None
-        self.categories = Categories()
+        self.screen = Screen()
         rows = self._read(estimator, X, reset=True)
         if estimator.robust and self.metric != "precomputed":
-            self.categories = categories_of(rows, getattr(estimator, "n_clusters", 2))
+            self.screen = screen_of(rows, getattr(estimator, "n_clusters", 2))
         self.rows = self._rescaled(rows)
         if self.metric == "precomputed":
             _require_dissimilarities(self.rows)
@@ -52,7 +52,7 @@ class Space:
 
     @property
     def ignored_features(self) -> Array:
-        ignored = self.categories.ignored
+        ignored = self.screen.ignored
         return np.unique(self._gower.features[ignored]) if self._gower else ignored
 
     @cached_property
@@ -84,7 +84,7 @@ class Space:
         return rows
 
     def _rescaled(self, rows: Array) -> Array:
-        rows = self.categories.screened(rows)
+        rows = self.screen.applied_to(rows)
         if self.metric == "correlation":
             rows = rows - rows.mean(axis=1, keepdims=True)
         if self._base == "sqeuclidean":

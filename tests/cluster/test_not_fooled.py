@@ -1,4 +1,4 @@
-"""Bare clusterers, on tables with strays, an unrelated category, or no groups at all."""
+"""Bare clusterers, on tables with strays, noise, an unrelated category, or no groups at all."""
 
 import warnings
 
@@ -11,9 +11,9 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus, FitWarning, prepare, summarize
-from evcore.cluster.categories import categories_of, indicator_blocks
 from evcore.cluster.clarity import Clarity, Measure, clearest_count
 from evcore.cluster.findings import NoClearGroups
+from evcore.cluster.screening import indicator_blocks, screen_of
 from tests.support import CASES, dataset, three_groups
 
 TOLD_THE_COUNT = [ECM, EVCLUS, BootstrapMixture]
@@ -72,6 +72,20 @@ def test_towns_are_not_the_clusters(make):
     np.testing.assert_array_equal(model.predict_mass(moved).values, model.predict_mass(data.X).values)
 
 
+@every_model
+def test_scaled_noise_does_not_drown_groups_that_overlap(make):
+    rows, groups = three_groups(450, 40, gap=4.5)
+    model = make().fit(scale(rows))
+    assert model.ignored_features_.tolist() == list(range(2, 40))
+    assert adjusted_rand_score(groups, model.labels_) > 0.85
+
+
+def test_no_number_is_ignored_where_spread_shows_the_groups():
+    rows, groups = three_groups(450, 40, gap=4.5)
+    shifted = rows + 0.5 * groups[:, None]
+    assert not any(len(screen_of(table).ignored) for table in (rows, scale(shifted), rows[:, 2:]))
+
+
 def test_gower_ignores_towns_too():
     table = case("blobs_with_unrelated_town")
     model = EVCLUS(3, metric="gower").fit(table.drop(columns="class"))
@@ -110,7 +124,7 @@ def test_a_category_of_the_middle_rows_or_with_gaps_is_related():
     x = np.linspace(-1, 1, 200)
     X = np.column_stack([x, np.abs(x) < 0.4, one_hot(200, 3)])
     X[::9, 2:] = X[::7, 0] = np.nan
-    assert categories_of(X).ignored.tolist() == [2, 3, 4]
+    assert screen_of(X).ignored.tolist() == [2, 3, 4]
 
 
 @every_model
