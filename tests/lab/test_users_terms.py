@@ -78,7 +78,7 @@ def test_axes_with_one_unit_have_one_scale(units, is_shared):
 
 
 def test_gowers_dissimilarity_sees_logarithms_and_ranks():
-    result = ward("cluster", method="evclus", metric="gower", c=2)
+    result = ward("cluster", method="evclus", metric="gower", c=2, guarded=False)
     ranks = WARD.pain.map({"low": 0, "medium": 1, "high": 2})
     amounts = np.column_stack([np.log(WARD.crp), WARD.age, ranks])
     differences = [*np.abs(amounts[0] - amounts[1]) / np.ptp(amounts, axis=0), WARD.site[0] != WARD.site[1]]
