@@ -1,16 +1,18 @@
 """What an author adds to a report, and leaves out of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from secrets import token_hex
 
 from credal_lab.settings.values import Given
 
 
 @dataclass(frozen=True)
 class Added:
-    """A picture, as the settings that draw it."""
+    """A picture, as the settings that draw it. key: names it for its widgets, wherever it stands."""
 
     given: Given
     caption: str = ""
+    key: str = field(default_factory=lambda: token_hex(4), compare=False, repr=False)
 
 
 @dataclass(frozen=True)

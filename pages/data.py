@@ -37,7 +37,7 @@ def describe(ui: Page, columns: Columns) -> None:
     source = columns.source
     frame = source.table.frame
     with st.container(), ui.refusals():
-        pictures.show_whole(ui, data_picture(set_up(columns)), reveals_rows=True)
+        pictures.show_whole(ui, data_picture(set_up(columns)))
     if notes := source.table.notes:
         with st.expander(f"Notes on reading the file ({len(notes)})", expanded=True):
             st.markdown("\n".join(f"- {literal(note)}" for note in notes))

@@ -28,7 +28,7 @@ def export(ui: Page, found: Segmentation) -> None:
         help_ = (
             "Full-size black and white images of each approximation, the ambiguous pixels and the outliers."
         )
-        exports.download_rows(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
+        exports.download(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
         # With the defaults written in, the file keeps its numbers if one changes.
         exports.save_button(ui, ui.workspace.changed(ui.name, **spelt_out(found.result, ECM_CONTROLS)))
 
@@ -38,7 +38,7 @@ def show(ui: Page, reporter: ImagesReporter, view: str) -> None:
     for warning in warnings_of(found.result):
         pictures.warn(ui, warning)
     scene = f"{view == 'levels'}/{found.channels.digest}"
-    pictures.show_whole(ui, image_pictures.draw(found, view), scene=scene, reveals_rows=True)
+    pictures.show_whole(ui, image_pictures.draw(found, view), scene=scene)
     reporting.add_button(ui)
     aside(
         "" if reporter.mask is None else "A mask is in use.",

@@ -52,6 +52,6 @@ with page("labels", CONTROLS) as ui:
     else:
         with ui.header:
             reporting.bar(ui, reporter)
-        pictures.show_whole(ui, picture, reveals_rows=result.method.maps_outline_rows)
+        pictures.show_whole(ui, picture)
         reporting.add_button(ui)
         ways_on(ui, result)

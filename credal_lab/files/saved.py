@@ -118,6 +118,7 @@ def _without_defaults(workspace: Workspace, chosen: Container[tuple[str, str]]) 
 
 
 def save(task: str, workspace: Workspace) -> bytes:
+    workspace = workspace.with_ids("", "")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
 

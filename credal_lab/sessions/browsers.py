@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from credal_lab.sessions.memory import release_freed_memory
+from credal_lab.sessions.merging import merged, seen_from
 from credal_lab.settings.values import Texts
 from credal_lab.workspace import File, Workspace
 from evcore._utils.cache import Store, bytes_held
@@ -30,6 +31,14 @@ class Note(NamedTuple):
     is_refusal: bool = False
 
 
+class Confirmation(NamedTuple):
+    """A question to the user. `work` is done if they press `yes`."""
+
+    question: str
+    yes: str
+    work: Callable[[Any], None]
+
+
 @dataclass
 class Step:
     """One entry of the browser's history. addresses: those that it has been shown under."""
@@ -37,11 +46,12 @@ class Step:
     page: str
     workspace: Workspace
     addresses: list[Address]
+    session: str
 
 
 @dataclass(eq=False)
 class Browser:
-    """latest: what a new tab starts from. steps: by the token in their address."""
+    """latest: the one workspace, with the changes of all its tabs. steps: by the token in their address."""
 
     key: str
     seen: float
@@ -52,7 +62,7 @@ class Browser:
     @property
     def workspaces(self) -> list[Workspace]:
         of_steps = [step.workspace for step in list(self.steps.values())]
-        return [self.latest, *of_steps, *(tab.workspace for tab in self.tabs)]
+        return [self.latest, *of_steps, *(each for tab in self.tabs for each in (tab.workspace, tab.base))]
 
     @property
     def holds_files(self) -> bool:
@@ -63,6 +73,7 @@ class Browser:
 class Tab:
     """step: its token; blank once the user has done something, until that is recorded as a new step.
 
+    base: the workspace as it last agreed with the browser's. session: Streamlit's.
     pending: slow work that a widget asked for. pending_link: a link to a file that is not here yet.
     is_unchecked: the settings come from a link or a file, and have not been checked yet.
     is_entering: no run has finished since the browser came to an address, whose token was `entered_at`.
@@ -72,15 +83,18 @@ class Tab:
     session: str
     seen: float
     workspace: Workspace
+    base: Workspace
     page: str = ""
     step: str = ""
     pending: Callable[[Any], None] | None = None
     pending_link: Address | None = None
+    confirmation: Confirmation | None = None
     is_unchecked: bool = False
     is_entering: bool = True
     entered_at: str | None = None
     notes: list[Note] = field(default_factory=list)
     finished_runs: int = 0
+    has_forgotten: bool = False
 
 
 class Browsers:
@@ -103,13 +117,27 @@ class Browsers:
     def open_tab(self, key: str, session: str) -> Tab:
         with self._lock:
             browser = self._browsers.setdefault(key, Browser(key, self._clock()))
-            browser.tabs.append(Tab(browser, session, self._clock(), browser.latest))
+            browser.tabs.append(Tab(browser, session, self._clock(), browser.latest, browser.latest))
             return browser.tabs[-1]
 
     def step(self, key: str, token: str) -> tuple[Step, str]:
         """A browser's own step, and the user whose results are worked out for it. Or a KeyError."""
         step = self._browsers[key].steps[token]
         return step, key if step.workspace.uploads else SHARED
+
+    def catch_up(self, tab: Tab) -> None:
+        """Take in what other tabs have done. This tab's history does too, so that Back undoes none of it."""
+        with self._lock:
+            latest = tab.browser.latest
+            if latest == tab.base:
+                return
+            for step in tab.browser.steps.values():
+                if step.session == tab.session:
+                    step.workspace = seen_from(
+                        merged(tab.base, step.workspace, latest), step.workspace, step.page
+                    )
+            tab.workspace = seen_from(merged(tab.base, tab.workspace, latest), tab.workspace, tab.page)
+            tab.base = latest
 
     def record(self, tab: Tab, address: Address) -> None:
         with self._lock:
@@ -118,8 +146,9 @@ class Browsers:
             steps = tab.browser.steps
             earlier = steps.pop(tab.step, None)
             others = [each for each in earlier.addresses if each != address] if earlier else []
-            steps[tab.step] = Step(tab.page, tab.workspace, [*others[-2:], address])
-            tab.browser.latest = tab.workspace
+            steps[tab.step] = Step(tab.page, tab.workspace, [*others[-2:], address], tab.session)
+            tab.browser.latest = merged(tab.base, tab.workspace, tab.browser.latest)
+            tab.base = tab.workspace
             if len(steps) > _MAX_STEPS:
                 del steps[next(iter(steps))]
 
@@ -133,7 +162,8 @@ class Browsers:
             if tab is not keep:
                 self._end(tab)
         if keep:
-            keep.workspace = Workspace()
+            keep.workspace = keep.base = Workspace()
+            keep.has_forgotten = True
         else:
             del self._browsers[browser.key]
         browser.latest = Workspace()
@@ -152,8 +182,8 @@ class Browsers:
 
     def _end(self, tab: Tab) -> None:
         tab.browser.tabs.remove(tab)
-        tab.workspace = Workspace()
-        tab.pending = None
+        tab.workspace = tab.base = Workspace()
+        tab.pending = tab.confirmation = None
         self._close(tab.session)
         self._has_let_go = True
 
@@ -224,7 +254,10 @@ class Browsers:
                 token: step for token, step in steps if wanted.issuperset(step.workspace.uploads)
             }
             if not wanted.issuperset(browser.latest.uploads):
-                browser.latest = Workspace()
+                # Each tab then brings its own files to the workspace again.
+                browser.latest = browser.latest.without_files()
+                for tab in browser.tabs:
+                    tab.base = tab.base.without_files()
 
 
 def _size(workspaces: Iterable[Workspace]) -> int:

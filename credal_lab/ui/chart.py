@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import streamlit as st
 
@@ -12,7 +12,6 @@ from credal_lab.charts.style import INK, PAPER
 from credal_lab.ui.components import FRAME_PATH, PLOTLY_PATH, component
 
 OnClick = Callable[[float, float, int | None], None]
-Downloads = Literal["whole", "without rows", "none"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,6 @@ def chart(
     scene: str = "",
     handling: Handling | None = None,
     large: bool = False,
-    downloads: Downloads = "whole",
 ) -> None:
     """The zoom lasts as long as `scene`."""
     on_click = handling.on_click if handling else None
@@ -61,7 +59,6 @@ def chart(
         "scene": scene,
         "clickable": on_click is not None,
         "large": large,
-        "downloads": downloads,
         "plotly": PLOTLY_PATH,
         "ink": INK,
         "paper": PAPER,

@@ -3,6 +3,7 @@
 import mimetypes
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -14,12 +15,11 @@ from credal_lab.export import report, tables
 from credal_lab.export.script import script
 from credal_lab.files.saved import save
 from credal_lab.phrases import joined
-from credal_lab.ui.links import WITH_ROWS
+from credal_lab.sessions import typed_work
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
+from credal_lab.ui.widgets import synced
 from credal_lab.workspace import SUFFIX, Workspace
-
-_WITHHELD = f"It is made of individual rows. Turn on “{WITH_ROWS.label}” to get it."
 
 
 def download(
@@ -37,21 +37,6 @@ def download(
         )
 
 
-def download_rows(
-    ui: Page, label: str, file_name: str, build: Callable[[], bytes], help_: str, **options: Any
-) -> None:
-    """For a file that is nothing but individual rows."""
-    download(
-        ui,
-        label,
-        file_name,
-        build,
-        help_ if ui.with_rows else _WITHHELD,
-        disabled=not ui.with_rows,
-        **options,
-    )
-
-
 @st.dialog("The Python behind this picture", width="large")
 def _show_script(code: str) -> None:
     st.code(code, language="python")
@@ -59,12 +44,22 @@ def _show_script(code: str) -> None:
 
 
 def case_button(ui: Page, result: Analysis) -> None:
-    build = partial(report.case_report, result, ui.with_rows)
+    build = partial(report.case_report, result)
     download(ui, "Download this case", "case.html", build, "One page that explains this case.")
 
 
 def rows_switch(ui: Page) -> None:
-    ui.draw(ui.display, WITH_ROWS, st.container(width="content"), "display")
+    scope = ui.workspace.report_scope(ui.name)
+
+    def store(is_on: bool) -> None:
+        ui.amend(replace(ui.workspace, with_rows={**ui.workspace.with_rows, scope: is_on}))
+
+    help_ = (
+        "While this is off, the report names and shows no row, and the script holds none of your pairs. "
+        "The table of results, a case and the picture on screen download whole."
+    )
+    with st.container(width="content"):
+        synced(st.toggle, "Individual rows in the report", f"rows/{scope}", ui.with_rows, store, help=help_)
 
 
 def _saved_files(workspace: Workspace) -> str:
@@ -85,12 +80,14 @@ def stem(ui: Page) -> str:
 
 def save_button(ui: Page, workspace: Workspace) -> None:
     help_ = "Your data, settings and reports in one file, which the Data page opens again."
-    saved = partial(save, ui.name, workspace)
-    download(ui, "Save the analysis", f"{stem(ui)}{SUFFIX}", saved, help_, width="stretch")
-    whole = f"The saved file holds all of {_saved_files(workspace)}"
-    st.caption(
-        literal(f"{whole}." if ui.with_rows else f"{whole}, even with rows turned off: keep it to yourself.")
-    )
+
+    def build() -> bytes:
+        content = save(ui.name, workspace)
+        ui.amend(typed_work.as_saved(ui.workspace, typed_work.in_a_saved_file(ui.workspace)))
+        return content
+
+    download(ui, "Save the analysis", f"{stem(ui)}{SUFFIX}", build, help_, width="stretch")
+    st.caption(literal(f"The saved file holds every row of {_saved_files(workspace)}."))
 
 
 def menu(ui: Page, result: Analysis) -> None:
@@ -104,8 +101,8 @@ def menu(ui: Page, result: Analysis) -> None:
             result,
             workspace.new_cases.get(workspace.choice) if result.method.needs_a_fit else None,
         )
-        download_rows(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
-        download_rows(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
+        download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
+        download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
         help_ = "A script that gives these numbers and this picture."
         if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
             _show_script(script(result, ui.with_rows))

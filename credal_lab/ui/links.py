@@ -13,13 +13,6 @@ from credal_lab.settings.values import Given, as_given
 from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
 
 PRESENT = Flag("present", "Presenting", "A larger picture and type, without the exports.", default=False)
-WITH_ROWS = Flag(
-    "with_rows",
-    "Individual rows in downloads",
-    "Turn this off when the rows are people, or otherwise confidential. Reports, cases, scripts and figures "
-    "then leave them out, and the tables of results are withheld.",
-    default=True,
-)
 EXACT = Flag(
     "exact",
     "Type exact values",
@@ -27,7 +20,7 @@ EXACT = Flag(
     default=False,
     place="fold",
 )
-LINKED_DISPLAY = (PRESENT, WITH_ROWS)
+LINKED_DISPLAY = (PRESENT,)
 _WAY_IN = "way"  # The Data page's choice of upload, paste or draw, which says nothing of a table.
 _NAMES_THE_TABLE = ("data", "file", "digest")
 

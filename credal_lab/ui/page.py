@@ -11,15 +11,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.sessions import render_queue
-from credal_lab.sessions.browsers import SHARED
+from credal_lab.sessions.browsers import SHARED, Confirmation
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.values import encode
 from credal_lab.ui import qr_code, widgets
 from credal_lab.ui.components import asset, component
-from credal_lab.ui.links import EXACT, PRESENT, WITH_ROWS
+from credal_lab.ui.links import EXACT, PRESENT
 from credal_lab.ui.page_run import PageRun
-from credal_lab.ui.text import literal
+from credal_lab.ui.text import aside, literal, paragraph
 from evcore._utils.cache import cached_property, caching
 from evcore._utils.progress import progress
 from evcore.errors import InputError
@@ -89,7 +89,7 @@ class Page(PageRun):
 
     @property
     def with_rows(self) -> bool:
-        return self.display[WITH_ROWS]
+        return self.workspace.reports_rows(self.name)
 
     def draw(self, settings: Context, control: AnyControl, place: DeltaGenerator, scope: str = "") -> None:
         """One widget, for a setting of this page or of another `scope`."""
@@ -188,6 +188,8 @@ class Page(PageRun):
                 self.messages.error(literal(str(note.finding)))
         if remarks := [str(note.finding) for note in notes if not note.is_refusal]:
             self.messages.info(literal(" ".join(remarks)))
+        if tab.confirmation:
+            _ask(self, tab.confirmation)
         query = urlencode(self.end_step(), doseq=True)
         if self.presenting:
             with self._sidebar[-1]:
@@ -198,12 +200,34 @@ class Page(PageRun):
             "runs": tab.finished_runs,
         }
         self.signals |= {"entering": tab.is_entering, "enteredAt": tab.entered_at}
+        self.signals["forgotten"] = tab.has_forgotten
         with self._script:
             component("tab")(key="tab.js", data=self.signals)
         tab.notes.clear()
+        tab.has_forgotten = False
         tab.is_unchecked = False
         tab.is_entering = False
         tab.finished_runs += 1
+
+
+def _ask(ui: Page, confirmation: Confirmation) -> None:
+    def dismiss() -> None:
+        ui.tab.confirmation = None
+
+    @st.dialog("Your work is not saved", on_dismiss=dismiss)
+    def show() -> None:
+        paragraph(confirmation.question, "")
+        aside("“Save the analysis”, under Export, keeps it in a file.")
+        with st.container(horizontal=True):
+            keeps = st.button("Keep my work", type="primary")
+            goes_on = st.button(literal(confirmation.yes))
+        if goes_on:
+            ui.later(confirmation.work)
+        if keeps or goes_on:
+            dismiss()
+            st.rerun()
+
+    show()
 
 
 @contextmanager

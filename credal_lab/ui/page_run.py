@@ -9,8 +9,9 @@ import streamlit as st
 
 from credal_lab.analysis.selection import SELECTED
 from credal_lab.inputs.columns import CUTS
-from credal_lab.sessions import runtime
-from credal_lab.sessions.browsers import Address, Note
+from credal_lab.sessions import runtime, typed_work
+from credal_lab.sessions.browsers import Address, Confirmation, Note, Step
+from credal_lab.sessions.merging import seen_from
 from credal_lab.sessions.sessions import BROWSERS, current_tab
 from credal_lab.settings.context import Context, Declared, unknown_keys
 from credal_lab.settings.findings import Defaulted, UnknownKey
@@ -35,6 +36,7 @@ class PageRun:
         self.controls = controls
         self.name = name
         self.tab = current_tab()
+        BROWSERS.catch_up(self.tab)
         self.link: Address = {}
         self.keeps_private = False
         self.came_by_menu = self.tab.page != name and not st.query_params
@@ -51,22 +53,41 @@ class PageRun:
         if link.pop("forgotten", None):
             self.tell("Your files were forgotten from another tab, so this page shows an example.")
         is_new_tab = not tab.page
-        rows_were_off = not self.display[links.WITH_ROWS]
         tab.page = self.name
         tab.is_entering = True
         tab.entered_at = token or None
         tab.pending_link = None
         tab.step = token if _TOKEN.fullmatch(token) else ""
-        if step:
-            tab.workspace = step.workspace
+        if step and is_new_tab:
+            tab.workspace = seen_from(tab.workspace, step.workspace, step.page)
+        elif step:
+            self._return_to(step)
         if not (step and step.page == self.name and self._address in step.addresses):
             tab.step = "" if step else tab.step
-            links.follow(
-                tab, self.name, self.controls, links.in_a_new_tab(self.name, link) if is_new_tab else link
-            )
-        # An older address must not let the rows out again unnoticed.
-        if is_new_tab and rows_were_off:
-            self.amend(self.workspace.changed("display", **{links.WITH_ROWS.key: False}))
+            self._follow(links.in_a_new_tab(self.name, link) if is_new_tab else link)
+
+    def _return_to(self, step: Step) -> None:
+        left = self.workspace
+        self.tab.confirmation = None
+        self.amend(step.workspace.with_reports_of(left))
+        if changed := typed_work.in_words(typed_work.replaced(left, self.workspace)):
+            self.tell(f"That step of the history changed {changed}. A step the other way undoes it.")
+
+    def _follow(self, link: Address) -> None:
+        before = self.workspace
+        links.follow(self.tab, self.name, self.controls, link)
+        as_sent = typed_work.as_saved(self.workspace, typed_work.replaced(self.workspace, before))
+        at_stake = typed_work.unsaved(before, typed_work.replaced(before, as_sent))
+        self.amend(typed_work.put_back(as_sent, before, at_stake))
+        if at_stake:
+            self.confirm(at_stake, "This link replaces", "Follow the link", lambda ui: ui.change(as_sent))
+
+    def confirm(self, at_stake: typed_work.Items, doing: str, yes: str, work: Callable[[Any], None]) -> None:
+        """Do the work, but ask first if it would cost typed work that is not saved."""
+        if words := typed_work.in_words(typed_work.unsaved(self.workspace, at_stake)):
+            self.tab.confirmation = Confirmation(f"{doing} {words}, which you have not saved.", yes, work)
+        else:
+            work(self)
 
     @property
     def workspace(self) -> Workspace:

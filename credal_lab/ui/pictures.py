@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from credal_lab.analysis.method import Method
 from credal_lab.analysis.view import Picture
 from credal_lab.phrases import sentences
-from credal_lab.ui.chart import Downloads, Handling, chart
+from credal_lab.ui.chart import Handling, chart
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
 
@@ -26,33 +26,20 @@ def table(frame: pd.DataFrame, description: str, digits: int | None = 3, **optio
     )
 
 
-def downloads(ui: Page, reveals_rows: bool) -> Downloads:
-    if ui.with_rows:
-        return "whole"
-    return "none" if reveals_rows else "without rows"
-
-
 def show(
-    ui: Page,
-    picture: Picture,
-    key: str = "chart",
-    scene: str = "",
-    handling: Handling | None = None,
-    reveals_rows: bool = False,
+    ui: Page, picture: Picture, key: str = "chart", scene: str = "", handling: Handling | None = None
 ) -> DeltaGenerator:
     """Returns a place between the sentence and the chart."""
     with (heading := st.container(gap=None)):
         paragraph(sentences(picture.sentence, picture.hint), explains=True)
-    chart(picture.figure, picture.sentence, key, scene, handling, ui.presenting, downloads(ui, reveals_rows))
+    chart(picture.figure, picture.sentence, key, scene, handling, ui.presenting)
     for line in picture.lines:
         paragraph(line, "trust")
     return heading
 
 
-def show_whole(
-    ui: Page, picture: Picture, key: str = "chart", scene: str = "", reveals_rows: bool = False
-) -> None:
-    show(ui, picture, key, scene, reveals_rows=reveals_rows)
+def show_whole(ui: Page, picture: Picture, key: str = "chart", scene: str = "") -> None:
+    show(ui, picture, key, scene)
     aside(*picture.notes)
     if picture.table is not None:
         table(picture.table, picture.sentence)

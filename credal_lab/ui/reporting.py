@@ -12,8 +12,8 @@ from credal_lab.export.reporters.base import Reporter
 from credal_lab.ui import exports, pictures
 from credal_lab.ui.components import PLOTLY_PATH
 from credal_lab.ui.page import Page
-from credal_lab.ui.text import aside, literal
-from credal_lab.ui.widgets import synced
+from credal_lab.ui.text import aside
+from credal_lab.ui.widgets import action, synced
 
 _MAX_PICTURES = 20
 _LINE = 200
@@ -24,8 +24,13 @@ def _draft(ui: Page) -> Draft:
     return ui.workspace.draft(ui.name)
 
 
+def _key(ui: Page) -> str:
+    """Of the editor's widgets, so that text on its way cannot land in another table's report."""
+    return f"report/{ui.workspace.report_scope(ui.name)}"
+
+
 def _revise(ui: Page, **changes: Any) -> None:
-    ui.change(ui.workspace.with_draft(ui.name, replace(_draft(ui), **changes)))
+    ui.amend(ui.workspace.with_draft(ui.name, replace(_draft(ui), **changes)))
 
 
 def is_open(ui: Page) -> bool:
@@ -57,13 +62,17 @@ def add_button(ui: Page) -> None:
     """For the picture on screen."""
     if ui.presenting:
         return
-    added = _draft(ui).pictures
+    given = ui.given
 
     def add() -> None:
-        _revise(ui, pictures=(*added, Added(ui.given, st.session_state["new_caption"])))
+        added = _draft(ui).pictures
+        picture = Added(given, st.session_state["new_caption"])
+        # The form empties itself, so a second tap would add the picture again, without its caption.
+        if not any(each.given == given and picture.caption in ("", each.caption) for each in added):
+            _revise(ui, pictures=(*added, picture))
         ui.tell("The picture is in the report. “Edit report” shows it.")
 
-    is_full = len(added) >= _MAX_PICTURES
+    is_full = len(_draft(ui).pictures) >= _MAX_PICTURES
     help_ = f"A report takes {_MAX_PICTURES} pictures. Remove one under “Edit report”." if is_full else None
     fold = st.popover("Add to report", icon=":material/add:", type="tertiary", disabled=is_full, help=help_)
     with fold, st.form("add_picture", clear_on_submit=True, border=False):
@@ -94,12 +103,20 @@ def _words(ui: Page, reporter: Reporter) -> None:
         def store(text: str) -> None:
             _revise(ui, **{name: text.strip()}, **more)
 
-        synced(widget, label, "report", getattr(_draft(ui), name), store, max_chars=most)
+        synced(widget, label, _key(ui), getattr(_draft(ui), name), store, max_chars=most)
 
     field(st.text_input, "Title", "title", _LINE)
     field(st.text_input, "Author", "author", _LINE)
     field(st.text_area, "The question", "question", _PARAGRAPHS)
     field(st.text_area, "Your conclusion", "conclusion", _PARAGRAPHS, concluded_on=reporter.finding())
+
+
+def _offer_earlier_words(ui: Page) -> None:
+    """For a corrected file, or a second cohort. Pictures stay behind, as they name the other's columns."""
+    if _draft(ui) == Draft() and (earlier := ui.workspace.earlier_drafts(ui.name)):
+        words = replace(earlier[-1], pictures=())
+        label = "Start from your report on the earlier data"
+        st.button(label, on_click=lambda: ui.amend(ui.workspace.with_draft(ui.name, words)))
 
 
 def _sections(ui: Page, reporter: Reporter) -> None:
@@ -108,23 +125,22 @@ def _sections(ui: Page, reporter: Reporter) -> None:
         _revise(ui, omitted=others if is_kept else (*others, key))
 
     for key, section in reporter.sections().items():
-        synced(st.checkbox, section.title, "report", key not in _draft(ui).omitted, partial(store, key))
+        synced(st.checkbox, section.title, _key(ui), key not in _draft(ui).omitted, partial(store, key))
 
 
 def _pictures(ui: Page) -> None:
-    def put(number: int, *replacement: Added) -> None:
-        added = _draft(ui).pictures
-        _revise(ui, pictures=(*added[:number], *replacement, *added[number + 1 :]))
+    def remove(key: str) -> None:
+        _revise(ui, pictures=tuple(each for each in _draft(ui).pictures if each.key != key))
 
-    def recaption(number: int, caption: str) -> None:
-        put(number, replace(_draft(ui).pictures[number], caption=caption))
+    def recaption(key: str, caption: str) -> None:
+        added = [replace(each, caption=caption) if each.key == key else each for each in _draft(ui).pictures]
+        _revise(ui, pictures=tuple(added))
 
-    for number, picture in enumerate(_draft(ui).pictures):
-        label = f"Caption of picture {number + 1}"
-        synced(
-            st.text_input, label, "report", picture.caption, partial(recaption, number), max_chars=2 * _LINE
-        )
-        st.button(literal(f"Remove picture {number + 1}"), on_click=put, args=[number], type="tertiary")
+    for number, picture in enumerate(_draft(ui).pictures, 1):
+        store = partial(recaption, picture.key)
+        label = f"Caption of picture {number}"
+        synced(st.text_input, label, picture.key, picture.caption, store, max_chars=2 * _LINE)
+        action(f"Remove picture {number}", picture.key, partial(remove, picture.key), type="tertiary")
     aside("To add a picture, go back to it and press “Add to report”.")
 
 
@@ -138,6 +154,7 @@ def editor(ui: Page, reporter: Reporter) -> None:
     _warn_of_a_stale_conclusion(ui, reporter)
     form, preview = st.columns([2, 5])
     with form:
+        _offer_earlier_words(ui)
         _words(ui, reporter)
         _sections(ui, reporter)
         _pictures(ui)

@@ -11,21 +11,22 @@ from credal_lab.files import options as reading
 from credal_lab.files.reading import sheet_names
 from credal_lab.files.saved import read_saved
 from credal_lab.inputs.source import Source
-from credal_lab.sessions import runtime
+from credal_lab.sessions import runtime, typed_work
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.review import at_their_defaults, review
-from credal_lab.settings.values import Given, Settings, as_given
+from credal_lab.settings.values import Given, Settings
 from credal_lab.ui import links, widgets
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal
-from credal_lab.workspace import OWN, SUFFIX, File, Refusal, Workspace
+from credal_lab.workspace import OWN, SUFFIX, File, Refusal, Workspace, images_id, table_id
 from evcore._utils.cache import remembered
 from evcore._utils.limits import limit
 from evcore.errors import InputError
 
 PASTED = "Pasted cells"
 _RESET = "Reset this table's settings"
+_CLEARS = f"“{_RESET}” clears them."
 
 
 def uploader(
@@ -65,6 +66,8 @@ def paste_box(ui: Page) -> None:
 
 def admit(ui: Page, workspace: Workspace) -> None:
     """Change to a workspace that holds more, if the server has room for it."""
+    if not workspace.images_id or not set(workspace.images) & set(ui.workspace.images):
+        workspace = replace(workspace, images_id=images_id(workspace.images))
     BROWSERS.admit(ui.tab, workspace)
     ui.change(ui.workspace)
 
@@ -95,20 +98,26 @@ def _linked_reading(ui: Page, file: File) -> Given:
 
 def take_saved(ui: Page, files: list[File]) -> None:
     saved = read_saved(files[0].content)
-    # Opening a file neither starts a presentation nor lets rows out that were turned off here.
-    display = {
-        **saved.workspace.without("display", links.PRESENT.key).given("display"),
-        **as_given(ui.display_link),
-    }
-    replaces_files = bool(ui.workspace.uploads)
-    admit(ui, saved.workspace.with_given("display", display))
-    if replaces_files:
-        ui.tell("The saved analysis replaces the files that you had open. Back undoes that.")
-    for note in saved.notes:
-        ui.tell(note)
-    ui.tab.pending_link = None
-    ui.tab.is_unchecked = True
-    ui.go_to(saved.task)
+    opened = saved.workspace.with_ids(table_id(saved.workspace.own), images_id(saved.workspace.images))
+    before = ui.workspace
+    # A file neither starts a presentation nor lets rows out, and reports on other data stay.
+    workspace = replace(opened.with_reports_of(before), drafts={**before.drafts, **opened.drafts})
+    workspace = workspace.with_given("display", before.given("display"))
+    at_stake = typed_work.replaced(before, workspace)
+    if before.own_id != workspace.own_id:
+        at_stake |= typed_work.on_own_table(before)
+
+    def open_it(page: Page) -> None:
+        admit(page, typed_work.as_saved(workspace, typed_work.items(opened) | at_stake))
+        if before.uploads:
+            page.tell("The saved analysis replaces the files that you had open. Back brings those back.")
+        for note in saved.notes:
+            page.tell(note)
+        page.tab.pending_link = None
+        page.tab.is_unchecked = True
+        page.go_to(saved.task)
+
+    ui.confirm(at_stake, f"“{files[0].name}” replaces", "Open the file", open_it)
 
 
 def _take_table(ui: Page, file: File, given: Given) -> None:
@@ -124,20 +133,42 @@ def _take_table(ui: Page, file: File, given: Given) -> None:
         may_be_matrix = reading.is_matrix_fault(error) or _reading(before, file).may_be_matrix
         admit(ui, replace(before, refusal=Refusal(message, file, given, may_be_matrix)))
         return
-    is_related = before.own is None or file is before.upload or _share_most_columns(before.own, source)
-    kept = before if is_related else before.without_own_settings()
-    # Results for other rows would be matched by position, and so wrongly.
-    is_the_same = before.own is not None and before.own.digest == source.digest
-    results = {
-        key: each for key, each in kept.results.items() if key != OWN or is_the_same or file is before.upload
-    }
-    admit(ui, replace(kept, results=results, choice=OWN, own=source, upload=file, refusal=None))
-    if kept != before:
-        ui.tell("This table has other columns than your last one, so its settings start afresh.")
-    elif file is not before.upload and kept != kept.without_own_settings() and not ui.tab.pending_link:
-        ui.tell(f"This table is like your last one, so it takes over those settings. “{_RESET}” clears them.")
+    is_replaced = file is not before.upload and table_id(source) != before.own_id
+    at_stake = typed_work.on_own_table(before) if is_replaced else {}
+
+    def use(page: Page) -> None:
+        page.amend(typed_work.as_saved(page.workspace, at_stake))
+        _use_table(page, file, source)
+
+    ui.confirm(at_stake, f"“{file.name}” replaces your table, and sets aside", "Use the new table", use)
+
+
+def _use_table(ui: Page, file: File, source: Source) -> None:
+    """Work stays with its table. A new one takes over the settings of a like one, but not its report."""
+    before = ui.workspace
+    after = replace(before, choice=OWN, own=source, own_id=table_id(source), upload=file, refusal=None)
+    remarks = []
+    if before.own and after.own_id != before.own_id:
+        is_alike = _share_most_columns(before.own, source)
+        bare = before.without_own_settings()
+        # Results for other rows would be matched by position, and so wrongly.
+        results = before.results if before.own.digest == source.digest else bare.results
+        after = replace(after, results=results, new_cases=before.new_cases if is_alike else bare.new_cases)
+        if after.own_settings:
+            remarks.append("Your earlier work on this table is back.")
+        elif before.own_settings and is_alike:
+            copied = before.with_ids(after.own_id, before.images_id).own_settings
+            after = replace(after, settings={**after.settings, **copied})
+            remarks.append(f"This table is like your last one, so it takes over those settings. {_CLEARS}")
+        elif before.own_settings:
+            remarks.append("This table has other columns than your last one, so its settings start afresh.")
+        if any(map(before.is_of_own_table, before.drafts)):
+            remarks.append("Your report stays with the last table, and returns when you open that again.")
+    admit(ui, after)
     if ui.tab.pending_link:
         _follow_pending_link(ui, file)
+    elif remarks:
+        ui.tell(" ".join(remarks))
 
 
 def _share_most_columns(first: Source, second: Source) -> bool:
@@ -190,9 +221,10 @@ def _reading(workspace: Workspace, file: File) -> reading.Reading:
             settings=Settings(refusal.reading), sheets=sheets, may_be_matrix=refusal.may_be_matrix
         )
     if workspace.own and workspace.upload is file:
-        table = workspace.own.table
+        own = workspace.own
+        sheets = own.table.sheets or _sheets(file)  # A table that a tab gave back has lost that list.
         return reading.Reading(
-            settings=Settings(workspace.own.reading), sheets=table.sheets, may_be_matrix=table.is_matrix
+            settings=Settings(own.reading), sheets=sheets, may_be_matrix=own.table.is_matrix
         )
     return reading.Reading(settings=Settings())
 
@@ -229,13 +261,13 @@ def how_it_was_read(ui: Page) -> None:
 
 
 def reset_button(ui: Page) -> None:
-    fresh = ui.workspace.without_own_settings()
-    if ui.workspace.choice == OWN and fresh != ui.workspace:
-        st.button(
-            _RESET,
-            icon=":material/restart_alt:",
-            on_click=lambda: ui.change(ui.workspace.without_own_settings()),
-        )
+    def reset(page: Page) -> None:
+        fresh = page.workspace.without_own_settings()
+        at_stake = typed_work.replaced(page.workspace, fresh)
+        page.confirm(at_stake, "This removes", "Reset", lambda page: page.change(fresh))
+
+    if ui.workspace.choice == OWN and ui.workspace.without_own_settings() != ui.workspace:
+        st.button(_RESET, icon=":material/restart_alt:", on_click=ui.later, args=[reset])
 
 
 def forget_button(ui: Page) -> None:
@@ -244,9 +276,13 @@ def forget_button(ui: Page) -> None:
         BROWSERS.forget(page.tab)
         page.change(Workspace().with_given("display", display))
         st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-        page.signals["forgotten"] = True
-        page.tell("The server has forgotten your files, and all that you had set.")
+        page.tell("The server and your tabs have forgotten your files, and all that you had set.")
 
-    if ui.tab.browser.holds_files:
-        help_ = "Removes your files and settings from the server's memory, in every tab. Back cannot undo it."
-        st.button("Forget my data", icon=":material/delete:", on_click=ui.later, args=[forget], help=help_)
+    def ask(page: Page) -> None:
+        page.confirm(typed_work.items(page.workspace), "This also removes", "Forget it all", forget)
+
+    if ui.tab.browser.holds_files or ui.workspace.drafts:
+        help_ = (
+            "Removes your files and work from the server's memory and from every tab. Back cannot undo it."
+        )
+        st.button("Forget my data", icon=":material/delete:", on_click=ui.later, args=[ask], help=help_)

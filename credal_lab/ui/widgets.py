@@ -52,6 +52,14 @@ def choose(
     synced(widget, label, key, value, store, options=list(labels), format_func=labels.get, **more)
 
 
+def action(label: str, subject: str, on_click: Callable[[], None], **options: Any) -> None:
+    """A button whose place another may take once it is pressed.
+
+    Its key names its `subject`, so a late press cannot reach the successor. tab.js stops a double tap.
+    """
+    st.button(label, key=f"action-{digest(label, subject)[:12]}", on_click=on_click, **options)
+
+
 @cache
 def _parameters(widget: Callable[..., Any]) -> set[str]:
     return set(inspect.signature(widget).parameters)

@@ -16,7 +16,7 @@ from tests.support import DATASETS, ROOT
 BUTTERFLY = DATASETS / "butterfly.csv"
 
 
-def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
+def test_downloads_leave_the_chart_as_it_is(visit):
     user = visit("/cluster?data=penguins")
     user.page.emulate_media(color_scheme="dark")
     user.page.wait_for_function("document.querySelector('.credal-plot')._fullLayout.font.color === '#E8EBF0'")
@@ -32,9 +32,6 @@ def test_downloads_leave_the_chart_as_it_is_and_obey_the_switch_for_rows(visit):
     )
     assert user.page.locator(".credal-chart").get_attribute("data-drawn") == drawn
     assert b"evcore.ECM(" in user.unfold("Export").press("Show the Python").download("Download the script")
-
-    user.open("/classify?data=iris&method=logistic").press("Individual rows in downloads")
-    assert user.download("as SVG").count(b'<path class="point') == 0
 
 
 def test_reports_open_offline_with_live_figures_and_fit_a_phone(visit, tmp_path):

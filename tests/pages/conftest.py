@@ -6,7 +6,7 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import local_script_runner
 
 from credal_lab.features.explorer import advice
-from credal_lab.sessions import sessions
+from credal_lab.sessions import runtime, sessions
 from credal_lab.ui import chart, components, page, pictures
 from tests.pages.driver import Screen, User
 
@@ -23,11 +23,9 @@ def visit(monkeypatch):
     def component(name):
         return lambda data, **options: Screen.current.signals.update(data if name == "tab" else {})
 
-    def draw(figure, description, key="chart", scene="", handling=None, large=False, downloads="whole"):
+    def draw(figure, description, key="chart", scene="", handling=None, large=False):
         on_click, on_lasso = (handling.on_click, handling.on_lasso) if handling else (None, None)
-        Screen.current.charts.append(
-            {"figure": figure, "click": on_click, "downloads": downloads, "lasso": on_lasso}
-        )
+        Screen.current.charts.append({"figure": figure, "click": on_click, "lasso": on_lasso})
         chart.chart(figure, description, key)
 
     def offer(self, label, content, file_name, *more, **options):
@@ -47,6 +45,7 @@ def visit(monkeypatch):
     monkeypatch.setattr(page, "component", component)
     monkeypatch.setattr(components, "component", component)
     monkeypatch.setattr(pictures, "chart", draw)
+    monkeypatch.setattr(runtime, "is_history_navigation", lambda: Screen.current.is_from_history)
     monkeypatch.setattr(sessions, "browser_key", lambda: Screen.current.cookie)
     monkeypatch.setattr(st.delta_generator.DeltaGenerator, "download_button", offer)
     monkeypatch.setattr(sessions.BROWSERS, "_is_open", lambda session: True)

@@ -22,6 +22,7 @@ class Screen:
     """What one run sent to the components."""
 
     cookie: str
+    is_from_history: bool = False
     signals: dict = field(default_factory=dict)
     charts: list = field(default_factory=list)
     notes: list = field(default_factory=list)
@@ -43,14 +44,14 @@ class User:
         self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=300)
         return self.go(link)
 
-    def go(self, link):
+    def go(self, link, is_from_history=False):
         address = urlsplit(link)
         self.app.switch_page(f"pages/{address.path.strip('/') or 'home'}.py")
         self.app.query_params = parse_qs(address.query, keep_blank_values=True)
-        return self.run()
+        return self.run(is_from_history)
 
-    def run(self):
-        self.screen = Screen.current = Screen(self.cookie)
+    def run(self, is_from_history=False):
+        self.screen = Screen.current = Screen(self.cookie, is_from_history)
         self.app.run()
         assert not self.app.exception, "\n".join(
             [self.app.exception[0].message, *self.app.exception[0].stack_trace]
@@ -72,8 +73,10 @@ class User:
 
     def back(self):
         self.history.pop()
-        self.tab.page = ""  # AppTest cannot say that a run comes from the history.
-        return self.go(self.history[-1])
+        return self.go(self.history[-1], is_from_history=True)
+
+    def new_tab(self, link):
+        return User(self.cookie).open(link)
 
     @property
     def tab(self):

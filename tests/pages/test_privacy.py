@@ -23,6 +23,7 @@ PEOPLE = PEOPLE.assign(patient_id=[f"secret{row}" for row in PEOPLE.index])
 # One row stands out, at the end of two ranges.
 PEOPLE.loc[24, ["sepal_length", "petal_width"]] = 17.131, 9.873
 SECRETS = ("secret", "17.13", "9.87", "Its recorded class")
+SWITCH = "Individual rows in the report"
 SELECTED = {"row": 25, "hold": 25, "plane": "features", "x": 2, "y": 3, "most": 3}
 METHODS = [(task, method) for task in TASKS for method in TASKS[task].fitted_methods]
 
@@ -53,16 +54,17 @@ def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeyp
         assert [word for word in SECRETS if word in body(report.case_report(each, with_rows=False))] == []
 
 
-def test_the_switch_reaches_every_download_on_the_page(visit):
-    user = visit("/data").upload(("people.csv", PEOPLE.to_csv(index=False).encode())).go("/classify")
-    user.click_at(0, 0, position=24).set("Individual rows in downloads", False)
-    assert user.set("Method", "logistic").screen.charts[0]["downloads"] == "without rows"
-    assert user.buttons["Table as CSV"].disabled and user.buttons["Table as Excel workbook"].disabled
-    for label in ("Download report", "Download this case"):
-        assert "secret" not in body(user.download(label))
-    assert user.view("explain").screen.charts[0]["downloads"] == "none"
-    assert "even with rows turned off" in " ".join(caption.value for caption in user.app.caption)
-    assert user.reload()["Individual rows in downloads"] is False
+def on_people(visit):
+    return visit("/data").upload(("people.csv", PEOPLE.to_csv(index=False).encode())).go("/classify")
+
+
+def test_a_users_own_rows_stay_out_of_the_report_alone_until_they_ask(visit):
+    user = on_people(visit).click_at(0, 0, position=24)
+    assert "secret" not in body(user.download("Download report"))
+    assert "secret24" in body(user.download("Download this case"))
+    assert user.download("Table as CSV").count(b"secret") == len(PEOPLE)
+    assert "secret" in body(user.set(SWITCH, True).download("Download report"))
+    assert user.set("Data", "iris")[SWITCH] and not user.set("Data", "own").go("/cluster")[SWITCH]
 
 
 def test_a_link_to_an_upload_holds_no_names_or_values(visit):
@@ -76,10 +78,16 @@ def test_a_link_to_an_upload_holds_no_names_or_values(visit):
     assert "ask for the saved analysis" in visit(user.url).upload(DATASETS / "penguins_raw.csv").messages
 
 
-def test_an_older_address_does_not_turn_the_rows_back_on(visit):
-    user = visit("/data").upload(DATASETS / "wine.csv").go("/cluster")
-    link = user.url
-    assert user.set("Individual rows in downloads", False).open(link)["Individual rows in downloads"] is False
+def test_neither_back_nor_a_link_nor_a_file_nor_another_table_lets_the_rows_out(visit):
+    user = on_people(visit).set(SWITCH, True).set("Neighbours (K)", 3).set("Neighbours (K)", 4)
+    link, saved = user.url, user.download("Save the analysis")
+    assert not user.set(SWITCH, False).back().back()[SWITCH]
+    assert not user.open(f"{link}&with_rows=1")[SWITCH]
+    assert not user.go("/data").upload(("people.credal", saved))[SWITCH]
+    assert not visit("/data").upload(("people.credal", saved))[SWITCH]
+    assert user.set(SWITCH, True).set("Neighbours (K)", 5).back().reload()[SWITCH]
+    cohort = ("more.csv", PEOPLE[1:].to_csv(index=False).encode())
+    assert not user.go("/data").upload(cohort).go("/classify")[SWITCH]
 
 
 def test_a_report_without_rows_does_not_profile_a_category_of_one():

@@ -223,15 +223,16 @@ def test_labels_have_a_report_with_the_pages_figures(visit):
 
 def test_images_are_reported_saved_and_reopened(visit):
     user = visit("/images").upload(DATASETS / "brain_t1.png").set("Clusters (c)", 2)
+    user.set("Individual rows in the report", True)
     page = body(add_picture(user, "Two kinds").download("Download report"))
     assert user.sentence in text_of(page) and "Two kinds" in page and "other settings" not in page
     saved = user.download("Save the analysis")
     for start in ("/images", "/data"):
         other = visit(start).upload(("scan.credal", saved))
         assert (other.tab.page, other.picture) == ("images", user.picture)
-    assert body(other.download("Download report")) == page
+    assert body(other.set("Individual rows in the report", True).download("Download report")) == page
     assert read_saved(saved).notes == []
     with pytest.raises(evcore.InputError, match="Images page"):
         evcore.open_analysis(saved)
-    withheld = body(user.set("Individual rows in downloads", False).download("Download report"))
+    withheld = body(visit("/data").upload(("scan.credal", saved)).download("Download report"))
     assert "brain_t1" not in withheld and "data:image" not in withheld

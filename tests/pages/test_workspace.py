@@ -118,18 +118,14 @@ def test_the_sheet_outlives_a_refusal_a_saved_file_and_a_reload(visit):
 
 
 def test_a_saved_file_holds_the_whole_workspace(visit):
-    user = named_customers(visit).set("Individual rows in downloads", False)
+    user = named_customers(visit)
     clusters = user.picture
     user.go("/combine").set("Frame: the possible answers", "x, y, z")
     user.go("/images").upload(FAULTS / "cells.png").set("Clusters (c)", 2)
     saved = user.go("/classify?data=wine&k=4").download("Save the analysis")
 
     other = visit("/data?way=open").upload(("all.credal", saved))
-    assert (other.tab.page, other["Neighbours (K)"], other["Individual rows in downloads"]) == (
-        "classify",
-        4,
-        False,
-    )
+    assert (other.tab.page, other["Neighbours (K)"]) == ("classify", 4)
     assert other.set("Data", "own").go("/cluster").picture == clusters
     assert other.go("/combine")["Frame: the possible answers"] == "x, y, z"
     assert other.go("/images").picture == user.go("/images").picture

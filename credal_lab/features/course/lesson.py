@@ -19,7 +19,7 @@ from credal_lab.settings.values import Texts
 PICTURE_PAGES = ("classify", "cluster", "labels", "images", "combine", "figures", "data")
 STILL_FORMATS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # An address copied from the browser has these too, and they say nothing of the picture.
-_NOT_OF_THE_PICTURE = ("step", "present", "with_rows")
+_NOT_OF_THE_PICTURE = ("step", "present")
 
 
 class Mistake(NamedTuple):

@@ -8,7 +8,6 @@ from streamlit.delta_generator import DeltaGenerator
 from credal_lab.analysis.analysis import VIEW, A, Analysis, analyse, is_classification, is_clustering
 from credal_lab.analysis.case import ROW, settings_for_click, typed_keys
 from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
-from credal_lab.analysis.plane_choice import HOLD
 from credal_lab.analysis.task import Task
 from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
@@ -144,7 +143,6 @@ def _picture(ui: Page, result: Analysis) -> Places:
             ui.set(**settings)
 
     scene = f"{view.label}/{result.data.digest}"
-    reveals_rows = view.reveals_rows(result) or result[HOLD] > 0
     rows = result.data.rows
     handling = Handling(
         select if plane else None,
@@ -152,7 +150,7 @@ def _picture(ui: Page, result: Analysis) -> Places:
         step=ui.tab.step,
         sliders=widgets.followed(result, result.task.method_controls(result.setup)),
     )
-    above = pictures.show(ui, picture, scene=scene, handling=handling, reveals_rows=reveals_rows)
+    above = pictures.show(ui, picture, scene=scene, handling=handling)
     with above:
         figures = st.container()
         if picture.card:
@@ -244,7 +242,7 @@ def _card(ui: Page, result: Analysis, card: Card, is_the_picture: bool) -> None:
         paragraph(card.sentence, "readout")
         if card.warning:
             st.warning(literal(card.warning), icon=":material/warning:")
-        chart(card.figure, card.sentence, "card", downloads=pictures.downloads(ui, reveals_rows=True))
+        chart(card.figure, card.sentence, "card")
     aside(card.remarks)
     with st.container(horizontal=True):
         exports.case_button(ui, result)

@@ -60,6 +60,4 @@ def _show(ui: Page, result: Analysis, source: Source) -> None:
     aside(*source.table.notes, *cases.notes, cut_note(len(listed), len(cases.X), "cases"))
     pictures.table(found, "The new cases")
     build = partial(tables.csv_file, result, cases)
-    exports.download_rows(
-        ui, "New cases as CSV", "new_cases.csv", build, "Your rows, with the result for each."
-    )
+    exports.download(ui, "New cases as CSV", "new_cases.csv", build, "Your rows, with the result for each.")

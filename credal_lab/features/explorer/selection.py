@@ -39,7 +39,7 @@ def show_selection(ui: Page, result: Analysis) -> None:
         return sheets.to_csv(tables.full_table(result).iloc[data.rows[positions]])
 
     with st.container(horizontal=True):
-        exports.download_rows(ui, "Selected rows as CSV", "selected.csv", as_csv, "With the result for each.")
+        exports.download(ui, "Selected rows as CSV", "selected.csv", as_csv, "With the result for each.")
         st.button("Unselect the rows", on_click=ui.unset, args=[SELECTED.key])
     listed = positions[:_MAX_LINES]
     found = row_table(result, listed, with_masses=False).iloc[:, :2]

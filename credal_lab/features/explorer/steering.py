@@ -1,6 +1,7 @@
 """Pointing at rows, and saying whether they go together."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -17,7 +18,6 @@ from credal_lab.analysis.answers import (
     Answer,
     answers_of,
 )
-from credal_lab.analysis.cluster_names import CLUSTER_NAMES
 from credal_lab.phrases import cut_note
 from credal_lab.ui import pictures, widgets
 from credal_lab.ui.chart import Handling
@@ -44,16 +44,8 @@ class Steering:
         left, right = st.columns([2, 1])
         with left:
             handling = Handling(self._clicked, self._enclosed, lasso_first=True)
-            downloads = pictures.downloads(ui, reveals_rows=True)
-            pictures.chart(
-                picture.figure,
-                picture.sentence,
-                "steered",
-                result.data.digest,
-                handling,
-                ui.presenting,
-                downloads,
-            )
+            scene = result.data.digest
+            pictures.chart(picture.figure, picture.sentence, "steered", scene, handling, ui.presenting)
         with right:
             if result[ASKING]:
                 self._ask()
@@ -86,14 +78,13 @@ class Steering:
         if len(answers) > MAX_ANSWERS:
             self.ui.tell(f"There is room for {MAX_ANSWERS} answers. Remove some first.", True)
             return
-        # A name usually follows its rows. Here the rows are meant to move, and it stays with its colour.
-        names = {CLUSTER_NAMES.key: self.result[CLUSTER_NAMES]} if self.result.is_set(CLUSTER_NAMES) else {}
-        changed = self.ui.workspace.changed(self.ui.name, pairs=[each.text for each in answers], **names)
+        changed = self.ui.workspace.changed(self.ui.name, pairs=[each.text for each in answers])
         self.ui.change(changed.without(self.ui.name, PICKED.key, *([] if answers else [ANSWERS.key])))
 
     def _button(self, label: str, kind: str, rows: Sequence[int], **looks: Any) -> None:
-        answers = [*answers_of(self.result.setup), Answer(kind, rows)]
-        st.button(label, key=f"steer_{label}", on_click=self._store, args=[answers], **looks)
+        answer = Answer(kind, rows)
+        answers = [*(each for each in answers_of(self.result.setup) if each.text != answer.text), answer]
+        widgets.action(label, f"add {answer.text}", partial(self._store, answers), **looks)
 
     def _choose(self) -> None:
         picked = self.result[PICKED]
@@ -139,17 +130,16 @@ class Steering:
         if not answers:
             return
         with st.container(height=190 if len(answers) > 4 else "content", border=False):
-            for place, answer in reversed(list(enumerate(answers))):
+            for answer in reversed({each.text: each for each in answers}.values()):
                 remark = answer_outcome(self.result, answer)
                 label = f"{answer.names(self.result.data)}: {KINDS[answer.kind]}"
-                st.button(
+                widgets.action(
                     literal(label) + (f" :red[**({remark})**]" if remark else ""),
-                    key=f"steer_remove_{place}",
+                    f"remove {answer.text}",
+                    partial(self._store, [each for each in answers if each.text != answer.text]),
                     help="Remove this answer.",
                     icon=":material/close:",
                     type="tertiary",
-                    on_click=self._store,
-                    args=[answers[:place] + answers[place + 1 :]],
                 )
         if len(answers) > 1:
             st.button("Remove all answers", on_click=self._store, args=[[]])

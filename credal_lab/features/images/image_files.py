@@ -1,6 +1,7 @@
 """The user's images and mask. What is listed is what is used."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import PurePath
 
@@ -13,6 +14,7 @@ from credal_lab.ui import pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
 from credal_lab.ui.uploads import admit, forget_button, take_saved, uploader
+from credal_lab.ui.widgets import action
 from credal_lab.workspace import SUFFIX, File, Workspace
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
@@ -106,10 +108,8 @@ def own_files(ui: Page) -> None:
     def change(**fields: object) -> None:
         ui.change(replace(ui.workspace, **fields))  # type: ignore[arg-type]
 
-    def remove_button(file: File, key: str, **fields: object) -> None:
-        st.button(
-            literal(f"Remove {file.name}"), key, icon=":material/close:", on_click=change, kwargs=fields
-        )
+    def remove_button(file: File, role: str, **fields: object) -> None:
+        action(literal(f"Remove {file.name}"), role, partial(change, **fields), icon=":material/close:")
 
     listed = in_use(ui.workspace)
     left, right = st.columns(2)
@@ -117,10 +117,8 @@ def own_files(ui: Page) -> None:
         label = "Your own: one colour image, several grey ones, or a saved analysis"
         help_ = "PNG, JPEG or TIFF, of 8 or 16 bits. Grey images must be aligned and of one size."
         uploader(ui, label, help_, _take_images, type=[*_FORMATS, SUFFIX], accept_multiple_files=True)
-        for number, file in enumerate(listed.images):
-            remove_button(
-                file, f"image{number}", images=tuple(each for each in listed.images if each is not file)
-            )
+        for file in listed.images:
+            remove_button(file, "image", images=tuple(each for each in listed.images if each is not file))
     with right:
         help_ = "Only pixels that are neither black nor transparent in the mask are clustered."
         uploader(ui, "A mask (optional)", help_, _take_mask, type=_FORMATS)

@@ -58,7 +58,6 @@ class Chart {
     const unchanged = themed === this.themed && data.large === wasLarge;
     this.themed = themed;
     this.plot.setAttribute("aria-label", data.description);
-    for (const button of this.root.querySelectorAll("[data-format]")) button.hidden = data.downloads === "none";
     if (unchanged) return;
     this.root.dataset.busy = "";
 
@@ -201,8 +200,7 @@ class Chart {
 
   // Always dark on white, whatever the theme, at the zoom on screen.
   onPaper() {
-    const { data: traces, layout } = this.step(JSON.parse(this.data.figure));
-    const data = traces.filter((trace) => this.data.downloads === "whole" || trace.meta !== "rows");
+    const { data, layout } = this.step(JSON.parse(this.data.figure));
     for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
       if (this.plot.layout[key].range) layout[key].range = this.plot.layout[key].range;
     }
