@@ -197,7 +197,7 @@ def test_the_authors_choices_are_kept_and_stay_text(visit):
     for words in ("<script>Petals</script>", "**Good**", "<i>With three</i>", "(Neighbours (K): 3)"):
         assert words in text_of(page)
     assert "Which features matter" not in page
-    assert user.back()["Which features matter"] is True
+    assert user.back().press("Edit report")["Which features matter"] is False
 
     saved = (
         user.set("Which features matter", False).press("Back to the picture").download("Save the analysis")

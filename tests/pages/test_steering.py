@@ -35,7 +35,8 @@ def test_an_uploads_answers_stay_out_of_its_link_and_go_with_its_rows(visit):
     user = visit("/data").upload(("a.csv", iris.to_csv(index=False).encode())).go("/cluster").view("steer")
     user.press("Ask me").press("Don't know").press("Different")
     assert "pairs=" not in user.url and sum(": apart" in label for label in user.reload().buttons) == 1
-    user.go("/data").upload(("b.csv", iris[::-1].to_csv(index=False).encode())).go("/cluster")
+    user.go("/data").upload(("b.csv", iris[::-1].to_csv(index=False).encode()))
+    user.press("Use the new table").go("/cluster")
     assert [each.label for each in user.told(Reset)] == ["Your answers"]
 
 

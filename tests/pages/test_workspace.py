@@ -183,7 +183,9 @@ def test_a_typed_case_outlives_the_table_of_rows_and_can_be_reset(row, visit):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda user: user.go("/data").upload(FAULTS / "customers_by_age.csv").go("/cluster"),
+        lambda user: (
+            user.go("/data").upload(FAULTS / "customers_by_age.csv").press("Use the new table").go("/cluster")
+        ),
         lambda user: user.set("Method", "evclus"),
         lambda user: user.set("Clusters (c)", 5),
     ],
@@ -307,7 +309,7 @@ def test_names_do_not_pass_to_a_table_that_only_shares_a_few_column_names(visit)
     user = (
         visit("/data").upload(as_file(heart[["age", "sbp", "ldl", "class"]])).go("/classify").set("1", "ill")
     )
-    user.go("/data").upload(as_file(heart[["age", "tobacco", "obesity", "class"]]))
+    user.go("/data").upload(as_file(heart[["age", "tobacco", "obesity", "class"]])).press("Use the new table")
     assert "settings start afresh" in user.messages
     assert user.go("/classify")["1"] == "1"
 
@@ -320,7 +322,7 @@ def test_a_link_without_a_table_opens_on_iris_and_spares_the_upload(visit):
 
 def test_a_chosen_map_follows_its_cluster(visit):
     user = named_customers(visit).set("Cluster 3", "Retired").view("mass").set("Maps of", ["3", "none"])
-    user.go("/data").upload(FAULTS / "customers_by_age.csv").go("/cluster")
+    user.go("/data").upload(FAULTS / "customers_by_age.csv").press("Use the new table").go("/cluster")
     titles = [note["text"] for note in user.picture["layout"]["annotations"]]
     assert titles == ["<b>Mass on Retired</b>", "<b>Outlier: fits no cluster</b>"]
 
@@ -341,9 +343,11 @@ def test_a_wide_tables_address_stays_short(visit):
 
 
 def test_settings_that_a_like_table_takes_over_are_announced_and_can_be_cleared(visit):
-    user = named_customers(visit).go("/data").upload(FAULTS / "customers_by_age.csv")
+    user = (
+        named_customers(visit).go("/data").upload(FAULTS / "customers_by_age.csv").press("Use the new table")
+    )
     assert "takes over those settings" in user.messages
-    assert user.press("Reset this table's settings").go("/cluster")["Cluster 1"] == "Cluster 1"
+    assert user.press("Reset this table's settings").press("Reset").go("/cluster")["Cluster 1"] == "Cluster 1"
 
 
 def test_a_name_for_no_cluster_is_reported_once_and_the_others_stand(visit):
