@@ -167,7 +167,7 @@ def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
     distances = pd.DataFrame(((matrix[:, None] - matrix) ** 2).sum(axis=2) ** 0.5).add_prefix("p")
     user.go("/data").upload(as_file(distances)).go("/cluster").edit(d0=3)
     user.go("/data").upload(as_file(1000 * distances)).go("/cluster")
-    assert float(user.query["d0"][0]) > 1000
+    assert "d0" not in user.query
     assert "it was set for other features or units" in user.messages
 
 
