@@ -1,10 +1,10 @@
 import streamlit as st
 
 from credal_lab.features.data.canvas import canvas
+from credal_lab.features.data.column_list import class_menu, column_list
 from credal_lab.features.data.controls import CONTROLS
-from credal_lab.features.data.preview import WAY, WAYS, column_table, data_picture
-from credal_lab.features.data.titles import titles_editor
-from credal_lab.inputs.columns import ROLE_CONTROLS, Columns
+from credal_lab.features.data.preview import WAY, WAYS, data_picture, overview, remarks
+from credal_lab.inputs.columns import CUTS, GAPS, ROBUST, SCALE, Columns
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import DRAWN, GENERATED
 from credal_lab.phrases import cut_note
@@ -12,7 +12,7 @@ from credal_lab.settings.context import Context
 from credal_lab.ui import pictures, uploads
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
-from credal_lab.ui.text import aside, literal
+from credal_lab.ui.text import aside, literal, paragraph
 from credal_lab.workspace import SUFFIX
 
 PREVIEW_ROWS = 200
@@ -36,20 +36,29 @@ def way_in(ui: Page, way: str) -> None:
 def describe(ui: Page, columns: Columns) -> None:
     source = columns.source
     frame = source.table.frame
-    with st.container(), ui.refusals():
-        pictures.show_whole(ui, data_picture(set_up(columns)))
-    if notes := source.table.notes:
-        with st.expander(f"Notes on reading the file ({len(notes)})", expanded=True):
-            st.markdown("\n".join(f"- {literal(note)}" for note in notes))
-    first = frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-    pictures.table(first.rename(index=lambda row: row + 1), "The first rows", None, height=220)
-    aside(cut_note(PREVIEW_ROWS, len(frame), "rows"), cut_note(PREVIEW_COLUMNS, frame.shape[1], "columns"))
-    if not source.table.is_matrix:
-        ui.show(columns, ROLE_CONTROLS)
-        with st.expander("Names and units to show"):
-            titles_editor(ui, columns)
-        with st.expander("What each column is used for"):
-            pictures.table(column_table(columns), "The columns and their roles")
+    heading = st.container()
+    with st.container():
+        if notes := source.table.notes:
+            with st.expander(f"Notes on reading the file ({len(notes)})", expanded=True):
+                st.markdown("\n".join(f"- {literal(note)}" for note in notes))
+    if source.table.is_matrix:
+        with heading, ui.refusals():
+            pictures.show_whole(ui, data_picture(set_up(columns)))
+    else:
+        class_menu(ui, columns)
+        ui.show(columns, [CUTS, GAPS, SCALE, ROBUST])
+        # The list comes first, as preparing a wide table takes seconds.
+        column_list(ui, columns)
+        with heading, ui.refusals():
+            setup = set_up(columns)
+            paragraph(overview(setup))
+            aside(*map(str, remarks(setup)))
+    with st.expander("The first rows"):
+        first = frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+        pictures.table(first.rename(index=lambda row: row + 1), "The first rows", None, height=220)
+        aside(
+            cut_note(PREVIEW_ROWS, len(frame), "rows"), cut_note(PREVIEW_COLUMNS, frame.shape[1], "columns")
+        )
     aside(source.credit and f"Data: {source.credit}")
 
 

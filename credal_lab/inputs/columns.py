@@ -16,9 +16,9 @@ from credal_lab.settings.controls import Choice, Flag, Names, Number, Thresholds
 from credal_lab.settings.owners import Owner, by_name
 from credal_lab.settings.values import Given, Settings
 from evcore._utils.cache import cached_property, remembered
-from evcore.data.cells import is_numeric
+from evcore.data.cells import is_numeric, with_gaps
 from evcore.data.kind_guesses import KindGuess, guess_kinds
-from evcore.data.roles import Suggestion
+from evcore.data.roles import Suggestion, suggest_roles
 from evcore.data.soft_labels import rating_values
 from evcore.errors import InputError
 
@@ -56,8 +56,11 @@ class Columns(Context):
     def label_columns(self) -> list[str]:
         return [self.source.columns[key] for key in self[LABEL_COLUMNS]]
 
-    @property
+    @cached_property
     def suggestion(self) -> Suggestion:
+        """Given the class, and the codes for gaps."""
+        if self.gap_codes:
+            return _suggested_again(self.source, self.target, self.gap_codes)
         return self.source.suggestion_for(self.target)
 
     @cached_property
@@ -82,6 +85,11 @@ class Columns(Context):
 
 def columns_of(source: Source, given: Given, external: Source | None = None) -> Columns:
     return Columns(settings=Settings(given, source.presets.columns), source=source, external=external)
+
+
+@remembered
+def _suggested_again(source: Source, target: str | None, gap_codes: dict[str, list[str]]) -> Suggestion:
+    return suggest_roles(with_gaps(source.table.frame, gap_codes), target)
 
 
 @remembered

@@ -22,7 +22,7 @@ def component(name: str) -> Any:
     """Its script is in assets/, with its markup if it has anything to show."""
     parts = ("phone", "sketch", "follow", "chart") if name == "chart" else (name,)
     script = "".join(asset(f"{part}.js") for part in parts)
-    html = asset(f"{name}.html") if name in ("chart", "home", "slide") else None
+    html = asset(f"{name}.html") if name in ("chart", "columns", "home", "slide") else None
     return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
 
 

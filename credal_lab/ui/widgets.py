@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -206,7 +206,6 @@ def text_table(
     key: str,
     value: Cells,
     store: Store,
-    alignment: Literal["left", "right"] = "right",
 ) -> None:
     start, editor, remember = _editor(key, value, rows, columns)
 
@@ -225,8 +224,6 @@ def text_table(
     table.insert(0, "name", rows)
     looks = {"name": st.column_config.TextColumn("", width=width(rows), disabled=True, pinned=True)}
     for position, name in enumerate(columns):
-        looks[str(position)] = st.column_config.TextColumn(
-            name, width=width([name]) if alignment == "right" else "medium", alignment=alignment
-        )
+        looks[str(position)] = st.column_config.TextColumn(name, width=width([name]), alignment="right")
     shape: dict[str, Any] = {"hide_index": True, "row_height": 28, "height": "content", "width": "content"}
     st.data_editor(table, key=editor, on_change=edited, column_config=looks, alt=label, **shape)

@@ -1,6 +1,6 @@
 """The cells of a column, as numbers or as text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,15 @@ def as_text(column: pd.Series) -> pd.Series:
     codes, values = pd.factorize(column)
     texts = pd.array([cell_text(value) for value in values], dtype="str")
     return pd.Series(texts.take(codes, allow_fill=True), column.index, name=column.name)
+
+
+def with_gaps(frame: pd.DataFrame, gap_codes: Mapping[str, Collection[Any]]) -> pd.DataFrame:
+    """`gap_codes` are by column."""
+    if not gap_codes:
+        return frame
+    return pd.DataFrame(
+        {name: without_codes(column, gap_codes.get(name, ())) for name, column in frame.items()}
+    )
 
 
 def without_codes(column: pd.Series, gap_codes: Collection[Any]) -> pd.Series:

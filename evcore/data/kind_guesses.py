@@ -125,10 +125,13 @@ def _is_skewed(profile: Profile) -> bool:
     if _skewness(values) <= _STRONG_SKEW:
         return False
     bulk = values[: -math.ceil(WILD_SHARE * len(values))]
+    if _skewness(bulk) <= _STRONG_SKEW / 2:
+        return False
     ordinary = values[~is_wild(values)]
     skewness = _skewness(ordinary)
-    is_strong = skewness > _STRONG_SKEW and _skewness(bulk) > _STRONG_SKEW / 2
-    return is_strong and abs(_skewness(logarithms(ordinary, floor_of(ordinary)))) < skewness
+    # If the skew rests on the wild values, logarithms must tame those too: a slip of unit stays wild.
+    judged = ordinary if skewness > _STRONG_SKEW else values
+    return abs(_skewness(logarithms(judged, floor_of(judged)))) < skewness
 
 
 def _skewness(values: Array) -> float:

@@ -13,7 +13,7 @@ from evcore._utils.groups import group_numbers
 from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, on_classes
-from evcore.data.cells import is_numeric, without_codes
+from evcore.data.cells import is_numeric, with_gaps, without_codes
 from evcore.data.encoding import Encoder
 from evcore.data.filters import Filter, meets
 from evcore.data.findings import (
@@ -308,7 +308,7 @@ def _roles(
         raise InputError(f"“{target}” is the class, so it can have no other role. Choose another column.")
     is_settled = features is not None and None not in others.values()
     taken = frame.columns if is_settled else [*chosen, *with_roles]
-    guess = suggest_roles(frame, target, taken)
+    guess = suggest_roles(frame if is_settled else with_gaps(frame, columns.gap_codes), target, taken)
     settled: dict[str, Any] = {
         role: getattr(guess, role) if name is None else name or None for role, name in others.items()
     }

@@ -12,7 +12,7 @@ from evcore._utils.types import Array
 from evcore.belief import labels
 from evcore.belief.decisions import most_plausible
 from evcore.belief.masses import ROUNDED_TOTAL, Masses
-from evcore.data.cells import as_text, is_numeric, without_codes
+from evcore.data.cells import as_text, is_numeric, with_gaps
 from evcore.data.mass_columns import mass_columns
 from evcore.data.prepared import as_table
 from evcore.data.table import Table
@@ -105,19 +105,15 @@ def read_labels(
     [0.75, 0.0]
     """
     given = as_table(table)
-    frame = given.frame
-    codes_of = gap_codes or {}
+    frame = with_gaps(given.frame, gap_codes or {})
     check_choice("kind", kind, KINDS)
     for name in (target, *columns):
         if name is not None and name not in frame:
             raise InputError(f"There is no column “{name}”. Check its spelling.")
-    read = {name: without_codes(frame[name], codes_of[name]) for name in columns if name in codes_of}
     if target is not None and target not in columns:
-        outcome = class_variable(
-            given, target, (categories or {}).get(target, ()), codes_of.get(target, ()), cuts
-        )
-        read[target] = outcome.read(frame[target])
-    frame = pd.DataFrame({name: read.get(name, column) for name, column in frame.items()})
+        outcome = class_variable(given, target, (categories or {}).get(target, ()), cuts=cuts)
+        frame = frame.copy(deep=False)
+        frame[target] = outcome.read(frame[target])
     if kind == "masses":
         return _from_masses(frame, list(columns) or mass_columns(frame), target, full_scale)
     if kind in ("raters", "probabilities", "plausibilities"):

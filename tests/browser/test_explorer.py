@@ -17,7 +17,7 @@ def outliers(user):
 
 def test_an_upload_is_clustered_and_classified(visit):
     user = visit("/data").upload(DATASETS / "penguins_raw.csv")
-    assert "324 of 344 rows in use" in user.text
+    assert "344 of 344 rows in use" in user.text
     before = outliers(user.go("Cluster"))
     after = outliers(user.slide("Outlier distance (δ)", 0.35))
     assert after > before + 10

@@ -154,6 +154,11 @@ def test_a_code_is_a_gap_in_its_own_column_alone_and_in_new_cases():
         assert np.isnan(X[0]).tolist() == [True, False, True]
 
 
+def test_roles_are_guessed_without_the_codes_for_gaps():
+    table = PLAIN.assign(ca=[0, 1] * 5 + [-9] * (N - 10))
+    assert "ca" not in prepare(table, target="outcome", gap_codes={"ca": [-9]}).kinds
+
+
 def test_filters_keep_the_rows_that_meet_them_all():
     table = pd.DataFrame(
         {"age": [10, 20, 30, None, 50], "site": list("aaaab"), "seen": pd.date_range("2024-01-01", periods=5)}

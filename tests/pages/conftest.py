@@ -1,3 +1,4 @@
+import json
 import secrets
 
 import pytest
@@ -5,6 +6,7 @@ import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import local_script_runner
 
+from credal_lab.features.data import column_list
 from credal_lab.features.explorer import advice
 from credal_lab.sessions import runtime, sessions
 from credal_lab.ui import chart, components, page, pictures
@@ -18,10 +20,16 @@ def wait_for_the_run(runner, timeout):
 
 @pytest.fixture
 def visit(monkeypatch):
-    """Opens a link in a new browser. Python stands in for the two components and the browser's cookie."""
+    """Opens a link in a new browser. Python stands in for the components and the browser's cookie."""
 
     def component(name):
         return lambda data, **options: Screen.current.signals.update(data if name == "tab" else {})
+
+    def listing(name):
+        def show(key, data, on_edits_change):
+            Screen.current.columns = json.loads(data)
+
+        return show
 
     def draw(figure, description, key="chart", scene="", handling=None, large=False):
         on_click, on_lasso = (handling.on_click, handling.on_lasso) if handling else (None, None)
@@ -42,6 +50,7 @@ def visit(monkeypatch):
     monkeypatch.setattr(local_script_runner, "require_widgets_deltas", wait_for_the_run)
     monkeypatch.setattr(advice, "component", component)
     monkeypatch.setattr(chart, "component", component)
+    monkeypatch.setattr(column_list, "component", listing)
     monkeypatch.setattr(page, "component", component)
     monkeypatch.setattr(components, "component", component)
     monkeypatch.setattr(pictures, "chart", draw)

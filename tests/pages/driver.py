@@ -27,6 +27,7 @@ class Screen:
     charts: list = field(default_factory=list)
     notes: list = field(default_factory=list)
     file: bytes | None = None
+    columns: dict | None = None
     current = None
 
 
@@ -110,6 +111,11 @@ class User:
     def edit(self, **settings):
         """For the tables of cells, which AppTest cannot type in."""
         return self.call(lambda tab: setattr(tab, "workspace", tab.workspace.changed(tab.page, **settings)))
+
+    @property
+    def roles(self):
+        """By name, in the Data page's list of columns."""
+        return {line["name"]: line["role"] for line in self.screen.columns["lines"]}
 
     def call(self, action):
         action(self.tab)

@@ -43,19 +43,19 @@ def members(user):
 
 def test_another_sheet_or_file_of_the_same_shape_brings_its_own_columns(visit):
     user = on_heart(visit).set("Scale the features", False)
-    assert "Systolic" in user.widgets["Features"].options
-    user.upload(as_file(dataset("iris"))).set("Features", ["c1", "c2"])
+    assert "Systolic" in user.roles
+    user.upload(as_file(dataset("iris"))).edit(features=["c1", "c2"])
     user.upload(as_file(dataset("iris").add_prefix("new_")))
-    assert user.widgets["Features"].options[0] == "new_sepal_length"
+    assert user.roles["new_sepal_length"] == "feature"
     assert "settings start afresh" in user.messages
     assert "4 features" in user.set("Scale the features", False).sentence
 
 
 def test_a_chosen_column_is_followed_to_its_new_place(visit):
     iris = dataset("iris")
-    user = visit("/data").upload(as_file(iris)).set("Features", ["c1", "c2", "c3"])
+    user = visit("/data").upload(as_file(iris)).edit(features="c1-3")
     user.upload(as_file(iris[["species", "petal_width", "petal_length", "sepal_length"]]))
-    assert user["Features"] == ["c4", "c3"]
+    assert user.query["features"] == ["c4", "c3"]
     assert [(each.label, each.is_partial) for each in user.told(Reset)] == [("Features", True)]
 
 

@@ -1,5 +1,6 @@
 """Cells that stand for something other than they say: marks for gaps, and limits of detection."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -44,22 +45,23 @@ def without_gap_codes(column: pd.Series, reading: ReadState) -> pd.Series:
 
 def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
     """Count the gaps, and point to numbers that are likely to be codes for more."""
-    for name, column in frame.items():
-        if column.dtype.kind in "if":
-            _note_likely_codes(str(name), column, reading)
+    _note_likely_codes(frame, reading)
     gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
     if gaps:
         reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
 
 
-def _note_likely_codes(name: str, column: pd.Series, reading: ReadState) -> None:
-    for code in likely_gap_codes(column.dropna().to_numpy(float)):
-        if f"{code:g}" not in (reading.not_gaps or ()):
-            reading.notes.append(
-                f"Column {quoted(name)} holds {code:g} in {counted((column == code).sum(), 'row')}, far from "
-                "its other values. It was read as a number. If it stands for a gap, add it to the marks "
-                "for gaps."
-            )
+def _note_likely_codes(frame: pd.DataFrame, reading: ReadState) -> None:
+    places = defaultdict(list)
+    for name, column in frame.items():
+        for code in likely_gap_codes(column.dropna().to_numpy(float)) if column.dtype.kind in "if" else ():
+            places[f"{code:g}"].append(f"{counted((column == code).sum(), 'row')} of {quoted(str(name))}")
+    reading.notes += [
+        f"The file holds {text} in {listed(found)}, far from the other values. It is read as a number unless "
+        "you mark it as a gap."
+        for text, found in places.items()
+        if text not in (reading.not_gaps or ())
+    ]
 
 
 def without_limit_signs(numerals: Numerals) -> tuple[Numerals, np.ndarray] | None:
