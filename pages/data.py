@@ -55,7 +55,8 @@ def describe(ui: Page, columns: Columns) -> None:
             aside(*map(str, remarks(setup)))
     with st.expander("The first rows"):
         first = frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-        pictures.table(first.rename(index=lambda row: row + 1), "The first rows", None, height=220)
+        numbered = first if source.table.is_matrix else first.rename(index=lambda row: row + 1)
+        pictures.table(numbered, "The first rows", None, height=220)
         aside(
             cut_note(PREVIEW_ROWS, len(frame), "rows"), cut_note(PREVIEW_COLUMNS, frame.shape[1], "columns")
         )

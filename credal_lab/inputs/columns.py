@@ -274,10 +274,8 @@ GROUP = _column_with_a_role(
     "groups",
     "Nothing: each row stands alone",
 )
-SPLIT = _column_with_a_role("split", "Train/test split", "Marks the rows to test on.", "split", "None")
-COUNTS = _column_with_a_role(
-    "counts", "Count of rows", "How many cases each row stands for.", "counts", "None"
-)
+SPLIT = _column_with_a_role("split", "Train/test split", "Marks the rows to test on.", "split", "")
+COUNTS = _column_with_a_role("counts", "Count of rows", "How many cases each row stands for.", "counts", "")
 
 
 def _per_column(key: str, label: str, help_: str, **more: Any) -> PerColumn[Columns]:

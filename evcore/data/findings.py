@@ -56,9 +56,11 @@ class Grouped(Finding):
 class Counted(Finding):
     column: str
     total: int
+    n_without: int
 
     def __str__(self) -> str:
-        return f"Each row stands for as many cases as “{self.column}” says: {self.total:,} in all."
+        without = f" It is 0 or missing in {self.n_without:,} of the rows." if self.n_without else ""
+        return f"Each row stands for as many cases as “{self.column}” says: {self.total:,} in all.{without}"
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,8 @@ class Kind:
             positions = np.where(np.isnan(positions), self.to_axis([self.fill]), positions)
         known = positions[~np.isnan(positions)]
         self.centre = float(known.mean())
-        self.spread = float(known.std()) if np.ptp(known) else 1.0
+        # The squares of tiny numbers vanish.
+        self.spread = float(known.std() or np.ptp(known)) if np.ptp(known) else 1.0
 
 
 class Number(Kind):

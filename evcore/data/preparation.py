@@ -346,9 +346,9 @@ def _selected(
         findings.append(Filtered(tuple(map(tuple, filters)), int(repeats.sum()), n_rows))
     if counts is not None:
         times = row_counts(columns.cells(counts))
-        reasons[times == 0] = "a count of 0"
+        reasons[times == 0] = "no count above 0"
         repeats *= times
-        findings.append(Counted(counts, int(repeats.sum())))
+        findings.append(Counted(counts, int(repeats.sum()), int((times == 0).sum())))
     if not repeats.any():
         raise InputError("No row meets all of the conditions. Loosen or remove one.", "filters")
     return repeats, pd.Series(reasons, dtype="str")[repeats == 0], findings

@@ -194,7 +194,7 @@ def _count_column(frame: pd.DataFrame, profiles: Mapping[str, Profile], target: 
     for name, profile in profiles.items():
         if name.lower() not in vocabulary.FREQUENCIES or name == target or not profile.is_whole:
             continue
-        if profile.n_values < 2 or profile.n_known < len(frame) or profile.values[0] < 0:
+        if profile.n_values < 2 or profile.values[0] < 0:
             continue
         # R writes the rows' numbers first.
         others = frame[[other for other in frame if other != name and not frame[other].is_unique]]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evcore._utils.limits import limit
 from evcore._utils.types import Array
-from evcore.data.cells import as_text, is_whole
+from evcore.data.cells import as_text, is_numeric, is_whole
 from evcore.data.findings import Finding, Infinities, RowsWithGaps
 from evcore.data.table import Table
 from evcore.errors import InputError, TooLargeError
@@ -49,14 +49,16 @@ def without_gaps(frame: pd.DataFrame, gaps: str) -> tuple[pd.DataFrame, pd.Serie
 
 
 def row_counts(column: pd.Series) -> Array:
-    """How many cases each row of a frequency table stands for."""
-    if not is_whole(column) or column.hasnans or column.min() < 0:
+    """How many cases each row of a frequency table stands for: none, if it does not say."""
+    if is_numeric(column):
+        column = column.astype(float).replace(np.inf, np.nan).fillna(0)
+    if not is_whole(column) or column.min() < 0:
         raise InputError(
             f"“{column.name}” cannot count rows: each of its cells must be a whole number, 0 or more. "
             "Mend it, or give it another role.",
             "counts",
         )
-    if (total := column.astype(float).sum()) > limit("MAX_ROWS"):
+    if (total := column.sum()) > limit("MAX_ROWS"):
         raise TooLargeError(
             f"“{column.name}” counts {total:,.0f} rows, and the limit is {limit('MAX_ROWS'):,}. "
             "Divide the counts, or give it another role.",

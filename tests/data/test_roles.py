@@ -175,8 +175,9 @@ def test_a_count_repeats_its_row():
     table = pd.DataFrame({"x": [1.0, 2, 4], "y": list("aab"), "times": [2, 0, 1]})
     data = prepare(table, ["x"], "y", counts="times")
     assert (data.rows.tolist(), data.left_out.index.tolist()) == ([0, 0, 2], [1])
-    assert data.findings == (Counted("times", 3),)
+    assert data.findings == (Counted("times", 3, 1),)
     np.testing.assert_allclose(data.X, prepare(table.iloc[[0, 0, 2]], ["x"], "y").X)
+    assert prepare(table.assign(times=[2, None, 1]), ["x"], "y", counts="times").findings == data.findings
     with pytest.raises(TooLargeError):
         prepare(table.assign(times=10**18), ["x"], counts="times")
 

@@ -9,6 +9,7 @@ from credal_lab.features.data.lines import ColumnLines
 from credal_lab.inputs.columns import CUTS, columns_of
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import example
+from evcore.data.examples import EXAMPLES
 from evcore.data.findings import PossibleCodes
 from evcore.data.reasons import Reason
 from tests.support import CASES, uploaded
@@ -142,6 +143,13 @@ def test_a_change_in_bulk_skips_the_columns_that_cannot_take_it(columns):
 def test_an_edit_that_cannot_stand_changes_nothing_and_says_why(columns, what, key, value):
     changed, refusal = edited(columns, {"what": what, "keys": [key], "value": value})
     assert refusal and changed.given == {}
+
+
+def test_the_page_opens_on_every_example_and_a_matrix_has_a_picture_instead(visit):
+    user = visit("/data")
+    for key, entry in EXAMPLES.items():
+        screen = user.set("Data", key).screen
+        assert (bool(screen.charts), bool(screen.columns)) == (entry.is_matrix, not entry.is_matrix)
 
 
 def test_a_link_to_an_upload_holds_no_name_or_value_and_asks_for_the_cuts(visit):

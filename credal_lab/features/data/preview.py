@@ -8,7 +8,7 @@ from credal_lab.inputs.source import is_built_in
 from credal_lab.phrases import sentences
 from credal_lab.settings.controls import Choice
 from credal_lab.views.drawing import class_dots, sample, thinning_note
-from evcore.data.findings import Counted, Filtered, Finding, Leak, Logarithms, PossibleCodes
+from evcore.data.findings import Filtered, Finding, Leak, Logarithms, PossibleCodes
 
 WAYS = {
     "upload": "Upload a file",
@@ -35,7 +35,7 @@ def overview(setup: Setup) -> str:
 
 def remarks(setup: Setup) -> list[Finding]:
     """Less what the list of columns says already. Made-up points are often parted by one axis, by design."""
-    said: tuple[type[Finding], ...] = (PossibleCodes, Logarithms, Filtered, Counted)
+    said: tuple[type[Finding], ...] = (PossibleCodes, Logarithms, Filtered)
     said += (Leak,) if is_built_in(setup.source.key) else ()
     return [finding for finding in setup.data.findings if not isinstance(finding, said)]
 

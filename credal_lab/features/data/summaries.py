@@ -143,8 +143,8 @@ def _barred(profile: Profile) -> dict[str, str]:
         barred["feature"] = "A feature holds numbers, or text with a few values."
     if not 2 <= profile.n_values <= MAX_CATEGORIES:
         barred["split"] = "A split has two values, or a few."
-    if not profile.is_whole or profile.n_known < len(profile.column) or "log" in barred:
-        barred["counts"] = "A count is a whole number, 0 or more, in every row."
+    if not profile.is_whole or "log" in barred:
+        barred["counts"] = "A count is a whole number, 0 or more."
     return barred
 
 
