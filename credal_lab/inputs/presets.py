@@ -38,6 +38,7 @@ EXAMPLE_PRESETS = {
         {
             "target": "none",
             "features": _NODULE_FEATURES.split(),
+            "kinds": dict.fromkeys(_NODULE_FEATURES.split(), "number"),
             "labels": "raters",
             "label_columns": ["rating_1", "rating_2", "rating_3", "rating_4"],
             "ratings": {1: "benign", 2: "benign", 3: "", 4: "malignant", 5: "malignant"},

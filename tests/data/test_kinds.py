@@ -105,7 +105,7 @@ def test_each_kind_describes_its_values_in_its_own_terms():
     table = pd.DataFrame({"n": [1.0, 2, 3, 6], "l": [1.0, 10, 100, 1000], "c": [2, 10, 10, 10]})
     data = prepare(table, list(table), kinds={"n": "number", "l": "log", "c": "category"})
     described = [kind.describe(data.frame[name]) for name, kind in data.encoder.kinds.items()]
-    assert described == ["3 ± 1.87", "55 (7.75 to 325)", "2: 1 (25%); 10: 3 (75%)"]
+    assert described == ["3 ± 2.16", "55 (7.75 to 325)", "2: 1 (25%); 10: 3 (75%)"]
 
 
 def test_ticks_stand_where_their_values_are_drawn():

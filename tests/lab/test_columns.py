@@ -55,6 +55,14 @@ def test_an_older_file_keeps_how_its_columns_were_treated(name):
     assert unused_settings(result) == []
 
 
+@pytest.mark.parametrize("name", ["iris", "butterfly", "fourclass", "heart", "vehicles", "lung_nodules"])
+def test_the_lectures_examples_open_on_their_plain_numbers(name):
+    data = CLUSTER.set_up(Workspace(name).columns("cluster")).data
+    plain = data.table.frame[list(data.frame)].to_numpy(float)
+    expected = (plain - plain.mean(axis=0)) / plain.std(axis=0) if data.encoder.scale else plain
+    np.testing.assert_allclose(data.X, expected, atol=1e-12)
+
+
 def test_a_script_and_a_saved_file_prepare_the_same_rows():
     workspace = Workspace().changed("classify", **SAID)
     result = analysed(workspace)

@@ -179,6 +179,8 @@ class ColumnLines:
             return str(guessed.reasons[name]) if is_a_guess else "the column to predict"
         if role == "feature":
             guess = self._guesses[name]
+            if guess.kind != self._kind(key) == self._source.presets.columns.get(KINDS.key, {}).get(key):
+                return "as in this example"
             is_answered = guess.question and self._is_answered(key, "kind")
             return str(guess.reason) if self._kind(key) == guess.kind and not is_answered else _YOURS
         if role == "split":
