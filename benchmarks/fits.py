@@ -57,7 +57,9 @@ def _against_r() -> Iterator[Row]:
     grid = np.column_stack(
         [axis.ravel() for axis in np.meshgrid(np.linspace(0, 8, 100), np.linspace(0, 3, 100))]
     )
-    eknn, softmax = (model.fit(iris.X, iris.y_train) for model in (EKNN(9), EvidentialLogistic()))
+    eknn, softmax = (
+        model.fit(iris.X, iris.y_train) for model in (EKNN(9, 0.95, "learn"), EvidentialLogistic(ridge=0))
+    )
     stress = _published_evclus(file_points).stress_
     # R's CPU seconds for one start were measured on another day, and are good to a factor of two.
     cases: list[tuple[str, Callable[[], Any], float]] = [
@@ -75,12 +77,16 @@ def _against_r() -> Iterator[Row]:
         ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1, **PUBLISHED).fit(points), 3.3),
         (
             "Learning γ on Vehicles, K = 9",
-            lambda: EKNN(9).fit(vehicles.X[training], np.asarray(vehicles.y_train)[training]),
+            lambda: EKNN(9, 0.95, "learn").fit(vehicles.X[training], np.asarray(vehicles.y_train)[training]),
             1.6,
         ),
         ("EK-NN map, 100 × 100", lambda: eknn.predict_mass(grid), 20.9),
         ("Softmax map, 100 × 100", lambda: softmax.predict_mass(grid), 1.0),
-        ("Network on Iris, 6 prototypes", lambda: EvidentialNetwork(6).fit(iris.X, iris.y_train), 0.27),
+        (
+            "Network on Iris, 6 prototypes",
+            lambda: EvidentialNetwork(6, 0, fade=False).fit(iris.X, iris.y_train),
+            0.27,
+        ),
     ]
     for name, work, theirs in cases:
         ours = seconds(work)
@@ -109,7 +115,7 @@ def _against_scikit_learn() -> Iterator[Row]:
             "at most 2×",
         )
     training, queries = four(5000), four(50_000, 1)[0]
-    eknn, voting = EKNN(9, gamma="heuristic").fit(*training), KNeighborsClassifier(9).fit(*training)
+    eknn, voting = EKNN(9, 0.95, "heuristic").fit(*training), KNeighborsClassifier(9).fit(*training)
     ours, theirs = seconds(lambda: eknn.predict_mass(queries)), seconds(lambda: voting.predict_proba(queries))
     yield (
         "EK-NN masses for 50,000 points, against `predict_proba`",
@@ -122,7 +128,7 @@ def _growth() -> Iterator[Row]:
     works: dict[str, Callable[..., Any]] = {
         "ECM": lambda X, y: ECM(4).fit(X),
         "k-EVCLUS": lambda X, y: EVCLUS(4).fit(X),
-        "EK-NN": lambda X, y: EKNN(9, gamma="heuristic").fit(X, y).predict_mass(X),
+        "EK-NN": lambda X, y: EKNN(9, 0.95, "heuristic").fit(X, y).predict_mass(X),
     }
     for name, work in works.items():
         times, peaks = [], []

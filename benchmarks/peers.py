@@ -53,7 +53,7 @@ def measure() -> Iterator[Row]:
         f"{measured}; objective {model.objective_:.2f} against {their_objective:.2f}",
         "1,000×",
     )
-    classifier = EKNN(9, gamma="heuristic").fit(X, y)
+    classifier = EKNN(9, 0.95, "heuristic").fit(X, y)
     ours = seconds(lambda: classifier.predict_mass(queries))
     yield (
         "EK-NN masses for 50,000 points, against evtools-dst",

@@ -95,8 +95,8 @@ COVERAGE = Number(
 BY_CLASS = Flag(
     "by_class",
     "For each class",
-    "Holds within each true class, so that a rare one is not sacrificed. A class with few rows is then "
-    "kept for nearly every case.",
+    "Holds within each true class, so that a rare one is not sacrificed. Off, the sets are smaller, "
+    "but may often miss a rare class.",
     reads=Classification,
     default=DecisionRule.by_class,
     when=lambda result: result[DECIDE] == "coverage",

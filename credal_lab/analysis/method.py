@@ -28,14 +28,14 @@ SWEEP_STEPS = 13
 class Sweep:
     """A parameter of the estimator, and the values to play through, given the data and the model.
 
-    fixed: other parameters to set meanwhile.
+    fixed: other parameters to set meanwhile, or a function of the model that gives them.
     """
 
     label: str
     parameter: str
     values: Callable[[Setup, Any], Sequence[float]]
     log: bool = False
-    fixed: Mapping[str, Any] = field(default_factory=dict)
+    fixed: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]] = field(default_factory=dict)
 
 
 def around(centre: float, below: float, above: float) -> list[float]:
@@ -124,6 +124,10 @@ class ClassifyingMethod(Method[C]):
 
     def warnings(self, model: C) -> list[NotConverged]:
         return []
+
+    def settings_of(self, model: C) -> str:
+        """What a fit may choose for itself, in words, as each fold's model has its own."""
+        return ""
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         """A name for each piece of evidence. Pieces with the same name are shown as one."""

@@ -66,7 +66,7 @@ def _code(value: Any, imports: dict[str, set[str]]) -> str:
     arguments = []
     for name, parameter in inspect.signature(kind).parameters.items():
         # evcore's settings are all spelt out, so that the script outlives a change of default.
-        if getattr(value, name) != (None if is_ours else parameter.default):
+        if getattr(value, name) != parameter.default or (is_ours and parameter.default is not None):
             arguments.append(f"{name}={_code(getattr(value, name), imports)}")
     return _call(f"evcore.{kind.__name__}" if is_ours else kind.__name__, arguments)
 

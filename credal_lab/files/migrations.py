@@ -12,6 +12,7 @@ from urllib.parse import parse_qs
 
 import numpy as np
 
+from credal_lab.analysis.design import design_of
 from credal_lab.files.results_before_4 import with_matching_spelt_out
 from credal_lab.files.roles_before_4 import OldRoles, old_roles
 from credal_lab.inputs.columns import (
@@ -34,11 +35,13 @@ from credal_lab.inputs.columns import (
 from credal_lab.inputs.recipe import cuts_of
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
+from credal_lab.methods._tuning import training_rows
 from credal_lab.settings.common import rounded
 from credal_lab.settings.context import AnyControl
-from credal_lab.settings.values import Given, Value, as_given
+from credal_lab.settings.values import Given, Value, as_given, encode
 from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
 from evcore._utils.kmeans import count_distinct
+from evcore.classify._eknn_tuning import best_tuning
 from evcore.classify._neighbor_base import heuristic_gamma
 from evcore.data.cells import is_numeric
 from evcore.data.prepared import Prepared
@@ -65,7 +68,9 @@ def completed(workspace: Workspace, version: int) -> Workspace:
     # The columns come first, since the members' settings were worked out from them.
     if version < 4:
         workspace = with_matching_spelt_out(_with_columns_spelt_out(workspace))
-    return _with_members_spelt_out(workspace) if version < 3 else workspace
+    if version < 3:
+        workspace = _with_members_spelt_out(workspace)
+    return _with_eknn_automatic_on_gaps(workspace) if version < 4 else workspace
 
 
 def _setting(*texts: str) -> Json:
@@ -183,6 +188,7 @@ def _members_spelt_out(given: Given, source: Source) -> Given:
     for member in members:
         for key in _MEMBER_KEYS.get(member, ()):
             spelt_out.pop(key, None)
+        spelt_out |= as_given(_OLD_CLASSIFIER_DEFAULTS.get(member, {}))
     with suppress(InputError):  # The page says why these columns cannot be used.
         data = set_up(columns_of(source, given), needs_labels=True).data
         for member in listed if data.labelled.any() else ():
@@ -214,6 +220,7 @@ def _three_to_four(about: Description, notes: list[str]) -> Description:
     for _, table in _tables(about):
         table["declared"] = {}
     _name_the_unguarded_clusterers(about)
+    _name_the_classifiers_defaults(about, notes)
     return about
 
 
@@ -286,6 +293,51 @@ def _with_columns_spelt_out(workspace: Workspace) -> Workspace:
                 ]
                 workspace = workspace.with_draft(page, replace(draft, pictures=tuple(pictures)))
     return replace(workspace, choice=choice)
+
+
+# By method: the defaults before format 4 that have changed since.
+_OLD_CLASSIFIER_DEFAULTS = {
+    "eknn": {"feature_weights": "0", "fade": "0"},
+    "contextual": {"fade": "0"},
+    "network": {"penalty": "0", "fade": "0"},
+    "mixture": {"smoothing": "0.001"},
+    "bayes": {"smoothing": "0.001"},
+    "combined": {"by_class": "0"},
+}
+_SMALL_CLASSES = "Classes of under 20 rows now share one threshold, so sets that held them may be smaller."
+
+
+def _name_the_classifiers_defaults(about: Description, notes: list[str]) -> None:
+    for scope, settings in _all_settings(about):
+        if not scope.endswith(("/classify", "/labels")):
+            continue
+        methods = settings["method"]["value"][-1:] if "method" in settings else ["eknn"]
+        if methods == ["fusion"]:
+            members = settings.get("members", _setting("eknn"))["value"]
+            methods = [member.removesuffix("_tuned") for member in members]
+        if methods == ["combined"] and settings.get("by_class", _setting("0"))["value"][-1] in ("1", "true"):
+            notes.append(_SMALL_CLASSES)
+        for method in methods:
+            for key, text in _OLD_CLASSIFIER_DEFAULTS.get(method, {}).items():
+                settings.setdefault(key, _setting(text))["chosen"] = True
+
+
+def _with_eknn_automatic_on_gaps(workspace: Workspace) -> Workspace:
+    """With gaps as unknown, K, α and γ showed what suits filled rows, and those values meant "automatic"."""
+    given = workspace.given("classify")
+    if (
+        "gaps" not in given
+        or given["gaps"].texts[-1] != "unknown"
+        or not {"k", "alpha", "gamma"} & set(given)
+    ):
+        return workspace
+    with suppress(InputError):  # The page says why these columns cannot be used.
+        setup = set_up(columns_of(workspace.source, given), needs_labels=True)
+        shown = best_tuning(*training_rows(setup.data), design_of(setup).training_groups, False, False)
+        for key, value in {"k": shown.n_neighbors, "alpha": shown.alpha, "gamma": shown.gamma}.items():
+            if setup.data.has_gaps and key in given and given[key].texts == encode(value):
+                workspace = workspace.without("classify", key)
+    return workspace
 
 
 _STEPS: list[Callable[[Description, list[str]], Description]] = [_one_to_two, _two_to_three, _three_to_four]

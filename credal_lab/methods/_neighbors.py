@@ -8,14 +8,15 @@ from sklearn.base import clone
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.case import CASE_CONTROLS, case_of
 from credal_lab.analysis.classification import scores_of, with_estimator
-from credal_lab.analysis.design import design_of
 from credal_lab.analysis.method import Sweep, counts_up_to
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import Panels, animated
 from credal_lab.inputs.setup import Setup
-from credal_lab.phrases import cut_note, joined
+from credal_lab.methods._feature_weights import learns_weights
+from credal_lab.methods._tuning import FADE, training_rows, tuning_groups
+from credal_lab.phrases import cut_note, first_few, joined, number
 from credal_lab.settings.controls import Whole
 from credal_lab.views.card import BOUNDS_TITLE, most_plausible_few
 from credal_lab.views.contest import VOTING, voting
@@ -23,22 +24,28 @@ from credal_lab.views.drawing import MAX_STEPS, data_dots, plane_and_panel
 from credal_lab.views.scores import badness, evaluation_view, held_out_notes
 from credal_lab.wording.cases import held_out_note
 from evcore._utils.cache import remembered
+from evcore._utils.gaps import Gaps
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.weights import Interval
 from evcore.classify._eknn_tuning import Tuning, best_tuning
+from evcore.classify.contextual import ContextualEKNN
+from evcore.classify.eknn import EKNN, without_gaps
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
-from evcore.evaluation.folds import fewest_training_rows, training_labels
+from evcore.evaluation.folds import fewest_training_rows
 
 
-def suggested(setup: Setup) -> Tuning:
-    return _tuning(setup.data, design_of(setup).training_groups)
+def suggested(setup: Setup, weigh: bool) -> Tuning:
+    return _tuning(setup.data, tuning_groups(setup), weigh, setup[FADE])
 
 
 @remembered
-def _tuning(data: Prepared, groups: Array | None) -> Tuning:
-    return best_tuning(data.filled[data.labelled], training_labels(data)[data.labelled], groups)
+def _tuning(data: Prepared, groups: Array | None, weigh: bool, fade: bool) -> Tuning:
+    rows, labels = training_rows(data)
+    if data.has_gaps:
+        rows, labels = without_gaps(Gaps(data.X[data.labelled]), data.X[data.labelled], labels)
+    return best_tuning(rows, labels, groups, weigh, fade)
 
 
 K = Whole(
@@ -46,7 +53,7 @@ K = Whole(
     "Neighbours (K)",
     "How many of the nearest rows are heard as witnesses.",
     reads=Setup,
-    default=lambda setup: suggested(setup).n_neighbors,
+    default=lambda setup: suggested(setup, learns_weights(setup)).n_neighbors,
     low=1,
     high=lambda setup: max(2, min(50, setup.dataset.n_labelled)),
     allowed=(1, 10_000),
@@ -57,8 +64,9 @@ K_SWEEP = Sweep(
 )
 
 
-def n_neighbors(setup: Setup) -> int | str:
-    return setup[K] if setup.is_set(K) else "auto"
+def neighbour_settings(model: EKNN | ContextualEKNN) -> str:
+    gammas = [number(gamma, 3) for gamma in (model.gamma_ if np.ptp(model.gamma_) else model.gamma_[:1])]
+    return f"K = {model.n_neighbors_}, α = {model.alpha_:.2f} and γ = {first_few(gammas, 12)}"
 
 
 def error_curves(ks: list[int], errors: Mapping[str, list[float]]) -> Panels:

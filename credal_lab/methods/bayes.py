@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.setup import Setup
-from credal_lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
+from credal_lab.methods._gaussians import SMOOTHING_SWEEPS, smoothing_of
+from credal_lab.methods._tuning import or_auto
+from credal_lab.phrases import number
 from evcore.classify.base import Evidence
 from evcore.classify.bayes import GeneralizedBayes
+
+SMOOTHING = smoothing_of(lambda setup: GeneralizedBayes())
 
 
 class Bayes(ClassifyingMethod[GeneralizedBayes]):
@@ -24,10 +28,14 @@ class Bayes(ClassifyingMethod[GeneralizedBayes]):
         ),
     )
     controls = (SMOOTHING,)
+    tuned = (SMOOTHING,)
     sweeps = SMOOTHING_SWEEPS
 
     def build(self, setup: Setup) -> GeneralizedBayes:
-        return GeneralizedBayes(setup[SMOOTHING])
+        return GeneralizedBayes(or_auto(setup, SMOOTHING))
+
+    def settings_of(self, model: GeneralizedBayes) -> str:
+        return f"a smoothing of {number(model.reg_covar_, 3)}"
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         return [f"fit to {title}" for title, known in zip(titles, context.fold.known, strict=True) if known]

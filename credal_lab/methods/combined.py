@@ -38,6 +38,10 @@ def _inside(context: CaseContext, position: int, weight: float) -> Waterfall | N
     return Waterfall(f"Inside {model.names_[position]}", names, weights * weight / weights.sum())
 
 
+def _exponents(model: CalibratedFusion) -> str:
+    return joined([f"{name} {tau:.2f}" for name, tau in zip(model.names_, model.exponents_, strict=True)])
+
+
 class Combined(ClassifyingMethod[CalibratedFusion]):
     label = "Combined (calibrated fusion)"
     summary = (
@@ -64,9 +68,11 @@ class Combined(ClassifyingMethod[CalibratedFusion]):
     def build(self, setup: Setup) -> CalibratedFusion:
         return CalibratedFusion(random_state=setup[SEED], gaps=setup.dataset.gap_rule)
 
+    def settings_of(self, model: CalibratedFusion) -> str:
+        return f"its own weights for the members: {_exponents(model)}"
+
     def remarks(self, model: CalibratedFusion, setup: Setup) -> list[str]:
-        counted = [f"{name} {tau:.2f}" for name, tau in zip(model.names_, model.exponents_, strict=True)]
-        return [f"How far each member counts, where 1 takes it at its word: {joined(counted)}."]
+        return [f"How far each member counts, where 1 takes it at its word: {_exponents(model)}."]
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         return list(context.fold.model.names_)

@@ -1,14 +1,20 @@
 """EK-NN with contextual discounting."""
 
+from dataclasses import replace
+
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._neighbors import (
     K_SWEEP,
     NEIGHBOR_VIEWS,
     K,
-    n_neighbors,
+    neighbour_settings,
+    suggested,
 )
+from credal_lab.methods._tuning import FADE, or_auto
 from evcore.classify.contextual import ContextualEKNN
+
+UNWEIGHTED_K = replace(K, default=lambda setup: suggested(setup, weigh=False).n_neighbors)
 
 
 class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
@@ -27,10 +33,13 @@ class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
         ),
         ("The pooled plausibility is", r"pl(k) \propto \prod_j \left(1 - \beta_k + \beta_k\, pl_j(k)\right)"),
     )
-    controls = (K,)
+    controls = (UNWEIGHTED_K, FADE)
     tuned = controls
     sweeps = {"k": K_SWEEP}
     views = NEIGHBOR_VIEWS
 
     def build(self, setup: Setup) -> ContextualEKNN:
-        return ContextualEKNN(n_neighbors(setup))
+        return ContextualEKNN(or_auto(setup, UNWEIGHTED_K), fade=setup[FADE])
+
+    def settings_of(self, model: ContextualEKNN) -> str:
+        return neighbour_settings(model)

@@ -7,19 +7,22 @@ import numpy as np
 
 from credal_lab.analysis.method import ClassifyingMethod, Sweep, around
 from credal_lab.inputs.setup import THE_UNITS, Setup
+from credal_lab.methods._feature_weights import FEATURE_WEIGHTS, WEIGHTS_VIEW, learns_weights, weights_remark
 from credal_lab.methods._neighbors import (
     K_SWEEP,
     NEIGHBOR_VIEWS,
     K,
-    n_neighbors,
+    neighbour_settings,
     suggested,
 )
+from credal_lab.methods._tuning import FADE, or_auto
 from credal_lab.phrases import first_few, number
 from credal_lab.settings.common import rounded
 from credal_lab.settings.context import Family
 from credal_lab.settings.controls import Choice, Number
 from credal_lab.settings.owners import Owner
 from evcore._utils.cache import remembered
+from evcore.classify._eknn_tuning import Tuning
 from evcore.classify._neighbor_base import heuristic_gamma
 from evcore.classify.eknn import EKNN
 from evcore.data.prepared import Prepared
@@ -43,6 +46,10 @@ def _typical_gammas(data: Prepared) -> list[float]:
 
 def _shared_gamma(setup: Setup) -> float:
     return float(np.exp(np.log(_typical_gammas(setup.data)).mean()))
+
+
+def _suggested(setup: Setup) -> Tuning:
+    return suggested(setup, learns_weights(setup))
 
 
 def _modes(setup: Setup) -> dict[str, str]:
@@ -79,7 +86,7 @@ ALPHA = Number(
     "Greatest trust (α)",
     "How far a neighbour is trusted when it lies exactly on the case.",
     reads=Setup,
-    default=lambda setup: suggested(setup).alpha,
+    default=lambda setup: _suggested(setup).alpha,
     low=0.05,
     high=1.0,
     step=0.01,
@@ -97,7 +104,8 @@ GAMMA_MODE = Choice(
 )
 GAMMA = replace(
     _gamma_slider("gamma", "Fading with distance (γ)", _shared_gamma, "shared"),
-    default=lambda setup: suggested(setup).gamma,
+    default=lambda setup: _suggested(setup).gamma,
+    high=lambda setup: max(100 * _shared_gamma(setup), 10 * _suggested(setup).gamma),
     automatic=True,
 )
 CLASS_GAMMAS = Family(
@@ -112,7 +120,7 @@ CLASS_GAMMAS = Family(
 class NearestNeighbours(ClassifyingMethod[EKNN]):
     label = "Nearest neighbours (EK-NN)"
     summary = "Each nearby row is a witness for its own class, trusted less the further away it is."
-    source = "Denœux 1995; Zouhal and Denœux 1998."
+    source = "Denœux 1995; Zouhal and Denœux 1998; for the feature weights, Lian, Ruan and Denœux 2016."
     estimator = EKNN
     maps_outline_rows = True
     keeps_gaps = True
@@ -121,32 +129,56 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
             "A neighbour of class k, at distance d, gives",
             r"m_j(\{k\}) = \alpha\, e^{-\gamma_k d^2}, \quad m_j(\Omega) = 1 - m_j(\{k\})",
         ),
+        ("Each feature has a weight w in that distance:", r"d^2 = \sum_f (w_f\, \Delta x_f)^2"),
         (
             "Dempster's rule pools the K nearest; rows that tie for the last places share them:",
             r"m = m_1 \oplus \dots \oplus m_K",
         ),
     )
-    controls = (K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS)
+    controls = (K, ALPHA, GAMMA_MODE, GAMMA, CLASS_GAMMAS, FEATURE_WEIGHTS, FADE)
     tuned = controls
     sweeps = {
         "gamma": Sweep(
-            GAMMA.label, "gamma", lambda setup, model: around(_shared_gamma(setup), 30, 30), log=True
+            GAMMA.label,
+            "gamma",
+            lambda setup, model: around(float(np.exp(np.log(model.gamma_).mean())), 30, 30),
+            log=True,
+            fixed=lambda model: {"feature_weights": "learn"} if model.learns_weights() else {},
         ),
         "alpha": Sweep(ALPHA.label, "alpha", lambda setup, model: [step / 10 for step in range(1, 11)]),
         "k": K_SWEEP,
     }
-    views = NEIGHBOR_VIEWS
+    views = NEIGHBOR_VIEWS | {"weights": WEIGHTS_VIEW}
 
     def build(self, setup: Setup) -> EKNN:
         gamma: float | list[float] | str = setup[GAMMA_MODE]
         if gamma == "shared":
-            gamma = setup[GAMMA] if setup.is_set(GAMMA) else "auto"
+            gamma = or_auto(setup, GAMMA)
         elif gamma == "each":
             gamma = [setup[slider] for slider in CLASS_GAMMAS.members(setup)]
-        alpha = setup[ALPHA] if setup.is_set(ALPHA) else "auto"
-        return EKNN(n_neighbors(setup), alpha, gamma, gaps=setup.dataset.gap_rule)
+        weights: str | None = "auto"
+        if FEATURE_WEIGHTS.applies(setup) and not setup[FEATURE_WEIGHTS]:
+            weights = None
+        elif learns_weights(setup) and gamma != "auto":
+            weights = "learn"  # Moving γ must not switch them off.
+        return EKNN(
+            or_auto(setup, K),
+            or_auto(setup, ALPHA),
+            gamma,
+            gaps=setup.dataset.gap_rule,
+            feature_weights=weights,
+            fade=setup[FADE],
+        )
+
+    def settings_of(self, model: EKNN) -> str:
+        return neighbour_settings(model) + (
+            ", with its own feature weights" if model.learns_weights() else ""
+        )
 
     def remarks(self, model: EKNN, setup: Setup) -> list[str]:
-        if not isinstance(model.gamma, str) or model.gamma == "auto":
-            return []
-        return [f"The fit chose γ = {first_few([number(gamma, 3) for gamma in model.gamma_], 12)}."]
+        remarks = [weights_remark(model, setup.data)]
+        if isinstance(model.gamma, str) and model.gamma != "auto":
+            remarks.append(
+                f"The fit chose γ = {first_few([number(gamma, 3) for gamma in model.gamma_], 12)}."
+            )
+        return [remark for remark in remarks if remark]

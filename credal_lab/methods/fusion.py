@@ -7,6 +7,7 @@ from typing import Any
 from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod, Method
 from credal_lab.inputs.setup import Setup
+from credal_lab.phrases import joined
 from credal_lab.settings.context import Control, Declared
 from credal_lab.settings.controls import Choice, Choices
 from evcore.belief.combination import RULE_NAMES
@@ -62,6 +63,10 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
     def build(self, setup: Setup) -> EvidentialFusion:
         members = [method.build(setup) for method in self._chosen(setup)]
         return EvidentialFusion(members, setup[RULE])
+
+    def settings_of(self, model: EvidentialFusion) -> str:
+        rates = joined([f"{rate:.0%}" for rate in model.discount_rates_])
+        return f"members of its own, discounted by {rates}"
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         labels = {method.estimator: method.label for method in self._classifiers.values()}

@@ -11,7 +11,6 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.case_context import CaseContext, Waterfall
-from credal_lab.analysis.design import design_of
 from credal_lab.analysis.method import ClassifyingMethod, NotConverged
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, always
@@ -20,6 +19,7 @@ from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, INK
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._resampling import A_FEATURE, RESAMPLED_BAND, cases_along, feature_options
+from credal_lab.methods._tuning import training_rows, tuning_groups
 from credal_lab.methods._weights import by_feature, origins, steps_of, witness_kind, witness_names
 from credal_lab.phrases import cut_note, number
 from credal_lab.settings.common import SEED
@@ -36,7 +36,6 @@ from evcore.classify.logistic import EvidentialLogistic
 from evcore.classify.radial_basis import RadialBasis
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
-from evcore.evaluation.folds import training_labels
 
 Logistic = Classification[EvidentialLogistic]
 _PERCEPTRON_RIDGE = 0.1
@@ -147,13 +146,13 @@ def _regression(setup: Setup, ridge: float) -> Pipeline:
 
 @remembered
 def _cross_validated_ridge(regression: Pipeline, data: Prepared, groups: Array | None) -> float:
-    return chosen_ridge(regression, data.filled[data.labelled], training_labels(data)[data.labelled], groups)
+    return chosen_ridge(regression, *training_rows(data), groups)
 
 
 def _suggested_ridge(setup: Setup) -> float:
     if setup[BASIS] == "perceptron":
         return _PERCEPTRON_RIDGE
-    return _cross_validated_ridge(_regression(setup, 1.0), setup.data, design_of(setup).training_groups)
+    return _cross_validated_ridge(_regression(setup, 1.0), setup.data, tuning_groups(setup))
 
 
 def _has_units(result: Logistic) -> bool:
@@ -315,10 +314,16 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
             return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
         is_linear = setup[BASIS] == "linear"
         if not setup.is_set(RIDGE):
-            return EvidentialLogistic(None if is_linear else _regression(setup, 1.0), ridge="cv")
+            return (
+                EvidentialLogistic() if is_linear else EvidentialLogistic(_regression(setup, 1.0), ridge="cv")
+            )
         if is_linear and setup[RIDGE] == 0:
-            return EvidentialLogistic()
+            return EvidentialLogistic(ridge=0)
         return EvidentialLogistic(_regression(setup, max(setup[RIDGE], 1e-4)))
+
+    def settings_of(self, model: EvidentialLogistic) -> str:
+        is_chosen = hasattr(model, "ridge_") and model.ridge in (None, "cv")
+        return f"a penalty of {number(model.ridge_, 3)}" if is_chosen else ""
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         return witness_names(context.fold.model, context)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod, NotConverged
 from credal_lab.inputs.setup import Setup
-from credal_lab.methods._gaussians import SMOOTHING, SMOOTHING_SWEEPS
+from credal_lab.methods._gaussians import SMOOTHING_SWEEPS, smoothing_of
+from credal_lab.methods._tuning import or_auto
+from credal_lab.phrases import number
 from credal_lab.settings.controls import Choice
 from evcore.classify.base import Evidence
 from evcore.classify.mixture import SoftLabelMixture
@@ -17,6 +19,7 @@ COVARIANCE = Choice(
     default="full",
     options={"full": "Each class has its own", "tied": "All classes share one"},
 )
+SMOOTHING = smoothing_of(lambda setup: SoftLabelMixture(setup[COVARIANCE]))
 
 
 class Mixture(ClassifyingMethod[SoftLabelMixture]):
@@ -34,10 +37,14 @@ class Mixture(ClassifyingMethod[SoftLabelMixture]):
         ),
     )
     controls = (COVARIANCE, SMOOTHING)
+    tuned = (SMOOTHING,)
     sweeps = SMOOTHING_SWEEPS
 
     def build(self, setup: Setup) -> SoftLabelMixture:
-        return SoftLabelMixture(setup[COVARIANCE], setup[SMOOTHING])
+        return SoftLabelMixture(setup[COVARIANCE], or_auto(setup, SMOOTHING))
+
+    def settings_of(self, model: SoftLabelMixture) -> str:
+        return f"a smoothing of {number(model.reg_covar_, 3)}"
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         return ["how common each class is", "how well the case fits"]

@@ -2,11 +2,12 @@
 
 from credal_lab.analysis.method import ClassifyingMethod, Prototypes, Sweep, around
 from credal_lab.inputs.setup import Setup
+from credal_lab.methods._tuning import FADE, or_auto
 from credal_lab.phrases import number
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Flag, Number, Whole
 from evcore._utils.cache import remembered
-from evcore.classify.network import EvidentialNetwork, enough_prototypes
+from evcore.classify.network import EvidentialNetwork, enough_prototypes, usual_penalty
 from evcore.data.prepared import Prepared
 
 
@@ -37,12 +38,13 @@ PENALTY = Number(
     "Penalty (λ)",
     "Silences prototypes that add little, which raises ignorance.",
     reads=Setup,
-    default=0.0,
+    default=lambda setup: usual_penalty(setup.data.X.shape[1], len(setup.data.classes)),
     low=0.0,
-    high=5.0,
-    step=0.05,
+    high=lambda setup: max(5.0, 2 * usual_penalty(setup.data.X.shape[1], len(setup.data.classes))),
+    step=0.01,
     allowed=(0.0, 1e6),
     when=lambda setup: not setup[PENALTY_BY_VALIDATION],
+    automatic=True,
 )
 
 
@@ -60,14 +62,18 @@ class Network(ClassifyingMethod[EvidentialNetwork]):
             r"\sum_{n,k} (pl_{nk} - y_{nk})^2 + \lambda \sum_i \alpha_i",
         ),
     )
-    controls = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY, SEED)
-    tuned = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY)
+    controls = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY, FADE, SEED)
+    tuned = (PROTOTYPES, PENALTY_BY_VALIDATION, PENALTY, FADE)
     sweeps = {"penalty": Sweep(PENALTY.label, "penalty", lambda setup, model: around(0.3, 30, 30), log=True)}
 
     def build(self, setup: Setup) -> EvidentialNetwork:
-        penalty = "cv" if setup[PENALTY_BY_VALIDATION] else setup[PENALTY]
-        n_prototypes = setup[PROTOTYPES] if setup.is_set(PROTOTYPES) else "auto"
-        return EvidentialNetwork(n_prototypes, penalty, random_state=setup[SEED])
+        penalty = "cv" if setup[PENALTY_BY_VALIDATION] else or_auto(setup, PENALTY)
+        return EvidentialNetwork(
+            or_auto(setup, PROTOTYPES), penalty, random_state=setup[SEED], fade=setup[FADE]
+        )
+
+    def settings_of(self, model: EvidentialNetwork) -> str:
+        return f"{len(model.prototypes_)} prototypes of its own, and λ = {number(model.penalty_, 3)}"
 
     def prototypes(self, model: EvidentialNetwork) -> Prototypes:
         return Prototypes(model.prototypes_, model.memberships_.argmax(axis=1))

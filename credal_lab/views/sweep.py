@@ -67,7 +67,8 @@ def _draw_statuses(result: Clustering, plane: Plane) -> Panels:
 
 
 def _fit_step(result: Analysis, sweep: Sweep, measure: Measure, value: float) -> tuple[Analysis, Any]:
-    step = result.refitted(**{sweep.parameter: value}, **sweep.fixed)
+    fixed = sweep.fixed(result.model) if callable(sweep.fixed) else sweep.fixed
+    step = result.refitted(**{sweep.parameter: value}, **fixed)
     return step, measure(step)
 
 

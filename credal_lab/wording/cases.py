@@ -129,7 +129,12 @@ def _strongest(result: Classification, best: int, pieces: Pieces | None) -> str:
 def held_out_note(result: Classification, case: Case) -> str:
     if case.origin is None or not result.fit.is_held_out(np.array([case.origin]))[0]:
         return ""
-    return "This comes from a model fitted without the row, and others of its fold; the maps use every row."
+    context = result.fit.case_context(case)
+    settings = result.method.settings_of(context.fold.model) if context else ""
+    return sentences(
+        "This comes from a model fitted without the row, and others of its fold; the maps use every row.",
+        f"That model has {settings}." if settings else "",
+    )
 
 
 def case_remarks(result: Classification, case: Case) -> list[str]:

@@ -8,7 +8,7 @@ from credal_lab.analysis.classification import repeated_subject, scores_of, with
 from credal_lab.analysis.decisions import BY_CLASS, COVERAGE, DECIDE, DECISION_RULES, uses_a_loss
 from credal_lab.analysis.design import SCHEME_NAMES
 from credal_lab.inputs.columns import GROUP
-from credal_lab.phrases import sentences
+from credal_lab.phrases import first_few, sentences
 from evcore._utils.cache import digest
 from evcore.data.cells import as_text
 from evcore.errors import InputError
@@ -99,10 +99,21 @@ def decision_rule_note(result: Classification) -> str:
     if rule != "coverage":
         return "" if rule == "dominance" else f"Decisions follow the rule “{DECISION_RULES[rule]}”."
     within = " of each class" if result[BY_CLASS] else ""
-    return (
-        f"Sets aim to hold the true class for at least {100 * result[COVERAGE]:g}% of cases{within}. "
-        "That is an average over cases like these: it promises nothing of one case, or of another population."
+    return sentences(
+        f"Sets aim to hold the true class for at least {100 * result[COVERAGE]:g}% of cases{within}.",
+        _small_classes_note(result) if result[BY_CLASS] else "",
+        "That is an average over cases like these: "
+        "it promises nothing of one case, or of another population.",
     )
+
+
+def _small_classes_note(result: Classification) -> str:
+    small = {str(name) for name in getattr(result.model, "small_classes_", ())}
+    titles = dict(zip(result.data.classes, result.titles, strict=True))
+    named = [f"“{title}”" for name, title in titles.items() if name in small]
+    if len(named) > 1:
+        return f"{first_few(named, 4)} have too few rows for that, so they count as one class."
+    return f"{named[0]} has too few rows for that, so its coverage may be lower." if named else ""
 
 
 def _move(before: float, after: float, digits: str) -> str:

@@ -50,6 +50,11 @@ class Neighborhoods:
         """The query of each neighbour."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
+    def to_nearest_unequal(self) -> Array:
+        """The squared distance to the nearest neighbour that is no copy, for the queries that have one."""
+        least = np.minimum.reduceat(np.where(self.squared > 0, self.squared, np.inf), self.offsets[:-1])
+        return least[np.isfinite(least)]
+
     def total(self, values: Array) -> Array:
         """For each query, the sum of `values` over its neighbours."""
         return np.add.reduceat(values, self.offsets[:-1], axis=0)
@@ -136,6 +141,16 @@ def neighborhoods_by(
             parts.append((chosen, sizes[chosen], positions[kept], squared[kept], shares[kept]))
         waiting = waiting[sizes[waiting] == 0]
         width *= 2
+    return in_order_of_queries(parts, sizes)
+
+
+def interleaved(searches: list[tuple[Array, Neighborhoods]]) -> Neighborhoods:
+    """Several searches as one. Each comes with a mask of the queries that it served."""
+    sizes = np.zeros(len(searches[0][0]), dtype=np.intp)
+    parts = []
+    for queries, found in searches:
+        sizes[queries] = np.diff(found.offsets)
+        parts.append((queries.nonzero()[0], sizes[queries], found.positions, found.squared, found.shares))
     return in_order_of_queries(parts, sizes)
 
 

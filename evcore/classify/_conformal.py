@@ -6,6 +6,8 @@ from evcore._utils.checks import check_number
 from evcore._utils.types import Array
 
 _TIE = 1e-9
+# With fewer rows, a class's own threshold at 95% would keep it in every set.
+LEAST_ROWS = 20
 
 
 class CalibrationScores:
@@ -20,15 +22,23 @@ class CalibrationScores:
         self._classes = classes[order]
         self._lags = lags[rows, classes][order]
         self._weights = support[rows, classes][order]
+        self.is_small = support.sum(axis=0) < LEAST_ROWS
 
     def p_values(self, lags: Array) -> Array:
-        """(n, c, 2): the share of true classes that lagged as far, among all rows and among that class's."""
+        """(n, c, 2): the share of true classes that lagged as far, among all rows and among that class's.
+
+        The small classes count as one.
+        """
         among_all = _share_beyond(lags, self._lags, self._weights)
-        among_own = [
-            _share_beyond(column, self._lags[self._classes == k], self._weights[self._classes == k])
-            for k, column in enumerate(lags.T)
-        ]
-        return np.stack([among_all, np.column_stack(among_own)], axis=2)
+        among_own = np.empty_like(among_all)
+        for k, column in enumerate(lags.T):
+            own = self.is_small[self._classes] if self.is_small[k] else self._classes == k
+            among_own[:, k] = _share_beyond(column, self._lags[own], self._weights[own])
+            if self._weights[own].sum() < LEAST_ROWS:
+                # Too few even together: go by the worst of their rows, and beyond it by all rows.
+                is_beyond = column - _TIE > self._lags[own].max(initial=0)
+                among_own[:, k] = np.maximum(np.where(is_beyond, 0, among_own[:, k]), among_all[:, k])
+        return np.stack([among_all, among_own], axis=2)
 
 
 def _share_beyond(lags: Array, known: Array, weights: Array) -> Array:

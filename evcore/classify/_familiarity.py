@@ -9,6 +9,24 @@ from evcore._utils.types import Array
 from evcore.classify._training import spread_sample
 
 _USUAL_SHARE = 0.99
+# Evidence reaches three times the distance within which 95% of the rows have a neighbour.
+_REACH = 3
+_NEAR_SHARE = 0.95
+# As a share of the data's radius. Crowded rows would leave too short a reach for their own neighbours.
+_LEAST_REACH = 0.2
+# What all the sources together may still weigh there, which leaves an ignorance of 0.8.
+_WEIGHT_AT_REACH = 0.2
+
+
+def squared_reach(X: Array, to_nearest: Array) -> float:
+    """Where tuned evidence must have faded, given each row's squared distance to its nearest source."""
+    usual = np.quantile(to_nearest, _NEAR_SHARE) if len(to_nearest) else 0.0
+    return float(max(_REACH**2 * usual, _LEAST_REACH**2 * X.var(axis=0).sum())) or 1.0
+
+
+def least_gamma(n_sources: int, squared_reach: float) -> float:
+    """Held-out rows lie among the others, so no likelihood rewards ignorance. This floor on γ keeps it."""
+    return float(np.log(n_sources / _WEIGHT_AT_REACH) / squared_reach)
 
 
 class Familiarity:

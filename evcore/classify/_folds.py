@@ -17,7 +17,7 @@ N_FOLDS = 5
 _LARGEST_FOLD = 2 / 3
 # A row is unusual if chance would put fewer rows than this on its values.
 _UNUSUAL = 0.2
-# Correlated features coincide a few times more often than independent ones.
+# Correlated features coincide a few times more often than independent ones. A copy or two prove nothing.
 _BEYOND_CHANCE = 5
 # Fewer copies than this share of the table cannot move a held-out figure.
 _FEW_COPIES = 0.02
@@ -68,7 +68,7 @@ def _originals(X: Any) -> Array | None:
         expected *= np.where(shares > 0.5, 1, shares)
     is_unusual = expected < _UNUSUAL
     by_chance = expected[is_unusual].sum() / 2
-    if (is_copy & is_unusual).sum() <= max(_BEYOND_CHANCE * by_chance, _FEW_COPIES * len(X)):
+    if (is_copy & is_unusual).sum() <= max(_BEYOND_CHANCE * (by_chance + 0.5), _FEW_COPIES * len(X)):
         return None
     return np.where(is_unusual, first, positions)
 

@@ -2,12 +2,25 @@
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.special import gammaincc, gammaln
 
 from evcore._utils.blocks import block_size, blocks
+from evcore._utils.cache import remembered
 from evcore._utils.checks import check_spread
 from evcore._utils.limits import require_memory
+from evcore._utils.progress import report
 from evcore._utils.types import Array
+from evcore.belief.labels import class_support
+from evcore.belief.masses import Masses
+from evcore.classify._folds import group_folds, usable_folds
+from evcore.classify._losses import negative_log_likelihood
+from evcore.classify._training import canonical_order, spread_sample
 from evcore.errors import InputError
+
+SMOOTHING_CANDIDATES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
+_MAX_ROWS = 5000
+# One stray row must not decide.
+_GREATEST_LOSS = -np.log(1e-4)
 
 
 def class_gaussians(X: Array, weights: Array, ridge: float, shared: bool = False) -> tuple[Array, Array]:
@@ -27,9 +40,14 @@ def class_gaussians(X: Array, weights: Array, ridge: float, shared: bool = False
     covariances = scatter / sizes[:, None, None]
     if shared:
         covariances[:] = scatter.sum(axis=0) / sizes.sum()
+    return means, covariances + ridge * _variances(X)
+
+
+def _variances(X: Array) -> Array:
+    """On the diagonal of a matrix, with 1 for a constant feature."""
     spreads = np.ptp(X, axis=0)
     check_spread(spreads.min(where=spreads > 0, initial=1.0))
-    return means, covariances + ridge * np.diag(np.where(spreads > 0, X.var(axis=0), 1))
+    return np.diag(np.where(spreads > 0, X.var(axis=0), 1))
 
 
 def mahalanobis(X: Array, means: Array, covariances: Array) -> tuple[Array, Array]:
@@ -46,3 +64,48 @@ def mahalanobis(X: Array, means: Array, covariances: Array) -> tuple[Array, Arra
     if not np.isfinite(squared).all():
         raise InputError("A row lies too far from the training rows to measure. Check its units.")
     return squared, 2 * np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
+
+
+def log_density(X: Array, means: Array, covariances: Array) -> Array:
+    squared, log_determinants = mahalanobis(X, means, covariances)
+    return -(squared + log_determinants + X.shape[1] * np.log(2 * np.pi)) / 2
+
+
+def log_tail(X: Array, means: Array, covariances: Array) -> Array:
+    """ln of the chance that a row of each class lies further out: the χ² tail of the Mahalanobis distance."""
+    half = mahalanobis(X, means, covariances)[0] / 2
+    shape = X.shape[1] / 2
+    tail = gammaincc(shape, half)
+    # Where the tail underflows, its asymptotic form still ranks the classes.
+    far = np.maximum(half, shape)
+    asymptote = shape * np.log(far) - far - gammaln(shape) - np.log(far - shape + 1)
+    return np.where(tail > 1e-300, np.log(np.maximum(tail, 1e-300)), asymptote)
+
+
+@remembered
+def best_smoothing(X: Array, labels: Masses, shares: Array, groups: Array | None, model: str) -> float:
+    """The least `reg_covar` whose five-fold log loss is within a standard error of the best.
+
+    shares: (n, c), each row's weight in each class. model: a mixture's "full" or "tied", or else "tail".
+    """
+    rows = canonical_order(X, labels)
+    rows = rows[spread_sample(X[rows], _MAX_ROWS)]
+    X, shares, targets, support = X[rows], shares[rows], labels[rows].contour(), class_support(labels[rows])
+    tests = group_folds(support, None if groups is None else groups[rows]) or usable_folds(support)
+    tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
+    if not tested.any():
+        return SMOOTHING_CANDIDATES[0]
+    variances = _variances(X)
+    losses = np.zeros((len(SMOOTHING_CANDIDATES), len(X)))
+    for number, test in enumerate(tests):
+        report("Choosing the smoothing", number / len(tests))
+        means, covariances = class_gaussians(X[~test], shares[~test], 0, model == "tied")
+        log_priors = np.log(shares[~test].mean(axis=0) + np.finfo(float).tiny)
+        for of_candidate, ridge in zip(losses, SMOOTHING_CANDIDATES, strict=True):
+            gaussians = X[test], means, covariances + ridge * variances
+            logs = log_tail(*gaussians) if model == "tail" else log_priors + log_density(*gaussians)
+            of_candidate[test] = negative_log_likelihood(logs, targets[test])[0]
+    losses = np.minimum(losses[:, tested], _GREATEST_LOSS)
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    is_as_good = excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(tested.sum()) + 1e-9
+    return SMOOTHING_CANDIDATES[int(is_as_good.argmax())]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evcore._utils.checks import SMALLEST_SPREAD, check_count
+from evcore._utils.checks import SMALLEST_SPREAD, check_count, is_word
 from evcore._utils.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, require_room_for_neighbors
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
@@ -15,7 +15,6 @@ from evcore.classify._neighbor_index import NeighborIndex
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
-DEFAULT_NEIGHBORS = 5
 # A neighbour is never wholly trusted: two identical rows of different classes would be in total conflict.
 MAX_RELIABILITY = 1 - 1e-12
 # Left free, a learnt γ falls towards 0 and ignorance vanishes; so it stays within these multiples.
@@ -45,8 +44,8 @@ def _mean_squared_distance(X: Array, weights: Array) -> float:
     return float(2 * spread / max(1 - shares @ shares, 1e-12))
 
 
-def log_gamma_bounds(heuristic: Array) -> Array:
-    return np.log(np.outer(heuristic, GAMMA_RANGE))
+def log_gamma_bounds(heuristic: Array, floor: float = 0.0) -> Array:
+    return np.log(np.maximum(np.outer(heuristic, GAMMA_RANGE), floor))
 
 
 class NeighborClassifier(EvidentialClassifier):
@@ -58,15 +57,18 @@ class NeighborClassifier(EvidentialClassifier):
         """Its neighbours, and the discounted label of each."""
         raise NotImplementedError
 
-    def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
-        self.n_neighbors_ = check_count("n_neighbors", n_neighbors)
-        if self.n_neighbors_ > len(X):
-            raise InputError(
-                f"K is {self.n_neighbors_}, but there are only {len(X)} training rows. Lower K.",
-                "n_neighbors",
-            )
+    def _check_given_k(self, n_rows: int) -> None:
+        """Before any tuning, so that a refusal is quick."""
+        if is_word(self.n_neighbors, "auto"):
+            return
+        k = check_count("n_neighbors", self.n_neighbors)
+        if k > n_rows:
+            raise InputError(f"K is {k}, but there are only {n_rows} training rows. Lower K.", "n_neighbors")
         # Predictions run in blocks, so nothing later would refuse a K that makes them take hours.
-        require_room_for_neighbors(len(X), self.n_neighbors_, numbers_each=1)
+        require_room_for_neighbors(n_rows, k, numbers_each=1)
+
+    def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
+        self.n_neighbors_ = int(n_neighbors)
         self._index = NeighborIndex(X, labels, self.n_neighbors_, self._groups)
 
     def _own_neighbors(self) -> Neighborhoods:

@@ -1,13 +1,15 @@
 """The training rows of a nearest-neighbour classifier, with crowds of copies summed up."""
 
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from evcore._utils.neighbors import (
     Neighborhoods,
     first_copies,
-    in_order_of_queries,
+    interleaved,
     neighborhoods,
     require_room_for_neighbors,
 )
@@ -44,6 +46,12 @@ class NeighborIndex:
         self._favourite = favourite
         self._tests = [] if groups is None else folds(favourite, groups=groups)
 
+    def weighted(self, feature_weights: Array) -> Self:
+        """The same entries, with each feature multiplied by its weight."""
+        index = copy(self)
+        index.rows = self.rows * feature_weights
+        return index
+
     def near(self, X: Array) -> Neighborhoods:
         return neighborhoods(self.rows, self.copies, X, self._k).one_place_each()
 
@@ -73,12 +81,7 @@ class NeighborIndex:
             searches.append((is_held_out, self._among(~test, rows[is_held_out])))
             is_alone &= ~is_held_out
         searches.append((is_alone, self._leaving_out(rows[is_alone])))
-        sizes = np.zeros(len(rows), dtype=np.intp)
-        parts = []
-        for queries, found in searches:
-            sizes[queries] = np.diff(found.offsets)
-            parts.append((queries.nonzero()[0], sizes[queries], found.positions, found.squared, found.shares))
-        return in_order_of_queries(parts, sizes)
+        return interleaved(searches)
 
 
 def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborhoods) -> Array:

@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from evcore._utils.checks import is_word
 from evcore._utils.parallel import run_each
 from evcore._utils.progress import report
 from evcore._utils.types import Array
@@ -29,7 +28,6 @@ _SAMPLE = 1000
 # No class is ever wholly ruled out. An ordinary classifier's shares may be counts of votes, and so often 0.
 _LEAST_SHARE = 0.005
 _LEAST_CONTOUR = 1e-12
-_SELF_CHOSEN = {"n_neighbors": "auto", "alpha": "auto", "gamma": "auto", "ridge": "cv"}
 
 
 def minimise(
@@ -62,6 +60,15 @@ def spread_sample(X: Array, at_most: int = _SAMPLE) -> Array:
     return ranked[np.linspace(0, len(X) - 1, at_most).round().astype(int)]
 
 
+def canonical_order(X: Array, labels: Masses) -> Array:
+    """An order in which to deal rows into folds, so that their order in the table cannot matter."""
+    rows = X[:, np.ptp(X, axis=0) > 0]
+    rows = (rows - rows.mean(axis=0)) / np.ptp(rows, axis=0)
+    # The second key parts rows that mirror each other. Rounded, so that no unit decides a tie.
+    keys = np.round([(rows**2).sum(axis=1), rows @ (rows**4).mean(axis=0)], 9)
+    return np.lexsort((*labels.contour().T, *keys[::-1]))
+
+
 class UnsupportedClassError(InputError):
     pass
 
@@ -90,15 +97,14 @@ def through_pipeline(fitted: Any, X: Any) -> tuple[Any, Any]:
 
 
 def with_tuned_parameters(estimator: Any, fitted: Any) -> Any:
-    """A copy that keeps the K, α, γ or penalty which `fitted` chose for itself.
+    """A copy that keeps the K, α, γ or penalty that `fitted` chose for itself.
 
     So few numbers, chosen on held-out rows, can hardly overfit; choosing again in each fold costs most.
     """
     copy = clone(estimator)
     last = last_step(fitted)
-    for name, word in _SELF_CHOSEN.items():
-        if isinstance(last, EvidentialClassifier) and is_word(getattr(last, name, None), word):
-            last_step(copy).set_params(**{name: getattr(last, f"{name}_")})
+    if isinstance(last, EvidentialClassifier):
+        last_step(copy).set_params(**last._tuned_parameters())
     return copy
 
 
@@ -181,8 +187,13 @@ def _floor(model: Any) -> float:
     return _LEAST_CONTOUR if isinstance(model, EvidentialClassifier | LogisticRegression) else _LEAST_SHARE
 
 
-def _fold_misses(estimator: Any, X: Any, labels: Masses, test: Array) -> float:
-    predicted = fit_on_labels(estimator, take(X, ~test), labels[~test]).predict(take(X, test))
+def fit_without(estimator: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> Any:
+    """A copy, fitted on the rows outside the mask `test`."""
+    return fit_on_labels(estimator, take(X, ~test), labels[~test], None if groups is None else groups[~test])
+
+
+def _fold_misses(estimator: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> float:
+    predicted = fit_without(estimator, X, labels, groups, test).predict(take(X, test))
     return float(class_support(labels[test])[predicted[:, None] != np.array(labels.classes)].sum())
 
 
@@ -194,7 +205,7 @@ def out_of_fold_error(
     of_groups = group_folds(support, groups)
     tests = of_groups or folds(support.argmax(axis=1))
     tested = support[np.any(of_groups, axis=0)] if of_groups else support
-    misses = run_each(partial(_fold_misses, estimator, X, labels), tests, n_jobs, "Cross-validating")
+    misses = run_each(partial(_fold_misses, estimator, X, labels, groups), tests, n_jobs, "Cross-validating")
     return sum(misses) / max(tested.sum(), np.finfo(float).tiny)
 
 

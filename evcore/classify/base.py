@@ -20,7 +20,7 @@ from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support, with_doubt
 from evcore.belief.masses import Masses, on_classes, stack, with_index
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
-from evcore.classify._folds import checked_groups
+from evcore.classify._folds import checked_groups, with_copies_together
 from evcore.classify._frames import checked_frame, has_column_names, take, with_column_names
 from evcore.errors import InputError
 
@@ -146,6 +146,10 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         """How many more are held while its masses are listed."""
         return 0
 
+    def _tuned_parameters(self) -> dict[str, Any]:
+        """What the fit chose for itself, and may keep when it is cross-validated."""
+        return {}
+
     def _wraps_estimators(self) -> bool:
         """Whether the rows go to other estimators, which may pick columns by name and encode text."""
         return False
@@ -166,7 +170,8 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Learn from hard labels `y`, or from `Masses` given as `y` or as `soft_labels`.
 
-        groups: a value a row, such as its patient. Whatever the fit tunes, it holds those out together.
+        groups: a value a row, such as its patient. Whatever the fit tunes, it holds those out together,
+            and copied rows too.
         """
         if isinstance(y, Masses) and soft_labels is None:
             rows = self._read(X, fitting=True)
@@ -187,7 +192,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 f"There is only one class, “{self.classes_[0]}”, so there is nothing to tell apart. "
                 "Use data with at least two classes."
             )
-        self._groups = checked_groups(groups, len(rows))
+        self._groups = with_copies_together(rows, checked_groups(groups, len(rows)))
         self._gaps = Gaps(np.asarray(rows, dtype=float)) if keeps_gaps(self) else None
         if self._gaps:
             self._fit_with_gaps(self._gaps, np.asarray(rows, dtype=float), labels)

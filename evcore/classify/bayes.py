@@ -1,13 +1,14 @@
 """The generalised Bayes theorem (Smets; Appriou 1991)."""
 
-import numpy as np
-from scipy.special import gammaincc, gammaln
+from typing import Any
 
-from evcore._utils.checks import check_number
+import numpy as np
+
+from evcore._utils.checks import check_number, is_word
 from evcore._utils.types import Array
 from evcore.belief.labels import class_support, from_weighted_sets
 from evcore.belief.masses import Masses
-from evcore.classify._gaussians import class_gaussians, mahalanobis
+from evcore.classify._gaussians import best_smoothing, class_gaussians, log_tail
 from evcore.classify._training import require_support
 from evcore.classify.base import Evidence, WeighingClassifier
 
@@ -20,12 +21,15 @@ class GeneralizedBayes(WeighingClassifier):
 
     Parameters
     ----------
-    reg_covar : float, default 0.001
-        The share of each feature's variance that is added to the covariances' diagonals.
+    reg_covar : float or "auto", default "auto"
+        The share of each feature's variance that is added to the covariances' diagonals. "auto" takes the
+        least that does well on held-out rows. The published method has 0.
 
     Attributes
     ----------
     means_, covariances_ : arrays of shapes (c, p) and (c, p, p)
+    reg_covar_ : float
+        The share in use.
 
     References
     ----------
@@ -43,22 +47,23 @@ class GeneralizedBayes(WeighingClassifier):
     fills_subsets = True
     conflict_is_novelty = True
 
-    def __init__(self, reg_covar: float = 1e-3) -> None:
+    def __init__(self, reg_covar: float | str = "auto") -> None:
         self.reg_covar = reg_covar
 
     def _fit(self, X: Array, labels: Masses) -> None:
         require_support(labels)
-        ridge = check_number("reg_covar", self.reg_covar, 0)
-        self.means_, self.covariances_ = class_gaussians(X, class_support(labels), ridge)
+        support = class_support(labels)
+        if is_word(self.reg_covar, "auto"):
+            self.reg_covar_ = best_smoothing(X, labels, support, self._groups, "tail")
+        else:
+            self.reg_covar_ = check_number("reg_covar", self.reg_covar, 0)
+        self.means_, self.covariances_ = class_gaussians(X, support, self.reg_covar_)
+
+    def _tuned_parameters(self) -> dict[str, Any]:
+        return {"reg_covar": self.reg_covar_}
 
     def _log_contour(self, X: Array) -> Array:
-        half = mahalanobis(X, self.means_, self.covariances_)[0] / 2
-        shape = X.shape[1] / 2
-        tail = gammaincc(shape, half)
-        # Where the tail underflows, its asymptotic form still ranks the classes.
-        far = np.maximum(half, shape)
-        asymptote = shape * np.log(far) - far - gammaln(shape) - np.log(far - shape + 1)
-        return np.where(tail > 1e-300, np.log(np.maximum(tail, 1e-300)), asymptote)
+        return log_tail(X, self.means_, self.covariances_)
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         against = -self._log_contour(X)

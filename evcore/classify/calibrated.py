@@ -24,6 +24,7 @@ from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._members import DiscriminantMetric, Ensemble, Forest, Members
 from evcore.classify._training import (
     fit_on_labels,
+    fit_without,
     last_step,
     log_probabilities,
     log_shares,
@@ -67,6 +68,8 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
     ----------
     estimators_, names_, exponents_
         The fitted members, their names, and the τ of each.
+    small_classes_ : array
+        The classes with under 20 held-out rows, which share one threshold in `predict_set`.
 
     References
     ----------
@@ -100,7 +103,8 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
     def _members(self) -> dict[str, Any]:
         if self.estimators is not None:
             return self._given_members()
-        neighbors = EKNN("auto", "auto", "auto")
+        # The fusion fades by itself, and its second member and its forest weigh the features.
+        neighbors = EKNN(feature_weights=None, fade=False)
         forest = Forest(oob_score=True, random_state=self.random_state)
         return {
             "nearest neighbours": neighbors,
@@ -125,6 +129,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         self.exponents_ = _best_exponents(lags, labels[tested].contour())
         pooled_logs = -np.tensordot(self.exponents_, lags, 1)
         self._calibration = CalibrationScores(_lags(pooled_logs), support[tested])
+        self.small_classes_ = self.classes_[self._calibration.is_small]
         self._familiarity = Familiarity(X, [] if self._groups is None else tests)
 
     def _held_out_logs(self, member: Any, fitted: Any, X: Any, labels: Masses, tests: list[Array]) -> Array:
@@ -134,7 +139,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         if isinstance(last, Forest) and has_hard_labels and self._groups is None:
             return log_shares(last.oob_decision_function_, last, labels.classes)
         logs = np.zeros((len(X), len(labels.classes)))
-        work = partial(_fold_logs, with_tuned_parameters(member, fitted), X, labels)
+        work = partial(_fold_logs, with_tuned_parameters(member, fitted), X, labels, self._groups)
         parts = run_each(work, tests, self.n_jobs, "Cross-validating")
         for test, part in zip(tests, parts, strict=True):
             logs[test] = part
@@ -201,11 +206,12 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
             [self._prediction(part, with_masses) for part in self._blocks(rows, with_masses)]
         )
 
-    def predict_set(self, X: ArrayLike, coverage: float = 0.95, by_class: bool = False) -> Array:
+    def predict_set(self, X: ArrayLike, coverage: float = 0.95, by_class: bool = True) -> Array:
         """(n, c) booleans that hold the true class for about the share `coverage` of new cases, or more.
 
-        That is an average over cases like the training rows, and no promise about any one of them. With
-        `by_class` it holds within each true class, so a class with few rows is kept for nearly every case.
+        That is an average over cases like the training rows, and no promise about any one of them. It holds
+        within each true class, but the classes of `small_classes_` have it only together. Without
+        `by_class` it holds over all cases: the sets are smaller, and may often miss a rare class.
         """
         p_values = self.prediction(X, with_masses=False).p_values
         assert p_values is not None
@@ -216,8 +222,8 @@ def _lags(logs: Array) -> Array:
     return logs.max(axis=-1, keepdims=True) - logs
 
 
-def _fold_logs(member: Any, X: Any, labels: Masses, test: Array) -> Array:
-    fitted = fit_on_labels(member, take(X, ~test), labels[~test])
+def _fold_logs(member: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> Array:
+    fitted = fit_without(member, X, labels, groups, test)
     return log_probabilities(fitted, take(X, test), labels.classes)
 
 

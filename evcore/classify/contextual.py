@@ -1,18 +1,20 @@
 """EK-NN with contextual discounting (Denœux, Kanjanatarakul and Sriboonchitta 2019)."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from evcore._utils.checks import is_word
 from evcore._utils.limits import require_memory
 from evcore._utils.neighbors import Neighborhoods
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
-from evcore.classify._eknn_tuning import tuned_or_given
+from evcore.classify._eknn_tuning import best_tuning
+from evcore.classify._familiarity import least_gamma, squared_reach
 from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._neighbor_base import (
-    DEFAULT_NEIGHBORS,
     NeighborClassifier,
     heuristic_gamma,
     log_gamma_bounds,
@@ -32,13 +34,16 @@ class ContextualEKNN(NeighborClassifier):
     If the true class is k, a neighbour is trusted to the degree β_k = α exp(−γ_k d²), so that
     pl(k) ∝ Π_j (1 − β_k + β_k pl_j(k)). α and γ maximise the leave-one-out likelihood of the labels.
     `predict` and `predict_proba` take any number of classes; masses, conflict and sets take at most 10.
+    The published method is `ContextualEKNN(K, fade=False)`.
 
     Parameters
     ----------
-    n_neighbors : int or "auto", default 5
+    n_neighbors : int or "auto", default "auto"
         K. "auto" takes that of `EKNN`.
     n_jobs : int, optional
         How many folds `evaluate` fits at once.
+    fade : bool, default True
+        Whether γ stays large enough for the evidence to fade into ignorance away from the data.
 
     Attributes
     ----------
@@ -58,20 +63,31 @@ class ContextualEKNN(NeighborClassifier):
     ['a', 'b']
     """
 
-    def __init__(self, n_neighbors: int | str = DEFAULT_NEIGHBORS, n_jobs: int | None = None) -> None:
+    def __init__(self, n_neighbors: int | str = "auto", n_jobs: int | None = None, fade: bool = True) -> None:
         self.n_neighbors = n_neighbors
         self.n_jobs = n_jobs
+        self.fade = fade
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        self._store(X, labels, *tuned_or_given(X, labels, self._groups, n_neighbors=self.n_neighbors))
+        self._check_given_k(len(X))
+        k = self.n_neighbors
+        if is_word(k, "auto"):
+            k = best_tuning(X, labels, self._groups, False, bool(self.fade)).n_neighbors
+        self._store(X, labels, k)
         # How far each row's label rules out each class.
         self._implausibility = 1 - self._index.labels.contour()
         heuristic = heuristic_gamma(X, labels)
-        cost = partial(_cost, self._own_neighbors(), self._implausibility, labels.contour())
-        start = np.append(_ALPHA_START, np.log(heuristic))
-        best = minimise(cost, start, [_ALPHA_BOUNDS, *log_gamma_bounds(heuristic)], "Learning α and γ")
+        neighbors = self._own_neighbors()
+        reach = squared_reach(X, neighbors.to_nearest_unequal())
+        floor = least_gamma(self.n_neighbors_, reach) if self.fade else 0.0
+        cost = partial(_cost, neighbors, self._implausibility, labels.contour())
+        start = np.append(_ALPHA_START, np.log(np.maximum(heuristic, floor)))
+        best = minimise(cost, start, [_ALPHA_BOUNDS, *log_gamma_bounds(heuristic, floor)], "Learning α and γ")
         self.alpha_ = float(best.x[0])
         self.gamma_ = np.exp(best.x[1:])
+
+    def _tuned_parameters(self) -> dict[str, Any]:
+        return {"n_neighbors": self.n_neighbors_}
 
     def _numbers_per_mass(self) -> int:
         return 6 * 2 ** len(self.classes_)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evcore._utils.checks import check_choice, check_number
+from evcore._utils.checks import check_choice, check_number, is_word
 from evcore._utils.compile import kernel
 from evcore._utils.gaps import Gaps
 from evcore._utils.limits import require_memory
@@ -17,11 +17,10 @@ from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval, supported_masses
-from evcore.classify._eknn_tuning import tuned_or_given
+from evcore.classify._eknn_tuning import best_tuning
 from evcore.classify._lattice import Lattice, scaled_commonality
 from evcore.classify._losses import Likelihood, Loss, SquaredError, is_imprecise
 from evcore.classify._neighbor_base import (
-    DEFAULT_NEIGHBORS,
     MAX_RELIABILITY,
     NeighborClassifier,
     heuristic_gamma,
@@ -31,32 +30,40 @@ from evcore.classify._neighbor_index import shared_reliability
 from evcore.classify._training import minimise
 from evcore.errors import InputError
 
+_TUNED = ("n_neighbors", "alpha", "gamma")
+
 
 class EKNN(NeighborClassifier):
     """The evidential K-nearest-neighbour rule (EK-NN).
 
     The label of each of the K nearest rows is trusted to the degree α exp(−γ d²), and Dempster's rule
     pools them. Rows tied at the K-th distance share the weight that is left. Each "auto" takes its value
-    in the K, α and single γ that together give the labels the greatest leave-one-out likelihood.
+    in the K, α and single γ that together give the labels the greatest leave-one-out likelihood; giving one
+    leaves the others as they were. The published method is `EKNN(K, alpha=0.95, gamma="learn")`.
 
     Parameters
     ----------
-    n_neighbors : int or "auto", default 5
+    n_neighbors : int or "auto", default "auto"
         K.
-    alpha : float or "auto", default 0.95
+    alpha : float or "auto", default "auto"
         The trust in a neighbour at distance 0.
-    gamma : float, array of shape (c,), "auto", "heuristic" or "learn", default "learn"
-        How fast trust fades, for all classes or for each in sorted order. "heuristic" is 1 / the mean
-        squared distance within each class. "learn" starts there and minimises the leave-one-out
+    gamma : float, array of shape (c,), "auto", "heuristic" or "learn", default "auto"
+        How fast trust fades, for all classes or for each in the order of `classes_`. "heuristic" is 1 / the
+        mean squared distance within each class. "learn" starts there and minimises the leave-one-out
         Σ (pl − label)²; for doubtful labels it maximises their likelihood.
     n_jobs : int, optional
         How many folds `evaluate` fits at once.
     gaps : "refuse" or "unknown", default "refuse"
         With "unknown", NaN is no evidence: the more a row lacks, the less its neighbours are trusted.
+    feature_weights : "auto", "learn", None or array of shape (p,), default "auto"
+        The w in d² = Σ (w_j Δx_j)². "learn" learns them, but leaves them at 1 if held-out rows prefer that,
+        or do no better than a guess. "auto" does so when γ is "auto" and there are over two features.
+    fade : bool, default True
+        Whether "auto" keeps to settings whose evidence fades into ignorance away from the data.
 
     Attributes
     ----------
-    n_neighbors_, alpha_, gamma_
+    n_neighbors_, alpha_, gamma_, feature_weights_
         The values in use. `gamma_` has one for each class.
     cost_ : float
         The mean cost, when γ is "learn".
@@ -64,40 +71,51 @@ class EKNN(NeighborClassifier):
     References
     ----------
     T. Denœux, "A k-nearest neighbor classification rule based on Dempster-Shafer theory", IEEE Trans.
-    SMC 25, 1995. For learning γ: L. M. Zouhal and T. Denœux, IEEE Trans. SMC C 28, 1998.
+    SMC 25, 1995. For learning γ: L. M. Zouhal and T. Denœux, IEEE Trans. SMC C 28, 1998. For learning the
+    metric: C. Lian, S. Ruan and T. Denœux, IEEE Trans. Fuzzy Systems 24, 2016.
 
     Examples
     --------
     >>> from evcore import EKNN
     >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
-    >>> model = EKNN(n_neighbors=2, alpha=0.9, gamma=0.1).fit(X, y)
-    >>> model.predict_interval([[1], [30]]).ignorance.round(2)
-    array([0.02, 1.  ])
+    >>> EKNN().fit(X, y).predict_interval([[1], [30]]).ignorance.round(1)
+    array([0., 1.])
     """
 
     def __init__(
         self,
-        n_neighbors: int | str = DEFAULT_NEIGHBORS,
-        alpha: float | str = 0.95,
-        gamma: float | Sequence[float] | Array | str = "learn",
+        n_neighbors: int | str = "auto",
+        alpha: float | str = "auto",
+        gamma: float | Sequence[float] | Array | str = "auto",
         n_jobs: int | None = None,
         gaps: str = "refuse",
+        feature_weights: Sequence[float] | Array | str | None = "auto",
+        fade: bool = True,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.alpha = alpha
         self.gamma = gamma
         self.n_jobs = n_jobs
         self.gaps = gaps
+        self.feature_weights = feature_weights
+        self.fade = fade
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
-        """A row with gaps is a weaker neighbour too."""
-        gaps.learn_groups(filled := gaps.filled(X), class_support(labels))
-        self._fit(filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels)
+        self._fit(*without_gaps(gaps, X, labels))
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        k, alpha, gamma = tuned_or_given(
-            X, labels, self._groups, n_neighbors=self.n_neighbors, alpha=self.alpha, gamma=self.gamma
-        )
+        self._check_given_k(len(X))
+        self.feature_weights_ = self._given_weights()
+        settings = {name: getattr(self, name) for name in _TUNED}
+        automatic = [name for name in _TUNED if is_word(settings[name], "auto")]
+        if automatic or self.learns_weights():
+            rows = X * self.feature_weights_
+            tuning = best_tuning(rows, labels, self._groups, self.learns_weights(), bool(self.fade))
+            settings |= {name: getattr(tuning, name) for name in automatic}
+            if tuning.feature_weights is not None:
+                self.feature_weights_ = tuning.feature_weights.copy()
+        k, alpha, gamma = settings.values()
+        X = X * self.feature_weights_
         self.alpha_ = min(check_number("alpha", alpha, 0, 1, above=True), MAX_RELIABILITY)
         self._store(X, labels, k)
         self._lattice = Lattice(self._index.labels)
@@ -109,6 +127,34 @@ class EKNN(NeighborClassifier):
         self.gamma_ = heuristic_gamma(X, labels)
         if check_choice("gamma", gamma, ("learn", "heuristic", "auto")) == "learn":
             self._learn_gamma(labels)
+
+    def learns_weights(self) -> bool:
+        """Whether the fit tried feature weights, even if it then left them at 1."""
+        if not isinstance(self.feature_weights, str):
+            return False
+        if check_choice("feature_weights", self.feature_weights, ("auto", "learn")) == "learn":
+            return True
+        # A given γ is meant for the plain distance, and with two features that is the one that a map shows.
+        return is_word(self.gamma, "auto") and self.n_features_in_ > 2
+
+    def _given_weights(self) -> Array:
+        if self.feature_weights is None or isinstance(self.feature_weights, str):
+            return np.ones(self.n_features_in_)
+        given = np.atleast_1d(np.asarray(self.feature_weights, dtype=object))
+        weights = np.array([check_number("feature_weights", weight, 0) for weight in given])
+        if len(weights) != self.n_features_in_ or not weights.any():
+            raise InputError(
+                f"feature_weights needs {self.n_features_in_} numbers, one a feature, and not all 0.",
+                "feature_weights",
+            )
+        return weights
+
+    def _tuned_parameters(self) -> dict[str, Any]:
+        if self.learns_weights() and (self.feature_weights_ != 1).any():
+            return {}  # A weight for each feature can overfit, so each fold must learn its own.
+        names = [name for name in _TUNED if is_word(getattr(self, name), "auto")]
+        kept = {name: getattr(self, f"{name}_") for name in names}
+        return kept | {"feature_weights": None} if self.learns_weights() else kept
 
     def _learn_gamma(self, labels: Masses) -> None:
         start = np.log(self.gamma_)
@@ -145,7 +191,7 @@ class EKNN(NeighborClassifier):
     def _neighbors_and_trust(self, X: Array) -> tuple[Neighborhoods, Array]:
         """The neighbours, and the reliability of each once ties have shared their weight."""
         filled, completeness = self._completed(X)
-        neighbors = self._index.near(filled)
+        neighbors = self._index.near(filled * self.feature_weights_)
         trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
         if (completeness < 1).any():
             trust = -np.expm1(np.log1p(-trust) * completeness[neighbors.query_of_each()])
@@ -228,6 +274,13 @@ class EKNN(NeighborClassifier):
     def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         neighbors, trust = self._neighbors_and_trust(case)
         return neighbors, self._discounted(neighbors.positions, trust)
+
+
+def without_gaps(gaps: Gaps, X: Array, labels: Masses) -> tuple[Array, Masses]:
+    """The filled rows and their labels. A row with gaps is a weaker neighbour, so its label is discounted."""
+    filled = gaps.filled(X)
+    gaps.learn_groups(filled, class_support(labels))
+    return filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels
 
 
 @kernel

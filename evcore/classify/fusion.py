@@ -71,7 +71,7 @@ class EvidentialFusion(Ensemble):
     def _fit(self, X: Any, labels: Masses) -> None:
         check_choice("rule", self.rule, RULES)
         if self.estimators is None:
-            members = [EKNN(min(5, len(X) // 2 or 1)), EvidentialLogistic()]
+            members = [EKNN(), EvidentialLogistic()]
         else:
             members = list(self._given_members().values())
         self.estimators_ = [fit_on_labels(member, X, labels, self._groups) for member in members]

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from evcore._utils.blocks import block_size, blocks
-from evcore._utils.checks import is_word
+from evcore._utils.checks import check_number, is_word
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
@@ -49,6 +49,7 @@ class EvidentialLogistic(WeighingClassifier):
     Feature φ_j has the weight of evidence w_jk = β_jk φ_j + α_jk for class k, or against it if negative.
     The offsets α are the least informative ones that leave the model's probabilities unchanged. Such a
     model grows more certain far from the data. `predict_mass` costs 2^c; the other predictions cost c.
+    The published method is `EvidentialLogistic(ridge=0)`.
 
     Parameters
     ----------
@@ -56,8 +57,8 @@ class EvidentialLogistic(WeighingClassifier):
         φ is what the earlier steps give, or the last hidden layer. None takes the features as they are.
     ridge : float, "cv" or None, default None
         Adds ridge × ‖β‖² / 2 to the summed log loss; with no estimator, β is that of the standardised
-        features. "cv" chooses it by five-fold log loss. None keeps the estimator's own penalty, or else
-        takes one just large enough to stay finite.
+        features. "cv" chooses it by five-fold log loss. So does None, unless there is an estimator,
+        which then keeps its own. 0 is maximum likelihood, with just enough penalty to stay finite.
     gaps : "refuse" or "unknown", default "refuse"
         With "unknown", a missing feature has no weight, and the others fade with what the row lacks.
 
@@ -68,7 +69,7 @@ class EvidentialLogistic(WeighingClassifier):
     alpha_, base_weights_ : arrays shaped as `coef_` and as `intercept_`
         The offsets, and the total weights at the mean of φ.
     ridge_ : float
-        The penalty in use, if `ridge` is given.
+        The penalty in use, unless it is the estimator's own.
     is_adopted_ : bool
         Whether the coefficients came from `from_fitted` or `from_coefficients`.
 
@@ -151,8 +152,8 @@ class EvidentialLogistic(WeighingClassifier):
         if self.estimator is not None:
             self._adopt(self._trained(self.estimator, X, labels), X)
         else:
-            regression = penalised_regression(_TRACE_OF_RIDGE, tol=1e-8, max_iter=1000)
-            scaler, fitted = self._trained(make_pipeline(StandardScaler(), regression), X, labels)
+            regression = make_pipeline(StandardScaler(), penalised_regression(1.0, tol=1e-8, max_iter=1000))
+            scaler, fitted = self._trained(regression, X, labels)
             self.estimator_ = None
             slopes = fitted.coef_ / scaler.scale_
             constants = fitted.intercept_ - slopes @ scaler.mean_
@@ -160,13 +161,18 @@ class EvidentialLogistic(WeighingClassifier):
 
     def _trained(self, estimator: Any, X: Any, labels: Masses) -> Any:
         model = clone(estimator)
-        if self.ridge is not None:
+        if self.ridge is not None or self.estimator is None:
             if not isinstance(last_step(model), LogisticRegression):
                 raise InputError("ridge needs a LogisticRegression. Set this model's own penalty.", "ridge")
-            is_chosen = is_word(self.ridge, "cv")
-            self.ridge_ = chosen_ridge(model, X, labels, self._groups) if is_chosen else self.ridge
+            if self.ridge is None or is_word(self.ridge, "cv"):
+                self.ridge_ = chosen_ridge(model, X, labels, self._groups)
+            else:
+                self.ridge_ = check_number("ridge", self.ridge, 0) or _TRACE_OF_RIDGE
             last_step(model).set_params(**ridge_parameter(self.ridge_))
         return fit_in_place(model, X, labels)
+
+    def _tuned_parameters(self) -> dict[str, Any]:
+        return {"ridge": self.ridge_} if hasattr(self, "ridge_") else {}
 
     def _adopt(self, fitted: Any, X: Any) -> None:
         self.estimator_ = fitted

@@ -1,18 +1,19 @@
 """Gaussian mixtures learnt from soft labels (Côme, Oukhellou, Denœux and Aknin 2009)."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, softmax
 from sklearn.utils import check_random_state
 
-from evcore._utils.checks import check_choice, check_count, check_number
+from evcore._utils.checks import check_choice, check_count, check_number, is_word
 from evcore._utils.kmeans import count_distinct, k_means, standard_frame
 from evcore._utils.progress import report
 from evcore._utils.types import Array, Seed
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses
-from evcore.classify._gaussians import class_gaussians, mahalanobis
+from evcore.classify._gaussians import SMOOTHING_CANDIDATES, best_smoothing, class_gaussians, log_density
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import FitWarning, InputError
 
@@ -27,8 +28,9 @@ class SoftLabelMixture(EvidentialClassifier):
     ----------
     covariance : "full" or "tied", default "full"
         One matrix a class, or one for all.
-    reg_covar : float, default 1e-6
-        The share of each feature's variance that is added to the diagonals.
+    reg_covar : float or "auto", default "auto"
+        The share of each feature's variance that is added to the diagonals. "auto" takes the least that
+        does well on held-out rows. The published method has 0.
     tol, max_iter : float and int, default 1e-7 and 1000
         EM ends once a step gains no more than `tol`, or after `max_iter` steps.
     random_state : int, RandomState or None, default 0
@@ -37,8 +39,8 @@ class SoftLabelMixture(EvidentialClassifier):
     Attributes
     ----------
     weights_, means_, covariances_ : arrays of shapes (c,), (c, p) and (c, p, p)
-    n_iter_, history_
-        The steps taken, and the mean criterion after each.
+    reg_covar_, n_iter_, history_
+        The share in use, the steps taken, and the mean criterion after each.
 
     References
     ----------
@@ -57,7 +59,7 @@ class SoftLabelMixture(EvidentialClassifier):
     def __init__(
         self,
         covariance: str = "full",
-        reg_covar: float = 1e-6,
+        reg_covar: float | str = "auto",
         tol: float = 1e-7,
         max_iter: int = 1000,
         random_state: Seed = 0,
@@ -69,8 +71,23 @@ class SoftLabelMixture(EvidentialClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Array, labels: Masses) -> None:
-        tied = check_choice("covariance", self.covariance, ("full", "tied")) == "tied"
-        ridge = check_number("reg_covar", self.reg_covar, 0)
+        check_choice("covariance", self.covariance, ("full", "tied"))
+        is_automatic = is_word(self.reg_covar, "auto")
+        ridge = SMOOTHING_CANDIDATES[0] if is_automatic else check_number("reg_covar", self.reg_covar, 0)
+        shares = self._run_em(X, labels, ridge)
+        if (
+            is_automatic
+            and (best := best_smoothing(X, labels, shares, self._groups, self.covariance)) != ridge
+        ):
+            self._run_em(X, labels, best)
+        if not self._has_converged:
+            warnings.warn("The mixture has not converged. Raise max_iter.", FitWarning, stacklevel=3)
+
+    def _tuned_parameters(self) -> dict[str, Any]:
+        return {"reg_covar": self.reg_covar_}
+
+    def _run_em(self, X: Array, labels: Masses, ridge: float) -> Array:
+        """Returns each row's shares in the classes."""
         tol = check_number("tol", self.tol, 0)
         max_iter = check_count("max_iter", self.max_iter)
         contour = labels.contour()
@@ -81,8 +98,8 @@ class SoftLabelMixture(EvidentialClassifier):
         for step in range(max_iter):
             report("Fitting the mixture", step / max_iter)
             weights = np.maximum(shares.mean(axis=0), np.finfo(float).tiny)
-            means, covariances = class_gaussians(X, shares, ridge, tied)
-            log_joint = log_labels + np.log(weights) + _log_density(X, means, covariances)
+            means, covariances = class_gaussians(X, shares, ridge, self.covariance == "tied")
+            log_joint = log_labels + np.log(weights) + log_density(X, means, covariances)
             criterion = float(logsumexp(log_joint, axis=1).mean())
             gain = criterion - history[-1]
             # The ridge makes the last steps inexact; one that would lower the criterion is not taken.
@@ -94,10 +111,11 @@ class SoftLabelMixture(EvidentialClassifier):
             if gain <= tol:
                 break
             shares = softmax(log_joint, axis=1)
-        else:
-            warnings.warn("The mixture has not converged. Raise max_iter.", FitWarning, stacklevel=3)
+        self._has_converged = gain <= tol
+        self.reg_covar_ = ridge
         self.history_ = np.array(history[1:])
         self.n_iter_ = len(history) - 1
+        return shares
 
     def _start(self, X: Array, contour: Array) -> Array:
         if np.ptp(contour, axis=1).any():
@@ -112,17 +130,12 @@ class SoftLabelMixture(EvidentialClassifier):
         return np.eye(n_classes)[nearest]
 
     def _log_contour(self, X: Array) -> Array:
-        return np.log(self.weights_) + _log_density(X, self.means_, self.covariances_)
+        return np.log(self.weights_) + log_density(X, self.means_, self.covariances_)
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         return bayesian(softmax(self._log_contour(X), axis=1), self.classes_.tolist()), np.zeros(len(X))
 
     def _evidence(self, case: Array) -> Evidence:
-        likelihood = softmax(_log_density(case, self.means_, self.covariances_), axis=1)
+        likelihood = softmax(log_density(case, self.means_, self.covariances_), axis=1)
         pieces = bayesian(np.vstack([self.weights_, likelihood]), self.classes_.tolist())
         return Evidence("factor", np.arange(2), pieces)
-
-
-def _log_density(X: Array, means: Array, covariances: Array) -> Array:
-    squared, log_determinants = mahalanobis(X, means, covariances)
-    return -(squared + log_determinants + X.shape[1] * np.log(2 * np.pi)) / 2

@@ -11,19 +11,22 @@ from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.checks import check_count, check_number, is_word
 from evcore._utils.compile import kernel
 from evcore._utils.kmeans import count_distinct, k_means, standard_frame
+from evcore._utils.neighbors import nearest
 from evcore._utils.types import Array, Seed
 from evcore.belief.focal import singletons_and_frame
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
+from evcore.classify._familiarity import least_gamma, squared_reach
 from evcore.classify._folds import N_FOLDS, rows_left_to_learn
-from evcore.classify._training import best_by_folds, minimise
+from evcore.classify._training import best_by_folds, minimise, spread_sample
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
 PENALTY_CANDIDATES = (1.0, 0.3, 0.1, 0.01, 0.0)
+_PENALTY_A_PARAMETER = 0.02
 _MAX_ALPHA = 0.99
-# In units of 1 / the data's mean squared radius. The floor makes ignorance return away from the data.
+# In units of 1 / the data's mean squared radius.
 _GAMMA_BOUNDS = (0.1, 1e6)
 
 
@@ -32,19 +35,23 @@ class EvidentialNetwork(EvidentialClassifier):
 
     Prototype i gives m({k}) = u_ik s_i and m(Ω) = 1 − s_i, with s_i = α_i exp(−γ_i d_i²), and Dempster's
     rule pools them. Training starts from k-means and minimises Σ (pl − label)² + λ Σ α_i.
+    The published method is `EvidentialNetwork(n_prototypes, penalty=0, fade=False)`.
 
     Parameters
     ----------
-    n_prototypes : int, "auto" or None, default None
-        None takes two a class. "auto" takes ten a class, but at most 100, and one for every five rows.
-    penalty : float or "cv", default 0
-        λ, which silences prototypes that add little. "cv" chooses it by five-fold cross-validation.
+    n_prototypes : int or "auto", default "auto"
+        "auto" takes ten a class, but at most 100, and one for every five rows.
+    penalty : float, "auto" or "cv", default "auto"
+        λ, which silences prototypes that add little. "auto" is 0.02 for each parameter of a prototype, and
+        "cv" goes by five-fold cross-validation.
     max_iter : int, default 200
         The most steps of L-BFGS.
     random_state : int, RandomState or None, default 0
         Draws the start.
     n_jobs : int, optional
         How many folds to fit at once.
+    fade : bool, default True
+        Whether γ stays large enough for the evidence to fade into ignorance away from the data.
 
     Attributes
     ----------
@@ -67,17 +74,19 @@ class EvidentialNetwork(EvidentialClassifier):
 
     def __init__(
         self,
-        n_prototypes: int | str | None = None,
-        penalty: float | str = 0.0,
+        n_prototypes: int | str = "auto",
+        penalty: float | str = "auto",
         max_iter: int = 200,
         random_state: Seed = 0,
         n_jobs: int | None = None,
+        fade: bool = True,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.penalty = penalty
         self.max_iter = max_iter
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.fade = fade
 
     def _fit(self, X: Array, labels: Masses) -> None:
         n_classes = len(self.classes_)
@@ -87,8 +96,10 @@ class EvidentialNetwork(EvidentialClassifier):
             n_left = rows_left_to_learn(class_support(labels), self._groups)
             n_held_out = max(len(X) // N_FOLDS + 1, len(X) - n_left)
             room = max(1, min(n_prototypes, count_distinct(X, len(X)) - n_held_out))
-            trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs)
+            trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs, self.fade)
             self.penalty_ = best_by_folds(trial, "penalty", PENALTY_CANDIDATES, X, labels, self._groups)
+        elif is_word(self.penalty, "auto"):
+            self.penalty_ = usual_penalty(X.shape[1], n_classes)
         else:
             self.penalty_ = check_number("penalty", self.penalty, 0)
 
@@ -97,6 +108,10 @@ class EvidentialNetwork(EvidentialClassifier):
         bounds = np.tile([-np.inf, np.inf], (*start.shape, 1))
         bounds[:, 0] = (-np.inf, logit(_MAX_ALPHA))
         bounds[:, 1] = np.log(_GAMMA_BOUNDS)
+        if self.fade:
+            floor = _least_log_gamma(rows, start[:, 2 + n_classes :])
+            bounds[:, 1] = np.maximum(bounds[:, 1], floor)
+            start[:, 1] = np.maximum(start[:, 1], floor)
         cost = partial(_cost, rows, labels.contour(), 1 - labels.mass(labels.classes), self.penalty_)
         max_iter = check_count("max_iter", self.max_iter)
         best = minimise(cost, start.ravel(), bounds.reshape(-1, 2), "Training the network", max_iter)
@@ -107,8 +122,6 @@ class EvidentialNetwork(EvidentialClassifier):
 
     def _how_many(self, X: Array) -> int:
         n_classes = len(self.classes_)
-        if self.n_prototypes is None:
-            return min(2 * n_classes, count_distinct(X, 2 * n_classes))
         if is_word(self.n_prototypes, "auto"):
             return enough_prototypes(X, n_classes)
         wanted = check_count("n_prototypes", self.n_prototypes)
@@ -149,12 +162,23 @@ def enough_prototypes(X: Array, n_classes: int) -> int:
     return min(wanted, count_distinct(X, wanted))
 
 
+def usual_penalty(n_features: int, n_classes: int) -> float:
+    """A prototype must repay its parameters, as in Akaike's criterion. Otherwise it can learn noise."""
+    return round(_PENALTY_A_PARAMETER * (n_features + n_classes + 1), 2)
+
+
+def _least_log_gamma(rows: Array, prototypes: Array) -> float:
+    to_nearest = nearest(prototypes, rows[spread_sample(rows)], 1)[0][:, 0]
+    # Prototypes lie apart, so at the edge of the data one counts. A floor for them all costs confidence.
+    return float(np.log(least_gamma(1, squared_reach(rows, to_nearest))))
+
+
 def _start(rows: Array, support: Array, n_prototypes: int, rng: np.random.RandomState) -> Array:
     """One row a prototype: logit α, ln γ, membership logits, position."""
-    prototypes, nearest = k_means(rows, n_prototypes, rng)
+    prototypes, assigned = k_means(rows, n_prototypes, rng)
     counts = np.full((n_prototypes, support.shape[1]), 1 / support.shape[1])
-    np.add.at(counts, nearest, support)
-    spread = np.mean(((rows - prototypes[nearest]) ** 2).sum(axis=1))
+    np.add.at(counts, assigned, support)
+    spread = np.mean(((rows - prototypes[assigned]) ** 2).sum(axis=1))
     log_gamma = -np.log(np.clip(4 * spread, 1 / (10 * n_prototypes), 1 / _GAMMA_BOUNDS[0]))
     return np.column_stack(
         [np.zeros(n_prototypes), np.full(n_prototypes, log_gamma), np.log(counts), prototypes]

@@ -100,7 +100,7 @@ class DecisionRule:
     name: str
     loss: Array | None = None
     coverage: float = 0.95
-    by_class: bool = False
+    by_class: bool = True
     pessimism: float = 0.5
     reject_cost: float | None = None
     unknown_cost: float | None = None

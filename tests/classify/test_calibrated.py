@@ -10,7 +10,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from evcore import EKNN, CalibratedFusion, EvidentialLogistic, InputError, combine, progress
 from evcore.belief.labels import doubtful_expert, with_doubt
-from evcore.classify._conformal import CalibrationScores
+from evcore.classify._conformal import CalibrationScores, covering_sets
 from evcore.classify._eknn_tuning import _LeaveOneOut
 from evcore.classify._neighbor_index import NeighborIndex
 from tests.support import assert_gradient, assert_same, petals, random_labels
@@ -50,7 +50,7 @@ def test_a_lone_member_that_hears_each_feature_five_times_is_calibrated():
 
 
 def test_the_contour_is_the_product_of_the_members_powers():
-    pair = CalibratedFusion([EKNN(30, 0.2, 0.1), EvidentialLogistic()]).fit(X, Y)
+    pair = CalibratedFusion([EKNN(30, 0.2, 0.1), EvidentialLogistic(ridge=0)]).fit(X, Y)
     cases = X[:20] / 2
     powers = [
         each.predict_proba(cases) ** tau for each, tau in zip(pair.estimators_, pair.exponents_, strict=True)
@@ -99,21 +99,36 @@ def test_sets_hold_the_truth_as_often_as_asked_and_grow_with_it(model):
         smaller = sets
 
 
-def test_a_rare_class_is_covered_only_when_that_is_asked():
+def test_a_rare_class_is_covered_unless_that_is_waived():
     shares = (0.6, 0.33, 0.07)
     model = CalibratedFusion([GaussianNB()]).fit(*overlapping(2000, 4, shares))
     new, truth = overlapping(6000, 5, shares)
-    overall, each = (model.predict_set(new[truth == 2], 0.9, by_class)[:, 2].mean() for by_class in (0, 1))
-    assert overall < 0.75 and each > 0.83
+    rare = new[truth == 2]
+    assert model.predict_set(rare, 0.9)[:, 2].mean() > 0.83
+    assert model.predict_set(rare, 0.9, by_class=False)[:, 2].mean() < 0.75
+
+
+def test_small_classes_share_a_threshold():
+    codes = np.repeat([0, 1, 2], [100, 15, 15])
+    lags = np.where(codes == 0, 0, np.arange(130) - 100)[:, None] * np.eye(3)[codes]
+    found = CalibrationScores(lags, np.eye(3)[codes]).p_values(np.array([[0, 20, 20], [0, 30, 30]]))
+    np.testing.assert_allclose(found[:, 1:, 1], [[11 / 31] * 2, [1 / 31] * 2])
+
+
+def test_a_lone_small_class_is_kept_as_far_as_its_worst_row_and_no_further():
+    codes = np.repeat([0, 1], [500, 10])
+    lags = np.where(codes == 0, 0, np.arange(510) - 500)[:, None] * np.eye(2)[codes]
+    p_values = CalibrationScores(lags, np.eye(2)[codes]).p_values(np.array([[0, 9], [0, 9.5]]))
+    assert covering_sets(p_values, 0.95, by_class=True)[:, 1].tolist() == [True, False]
 
 
 def test_p_values_count_the_rows_that_lagged_as_far():
     rng = np.random.default_rng(0)
-    lags, cases, codes = rng.integers(4, size=(30, 3)), rng.integers(5, size=(6, 3)), np.arange(30) % 3
+    lags, cases, codes = rng.integers(4, size=(60, 3)), rng.integers(5, size=(6, 3)), np.arange(60) % 3
     found = CalibrationScores(lags, np.eye(3)[codes]).p_values(cases)
-    own = lags[np.arange(30), codes]
+    own = lags[np.arange(60), codes]
     for (i, k), lag in np.ndenumerate(cases):
-        assert found[i, k].tolist() == [(sum(own >= lag) + 1) / 31, (sum(own[codes == k] >= lag) + 1) / 11]
+        assert found[i, k].tolist() == [(sum(own >= lag) + 1) / 61, (sum(own[codes == k] >= lag) + 1) / 21]
 
 
 @pytest.mark.parametrize("coverage", [0, 1.5, "most"])
@@ -162,14 +177,14 @@ def test_the_tuning_cost_is_that_of_leaving_each_row_out(step):
 
 
 def test_eknn_left_to_itself_is_calibrated_where_the_lectures_settings_are_not():
-    tuned = EKNN("auto", "auto", "auto").fit(X, Y).predict_proba(NEW)
+    tuned = EKNN().fit(X, Y).predict_proba(NEW)
     usual = EKNN(9, 0.95, "heuristic").fit(X, Y).predict_proba(NEW)
     assert abs(gap(tuned, TRUTH)) < 0.04 and gap(usual, TRUTH) > 0.15
 
 
 def test_the_penalty_is_large_on_noise_and_small_on_a_clear_signal():
     noise = np.random.default_rng(0).normal(size=(150, 30))
-    assert EvidentialLogistic(ridge="cv").fit(noise, Y[:150]).ridge_ >= 200
+    assert EvidentialLogistic().fit(noise, Y[:150]).ridge_ >= 200
     assert EvidentialLogistic(ridge="cv").fit(X[:150], X[:150].argmax(axis=1)).ridge_ <= 0.2
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evcore import EKNN, CalibratedFusion, EvidentialLogistic
 from evcore.classify._folds import with_copies_together
 from tests.support import dataset, petals
 
@@ -45,3 +46,11 @@ def test_copies_join_patients_but_not_whole_sites():
     assert with_copies_together(X, patients).tolist() == (patients % 20).tolist()
     sites = np.arange(80) % 3
     assert with_copies_together(X, sites) is sites
+
+
+@pytest.mark.parametrize("kind", [EKNN, EvidentialLogistic, CalibratedFusion])
+def test_pasted_noise_teaches_a_bare_fit_nothing(kind):
+    rng = np.random.default_rng(0)
+    noise, labels = rng.normal(size=(360, 20)), rng.integers(2, size=60)
+    model = kind().fit(np.tile(noise[:60], (3, 1)), np.tile(labels, 3))
+    assert model.predict_proba(noise[60:]).max(axis=1).mean() < 0.7

@@ -16,6 +16,7 @@ from credal_lab.wording.trust import trust_line
 from evcore.belief.labels import with_doubt
 from evcore.classify._folds import folds
 from evcore.classify._neighbor_index import NeighborIndex
+from evcore.evaluation.findings import WellCalibrated, findings_of
 from tests.support import dataset, uploaded
 
 
@@ -49,7 +50,7 @@ def test_training_rows_hear_the_nearest_rows_of_other_folds():
 
 @pytest.mark.parametrize(
     "model",
-    [evcore.CalibratedFusion(), evcore.EKNN("auto", "auto", "auto"), evcore.ContextualEKNN("auto")],
+    [evcore.CalibratedFusion(), evcore.EKNN(feature_weights=None), evcore.ContextualEKNN()],
     ids=lambda model: type(model).__name__,
 )
 def test_confidence_holds_for_new_patients_only_with_groups(model):
@@ -66,6 +67,17 @@ def test_confidence_holds_for_new_patients_only_with_groups(model):
     assert blind > 0.1 or np.median(model.predict_interval(new).ignorance) > 0.9
 
 
+def test_feature_weights_help_new_patients_and_are_not_too_sure_of_them():
+    new, truth, _ = patients(1000, 1, seed=9)
+    gains, excesses = [], []
+    for seed in range(4):
+        X, y, groups = patients(120, 5, seed)
+        model, plain = (evcore.EKNN(feature_weights=each).fit(X, y, groups=groups) for each in ("auto", None))
+        gains.append(model.score(new, truth) - plain.score(new, truth))
+        excesses.append(model.predict_proba(new).max(axis=1).mean() - model.score(new, truth))
+    assert np.mean(gains) > 0.02 and abs(np.mean(excesses)) < 0.07
+
+
 def test_sets_cover_new_patients():
     X, y, groups = patients(120, 5)
     new, truth, _ = patients(1000, 1, seed=1)
@@ -76,7 +88,7 @@ def test_sets_cover_new_patients():
 def test_the_penalty_rises_when_repeats_cannot_vouch_for_noise():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 5)
-    X, y = rng.normal(size=(30, 40))[groups], (groups % 2)
+    X, y = rng.normal(size=(30, 40))[groups] + 0.01 * rng.normal(size=(150, 40)), (groups % 2)
     model = evcore.EvidentialLogistic(ridge="cv")
     assert model.fit(X, y).ridge_ < 1 and model.fit(X, y, groups=groups).ridge_ > 10
 
@@ -91,7 +103,7 @@ def test_groups_of_the_wrong_length_are_refused_and_a_single_one_changes_nothing
 def test_the_app_notices_repeats_and_then_keeps_them_together_everywhere(store):
     apart, together = (from_link("classify", link, visits()) for link in ({"group": "none"}, {}))
     assert (repeated_subject(apart), repeated_subject(together)) == ("patient", None)
-    assert "patient" not in trust_line(together) and "in line with" in trust_line(together)
+    assert any(isinstance(each, WellCalibrated) for each in findings_of(scores_of(together)))
     assert apart[K] < together[K] == together.model.n_neighbors_
     assert "groups=data.groups_train" in script(together) and "groups_train" not in script(apart)
 

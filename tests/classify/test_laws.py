@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 
@@ -20,21 +20,21 @@ from evcore.belief.labels import with_doubt
 N_ROWS = 45
 # Each with the error that its optimiser's stopping rule leaves.
 WITHOUT_DRAWS = {
-    "eknn, given": (EKNN(gamma="heuristic"), 1e-9),
-    "eknn": (EKNN(), 1e-6),
-    "eknn, tuned": (EKNN("auto", "auto", "auto"), 0.02),
+    "eknn, given": (EKNN(5, 0.95, "heuristic"), 1e-9),
+    "eknn, learnt": (EKNN(5, 0.95, "learn"), 1e-6),
+    "eknn, tuned": (EKNN(), 0.02),
     "contextual": (ContextualEKNN(), 1e-6),
-    "logistic": (EvidentialLogistic(), 1e-4),
+    "logistic": (EvidentialLogistic(ridge=0), 1e-4),
     "mixture": (SoftLabelMixture(), 1e-6),
     "bayes": (GeneralizedBayes(), 1e-9),
 }
 # These draw starts or folds by position. The network is stopped early: a long descent magnifies rounding.
 WITH_DRAWS = {
     "network": (EvidentialNetwork(3, max_iter=10), 1e-6),
-    "fusion": (EvidentialFusion([EKNN(gamma="heuristic"), GeneralizedBayes()]), 1e-9),
+    "fusion": (EvidentialFusion([EKNN(5, 0.95, "heuristic"), GeneralizedBayes(0.001)]), 1e-9),
 }
 MODELS = WITHOUT_DRAWS | WITH_DRAWS
-a_few = settings(max_examples=8)
+a_few = settings(max_examples=8, phases=[Phase.generate])  # Shrinking a table of fits takes minutes.
 
 
 @st.composite
@@ -80,6 +80,8 @@ def test_column_order_and_units_do_not_matter(name, data, order, log_unit, origi
     model, tolerance = MODELS[name]
     # Rounding decides between k-means centres at equal distances, as another seed would.
     rows, labels = data.draw(tables(ties=name != "network"))
+    if name == "eknn, tuned":
+        log_unit = round(log_unit)  # γ is rounded to two digits.
     changed = (rows[:, order] - origin) * 10**log_unit
     expected = readings(model, rows, labels, rows)
     np.testing.assert_allclose(readings(model, changed, labels, changed), expected, atol=tolerance)

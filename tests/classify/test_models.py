@@ -34,7 +34,7 @@ CLASSES, CODES = np.unique(Y, return_inverse=True)
 
 def test_network_output_agrees_with_the_reference():
     case = reference("enn")
-    model = EvidentialNetwork(6).fit(X, Y)
+    model = EvidentialNetwork(6, 0, fade=False).fit(X, Y)
     assert 1 - model.score(X, Y) <= 0.04
     for name in ("prototypes", "alpha", "gamma", "memberships"):
         setattr(model, f"{name}_", np.array(case[name]))
@@ -73,7 +73,7 @@ def test_logistic_masses_agree_with_the_reference(name):
 def test_fitted_heart_coefficients_agree_with_the_reference(estimator):
     case = reference("logistic")["heart"]
     heart = dataset("heart")
-    model = EvidentialLogistic(estimator).fit(heart[["age", "ldl"]], heart["chd"])
+    model = EvidentialLogistic(estimator, None if estimator else 0).fit(heart[["age", "ldl"]], heart["chd"])
     np.testing.assert_allclose(
         [*model.coef_[0], *model.intercept_], [*case["coef"], case["intercept"]], atol=1e-4
     )

@@ -82,7 +82,7 @@ def test_a_search_for_exactly_k_rows_takes_the_earliest_of_tied_ones(n_features)
 def test_heuristic_gamma_and_the_floor_on_the_learnt_one():
     heuristic = [1 / pdist(X[name == Y], "sqeuclidean").mean() for name in CLASSES]
     np.testing.assert_allclose(EKNN(gamma="heuristic").fit(X, Y).gamma_, heuristic)
-    assert (EKNN(9).fit(X, Y).gamma_ >= 0.0999999 * np.array(heuristic)).all()
+    assert (EKNN(9, 0.95, "learn").fit(X, Y).gamma_ >= 0.0999999 * np.array(heuristic)).all()
 
 
 @pytest.mark.parametrize("kind", LABELS)
@@ -102,7 +102,7 @@ def test_masses_equal_discounting_and_combining_by_hand(kind):
 def test_gradients_match_finite_differences(kind):
     labels = LABELS[kind]
     point = np.array([0.3, -0.2, 0.8])
-    model = EKNN(6, gamma=1.0).fit(X, labels)
+    model = EKNN(6, 0.95, 1.0).fit(X, labels)
     neighbors = model._own_neighbors()
     assert (neighbors.shares < 1).any()
     for loss in (SquaredError(labels, model._lattice), Likelihood(labels, np.zeros(3))):
@@ -122,7 +122,7 @@ def test_labels_with_too_many_intersections_are_combined_row_by_row_and_capped()
     rows = rng.normal(size=(60, 2))
     halves = rng.permuted(np.tile(np.arange(30) < 15, (60, 1)), axis=1)
     labels = from_weighted_sets(halves[:, None], np.ones((60, 1)), range(30))
-    model = EKNN(8).fit(rows, labels)
+    model = EKNN(8, 0.95, "learn").fit(rows, labels)
     contour = model.predict_mass(rows[:3]).contour()
     np.testing.assert_allclose(model.predict_proba(rows[:3]), contour / contour.sum(axis=1, keepdims=True))
     pieces = list(model.explain(rows[:1]).masses)
@@ -154,7 +154,7 @@ def test_gamma_learnt_from_doubtful_labels_does_as_well_as_the_heuristic(mean_do
         for seed in range(8):
             said, doubt = doubtful_expert(codes, len(classes), mean_doubt, np.random.default_rng(seed))
             labels = with_doubt(said, doubt, range(len(classes)))
-            learnt, heuristic = (EKNN(9, gamma=g).fit(rows[::2], labels[::2]) for g in ("learn", "heuristic"))
+            learnt, heuristic = (EKNN(9, 0.95, g).fit(rows[::2], labels[::2]) for g in ("learn", "heuristic"))
             assert (learnt.gamma_ / heuristic.gamma_).max() < 10
             gaps.append(learnt.score(rows[1::2], codes[1::2]) - heuristic.score(rows[1::2], codes[1::2]))
     standard_error = np.std(gaps) / np.sqrt(len(gaps))
@@ -163,7 +163,7 @@ def test_gamma_learnt_from_doubtful_labels_does_as_well_as_the_heuristic(mean_do
 
 def test_the_tuned_k_shuns_one_neighbour_on_noisy_labels():
     said, _ = doubtful_expert(CODES, 3, 0.3, np.random.default_rng(0))
-    assert EKNN("auto").fit(X, said).n_neighbors_ > 3
+    assert EKNN().fit(X, said).n_neighbors_ > 3
 
 
 def test_fully_trusted_duplicates_of_different_classes_stay_finite():

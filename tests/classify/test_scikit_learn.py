@@ -77,7 +77,7 @@ def test_fusions_members_have_nested_parameters():
     assert model.get_params()["bayes__var_smoothing"] == 1e-9
     search = GridSearchCV(model, {"eknn__n_neighbors": [3, 7]}, cv=2).fit(FRAME, Y)
     assert search.best_estimator_.estimators_[0].n_neighbors_ == search.best_params_["eknn__n_neighbors"]
-    assert model.estimators[0].n_neighbors == 5
+    assert model.estimators[0].n_neighbors == "auto"
     model.set_params(bayes=EKNN(), bayes__alpha=0.5)
     assert model.get_params()["bayes"].alpha == 0.5
     assert {"eknn-1__alpha", "eknn-2__alpha"} <= EvidentialFusion([EKNN(), EKNN()]).get_params().keys()

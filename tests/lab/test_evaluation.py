@@ -182,7 +182,9 @@ def test_a_moved_setting_shows_its_cost():
 def test_combined_is_offered_only_when_clearly_better():
     table = noise(200, 25)
     hidden = uploaded(table.assign(outcome=np.where(table.x0 > 0, "ill", "well")))
-    assert "clearly better" in trust.offer_of(from_link("classify", {}, hidden), "combined")
+    assert "clearly better" in trust.offer_of(
+        from_link("classify", {"feature_weights": 0}, hidden), "combined"
+    )
     assert trust.offer_of(from_link("classify", {}, uploaded(noise())), "combined") == ""
 
 

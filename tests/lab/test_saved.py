@@ -146,7 +146,7 @@ def of_format_2(**settings):
 def test_the_members_of_an_older_fusion_keep_their_settings():
     content = of_format_2(method="fusion", members=["contextual", "logistic_tuned"], k=3, ridge=7)
     contextual, logistic = open_analysis(content).model.estimators
-    assert (contextual.n_neighbors, logistic.ridge) == (9, "cv")
+    assert (contextual.n_neighbors, logistic.ridge) == (9, None)
 
 
 def test_k_by_cross_validation_becomes_the_suggested_k_with_a_note():

@@ -19,14 +19,8 @@ from evcore.classify.mixture import SoftLabelMixture
 from evcore.data.preparation import prepare
 from evcore.evaluation.held_out import hold_out
 
-VEHICLES = {
-    "data": "vehicles",
-    "method": "eknn",
-    "k": 9,
-    "alpha": 0.95,
-    "gamma_mode": "learn",
-    "view": "error_k",
-}
+_PUBLISHED_EKNN = {"method": "eknn", "k": 9, "alpha": 0.95, "gamma_mode": "learn", "feature_weights": 0}
+VEHICLES = {"data": "vehicles", **_PUBLISHED_EKNN, "view": "error_k"}
 NOISY_GAUSSIANS = {
     "data": "generated",
     "shape": "gaussians",
@@ -35,10 +29,15 @@ NOISY_GAUSSIANS = {
     "doubt": 0.5,
     "method": "contextual",
     "k": 11,
+    "fade": 0,
 }
-NODULES = {"data": "lung_nodules", "method": "eknn", "k": 9, "alpha": 0.95, "gamma_mode": "learn"}
+NODULES = {"data": "lung_nodules", **_PUBLISHED_EKNN}
 DOUBTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 REPEATS = 20
+
+
+def _eknn(k: int) -> EKNN:
+    return EKNN(k, alpha=0.95, gamma="learn")
 
 
 def _errors_by_k(link: dict[str, Any], ks: range, entrants: dict[str, tuple[Any, bool]]) -> pd.DataFrame:
@@ -52,15 +51,15 @@ def _errors_by_k(link: dict[str, Any], ks: range, entrants: dict[str, tuple[Any,
 
 def vehicles() -> pd.DataFrame:
     entrants: dict[str, tuple[Any, bool]] = {
-        "EK-NN, learnt γ": (EKNN, True),
-        "EK-NN, heuristic γ": (lambda k: EKNN(k, gamma="heuristic"), True),
+        "EK-NN, learnt γ": (_eknn, True),
+        "EK-NN, heuristic γ": (lambda k: EKNN(k, alpha=0.95, gamma="heuristic"), True),
         "Voting K-NN": (KNeighborsClassifier, True),
     }
     return _errors_by_k(VEHICLES, range(1, 16), entrants)
 
 
 def contextual() -> pd.DataFrame:
-    kinds = {"EK-NN": EKNN, "Contextual": ContextualEKNN}
+    kinds = {"EK-NN": _eknn, "Contextual": lambda k: ContextualEKNN(k, fade=False)}
     entrants = {
         f"{name}, {'hard' if hard else 'soft'} labels": (kind, hard)
         for hard in (False, True)
@@ -73,8 +72,8 @@ def raters() -> pd.DataFrame:
     entrants: dict[str, tuple[Any, bool]] = {
         "Voting K-NN": (KNeighborsClassifier, True),
         "Weighted K-NN": (lambda k: KNeighborsClassifier(k, weights="distance"), True),
-        "EK-NN, majority labels": (EKNN, True),
-        "EK-NN, possibilistic labels": (EKNN, False),
+        "EK-NN, majority labels": (_eknn, True),
+        "EK-NN, possibilistic labels": (_eknn, False),
     }
     return _errors_by_k(NODULES, range(9, 14, 2), entrants)
 

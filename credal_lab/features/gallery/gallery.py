@@ -193,7 +193,7 @@ GALLERY = {
         "Iris, by the evidential network",
         LECTURE_2019,
         "classify",
-        {"data": "iris", "method": "network", "prototypes": 6},
+        {"data": "iris", "method": "network", "prototypes": 6, "penalty": 0, "fade": 0},
         _views("overview", "plausibility"),
         "The lecture does not state its settings; ours are petal length and width, with six prototypes.",
     ),
@@ -267,6 +267,7 @@ GALLERY = {
             "doubt": 0.4,
             "method": "mixture",
             "covariance": "tied",
+            "smoothing": 0.001,
         },
         lambda exhibit: drawings.soft_em(),
         "The classes share one covariance matrix, and a third of the rows are held out; "
