@@ -28,7 +28,7 @@ _VALUE_HELP = "Change it to see how the evidence shifts."
 
 @dataclass(frozen=True)
 class Case:
-    """X: (1, p). values: none for a matrix's row, or a case that must stay anonymous.
+    """X: (1, p). values: none for a matrix's row.
 
     position: its place among the usable rows, if it is one of them unchanged. origin: that of the
     row that it was made from, changed or not.

@@ -27,19 +27,15 @@ class Waterfall:
 
 @dataclass(frozen=True)
 class CaseContext:
-    """X: the case as this model sees it. name_rows: whether training rows may be named."""
+    """X: the case as this model sees it."""
 
     case: Case
     fold: FoldModel
     X: Array
     data: Prepared
-    name_rows: bool
 
     def neighbour_names(self, evidence: Evidence) -> list[str]:
-        if self.name_rows:
-            names = [f"row {name}" for name in self.data.names[self.fold.rows[evidence.sources]]]
-        else:
-            names = [f"neighbour {rank + 1}" for rank in range(len(evidence.sources))]
+        names = [f"row {name}" for name in self.data.names[self.fold.rows[evidence.sources]]]
         if evidence.copies is None:
             return names
         counted = zip(names, evidence.copies, strict=True)

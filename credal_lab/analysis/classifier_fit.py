@@ -97,9 +97,9 @@ class ClassifierFit(Fit):
         fold, frame = self._model_for(case)
         return fold.of_frame(frame, self.lists_subsets)
 
-    def case_context(self, case: Case, name_rows: bool = True) -> CaseContext | None:
+    def case_context(self, case: Case) -> CaseContext | None:
         """None if no model could be fitted without the row."""
         fold, frame = self._model_for(case)
         if fold.model is None:
             return None
-        return CaseContext(case, fold, fold.encoder.encode(frame), self.data, name_rows)
+        return CaseContext(case, fold, fold.encoder.encode(frame), self.data)

@@ -110,9 +110,8 @@ def write(reporter: Reporter, draft: Draft, plotly_address: str = "") -> bytes:
     return _render("report.html", plotly_address, reporter=reporter, **content)
 
 
-def case_report(result: Analysis, with_rows: bool = True) -> bytes:
-    """Without `with_rows`, the case has no name, values or recorded class, and its neighbours no names."""
-    card = explain(result, case_of(result.setup), with_rows)
+def case_report(result: Analysis) -> bytes:
+    card = explain(result, case_of(result.setup))
     return _render(
         "case.html",
         result=result,

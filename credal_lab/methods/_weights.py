@@ -42,7 +42,7 @@ def witness_names(model: EvidentialLogistic, context: CaseContext) -> list[str]:
     if (kind := witness_kind(model)) != "feature":
         return [f"{kind} {j + 1}" for j in range(model.coef_.shape[1])]
     values = context.case.values
-    return [f"{name} = {cell(values[name])}" if values else name for name in origins(model, context.data)]
+    return [f"{name} = {cell(values[name])}" for name in origins(model, context.data)]
 
 
 def by_feature(model: EvidentialLogistic, context: CaseContext) -> tuple[list[str], Array]:

@@ -105,7 +105,7 @@ class ExternalPredictionsFit(ClassifierFit):
     def of_case(self, case: Case) -> Prediction:
         return _refuse_new_cases() if case.position is None else self.of_rows(np.array([case.position]))
 
-    def case_context(self, case: Case, name_rows: bool = True) -> None:
+    def case_context(self, case: Case) -> None:
         return None
 
     def is_held_out(self, positions: Array) -> Array:

@@ -33,13 +33,10 @@ _LEGEND_BELOW = {
 }
 
 
-def explain(result: Analysis, case: Case, with_rows: bool = True) -> Card:
-    """Without `with_rows`, nothing that the table records of this row or any other is said."""
+def explain(result: Analysis, case: Case) -> Card:
     prediction = result.fit.of_case(case)
-    warning = _range_warning(result, case, with_rows)
-    if not with_rows:
-        case = Case("One case", case.X, {}, None, case.origin)
-    pieces = pieces_of(result, case, with_rows) if is_classification(result) else None
+    warning = _range_warning(result, case)
+    pieces = pieces_of(result, case) if is_classification(result) else None
     return Card(
         case,
         result.task.case_sentence(result, case, prediction, pieces),
@@ -55,9 +52,9 @@ def explain(result: Analysis, case: Case, with_rows: bool = True) -> Card:
     )
 
 
-def pieces_of(result: Classification, case: Case, name_rows: bool) -> Pieces | None:
+def pieces_of(result: Classification, case: Case) -> Pieces | None:
     """The evidence behind the case's masses."""
-    context = result.fit.case_context(case, name_rows)
+    context = result.fit.case_context(case)
     if context is None:
         return None
     waterfalls = result.method.waterfalls(context)
@@ -156,7 +153,7 @@ def masses_in_words(result: Analysis, masses: Masses | None) -> str:
     return " · ".join(parts)
 
 
-def _range_warning(result: Analysis, case: Case, with_rows: bool) -> str:
+def _range_warning(result: Analysis, case: Case) -> str:
     if result.data.is_matrix:
         return ""
     found = []
@@ -165,7 +162,7 @@ def _range_warning(result: Analysis, case: Case, with_rows: bool) -> str:
         if value < low or value > high:
             told = f"{name} = {number(value, 5)} lies outside the data"
             ends = f"which runs from {number(low, 5)} to {number(high, 5)}"
-            found.append(f"{told}, {ends}." if with_rows else f"{name} lies outside the data.")
+            found.append(f"{told}, {ends}.")
     if len(found) > 3:
         found[3:] = [f"So do {len(found) - 3} more."]
     return (

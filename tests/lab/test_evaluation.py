@@ -191,7 +191,7 @@ def test_combined_is_offered_only_when_clearly_better():
 @pytest.mark.parametrize("method", ["logistic", "combined"])
 def test_a_waterfall_adds_up_to_the_log_odds(method):
     result = from_link("classify", {"data": "iris", "method": method, "view": "explain", "row": 71})
-    first, *inside = pieces_of(result, result.picture().card.case, name_rows=True).waterfalls
+    first, *inside = pieces_of(result, result.picture().card.case).waterfalls
     runner_up, best = np.sort(result.fit.of_rows(np.array([70])).interval.plausibility[0])[-2:]
     assert first.weights.sum() == pytest.approx(np.log(best / runner_up))
     for each in inside:

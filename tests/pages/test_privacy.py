@@ -35,7 +35,7 @@ def points_drawn(page):
 
 
 @pytest.mark.parametrize(("task", "method"), METHODS)
-def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeypatch):
+def test_no_view_puts_a_row_in_a_report_or_a_script(task, method, monkeypatch):
     monkeypatch.setattr(report, "get_plotlyjs", str)
     result = from_link(task, {"method": method, **SELECTED, "v25_2": 3.217}, uploaded(PEOPLE))
     assert points_drawn(report_of(result.changed(view="rows"))) >= len(PEOPLE)
@@ -50,8 +50,6 @@ def test_no_view_puts_a_row_in_a_report_a_case_or_a_script(task, method, monkeyp
     unchanged = from_link(task, {"method": method, **SELECTED}, uploaded(PEOPLE))
     expected = SECRETS if task == "classify" else SECRETS[:3]
     assert all(word in body(report.case_report(unchanged)) for word in expected)
-    for each in (result, unchanged):
-        assert [word for word in SECRETS if word in body(report.case_report(each, with_rows=False))] == []
 
 
 def on_people(visit):
@@ -123,3 +121,10 @@ def test_a_map_of_neighbours_does_not_outline_a_lone_row():
 
     assert np.ptp(far_out(result)) > 0.3
     assert not far_out(replace(result, shows_rows=False)).any()
+
+
+def test_a_report_without_rows_does_not_quote_the_row_that_a_filter_removes():
+    result = from_link("classify", {"filters": ["c6:!=secret24", "c1:>=4.5"]}, uploaded(PEOPLE))
+    assert len(result.data.X) < len(PEOPLE) and "secret24" in report_of(result)
+    page = report_of(result, with_rows=False)
+    assert "secret" not in page and "4.5" in page

@@ -11,6 +11,7 @@ from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.view import Picture
 from credal_lab.charts.figure import COUNTS, REGION, Spec, portable, without_rows
 from credal_lab.export.tables import settings_in_words
+from credal_lab.inputs.columns import CATEGORIES, FILTERS
 from credal_lab.phrases import cut_note, sentences
 from credal_lab.settings.values import Given
 
@@ -119,6 +120,8 @@ class Reporter:
             *task.method_controls(result.setup),
             *task.result_controls,
         ]
+        if not self.with_rows:  # These can quote a value that only one row has.
+            controls = [each for each in controls if each not in (FILTERS, CATEGORIES)]
         return dict(settings_in_words(result, self.with_rows, controls))
 
     def warned_if_another_model(self, parts: list[Part], other: Analysis) -> list[Part]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from credal_lab.analysis.analysis import A, Analysis, analyse
 from credal_lab.analysis.case import CASE_CONTROLS, ROW
 from credal_lab.analysis.plane_choice import HOLD
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.selection import SELECTED
 from credal_lab.analysis.view import Picture, View
 from credal_lab.export.reporters.base import WITHHELD, Part, Reporter, counted, tabled
@@ -12,6 +13,7 @@ from credal_lab.inputs.columns import Columns, columns_of
 from credal_lab.phrases import first_few, sentences
 from credal_lab.settings.values import Given
 from credal_lab.views.steer import ASKING, PICKED
+from evcore.data.cells import as_text, cell_text
 from evcore.data.findings import Counted, Filtered, LeftOutRowsDiffer, LostClasses, RowsWithGaps
 from evcore.errors import InputError
 
@@ -43,9 +45,22 @@ class TableReporter(Reporter):
         dropped = f"Missing values led to {counted(n_dropped)} being left out."
         return [
             sentences(dropped, str(data.finding(LeftOutRowsDiffer) or "")) if n_dropped else "",
-            *(str(each) for each in data.findings if isinstance(each, Filtered | Counted | LostClasses)),
+            self._filter(),
+            *(str(each) for each in data.findings if isinstance(each, Counted | LostClasses)),
             f"In {counted(n_gapped)}, a missing value {gaps}." if n_gapped else "",
         ]
+
+    def _filter(self) -> str:
+        data = self.result.data
+        found = data.finding(Filtered)
+        if found is None or self.with_rows:
+            return str(found or "")
+        told = []
+        for name, sign, value in found.filters:
+            n_alike = (as_text(data.table.frame[name]) == cell_text(value)).sum()
+            is_telling = sign in ("==", "!=") and n_alike < FEWEST_DESCRIBED
+            told.append((name, sign, "(withheld)" if is_telling else value))
+        return str(replace(found, filters=tuple(told)))
 
     def viewed(self, view: View, result: Analysis | None = None) -> list[Part]:
         """Without a `result`, the view of the report's own, with no case selected."""
