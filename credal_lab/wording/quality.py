@@ -9,7 +9,8 @@ from evcore.errors import InputError
 # For each measure, the sentence when it shows that the groups are clear.
 _PASSED = {
     Measure.SEPARATION: "Separation is {value} out of 1, above the {limit} that chance could give.",
-    Measure.TIGHTNESS: "Tightness is {value}, above the {limit} that chance could give.",
+    Measure.TIGHTNESS: "The groups account for {value} of the spread, above the {limit} that chance could "
+    "give.",
     Measure.GAP: "The closest groups are {value} standard deviations apart, and over {limit} is a clear gap.",
     Measure.CROSSINGS: "The share of neighbours that are in another group is {value}, under the {limit} that "
     "chance could give.",

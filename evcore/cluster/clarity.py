@@ -1,5 +1,6 @@
 """Whether groups are clearer than those that k-means cuts out of a table like this one that has none."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -50,7 +51,10 @@ _WIDE_GAP = 6.0
 
 
 class Measure(Enum):
-    """Association is only yes or no: whether the features of a table of lumps go together."""
+    """Tightness is given as the share of the spread that the groups account for.
+
+    Association is only yes or no: whether the features of a table of lumps go together.
+    """
 
     SEPARATION = auto()
     TIGHTNESS = auto()
@@ -124,10 +128,10 @@ class Clarity:
             return [GroupTest(Measure.ASSOCIATION, float(_go_together(points)), 0.0)]
         by_chance = self._cuts[1]
         limits = by_chance.mean(axis=0) + np.maximum(_FLOORS, deviations * by_chance.std(axis=0))
-        limits[0] = min(limits[0], 1.0)
-        measures = (Measure.SEPARATION, Measure.TIGHTNESS)
+        separation, tightness = self._measured.tolist()
         return [
-            GroupTest(*each) for each in zip(measures, self._measured.tolist(), limits.tolist(), strict=True)
+            GroupTest(Measure.SEPARATION, separation, min(float(limits[0]), 1.0)),
+            GroupTest(Measure.TIGHTNESS, -math.expm1(-tightness), -math.expm1(-limits[1])),
         ]
 
     def _gap_tests(self) -> Iterator[GroupTest]:

@@ -53,6 +53,19 @@ def test_the_page_opens_with_the_bare_estimator_and_counts_the_same_sure_rows(me
     assert any("town" in remark for remark in remarks_of(result))
 
 
+@pytest.mark.parametrize(
+    ("name", "c", "strays"),
+    [
+        ("iris_typos", 3, [9, 69, 119]),
+        ("strays_on_one_side", 4, [0, 29, 128, 150, 177, 206, 305, 310, 320, 351]),
+    ],
+)
+def test_a_share_of_outliers_finds_the_strays_of_an_upload(name, c, strays):
+    source = uploaded(CASES / "results" / f"{name}.csv")
+    result = from_link("cluster", {"c": c, "by_share": 1, "share": 2}, source)
+    assert np.flatnonzero(result.statuses.sizes == 0).tolist() == strays
+
+
 def test_the_best_count_for_uniform_noise_is_not_called_clear():
     result = from_link("cluster", {}, uploaded(CASES / "results" / "uniform_noise.csv"))
     assert result.fit.is_chance and not result.statuses.is_sure.any()

@@ -25,11 +25,9 @@ from evcore.cluster.clarity import Measure
 from evcore.cluster.findings import NoClearGroups
 from evcore.errors import InputError
 
-_MEANINGS = {
-    Measure.SEPARATION: "Separation says how much nearer the members of a group are to each other than to "
-    "the next group.",
-    Measure.TIGHTNESS: "Tightness grows as the groups account for more of the table's spread.",
-}
+_SEPARATION = (
+    "Separation says how much nearer the members of a group are to each other than to the next group."
+)
 _STABILITY = "Stability is 1 if a sample always gives the same groups, and near 0 if it gives unrelated ones."
 _FEW_ROWS = 50
 _SMALL_GROUP = 10
@@ -41,8 +39,8 @@ def quality_in_words(result: Clustering, things: str = "rows") -> str:
     clarity = result.model.clarity_
     if clarity.n_groups < 2:
         return quality_line(result, things)
-    measure = clarity.deciding_test.measure if clarity.is_testable else Measure.SEPARATION
-    return sentences(quality_line(result, things), _MEANINGS.get(measure, ""), _STABILITY)
+    shows_separation = not clarity.is_testable or clarity.deciding_test.measure is Measure.SEPARATION
+    return sentences(quality_line(result, things), _SEPARATION if shows_separation else "", _STABILITY)
 
 
 def stabilities(result: Clustering) -> list[float]:
