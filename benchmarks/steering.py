@@ -42,7 +42,9 @@ def _against_r() -> Iterator[Row]:
     data = prepared(real_tables()["iris"])
     draws = [_random_pairs(data, 100, seed) for seed in range(_DRAWS)]
     for method, (r_seconds, r_index) in _R.items():
-        model = evcore.suggest(data, method, c=3, starts=1)
+        model = evcore.suggest(data, method, c=3, starts=1).set_params(test_groups=False)
+        if method == "evclus":  # R is given its d0.
+            model.set_params(d0=model.fit(data.X).d0_)
         elapsed = float(np.mean([seconds(partial(_index, model, data, rows)) for rows in draws]))
         index = np.mean([_index(model, data, rows) for rows in draws])
         found = (

@@ -226,6 +226,8 @@ def _three_to_four(about: Description, notes: list[str]) -> Description:
 
 def _name_the_unguarded_clusterers(about: Description) -> None:
     """No clusterer resisted strays or unrelated categories, and a pixel needed no belief to be sure."""
+    if about["images"]:
+        about["settings"].setdefault("images/own", {})
     for scope, settings in _all_settings(about):
         if scope.endswith("/cluster"):
             settings["guarded"] = _setting("0") | {"chosen": True}

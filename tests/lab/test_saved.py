@@ -50,6 +50,7 @@ def test_a_clustering_saved_before_the_guards_keeps_its_masses(name):
 def test_a_version_2_file_holds_the_other_pages_too():
     workspace = read_saved((SAVED / "version2.credal").read_bytes()).workspace
     assert workspace.given("classify")["k"].texts == ("5",)
+    assert workspace.given("images")["sure"].texts == ("0",)
     assert workspace.given("combine")["frame"].texts == ("x, y, z",)
     assert workspace.given("display")["with_rows"].texts == ("0",)
     assert [file.name for file in (*workspace.images, workspace.mask)] == [
