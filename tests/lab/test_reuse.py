@@ -90,7 +90,7 @@ def test_malformed_settings_fall_back_with_a_reason():
     result = from_link(
         "cluster", {"data": "iris", "c": "2.5", "delta": "-1", "beta": "nan", "method": "x", "scale": "maybe"}
     )
-    assert {problem.split("”")[0][1:] for problem in unused_settings(result)} == {
+    assert {problem.key for problem in unused_settings(result)} == {
         "c",
         "delta",
         "beta",
