@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from credal_lab.server import hosting, launcher
+from credal_lab.server import hosting, launcher, middleware, routes
 from credal_lab.sessions import runtime
 from credal_lab.ui.components import apply_style
 
@@ -36,8 +36,8 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=hosting.lifespan,
-    routes=hosting.routes(),
-    middleware=[Middleware(hosting.with_cookie)],
+    routes=routes.ROUTES,
+    middleware=[Middleware(middleware.check_host), Middleware(middleware.set_cookie)],
     on_script_error=hosting.show_internal_error,
 )
 

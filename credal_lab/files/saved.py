@@ -38,7 +38,7 @@ VERSION = 4
 _IMAGES = "images"
 _WORDS = ("title", "author", "question", "conclusion", "concluded_on")
 _DESCRIPTION = "analysis.json"
-_MAX_DESCRIPTION_BYTES = 50 * MEGABYTE
+MAX_DESCRIPTION_BYTES = 50 * MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def save(task: str, workspace: Workspace) -> bytes:
             "written_by": f"evcore {evcore.__version__}",
             "task": task,
             "choice": workspace.choice,
-            "settings": _settings_as_json(workspace),
+            **work_as_json(_with_defaults(workspace), chosen=workspace),
             "table": table("table", workspace.source),
             "own": own and table("own", own),
             "new_cases": {
@@ -149,7 +149,6 @@ def save(task: str, workspace: Workspace) -> bytes:
             "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
             "mask": workspace.mask and image("mask", workspace.mask),
             "images_in_use": workspace.images_in_use,
-            "reports": {scope: _draft_as_json(draft) for scope, draft in workspace.drafts.items()},
         }
         archive.writestr(_DESCRIPTION, json.dumps(description, indent=1, ensure_ascii=False))
     return buffer.getvalue()
@@ -159,12 +158,21 @@ def _as_json(given: Given) -> dict[str, Any]:
     return {key: {"value": value.texts, "set_for": value.owner} for key, value in given.items()}
 
 
-def _settings_as_json(workspace: Workspace) -> dict[str, Any]:
-    scopes = {scope: _as_json(given) for scope, given in _with_defaults(workspace).settings.items()}
+def work_as_json(workspace: Workspace, chosen: Workspace) -> dict[str, Any]:
+    """The settings and reports. chosen: the same workspace, less any defaults that were written in."""
+    scopes = {scope: _as_json(given) for scope, given in workspace.settings.items()}
     for scope, settings in scopes.items():
         for key, setting in settings.items():
-            setting["chosen"] = key in workspace.settings.get(scope, {})
-    return scopes
+            setting["chosen"] = key in chosen.settings.get(scope, {})
+    reports = {scope: _draft_as_json(draft) for scope, draft in workspace.drafts.items()}
+    return {"settings": scopes, "reports": reports}
+
+
+def work_from_json(about: dict[str, Any]) -> Workspace:
+    return Workspace(
+        settings={scope: _given(values) for scope, values in about["settings"].items()},
+        drafts={scope: _draft(each) for scope, each in about["reports"].items()},
+    )
 
 
 def _draft_as_json(draft: Draft) -> dict[str, Any]:
@@ -239,7 +247,7 @@ def _read(archive: zipfile.ZipFile) -> Saved:
             f"This file unpacks to more than {limit('MAX_UNPACKED_MB'):,} MB. "
             "Ask the host to raise the limit."
         )
-    _require(archive.getinfo(_DESCRIPTION).file_size <= _MAX_DESCRIPTION_BYTES)
+    _require(archive.getinfo(_DESCRIPTION).file_size <= MAX_DESCRIPTION_BYTES)
     about = json.loads(archive.read(_DESCRIPTION))
     _require(about["format"] == FORMAT and about["version"] >= 1)
     if about["version"] > VERSION:
@@ -268,7 +276,8 @@ def _workspace(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
     _require(about["choice"] in (OWN, table.key) or is_built_in(about["choice"]))
     is_of_a_course = about["choice"] != OWN and not is_built_in(about["choice"])
     other_table = about["own"] and _source(archive, about["own"])
-    return Workspace(
+    return replace(
+        work_from_json(about),
         choice=about["choice"],
         carried=table if is_of_a_course else None,
         own=table if about["choice"] == OWN else other_table,
@@ -279,8 +288,6 @@ def _workspace(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
         ),
         mask=File(str(about["mask"]), archive.read("mask")) if about["mask"] else None,
         images_in_use=bool(about["images_in_use"]),
-        settings={scope: _given(values) for scope, values in about["settings"].items()},
-        drafts={scope: _draft(each) for scope, each in about["reports"].items()},
     )
 
 

@@ -43,6 +43,13 @@ def main() -> None:
     parser.add_argument(
         "--host", default="127.0.0.1", metavar="H", help="address to listen on; default: this machine only"
     )
+    parser.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a name under which the app is reached, as through a proxy; may be repeated",
+    )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument(
         "--course", type=Path, metavar="FOLDER", help="use the lessons and tables in this folder"
@@ -81,4 +88,5 @@ def main() -> None:
     }
     from credal_lab.sessions import runtime  # Here, so that --help need not load Streamlit.
 
-    runtime.run_server(APP_FOLDER / "app.py", options)
+    hosts = [("server.allowedHosts", name) for name in arguments.allow_host]
+    runtime.run_server(APP_FOLDER / "app.py", [*options.items(), *hosts])

@@ -1,6 +1,7 @@
 """What the server remembers of each browser, in memory only, and when it lets go."""
 
 import gc
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -51,13 +52,21 @@ class Step:
 
 @dataclass(eq=False)
 class Browser:
-    """latest: the one workspace, with the changes of all its tabs. steps: by the token in their address."""
+    """latest: the one workspace, with the changes of all its tabs. steps: by the token in their address.
+
+    life: names this memory of the browser, and `revision` counts its changes; a tab's backup carries both.
+    restored: by earlier life, the latest revision that a tab has given back, and the work in it.
+    """
 
     key: str
     seen: float
     latest: Workspace = field(default_factory=Workspace)
     steps: dict[str, Step] = field(default_factory=dict)
     tabs: list["Tab"] = field(default_factory=list)
+    life: str = field(default_factory=secrets.token_hex)
+    revision: int = 0
+    restored: dict[str, tuple[int, Workspace]] = field(default_factory=dict)
+    has_forgotten: bool = False
 
     @property
     def workspaces(self) -> list[Workspace]:
@@ -77,6 +86,7 @@ class Tab:
     pending: slow work that a widget asked for. pending_link: a link to a file that is not here yet.
     is_unchecked: the settings come from a link or a file, and have not been checked yet.
     is_entering: no run has finished since the browser came to an address, whose token was `entered_at`.
+    secret: lets its script fetch and return a backup. returned: its parts, while a run waits for them.
     """
 
     browser: Browser
@@ -94,7 +104,9 @@ class Tab:
     entered_at: str | None = None
     notes: list[Note] = field(default_factory=list)
     finished_runs: int = 0
-    has_forgotten: bool = False
+    announces_forgetting: bool = False
+    secret: str = field(default_factory=secrets.token_urlsafe)
+    returned: dict[str, bytes] | None = None
 
 
 class Browsers:
@@ -125,6 +137,21 @@ class Browsers:
         step = self._browsers[key].steps[token]
         return step, key if step.workspace.uploads else SHARED
 
+    def tab(self, secret: str) -> Tab | None:
+        with self._lock:
+            return next((tab for tab in self._tabs if tab.secret == secret), None)
+
+    def restore(self, tab: Tab, backup: Workspace, life: str, revision: int) -> None:
+        """Add a tab's backup to the workspace, unless a later one has come. The tab then shows it again."""
+        browser = tab.browser
+        with self._lock:
+            self.admit(tab, backup)
+            known_revision, known = browser.restored.get(life, (-1, Workspace()))
+            if life != browser.life and revision > known_revision:
+                browser.restored[life] = revision, backup.without_files()
+                browser.latest = merged(known, browser.latest, backup)
+            tab.base = backup
+
     def catch_up(self, tab: Tab) -> None:
         """Take in what other tabs have done. This tab's history does too, so that Back undoes none of it."""
         with self._lock:
@@ -148,6 +175,7 @@ class Browsers:
             others = [each for each in earlier.addresses if each != address] if earlier else []
             steps[tab.step] = Step(tab.page, tab.workspace, [*others[-2:], address], tab.session)
             tab.browser.latest = merged(tab.base, tab.workspace, tab.browser.latest)
+            tab.browser.revision += 1
             tab.base = tab.workspace
             if len(steps) > _MAX_STEPS:
                 del steps[next(iter(steps))]
@@ -163,11 +191,13 @@ class Browsers:
                 self._end(tab)
         if keep:
             keep.workspace = keep.base = Workspace()
-            keep.has_forgotten = True
+            keep.announces_forgetting = browser.has_forgotten = True
+            browser.life = secrets.token_hex()
         else:
             del self._browsers[browser.key]
         browser.latest = Workspace()
         browser.steps.clear()
+        browser.restored.clear()
         self._has_let_go = True
         self._drop_orphaned_results()
 
@@ -183,7 +213,7 @@ class Browsers:
     def _end(self, tab: Tab) -> None:
         tab.browser.tabs.remove(tab)
         tab.workspace = tab.base = Workspace()
-        tab.pending = tab.confirmation = None
+        tab.pending = tab.confirmation = tab.returned = None
         self._close(tab.session)
         self._has_let_go = True
 

@@ -5,14 +5,16 @@ Nothing here has a fallback, and tests/pages/test_runtime.py tries each, so none
 
 import asyncio
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import config, net_util
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
+from streamlit.web.server.starlette import starlette_websocket
 
 from evcore._utils.limits import MEGABYTE
 
@@ -21,11 +23,11 @@ COOKIE = "credal_browser"
 LOOPS: list[asyncio.AbstractEventLoop] = []
 
 
-def run_server(script: Path, options: Mapping[str, Any]) -> None:
+def run_server(script: Path, options: Iterable[tuple[str, Any]]) -> None:
     """As `streamlit run`. An option that is None keeps its usual value."""
     from streamlit.web import cli
 
-    flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
+    flags = [f"--{key}={value}" for key, value in options if value is not None]
     sys.argv = ["streamlit", "run", str(script), *flags]
     cli.main()
 
@@ -38,6 +40,15 @@ def keep_uploads_in_memory(max_megabytes: int) -> None:
     config.set_option("server.maxUploadSize", max_megabytes)
     # Past this size an upload would wait in a temporary file. Streamlit refuses it before that.
     MultiPartParser.spool_max_size = 2 * (max_megabytes + 1) * MEGABYTE
+
+
+def allow_hosts(names: list[str]) -> None:
+    config.set_option("server.allowedHosts", names)
+
+
+def is_host_allowed(host: str | None) -> bool:
+    """By `server.allowedHosts`, which Streamlit itself applies to WebSockets only."""
+    return starlette_websocket.is_host_allowed(host)
 
 
 def network_address() -> str | None:
@@ -63,6 +74,11 @@ def _this_run() -> ScriptRunContext:
 
 def session_id() -> str:
     return _this_run().session_id
+
+
+def is_reconnection() -> bool:
+    """Whether the tab was open before this connection: its handshake then names an earlier session."""
+    return st.context.headers.get("Sec-WebSocket-Protocol", "").count(",") == 2
 
 
 def is_history_navigation() -> bool:

@@ -11,6 +11,8 @@ from credal_lab.paths import ASSETS
 # Relative to the page, so that it is found behind a proxy that adds a prefix.
 PLOTLY_PATH = f"credal/plotly-{version('plotly')}.min.js"
 FRAME_PATH = "credal/frame"
+BACKUP_PATH = "credal/backup"
+_SCRIPT_PARTS = {"chart": ("phone", "sketch", "follow"), "tab": ("backup", "typing")}
 
 
 @cache
@@ -20,8 +22,7 @@ def asset(name: str) -> str:
 
 def component(name: str) -> Any:
     """Its script is in assets/, with its markup if it has anything to show."""
-    parts = ("phone", "sketch", "follow", "chart") if name == "chart" else (name,)
-    script = "".join(asset(f"{part}.js") for part in parts)
+    script = "".join(asset(f"{part}.js") for part in (*_SCRIPT_PARTS.get(name, ()), name))
     html = asset(f"{name}.html") if name in ("chart", "columns", "home", "slide") else None
     return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
 

@@ -15,8 +15,8 @@ from credal_lab.sessions.browsers import SHARED, Confirmation
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.values import encode
-from credal_lab.ui import qr_code, widgets
-from credal_lab.ui.components import asset, component
+from credal_lab.ui import qr_code, restoring, widgets
+from credal_lab.ui.components import BACKUP_PATH, asset, component
 from credal_lab.ui.links import EXACT, PRESENT
 from credal_lab.ui.page_run import PageRun
 from credal_lab.ui.text import aside, literal, paragraph
@@ -61,6 +61,7 @@ class Page(PageRun):
         self.corner = st.container(key="corner")
         self._script = self.corner.container()
         self._progress = self.corner.empty()
+        self.returns = self.corner.container()
 
     @cached_property
     def _sidebar(self) -> list[DeltaGenerator]:
@@ -200,11 +201,11 @@ class Page(PageRun):
             "runs": tab.finished_runs,
         }
         self.signals |= {"entering": tab.is_entering, "enteredAt": tab.entered_at}
-        self.signals["forgotten"] = tab.has_forgotten
+        self.signals |= {"forgotten": tab.announces_forgetting, "backup": BACKUP_PATH, "secret": tab.secret}
         with self._script:
-            component("tab")(key="tab.js", data=self.signals)
+            component("tab")(key="tab.js", data=self.signals, on_refresh_change=lambda: None)
         tab.notes.clear()
-        tab.has_forgotten = False
+        tab.announces_forgetting = False
         tab.is_unchecked = False
         tab.is_entering = False
         tab.finished_runs += 1
@@ -217,7 +218,7 @@ def _ask(ui: Page, confirmation: Confirmation) -> None:
     @st.dialog("Your work is not saved", on_dismiss=dismiss)
     def show() -> None:
         paragraph(confirmation.question, "")
-        aside("“Save the analysis”, under Export, keeps it in a file.")
+        aside("To keep it in a file, press Export on Classify, Cluster or Images, then “Save the analysis”.")
         with st.container(horizontal=True):
             keeps = st.button("Keep my work", type="primary")
             goes_on = st.button(literal(confirmation.yes))
@@ -233,6 +234,9 @@ def _ask(ui: Page, confirmation: Confirmation) -> None:
 @contextmanager
 def page(name: str, controls: Sequence[Declared] = ()) -> Iterator[Page]:
     ui = Page(name, controls)
+    with progress(ui.watcher()), ui.returns:
+        restoring.resume(ui)
+    ui.enter()
     with render_queue.PAGES.taking(), progress(ui.watcher()):
         ui.do_pending_work()
         ui.begin_step()

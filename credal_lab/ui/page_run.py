@@ -36,13 +36,16 @@ class PageRun:
         self.controls = controls
         self.name = name
         self.tab = current_tab()
-        BROWSERS.catch_up(self.tab)
         self.link: Address = {}
         self.keeps_private = False
-        self.came_by_menu = self.tab.page != name and not st.query_params
+        self.came_by_menu = False
         self._address = {key: tuple(st.query_params.get_all(key)) for key in st.query_params}
+
+    def enter(self) -> None:
+        BROWSERS.catch_up(self.tab)
+        self.came_by_menu = self.tab.page != self.name and not self._address
         # Within a page the address can lag behind the sliders, so only Back and Forward are followed.
-        if self.tab.page != name or runtime.is_history_navigation():
+        if self.tab.page != self.name or runtime.is_history_navigation():
             self._arrive()
 
     def _arrive(self) -> None:

@@ -16,6 +16,7 @@ Limit = Literal[
     "MEMORY_MB",
     "CACHE_MB",
     "SESSIONS_MB",
+    "BACKUP_MB",
 ]
 DEFAULTS: dict[Limit, int] = {
     "MAX_FILE_MB": 200,
@@ -26,6 +27,7 @@ DEFAULTS: dict[Limit, int] = {
     "MEMORY_MB": 2_000,
     "CACHE_MB": 500,
     "SESSIONS_MB": 2_000,
+    "BACKUP_MB": 50,
 }
 
 

@@ -1,9 +1,10 @@
 import os
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import CHROMIUM, User, chromium, serving
+from tests.browser.driver import CHROMIUM, User, chromium, free_port, serving
 
 # These tests check what appears, never how fast.
 expect.set_options(timeout=60_000)
@@ -25,12 +26,35 @@ def browser():
         yield running
 
 
+class Server:
+    def __init__(self, folder):
+        self.folder, self.port, self.running = folder, free_port(), ExitStack()
+
+    def start(self):
+        log = self.folder / f"{len(list(self.folder.iterdir()))}.log"
+        self.address, _ = self.running.enter_context(serving(log, port=self.port))
+
+    @contextmanager
+    def stopped(self):
+        self.running.close()
+        try:
+            yield
+        finally:
+            self.start()
+
+
 @pytest.fixture(scope="session")
-def address(browser, tmp_path_factory):
-    log = tmp_path_factory.mktemp("server") / "log"
-    with serving(log) as (address, _):
-        yield address
-    assert "Traceback" not in log.read_text()
+def server(browser, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("server"))
+    with server.running:
+        server.start()
+        yield server
+    assert not any("Traceback" in log.read_text() for log in server.folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def address(server):
+    return server.address
 
 
 @pytest.fixture(scope="session")

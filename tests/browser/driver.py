@@ -1,5 +1,6 @@
 """Starting the app, and using it through Chromium. The benchmarks use this too."""
 
+import copy
 import os
 import shutil
 import socket
@@ -21,6 +22,7 @@ STILL = "() => document.getAnimations().every(({ playState }) => playState !== '
 FINISHED = """(before) => Number(document.body.dataset.runs ?? 0) > before
     && document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning'
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], .credal-chart[data-busy]')
+    && !window.credalTab.backup.renewing
     && [...document.querySelectorAll('.credal-chart')].every((chart) => chart.dataset.drawn)
     || document.querySelector('[data-testid=stMain]')?.textContent.includes('fault of its own')"""
 
@@ -32,9 +34,9 @@ def free_port():
 
 
 @contextmanager
-def serving(log, command=None, cwd=ROOT, env=None):
+def serving(log, command=None, cwd=ROOT, env=None, port=None):
     """A cold server, as its address and process. `command` takes the port and gives the arguments."""
-    port = free_port()
+    port = port or free_port()
     usual = [
         sys.executable,
         "-m",
@@ -94,6 +96,9 @@ class User:
         self.address, self.faults = address, []
         self.context = browser.new_context(**{"viewport": LAPTOP, "reduced_motion": "reduce"} | options)
         self.context.set_default_timeout(60_000)
+        self._open_page()
+
+    def _open_page(self):
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._logged)
@@ -134,6 +139,11 @@ class User:
         self.page.goto(f"{self.address}/_stcore/health")
         self.context.clear_cookies()
         self.faults.clear()
+
+    def new_tab(self, link):
+        other = copy.copy(self)
+        other._open_page()
+        return other.open(link)
 
     def reload(self):
         self.page.reload()

@@ -1,7 +1,9 @@
 """Using the app through Streamlit's AppTest, with a history and an address bar as a browser has them."""
 
+import asyncio
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -29,6 +31,12 @@ class Screen:
     file: bytes | None = None
     columns: dict | None = None
     current = None
+
+
+def run_loop(work):
+    """In a thread, since Playwright's loop may hold this one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, work).result()
 
 
 def plain(label):

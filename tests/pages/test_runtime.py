@@ -19,6 +19,7 @@ from streamlit.web import cli
 
 from credal_lab.paths import ASSETS
 from credal_lab.sessions import runtime
+from tests.pages.driver import run_loop
 from tests.support import ROOT
 
 PAGE = """
@@ -29,27 +30,28 @@ from credal_lab.sessions import runtime
 def part():
     runtime.release_uploads(["sent"])
     st.text(f"{runtime.session_id()} {runtime.is_history_navigation()} {runtime.is_fragment_run()}")
+    st.text(runtime.is_reconnection())
 
 part()
 """
 
 
 class Client:
-    client_context = None
-
-    def __init__(self):
+    def __init__(self, protocols):
+        headers = [("sec-websocket-protocol", protocols)]
+        self.client_context = SimpleNamespace(headers=headers, cookies={}, remote_ip=None)
         self.messages = asyncio.Queue()
 
     def write_forward_msg(self, message):
         self.messages.put_nowait(message)
 
     async def run(self, session, **state):
-        """The page's words, and the fragment that wrote them."""
         Runtime.instance().handle_backmsg(session, BackMsg(rerun_script=state))
+        words = []
         while (message := await self.messages.get()).WhichOneof("type") != "script_finished":
-            if message.delta.new_element.text.body:
-                delta = message.delta
-        return delta.new_element.text.body.split(), delta.fragment_id
+            words += message.delta.new_element.text.body.split()
+            self.fragment = message.delta.fragment_id or getattr(self, "fragment", "")
+        return words
 
 
 def test_a_real_session_tells_how_it_was_run_and_can_be_ended(tmp_path, monkeypatch):
@@ -63,24 +65,25 @@ def test_a_real_session_tells_how_it_was_run_and_can_be_ended(tmp_path, monkeypa
         assert not runtime.is_running()
         server = Runtime(RuntimeConfig(str(tmp_path / "page.py"), MemoryMediaFileStorage("/media"), uploads))
         await server.start()
-        client = Client()
+        client = Client("streamlit, token")
         session = server.connect_session(client, {})
         assert runtime.is_running() and runtime.is_connected(session)
         for name in ("sent", "other"):
             uploads.add_file(session, UploadedFileRec(name, name, "text/csv", b"x"))
 
-        words, fragment = await client.run(session)
-        assert words == [session, "False", "False"]
+        assert await client.run(session) == [session, "False", "False", "False"]
         assert [each.name for each in uploads.get_files(session, ["sent", "other"])] == ["other"]
-        assert (await client.run(session, is_history_navigation=True))[0][1:] == ["True", "False"]
-        assert (await client.run(session, fragment_id=fragment))[0][1:] == ["False", "True"]
+        assert (await client.run(session, is_history_navigation=True))[1:3] == ["True", "False"]
+        assert (await client.run(session, fragment_id=client.fragment))[1:3] == ["False", "True"]
+        returning = Client("streamlit, token, earlier-session")
+        assert (await returning.run(server.connect_session(returning, {})))[3] == "True"
 
         await asyncio.to_thread(runtime.close_session, session)
         assert not runtime.is_connected(session)
         server.stop()
         await server.stopped
 
-    asyncio.run(asyncio.wait_for(use(), 60))
+    run_loop(asyncio.wait_for(use(), 60))
 
 
 def test_the_largest_upload_never_waits_on_disk(monkeypatch):
@@ -99,7 +102,7 @@ def test_the_largest_upload_never_waits_on_disk(monkeypatch):
         async with Request({"type": "http", "headers": headers}, receive).form() as form:
             return form["file"].file._rolled
 
-    assert most == 3 and not asyncio.run(is_on_disk())
+    assert most == 3 and not run_loop(is_on_disk())
 
 
 def test_the_command_hands_its_options_to_streamlit(monkeypatch):
@@ -107,7 +110,7 @@ def test_the_command_hands_its_options_to_streamlit(monkeypatch):
     monkeypatch.setattr(sys, "argv", [])
     monkeypatch.setattr(cli.main_run, "callback", lambda **given: vars(parsed).update(given))
     with pytest.raises(SystemExit, match="0"):
-        runtime.run_server(ROOT / "app.py", {"server.port": 8600, "server.headless": None})
+        runtime.run_server(ROOT / "app.py", [("server.port", 8600), ("server.headless", None)])
     assert (parsed.target, parsed.server_port, parsed.server_headless) == (str(ROOT / "app.py"), 8600, None)
 
 

@@ -142,7 +142,7 @@ class Steering:
                     type="tertiary",
                 )
         if len(answers) > 1:
-            st.button("Remove all answers", on_click=self._store, args=[[]])
+            widgets.action("Remove all answers", "all", partial(self._store, []))
 
     def _table(self) -> None:
         data = self.result.data

@@ -1,6 +1,7 @@
 // What the server needs done in the browser's tab. It runs at the end of each run of a page.
 
 const SEEING_MS = 500;
+const ACTIONS = "[class*=st-key-action-] button, .credal-action";
 const stepOf = (url) => new URL(url, location.href).searchParams.get("step");
 
 // Streamlit adds an entry to the history whenever the address changes. Only a new step deserves one.
@@ -23,27 +24,29 @@ function keepOneEntryAStep() {
   };
 }
 
-// After an action (see widgets.py), another button may slide under the finger. None takes a press until it can
-// have been seen; style.css does that for the pointer.
+// After any press, an action (see widgets.py) may slide under the finger. It is inert until it can have been seen.
 function stopDoubleTaps() {
+  const { dataset } = document.body;
   let timer, label;
-  addEventListener("click", (event) => {
-    const button = event.target.closest?.("[class*=st-key-action-] button");
-    if (!button) return;
-    if ("acting" in document.body.dataset) return event.stopPropagation();
-    document.body.dataset.acting = "";
-    label = event.detail ? null : button.textContent;
-  }, true);
-  watch("data-test-script-state", (state) => {
+  const releaseWhenDrawn = (state) => {
     clearTimeout(timer);
-    if (state === "notRunning" && "acting" in document.body.dataset) timer = setTimeout(() => {
-      delete document.body.dataset.acting;
-      // The keyboard goes on from the button's successor.
-      if (document.activeElement !== document.body) return;
-      const actions = [...document.querySelectorAll("[class*=st-key-action-] button")];
-      actions.find((each) => each.textContent === label)?.focus();
-    }, SEEING_MS);
-  });
+    if (state === "notRunning" && "pressed" in dataset) timer = setTimeout(release, SEEING_MS);
+  };
+  const release = () => {
+    delete dataset.pressed;
+    // The keyboard goes on from the button's successor.
+    if (document.activeElement !== document.body) return;
+    [...document.querySelectorAll(ACTIONS)].find((each) => each.textContent === label)?.focus();
+  };
+  addEventListener("click", (event) => {
+    const button = event.target.closest?.("[data-testid=stMain] button");
+    if (!button) return;
+    if ("pressed" in dataset && button.matches(ACTIONS)) return event.stopPropagation();
+    dataset.pressed = "";
+    label = event.detail ? null : button.textContent;
+    releaseWhenDrawn("notRunning"); // Unless the press starts a run.
+  }, true);
+  watch("data-test-script-state", releaseWhenDrawn);
 }
 
 function watch(attribute, react) {
@@ -57,21 +60,46 @@ function saveReadyFile(id, attempts = 100) {
   else if (attempts) setTimeout(() => saveReadyFile(id, attempts - 1), 50);
 }
 
-export default function ({ data }) {
-  if (!window.credalTab) {
-    window.credalTab = { scene: data.scene, otherTabs: new BroadcastChannel("credal-forget") };
-    credalTab.otherTabs.onmessage = () => location.replace(`${location.pathname}?forgotten=1`);
-    keepOneEntryAStep();
-    stopDoubleTaps();
+// Streamlit runs nothing on a new connection. Until it does, a server that has forgotten this tab drops each
+// click. A run also shows what other tabs have done, for when the user comes back to this one.
+function refreshWhenStale(tab) {
+  const refresh = () => { tab.isStale = false; tab.trigger("refresh", Date.now()); };
+  watch("data-test-connection-state", (state) => state === "CONNECTED" && refresh());
+  for (const [target, type] of [[window, "focus"], [document.documentElement, "pointerenter"]]) {
+    target.addEventListener(type, () => tab.isStale && refresh());
   }
-  if (JSON.stringify(data) === credalTab.handled) return;
-  credalTab.handled = JSON.stringify(data);
+}
+
+function start(scene) {
+  const tab = { scene, backup: new Backup(), typing: new Typing(), others: new BroadcastChannel("credal-tabs") };
+  tab.others.onmessage = ({ data: news }) => {
+    tab.isStale = true;
+    if (news !== "forgotten") return tab.backup.renew();
+    tab.backup.clear();
+    tab.typing.clear();
+    location.replace(`${location.pathname}?forgotten=1`);
+  };
+  addEventListener("beforeunload", (event) => (tab.backup.isUnsaved || tab.typing.isUnsent) && event.preventDefault());
+  keepOneEntryAStep();
+  stopDoubleTaps();
+  refreshWhenStale(tab);
+  return tab;
+}
+
+export default function ({ data, setTriggerValue }) {
+  const tab = (window.credalTab ??= start(data.scene));
+  tab.trigger = setTriggerValue;
+  if (JSON.stringify(data) === tab.handled) return;
+  tab.handled = JSON.stringify(data);
   const isStillHere = stepOf(location.href) === data.enteredAt && location.pathname.endsWith(`/${data.path}`);
   if (data.entering && isStillHere) history.replaceState(history.state, "", `?${data.query}`);
-  if (data.scene !== credalTab.scene) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
-  credalTab.scene = data.scene;
+  if (data.scene !== tab.scene) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
+  tab.scene = data.scene;
   if (data.ready) saveReadyFile(data.ready);
-  if (data.forgotten) credalTab.otherTabs.postMessage("reload");
+  if (data.forgotten) tab.backup.clear();
+  tab.typing.afterRun(data.secret !== tab.backup.secret);
+  Object.assign(tab.backup, { path: data.backup, secret: data.secret }).renew();
+  tab.others.postMessage(data.forgotten ? "forgotten" : "changed");
   dispatchEvent(new Event("credal-run"));
   document.body.dataset.runs = Number(document.body.dataset.runs ?? 0) + 1;
 }

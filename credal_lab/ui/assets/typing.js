@@ -1,0 +1,38 @@
+// Text that the server may not have yet: it gets a field's only when the user leaves it.
+
+const FIELDS = "textarea, input[type=text]:not([role=combobox])";
+
+class Typing {
+  unsent = new Map();
+
+  constructor() {
+    // Otherwise a browser writes what is typed to disk, to suggest it or to restore the tab.
+    addEventListener("focusin", ({ target }) => target.matches?.(FIELDS) && (target.autocomplete = "off"), true);
+    addEventListener("input", ({ target }) => target.matches(FIELDS) && this.unsent.set(target, target.value), true);
+    addEventListener("popstate", () => document.activeElement.matches(FIELDS) && document.activeElement.blur(), true);
+  }
+
+  get isUnsent() {
+    return [...this.unsent.keys()].some((field) => field.isConnected);
+  }
+
+  clear() {
+    this.unsent.clear();
+  }
+
+  // A new session fills each field from the workspace, so what never reached that is typed in again.
+  afterRun(isNewSession) {
+    for (const [field, text] of this.unsent) {
+      if (isNewSession) setTimeout(() => this.retype(field, text), 100);
+      else if (field !== document.activeElement) this.unsent.delete(field);
+    }
+  }
+
+  retype(field, text) {
+    if (!field.isConnected || field.value === text) return;
+    field.focus();
+    Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, text);
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+    setTimeout(() => field.blur());
+  }
+}
