@@ -62,6 +62,10 @@ def test_a_restart_costs_two_open_tabs_nothing_and_forgetting_reaches_both(visit
     conclusion = writer.page.get_by_label("Your conclusion", exact=True)
     conclusion.fill("Still being typed")
     assert asks_before_closing(user)
+    assert writer.page.locator(":is(input, textarea):not([autocomplete=off])").count() == 0
+    assert "Petals" not in writer.page.evaluate(
+        "JSON.stringify([sessionStorage, localStorage, history.state])"
+    )
 
     with server.stopped():
         expect(conclusion).to_be_disabled()

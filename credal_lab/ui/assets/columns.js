@@ -141,7 +141,7 @@ class ColumnList {
     const legend = classes.map(({ name, colour }) => make("span", { style: `--tint: ${colour}` }, name));
     this.root.querySelector(".legend").replaceChildren(...(classes.length > 1 ? legend : []));
     const chips = filters.map(({ text, edit }) =>
-      button(`${text} ✕`, () => this.part("filter").focus() || this.send(edit), { label: `Remove the condition: ${text}` }),
+      button(`${text} ✕`, () => this.part("filter").focus() || this.send(edit), { label: `Remove the condition: ${text}`, className: "credal-action" }),
     );
     this.part("filters").replaceChildren(...(chips.length ? ["Only rows where", ...chips] : []));
     const shown = this.matching.slice(0, this.listed);
@@ -208,7 +208,7 @@ class ColumnList {
       make("span", { className: "reason" }, line.reason),
       button("Edit", toggle, { ariaExpanded: this.open.has(key), ...control("edit", "Edit") }),
     ];
-    const answers = line.question?.answers.map(({ text, edit }, k) => button(text, () => this.send(edit), { id: `${key}/${line.question.text}/${k}` }));
+    const answers = line.question?.answers.map(({ text, edit }, k) => button(text, () => this.send(edit), { id: `${key}/${line.question.text}/${k}`, className: "credal-action" }));
     const item = make(
       "li",
       { className: line.role },

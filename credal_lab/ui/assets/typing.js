@@ -6,8 +6,12 @@ class Typing {
   unsent = new Map();
 
   constructor() {
-    // Otherwise a browser writes what is typed to disk, to suggest it or to restore the tab.
-    addEventListener("focusin", ({ target }) => target.matches?.(FIELDS) && (target.autocomplete = "off"), true);
+    // Otherwise a browser writes a field's text to disk, to suggest it or to restore the tab.
+    const keepOffDisk = () => {
+      for (const field of document.querySelectorAll(":is(input, textarea):not([autocomplete=off])")) field.autocomplete = "off";
+    };
+    new MutationObserver(keepOffDisk).observe(document.body, { childList: true, subtree: true });
+    keepOffDisk();
     addEventListener("input", ({ target }) => target.matches(FIELDS) && this.unsent.set(target, target.value), true);
     addEventListener("popstate", () => document.activeElement.matches(FIELDS) && document.activeElement.blur(), true);
   }
