@@ -25,7 +25,10 @@ _UPLOAD = "upload"
 
 
 class Work(NamedTuple):
-    """workspace: without files. choice, images_id: as they were with them. file_names: of those."""
+    """workspace: without files. choice, images_id: as they were with them. file_names: of those.
+
+    page: the one on screen; blank if that is still asking for a file.
+    """
 
     workspace: Workspace
     choice: str
@@ -71,7 +74,7 @@ def write_work(tab: Tab) -> bytes:
         "is_unsaved": bool(typed_work.unsaved(workspace, typed_work.items(workspace))),
         "files": _files_id(workspace),
         "file_names": _names(workspace),
-        "page": tab.page,
+        "page": "" if tab.pending_link else tab.page,
         "step": tab.step,
         "life": tab.browser.life,
         "revision": tab.browser.revision,

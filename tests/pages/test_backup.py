@@ -70,8 +70,19 @@ def test_past_the_size_it_asks_for_the_file_and_restores_the_rest(visit, reconne
     held = copy_of(user)
     assert held["files"] == b""
     restart()
+    held = copy_of(reconnect(user, held))
+    restart()
     assert reconnect(user, held).tab.pending_link["file"] == ("wine.csv",)
     assert work_of(user.upload(WINE)) == before
+
+
+def test_images_that_are_asked_for_again_find_their_names_and_report(visit, reconnect):
+    user = visit("/images").upload(FAULTS / "cells.png").set("Cluster 1", "Nuclei")
+    user.press("Edit report").set("Title", "Cells")
+    held = copy_of(user) | {"files": b""}
+    restart()
+    reconnect(user, held).upload(FAULTS / "cells.png")
+    assert (user["Cluster 1"], user.tab.workspace.draft("images").title) == ("Nuclei", "Cells")
 
 
 def test_a_server_that_remembers_needs_no_files_and_overrules_an_older_copy(visit, reconnect):

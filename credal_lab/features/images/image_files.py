@@ -10,6 +10,7 @@ import streamlit as st
 from credal_lab.features.images.segmentation import FILES, MASK
 from credal_lab.files.images import Channels, read_images, read_mask
 from credal_lab.phrases import joined
+from credal_lab.sessions.typed_work import TYPED_KEYS
 from credal_lab.ui import pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
@@ -92,7 +93,8 @@ def _take_images(ui: Page, files: list[File]) -> None:
     linked = ui.given
     workspace = replace(workspace, images=images)
     if FILES.key in linked:
-        workspace = workspace.with_given("images", linked)
+        typed = {key: value for key, value in workspace.given("images").items() if key in TYPED_KEYS}
+        workspace = workspace.with_given("images", {**typed, **linked})
         workspace = replace(
             workspace, settings={k: v for k, v in workspace.settings.items() if k != "images"}
         )
