@@ -8,7 +8,7 @@ from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
-from credal_lab.charts.style import IGNORANCE
+from credal_lab.charts.style import INK
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import cut_note, first_few
 from credal_lab.settings.controls import Flag
@@ -34,7 +34,7 @@ def learns_weights(setup: Setup) -> bool:
     return FEATURE_WEIGHTS.applies(setup) and setup[FEATURE_WEIGHTS]
 
 
-def _has_weights(model: EKNN) -> bool:
+def has_weights(model: EKNN) -> bool:
     return bool((model.feature_weights_ != 1).any())
 
 
@@ -45,7 +45,7 @@ def distance_shares(model: EKNN, data: Prepared) -> pd.Series:
 
 
 def weights_remark(model: EKNN, data: Prepared) -> str:
-    if not _has_weights(model):
+    if not has_weights(model):
         is_vetoed = model.learns_weights()
         return "Learnt feature weights did not help on held-out rows, so none are used." if is_vetoed else ""
     shares = distance_shares(model, data)
@@ -57,7 +57,7 @@ def weights_remark(model: EKNN, data: Prepared) -> str:
 def _draw(result: Classification[EKNN]) -> Picture:
     shares = distance_shares(result.model, result.data)
     shown = shares.iloc[:_MAX_BARS]
-    panels = Panels().add(charts.bars(shown, IGNORANCE, digits=".1%"))
+    panels = Panels().add(charts.bars(shown, INK, digits=".1%"))
     panels.categories("y", list(shown.index))
     panels.axis("x", "share of the squared distance", tickformat=".0%", range=[0, 1.12 * shown.max()])
     sentence = f"“{shares.index[0]}” counts most in finding a case's neighbours: {shares.iloc[0]:.0%}."
@@ -71,5 +71,5 @@ WEIGHTS_VIEW = View(
     guide="The longer its bar, the more a feature decides which rows are near. A twin shares its weight.",
     draw=_draw,
     reveals_rows=never,
-    suits=lambda result: _has_weights(result.model),
+    suits=lambda result: has_weights(result.model),
 )

@@ -7,7 +7,13 @@ import numpy as np
 
 from credal_lab.analysis.method import ClassifyingMethod, Sweep, around
 from credal_lab.inputs.setup import THE_UNITS, Setup
-from credal_lab.methods._feature_weights import FEATURE_WEIGHTS, WEIGHTS_VIEW, learns_weights, weights_remark
+from credal_lab.methods._feature_weights import (
+    FEATURE_WEIGHTS,
+    WEIGHTS_VIEW,
+    has_weights,
+    learns_weights,
+    weights_remark,
+)
 from credal_lab.methods._neighbors import (
     K_SWEEP,
     NEIGHBOR_VIEWS,
@@ -141,7 +147,7 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
         "gamma": Sweep(
             GAMMA.label,
             "gamma",
-            lambda setup, model: around(float(np.exp(np.log(model.gamma_).mean())), 30, 30),
+            lambda setup, model: around(max(_shared_gamma(setup), _suggested(setup).gamma), 30, 30),
             log=True,
             fixed=lambda model: {"feature_weights": "learn"} if model.learns_weights() else {},
         ),
@@ -171,9 +177,8 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
         )
 
     def settings_of(self, model: EKNN) -> str:
-        return neighbour_settings(model) + (
-            ", with its own feature weights" if model.learns_weights() else ""
-        )
+        weights = "feature weights of its own" if has_weights(model) else "no feature weights"
+        return neighbour_settings(model) + (f", and {weights}" if model.learns_weights() else "")
 
     def remarks(self, model: EKNN, setup: Setup) -> list[str]:
         remarks = [weights_remark(model, setup.data)]

@@ -117,7 +117,7 @@ def evaluate(
     coverage : float, default 0.95
         How often a set should hold the true class.
     by_class : bool, optional
-        Whether that holds within each class.
+        Whether that holds within each class, as it does by default.
     loss : array of shape (c, c), optional
         The cost of deciding a row's class when a column's is true. By default an error costs 1.
     pessimism : float, default 0.5
