@@ -112,7 +112,7 @@ def test_the_cohort_counts_gaps_and_exclusions_by_class():
     assert sizes["left out"][dropped.index].tolist() == dropped.tolist()
     masses = penguins[penguins["species"] == "Gentoo"]["body_mass_g"]
     assert (
-        table_of(found, "cohort", 1).loc["body_mass_g"].iloc[2]
+        table_of(found, "cohort", 1).loc["body_mass_g, mean ± s.d."].iloc[2]
         == f"{masses.mean():,.0f} ± {masses.std():.0f}"
     )
     kept = table_of(reporter("classify", data="penguins", gaps="unknown"), "cohort")

@@ -18,7 +18,7 @@ from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import NAMED_SOURCES, named_source
 from credal_lab.phrases import first_few
 from credal_lab.settings.context import AnyControl, Context, Declared
-from credal_lab.settings.controls import Slider
+from credal_lab.settings.controls import Number, Slider
 from credal_lab.settings.review import problems, review
 from credal_lab.settings.values import Given, as_given
 from credal_lab.tasks import CLASSIFY, TASKS
@@ -43,12 +43,18 @@ class Drawn:
     def controls(self) -> dict[str, AnyControl]:
         """Those that have a widget. A reader slides where the page would have them type."""
         shown = [each for each in self.settings.in_force(self.declared) if each.place != "nowhere"]
-        return {each.key: replace(each, typed=False) if isinstance(each, Slider) else each for each in shown}
+        return {each.key: _to_slide(each) for each in shown}
 
     @property
     def problems(self) -> list[str]:
         found = review(self.settings, self.declared, self.dormant)
         return list(map(str, problems(self.settings, found, [*self.declared, *self.dormant])))
+
+
+def _to_slide(control: AnyControl) -> AnyControl:
+    if isinstance(control, Number):
+        return replace(control, typed=False, may_be_blank=False)
+    return replace(control, typed=False) if isinstance(control, Slider) else control
 
 
 def _columns(data: str, given: Given) -> Columns:

@@ -13,7 +13,6 @@ from credal_lab.analysis.cluster_names import CLUSTER_NAMES
 from credal_lab.analysis.clustering import SURE, sure_rows
 from credal_lab.analysis.plane_choice import ACROSS, HOLD, PLANE, UP
 from credal_lab.files.images import Channels, read_images
-from credal_lab.inputs.presets import AS_IN_THE_LECTURES
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS, GUARDED_OUTSIDE_LECTURES, LECTURE
@@ -36,7 +35,7 @@ from evcore.data.preparation import prepare
 from evcore.data.table import Table
 from evcore.errors import InputError
 
-BRAIN = {"c": 4, "alpha": 2, "background": 12, **AS_IN_THE_LECTURES}
+BRAIN = {"c": 4, "alpha": 2, "background": 12, "sure": 0}
 VIEWS = {
     "segments": "Segments",
     "lower": "Surely in",
