@@ -29,7 +29,7 @@ def add_waterfall(
     lengths = np.append(steps, ends[-1])
     tints = [colour(best if step >= 0 else rival) for step in steps]
     texts: Spec = {
-        "text": [f"{length:+.2f}" for length in lengths],
+        "text": [f"{length:+.2f}" if round(length, 2) else "0" for length in lengths],
         "texttemplate": "%{text}",
         "hovertemplate": "%{text}<extra></extra>",
     }

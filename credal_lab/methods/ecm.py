@@ -97,7 +97,7 @@ DELTA = Number(
 ALPHA = Number(
     "alpha",
     "Cost of hesitating (α)",
-    "The higher it is, the fewer rows are left between clusters.",
+    "The higher it is, the fewer rows are left between clusters. Until you move it, it follows c.",
     reads=Setup,
     default=lambda setup: _usual_exponents(setup)[0],
     low=0.0,
@@ -108,7 +108,7 @@ ALPHA = Number(
 BETA = Number(
     "beta",
     "Softness (β)",
-    "Near 1, each row commits to one set. Higher values spread its mass.",
+    "Near 1, each row commits to one set. Higher values spread its mass. Until you move it, it follows c.",
     reads=Setup,
     default=lambda setup: _usual_exponents(setup)[1],
     low=1.1,

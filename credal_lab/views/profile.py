@@ -56,7 +56,10 @@ def _figure(result: Clustering, means: pd.DataFrame) -> Spec:
 def _profile(result: Clustering) -> Picture:
     clusters = _members(result)
     means = _standard_means(result.data.filled, clusters)
-    ranked = np.argsort(-means.std(ddof=0).fillna(0).to_numpy(), kind="stable")
+    sizes = np.bincount(clusters + 1)[means.index + 1]
+    # Weighted by size, this is the share of each feature's spread that the clusters account for.
+    explained = sizes @ (means - sizes @ means / max(sizes.sum(), 1)) ** 2
+    ranked = np.argsort(-np.asarray(explained), kind="stable")
     finding = f"The clusters differ most in {result.data.encoder.titles[ranked[0]]}."
     if len(means) < 2:
         finding = "Fewer than two clusters have rows of their own."

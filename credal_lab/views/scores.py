@@ -39,11 +39,8 @@ def evaluation_view(label: str, guide: str, draw: Callable[[Any], Picture], *con
 
 def held_out_notes(result: Classification, *others: str) -> Sequence[str]:
     """What every view of held-out rows says under its picture."""
-    scores = scores_of(result)
-    figures = (
-        f"Mean loss is {scores.mean_loss.as_number()}, with {scores.rejected.value:.1%} rejected; "
-        f"log loss is {scores.log_loss.as_number()}. Ranges are 95% intervals."
-    )
+    log_loss = scores_of(result).log_loss.as_number()
+    figures = f"Log loss, which grows with misplaced confidence, is {log_loss}. Ranges are 95% intervals."
     return (result.task.rule_note(result), figures, *others, how_it_was_tested(result))
 
 
@@ -90,11 +87,11 @@ def _rejection(result: Classification) -> Picture:
     errors = {name: _errors_on_the_rest(scores, each, 1 - shares) for name, each in confidences.items()}
     closest = errors["closest calls first"]
     panels = Panels().add([charts.curve(1 - shares, errors[name], name, k) for k, name in enumerate(errors)])
-    panels.add(charts.curve([1 - share_answered], closest[:1], "your rule", tint=INK, mode="markers"))
+    panels.add(charts.curve([1 - share_answered], closest[:1], "the rule", tint=INK, mode="markers"))
     panels.axis("x", "share of rows left to a person", **PERCENT)
     panels.axis("y", "error on the answered rows", **PERCENT)
     sentence = (
-        f"Your rule answers {percent(share_answered)} of {scored_rows(result)}, and is wrong for "
+        f"The rule answers {percent(share_answered)} of {scored_rows(result)}, and is wrong for "
         f"{closest[0]:.1%} of those. Leaving the closest calls too, so that {percent(shares[_QUOTED_STEP])} "
         f"are answered, gives {closest[_QUOTED_STEP]:.1%}."
     )

@@ -7,8 +7,9 @@ from credal_lab.analysis.case import Case
 from credal_lab.analysis.case_context import BASE_RATE, Pieces
 from credal_lab.analysis.classification import LEAST_NOTABLE_CONFLICT, rank_among, scores_of
 from credal_lab.analysis.decisions import DECIDE, rule_of, uses_a_loss
-from credal_lab.phrases import joined, sentences
+from credal_lab.phrases import first_few, joined, sentences
 from evcore._utils.numerals import percent
+from evcore.belief.decisions import undominated
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
 from evcore.errors import InputError
@@ -46,10 +47,16 @@ def case_sentence(result: Classification, case: Case, prediction: Prediction, pi
         held = None
     best = int(interval.plausibility[0].argmax())
     is_overruled = uses_a_loss(result) and verdicts.members[0].any() and not verdicts.members[0, best]
+    names = [result.titles[k] for k in np.flatnonzero(kept)]
+    finding = _classes_kept(names)
+    has_a_favourite = undominated(interval.belief, interval.plausibility).sum() == 1
+    if result[DECIDE] == "coverage" and len(names) > 1 and has_a_favourite:
+        rivals = first_few([name for name in names if name != result.titles[best]], 3)
+        finding = f"The evidence favours {result.titles[best]}, but not enough to rule out {rivals}."
     return sentences(
         decision,
         "Here that rule goes against the most plausible class." if is_overruled else "",
-        _classes_kept([result.titles[k] for k in np.flatnonzero(kept)]),
+        finding,
         _support(result, best, interval),
         _track_record(held, case, interval) if result.fit.holds_rows_out else "",
         _doubts(held, interval),

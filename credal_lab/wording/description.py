@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
@@ -23,13 +24,16 @@ def describe_groups(data: Prepared, groups: Mapping[str, Array], with_rows: bool
         kind = data.encoder.kinds[name]
         known = [column[rows].dropna() for rows in groups.values()]
         if kind.categories:
-            for label, members in _listed(kind, column, fewest).items():
-                lines[f"{name}: {label}"] = [_count(each.isin(members), fewest) for each in known]
+            listed = _listed(kind, column, fewest)
+            by_group = [_counts(each, listed, fewest) for each in known]
+            for label, *cells in zip(listed, *by_group, strict=True):
+                lines[f"{name}: {label}"] = cells
         else:
             described = [kind.describe(each) if len(each) >= fewest else WITHHELD for each in known]
             lines[f"{name}, {kind.measure}"] = described
         if column.hasnans:
-            lines[f"{name}: missing"] = [f"{column[rows].isna().sum():,}" for rows in groups.values()]
+            n_missing = [column[rows].isna().sum() for rows in groups.values()]
+            lines[f"{name}: missing"] = [WITHHELD if 0 < n < fewest else f"{n:,}" for n in n_missing]
     return pd.DataFrame.from_dict(lines, "index", columns=list(groups)).rename_axis("feature")
 
 
@@ -42,8 +46,14 @@ def _listed(kind: Kind, column: pd.Series, fewest: int) -> dict[str, list[str]]:
     return listed | ({"(all others)": others} if others else {})
 
 
-def _count(matches: pd.Series, fewest: int) -> str:
-    """A few rows that do not match would be given away too."""
-    if matches.empty or any(0 < count < fewest for count in (matches.sum(), (~matches).sum())):
-        return WITHHELD
-    return f"{matches.sum():,} ({percent(matches.mean())})"
+def _counts(values: pd.Series, listed: Mapping[str, list[str]], fewest: int) -> list[str]:
+    """Small counts are withheld, and with them the next smallest, until subtraction gives none away."""
+    counts = np.array([values.isin(members).sum() for members in listed.values()])
+    is_withheld = (counts < fewest) & (counts > 0) | values.empty
+    for smallest in np.argsort(counts, kind="stable"):
+        if 0 < counts[is_withheld].sum() < fewest and counts[smallest]:
+            is_withheld[smallest] = True
+    return [
+        WITHHELD if withheld else f"{count:,} ({percent(count / len(values))})"
+        for count, withheld in zip(counts, is_withheld, strict=True)
+    ]

@@ -100,7 +100,8 @@ def decision_rule_note(result: Classification) -> str:
         return "" if rule == "dominance" else f"Decisions follow the rule “{DECISION_RULES[rule]}”."
     within = " of each class" if result[BY_CLASS] else ""
     return sentences(
-        f"Sets aim to hold the true class for at least {100 * result[COVERAGE]:g}% of cases{within}.",
+        "A case is answered when only one class is kept for it. Classes are kept so that the true one is "
+        f"among them for at least {100 * result[COVERAGE]:g}% of cases{within}.",
         _small_classes_note(result) if result[BY_CLASS] else "",
         "That is an average over cases like these: "
         "it promises nothing of one case, or of another population.",

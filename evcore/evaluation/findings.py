@@ -36,9 +36,14 @@ class ClassAnswers(NamedTuple):
     def error(self) -> float:
         return self.n_wrong / max(self.n_answered, 1)
 
+    @property
+    def n_right(self) -> int:
+        return self.n_answered - self.n_wrong
+
     def __str__(self) -> str:
-        wrong = f", {self.n_wrong:,} wrongly" if self.n_wrong else ""
-        return f"“{self.title}” {self.n_answered:,} of {self.n_rows:,}{wrong}"
+        counts = {"right": self.n_right, "wrong": self.n_wrong, "unanswered": self.n_rows - self.n_answered}
+        told = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
+        return f"of {self.n_rows:,} “{self.title}”, {'all right' if self.n_right == self.n_rows else told}"
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,11 @@ class Answered(Finding):
 
     def _by_class(self) -> str:
         if len(self.classes) <= _MAX_CLASSES_LISTED:
-            return f"Answered by class: {'; '.join(map(str, self.classes))}."
+            return f"By class: {'; '.join(map(str, self.classes))}."
         most_wrong = max(self.classes, key=lambda each: each.error)
         least_answered = min(self.classes, key=lambda each: each.n_answered / each.n_rows)
         worst = dict.fromkeys([most_wrong, least_answered] if most_wrong.n_wrong else [least_answered])
-        return f"Answered in the hardest of its classes: {'; '.join(map(str, worst))}."
+        return f"In its hardest classes: {'; '.join(map(str, worst))}."
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def test_the_headline_is_a_direct_count_and_the_same_everywhere():
     )
     assert str(found.headline) in result.task.headline(result)
     assert str(found.headline) in report.reporter_of(result).finding()
-    (rule,) = [trace for trace in result.picture().figure["data"] if trace["name"] == "your rule"]
+    (rule,) = [trace for trace in result.picture().figure["data"] if trace["name"] == "the rule"]
     assert (1 - rule["x"][0], rule["y"][0]) == pytest.approx((len(answered) / len(rows), is_wrong.mean()))
 
 

@@ -84,3 +84,16 @@ def test_gowers_dissimilarity_sees_logarithms_and_ranks():
     differences = [*np.abs(amounts[0] - amounts[1]) / np.ptp(amounts, axis=0), WARD.site[0] != WARD.site[1]]
     space = result.fit.space(result.fit.training_rows)
     assert space.between(np.array([0]), np.array([1]))[0] == pytest.approx(np.mean(differences))
+
+
+def test_a_report_says_which_values_a_class_stands_for():
+    merged = 'c3:{"low":"mild","medium":"bad","high":"bad"}'
+    said = report.reporter_of(ward(target="c3", categories=merged), with_rows=False).analysed()
+    assert "“bad” stands for the values medium and high" in said
+
+
+def test_a_profile_names_the_feature_that_the_clusters_account_for_best():
+    result = from_link("cluster", {"data": "penguins_raw", "view": "profile", "c": 3})
+    frame = pd.DataFrame(result.data.filled, columns=result.data.encoder.titles)
+    explained = frame.groupby(result.model.labels_).transform("mean").var() / frame.var()
+    assert any(name in result.picture().sentence for name in explained.nlargest(2).index)

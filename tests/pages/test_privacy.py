@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
@@ -14,6 +15,8 @@ from credal_lab.charts.figure import COUNTS, REGION
 from credal_lab.export import report
 from credal_lab.export.script import script
 from credal_lab.tasks import TASKS, from_link
+from credal_lab.wording.description import WITHHELD, describe_groups
+from evcore.data.preparation import prepare
 from tests.pages.checks import body, report_of
 from tests.support import DATASETS, dataset, uploaded
 
@@ -128,3 +131,9 @@ def test_a_report_without_rows_does_not_quote_the_row_that_a_filter_removes():
     assert len(result.data.X) < len(PEOPLE) and "secret24" in report_of(result)
     page = report_of(result, with_rows=False)
     assert "secret" not in page and "4.5" in page
+
+
+def test_a_small_count_cannot_be_found_by_subtraction():
+    table = pd.DataFrame({"x": np.arange(60.0), "ecg": ["flat"] * 40 + ["high"] * 17 + ["odd"] * 2 + [None]})
+    lines = describe_groups(prepare(table, ["x", "ecg"]), {"all": np.ones(60, bool)}, with_rows=False)["all"]
+    assert lines.filter(like="ecg").tolist() == ["40 (68%)", WITHHELD, WITHHELD, WITHHELD]

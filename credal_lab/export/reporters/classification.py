@@ -1,5 +1,6 @@
 """The report on a classifier. Every figure of merit is one that `evcore.evaluate` gives."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from credal_lab.analysis.decisions import acts_of, uses_a_loss
 from credal_lab.export.reporters import cohort
 from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, counted, tabled
 from credal_lab.export.reporters.of_a_table import TableReporter
-from credal_lab.phrases import first_few, sentences
+from credal_lab.phrases import first_few, joined, sentences
 from credal_lab.views.curves import POSITIVE, RELIABILITY
 from credal_lab.views.features import FEATURES
 from credal_lab.wording.trust import UNTESTED, how_it_was_tested, repeated_subject_note, truth_note
@@ -55,6 +56,7 @@ class ClassificationReporter(TableReporter):
         return sentences(
             self.rows_and_features(),
             f"The aim was to predict {self._outcome}: {sizes}.",
+            self._merged_classes(),
             f"No class is recorded for {counted(n_unknown)}." if n_unknown else "",
             f"The method was “{self.result.method.label}”.",
         )
@@ -67,28 +69,6 @@ class ClassificationReporter(TableReporter):
         return sentences(
             "It was tested on rows that it had not learnt from." if self.result.fit.holds_rows_out else "",
             str(answered(scores_of(self.result))),
-            self._headline_measures(),
-        )
-
-    def _headline_measures(self) -> str:
-        result = self.result
-        scores = scores_of(result)
-        among = "Of the rows that it answered, it" if not scores.acts.decided.all() else "It"
-        if len(result.titles) > 2:
-            found = {title: scores.for_class(k).get("sensitivity") for k, title in enumerate(result.titles)}
-            measured = {title: each for title, each in found.items() if each}
-            if not measured or min(measured.values()).value == 1:
-                return ""
-            worst = min(measured, key=measured.__getitem__)
-            return f"{among} did worst on “{worst}”, and recognised {measured[worst].as_share()} of them."
-        positive = int(result[POSITIVE]) - 1
-        figures = scores.for_class(positive)
-        if not {"sensitivity", "specificity"} <= figures.keys():
-            return ""
-        return (
-            f"{among} recognised {figures['sensitivity'].as_share()} of “{result.titles[positive]}”, its "
-            f"sensitivity, and {figures['specificity'].as_share()} of “{result.titles[1 - positive]}”, "
-            "its specificity."
         )
 
     def trust(self) -> str:
@@ -100,12 +80,28 @@ class ClassificationReporter(TableReporter):
     def _missed_classes(self) -> str:
         if not can_be_tested(self.result):
             return ""
-        titles = self.result.titles
-        found = [scores_of(self.result).for_class(k).get("sensitivity") for k in range(len(titles))]
-        missed = [
-            f"“{title}”" for title, each in zip(titles, found, strict=True) if each and each.value < 0.5
+        classes = answered(scores_of(self.result)).classes
+        missed = [f"“{each.title}”" for each in classes if each.n_right < each.n_rows / 2]
+        named = first_few(missed, _MAX_NAMED)
+        return (
+            f"Most rows of {named} are not recognised: they get no answer, or a wrong one." if missed else ""
+        )
+
+    def _merged_classes(self) -> str:
+        """How the classes were defined, where one stands for several values of the column."""
+        data = self.result.data
+        if data.target is None:
+            return ""
+        titles = dict(zip(data.classes, self.result.titles, strict=True))
+        cells = defaultdict(list)
+        for cell, name in data.target.names.items():
+            cells[name].append(cell)
+        merged = [
+            f"“{titles[name]}” stands for the values {joined(values)}."
+            for name, values in cells.items()
+            if len(values) > 1 and name in titles
         ]
-        return f"The model misses most rows of {first_few(missed, _MAX_NAMED)}." if missed else ""
+        return sentences(*merged)
 
     def limits(self) -> list[str]:
         result = self.result
@@ -209,7 +205,8 @@ class ClassificationReporter(TableReporter):
             & (data.codes >= 0)
             & (acts.choice != data.codes),
             "no evidence": acts.blank,
-            "no single class": ~acts.decided,
+            # When many are, that is the rule at work, and no reason to look at one of them.
+            "no single class": ~acts.decided & ((~acts.decided).sum() <= MAX_CASES),
             "a close call, or evidence that disagrees": second_look_reasons(prediction) != "",
         }
         ranks = np.select(list(kinds.values()), range(len(kinds)), len(kinds))
@@ -217,7 +214,7 @@ class ClassificationReporter(TableReporter):
         order = np.lexsort((np.where(ranks == 0, -confidence, confidence), ranks))
         order = order[ranks[order] < len(kinds)]
         if not len(order):
-            return [Part("No row stands out: each has one class, and none differs from the record.")]
+            return [Part("No row stands out, and no answer differs from the record.")]
         counts = zip(kinds, np.bincount(ranks, minlength=len(kinds)), strict=False)
         text = sentences(
             f"A second look would be worth most for {len(order):,} of the {counted(len(ranks))}:",
