@@ -48,7 +48,7 @@ def test_shown_names_and_thresholds_reach_pictures_reports_and_scripts(tmp_path)
     assert "Predicting “sepal_length (cm)”" in text and "features (Petal (cm)" in text
     assert run_script(script.script(result), tmp_path)["data"].frame.columns[0] == "Petal (cm)"
     assert len(result.data.new_cases(IRIS).X) == 150 and "petal_length" in tables.full_table(result)
-    assert "semicolons" in unused_settings(from_link("classify", link | {"cuts": "5,5"}))[0]
+    assert unused_settings(from_link("classify", link | {"cuts": "5,5"}))[0].key == "cuts"
 
 
 def test_the_user_says_what_a_gap_is_and_leaves_a_field_empty(visit):

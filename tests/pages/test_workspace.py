@@ -62,7 +62,7 @@ def test_a_chosen_column_is_followed_to_its_new_place(visit):
 def test_the_decision_rule_outlives_other_views_reload_and_back(visit):
     user = visit(REJECTING).view("overview").reload()
     suggested = user["Neighbours (K)"]
-    assert user.set("Neighbours (K)", 3).back()["Neighbours (K)"] == suggested != 3
+    assert user.set("Neighbours (K)", suggested + 2).back()["Neighbours (K)"] == suggested
     for each in (user, visit(user.url)):
         assert (each["Decision rule"], each["Allow rejection"]) == ("pignistic", True)
     assert b",rejected," in user.download("Table as CSV")
