@@ -240,6 +240,9 @@ class EVCLUS(EvidentialClusterer):
         for block in blocks(len(located), size, "Placing new rows"):
             dissimilarities = self._space.to(located[block], self._anchors)
             pulls = (1 - conflict_target(dissimilarities, self.gamma_)) @ plausibility
+            # With two pairs that share a cluster, several mass functions fit equally well. The last digits
+            # of a product depend on the other rows of the block, and must not choose between them.
+            pulls = pulls.round(9)
             parts.append(solver.place(gram, pulls, 1e-14 * len(plausibility)))
         masses = Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
         return with_index(masses, X)
