@@ -26,7 +26,7 @@ SAVED = ROOT / "tests" / "saved"
 CONTENT = save("cluster", Workspace(OWN, uploaded(dataset("iris"))))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_file_of_each_version_opens_with_its_numbers(version):
     result = reopened((SAVED / f"version{version}.credal").read_bytes())
     expected = pd.read_csv(SAVED / f"version{version}.csv")
