@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,19 @@ settings.load_profile("quick")
 # Hypothesis also draws from the constants of whichever modules are loaded, so its examples would depend on
 # the tests that ran before.
 providers._get_local_constants = providers.Constants
+
+TESTS = Path(__file__).parent
+QUICK = {"belief", "classify", "cluster", "data", "reading", "test_docstrings.py"}
+# These fit every estimator many times over.
+NOT_QUICK = {"test_every_classifier.py", "test_groups.py", "test_not_fooled.py", "test_relational.py"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parts = item.path.relative_to(TESTS).parts
+        if parts[0] in QUICK and parts[-1] not in NOT_QUICK:
+            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture
