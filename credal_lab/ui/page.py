@@ -11,15 +11,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.sessions import render_queue
-from credal_lab.sessions.browsers import SHARED, Confirmation
+from credal_lab.sessions.browsers import SHARED
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.values import encode
-from credal_lab.ui import qr_code, restoring, widgets
+from credal_lab.ui import confirmation, qr_code, restoring, widgets
 from credal_lab.ui.components import BACKUP_PATH, asset, component
 from credal_lab.ui.links import EXACT, PRESENT
 from credal_lab.ui.page_run import PageRun
-from credal_lab.ui.text import aside, literal, paragraph
+from credal_lab.ui.text import literal
 from evcore._utils.cache import cached_property, caching
 from evcore._utils.progress import progress
 from evcore.errors import InputError
@@ -190,7 +190,7 @@ class Page(PageRun):
         if remarks := [str(note.finding) for note in notes if not note.is_refusal]:
             self.messages.info(literal(" ".join(remarks)))
         if tab.confirmation:
-            _ask(self, tab.confirmation)
+            confirmation.ask(self, tab.confirmation)
         query = urlencode(self.end_step(), doseq=True)
         if self.presenting:
             with self._sidebar[-1]:
@@ -209,26 +209,6 @@ class Page(PageRun):
         tab.is_unchecked = False
         tab.is_entering = False
         tab.finished_runs += 1
-
-
-def _ask(ui: Page, confirmation: Confirmation) -> None:
-    def dismiss() -> None:
-        ui.tab.confirmation = None
-
-    @st.dialog("Your work is not saved", on_dismiss=dismiss)
-    def show() -> None:
-        paragraph(confirmation.question, "")
-        aside("To keep it in a file, press Export on Classify, Cluster or Images, then “Save the analysis”.")
-        with st.container(horizontal=True):
-            keeps = st.button("Keep my work", type="primary")
-            goes_on = st.button(literal(confirmation.yes))
-        if goes_on:
-            ui.later(confirmation.work)
-        if keeps or goes_on:
-            dismiss()
-            st.rerun()
-
-    show()
 
 
 @contextmanager

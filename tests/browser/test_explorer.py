@@ -75,7 +75,7 @@ def test_an_upload_survives_a_reload_reaches_no_other_browser_and_can_be_forgott
     second_tab = user.context.new_page()
     second_tab.goto(link)
     expect(second_tab.locator(".sentence").first).to_contain_text("Of 500 rows")
-    user.go("Data").press("Forget my data")
+    user.go("Data").press("Forget my data").press("Forget it all")
     expect(second_tab.locator(".sentence").first).to_contain_text("Of 150 rows")
     expect(second_tab.get_by_test_id("stAlert")).to_contain_text("forgotten from another tab")
     assert "This link needs the file" in user.back().text

@@ -53,7 +53,7 @@ def test_rows_are_chosen_by_click_lasso_and_keyboard(visit):
         with user.running():
             user.page.keyboard.press("Space")
     assert len(link(user)["picked"]) == 2
-    user.page.wait_for_selector("body:not([data-pressed])")
+    user.page.wait_for_selector("body:not([data-pressed])", state="attached")
     with user.running():
         user.page.get_by_role("button", name="Together").first.press("Enter")
     assert link(user)["pairs"][1].startswith("same_")

@@ -83,7 +83,8 @@ def test_a_restart_costs_two_open_tabs_nothing_and_forgetting_reaches_both(visit
 
     user.page.keyboard.press("Escape")
     writer.type("Author", "Ann")
-    user.go("Data").press("Forget my data")
+    last = user.go("Data").press("Forget my data").download("Save it to a file")
+    assert read_saved(last).workspace.draft("classify").author == "Ann"
     user.press("Forget it all")
     expect(writer.page.get_by_test_id("stMain")).to_contain_text("forgotten from another tab")
     for tab in (user, writer):
