@@ -30,6 +30,8 @@ with page("lessons", CONTROLS) as ui:
     with st.container(key="lesson"):
         st.header(literal(lesson.title), anchor=False)
         showing.show(ui, lesson)
-        for following in list(lessons.values())[list(lessons).index(lesson.key) + 1 :][:1]:
-            label = literal(f"Next: {following.title}")
-            st.button(label, on_click=open_lesson, args=[ui, following.key], type="primary")
+        with st.container(horizontal=True):
+            for following in list(lessons.values())[list(lessons).index(lesson.key) + 1 :][:1]:
+                label = literal(f"Next: {following.title}")
+                st.button(label, on_click=open_lesson, args=[ui, following.key], type="primary")
+            showing.offer_to_clear(ui, lesson)

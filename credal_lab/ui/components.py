@@ -24,7 +24,8 @@ def component(name: str) -> Any:
     """Its script is in assets/, with its markup if it has anything to show."""
     script = "".join(asset(f"{part}.js") for part in (*_SCRIPT_PARTS.get(name, ()), name))
     html = asset(f"{name}.html") if name in ("chart", "columns", "home", "slide") else None
-    return st.components.v2.component(f"credal_{name}", html=html, js=script, isolate_styles=False)
+    css = asset("home.css") if name == "home" else None
+    return st.components.v2.component(f"credal_{name}", html=html, css=css, js=script, isolate_styles=False)
 
 
 def apply_style(title: str) -> None:

@@ -3,11 +3,13 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from credal_lab.features.course import commands
 from credal_lab.features.course.folder import OUR_COURSE
-from tests.support import ROOT
+from evcore import EKNN
+from tests.support import ROOT, dataset
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 LAB_LINKS = re.findall(r"`(/[^`]*)`", (ROOT / "docs" / "lab.md").read_text(encoding="utf-8"))
@@ -111,6 +113,13 @@ def test_an_exported_lesson_works_with_no_server(visit, tmp_path):
     user.context.set_offline(True)
     page = user.page
     page.goto((tmp_path / "site" / "index.html").as_uri())
+    opening = page.locator(".credal-home[data-drawn]")
+    for label, key in {"Neighbours": "Home", "Trust": "Home", "Fading": "End"}.items():
+        page.get_by_role("slider", name=label).press(key)
+    spot, masses = opening.evaluate("(root) => [root.spot, root.masses]")
+    iris = dataset("iris")
+    model = EKNN(1, 0.05, 20).fit(iris[["petal_length", "petal_width"]].to_numpy(), iris["species"])
+    assert masses[-1] == pytest.approx(model.predict_interval([spot]).ignorance[0])
     page.get_by_role("link", name="1. Ignorance").click()
     expect(page.locator(".sentence")).to_contain_text("moves 30%")
     page.get_by_role("slider").press("End")
@@ -119,6 +128,8 @@ def test_an_exported_lesson_works_with_no_server(visit, tmp_path):
     verdicts = page.locator(".verdict").filter(visible=True)
     page.get_by_role("radio", name="0.4").click()
     expect(verdicts).to_contain_text("That is the plausibility")
+    page.get_by_role("button", name="Clear").first.click()
+    expect(verdicts).to_have_count(0)
     for guess, said in {
         "60%": "That is the belief",
         "2/2": "Right.",

@@ -70,6 +70,8 @@ def test_a_course_is_served_in_place_of_ours(course, visit):
     }.items():
         assert verdict in user.set("Your answer to question 1", guess).messages
     assert "Type a number" in user.reload().messages and "Type a number" not in visit(user.url).messages
+    assert "Clear my answers" in user.buttons
+    assert (user.press("Clear my answers")["Your answer to question 1"], user.messages) == ("", "")
     assert "back at the lesson's settings" in visit("/lessons?lesson=week2&c=two").messages
     assert visit("/lessons?lesson=week2&detla=2").told(UnknownKey) == [UnknownKey("detla")]
 
@@ -112,12 +114,21 @@ def test_work_on_a_courses_table_opens_without_the_course(course, visit):
         ("So \\(m(A)\\) is", 3, "between $ signs"),
         ("It costs $5 or $20", 3, "dollar signs"),
         ("[a](/cluster?data=crab)", 3, "no table or lesson “crab”"),
+        ("Text\n<!-- a note\n\nMore", 4, "never closed"),
+        ("<!-- a note\n\nMore <!-- another -->", 3, "never closed"),
+        ("```question\nWhy?\n[x] a\n[ ] b\n\nMore", 3, "never closed"),
+        ("```question\nWhy?\n[x] a\n[ ] b\n\n```question\nHow?\n[ ] c\n```", 3, "never closed"),
+        ("![a](cut.png)", 3, "damaged"),
+        ("```number\nHow many?\n[x] 1,225\n```", 5, "1225 or 1.225"),
+        ("A claim.[^proof]", 3, "no text"),
+        ("```question\nSee [this].\n[x] a\n[ ] b\n```\n\n[this]: week3.md", 4, "no lesson"),
         ("```quiz\nWhy?\n[x] a\n```", 3, "```question"),
     ],
 )
 def test_a_mistake_is_reported_with_its_file_and_line(course, text, line, words):
     (course / "week2.md").write_text(f"# Title\n\n{text}\n", encoding="utf-8")
     (course.parent / "outside.png").write_bytes((DATASETS / "brain_t1.png").read_bytes())
+    (course / "cut.png").write_bytes((DATASETS / "brain_t1.png").read_bytes()[:2000])
     (mistake,) = folder.all_mistakes(folder.read_course(course))
     assert (mistake.file, mistake.line) == ("week2.md", line)
     assert words in mistake.message
@@ -177,6 +188,23 @@ def test_an_export_holds_the_apps_pictures_and_runs_no_code_of_the_lessons(cours
     assert "<script" not in formula and "javascript" not in formula
 
 
+def test_notes_links_and_choices_keep_their_meaning_across_a_picture(course):
+    (course / "week2.md").write_text(
+        "# Title\n\nA[^b] [link][next], `[next]`, `<!--` and $[next]$.\n\n![a](/combine)\n\n"
+        "B[^a][^b] [again](/lessons?lesson=week10)\n\n```question\nSee [next].\n[x] > 0.5\n[ ] 1. none\n```\n\n"
+        "[next]: week10.md\n\n[^a]: Second, with [next].\n[^b]: First\n    of two.\n"
+    )
+    checked = commands.checked(course)
+    before, _, after, question, notes = checked.lessons["week2"].blocks
+    assert before == "A¹ [link](week10.md), `[next]`, `<!--` and $[next]$."
+    assert after.startswith("B²\u2009¹ ") and question.prompt == "See [next](week10.md)."
+    assert notes == "---\n\n1. First\n    of two.\n2. Second, with [next](week10.md)."
+    commands.export(checked, site := course.parent / "site")
+    page = (site / "lesson-week2.html").read_text(encoding="utf-8")
+    assert re.findall(r'value="\d"> (.*)</label>', page) == ["&gt; 0.5", "1. none"]
+    assert re.findall(r'"lesson-week10.html">(\w+)</a>', page) == ["link", "again", "next", "next"]
+
+
 def test_a_number_is_exact_unless_a_margin_is_given():
     question = read_question("number", "How much?\n- [x] 0.3\n- [ ] 0.3 +- 0.1")
     assert [question.answer_to(text).text for text in ("30%", "0.31", "0.5")] == [
@@ -184,7 +212,8 @@ def test_a_number_is_exact_unless_a_margin_is_given():
         "0.3 +- 0.1",
         "other",
     ]
-    assert question.answer_to("nan") is question.answer_to(" ") is None
+    assert question.answer_to("nan") is question.answer_to(" ") is question.answer_to("1,225") is None
+    assert question.answer_to("0,300").is_right
 
 
 @pytest.mark.parametrize(

@@ -175,5 +175,9 @@ def test_the_numbers_of_a_lesson(key):
     assert [each for each in written if np.abs(np.array(numbers) - each).min() > 0.005] == []
 
 
+def test_each_lesson_opens_on_its_picture():
+    assert [key for key, lesson in LESSONS.items() if lesson.blocks[0] not in lesson.pictures] == ["glossary"]
+
+
 def test_our_course_has_no_mistake():
     assert all_mistakes(served()) == []

@@ -18,6 +18,7 @@ from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
 from evcore.errors import InputError
 
+_GUESSES = "guesses"
 _LINK = re.compile(r"\]\((?:\./)?([^()\s:]+?)(\.md)?(#[^()\s]*)?\)")
 
 
@@ -36,9 +37,9 @@ def _question(ui: Page, key: str, question: Question) -> None:
     """Guesses stay out of the address, or a lecturer's link would give the answer away."""
 
     def store(guess: str) -> None:
-        ui.change(ui.workspace.changed("guesses", **{key: guess}))
+        ui.change(ui.workspace.changed(_GUESSES, **{key: guess}))
 
-    given = ui.workspace.given("guesses").get(key)
+    given = ui.workspace.given(_GUESSES).get(key)
     guess = given.texts[-1] if given else ""
     answer = question.answer_to(guess)
     with st.container(border=True):
@@ -77,19 +78,30 @@ def _live(ui: Page, live: Live, keys: dict[str, str], scene: str) -> None:
         ui.set(**{name: value})
 
     with st.container():
-        st.markdown(f"**{literal(live.caption)}**" if live.caption.strip() else "")
         found = _as_the_reader_set_it(ui, live, keys)
+    # Side by side, so that the picture fits on the first screen.
+    caption, controls = st.columns([1, 1] if keys else [4, 1], gap="medium", vertical_alignment="center")
+    caption.markdown(f"**{literal(live.caption)}**" if live.caption.strip() else "")
     # A control can drop out when another one is moved.
     shown = [key for key in keys if key in found.controls]
-    with st.container(horizontal=True, gap="medium"):
+    with controls.container(horizontal=True):
         for key in shown:
-            with st.container(width=280):
+            with st.container(width=210 if len(keys) > 1 else 320):
                 widgets.draw(found.controls[key], found.settings, scene, partial(store, keys[key]))
     for place, picture in enumerate(found.pictures):
-        pictures.show_whole(ui, replace(picture, table=None), f"chart{live.line}_{place}", scene)
+        pictures.show_whole(ui, replace(picture, table=None, hint=""), f"chart{live.line}_{place}", scene)
     own_link = {**live.link, **{key: value.texts for key, value in found.settings.given.items()}}
     page, link = found.onward or (live.page, own_link)
     ui.link_to(page, "Carry on in the explorer", link)
+
+
+def offer_to_clear(ui: Page, lesson: Lesson) -> None:
+    def clear() -> None:
+        ui.change(ui.workspace.without(_GUESSES, *answered))
+
+    answered = [key for key in ui.workspace.given(_GUESSES) if key.rpartition(".")[0] == lesson.key]
+    if answered:
+        st.button("Clear my answers", on_click=clear)
 
 
 def show(ui: Page, lesson: Lesson) -> None:

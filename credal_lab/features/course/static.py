@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it.token import Token
@@ -22,6 +22,7 @@ from credal_lab.features.course.live import drawn
 from credal_lab.features.course.questions import NOT_A_NUMBER, Question
 from credal_lab.features.exercises.sheets import sheet
 from credal_lab.features.exercises.topics import TITLES
+from credal_lab.features.home.opening import opening_map
 from credal_lab.paths import ASSETS
 from credal_lab.phrases import number, sentences
 from credal_lab.settings.common import rounded
@@ -30,8 +31,10 @@ from credal_lab.settings.controls import Choice, Flag, Number, Slider, Whole
 from evcore.errors import InputError
 
 _FILES = Path(__file__).parent / "templates"
-_PHONE_LAYOUT = ASSETS / "phone.js"
-_TEMPLATES = Environment(loader=FileSystemLoader(_FILES), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES = Environment(
+    loader=FileSystemLoader([_FILES, ASSETS]), autoescape=True, undefined=StrictUndefined
+)
+_STAND_INS = {"/": "index.html", "/lessons": "index.html", "/exercises": "exercises.html"}
 _FRAMES = 12
 _ROUND = (1, 2, 5)
 
@@ -41,25 +44,32 @@ def _file_of(key: str) -> str:
 
 
 def _retarget(links: Sequence[Token], course: Course) -> None:
-    """A link to a lesson leads to its page. One to the app has nowhere to lead, and becomes text."""
+    """A link to a lesson leads to its page. One to a page that needs the server becomes text."""
     for link in links:
         address = urlsplit(str(link.attrs["href"]))
-        key = unquote(address.path).removeprefix("./").removesuffix(".md")
-        if key in course.lessons and not address.scheme:
+        if address.scheme:
+            continue
+        path = unquote(address.path).removeprefix("./")
+        named = parse_qs(address.query).get("lesson") if path.strip("/") == "lessons" else None
+        key = named[-1] if named else path.removesuffix(".md")
+        if key in course.lessons:
             link.attrs["href"] = quote(_file_of(key))
-        elif not address.scheme:
+        elif path in _STAND_INS:
+            link.attrs["href"] = _STAND_INS[path]
+        else:
             del link.attrs["href"]
 
 
-def _renderer(course: Course) -> Callable[[str], Markup]:
+def _renderer(course: Course) -> Callable[..., Markup]:
     parser = markdown()
     for kind in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(
             kind, lambda _, tokens, at, *__: mathml(tokens[at].content, tokens[at].markup != "$")
         )
 
-    def render(text: str) -> Markup:
-        tokens = parser.parse(text)
+    def render(text: str, inline: bool = False) -> Markup:
+        """inline: a leading “>” or “1.” is text, and starts no quotation or list."""
+        tokens = parser.parseInline(text) if inline else parser.parse(text)
         _retarget(
             [each for token in tokens for each in token.children or () if each.type == "link_open"], course
         )
@@ -154,14 +164,14 @@ def export(course: Course, target: Path, say: Callable[[str], None]) -> None:
         say(f"Drawing “{lesson.title}”…")
         _write_lesson(course, lesson, target)
     contents = [(quote(_file_of(key)), lesson.title) for key, lesson in course.lessons.items()]
+    index = _TEMPLATES.get_template("index.html")
     files = {
-        "index.html": _TEMPLATES.get_template("index.html").render(title="The course", contents=contents),
+        "index.html": index.render(title="The course", contents=contents, opening=opening_map()),
         "exercises.html": sheet(list(TITLES), 1, "html", with_working=False),
         "working.html": sheet(list(TITLES), 1, "html", with_working=True),
         "plotly.js": get_plotlyjs(),
-        "phone.js": _PHONE_LAYOUT.read_text(encoding="utf-8"),
     }
     for name, content in files.items():
         (target / name).write_text(content, encoding="utf-8")
-    for name in ("course.js", "course.css"):
-        shutil.copyfile(_FILES / name, target / name)
+    for path in (_FILES / "course.js", _FILES / "course.css", ASSETS / "phone.js", ASSETS / "home.css"):
+        shutil.copyfile(path, target / path.name)

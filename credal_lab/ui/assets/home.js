@@ -36,12 +36,13 @@ function sentence(names, masses) {
   return `Its neighbours point to ${names[first]}.`;
 }
 
-export default function ({ parentElement, data }) {
+export default function showOpeningMap({ parentElement, data }) {
   const root = parentElement.querySelector(".credal-home");
   const [map, layer] = root.querySelectorAll("canvas");
   const bars = root.querySelector(".credal-bars");
   const { extent: [right, top], tints, classes } = data;
   let spot = root.spot ?? data.start;
+  const model = root.model ??= { ...data };
   let unit = 1;
   const pixel = (x, y) => [MARGIN.left + unit * x, MARGIN.top + unit * (top - y)];
 
@@ -56,7 +57,7 @@ export default function ({ parentElement, data }) {
     const paint = cells.getContext("2d");
     for (let i = 0; i < cells.width; i++) {
       for (let j = 0; j < cells.height; j++) {
-        const masses = pooled(data, (i + 0.5) / 12, top - (j + 0.5) / 12).masses.slice(0, -1);
+        const masses = pooled(model, (i + 0.5) / 12, top - (j + 0.5) / 12).masses.slice(0, -1);
         paint.globalAlpha = 0.45 * Math.max(...masses);
         paint.fillStyle = tints[masses.indexOf(Math.max(...masses))];
         paint.fillRect(i, j, 1, 1);
@@ -83,7 +84,7 @@ export default function ({ parentElement, data }) {
   }
 
   function drawCase() {
-    const { near, masses } = pooled(data, ...spot);
+    const { near, masses } = pooled(model, ...spot);
     Object.assign(root, { spot, masses });
     const pen = layer.getContext("2d");
     pen.clearRect(0, 0, layer.width, layer.height);
@@ -111,6 +112,13 @@ export default function ({ parentElement, data }) {
   }
 
   bars.innerHTML = [...classes, "ignorance"].map((name, k) => `<div style="--tint:${tints[k]}"><span>${name}</span><i></i><b></b></div>`).join("");
+  for (const slider of root.querySelectorAll("input")) {
+    slider.value = slider.nextSibling.textContent = model[slider.name];
+    slider.oninput = () => {
+      model[slider.name] = slider.nextSibling.textContent = slider.valueAsNumber;
+      drawMap();
+    };
+  }
   layer.onpointerdown = layer.onpointermove = ({ type, buttons, pointerId, offsetX, offsetY }) => {
     if (type === "pointerdown") layer.setPointerCapture(pointerId);
     if (buttons) moveTo((offsetX - MARGIN.left) / unit, top - (offsetY - MARGIN.top) / unit);

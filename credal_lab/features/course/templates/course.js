@@ -1,5 +1,11 @@
 // Sliders and questions of an exported lesson.
 
+// As in the app, the pictures' ink and paper follow the reader's theme.
+function themed(json) {
+  const { color, backgroundColor } = getComputedStyle(document.body);
+  return json.replaceAll('"#1F2430"', `"${color}"`).replaceAll('"#FFFFFE"', `"${backgroundColor}"`);
+}
+
 function showFrame(figure, frame) {
   figure.querySelector("output").textContent = frame.label;
   figure.querySelector("input").ariaValueText = frame.label;
@@ -17,6 +23,7 @@ function showFrame(figure, frame) {
 
 // As the app reads one: a decimal comma, a fraction and a percentage are all understood.
 function typedNumber(text) {
+  if (/(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)/.test(text)) return NaN;
   const [top, bottom = "1", more] = text.replace(",", ".").replace("−", "-").replace("%", "/100").split("/");
   return top.trim() && more === undefined ? Number(top) / Number(bottom) : NaN;
 }
@@ -33,11 +40,12 @@ function judge(form) {
 }
 
 for (const figure of document.querySelectorAll(".live")) {
-  const frames = JSON.parse(figure.querySelector("script").textContent);
+  const frames = JSON.parse(themed(figure.querySelector("script").textContent));
   const slider = figure.querySelector("input");
   slider.oninput = () => showFrame(figure, frames[slider.value]);
   slider.oninput();
 }
 for (const form of document.querySelectorAll(".question")) {
   form.onchange = form.onsubmit = (event) => { event.preventDefault(); judge(form); };
+  form.onreset = () => form.querySelectorAll(".verdict").forEach((verdict) => { verdict.hidden = true; });
 }
