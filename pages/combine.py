@@ -49,7 +49,7 @@ def show_result(found: Calculation) -> None:
 
 def show_working(found: Calculation) -> None:
     paragraph(f"The rule “{RULE_NAMES[found.rule]}”, step by step.")
-    for item in working(found.sources, found.rule, found.given):
+    for item in working(found.typed, found.rule, found.given):
         if isinstance(item, str):
             paragraph(item, "readout")
         else:

@@ -45,16 +45,16 @@ def slide(ui: Page, chosen: str) -> None:
             "All figures", icon=":material/grid_view:", on_click=ui.unset, args=[FIGURE.key], type="tertiary"
         )
         ui.link_to(exhibit.page, "Open in the explorer", exhibit.link)
-        component("slide")(
-            key="slide", data={"title": exhibit.title, "credit": exhibit.credit}, width="content"
-        )
+        credits = [exhibit.lecture, exhibit.credit]
+        component("slide")(key="slide", data={"title": exhibit.title, "credits": credits}, width="content")
+    aside(exhibit.lecture)
     ui.show(settings, exhibit.controls, side=st.grid(3))
     with st.container(key="slide_panels"):
         for line, row in enumerate(in_rows(exhibit.pictures())):
             for place, (column, picture) in enumerate(zip(st.columns(len(row)), row, strict=True)):
                 with column:
                     pictures.show_whole(ui, picture, f"chart{line}_{place}", chosen)
-    aside(exhibit.credit, exhibit.stand_in)
+    aside(exhibit.stand_in, exhibit.credit)
 
 
 with page("figures", CONTROLS) as ui:

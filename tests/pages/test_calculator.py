@@ -1,7 +1,11 @@
+import re
+from itertools import takewhile
+
 import pytest
 
-from credal_lab.features.calculator import calculation
+from credal_lab.features.calculator import calculation, diagrams
 from credal_lab.features.calculator.calculator import calculation_of
+from credal_lab.features.calculator.working import working
 from credal_lab.settings.context import Context
 from evcore import InputError, Masses
 
@@ -52,3 +56,24 @@ def test_conditioning_contextual_discounting_and_latex():
     assert found.sources[0].mass(["R&D", "50%"]) == pytest.approx(0.3)
     assert found.result().plausibility("R&D") == 0
     assert r"\{R\&D, 50\%, x\_1\} & 0.4000 & 0.5000 & 0.0000 \\" in calculation.latex(found.everything())
+
+
+def test_a_set_is_drawn_as_one_answer_or_another():
+    bars = {bar["name"]: bar["x"] for bar in diagrams.picture(calculated().everything())["data"]}
+    assert list(bars) == ["butler", "cook or gardener", "any of them"]
+    assert bars["cook or gardener"] == pytest.approx([0, 0.5, 2 / 7])
+
+
+@pytest.mark.parametrize(
+    ("settings", "masses"),
+    [
+        ({"discount1": 0.1}, [0.54, 0.46]),
+        ({"contextual": True, "discount1_2": 0.5, "discount1_3": 0.1}, [0.27, 0.27, 0.03, 0.43]),
+    ],
+)
+def test_the_working_starts_from_the_typed_masses_and_discounts_them(settings, masses):
+    found = calculated(**settings)
+    lines = list(takewhile(lambda item: isinstance(item, str), working(found.typed, found.rule, [])))
+    assert re.findall(r"[\d.]+(?= ×)", lines[1]) == ["0.6"]
+    assert [float(each) for each in re.findall(r"= (0\.\d+)", lines[-2])] == masses
+    assert sorted(found.sources[0].values[0]) == pytest.approx(sorted(masses))

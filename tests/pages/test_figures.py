@@ -5,6 +5,9 @@ import pytest
 from scipy.ndimage import binary_dilation
 from sklearn.metrics import adjusted_rand_score
 
+from credal_lab.analysis.case import case_of
+from credal_lab.features.course.folder import served
+from credal_lab.features.course.live import drawn
 from credal_lab.features.gallery import drawings, experiments
 from credal_lab.features.gallery.gallery import GALLERY
 from credal_lab.features.gallery.patients import patients_picture, two_patients
@@ -65,21 +68,24 @@ def test_two_patients_share_a_probability():
     ]
 
 
-def test_each_mans_bars_add_up_to_one():
-    figure, _ = patients_picture()
-    assert [trace["x"].sum() for trace in figure["data"]] == pytest.approx([1, 1])
+def test_the_second_man_is_as_ignorant_in_the_figure_as_in_his_lesson():
+    first, second = (trace["x"] for trace in patients_picture()[0]["data"])
+    assert [first[:3].sum(), second[:3].sum()] == pytest.approx([1, 1])
+    result = drawn(served().lessons["logistic"].pictures[0]).settings
+    in_the_lesson = result.model.predict_interval(case_of(result.setup).X)
+    assert second[2:] == pytest.approx([*in_the_lesson.ignorance, *in_the_lesson.conflict], abs=1e-4)
 
 
 @pytest.mark.parametrize(
-    ("name", "columns"),
+    ("name", "errors", "columns"),
     [
-        ("contextual-knn", ["Contextual, hard labels", "Contextual, soft labels"]),
-        ("several-raters", ["EK-NN, majority labels", "EK-NN, possibilistic labels"]),
+        ("contextual-knn", experiments.contextual, ["Contextual, hard labels", "Contextual, soft labels"]),
+        ("several-raters", experiments.raters, ["EK-NN, majority labels", "EK-NN, possibilistic labels"]),
     ],
 )
-def test_the_explorer_opens_on_a_point_of_a_doubtful_label_figure(name, columns):
+def test_the_explorer_opens_on_a_point_of_a_doubtful_label_figure(name, errors, columns):
     link = GALLERY[name].link
-    hard, soft = GALLERY[name].pictures()[0].table.loc[link["k"], columns]
+    hard, soft = errors().loc[link["k"], columns]
     sentence = hard_and_soft(from_link("classify", link)).sentence
     assert f"gives {hard:.1%} errors; keeping the doubt gives {soft:.1%}" in sentence
     assert f"K = {link['k']}" in GALLERY[name].stand_in
@@ -125,9 +131,11 @@ def test_soft_labels_cut_the_mixtures_error_by_forty_percent(name):
 
 
 def test_several_raters_gives_the_lectures_table():
-    table = experiments.raters()
-    assert (list(table.index), table.shape[1]) == ([9, 11, 13], 4)
-    assert table.max(axis=None) < 0.25  # Always guessing the commoner class is wrong far more often.
+    table = GALLERY["several-raters"].pictures()[0].table
+    ours, published = table.filter(like="ours"), table.filter(like="published")
+    assert ours.shape == published.shape == (4, 3)
+    assert published.loc["EK-NN, possibilistic labels"].tolist() == [0.27, 0.26, 0.26]
+    assert ours.max(axis=None) < 0.25  # Always guessing the commoner class is wrong far more often.
 
 
 def test_fourclass_approximations_have_the_reference_sizes():

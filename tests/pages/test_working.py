@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from credal_lab.features.calculator.working import Step, decimal, working
+from credal_lab.features.calculator.working import Source, Step, decimal, working
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
 from evcore.belief.masses import Masses
@@ -28,6 +28,10 @@ def random_sources(n_sources, n_answers, n_sets, seed):
         chosen = [*rng.choice(len(subsets) - 1, n_sets - 1, replace=False), -1]
         sources.append(Masses(rng.dirichlet(np.ones(n_sets)), subsets[chosen], FRAME[:n_answers]))
     return sources
+
+
+def worked(sources, rule, known):
+    return working([Source(source, [0]) for source in sources], rule, known)
 
 
 def lines_of(items):
@@ -54,7 +58,7 @@ def problems(draw):
 
 
 def assert_arrives_at_the_result(sources, rule, known):
-    *lines, last = lines_of(working(sources, rule, known))
+    *lines, last = lines_of(worked(sources, rule, known))
     try:
         pooled = combine(sources, rule)
         expected = (pooled.condition(known) if known else pooled).to_frame().iloc[0]
@@ -92,7 +96,7 @@ def test_sources_with_many_sets_and_long_decimals(rule, known, shape):
 
 @pytest.mark.parametrize("rule", RULE_NAMES)
 def test_each_cell_is_the_product_of_its_row_and_column(rule):
-    for step in working(random_sources(4, 3, 4, seed=1), rule, ["a", "c"]):
+    for step in worked(random_sources(4, 3, 4, seed=1), rule, ["a", "c"]):
         if isinstance(step, Step):
             products = np.outer([mass for _, mass in step.rows], [mass for _, mass in step.columns])
             np.testing.assert_allclose([[mass for _, mass in row] for row in step.cells], products)
@@ -104,7 +108,7 @@ def test_each_cell_is_the_product_of_its_row_and_column(rule):
     [("dempster", "∩", "∅"), ("disjunctive", "∪", "{a, b, c}"), ("dubois_prade", "∩ or ∪", "∅ → {a, b, c}")],
 )
 def test_the_table_is_that_of_the_rule(rule, operation, corner):
-    (step,) = (item for item in working([WITNESS, FOOTPRINT], rule, []) if isinstance(item, Step))
+    (step,) = (item for item in worked([WITNESS, FOOTPRINT], rule, []) if isinstance(item, Step))
     assert (step.operation, step.cells[0][0]) == (operation, (corner, 0.3))
 
 
@@ -120,7 +124,7 @@ def test_the_table_is_that_of_the_rule(rule, operation, corner):
     ],
 )
 def test_the_witness_by_hand(rule, line):
-    assert line in working([WITNESS, FOOTPRINT], rule, [])
+    assert line in worked([WITNESS, FOOTPRINT], rule, [])
 
 
 @pytest.mark.parametrize(
@@ -134,12 +138,12 @@ def test_the_witness_by_hand(rule, line):
     ],
 )
 def test_the_last_line_says_why_there_is_no_result(rule, known, reason):
-    assert re.search(reason, working([certain("a"), certain("b")], rule, known)[-1])
+    assert re.search(reason, worked([certain("a"), certain("b")], rule, known)[-1])
 
 
 @pytest.mark.parametrize("rule", RULE_NAMES)
 def test_the_largest_problem_stays_short(rule):
-    lines = lines_of(working(random_sources(4, 5, 31, seed=0), rule, ["a", "e"]))
+    lines = lines_of(worked(random_sources(4, 5, 31, seed=0), rule, ["a", "e"]))
     assert len(lines) < 300
     assert lines[-1].startswith("Result: ")
 

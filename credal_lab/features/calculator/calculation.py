@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from credal_lab.features.calculator.working import decimal
+from credal_lab.features.calculator.working import Source, decimal
 from credal_lab.phrases import joined
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
@@ -31,9 +31,13 @@ _LATEX_ESCAPES = {
 class Calculation:
     """given: the answers to condition on; none for no conditioning."""
 
-    sources: list[Masses]
+    typed: list[Source]
     rule: str
     given: list[str]
+
+    @property
+    def sources(self) -> list[Masses]:
+        return [source.discounted for source in self.typed]
 
     def result(self, rule: str | None = None) -> Masses:
         pooled = combine(self.sources, rule or self.rule)
@@ -46,7 +50,10 @@ class Calculation:
 
     def everything(self) -> dict[str, Masses]:
         """The sources and their result, by name."""
-        named = {f"Source {number}": source for number, source in enumerate(self.sources, 1)}
+        named = {
+            f"Source {number}{', discounted' if any(source.rates) else ''}": source.discounted
+            for number, source in enumerate(self.typed, 1)
+        }
         title = f"{RULE_NAMES[self.rule]}, conditioned" if self.given else RULE_NAMES[self.rule]
         return named | {title: self.result()}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from credal_lab.features.calculator.calculation import Calculation, short_names
+from credal_lab.features.calculator.working import Source
 from credal_lab.inputs.setup import Setup
 from credal_lab.settings.cells import Cells, NumberTable
 from credal_lab.settings.common import rounded
@@ -18,7 +19,7 @@ from credal_lab.settings.values import Texts, Value, encode
 from evcore._utils.numerals import typed_number
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES
-from evcore.belief.masses import Masses, without_idle_sets
+from evcore.belief.masses import Masses
 from evcore.errors import InputError
 
 MAX_ANSWERS = 5
@@ -268,7 +269,7 @@ def is_the_classic(settings: Context) -> bool:
 
 
 def calculation_of(settings: Context) -> Calculation:
-    """The typed masses, checked and discounted."""
+    """The typed masses, checked, with their discounts."""
     frame = frame_of(settings)
     sources = []
     for number, values in enumerate(MASSES.numbers(settings).T, 1):
@@ -276,11 +277,7 @@ def calculation_of(settings: Context) -> Calculation:
             source = Masses(values, sets.power_set(len(frame))[1:], frame)
         except InputError as error:
             raise InputError(f"Source {number}: {error}") from error
-        if settings[CONTEXTUAL]:
-            source = source.discount_contextually(
-                [settings[rate] for rate in _context_discounts(settings, number)]
-            )
-        else:
-            source = source.discount(settings[_plain_discount(settings, number)])
-        sources.append(without_idle_sets(source))
+        by_context = _context_discounts(settings, number)
+        rates = by_context if settings[CONTEXTUAL] else [_plain_discount(settings, number)]
+        sources.append(Source(source, [settings[rate] for rate in rates]))
     return Calculation(sources, settings[RULE], [frame[int(key) - 1] for key in settings[GIVEN]])

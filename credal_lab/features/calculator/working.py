@@ -10,7 +10,7 @@ import numpy as np
 
 from evcore.belief import focal as sets
 from evcore.belief.combination import combine
-from evcore.belief.masses import Masses, on_classes
+from evcore.belief.masses import Masses, on_classes, without_idle_sets
 
 # A set is a number whose bits mark its answers, so 0 is ∅, & intersects and | unites.
 MassFunction = dict[int, float]
@@ -34,15 +34,32 @@ class Step:
     operation: str  # The sign in the corner.
 
 
+@dataclass(frozen=True)
+class Source:
+    """Masses as typed, with their discount: one rate, or one for each true answer."""
+
+    typed: Masses
+    rates: Sequence[float]
+
+    @property
+    def discounted(self) -> Masses:
+        if len(self.rates) == 1:
+            return without_idle_sets(self.typed.discount(self.rates[0]))
+        return without_idle_sets(self.typed.discount_contextually(self.rates))
+
+
 def decimal(number: float) -> str:
     """Six significant digits, written out: 0.000001, not 1e-06."""
     return np.format_float_positional(number, precision=6, fractional=False, trim="-")
 
 
-def working(sources: list[Masses], rule: str, given: list[str]) -> list[Step | str]:
+def working(typed: list[Source], rule: str, given: list[str]) -> list[Step | str]:
     """Tables and lines, in reading order. The last line gives the result, or says why there is none."""
+    sources = [source.discounted for source in typed]
     classes = sources[0].classes
     board = _Board([sets.subset_name(members, classes) for members in sets.power_set(len(classes))])
+    for number, source in enumerate(typed, 1):
+        _discount(board, number, source)
     try:
         worked = _RULES[rule](board, [_mass_function(on_classes(source, classes)) for source in sources])
         if given:
@@ -98,6 +115,37 @@ def _sum(terms: Sequence[float]) -> str:
     if len(terms) > _MOST_TERMS:
         return f"the sum of {len(terms):,} terms = {total}"
     return f"{' + '.join(map(decimal, terms))} = {total}" if len(terms) > 1 else total
+
+
+def _discount(board: _Board, number: int, source: Source) -> None:
+    masses = _mass_function(source.typed)
+    for k, rate in enumerate(source.rates):
+        if not rate:
+            continue
+        if len(source.rates) == 1:
+            added = board.frame
+            how = ": that share of each mass moves to the whole frame"
+        else:
+            added = 1 << k
+            how = f" if the truth is {board.names[added]}: that share of each mass also allows that answer"
+        board.write(f"Source {number} is discounted by {decimal(rate)}{how}.")
+        masses = _widen(board, masses, added, rate)
+        board.write(f"Source {number} is now: {board.listed('m', masses)}.")
+
+
+def _widen(board: _Board, masses: MassFunction, added: int, rate: float) -> MassFunction:
+    widened: MassFunction = defaultdict(float)
+    for subset in _in_order(masses):
+        kept = masses[subset] * (1 - rate)
+        moved = masses[subset] * rate
+        widened[subset] += kept
+        widened[subset | added] += moved
+        if subset | added != subset:
+            board.write(
+                f"{board.names[subset]}: {_product([masses[subset], 1 - rate])} = {decimal(kept)} stays, "
+                f"and {decimal(moved)} moves to {board.names[subset | added]}."
+            )
+    return {subset: mass for subset, mass in widened.items() if mass}
 
 
 def _sides(n_pooled: int) -> str:

@@ -112,6 +112,29 @@ def errors_by_k(table: pd.DataFrame, from_k: int = 1) -> Picture:
     return Picture(error_curves(list(table.index), table.to_dict("list")).spec(), sentence, table=table)
 
 
+def raters_beside_the_lecture() -> Picture:
+    tables = {"ours": experiments.raters(), "published": experiments.PUBLISHED_ON_EEG}
+    panels = Panels(["Ours, on lung nodules", "Published, on EEG signals"], linked=True, height=340)
+    for panel, table in enumerate(tables.values()):
+        panels.add([charts.curve(table.index, table[name], name, k) for k, name in enumerate(table)], panel)
+    panels.axis("x", "neighbours (K)", tickvals=list(tables["ours"].index))
+    panels.axis("y", "error on held-out rows", tickformat=".0%", rangemode="tozero")
+    ours, published = (
+        "from {:.1%} to {:.1%}".format(
+            *table[["EK-NN, majority labels", "EK-NN, possibilistic labels"]].mean()
+        )
+        for table in tables.values()
+    )
+    sentence = (
+        f"Keeping the raters' disagreement takes EK-NN's mean error {published} in the lecture, "
+        f"and {ours} on our data."
+    )
+    columns = {
+        f"K = {k}, {whose}": table.loc[k] for k in tables["ours"].index for whose, table in tables.items()
+    }
+    return Picture(panels.spec(), sentence, table=pd.DataFrame(columns).rename_axis("method"))
+
+
 def soft_em() -> list[Picture]:
     titles = ["Iris", "Wine"]
     panels = Panels(titles, linked=True)

@@ -32,6 +32,16 @@ NOISY_GAUSSIANS = {
     "fade": 0,
 }
 NODULES = {"data": "lung_nodules", **_PUBLISHED_EKNN}
+# Test errors on EEG signals, from the slide “Results on EEG data” of 2009, after Denœux and Zouhal, 2001.
+PUBLISHED_ON_EEG = pd.DataFrame(
+    {
+        "Voting K-NN": [0.30, 0.29, 0.31],
+        "Weighted K-NN": [0.30, 0.30, 0.30],
+        "EK-NN, majority labels": [0.31, 0.29, 0.31],
+        "EK-NN, possibilistic labels": [0.27, 0.26, 0.26],
+    },
+    pd.Index([9, 11, 13], name="K"),
+)
 DOUBTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 REPEATS = 20
 

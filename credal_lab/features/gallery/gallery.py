@@ -11,6 +11,7 @@ from credal_lab.features.gallery import drawings, experiments, witnesses
 from credal_lab.features.gallery.patients import patients_picture
 from credal_lab.features.images import image_pictures, segmentation
 from credal_lab.inputs.presets import AS_IN_THE_LECTURES
+from credal_lab.phrases import joined
 from credal_lab.settings.context import Context, Declared
 from credal_lab.settings.controls import Choice, Number
 from credal_lab.tasks import from_link
@@ -18,10 +19,19 @@ from credal_lab.views.maps import layer, shaded_maps
 from evcore.belief.focal import power_set
 from evcore.data.examples import BRAIN_CREDIT, EXAMPLES
 
-LECTURE_2009 = (
-    "After Denœux, “Handling imprecise and uncertain class labels in classification and clustering”, 2009."
-)
-LECTURE_2019 = "After Denœux, “Classification and clustering”, 2019."
+
+def _after(lecture: str, slides: Sequence[str]) -> str:
+    titles = joined([f"“{title}”" for title in slides])
+    return f"After Denœux, {lecture}, {'slides' if len(slides) > 1 else 'slide'} {titles}."
+
+
+def _of_2009(*slides: str) -> str:
+    title = "Handling imprecise and uncertain class labels in classification and clustering"
+    return _after(f"“{title}” (2009)", slides)
+
+
+def _of_2019(*slides: str) -> str:
+    return _after("“Classification and clustering” (2019)", slides)
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Exhibit:
     def credit(self) -> str:
         entry = EXAMPLES.get(self.link.get("data", ""))
         data = entry.credit if entry and not self.data_credit else self.data_credit
-        return f"{self.lecture} Data: {data}" if data else self.lecture
+        return data and f"Data: {data}"
 
     def pictures(self) -> list[Picture]:
         return [replace(picture, plane=None) for picture in self.draw(self)]
@@ -131,7 +141,7 @@ GALLERY = {
     "butterfly-ecm": Exhibit(
         _CLUSTERS,
         "The butterfly, by ECM",
-        LECTURE_2009,
+        _of_2009("Butterfly dataset"),
         "cluster",
         {"data": "butterfly", "method": "ecm", "c": 2, "alpha": 1, "beta": 2, "delta": 5},
         _butterfly,
@@ -139,7 +149,7 @@ GALLERY = {
     "butterfly-evclus": Exhibit(
         _CLUSTERS,
         "The butterfly, by EVCLUS",
-        LECTURE_2019,
+        _of_2019("Butterfly example"),
         "cluster",
         {"data": "butterfly", "method": "evclus", "c": 2, "d0": 11},
         _butterfly,
@@ -147,7 +157,7 @@ GALLERY = {
     "fourclass-ecm": Exhibit(
         _CLUSTERS,
         "Four classes, by ECM",
-        LECTURE_2009,
+        _of_2009("4-class data set"),
         "cluster",
         {"data": "fourclass", "method": "ecm", "c": 4, "delta": 20**0.5},
         _views("partition", "approximations"),
@@ -155,7 +165,7 @@ GALLERY = {
     "fourclass-evclus": Exhibit(
         _CLUSTERS,
         "2,000 points, by k-EVCLUS",
-        LECTURE_2019,
+        _of_2019("Example with a four-class dataset (2000 objects)"),
         "cluster",
         {
             "data": "generated",
@@ -171,7 +181,7 @@ GALLERY = {
     "partition-views": Exhibit(
         _CLUSTERS,
         "One partition, four readings",
-        "After Denœux's lectures of 2019 and 2009.",
+        f"{_of_2019('Example', 'Summarization of a credal partition')} {_of_2009('Example')}",
         "cluster",
         {"data": "butterfly", "method": "ecm", "view": "masses"},
         lambda exhibit: drawings.partition_views(),
@@ -181,7 +191,7 @@ GALLERY = {
     "brain": Exhibit(
         _CLUSTERS,
         "A brain scan",
-        LECTURE_2009,
+        _of_2009("Brain data"),
         "images",
         segmentation.BRAIN,
         _brain,
@@ -191,7 +201,7 @@ GALLERY = {
     "iris-network": Exhibit(
         _NEIGHBOURS,
         "Iris, by the evidential network",
-        LECTURE_2019,
+        _of_2019("Results on the Iris data"),
         "classify",
         {"data": "iris", "method": "network", "prototypes": 6, "penalty": 0, "fade": 0},
         _views("overview", "plausibility"),
@@ -200,18 +210,32 @@ GALLERY = {
     "vehicles": Exhibit(
         _NEIGHBOURS,
         "Vehicles: learning γ",
-        LECTURE_2019,
+        _of_2019("Vehicles datasets: result"),
         "classify",
         experiments.VEHICLES,
         lambda exhibit: [drawings.errors_by_k(experiments.vehicles(), from_k=5)],
         "Our heuristic γ is 1 / the mean squared distance within a class. "
-        "Features are unscaled, with 564 rows to train and 282 to test.",
+        "Features are unscaled. As in the lecture, the first 564 of the 846 rows train, and the rest test.",
     ),
-    "heart": Exhibit(_LOGISTIC, "Heart disease", LECTURE_2019, "classify", _HEART, _heart),
+    "heart": Exhibit(
+        _LOGISTIC,
+        "Heart disease",
+        _of_2019(
+            "Weights of evidence",
+            "Feature mass functions",
+            "Degrees of belief (positive class)",
+            "Degrees of Plausibility (positive class)",
+            "Mass on Θ and degree of conflict",
+            "Decision regions",
+        ),
+        "classify",
+        _HEART,
+        _heart,
+    ),
     "evidence-weights": Exhibit(
         _LOGISTIC,
         "From weights to masses",
-        LECTURE_2019,
+        _of_2019("m({θ₁}) and m(Θ) vs. weights of evidence", "Degree of conflict vs. weights of evidence"),
         "classify",
         {**_HEART, "view": "weights"},
         lambda exhibit: drawings.evidence_weights(),
@@ -220,7 +244,7 @@ GALLERY = {
     "two-patients": Exhibit(
         _LOGISTIC,
         "Two men, one probability",
-        LECTURE_2019,
+        _of_2019("Mass on Θ and degree of conflict"),
         "classify",
         {**_HEART, "view": "doubt"},
         lambda exhibit: [Picture(*patients_picture())],
@@ -229,7 +253,7 @@ GALLERY = {
     "three-gaussians": Exhibit(
         _LOGISTIC,
         "Inside a neural network",
-        LECTURE_2019,
+        _of_2019("NN model", "Hidden unit 2", "Decision regions"),
         "classify",
         {
             "data": "generated",
@@ -248,7 +272,7 @@ GALLERY = {
     "contextual-knn": Exhibit(
         _LABELS,
         "Neighbours with doubtful labels",
-        LECTURE_2019,
+        _of_2019("Results: simulated data with hard labels", "Results: simulated data with soft labels"),
         "labels",
         experiments.NOISY_GAUSSIANS,
         lambda exhibit: [drawings.errors_by_k(experiments.contextual())],
@@ -258,7 +282,7 @@ GALLERY = {
     "soft-em": Exhibit(
         _LABELS,
         "Mixtures with doubtful labels",
-        LECTURE_2009,
+        _of_2009("Results: Iris data", "Results: Wine data"),
         "labels",
         {
             "data": "iris",
@@ -279,10 +303,10 @@ GALLERY = {
     "several-raters": Exhibit(
         _LABELS,
         "Several raters",
-        LECTURE_2009,
+        _of_2009("Results on EEG data"),
         "labels",
         experiments.NODULES,
-        lambda exhibit: [drawings.errors_by_k(experiments.raters())],
+        lambda exhibit: [drawings.raters_beside_the_lecture()],
         "Lung nodules stand in for the lecture's EEG data. "
         "Errors are counted against the raters' majority, by five-fold cross-validation. "
         "The explorer opens on EK-NN at K = 9.",

@@ -25,19 +25,18 @@ def two_patients() -> tuple[Array, Interval]:
 
 def patients_picture() -> tuple[Spec, str]:
     probabilities, found = two_patients()
-    # Before the conflict is removed, so that each man's four bars add up to 1.
-    rest = np.column_stack([found.belief[:, 1], found.belief[:, 0], found.ignorance])
-    shares = np.column_stack([rest * (1 - found.conflict[:, None]), found.conflict])
+    shares = np.column_stack([found.belief[:, 1], found.belief[:, 0], found.ignorance, found.conflict])
     men = zip(PATIENTS, probabilities, strict=True)
     panels = Panels([f"Age {age:g}, LDL {ldl:.1f}: probability {p:.2f}" for (age, ldl), p in men], height=190)
     for panel, values in enumerate(shares):
         panels.add(charts.bars(values, [colour(1), colour(0), IGNORANCE, CONFLICT]), panel)
-    panels.categories("y", ["evidence for disease", "evidence against", "ignorance", "conflict"])
+    panels.categories("y", ["belief in disease", "belief in health", "ignorance", "conflict, removed"])
     panels.axis("x", range=[0, 1])
     panels.layout["grid"]["xgap"] = 0.32
     sentence = (
         f"Two men get the same probability of heart disease, {probabilities[0]:.2f}, for different reasons. "
         f"Of the first, little is known (ignorance {shares[0, 2]:.2f}). "
-        f"For the second, age and cholesterol point opposite ways (conflict {shares[1, 3]:.2f})."
+        f"For the second, age and cholesterol point opposite ways (conflict {shares[1, 3]:.2f}). "
+        "Conflict is removed first, so the other three bars add up to 1."
     )
     return panels.spec(margin={"l": 56, "r": 12, "t": 28, "b": 24}), sentence

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from credal_lab.analysis.view import Picture
-from credal_lab.charts import charts
-from credal_lab.charts.figure import Panels, Spec
+from credal_lab.features.calculator import diagrams
 from credal_lab.features.calculator.calculator import mass_texts
 from credal_lab.settings.common import rounded
 from credal_lab.settings.controls import Number
 from evcore.belief.combination import combine
-from evcore.belief.masses import Masses, stack
+from evcore.belief.masses import Masses
 
 COIN = ("heads", "tails")
 SUSPECTS = ("the butler", "the cook")
@@ -31,13 +28,6 @@ def _witness(frame: tuple[str, ...], says: str, reliability: float) -> Masses:
     return Masses.from_dict({says: 1}, frame).discount(1 - reliability)
 
 
-def _stacked(sources: list[Masses], rows: list[str]) -> Spec:
-    masses = stack(sources)
-    names = [" or ".join(np.array(masses.classes)[members]) or "conflict" for members in masses.focal]
-    panels = Panels(height=300).add(charts.stacked_masses(masses.values, masses.focal, names, rows))
-    return panels.categories("y", rows).axis("x", "mass", range=[0, 1]).spec()
-
-
 def _in_the_calculator(frame: tuple[str, str], first: float, second: float) -> dict[str, Any]:
     """Two witnesses of these reliabilities, each for one of the two answers."""
     sources = [{1: first, 3: rounded(1 - first, 12)}, {2: second, 3: rounded(1 - second, 12)}]
@@ -46,14 +36,16 @@ def _in_the_calculator(frame: tuple[str, str], first: float, second: float) -> d
 
 def draw_coins(reliability: float) -> Picture:
     fair = Masses.from_dict({"heads": 0.5, "tails": 0.5}, COIN)
-    sources = [fair, _witness(COIN, "heads", 0), _witness(COIN, "heads", reliability)]
+    coins = {
+        "a coin tested as fair": fair,
+        "a coin never seen": _witness(COIN, "heads", 0),
+        "a witness says heads": _witness(COIN, "heads", reliability),
+    }
     sentence = (
         "You would bet evenly on both coins, but only the first is known to be fair. "
         f"The witness moves {reliability:.0%} of the mass to heads."
     )
-    return Picture(
-        _stacked(sources, ["a coin tested as fair", "a coin never seen", "a witness says heads"]), sentence
-    )
+    return Picture(diagrams.picture(coins), sentence)
 
 
 def link_coins(reliability: float) -> dict[str, Any]:
@@ -64,11 +56,12 @@ def draw_witnesses(first: float, second: float) -> Picture:
     sources = [_witness(SUSPECTS, SUSPECTS[0], first), _witness(SUSPECTS, SUSPECTS[1], second)]
     joint = combine(sources, "conjunctive")
     rows = ["first witness", "second witness", "both, multiplied", "conflict removed"]
+    named = dict(zip(rows, [*sources, joint, joint.normalize()], strict=True))
     sentence = (
         f"They cannot both be right, so {joint.mass(())[0]:.0%} of the joint mass is conflict. "
         "Dempster's rule removes it and rescales the rest."
     )
-    return Picture(_stacked([*sources, joint, joint.normalize()], rows), sentence)
+    return Picture(diagrams.picture(named), sentence)
 
 
 def link_witnesses(first: float, second: float) -> dict[str, Any]:

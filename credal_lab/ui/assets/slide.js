@@ -2,8 +2,9 @@
 
 const SCALE = 2;
 const TITLE_ROOM = 44;
+const CREDIT_ROOM = 36;
 
-async function save({ title, credit }) {
+async function save({ title, credits }) {
   const charts = [...document.querySelectorAll(".credal-chart")];
   const boxes = charts.map((chart) => chart.querySelector(".credal-plot").getBoundingClientRect());
   const left = Math.min(...boxes.map((box) => box.left));
@@ -16,15 +17,15 @@ async function save({ title, credit }) {
     tops.push(isBeside ? tops.at(-1) : height);
     height = Math.max(height, tops.at(-1) + box.height);
   });
-  const canvas = Object.assign(document.createElement("canvas"), { width: SCALE * width, height: SCALE * (height + 24) });
+  const canvas = Object.assign(document.createElement("canvas"), { width: SCALE * width, height: SCALE * (height + CREDIT_ROOM) });
   const pen = canvas.getContext("2d");
   pen.scale(SCALE, SCALE);
   pen.fillStyle = "white";
-  pen.fillRect(0, 0, width, height + 24);
+  pen.fillRect(0, 0, width, height + CREDIT_ROOM);
   Object.assign(pen, { fillStyle: "#1F2430", font: "bold 20px Arial, sans-serif" });
   pen.fillText(title, 12, 28);
   pen.font = "10px Arial, sans-serif";
-  pen.fillText(credit, 12, height + 14, width - 24);
+  credits.forEach((credit, line) => pen.fillText(credit, 12, height + 14 * (line + 1), width - 24));
   for (const [index, { left: x, width: wide, height: high }] of boxes.entries()) {
     const image = new Image();
     image.src = await Plotly.toImage(charts[index].onPaper(), { format: "png", width: wide, height: high, scale: SCALE });
