@@ -191,7 +191,8 @@ def test_an_export_holds_the_apps_pictures_and_runs_no_code_of_the_lessons(cours
 def test_notes_links_and_choices_keep_their_meaning_across_a_picture(course):
     (course / "week2.md").write_text(
         "# Title\n\nA[^b] [link][next], `[next]`, `<!--` and $[next]$.\n\n![a](/combine)\n\n"
-        "B[^a][^b] [again](/lessons?lesson=week10)\n\n```question\nSee [next].\n[x] > 0.5\n[ ] 1. none\n```\n\n"
+        "B[^a][^b] [again](/lessons?lesson=week10)\n\n"
+        "```question\nSee [next].\n[x] > 0.5\n[ ] 1. none\n```\n\n"
         "[next]: week10.md\n\n[^a]: Second, with [next].\n[^b]: First\n    of two.\n"
     )
     checked = commands.checked(course)

@@ -25,7 +25,9 @@ def picture(named: dict[str, Masses]) -> Spec:
     every = stack(list(named.values()))
     frame = short_names(every.classes)
     names = [_in_words(members, frame) for members in every.focal]
-    panels = Panels(height=300).add(charts.stacked_masses(every.values, every.focal, names, list(named)))
+    bars = charts.stacked_masses(every.values, every.focal, names, list(named))
+    panels = Panels(height=290 + 5 * len(bars)).add(bars)
+    panels.layout["legend"] |= {"orientation": "h", "yanchor": "bottom", "traceorder": "normal"}
     return panels.categories("y", list(named)).axis("x", "mass", range=[0, 1]).spec()
 
 

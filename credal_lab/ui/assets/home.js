@@ -31,7 +31,7 @@ function pooled({ rows, k, alpha, gamma, classes }, x, y) {
 function sentence(names, masses) {
   const ignorance = masses.at(-1);
   const [first, second] = names.map((_, k) => k).sort((a, b) => masses[b] - masses[a]);
-  if (ignorance > 0.5) return "No known flower is close, so the honest answer is “I don't know”.";
+  if (ignorance > 0.5) return "Its neighbours say too little, so the honest answer is “I don't know”.";
   if (masses[second] > 0.15) return `Its neighbours disagree: it is ${names[first]} or ${names[second]}.`;
   return `Its neighbours point to ${names[first]}.`;
 }
@@ -57,10 +57,12 @@ export default function showOpeningMap({ parentElement, data }) {
     const paint = cells.getContext("2d");
     for (let i = 0; i < cells.width; i++) {
       for (let j = 0; j < cells.height; j++) {
-        const masses = pooled(model, (i + 0.5) / 12, top - (j + 0.5) / 12).masses.slice(0, -1);
-        paint.globalAlpha = 0.45 * Math.max(...masses);
-        paint.fillStyle = tints[masses.indexOf(Math.max(...masses))];
-        paint.fillRect(i, j, 1, 1);
+        const { masses } = pooled(model, (i + 0.5) / 12, top - (j + 0.5) / 12);
+        const strongest = Math.max(...masses.slice(0, -1));
+        for (const [tint, opacity] of [[tints.at(-1), 0.3 * masses.at(-1)], [tints[masses.indexOf(strongest)], 0.45 * strongest]]) {
+          Object.assign(paint, { fillStyle: tint, globalAlpha: opacity });
+          paint.fillRect(i, j, 1, 1);
+        }
       }
     }
     const pen = map.getContext("2d");
