@@ -123,6 +123,7 @@ def test_doubt_recorded_in_a_spreadsheet_becomes_labels(visit):
     user = visit("/data").upload(("doubts.csv", f"u,v,class,sure\n{rows}".encode())).go("/labels")
     assert "Choose the one column" in user.set("Labels come from", "confidence").messages
     assert "keeping the doubt gives" in user.set("Label columns", ["c4"]).sentence
+    assert "learn from: u, v." in user.text
     assert (
         "Features, scaled: u, v. Labels come from: a class, and a column of conf" in user.go("/classify").text
     )

@@ -9,14 +9,14 @@ from credal_lab.analysis.classification import FOLDED_TEST_CONTROLS
 from credal_lab.analysis.decisions import DECIDE
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture
+from credal_lab.charts import charts
+from credal_lab.charts.style import SEVERAL, faded
+from credal_lab.features.labels.doubt import doubts, greyed, histogram
 from credal_lab.inputs.columns import DATA_CONTROLS, LABELS, Columns
 from credal_lab.phrases import sentences
 from credal_lab.tasks import CLASSIFY
-from credal_lab.views.drawing import data_dots
-from credal_lab.views.maps import add_decisions
+from credal_lab.views.drawing import data_dots, plane_and_panel
 from credal_lab.wording.trust import how_it_was_tested
-from evcore._utils.cache import digest
-from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
 from evcore.evaluation.folds import training_labels
@@ -52,11 +52,8 @@ def errors_both_ways(result: Classification) -> tuple[float, float]:
     return hard, soft
 
 
-def _on(result: Classification, data: Prepared) -> Classification:
-    return replace(result, dataset=replace(result.dataset, data=data))
-
-
 def hard_and_soft(result: Classification) -> Picture:
+    """The labels with their doubt, beside the errors of learning without it and with it."""
     soft = by_plausibility(result)
     data = soft.data
     if data.soft_labels is None:
@@ -67,25 +64,31 @@ def hard_and_soft(result: Classification) -> Picture:
             "No label favours one class, so there are no hard labels to compare with. "
             "Classify can still use them."
         )
-    forced = replace(data, soft_labels=training_labels(data, hard=True), digest=digest(data, "hard"))
-    hard = _on(soft, forced).refitted()
     hard_error, soft_error = errors_both_ways(soft)
+    doubt = doubts(data.soft_labels)
 
     plane = plane_of(soft)
-    panels = plane.panels(
-        [f"Doubt thrown away: {hard_error:.1%} errors", f"Doubt kept: {soft_error:.1%} errors"]
-    )
-    dots, thinned = data_dots(plane, _on(soft, replace(data, codes=said)))
-    for panel, each in enumerate((hard, soft)):
-        add_decisions(panels, panel, each, plane)
-        panels.add(dots, panel)
+    as_said = replace(soft, dataset=replace(soft.dataset, data=replace(data, codes=said)))
+    dots, thinned = data_dots(plane, as_said)
+    panels = plane_and_panel(plane, ["The labels", "How much doubt", "Errors on held-out rows"])
+    panels.add(greyed(dots, doubt))
+    is_wrong = (said >= 0) & (data.codes >= 0) & (said != data.codes)
+    panels.add(histogram(doubt, is_wrong, hides_few=not plane.shows_rows), 1)
+    panels.axis("x", panel=0, domain=[0, 0.62])
+    panels.axis("x", "doubt", 1, range=[0, 1], dtick=0.2, showgrid=False, domain=[0.76, 1])
+    panels.axis("y", "labels", 1, domain=[0.56, 1])
+    panels.add(charts.bars([hard_error, soft_error], faded(SEVERAL, 0.8), digits=".1%"), 2)
+    panels.categories("y", ["doubt ignored", "doubt kept"], 2).axis("y", panel=2, domain=[0, 0.26])
+    longest = max(hard_error, soft_error, 0.01)
+    panels.axis("x", panel=2, range=[0, 1.4 * longest], visible=False, domain=[0.76, 1])
     sentence = sentences(
         "A simulated expert blurs the recorded classes." if soft[LABELS] == "simulated" else "",
         f"Trusting every label fully gives {hard_error:.1%} errors; "
         f"keeping the doubt gives {soft_error:.1%}.",
     )
-    notes = ("Markers show each label's likeliest class.", how_it_was_tested(soft), plane.statement, thinned)
-    return Picture(panels.spec(), sentence, notes)
+    key = "A marker's colour is its label's likeliest class"
+    key += ". The more of it is grey, the greater the doubt." if plane.shows_rows else "."
+    return Picture(panels.spec(), sentence, (key, how_it_was_tested(soft), thinned))
 
 
 def label_table(result: Classification) -> pd.DataFrame:
