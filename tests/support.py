@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from itertools import product
 from pathlib import Path
@@ -53,6 +54,12 @@ def workspace_of(result):
     return Workspace(source.key or OWN, None if source.key else source).with_given(
         result.task.key, result.given
     )
+
+
+def rows_in(trace):
+    """A marker stands for all its kind's rows at one spot, and its name says how many."""
+    more = (re.search(r" and ([\d,]+) more$", text) for text in trace["text"])
+    return sum(1 + int(found[1].replace(",", "")) if found else 1 for found in more)
 
 
 def petals():

@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
+from credal_lab.analysis.crowds import EDGE, axis_ends, pile_numbers, thinned
 from credal_lab.analysis.privacy import is_sparse
 from credal_lab.analysis.separating import made_of, separating_directions
-from credal_lab.charts.figure import Panels
+from credal_lab.charts.figure import Panels, Spec
 from credal_lab.phrases import first_few
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.space import classical_scaling
-from evcore.data.kinds import Kind
+from evcore.data.kinds import Kind, Number
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 GRID_SIDE = 100
-_MARGIN = 0.1
+# Beyond these ratios of width to height, a true shape would leave most of the panel empty.
+_TRUE_SHAPES = (0.6, 3.2)
 _PLANE_ROWS = 5000
 # Unscaled features whose ranges are this alike are taken to share a unit.
 _ALIKE_RANGES = 3
@@ -40,7 +42,7 @@ class Plane:
     statement: str
     origin: Array
     basis: Array
-    fixed_extent: tuple[float, float] | None = None
+    fixed_extent: Array | None = None
     axes: Array | None = None
     has_one_unit: bool = False
     finest_grid: int = GRID_SIDE
@@ -51,18 +53,60 @@ class Plane:
     @cached_property
     def extent(self) -> Array:
         """(2, 2): the lower and upper ends of each axis."""
-        if self.fixed_extent:
-            return np.array([self.fixed_extent] * 2)
-        low = self.xy.min(axis=0)
-        high = self.xy.max(axis=0)
-        margin = _MARGIN * np.where(high > low, high - low, np.abs(high) + (high == 0))
-        # Round ends, so that a picture without its rows does not give the extreme ones away.
-        unit = 10.0 ** np.floor(np.log10(margin))
-        ends = np.column_stack([np.floor((low - margin) / unit), np.ceil((high + margin) / unit)])
-        return ends * unit[:, None]
+        if self.fixed_extent is not None:
+            return self.fixed_extent
+        are_amounts = [kind is not None and kind.name == Number.name for kind in self.kinds]
+        return np.array([axis_ends(self.xy[:, j], self.data.codes, are_amounts[j]) for j in (0, 1)])
+
+    @cached_property
+    def is_far(self) -> Array:
+        """Whether each row lies beyond the axes."""
+        low, high = self.extent.T
+        return ((self.xy < low) | (self.xy > high)).any(axis=1)
+
+    @cached_property
+    def spots(self) -> Array:
+        """Where each row is drawn: at `xy`, or else at the edge."""
+        low, high = self.extent.T
+        inset = EDGE * (high - low)
+        spots = self.xy.copy()
+        spots[self.is_far] = np.clip(spots[self.is_far], low + inset, high - inset)
+        return spots
+
+    @cached_property
+    def piles(self) -> Array:
+        return pile_numbers(self.xy)
+
+    def drawn_rows(self, groups: Array, at_most: int) -> Array:
+        """Those at `at_most` spots. No group is thinned out, and nor are the far rows."""
+        if not self.shows_rows or len(groups) <= at_most:
+            return np.arange(len(groups))
+        return thinned(self.piles, np.where(self.is_far, groups.max() + 1, groups), at_most)
+
+    def rows_within(self, outline: Array) -> Array:
+        """All the rows inside a polygon, drawn or not: a ray from each crosses an odd number of sides."""
+        x, y = self.spots.T
+        inside = np.zeros(len(x), dtype=bool)
+        for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+            level = np.flatnonzero((y0 > y) != (y1 > y))
+            inside[level] ^= x[level] < x0 + (x1 - x0) * (y[level] - y0) / (y1 - y0)
+        return np.flatnonzero(inside)
 
     def within(self, low: float, high: float) -> "Plane":
-        return replace(self, fixed_extent=(low, high))
+        return replace(self, fixed_extent=np.array([(low, high)] * 2))
+
+    def holds(self, X: Array) -> bool:
+        """Whether a click on this plane could give this case's numbers."""
+        encoder = self.data.encoder
+        numbers = [name not in encoder.categories for name, _ in encoder.columns]
+        basis = self.basis[:, numbers]
+        offset = (X[0] - self.origin)[numbers]
+        if not np.isfinite(offset).all():
+            return False
+        low, high = self.extent.T
+        middle = (low + high) / 2
+        spot = middle + np.linalg.lstsq(basis.T, offset - middle @ basis)[0]
+        return np.allclose(np.clip(spot, low, high) @ basis, offset, atol=1e-4)
 
     def cases(self, xy: Array) -> Array:
         encoder = self.data.encoder
@@ -99,8 +143,14 @@ class Plane:
         for axis, title, ends, kind in zip("xy", self.titles, self.extent, self.kinds, strict=True):
             panels.feature_axis(axis, title, kind, ends.tolist(), panel)
             panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
-        if self.has_one_unit:
+        width, height = np.ptp(self.extent, axis=1)
+        if self.has_one_unit and _TRUE_SHAPES[0] <= width / height <= _TRUE_SHAPES[1]:
             panels.keep_proportions(panel)
+        if n_far := int(self.is_far.sum()):
+            said = f"{n_far:,} {'row' if n_far == 1 else 'rows'} beyond the axes, drawn at the edge"
+            corner: Spec = {"xanchor": "right", "yanchor": "top", "xshift": -14, "yshift": -12}
+            said = said if self.shows_rows else "a few rows lie beyond the axes"
+            panels.note(said, 1, 1, panel or 0, relative=True, font={"size": 11}, opacity=0.8, **corner)
 
     def panels(self, titles: list[str], columns: int = 0) -> Panels:
         panels = Panels(titles, columns, linked=True)

@@ -20,6 +20,7 @@ from credal_lab.phrases import sentences
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.controls import Choice, Whole
 from credal_lab.settings.owners import Owner, by_name
+from evcore._utils.types import Array
 
 _DRAFT_SIDE = 40
 # With more features than this held at their medians, a slice can miss whole classes.
@@ -141,6 +142,10 @@ def plane_of(result: Analysis) -> Plane:
     return replace(
         plane, statement=f"{plane.statement} A row is drawn at the median of a feature that it lacks.".strip()
     )
+
+
+def rows_within(result: Analysis, outline: Array) -> Array:
+    return plane_of(result).rows_within(outline)
 
 
 def _chosen_plane(result: Analysis) -> Plane:

@@ -41,4 +41,4 @@ def row_numbers(key: str, label: str, help_: str, most: int) -> RowNumbers:
     )
 
 
-SELECTED = row_numbers("selected", "Selected rows", "The rows to list and compare with the rest.", 20_000)
+SELECTED = row_numbers("selected", "Selected rows", "The rows to list and compare with the rest.", 1_000_000)

@@ -22,6 +22,7 @@ _HEIGHT = 420
 _PANEL_HEIGHT = 210
 # The letters that fit beside one of several rows of panels.
 _LOW_TITLE = 24
+_RANKS_A_PANEL = 50
 
 
 class Panels:
@@ -101,6 +102,8 @@ class Panels:
                 trace = trace | {"type": "scattergl"}
             axes = {"xaxis": f"x{_suffix(panel)}", "yaxis": f"y{_suffix(panel)}"}
             legend = {} if trace["type"] == "image" else {"showlegend": listed, "legendgroup": name}
+            if "legendrank" in trace:
+                legend["legendrank"] = trace["legendrank"] + _RANKS_A_PANEL * panel
             self.data.append(trace | axes | legend)
         return self
 
@@ -125,7 +128,9 @@ class Panels:
         return self
 
     def keep_proportions(self, panel: int | None = None) -> None:
-        """Equal distances look equal. Linked panels follow the first."""
+        """Equal distances look equal: the panel shrinks, and its axes keep their ends."""
+        self.axis("x", panel=panel, constrain="domain", constraintoward="left")
+        self.axis("y", panel=panel, constrain="domain")
         self.axis("y", panel=panel or 0, scaleanchor=f"x{_suffix(panel or 0)}")
 
     def lead_with_the_first(self) -> None:
@@ -204,9 +209,6 @@ class Panels:
         return trace | {"hovertext": texts, "hovertemplate": template}
 
     def spec(self, **layout: Any) -> Spec:
-        # A map ends where its grid does, so to keep its proportions it shrinks. Dots just get more room.
-        if any(trace["type"] == "heatmap" for trace in self.data) and "scaleanchor" in self.layout["yaxis"]:
-            self.axis("x", constrain="domain", constraintoward="left").axis("y", constrain="domain")
         data = list(map(self._hovering_in_units, self.data)) if self._kinds else self.data
         return {"data": data, "layout": self.layout | {"showlegend": bool(self._in_legend)} | layout}
 

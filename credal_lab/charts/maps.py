@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import distance_transform_edt, uniform_filter
 from scipy.spatial import ConvexHull, QhullError
 
 from credal_lab.charts.figure import COUNTS, REGION, ROWS, Panels, Spec
+from credal_lab.charts.labels import LETTER, LINE, Room
 from credal_lab.charts.style import (
     CONFLICT,
     HOVER_X,
@@ -19,16 +20,18 @@ from credal_lab.charts.style import (
     faded,
     marker,
     plain,
-    set_colour,
     set_number,
     short,
 )
 from evcore._utils.types import Array
 
 MAX_LEGEND = 16
+MAX_NAMED = 30
 _MAX_VECTOR_POINTS = 3000
-# Up to so many rows, markers of this size.
-_DOT_SIZES = ((30, 11), (500, 7), (_MAX_VECTOR_POINTS, 5), (np.inf, 3))
+# Up to so many markers, of this size.
+_DOT_SIZES = ((MAX_NAMED, 11), (500, 7), (_MAX_VECTOR_POINTS, 5), (np.inf, 3))
+_MAX_TALLIED = 3
+_LONGEST_NAME = 34
 # The opacity of a value of 1: a class's markers must still show on its own colour.
 _FULL = 0.7
 _SMALLEST_CIRCLE = 12
@@ -90,14 +93,11 @@ def shading_key(tint: str = IGNORANCE) -> Spec:
 
 
 def tinted_classes(xs: Array, ys: Array, classes: Array, strengths: Array, n_classes: int) -> Spec:
-    """Each cell in its class's colour, from clear at a strength of 0 to full at 1."""
-    ends = ((0, 0), (1, _FULL * 0.75))
-    scale = [
-        [(k + edge) / n_classes, faded(colour(k), opacity)]
-        for k in range(n_classes)
-        for edge, opacity in ends
-    ]
-    colours = {"zmin": 0, "zmax": n_classes, "colorscale": scale, "showscale": False, "hoverinfo": "none"}
+    """From the grey of ignorance, at a strength of 0, to each cell's class's colour. Class −1 is clear."""
+    bands = [(faded(IGNORANCE, 0.22), faded(colour(k), _FULL * 0.75)) for k in range(n_classes)]
+    bands.insert(0, (faded(IGNORANCE, 0),) * 2)
+    scale = [[(k + edge) / len(bands), band[edge]] for k, band in enumerate(bands) for edge in (0, 1)]
+    colours = {"zmin": -1, "zmax": n_classes, "colorscale": scale, "showscale": False, "hoverinfo": "none"}
     return _grid(xs, ys, classes + np.clip(strengths, 0.002, 0.998)) | colours
 
 
@@ -114,11 +114,11 @@ def marks(x: Array, y: Array, label: str) -> Spec:
     }
 
 
-def legend_entry(label: str, tint: str) -> Spec:
+def legend_entry(label: str, k: int) -> Spec:
     return marks(np.empty(0), np.empty(0), short(label)) | {
         "x": [None],
         "y": [None],
-        "marker": {"color": tint},
+        "marker": class_style(k),
     }
 
 
@@ -147,44 +147,94 @@ def add_regions(
 def name_regions(
     panels: Panels, xs: Array, ys: Array, codes: Array, names: Sequence[str], panel: int = 0
 ) -> None:
+    """The larger first, each deep inside itself, off the other names, and off the rows drawn so far."""
     grid = codes.reshape(len(ys), len(xs))
+    room = Room(np.array([xs[[0, -1]], ys[[0, -1]]]))
+    drawn = [(trace["y"], trace["x"]) for trace in panels.data if "customdata" in trace]
+    up, across = np.hstack([np.empty((2, 0)), *drawn])
+    rows = np.histogram2d(up, across, grid.shape, [ys[[0, -1]], xs[[0, -1]]])[0]
     for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(names)))[:MAX_LEGEND]:
+        letters = min(len(names[code]), _LONGEST_NAME)
         depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(1, 0.4))[1:-1, 1:-1]
+        depth *= room.is_free(xs, ys[:, None], letters)
         if depth.max() >= len(xs) / 50:
-            row, column = np.unravel_index(depth.argmax(), depth.shape)
-            panels.note(
-                short(names[code]),
-                float(xs[column]),
-                float(ys[row]),
-                panel,
-                bgcolor=PAPER,
-                opacity=0.85,
-                borderpad=2,
-            )
+            box = np.ceil([LINE * len(ys), LETTER * letters * len(xs)]).astype(int)
+            covered = uniform_filter(rows, box, mode="constant") * box.prod()
+            merit = np.where(depth >= len(xs) / 50, depth / (1 + covered), 0)
+            row, column = np.unravel_index(merit.argmax(), merit.shape)
+            x, y = float(xs[column]), float(ys[row])
+            room.take(x, y, letters)
+            name = short(names[code], _LONGEST_NAME)
+            panels.note(name, x, y, panel, bgcolor=PAPER, opacity=0.85, borderpad=2)
 
 
-def dots(xy: Array, names: Array, positions: Array, label: str, style: Spec, total: int) -> Spec:
-    """Rows as markers. `positions` identifies them to a click; `total` is how many the panel holds."""
-    is_named = total <= 30
-    size: float = next(size for most, size in _DOT_SIZES if total <= most)
-    if style.get("symbol", "").startswith(("triangle", "x-")):
-        size *= 1.3
+def _dot_size(total: int) -> int:
+    return next(size for most, size in _DOT_SIZES if total <= most)
+
+
+def dots(
+    xy: Array,
+    names: Sequence[str],
+    positions: Array,
+    label: str,
+    style: Spec,
+    total: int,
+    growth: Array | float = 1,
+) -> Spec:
+    """Rows as markers. `positions` identifies them to a click; `total` is how many the panel holds.
+
+    growth: how many times as wide as a single row's each marker is.
+    """
+    sizes = _dot_size(total) * (growth if np.any(growth != 1) else 1.0)
+    if str(style.get("symbol")).startswith(("triangle", "x-")):
+        sizes = 1.3 * sizes
     line = {"color": PAPER, "width": 0.7 if total <= _MAX_VECTOR_POINTS else 0}
-    if total > _MAX_VECTOR_POINTS and "line" in style:
+    if total > _MAX_VECTOR_POINTS and style.get("line", {}).get("width"):
         style = style | {"line": style["line"] | {"width": 0.8}}
     return {
         "type": "scatter" if total <= _MAX_VECTOR_POINTS else "scattergl",
-        "mode": "markers+text" if is_named else "markers",
+        "mode": "markers",
         "x": xy[:, 0],
         "y": xy[:, 1],
         "text": [plain(name) for name in names],
-        "textposition": "top center",
         "customdata": positions,
         "name": short(label),
         "meta": ROWS,
-        "marker": {"size": size, "line": line} | style,
+        "marker": {"size": sizes, "line": line, "opacity": 1} | style,
         "hovertemplate": f"Row %{{text}}: {plain(label)}<br>({HOVER_X}, {HOVER_Y})<extra></extra>",
-    } | ({"cliponaxis": False} if is_named else {})
+    }
+
+
+def named(dots: Spec) -> Spec:
+    return dots | {"mode": "markers+text", "textposition": "top center", "cliponaxis": False}
+
+
+def at_the_edge(dots: Spec) -> Spec:
+    """Their spots are not their values."""
+    return dots | {
+        "hovertemplate": dots["hovertemplate"].replace(f"({HOVER_X}, {HOVER_Y})", "beyond the axes")
+    }
+
+
+def tally(parts: Sequence[tuple[int, str]]) -> tuple[str, int]:
+    """A pile's rows, by colour if the colours are a few; and how many letters that takes."""
+    if not 1 < len(parts) <= _MAX_TALLIED or not all(tint for _, tint in parts):
+        text = f"{sum(count for count, _ in parts):,}"
+        return text, len(text)
+    text = " ".join(f'<span style="color:{tint}">●</span>{count:,}' for count, tint in parts)
+    return text, sum(len(f"● {count:,}") for count, _ in parts)
+
+
+def tallies(xy: Array, texts: list[str], growth: Array, total: int) -> Spec:
+    """Each stands above an unseen marker as large as its pile's."""
+    unseen = {"size": _dot_size(total) * growth, "opacity": 0}
+    words = {
+        "text": texts,
+        "textfont": {"size": 12, "color": INK, "shadow": "auto"},
+        "hoverinfo": "skip",
+        "meta": ROWS,
+    }
+    return named({"type": "scatter", "x": xy[:, 0], "y": xy[:, 1], "marker": unseen, **words})
 
 
 def circles(xy: Array, counts: Array, label: str, style: Spec, largest: int) -> Spec:
@@ -217,15 +267,15 @@ def class_style(k: int) -> Spec:
     return {"color": colour(k), "symbol": marker(k)}
 
 
-def set_style(members: Array) -> Spec:
+def set_style(members: Array, tint: str) -> Spec:
     """Filled for one cluster, hollow for several, a cross for an outlier."""
     chosen = np.flatnonzero(members)
     if len(chosen) == 1:
         return class_style(chosen[0])
     if len(chosen) == 0:
-        return {"symbol": "x-thin", "color": CONFLICT, "line": {"color": CONFLICT, "width": 2.2}}
+        return {"symbol": "x-thin", "color": tint, "line": {"color": tint, "width": 2.2}}
     symbol = "circle-open" if members.all() else _SET_MARKERS[set_number(members) % len(_SET_MARKERS)]
-    return {"color": set_colour(members), "symbol": symbol, "line": {"width": 1.6}}
+    return {"color": tint, "symbol": symbol, "line": {"width": 1.6}}
 
 
 def landmarks(xy: Array, label: str, names: Sequence[str] = (), tints: Any = INK) -> Spec:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evcore._utils.types import Array
 
-# Okabe and Ito's colours, then Tol's: distinct to colour-blind readers, and visible on light and dark.
+# Okabe and Ito's six, then four that lie as far from them and from each other, for colour-blind readers too.
 PALETTE = (
     "#0072B2",
     "#E69F00",
@@ -15,22 +15,22 @@ PALETTE = (
     "#CC79A7",
     "#56B4E9",
     "#D55E00",
-    "#999933",
-    "#AA4499",
-    "#44AA99",
-    "#B8A400",
+    "#885522",
+    "#99DDAA",
+    "#7711FF",
+    "#BB2299",
 )
-# One fewer than the colours, so that a pair of colour and marker repeats only after 90 classes.
 MARKERS = (
     "circle",
     "square",
     "triangle-up",
     "diamond",
     "triangle-down",
-    "pentagon",
+    "cross",
     "star",
-    "hexagon2",
     "bowtie",
+    "triangle-right",
+    "hourglass",
 )
 LEANING_OPACITY = 0.35
 IGNORANCE = "#7D8590"
@@ -62,7 +62,8 @@ def colour(k: int) -> str:
 
 
 def marker(k: int) -> str:
-    return MARKERS[k % len(MARKERS)]
+    """Each round of the colours shifts the markers, so that a pair repeats only after 100 classes."""
+    return MARKERS[(k + k // len(PALETTE)) % len(MARKERS)]
 
 
 def rgb(hex_colour: str) -> Array:

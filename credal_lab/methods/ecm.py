@@ -8,6 +8,7 @@ import numpy as np
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import STEERING_CONTROLS, STRENGTH
 from credal_lab.analysis.clusterer_fit import read_partition
+from credal_lab.analysis.crowds import rare_first
 from credal_lab.analysis.method import ClusteringMethod, Prototypes, Sweep, around
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture
@@ -33,15 +34,8 @@ from credal_lab.methods._clustering import (
 from credal_lab.phrases import number
 from credal_lab.settings.common import SEED, rounded
 from credal_lab.settings.controls import Number
-from credal_lab.views.drawing import (
-    MAX_POINTS_ON_MAPS,
-    MAX_STEPS,
-    plane_and_panel,
-    sample,
-    stars,
-    status_dots,
-    thinning_note,
-)
+from credal_lab.views.dots import status_dots
+from credal_lab.views.drawing import MAX_POINTS_ON_MAPS, MAX_STEPS, plane_and_panel, stars, thinning_note
 from credal_lab.views.pairs import convergence_view, watch_view
 from credal_lab.views.steer import STEER
 from evcore._utils.cache import remembered
@@ -131,8 +125,9 @@ def _some_steps(count: int) -> list[int]:
 def _watch(result: Clustering[ECM]) -> Picture:
     model = result.model
     plane = plane_of(result)
-    shown = sample(len(plane.xy), MAX_POINTS_ON_MAPS)
-    thinned = replace(plane, xy=plane.xy[shown], data=replace(result.data, names=result.data.names[shown]))
+    shown = np.sort(rare_first(result.statuses.codes, MAX_POINTS_ON_MAPS)[:MAX_POINTS_ON_MAPS])
+    named = replace(result.data, names=result.data.names[shown])
+    thinned = replace(plane, xy=plane.xy[shown], data=named, fixed_extent=plane.extent)
     clusters = np.arange(len(result.titles))
     objective = charts.curve(np.arange(len(model.history_)), model.history_)
     steps = _some_steps(len(model.history_))

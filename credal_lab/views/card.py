@@ -7,6 +7,7 @@ from credal_lab.analysis.analysis import Analysis, Classification, is_classifica
 from credal_lab.analysis.case import Case
 from credal_lab.analysis.case_context import Pieces
 from credal_lab.analysis.features import known_ranges
+from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.view import Card
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
@@ -154,7 +155,8 @@ def masses_in_words(result: Analysis, masses: Masses | None) -> str:
 
 
 def _range_warning(result: Analysis, case: Case) -> str:
-    if result.data.is_matrix:
+    # A click makes its own values.
+    if result.data.is_matrix or (case.origin is None and plane_of(result).holds(case.X)):
         return ""
     found = []
     for name, low, high in known_ranges(result).itertuples():

@@ -9,13 +9,13 @@ from sklearn.base import clone
 from sklearn.metrics import silhouette_score
 
 from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.stability import stability
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.phrases import joined
 from credal_lab.settings.controls import Whole
-from credal_lab.views.drawing import sample
 from evcore._utils.cache import remembered
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.parallel import run_each

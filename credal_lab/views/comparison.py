@@ -1,10 +1,11 @@
 """One partition beside another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import parse_qs, urlencode
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
@@ -14,18 +15,18 @@ from credal_lab.analysis.answers import ANSWERS
 from credal_lab.analysis.clusterer_fit import read_partition
 from credal_lab.analysis.clustering import STATUS_RULE, SURE
 from credal_lab.analysis.page_controls import unused_settings
-from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.titles import usual_name
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import Picture, View, never
-from credal_lab.charts.figure import Spec
 from credal_lab.charts.style import set_colour
 from credal_lab.inputs.setup import THE_UNITS
 from credal_lab.settings.context import Context
 from credal_lab.settings.controls import Choice, Text
 from credal_lab.settings.review import linked
 from credal_lab.settings.values import as_given
-from credal_lab.views.drawing import data_dots, sample, status_dots
+from credal_lab.views.dots import status_dots
+from credal_lab.views.drawing import thinning_note
 from evcore._utils.cache import remembered
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.types import Array
@@ -95,7 +96,6 @@ class _Other:
     label: str
     masses: Masses
     verdicts: Verdicts
-    dots: list[Spec]
     known: Array
 
 
@@ -109,11 +109,45 @@ def pinned_result(result: Clustering) -> Clustering:
     return other
 
 
-def _pinned(result: Clustering, plane: Plane) -> _Other:
+def _places(result: Clustering, masses: Masses) -> Array:
+    """For each group of another partition, the cluster that it matches; or else a number that none has."""
+    n_ours, n_theirs = len(result.titles), len(masses.classes)
+    shared = np.zeros((n_theirs, max(n_ours, n_theirs)))
+    shared[:, :n_ours] = masses.singletons().T @ result.model.masses_.singletons()
+    return linear_sum_assignment(shared, maximize=True)[1]
+
+
+def _in_our_colours(result: Clustering, verdicts: Verdicts, places: Array) -> Verdicts:
+    members = np.zeros((len(verdicts.members), max(len(result.titles), len(places))), dtype=bool)
+    members[:, places] = verdicts.members
+    members[verdicts.members.all(axis=1) & (len(places) > 1)] = True
+    tints = [
+        set_colour(row) if row.any() else tint for row, tint in zip(members, verdicts.tints, strict=True)
+    ]
+    return replace(verdicts, members=members, tints=tints)
+
+
+def _title(result: Clustering, other: Clustering) -> str:
+    """Its method and number of clusters, and then the first setting in which it differs from the other."""
+    title = f"{result.method.label}, {len(result.titles)} clusters"
+    if result.method is other.method and len(result.titles) == len(other.titles):
+        for control in result.in_force(result.method.controls):
+            ours = control.describe(result[control], result)
+            if control.applies(other) and ours != control.describe(other[control], other):
+                return f"{control.label} = {ours}"
+    return title
+
+
+def _pinned(result: Clustering) -> tuple[str, _Other]:
     other = pinned_result(result)
-    label = f"Pinned: {other.method.label}, {len(other.titles)} clusters"
-    dots, _ = data_dots(plane, other, _MAX_POINTS)
-    return _Other(label, other.model.masses_, other.statuses, dots, np.ones(len(plane.xy), dtype=bool))
+    places = _places(result, other.model.masses_)
+    titles = [*result.titles, *(usual_name(k + 1) for k in range(len(result.titles), len(places)))]
+    other = other.changed(names=[f"{k + 1}:{titles[place]}" for k, place in enumerate(places)])
+    verdicts = _in_our_colours(result, other.statuses, places)
+    known = np.ones(len(verdicts.codes), dtype=bool)
+    return _title(result, other), _Other(
+        f"Pinned: {_title(other, result)}", other.model.masses_, verdicts, known
+    )
 
 
 @remembered
@@ -128,14 +162,17 @@ def baseline(data: Prepared, kind: str, n_clusters: int) -> Masses:
     return bayesian(shares[:, stable_order(shares, rows)], [f"Group {k + 1}" for k in range(n_clusters)])
 
 
-def _ordinary(result: Clustering, plane: Plane) -> _Other:
+def _ordinary(result: Clustering) -> tuple[str, _Other]:
     """The known classes, or a partition that gives each row one group."""
     masses = baseline(result.data, result[AGAINST], len(result.titles))
+    places = _places(result, masses)
+    titles = masses.classes if result[AGAINST] == "classes" else [f"Group {place + 1}" for place in places]
     outcomes, codes = distinct_outcomes(read_partition(masses).sets)
-    names = [str(masses.classes[row.argmax()]) if row.sum() == 1 else "no class" for row in outcomes]
+    names = [str(titles[row.argmax()]) if row.sum() == 1 else "no class" for row in outcomes]
     verdicts = Verdicts(codes, outcomes, names, [set_colour(row) for row in outcomes])
-    dots = status_dots(plane, verdicts, sample(len(codes), _MAX_POINTS))
-    return _Other(AGAINST.describe(result[AGAINST], result), masses, verdicts, dots, verdicts.sizes == 1)
+    label = AGAINST.describe(result[AGAINST], result)
+    other = _Other(label, masses, _in_our_colours(result, verdicts, places), verdicts.sizes == 1)
+    return _title(result, result), other
 
 
 @remembered
@@ -154,15 +191,18 @@ def _compare(result: Clustering) -> Picture:
     if not _others(result):
         raise InputError("There is nothing to compare with yet. Pin this result, then change a setting.")
     plane = plane_of(result)
-    other = _pinned(result, plane) if result[AGAINST] == "pinned" else _ordinary(result, plane)
-    dots, thinned = data_dots(plane, result, _MAX_POINTS)
-    panels = plane.panels(["This result", other.label]).add(dots, 0).add(other.dots, 1)
+    title, other = _pinned(result) if result[AGAINST] == "pinned" else _ordinary(result)
+    shown = plane.drawn_rows(result.statuses.codes, _MAX_POINTS)
+    panels = plane.panels([title, other.label])
+    panels.add(status_dots(plane, result.statuses, shown), 0).add(
+        status_dots(plane, other.verdicts, shown), 1
+    )
 
     their_labels = other.masses.contour().argmax(axis=1)
     agreement = adjusted_rand_score(result.model.labels_[other.known], their_labels[other.known])
     sentence = (
-        f"Forced to one cluster a row, the two agree with an adjusted Rand index of {agreement:.2f}, where "
-        "1 is identical and 0 is chance."
+        f"“{title}” beside “{other.label}”, with matching groups in one colour. Forced to one group a row, "
+        f"they agree with an adjusted Rand index of {agreement:.2f}, where 1 is identical and 0 is chance."
     )
     indices = _indices(result, other.masses.values, other.masses.focal)
     scores = (
@@ -171,6 +211,7 @@ def _compare(result: Clustering) -> Picture:
         f"{indices.nonspecificity[0]:.3f} here, {indices.nonspecificity[1]:.3f} there."
     )
     estimated = "" if indices.exact else "Estimated on two million pairs."
+    thinned = thinning_note(shown, len(plane.xy))
     notes = (scores, estimated, result.task.rule_note(result), plane.statement, thinned)
     return Picture(panels.spec(height=360), sentence, notes, _cross_table(result.statuses, other.verdicts))
 

@@ -14,7 +14,8 @@ from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.settings.controls import Choices
 from credal_lab.views.comparison import PINNED, baseline, pinned_result
-from credal_lab.views.drawing import MAX_POINTS, sample, status_dots, thinning_note
+from credal_lab.views.dots import status_dots
+from credal_lab.views.drawing import MAX_POINTS, thinning_note
 from credal_lab.views.partition import MARKERS
 from credal_lab.wording.clusters import status_line
 from evcore.belief.masses import Masses, on_more_classes
@@ -64,20 +65,31 @@ def _numbered_like(consensus: Masses, own: Masses) -> Masses:
     return Masses(consensus.values, consensus.focal[:, order], own.classes)
 
 
+def _is_a_copy(first: Masses, second: Masses) -> bool:
+    return np.array_equal(first.focal, second.focal) and np.array_equal(first.values, second.values)
+
+
 def _consensus(result: Clustering) -> Picture:
     if not result[MEMBERS]:
         raise InputError("There is nothing to combine this result with. Choose under “Combine with”.")
     own = result.model.masses_
-    members = {"This result": own} | {
-        _candidates(result)[key]: _masses_of(result, key) for key in result[MEMBERS]
-    }
+    members = {"This result": own}
+    copies = []
+    for key in result[MEMBERS]:
+        label, masses = _candidates(result)[key], _masses_of(result, key)
+        if any(_is_a_copy(masses, each) for each in members.values()):
+            copies.append(f"{label} is the same as another here, so it is not counted again.")
+        else:
+            members[label] = masses
+    if len(members) == 1:
+        raise InputError(f"{copies[0]} Change a setting, or choose more under “Combine with”.")
     consensus = _numbered_like(combine_partitions(members.values(), len(own.classes)), own)
     # In a consensus, ∅ means an outlier and Ω means disagreement, whichever method is on screen.
     reader = replace(result, method=ClusteringMethod())
     verdicts = reader.verdicts(read_partition(consensus))
 
     plane = plane_of(result)
-    shown = sample(len(own), MAX_POINTS, verdicts.sizes)
+    shown = plane.drawn_rows(verdicts.codes, MAX_POINTS)
     panels = plane.panels([""]).add(status_dots(plane, verdicts, shown))
     agreed = consensus.contour().argmax(axis=1)
     labels = [masses.contour().argmax(axis=1) for masses in members.values()]
@@ -86,7 +98,7 @@ def _consensus(result: Clustering) -> Picture:
         "adjusted Rand index with the consensus": [adjusted_rand_score(each, agreed) for each in labels],
     }
     sentence = f"The consensus of {len(members)} clusterings. {status_line(reader, verdicts)}"
-    notes = (result.task.rule_note(result), plane.statement, thinning_note(shown, len(own), favoured=True))
+    notes = (*copies, result.task.rule_note(result), plane.statement, thinning_note(shown, len(own)))
     return Picture(
         panels.spec(), sentence, notes, pd.DataFrame(columns, pd.Index(members, name="clustering"))
     )

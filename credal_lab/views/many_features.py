@@ -3,22 +3,28 @@
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, analyse
+from credal_lab.analysis.crowds import rare_first
+from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import maps
-from credal_lab.charts.style import CONFLICT, IGNORANCE, colour, faded
+from credal_lab.charts.figure import Spec
+from credal_lab.charts.style import CONFLICT, IGNORANCE, PAPER
 from credal_lab.phrases import first_few
-from credal_lab.views.drawing import clickable, data_dots, has_features, sample, thinning_note
+from credal_lab.views.dots import pile_labels
+from credal_lab.views.drawing import clickable, data_dots, has_features, thinning_note
 from credal_lab.views.maps import OVERVIEW_CLASSES, agreement, agreement_note
+from evcore._utils.types import Array
 from evcore.errors import InputError
 
 _FAITHFUL = 0.8
 _STRONG_CONFLICT = 0.5
 _MARKS_A_SIDE = 25
 _MAX_OWN_ROWS = 2000
-_PALEST = 0.08
+_PALEST = 0.12
 
 
 def _all_classes(result: Analysis) -> Picture:
@@ -26,56 +32,66 @@ def _all_classes(result: Analysis) -> Picture:
     xs, ys, cases = plane.grid()
     interval = result.fit.predict(cases).interval
     is_shown = ~plane.blank(xs, ys)
-    best = is_shown * interval.plausibility.argmax(axis=1)
     conflict = is_shown * interval.conflict
-    evidence = is_shown * (1 - interval.ignorance - (0 if result.task.supervised else conflict))
+    is_shown &= result.task.supervised or conflict < _STRONG_CONFLICT
+    best = np.where(is_shown, interval.plausibility.argmax(axis=1), -1)
+    evidence = is_shown * (1 - interval.ignorance)
     panels = plane.panels([""]).add(maps.tinted_classes(xs, ys, best, evidence, len(result.titles)))
     named = np.where(evidence > 0.5, best, -1)
-    maps.name_regions(panels, xs, ys, named, result.titles)
 
     step = max(1, len(xs) // _MARKS_A_SIDE)
     up, across = np.nonzero(conflict.reshape(len(ys), -1)[::step, ::step] >= _STRONG_CONFLICT)
     mark = "strong conflict" if result.task.supervised else "fits no cluster"
     panels.add(maps.marks(xs[across * step], ys[up * step], mark))
     dots, thinned = data_dots(plane, result)
+    maps.name_regions(panels.add(dots), xs, ys, named, result.titles)
     absent = [title for k, title in enumerate(result.titles) if k not in named]
     missing = f"No region of this plane is clearly that of {first_few(absent, 8)}." if absent else ""
     sentence = (
-        f"Colour gives the most plausible {result.task.noun}, and it pales as evidence runs out. "
+        f"Colour gives the most plausible {result.task.noun}, and it turns grey as evidence runs out. "
         "Small crosses mark "
         f"{'strong conflict' if result.task.supervised else 'where a row would be an outlier'}."
     )
-    return clickable(result, plane, panels.add(dots), sentence, agreement_note(result), missing, thinned)
+    return clickable(result, plane, panels, sentence, agreement_note(result), missing, thinned)
+
+
+def _shaded_dots(plane: Plane, rows: Array, values: Array, label: str, style: Spec, total: int) -> list[Spec]:
+    """Opaque, with the strongest on top: pale ones that showed through each other would add up."""
+    order = np.argsort(values, kind="stable")
+    scale = {
+        "colorscale": [[0, PAPER], [1, style["color"]]],
+        "cmin": -_PALEST,
+        "cmax": 1,
+        "line": {"width": 0},
+    }
+    is_far = plane.is_far[rows[order]]
+    traces = []
+    for chosen in filter(np.any, (~is_far, is_far)):
+        drawn, shades = rows[order[chosen]], values[order[chosen]]
+        names = [f"{name}, {value:.2f}" for name, value in zip(plane.data.names[drawn], shades, strict=True)]
+        dots = maps.dots(plane.spots[drawn], names, drawn, label, style | scale | {"color": shades}, total)
+        traces.append((maps.at_the_edge(dots) if chosen is is_far else dots) | {"showlegend": False})
+    return traces
 
 
 def _own_results(result: Analysis) -> Picture:
     plane = plane_of(result)
-    shown = sample(len(plane.xy), _MAX_OWN_ROWS)
+    shown = np.sort(rare_first(result.fit.labels, _MAX_OWN_ROWS)[:_MAX_OWN_ROWS])
     interval = result.fit.of_rows(shown).interval
     best = interval.plausibility.argmax(axis=1)
-    kinds = {
-        f"Belief in its best {result.task.noun}": (
-            interval.belief[np.arange(len(shown)), best],
-            list(map(colour, best)),
-        ),
-        "Ignorance": (interval.ignorance, [IGNORANCE] * len(shown)),
-        result.task.conflict_name.capitalize(): (interval.conflict, [CONFLICT] * len(shown)),
-    }
-    panels = plane.panels(list(kinds))
+    conflict_name = result.task.conflict_name
+    panels = plane.panels([f"Belief in its best {result.task.noun}", "Ignorance", conflict_name.capitalize()])
     panels.lead_with_the_first()
-    for panel, (title, (values, tints)) in enumerate(kinds.items()):
-        order = np.argsort(values, kind="stable")
-        style = {
-            "color": [faded(tints[i], round(_PALEST + (1 - _PALEST) * values[i], 2)) for i in order],
-            "line": {"width": 0},
-        }
-        names = [f"{result.data.names[shown[i]]} ({result.titles[best[i]]}), {values[i]:.2f}" for i in order]
-        dots = maps.dots(
-            plane.xy[shown[order]], np.array(names), shown[order], title.lower(), style, len(shown)
-        )
-        panels.add(dots | {"showlegend": False, "mode": "markers"}, panel)
+    for k in pd.Series(best).value_counts().index:
+        label = f"belief in {result.titles[k]}"
+        belief = interval.belief[best == k, k]
+        panels.add(_shaded_dots(plane, shown[best == k], belief, label, maps.class_style(k), len(shown)))
+    panels.add(pile_labels(plane, [(np.arange(len(plane.xy)), "")], len(shown)))
+    doubts = [(interval.ignorance, "ignorance", IGNORANCE), (interval.conflict, conflict_name, CONFLICT)]
+    for panel, (values, label, tint) in enumerate(doubts, 1):
+        panels.add(_shaded_dots(plane, shown, values, label, {"color": tint}, len(shown)), panel)
     if len(result.titles) <= maps.MAX_LEGEND:
-        panels.add([maps.legend_entry(title, colour(k)) for k, title in enumerate(result.titles)])
+        panels.add([maps.legend_entry(title, k) for k, title in enumerate(result.titles)])
     sentence = "Each dot is a row, coloured by its own result from all its features."
     unfaithful = ""
     if agreement(result) < _FAITHFUL:
@@ -101,7 +117,7 @@ def opening_view(result: Analysis) -> str:
 ALL_CLASSES = View(
     group="Maps",
     label="All in one",
-    guide="Pale means ignorance. Markers stand for the rows of the data.",
+    guide="Grey means ignorance. Markers stand for the rows of the data.",
     draw=_all_classes,
     reveals_rows=never,
     controls=PLANE_CONTROLS,

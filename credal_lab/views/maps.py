@@ -7,6 +7,7 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.cluster_names import match_clusters
+from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.plane import GRID_SIDE, Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, never
@@ -16,7 +17,7 @@ from credal_lab.charts.style import CONFLICT, IGNORANCE, PAPER, set_colour
 from credal_lab.settings.controls import Choices
 from credal_lab.settings.owners import Carried, Owner
 from credal_lab.settings.values import Texts
-from credal_lab.views.drawing import clickable, data_dots, has_features, sample
+from credal_lab.views.drawing import clickable, data_dots, has_features
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.belief import focal as sets

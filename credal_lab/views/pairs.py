@@ -7,13 +7,13 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.clustering import unplaced
+from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import ROWS, Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, faded
 from credal_lab.phrases import number
 from credal_lab.settings.context import Declared
-from credal_lab.views.drawing import sample
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.cluster._partners import conflict_target

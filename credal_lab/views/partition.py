@@ -3,6 +3,7 @@
 import numpy as np
 
 from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.privacy import microaggregate
@@ -11,7 +12,7 @@ from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import charts, maps
 from credal_lab.charts.figure import ROWS, Panels
 from credal_lab.phrases import cut_note
-from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots, sample, thinning_note
+from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots, thinning_note
 from credal_lab.wording.clusters import status_line
 
 MARKERS = (
@@ -96,7 +97,7 @@ def _masses_by_row(result: Clustering) -> Picture:
     sentence = f"Each bar is one row's mass, shared out. {status_line(result, verdicts)}"
     notes = (
         result.task.rule_note(result),
-        thinning_note(shown, len(masses), favoured=True),
+        thinning_note(shown, len(masses)),
         cut_note(len(heavy), len(masses.focal), "sets, the heaviest,"),
     )
     return Picture(panels.spec(bargap=0.15 if are_named else 0), sentence, notes)

@@ -117,7 +117,7 @@ def _steer(result: Clustering) -> Picture:
     panels = plane.panels([""]).add(dots)
     marked = question(result) if result[ASKING] else usable_positions(result.data, result[PICKED])
     if marked is not None and len(marked):
-        panels.add(maps.rings(plane.xy[marked], "asked about" if result[ASKING] else "chosen"))
+        panels.add(maps.rings(plane.spots[marked], "asked about" if result[ASKING] else "chosen"))
     lines = [
         (each.names(result.data), KINDS[each.kind], answer_outcome(result, each))
         for each in answers_of(result.setup)

@@ -62,7 +62,8 @@ def _in_between(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array) -
     if positions.empty:
         return _NOTHING
     ours, others = positions[inside], positions[~inside]
-    has_both_sides = (others.quantile(0.25) < ours.mean()) & (ours.mean() < others.quantile(0.75))
+    middles = ours.agg(["mean", "median"])
+    has_both_sides = (others.quantile(0.25) < middles.min()) & (middles.max() < others.quantile(0.75))
     narrowness = (ours.std(ddof=0) / others.std(ddof=0))[has_both_sides].dropna()
     if narrowness.empty or narrowness.min() > _NARROW:
         return _NOTHING

@@ -49,7 +49,7 @@ def test_a_case_is_dragged_with_its_masses_and_witnesses(visit):
 def test_a_lasso_lists_compares_and_exports_rows(visit):
     user = visit("/classify?data=iris").unfold("Select rows")
     user.page.wait_for_function("document.querySelector('.credal-plot').layout.dragmode === 'lasso'")
-    with user.dragging(*(user.pixel(x, y) for x, y in [(0.7, -0.1), (2.5, -0.1), (2.5, 0.9), (0.7, 0.9)])):
+    with user.dragging(*(user.pixel(x, y) for x, y in [(2.5, 0.9), (0.7, 0.9), (0.7, 0.0), (2.5, 0.0)])):
         pass
     assert "You selected 50 rows: 50 “setosa”. Beside the rest:" in user.text
     exported = pd.read_csv(io.BytesIO(user.download("Selected rows as CSV")))

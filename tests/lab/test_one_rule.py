@@ -15,14 +15,14 @@ from credal_lab.export.report import reporter_of
 from credal_lab.phrases import number
 from credal_lab.tasks import CLUSTER, from_link
 from credal_lab.wording.warnings import warnings_of
-from tests.support import FAULTS, dataset, uploaded
+from tests.support import FAULTS, dataset, rows_in, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 
 
 def dots_by_name(figure):
     first_panel = [trace for trace in figure["data"] if "customdata" in trace and trace["xaxis"] == "x"]
-    return {trace["name"]: len(trace["x"]) for trace in first_panel}
+    return sum((Counter({trace["name"]: rows_in(trace)}) for trace in first_panel), Counter())
 
 
 @pytest.mark.parametrize("rule", ["mass", "dominance"])

@@ -11,7 +11,7 @@ from credal_lab.export import script, tables
 from credal_lab.tasks import TASKS, from_link
 from evcore.data.findings import Difference, Leak, LeftOutRowsDiffer
 from tests.pages.checks import report_of, run_script
-from tests.support import CASES, dataset, petals
+from tests.support import CASES, dataset, petals, rows_in
 
 IRIS = dataset("iris").drop(columns="split", errors="ignore")
 
@@ -84,7 +84,7 @@ def test_plot_takes_masses_arrays_and_frames():
     clusterer, classifier = evcore.ECM(3).fit(X), evcore.EKNN().fit(X, y)
     frame = pd.DataFrame(X, columns=["long", "wide"])
     dots = [
-        sum(len(trace.x) for trace in figure.data if trace.customdata is not None)
+        sum(rows_in(trace) for trace in figure.data if trace.customdata is not None)
         for figure in (evcore.plot(clusterer, X), evcore.plot(clusterer.masses_, frame))
     ]
     assert dots == [150, 150]

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -27,6 +28,13 @@ def test_a_masked_colour_image_gives_masks_at_full_size():
     np.testing.assert_array_equal(left, mask & (halves < 100))
     for view in segmentation.VIEWS:
         assert image_pictures.draw(found, view).figure["data"]
+
+
+def test_masks_go_by_the_clusters_names():
+    found = segmented({"cells.png": (FAULTS / "cells.png").read_bytes()})
+    named = replace(found, result=found.result.changed(names=["2:../Bright cells"]))
+    assert {"cluster_1_upper", "2_bright_cells_upper"} <= set(named.masks())
+    assert (named.masks()["2_bright_cells_lower"] == found.masks()["cluster_2_lower"]).all()
 
 
 def test_a_few_bright_cells_are_a_cluster_and_not_outliers():

@@ -12,7 +12,7 @@ from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
 from credal_lab.settings.controls import Choice
 from credal_lab.tasks import from_link
-from credal_lab.views.drawing import class_dots
+from credal_lab.views.dots import class_dots
 from credal_lab.views.maps import add_decisions
 
 _PENS = {name: f"Add a point of class {name}" for name in CLASS_NAMES}

@@ -1,5 +1,7 @@
 """A first look at a table, before any model."""
 
+from dataclasses import replace
+
 from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
 from credal_lab.files.reading.table import counted
@@ -7,7 +9,8 @@ from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import is_built_in
 from credal_lab.phrases import sentences
 from credal_lab.settings.controls import Choice
-from credal_lab.views.drawing import class_dots, sample, thinning_note
+from credal_lab.views.dots import class_dots
+from credal_lab.views.drawing import thinning_note
 from evcore.data.findings import Filtered, Finding, Leak, Logarithms, PossibleCodes
 
 WAYS = {
@@ -45,6 +48,7 @@ def data_picture(setup: Setup) -> Picture:
     data = setup.data
     is_narrow = bool(data.classes) and data.X.shape[1] <= _MAX_SLICED
     plane = plane_without_a_model(data, prefers_a_slice=is_narrow)
-    shown = sample(len(data.X), _MAX_POINTS)
+    plane = replace(plane, has_one_unit=False)  # In its true shape, so low a picture would be tiny.
+    shown = plane.drawn_rows(data.codes, _MAX_POINTS)
     figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=230)
     return Picture(figure, sentences(overview(setup), *data.notes), (thinning_note(shown, len(data.X)),))

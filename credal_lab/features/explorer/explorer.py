@@ -1,5 +1,6 @@
 """The Classify and Cluster pages: data, method, view, picture."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from credal_lab.analysis.analysis import VIEW, A, Analysis, analyse, is_classification, is_clustering
 from credal_lab.analysis.case import ROW, settings_for_click, typed_keys
 from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
+from credal_lab.analysis.plane_choice import rows_within
 from credal_lab.analysis.task import Task
 from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
@@ -147,6 +149,7 @@ def _picture(ui: Page, result: Analysis) -> Places:
     handling = Handling(
         select if plane else None,
         lambda positions: ui.set(selected=(rows[positions] + 1).tolist()),
+        partial(rows_within, result),
         step=ui.tab.step,
         sliders=widgets.followed(result, result.task.method_controls(result.setup)),
     )

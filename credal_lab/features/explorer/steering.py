@@ -18,6 +18,7 @@ from credal_lab.analysis.answers import (
     Answer,
     answers_of,
 )
+from credal_lab.analysis.plane_choice import rows_within
 from credal_lab.phrases import cut_note
 from credal_lab.ui import pictures, widgets
 from credal_lab.ui.chart import Handling
@@ -43,7 +44,7 @@ class Steering:
             paragraph(picture.sentence)
         left, right = st.columns([2, 1])
         with left:
-            handling = Handling(self._clicked, self._enclosed, lasso_first=True)
+            handling = Handling(self._clicked, self._enclosed, partial(rows_within, result), lasso_first=True)
             scene = result.data.digest
             pictures.chart(picture.figure, picture.sentence, "steered", scene, handling, ui.presenting)
         with right:

@@ -11,7 +11,7 @@ from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, colour, plain, set_colour
 from credal_lab.features.gallery import experiments
 from credal_lab.methods._neighbors import error_curves
-from credal_lab.views.drawing import class_dots
+from credal_lab.views.dots import class_dots
 from credal_lab.views.maps import layer
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses

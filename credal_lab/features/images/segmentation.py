@@ -1,6 +1,7 @@
 """ECM on the pixels of an image."""
 
 import io
+import re
 import zipfile
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from credal_lab.analysis.analysis import Clustering, analyse, is_clustering
 from credal_lab.analysis.cluster_names import CLUSTER_NAMES
 from credal_lab.analysis.clustering import SURE, sure_rows
 from credal_lab.analysis.plane_choice import ACROSS, HOLD, PLANE, UP
+from credal_lab.analysis.titles import usual_name
 from credal_lab.files.images import Channels, read_images
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
@@ -126,8 +128,9 @@ class Segmentation:
         sizes = self.focal.sum(axis=1)
         masks = {"ambiguous": where(sizes > 1, self.winners), "outliers": where(sizes == 0, self.winners)}
         for k, holds in enumerate(self.focal.T):
-            masks[f"cluster_{k + 1}_lower"] = self.surely_in(k)
-            masks[f"cluster_{k + 1}_upper"] = where(holds, self.winners)
+            name = _file_name(k + 1, self.result.titles[k])
+            masks[f"{name}_lower"] = self.surely_in(k)
+            masks[f"{name}_upper"] = where(holds, self.winners)
         return masks
 
     def masks_zip(self) -> bytes:
@@ -138,6 +141,12 @@ class Segmentation:
                 report("Writing the masks", number / len(masks))
                 archive.writestr(f"{name}.png", png(mask.astype(np.uint8) * 255))
         return buffer.getvalue()
+
+
+def _file_name(number: int, title: str) -> str:
+    """The number keeps apart names that differ only in case or punctuation."""
+    words = [] if title == usual_name(number) else re.findall(r"\w+", title.lower())
+    return "_".join([str(number), *words] if words else ["cluster", str(number)])
 
 
 def where(chosen_sets: Array, winners: Array) -> Array:

@@ -96,7 +96,7 @@ class Chart {
   preview(figure, isResting = false) {
     const isSketch = !isResting && canSketch(this.onScreen, figure);
     if (isSketch) sketch(this.root.querySelector("canvas.credal-overlay"), this.plot, figure.data);
-    else Plotly.react(this.plot, (this.onScreen = figure).data, this.layoutOf(figure), CONFIG);
+    else Plotly.react(this.plot, drawable((this.onScreen = figure).data), this.layoutOf(figure), CONFIG);
     this.root.toggleAttribute("data-sketch", isSketch);
     this.draft = figure;
     if (!isResting) this.root.dataset.previews = Number(this.root.dataset.previews ?? 0) + 1;
@@ -151,7 +151,7 @@ class Chart {
     this.slider.setAttribute("aria-valuetext", step.name ?? "");
     this.plot.style.minHeight = `${layout.height}px`;
     const fresh = !this.plot.on;
-    await Plotly.react(this.plot, step.data, layout, CONFIG);
+    await Plotly.react(this.plot, drawable(step.data), layout, CONFIG);
     delete this.root.dataset.sketch;
     if (!this.follower.drag) delete this.root.dataset.dragging;
     if (fresh) {
@@ -174,12 +174,14 @@ class Chart {
     if (Number.isFinite(x) && Number.isFinite(y)) this.send("click", { x, y, position: row?.customdata ?? null });
   }
 
-  // The page marks the chosen rows itself, so Plotly's own outline and dimming are undone.
+  // The page finds and marks the rows itself, as some may not be drawn, so Plotly's own outline and dimming are undone.
   enclosed(event) {
     if (!event?.lassoPoints) return;
-    const rows = event.points.filter((point) => point.data.meta === "rows" && point.customdata !== undefined);
+    const [across, up] = Object.keys(event.lassoPoints).sort();
+    const { [across]: xs, [up]: ys } = event.lassoPoints;
+    const hasRows = this.onScreen.data.some((trace) => trace.meta === "rows" && trace.xaxis === across);
     setTimeout(() => Plotly.update(this.plot, { selectedpoints: null }, { selections: [] }));
-    if (rows.length) this.send("lasso", [...new Set(rows.map((point) => point.customdata))]);
+    if (hasRows) this.send("lasso", xs.map((x, i) => [x, ys[i]]));
   }
 
   play() {
@@ -206,7 +208,7 @@ class Chart {
     }
     delete layout.meta;
     const paper = { ...layout, paper_bgcolor: "white", font: { ...layout.font, family: "Arial, sans-serif" } };
-    return { data, layout: paper };
+    return { data: drawable(data), layout: paper };
   }
 
   download(format) {

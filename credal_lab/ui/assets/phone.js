@@ -1,6 +1,14 @@
 // Shared by the app's charts and its reports.
 
 const PHONE = 640;
+let hasWebGL;
+
+// Virtual desktops lack WebGL. There a large cloud is drawn as a small one is, only more slowly.
+function drawable(traces) {
+  const needsIt = ({ type }) => type === "scattergl";
+  if (!traces.some(needsIt) || (hasWebGL ??= Boolean(document.createElement("canvas").getContext("webgl")))) return traces;
+  return traces.map((trace) => (needsIt(trace) ? { ...trace, type: "scatter" } : trace));
+}
 
 // On a phone the panels stack, and the legend moves below them.
 function stack(layout, traces) {

@@ -4,9 +4,9 @@
 const ARRAYS = { f4: Float32Array, f8: Float64Array, i4: Int32Array };
 // Corners, the turn of the first one, and the radius of every second corner.
 const SHAPES = {
-  circle: [12, 0], square: [4, 45], diamond: [4, 0], "triangle-up": [3, 0], "triangle-down": [3, 180], pentagon: [5, 0],
-  hexagon2: [6, 0], star: [10, 0, 0.45], hexagram: [12, 0, 0.6], cross: [8, 0, 0.35], x: [8, 45, 0.35], "x-thin": [8, 45, 0],
-  bowtie: [4, 45],
+  circle: [12, 0], square: [4, 45], diamond: [4, 0], "triangle-up": [3, 0], "triangle-down": [3, 180], "triangle-right": [3, 90],
+  star: [10, 0, 0.45], hexagram: [12, 0, 0.6], cross: [8, 0, 0.35], x: [8, 45, 0.35], "x-thin": [8, 45, 0],
+  bowtie: [4, 45], hourglass: [4, 135],
 };
 
 function unpacked(values) {
@@ -17,7 +17,7 @@ function unpacked(values) {
   return new ARRAYS[values.dtype](bytes.buffer);
 }
 
-// A map's colour scale is made of pairs of stops, each pair of one colour whose opacity may rise.
+// A map's colour scale is made of pairs of stops, each pair a band that runs from one colour to another.
 function mapImage({ z, zmin, zmax, colorscale }) {
   const values = unpacked(z);
   const [height, width] = z.shape.split(",").map(Number);
@@ -30,8 +30,9 @@ function mapImage({ z, zmin, zmax, colorscale }) {
       const place = Math.max(0, Math.min(bands - 1e-6, (bands * (values[cell] - zmin)) / (zmax - zmin)));
       const low = stops[2 * Math.floor(place)];
       const high = stops[2 * Math.floor(place) + 1];
-      for (let channel = 0; channel < 3; channel++) image.data[at++] = high[channel];
-      image.data[at++] = 255 * (low[3] + (place % 1) * (high[3] - low[3]));
+      for (let channel = 0; channel < 4; channel++) {
+        image.data[at++] = (channel < 3 ? 1 : 255) * (low[channel] + (place % 1) * (high[channel] - low[channel]));
+      }
     }
   }
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
@@ -55,24 +56,37 @@ function sketchLine(pen, { line, fillcolor }, spots) {
   pen.stroke();
 }
 
-function sketchMarkers(pen, { color, size = 6, symbol = "circle", line = {}, opacity = 1 }, spots) {
-  const isOpen = symbol.endsWith("-open");
+function cornersOf(symbol) {
   const [count, turn, dent = 1] = SHAPES[symbol.replace("-open", "")] ?? SHAPES.circle;
   const corners = Array.from({ length: count }, (_, k) => {
     const angle = (Math.PI * (turn + (360 * k) / count)) / 180;
-    const radius = size * (count === 12 && dent === 1 ? 0.5 : 0.68) * (k % 2 ? dent : 1);
+    const radius = (count === 12 && dent === 1 ? 0.5 : 0.68) * (k % 2 ? dent : 1);
     return [radius * Math.sin(angle), -radius * Math.cos(angle)];
   });
-  pen.globalAlpha = opacity;
+  return ["bowtie", "hourglass"].includes(symbol) ? [0, 1, 3, 2].map((k) => corners[k]) : corners;
+}
+
+function sketchMarkers(pen, { marker, mode, text, textfont }, spots) {
+  const { color, colorscale, cmin, cmax, size = 6, symbol = "circle", line = {}, opacity = 1 } = marker;
+  const [tints, sizes, symbols] = [color, size, symbol].map(unpacked);
+  const shapes = {};
   spots.forEach((spot, i) => {
     if (!spot) return;
-    const tint = Array.isArray(color) ? color[i] : color;
-    Object.assign(pen, { fillStyle: tint, strokeStyle: isOpen ? tint : line.color, lineWidth: line.width });
+    const [tint, width, shape] = [tints[i] ?? color, sizes[i] ?? size, symbols[i] ?? symbol];
+    const isOpen = shape.endsWith("-open");
+    const fill = (fillStyle, globalAlpha) => Object.assign(pen, { fillStyle, globalAlpha }).fill();
+    Object.assign(pen, { strokeStyle: isOpen ? tint : line.color, lineWidth: line.width, globalAlpha: opacity });
     pen.beginPath();
-    for (const [across, down] of corners) pen.lineTo(spot[0] + across, spot[1] + down);
+    for (const [across, down] of (shapes[shape] ??= cornersOf(shape))) pen.lineTo(spot[0] + width * across, spot[1] + width * down);
     pen.closePath();
-    if (!isOpen) pen.fill();
+    if (colorscale) {
+      fill(colorscale[0][1], 1);
+      fill(colorscale[1][1], (tint - cmin) / (cmax - cmin));
+    } else if (!isOpen) fill(tint, opacity);
     if (line.width) pen.stroke();
+    if (mode === "markers") return;
+    Object.assign(pen, { globalAlpha: 1, fillStyle: textfont.color, font: `${textfont.size}px sans-serif`, textAlign: "center" });
+    pen.fillText(text[i].replace(/<.*?>/g, ""), spot[0], spot[1] - 0.625 * width - 4);
   });
 }
 
@@ -82,7 +96,8 @@ function canSketch(onScreen, figure) {
     layout.grid, layout.annotations.filter(({ yanchor }) => yanchor === "bottom"),
     Object.keys(layout).filter((key) => /^[xy]axis/.test(key)).map((key) => layout[key].title),
   ]);
-  const isPlain = ({ type, mode, z }) => (type === "heatmap" ? z.bdata : type.startsWith("scatter") && !mode.includes("text"));
+  const isPlain = ({ type, mode, z, marker }) => (
+    type === "heatmap" ? z.bdata : type.startsWith("scatter") && (!mode.includes("text") || marker?.opacity === 0));
   return figure.layout.uirevision && titles(onScreen) === titles(figure) && figure.data.every(isPlain);
 }
 
@@ -102,7 +117,7 @@ function sketch(canvas, plot, traces) {
     const spots = Array.from(unpacked(trace.x), (x, i) => x !== null && toPixels(x, ys[i]));
     if (trace.type === "heatmap") sketchMap(pen, trace, toPixels);
     else if (trace.mode === "lines") sketchLine(pen, trace, spots);
-    else sketchMarkers(pen, trace.marker, spots);
+    else sketchMarkers(pen, trace, spots);
     pen.restore();
   }
 }

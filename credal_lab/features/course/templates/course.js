@@ -17,7 +17,7 @@ function showFrame(figure, frame) {
     if (innerWidth <= PHONE) stack(layout, data);
     const plot = plots.children[place] ?? plots.appendChild(document.createElement("div"));
     plot.style.height = `${layout.height}px`;
-    Plotly.react(plot, data, layout, { displayModeBar: false, responsive: true });
+    Plotly.react(plot, drawable(data), layout, { displayModeBar: false, responsive: true });
   });
 }
 

@@ -1,0 +1,81 @@
+"""Rows that are too many, too close or too far to be drawn as they are."""
+
+import numpy as np
+import pandas as pd
+
+from credal_lab.analysis.privacy import FEWEST_DESCRIBED
+from evcore._utils.cache import remembered
+from evcore._utils.types import Array
+
+_MARGIN = 0.06
+# Room for half a marker, as a share of the axis.
+EDGE = 0.015
+_FAR_SHARE = 0.01
+_FAR_WIDTHS = 0.5
+_FEW_VALUES = 8
+
+
+def sample(n_rows: int, at_most: int, sizes: Array | None = None) -> Array:
+    """Positions of some of the rows.
+
+    Given each row's number of clusters, outliers and then ambiguous rows may fill up to three quarters.
+    """
+    if n_rows <= at_most:
+        return np.arange(n_rows)
+    order = np.random.default_rng(0).permutation(n_rows)
+    if sizes is not None:
+        unusual = np.concatenate([order[sizes[order] == 0], order[sizes[order] > 1]])
+        kept = 3 * at_most // 4
+        order = np.concatenate([unusual[:kept], order[sizes[order] == 1], unusual[kept:]])
+    return np.sort(order[:at_most])
+
+
+def rare_first(groups: Array, at_most: int) -> Array:
+    """The rows, shuffled. Up to half of the first `at_most` places are shared equally among the groups."""
+    order = np.random.default_rng(0).permutation(len(groups))
+    by_group = pd.Series(order).groupby(groups[order])
+    is_early = by_group.cumcount().to_numpy() < max(1, at_most // (2 * by_group.ngroups))
+    return np.concatenate([order[is_early], order[~is_early]])
+
+
+@remembered
+def pile_numbers(xy: Array) -> Array:
+    """A number for each row, which those at the same spot share."""
+    return pd.factorize(xy[:, 0] + 1j * xy[:, 1])[0]
+
+
+@remembered
+def thinned(piles: Array, groups: Array, at_most: int) -> Array:
+    """The positions of all the rows in `at_most` piles."""
+    if piles.max() < at_most:
+        return np.arange(len(piles))
+    return np.flatnonzero(np.isin(piles, pd.unique(piles[rare_first(groups, at_most)])[:at_most]))
+
+
+def _ordinary(values: Array, classes: Array) -> Array:
+    """Less the few that lie far beyond both the bulk of the rows and the middle of every class."""
+    if len(pd.unique(values)) <= _FEW_VALUES:
+        return values
+    few = int(_FAR_SHARE * len(values))
+    bulk = np.partition(values, [few, -1 - few])[[few, -1 - few]]
+    by_class = pd.Series(values).groupby(classes)
+    core = np.append(bulk, by_class.median()[by_class.size() >= FEWEST_DESCRIBED])
+    reach = _FAR_WIDTHS * np.ptp(core) or np.inf
+    return values[(core.min() - reach <= values) & (values <= core.max() + reach)]
+
+
+@remembered
+def axis_ends(values: Array, classes: Array, is_an_amount: bool) -> Array:
+    """An amount that is never negative stops at 0, or as near it as its markers allow."""
+    ordinary = _ordinary(values, classes)
+    low, high = ordinary.min(), ordinary.max()
+    n_values = len(pd.unique(ordinary))
+    has_piles = 1 < n_values <= _FEW_VALUES
+    margin = (high - low or abs(high) or 1) * (0.4 / (n_values - 1) if has_piles else _MARGIN)
+    # Round ends, so that a picture without its rows does not give the extreme ones away.
+    unit = 10.0 ** np.floor(np.log10(margin))
+    ends = unit * np.array([np.floor((low - margin) / unit), np.ceil((high + margin) / unit)])
+    room = EDGE * ends[1]
+    if is_an_amount and ends[0] < 0 <= low and n_values > _FEW_VALUES:
+        ends[0] = 0 if low >= room else -room
+    return ends
