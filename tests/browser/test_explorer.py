@@ -31,9 +31,9 @@ def test_an_upload_is_clustered_and_classified(visit):
 
 
 def screen_of(user):
-    """Home draws its map without Plotly."""
-    is_home = user.page.locator(".credal-home").count()
-    return user.page.url, user.sentence, None if is_home else user.picture
+    """Home and Data draw without Plotly."""
+    has_a_chart = user.page.locator(".credal-plot").count()
+    return user.page.url, user.sentence, user.picture if has_a_chart else None
 
 
 def test_one_press_of_back_undoes_one_thing(visit):
