@@ -7,28 +7,25 @@ from credal_lab.server import hosting, launcher, middleware, routes
 from credal_lab.sessions import runtime
 from credal_lab.ui.components import apply_style
 
+# By menu. Those of the first stand in the bar itself.
 PAGES = {
-    "home": "Home",
-    "data": "Data",
-    "classify": "Classify",
-    "cluster": "Cluster",
-    "labels": "Labels",
-    "images": "Images",
-    "combine": "Calculator",
-    "figures": "Figures",
-    "lessons": "Lessons",
-    "exercises": "Exercises",
+    "": {"home": "Home", "data": "Data", "classify": "Classify", "cluster": "Cluster", "combine": "Combine"},
+    "Learn": {"lessons": "Lessons", "figures": "Figures", "exercises": "Exercises"},
+    "More": {"labels": "Labels", "images": "Images"},
 }
 
 
 def main() -> None:
-    pages = [
-        st.Page(f"pages/{key}.py", title=title, url_path=key, default=key == "home")
-        for key, title in PAGES.items()
-    ]
-    page = st.navigation(pages, position="top")
+    menus = {
+        menu: [
+            st.Page(f"pages/{key}.py", title=title, url_path=key, default=key == "home")
+            for key, title in titles.items()
+        ]
+        for menu, titles in PAGES.items()
+    }
+    page = st.navigation(menus, position="top")
     apply_style(page.title)
-    if page is not pages[0]:
+    if page is not menus[""][0]:
         hosting.wait_for_libraries()
     page.run()
 

@@ -12,7 +12,13 @@ _SECONDS = 2.0
 _MOVES_A_SECOND = 60
 _SHOWN = "Number(document.querySelector('.credal-chart').dataset.previews ?? 0)"
 _DRAGS = [
-    ("EK-NN's four maps on Iris", "/classify?data=iris", ["Neighbours", "Greatest trust", "Fading"], 15),
+    (
+        "EK-NN's four maps on Iris",
+        "/classify?data=iris&view=overview",
+        ["Neighbours", "Greatest trust", "Fading"],
+        15,
+    ),
+    ("the opening map and its bars", "/classify?data=iris", ["Neighbours", "Fading"], 15),
     ("ECM on the penguins", "/cluster?data=penguins", ["Outlier distance", "Cost of hesitating"], 10),
 ]
 

@@ -34,7 +34,7 @@ _HOME_DRAWN = "document.querySelector('.credal-home[data-drawn]') && performance
 
 def _slider_to_paint(browser: Any, address: str) -> float:
     page = User(browser, address).page
-    page.goto(f"{address}/classify?data=iris")
+    page.goto(f"{address}/classify?data=iris&view=overview")
     page.wait_for_function("document.querySelectorAll('.hm image').length === 4")
     page.wait_for_timeout(8000)  # The server finishes warming up.
     slider, times = page.get_by_test_id("stSlider").first, []
@@ -129,9 +129,7 @@ def _large_uploads(browser: Any, address: str) -> Iterator[Row]:
 
 def _steering(user: User) -> Iterator[Row]:
     points, groups = make_blobs(2000, 20, centers=4, cluster_std=6, random_state=0)
-    user.open("/data").upload(("steer.csv", _csv(points, groups))).go("Cluster").press("Steer").press(
-        "Ask me"
-    )
+    user.open("/data").upload(("steer.csv", _csv(points, groups))).go("Cluster").view("Pairs").press("Ask me")
     times = []
     for label in ("Different", "Same") * 5:
         drawn = user.page.locator(".credal-chart").first.get_attribute("data-drawn")

@@ -55,7 +55,7 @@ from credal_lab.views import (
 from credal_lab.wording.cases import case_sentence
 from credal_lab.wording.clusters import cluster_case_sentence, cluster_rule_note
 from credal_lab.wording.quality import quality_line
-from credal_lab.wording.trust import decision_rule_note, trust_line
+from credal_lab.wording.trust import brief_trust_line, decision_rule_note, trust_line
 from evcore.evaluation.folds import require_classes
 
 CLASSIFIERS: dict[str, Method[Any]] = {
@@ -106,6 +106,8 @@ CLASSIFY = Task[Classification](
         "methods": contest.ALL_METHODS,
         "sweep": sweep.CLASSIFIER_SWEEP,
     },
+    main_views=("all", "mass", "plausibility", "doubt"),
+    rare_methods=("contextual", "mixture", "bayes", "fusion"),
     opening_view=many_features.opening_view,
     names_control=CLASS_NAMES,
     rule_controls=(*DECISION_CONTROLS, *FOLDED_TEST_CONTROLS),
@@ -115,6 +117,7 @@ CLASSIFY = Task[Classification](
     verdicts=decisions,
     outcome_columns=decision_columns,
     headline=trust_line,
+    brief_headline=brief_trust_line,
     rule_note=decision_rule_note,
     case_sentence=case_sentence,
     reporter=ClassificationReporter,
@@ -145,6 +148,7 @@ CLUSTER = Task[Clustering](
         "consensus": consensus.CONSENSUS,
         "sweep": sweep.CLUSTERER_SWEEP,
     },
+    main_views=("partition", "approximations", "profile"),
     opening_view=lambda result: "partition",
     names_control=CLUSTER_NAMES,
     rule_controls=(STATUS_RULE, SURE),
@@ -153,6 +157,7 @@ CLUSTER = Task[Clustering](
     verdicts=statuses,
     outcome_columns=status_columns,
     headline=quality_line,
+    brief_headline=quality_line,
     rule_note=cluster_rule_note,
     case_sentence=cluster_case_sentence,
     reporter=ClusteringReporter,

@@ -10,7 +10,7 @@ from credal_lab.features.gallery.gallery import GALLERY, THUMBNAILS
 from tests.browser.driver import ROOT, User, chromium, serving
 
 DOCS = {
-    "classify": "/classify?data=iris&k=7&alpha=0.9&gamma=2",
+    "classify": "/classify",
     "cluster": "/cluster?data=penguins",
     "data": "/data?data=penguins",
     "explain": "/classify?data=heart&method=logistic&view=explain",

@@ -11,7 +11,7 @@ from credal_lab.analysis.clusterer_fit import ClustererFit
 from credal_lab.analysis.fit import Fit
 from credal_lab.analysis.method import ClassifyingMethod, ClusteringMethod, Method
 from credal_lab.analysis.task import Task
-from credal_lab.analysis.titles import set_label
+from credal_lab.analysis.titles import distinct_titles, set_label
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import Picture, View
 from credal_lab.inputs.setup import Dataset, Setup
@@ -35,6 +35,7 @@ class Analysis(Context, Generic[Model, M, F]):
     """is_draft: its maps may be coarse, as a slider is still moving.
 
     shows_rows: if not, its pictures have counts in place of points.
+    has_a_ring: while no case is chosen, its map shows one that is made up.
     """
 
     dataset: Dataset
@@ -43,6 +44,7 @@ class Analysis(Context, Generic[Model, M, F]):
     model: Model
     is_draft: bool = False
     shows_rows: bool = True
+    has_a_ring: bool = False
 
     @property
     def data(self) -> Prepared:
@@ -79,9 +81,8 @@ class Analysis(Context, Generic[Model, M, F]):
 
     @cached_property
     def titles(self) -> tuple[str, ...]:
-        """The names shown for the classes or clusters."""
-        are_distinct = len(set(self.typed_titles)) == len(self.typed_titles)
-        return self.typed_titles if are_distinct else tuple(self.fit.usual_titles.values())
+        """The names shown for the classes or clusters. A typed one that another has is passed over."""
+        return distinct_titles(self.typed_titles, tuple(self.fit.usual_titles.values()))
 
     def set_title(self, members: Array, plausibility: Array | None = None) -> str:
         return set_label(members, self.titles, self.task.noun, plausibility) or self.task.conflict_name

@@ -48,7 +48,10 @@ CLUSTER_NAMES = Names(
     options=lambda result: result.fit.usual_titles,
     when=lambda result: len(result.fit.usual_titles) <= MAX_RENAMED,
     owner=Owner(
-        "rows that no longer make up a cluster", Analysis, lambda result: result.fit.identities, _follow_rows
+        "a cluster that has since merged or split",
+        Analysis,
+        lambda result: result.fit.identities,
+        _follow_rows,
     ),
     place="fold",
     private=True,

@@ -33,6 +33,8 @@ class Task(Generic[A]):
     conflict_name: str  # What the mass on ∅ is called.
     methods: Mapping[str, Method[Any]]
     views: Mapping[str, View[Any]]  # Those that suit every method.
+    main_views: Sequence[str]  # Those in sight; the others are under “More views”.
+    rare_methods: Sequence[str] = ()
     opening_view: Callable[[A], str]
     names_control: Names[Any]
     rule_controls: Sequence[Declared]  # They hold in every view.
@@ -44,6 +46,7 @@ class Task(Generic[A]):
     outcome_columns: Callable[[A, Prediction], dict[str, Array]]
 
     headline: Callable[[A], str]  # How far the result can be trusted.
+    brief_headline: Callable[[A], str]  # As much of that as stands by the picture.
     rule_note: Callable[[A], str]
     case_sentence: Callable[[A, Case, Prediction, Pieces | None], str]
     reporter: Callable[[A, bool], Any]
@@ -58,7 +61,7 @@ class Task(Generic[A]):
         return Choice(
             "method",
             "Method",
-            "How the evidence is gathered. Its formulas are under the picture.",
+            "How the evidence is gathered.",
             reads=Setup,
             default=lambda setup: next(iter(self._usable_methods(setup))),
             options=self._usable_methods,

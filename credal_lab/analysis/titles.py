@@ -26,3 +26,11 @@ def set_label(members: Array, titles: Sequence[str], noun: str, plausibility: Ar
     if names == [usual_name(k + 1) for k in positions]:
         names[1:] = [str(k + 1) for k in positions[1:]]
     return " or ".join(names)
+
+
+def distinct_titles(typed: tuple[str, ...], usual: tuple[str, ...]) -> tuple[str, ...]:
+    """Of two with one name, the later goes back to its usual name, unless that name is its own."""
+    titles = list(typed)
+    while clashing := [k for k, title in enumerate(titles) if title != usual[k] and titles.count(title) > 1]:
+        titles[clashing[-1]] = usual[clashing[-1]]
+    return tuple(titles)

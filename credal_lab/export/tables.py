@@ -14,6 +14,7 @@ from credal_lab.settings.context import Declared
 from evcore._utils.limits import fits_in_memory, require_memory
 from evcore._utils.progress import report
 from evcore.data.prepared import Prepared
+from evcore.errors import InputError
 
 _ROWS_A_BLOCK = 10_000
 
@@ -71,9 +72,18 @@ def csv_file(result: Analysis, cases: Prepared | None = None) -> bytes:
     return to_csv(full_table(result, cases))
 
 
+def _new_cases_sheet(result: Analysis, source: Source) -> pd.DataFrame:
+    """The features may have changed since the file was given. The other sheets stand all the same."""
+    try:
+        cases = result.data.new_cases(source.table)
+    except InputError as error:
+        return pd.DataFrame({"note": [f"“{source.title}” could not be predicted. {error}"]})
+    return full_table(result, cases)
+
+
 def workbook(result: Analysis, new_cases: Source | None = None) -> bytes:
     sheets = {"Results": full_table(result)}
     if new_cases and result.task.supervised:
-        sheets["New cases"] = full_table(result, result.data.new_cases(new_cases.table))
+        sheets["New cases"] = _new_cases_sheet(result, new_cases)
     sheets["Settings"] = pd.DataFrame(settings_in_words(result), columns=["setting", "value"])
     return to_xlsx(sheets)

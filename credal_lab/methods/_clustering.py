@@ -65,6 +65,8 @@ def _suggested_count(setup: Setup) -> tuple[int, str]:
 
 def count_advice(setup: Setup) -> str:
     count, reason = _suggested_count(setup)
+    if count != setup[CLUSTERS]:
+        return ""  # The example opens at a number of its own.
     return f"c = {count} is suggested: {reason}."
 
 

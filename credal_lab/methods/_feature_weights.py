@@ -27,6 +27,7 @@ FEATURE_WEIGHTS = Flag(
     default=True,
     # With two, the distance stays the one that the map shows.
     when=lambda setup: setup.data.X.shape[1] > 2,
+    place="fold",
 )
 
 

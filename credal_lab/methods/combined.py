@@ -43,7 +43,7 @@ def _exponents(model: CalibratedFusion) -> str:
 
 
 class Combined(ClassifyingMethod[CalibratedFusion]):
-    label = "Combined (calibrated fusion)"
+    label = "Combined (for prediction)"
     summary = (
         "Neighbours, logistic regression and a forest all testify, "
         "each counted only as far as it has earned on held-out rows."

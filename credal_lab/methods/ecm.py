@@ -109,6 +109,7 @@ BETA = Number(
     high=4.0,
     step=0.05,
     allowed=(1.001, 100.0),
+    place="fold",
 )
 FAMILY = family_choice(_usual_family)
 STARTS = starts_slider(6)

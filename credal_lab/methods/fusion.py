@@ -24,7 +24,7 @@ RULE = Choice(
 
 
 class Fusion(ClassifyingMethod[EvidentialFusion]):
-    label = "Fusion of classifiers"
+    label = "Fusion (to study combining)"
     summary = "Several classifiers testify, each discounted by its error on held-out rows."
     source = "Discounting and combination as in Denœux's lectures of 2009 and 2019."
     estimator = EvidentialFusion

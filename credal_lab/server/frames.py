@@ -23,6 +23,7 @@ from credal_lab.settings.controls import Slider
 from credal_lab.settings.values import encode
 from credal_lab.tasks import TASKS
 from credal_lab.views.card import masses_in_words
+from credal_lab.views.ring import bars_beside, bars_html, with_its_ring
 from evcore._utils.cache import caching
 from evcore._utils.progress import progress
 from evcore.errors import InputError
@@ -73,9 +74,14 @@ def _moved(task: Task, setup: Setup, key: str, value: float) -> Setup:
 
 def _picture(result: Analysis, asked: dict[str, Any]) -> dict[str, Any]:
     if asked.get("figures"):
-        return {"figures": result.task.headline(result)}
-    picture = replace(result, is_draft=True).picture()
-    return {"figure": portable(picture.figure), "sentence": picture.sentence}
+        return {"figures": result.task.brief_headline(result)}
+    result = with_its_ring(replace(result, is_draft=True))
+    picture = result.picture()
+    return {
+        "figure": portable(picture.figure),
+        "sentence": picture.sentence,
+        "bars": bars_beside(result, picture),
+    }
 
 
 def _case(result: Analysis, x: float, y: float) -> dict[str, Any]:
@@ -86,5 +92,6 @@ def _case(result: Analysis, x: float, y: float) -> dict[str, Any]:
     case = case_of(result.setup)
     return {
         "readout": f"{case.title}. Masses: {masses_in_words(result, result.fit.of_case(case).masses)}.",
+        "bars": bars_html(result, case) if result.task.supervised else "",
         "witnesses": [asdict(each) for each in witnesses(result, case, plane)],
     }

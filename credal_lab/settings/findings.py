@@ -54,8 +54,9 @@ class Reset(UnusedSetting):
     is_partial: bool = False
 
     def __str__(self) -> str:
-        part = "Part of " if self.is_partial else ""
-        return f"{part}“{self.label}” was reset: it was set for {self.set_for}."
+        if self.is_partial:
+            return f"Under “{self.label}”, what was set for {self.set_for} was reset. The rest stays."
+        return f"“{self.label}” was reset: it was set for {self.set_for}."
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from credal_lab.paths import ASSETS
 PLOTLY_PATH = f"credal/plotly-{version('plotly')}.min.js"
 FRAME_PATH = "credal/frame"
 BACKUP_PATH = "credal/backup"
-_SCRIPT_PARTS = {"chart": ("phone", "sketch", "follow"), "tab": ("backup", "typing")}
+_SCRIPT_PARTS = {"chart": ("phone", "sketch", "follow"), "tab": ("backup", "typing", "outages")}
 
 
 @cache

@@ -27,7 +27,7 @@ def download(
 ) -> None:
     if not st.button(label, help=help_, icon=":material/download:", **options):
         return
-    with ui.messages, ui.refusals():
+    with ui.refusals():
         content = build()
         kind = mimetypes.guess_type(file_name)[0] or "application/octet-stream"
         # tab.js presses this button. It stays in sight for a browser that blocks such a download.
@@ -90,21 +90,21 @@ def save_button(ui: Page, workspace: Workspace) -> None:
     st.caption(literal(f"The saved file holds every row of {_saved_files(workspace)}."))
 
 
-def menu(ui: Page, result: Analysis) -> None:
+def result_buttons(ui: Page, result: Analysis) -> None:
     workspace = ui.workspace
     name = f"{stem(ui)}-results"
-    with st.popover("Export"):
-        help_ = "Your rows and columns, with the result for each."
-        as_csv = partial(tables.csv_file, result)
-        as_workbook = partial(
-            tables.workbook,
-            result,
-            workspace.new_cases.get(workspace.choice) if result.method.needs_a_fit else None,
-        )
-        download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
-        download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
-        help_ = "A script that gives these numbers and this picture."
-        if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
-            _show_script(script(result, ui.with_rows))
-        save_button(ui, workspace)
-        st.caption("To share a link, copy the address: it holds the settings, and none of your own data.")
+    help_ = "Your rows and columns, with the result for each."
+    new_cases = workspace.new_cases.get(workspace.choice) if result.method.needs_a_fit else None
+    as_csv = partial(tables.csv_file, result)
+    as_workbook = partial(tables.workbook, result, new_cases)
+    download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
+    download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
+    # tab.js hands a press to the chart.
+    st.html(
+        '<div class="credal-formats"><button type="button" data-figure="svg">Figure as SVG</button>'
+        '<button type="button" data-figure="png">Figure as PNG</button></div>'
+    )
+    help_ = "A script that gives these numbers and this picture."
+    if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
+        _show_script(script(result, ui.with_rows))
+    save_button(ui, workspace)

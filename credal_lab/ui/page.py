@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -11,9 +12,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.sessions import render_queue
-from credal_lab.sessions.browsers import SHARED
+from credal_lab.sessions.browsers import SHARED, Note
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.context import AnyControl, Context, Declared
+from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.values import encode
 from credal_lab.ui import confirmation, qr_code, restoring, widgets
 from credal_lab.ui.components import BACKUP_PATH, asset, component
@@ -44,16 +46,34 @@ def throttled(show: Watcher) -> Watcher:
     return watch
 
 
+@dataclass(frozen=True)
+class RefusedFile:
+    uploader: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.reason} Nothing was changed."
+
+
+def _source_of(note: Note) -> str | None:
+    if isinstance(note.finding, RefusedFile):
+        return note.finding.uploader
+    return note.finding.cause.key if isinstance(note.finding, Defaulted) else None
+
+
 class Page(PageRun):
     """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch.
 
     signals: for tab.js. The page scrolls to its top when its "scene" changes.
+    is_calm: “Presenting” is folded away until it is on.
     """
 
-    def __init__(self, name: str, controls: Sequence[Declared]) -> None:
+    def __init__(self, name: str, controls: Sequence[Declared], is_calm: bool = False) -> None:
         super().__init__(name, controls)
+        self._is_calm = is_calm
         self.signals: dict[str, Any] = {"scene": name}
         self._shown: set[str] = set()
+        self._placed: set[Note] = set()
         self.header = st.container()
         self.messages = st.container()
         self.body = st.container()
@@ -67,7 +87,8 @@ class Page(PageRun):
     def _sidebar(self) -> list[DeltaGenerator]:
         code = st.sidebar.container()
         places = [st.sidebar.container() for _ in range(4)]
-        self.draw(self.display, PRESENT, places[-1], "display")
+        if self.presenting or not self._is_calm:
+            self.draw(self.display, PRESENT, places[-1], "display")
         return [*places, code]
 
     @property
@@ -81,8 +102,11 @@ class Page(PageRun):
     @cached_property
     def fold(self) -> DeltaGenerator:
         fold = self._sidebar[2].expander("More settings")
+        settings = fold.container()
         self.draw(self.display, EXACT, fold, "display")
-        return fold
+        if self._is_calm and not self.presenting:
+            self.draw(self.display, PRESENT, fold, "display")
+        return settings
 
     @property
     def presenting(self) -> bool:
@@ -101,6 +125,16 @@ class Page(PageRun):
 
         with place:
             widgets.draw(control, settings, scope, store, exact=self.display[EXACT])
+            # Who arrives by a link is at the top, and may have the sidebar shut.
+            if control.place == "below" and not self.tab.is_unchecked:
+                self.show_notes_on(control.key)
+
+    def show_notes_on(self, source: str) -> None:
+        """Here, and not at the page's top. source: a control's key, or an uploader's label."""
+        for note in dict.fromkeys(self.tab.notes):
+            if _source_of(note) == source and note not in self._placed:
+                self._placed.add(note)
+                (st.error if note.is_refusal else st.info)(literal(str(note.finding)))
 
     def show(
         self, settings: Context, declared: Iterable[Declared], side: DeltaGenerator | None = None
@@ -183,7 +217,7 @@ class Page(PageRun):
     def close(self) -> None:
         self._progress.empty()
         tab = self.tab
-        notes = dict.fromkeys(tab.notes)
+        notes = [note for note in dict.fromkeys(tab.notes) if note not in self._placed]
         for note in notes:
             if note.is_refusal:
                 self.messages.error(literal(str(note.finding)))
@@ -212,8 +246,8 @@ class Page(PageRun):
 
 
 @contextmanager
-def page(name: str, controls: Sequence[Declared] = ()) -> Iterator[Page]:
-    ui = Page(name, controls)
+def page(name: str, controls: Sequence[Declared] = (), is_calm: bool = False) -> Iterator[Page]:
+    ui = Page(name, controls, is_calm)
     with progress(ui.watcher()), ui.returns:
         restoring.resume(ui)
     ui.enter()

@@ -52,8 +52,12 @@ def warn(ui: Page, text: str) -> None:
 
 def formulas(ui: Page, method: Method[Any]) -> None:
     with ui.below, st.expander(f"{method.label}: formulas and source"):
-        paragraph(method.summary)
-        for words, latex in method.formulas:
-            st.write(words)
-            st.latex(latex)
-        aside(f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set.")
+        describe(method)
+
+
+def describe(method: Method[Any]) -> None:
+    paragraph(method.summary)
+    for words, latex in method.formulas:
+        st.write(words)
+        st.latex(latex)
+    aside(f"Source: {method.source} Ω is the set of all classes, and ∅ the empty set.")

@@ -41,27 +41,32 @@ def _open(ui: Page, page: str) -> None:
     ui.change(replace(ui.workspace, open_draft=page))
 
 
-def download_button(ui: Page, reporter: Reporter) -> None:
+def download_button(ui: Page, reporter: Reporter, **looks: Any) -> None:
     def build() -> bytes:
         if not is_open(ui):
             _warn_of_a_stale_conclusion(ui, reporter)
         return report.write(reporter, _draft(ui))
 
     help_ = "One web page, for a reader who has never met the theory. It opens offline and prints well."
-    exports.download(ui, "Download report", f"{exports.stem(ui)}-report.html", build, help_)
+    exports.download(ui, "Download report", f"{exports.stem(ui)}-report.html", build, help_, **looks)
 
 
-def buttons(ui: Page, reporter: Reporter) -> None:
-    """For the page's header."""
+def buttons(ui: Page, reporter: Reporter, **looks: Any) -> None:
     help_ = "Add a title and your conclusion, choose the sections, and see a preview."
-    st.button("Edit report", icon=":material/edit_note:", on_click=_open, args=[ui, ui.name], help=help_)
-    download_button(ui, reporter)
+    opening = partial(_open, ui, ui.name)
+    st.button("Edit report", icon=":material/edit_note:", on_click=opening, help=help_, **looks)
+    download_button(ui, reporter, **looks)
 
 
 def add_button(ui: Page) -> None:
+    """For a page with no Export menu of its own."""
+    if not ui.presenting:
+        with st.popover("Add to report", icon=":material/add:", type="tertiary"):
+            add_form(ui)
+
+
+def add_form(ui: Page) -> None:
     """For the picture on screen."""
-    if ui.presenting:
-        return
     given = ui.given
 
     def add() -> None:
@@ -72,12 +77,12 @@ def add_button(ui: Page) -> None:
             _revise(ui, pictures=(*added, picture))
         ui.tell("The picture is in the report. “Edit report” shows it.")
 
-    is_full = len(_draft(ui).pictures) >= _MAX_PICTURES
-    help_ = f"A report takes {_MAX_PICTURES} pictures. Remove one under “Edit report”." if is_full else None
-    fold = st.popover("Add to report", icon=":material/add:", type="tertiary", disabled=is_full, help=help_)
-    with fold, st.form("add_picture", clear_on_submit=True, border=False):
-        st.text_input("Caption", key="new_caption", max_chars=2 * _LINE)
-        st.form_submit_button("Add this picture", on_click=add)
+    if len(_draft(ui).pictures) >= _MAX_PICTURES:
+        aside(f"A report takes {_MAX_PICTURES} pictures. To add this one, remove one under “Edit report”.")
+        return
+    with st.form("add_picture", clear_on_submit=True, border=False):
+        st.text_input("Caption", key="new_caption", max_chars=2 * _LINE, placeholder="For the report")
+        st.form_submit_button("Add this picture", icon=":material/add:", on_click=add, width="stretch")
 
 
 def bar(ui: Page, reporter: Reporter) -> None:
@@ -141,7 +146,7 @@ def _pictures(ui: Page) -> None:
         label = f"Caption of picture {number}"
         synced(st.text_input, label, picture.key, picture.caption, store, max_chars=2 * _LINE)
         action(f"Remove picture {number}", picture.key, partial(remove, picture.key), type="tertiary")
-    aside("To add a picture, go back to it and press “Add to report”.")
+    aside("To add a picture, go back to it and press “Add this picture”, under Export or “Add to report”.")
 
 
 def editor(ui: Page, reporter: Reporter) -> None:

@@ -31,9 +31,8 @@ def choose_table(ui: Page, adapt: Callable[[Columns], Columns] | None = None) ->
     def store(choice: str) -> None:
         ui.change(replace(ui.workspace, choice=choice))
 
-    help_ = "An example, or your own table once you have uploaded it on the Data page."
     with ui.top:
-        choose(st.selectbox, "Data", "source", options, workspace.choice, store, help=help_)
+        choose(st.selectbox, "Data", "source", options, workspace.choice, store)
     return checked_columns(ui, adapt)
 
 

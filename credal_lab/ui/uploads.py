@@ -17,7 +17,7 @@ from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.review import at_their_defaults, review
 from credal_lab.settings.values import Given, Settings
 from credal_lab.ui import links, widgets
-from credal_lab.ui.page import Page
+from credal_lab.ui.page import Page, RefusedFile
 from credal_lab.ui.text import aside, literal
 from credal_lab.workspace import OWN, SUFFIX, File, Refusal, Workspace, images_id, table_id
 from evcore._utils.cache import remembered
@@ -36,17 +36,24 @@ def uploader(
     generation = st.session_state.get("uploads", 0)
     key = f"upload/{label}/{generation}"
 
+    def take_or_refuse(page: Page, files: list[File]) -> None:
+        try:
+            take(page, files)
+        except InputError as error:
+            page.tell(RefusedFile(label, str(error)), is_refusal=True)
+
     def changed() -> None:
         sent = st.session_state[key] or []
         sent = sent if isinstance(sent, list) else [sent]
         files = [File(each.name, each.getvalue()) for each in sent]
         if files:
-            ui.later(lambda page: take(page, files))
+            ui.later(lambda page: take_or_refuse(page, files))
             runtime.release_uploads(each.file_id for each in sent)
             st.session_state["uploads"] = generation + 1
 
     most = limit("MAX_FILE_MB")
     st.file_uploader(literal(label), key=key, help=help_, on_change=changed, max_upload_size=most, **options)
+    ui.show_notes_on(label)
 
 
 def paste_box(ui: Page) -> None:

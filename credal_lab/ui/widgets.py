@@ -85,10 +85,11 @@ def draw(control: AnyControl, settings: Context, scope: str, store: Store, exact
         choose(st.selectbox, label, key, control.offered(settings), value, store, **more)
     elif isinstance(control, RowChoice) and value in (names := control.names(settings.narrowed(Setup)) or {}):
         choose(st.selectbox, label, key, names, value, store, help=help_)
-    elif isinstance(control, Number) and control.may_be_blank:
-        _box_that_may_be_blank(label, key, value, store, help=help_, **_box(control, settings)[1])
+    elif isinstance(control, Slider) and (control.typed or exact):
+        may_be_blank = isinstance(control, Number) and control.may_be_blank
+        _box(label, key, value, store, may_be_blank, help=help_, **_box_limits(control, settings))
     elif isinstance(control, Slider):
-        widget, options = (_box if control.typed or exact else _slider)(control, settings)
+        widget, options = _slider(control, settings)
         synced(widget, label, key, value, store, help=help_, **options)
     else:
         assert isinstance(control, Flag | Text)
@@ -101,22 +102,31 @@ def _format(control: Slider[Any, Any]) -> str:
     return "%d" if isinstance(control, Whole) else "%.10g"
 
 
-def _box(control: Slider[Any, Any], settings: Context) -> tuple[Callable[..., Any], dict[str, Any]]:
+def _box_limits(control: Slider[Any, Any], settings: Context) -> dict[str, Any]:
     least, most = control.limits(settings)
     usual_step = 1 if isinstance(control, Whole) else abs(settings.usual(control)) / 10 or 0.1
     step = control.step or usual_step
-    return st.number_input, {"min_value": least, "max_value": most, "step": step, "format": _format(control)}
+    return {"min_value": least, "max_value": most, "step": step, "format": _format(control)}
 
 
-def _box_that_may_be_blank(label: str, key: str, value: float, store: Store, **options: Any) -> None:
-    """Only a box whose default is None can be emptied."""
-    key = f"{key}/blank/{digest(label)[:8]}"
-    st.session_state[key] = None if math.isnan(value) else value
+def _box(label: str, key: str, value: float, store: Store, may_be_blank: bool, **options: Any) -> None:
+    """An emptied box stays empty. If it needs a number, it shows in grey the one that is still in use."""
+    key = f"{key}/box/{digest(label)[:8]}"
+    emptied = f"{key}/emptied at"
+    if st.session_state.get(emptied) != value:
+        st.session_state[emptied] = None
+    is_empty = math.isnan(value) or st.session_state[emptied] is not None
+    st.session_state[key] = None if is_empty else value
 
     def changed() -> None:
-        store(math.nan if st.session_state[key] is None else st.session_state[key])
+        typed = st.session_state[key]
+        st.session_state[emptied] = value if typed is None and not may_be_blank else None
+        if typed is not None or may_be_blank:
+            store(math.nan if typed is None else typed)
 
-    st.number_input(label, value=None, key=key, on_change=changed, placeholder="not known", **options)
+    placeholder = "not known" if may_be_blank else f"still {number(value, 6)}"
+    # Only a box whose default is None can be emptied.
+    st.number_input(label, value=None, key=key, on_change=changed, placeholder=placeholder, **options)
 
 
 def followed(settings: Context, declared: Iterable[Declared]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from credal_lab.charts.style import CONFLICT, INK, colour
 from credal_lab.phrases import sentences
 from credal_lab.views.card import explain
 from credal_lab.views.dots import class_dots, status_dots
+from credal_lab.views.ring import opening_case, widened
 from evcore._utils.types import Array
 from evcore.cluster.constraints import Pairs
 from evcore.errors import InputError
@@ -83,12 +84,15 @@ def clickable(result: Analysis, plane: Plane, panels: Panels, sentence: str, *no
         notes = (*notes, str(error))
     if card:
         _add_case(result, plane, panels, card.case)
+    elif result.has_a_ring:
+        _add_case(result, plane, panels, opening_case(plane))
     selected = usable_positions(result.data, result[SELECTED])
     selected = selected[np.unique(plane.piles[selected], return_index=True)[1]] if len(selected) else selected
     ringed = selected[sample(len(selected), _MAX_RINGS)]
     for panel in range(panels.count if len(ringed) else 0):
         panels.add(maps.rings(plane.spots[ringed], "selected", size=11), panel)
-    return Picture(panels.spec(), sentence, notes, plane=plane, card=card)
+    figure = widened(panels.spec()) if result.has_a_ring else panels.spec()
+    return Picture(figure, sentence, notes, plane=plane, card=card)
 
 
 def _add_case(result: Analysis, plane: Plane, panels: Panels, case: Case) -> None:

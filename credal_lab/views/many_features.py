@@ -16,7 +16,7 @@ from credal_lab.charts.style import CONFLICT, IGNORANCE, PAPER
 from credal_lab.phrases import first_few
 from credal_lab.views.dots import pile_labels
 from credal_lab.views.drawing import clickable, data_dots, has_features, thinning_note
-from credal_lab.views.maps import OVERVIEW_CLASSES, agreement, agreement_note
+from credal_lab.views.maps import DECISIONS, agreement, agreement_note
 from evcore._utils.types import Array
 from evcore.errors import InputError
 
@@ -103,6 +103,13 @@ def _own_results(result: Analysis) -> Picture:
     )
 
 
+def misleading_map_note(result: Analysis) -> str:
+    """Blank unless the view is a map that often differs from the results of the rows on it."""
+    is_a_map = result.view is DECISIONS or (result.view.group == "Maps" and result.view is not OWN_RESULTS)
+    may_differ = is_a_map and result.data.X.shape[1] > 2
+    return agreement_note(result) if may_differ and agreement(result) < _FAITHFUL else ""
+
+
 def opening_view(result: Analysis) -> str:
     """For a classifier. It goes by the usual settings, so that moving a slider never changes the view."""
     usual = result.without(*result.method.controls, *PLANE_CONTROLS)
@@ -111,7 +118,7 @@ def opening_view(result: Analysis) -> str:
         with suppress(InputError):
             if agreement(analyse(result.task, usual.setup) if is_moved else usual) < _FAITHFUL:
                 return "own"
-    return "all" if len(result.titles) > OVERVIEW_CLASSES else "overview"
+    return "all"
 
 
 ALL_CLASSES = View(

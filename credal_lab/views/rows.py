@@ -66,9 +66,8 @@ def _row_table(result: Analysis, matches: Array, sentence: str) -> Picture:
     panels = plane.panels([""]).add(dots)
     panels.layout["height"] = 300
     if not len(listed):
-        return clickable(
-            result, plane, panels, sentence, thinned, "No row is of the kind chosen under “List”."
-        )
+        picture = clickable(result, plane, panels, sentence, thinned)
+        return replace(picture, hint="No row is of the kind chosen under “List”.")
 
     table = row_table(result, listed, with_masses=False)
     columns = list(table)

@@ -68,29 +68,32 @@ def repeated_subject_note(result: Classification) -> str:
     )
 
 
-def trust_line(result: Classification) -> str:
-    """What is predicted, how often it is answered and how often wrongly, and what else the test shows."""
+def brief_trust_line(result: Classification) -> str:
+    return trust_line(result, is_brief=True)
+
+
+def trust_line(result: Classification, is_brief: bool = False) -> str:
+    """What is predicted, how often it is answered and how often wrongly, and what else the test shows.
+
+    is_brief: of the rest, only what is a reason for caution.
+    """
     target = result.dataset.target
     subject = f"Predicting “{result.data.title(target)}”" if target else "Predicting the labels' class"
     try:
         scores = scores_of(result)
     except InputError as error:
         return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
-    together = kept_together(result.fit.design) if result.fit.holds_rows_out else None
-    # That it beats guessing goes without saying here.
-    notable = [
-        each for each in findings_of(scores) if each.is_warning or not isinstance(each, VersusGuessing)
-    ]
-    return sentences(
-        f"{subject}, on rows that it did not learn from."
-        if result.fit.holds_rows_out
-        else f"{subject}. {UNTESTED}",
-        str(answered(scores)),
-        str(together or ""),
-        *map(str, notable),
-        truth_note(result),
-        repeated_subject_note(result),
-    )
+    holds_out = result.fit.holds_rows_out
+    opening = f"{subject}, on rows that it did not learn from." if holds_out else f"{subject}. {UNTESTED}"
+    findings = findings_of(scores)
+    if is_brief:
+        told: list[object] = [answered(scores).overall, *(each for each in findings if each.is_warning)]
+    else:
+        together = kept_together(result.fit.design) if holds_out else None
+        # That it beats guessing goes without saying here.
+        notable = [each for each in findings if each.is_warning or not isinstance(each, VersusGuessing)]
+        told = [answered(scores), together or "", *notable]
+    return sentences(opening, *map(str, told), truth_note(result), repeated_subject_note(result))
 
 
 def decision_rule_note(result: Classification) -> str:

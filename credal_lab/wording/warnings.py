@@ -27,10 +27,18 @@ def _contradiction(result: Analysis, found: ContradictoryPairs, with_rows: bool)
     )
 
 
+def name_clash(result: Analysis) -> str:
+    return " ".join(
+        f"Another {result.task.noun} is called “{typed}”, so “{shown}” keeps its usual name."
+        for typed, shown in zip(result.typed_titles, result.titles, strict=True)
+        if typed != shown
+    )
+
+
 def remarks_of(result: Analysis) -> list[str]:
     remarks = result.method.remarks(result.model, result.setup)
-    if result.titles != result.typed_titles:
-        remarks.append(f"Each {result.task.noun} needs a name of its own, so the usual names are shown.")
+    if clash := name_clash(result):
+        remarks.append(clash)
     if is_clustering(result) and result[ANSWERS] and not result.method.takes_pairs:
         remarks.append("This method does not use your pairs.")
     return remarks

@@ -54,6 +54,10 @@ class Answered(Finding):
     error: Estimate | None
 
     def __str__(self) -> str:
+        return self.overall if self.error is None else f"{self.overall} {self._by_class()}"
+
+    @property
+    def overall(self) -> str:
         n_rows = sum(each.n_rows for each in self.classes)
         n_answered = sum(each.n_answered for each in self.classes)
         if self.error is None:
@@ -61,7 +65,7 @@ class Answered(Finding):
         rows = f"{n_answered:,} of {n_rows:,} rows ({percent(n_answered / n_rows)})"
         if n_answered == n_rows:
             rows = f"all {n_rows:,} rows"
-        return f"It answers {rows}, and is wrong for {self.error.as_share()} of those. {self._by_class()}"
+        return f"It answers {rows}, and is wrong for {self.error.as_share()} of those."
 
     def _by_class(self) -> str:
         if len(self.classes) <= _MAX_CLASSES_LISTED:

@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parent.parent.parent
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 LAPTOP = {"width": 1280, "height": 720}
+MENUS = {"Lessons": "Learn", "Figures": "Learn", "Exercises": "Learn", "Labels": "More", "Images": "More"}
 STILL = "() => document.getAnimations().every(({ playState }) => playState !== 'running')"
 # tab.js counts the runs that have finished, and a chart is busy until it has drawn its latest figure.
 FINISHED = """(before) => Number(document.body.dataset.runs ?? 0) > before
@@ -25,6 +26,18 @@ FINISHED = """(before) => Number(document.body.dataset.runs ?? 0) > before
     && !window.credalTab.backup.renewing
     && [...document.querySelectorAll('.credal-chart')].every((chart) => chart.dataset.drawn)
     || document.querySelector('[data-testid=stMain]')?.textContent.includes('fault of its own')"""
+CONTROLS = """() => {
+    const kinds = 'a[href], button, input, select, textarea, summary, [role=button], [tabindex="0"]';
+    const seen = [...document.querySelectorAll(kinds)].filter((each) => {
+        const { top, bottom, width } = each.getBoundingClientRect();
+        return width > 1 && bottom > 1 && top < innerHeight
+            && each.checkVisibility({ visibilityProperty: true })
+            && !each.querySelector(kinds) && !each.closest('[aria-hidden=true]');
+    });
+    // A list's box and its arrow are one control.
+    const whole = new Set(seen.map((each) => each.closest('[data-testid=stSelectbox] > div') ?? each));
+    return [...whole].map((each) => each.ariaLabel || each.textContent || each.outerHTML.slice(0, 80));
+}"""
 
 
 def free_port():
@@ -155,9 +168,16 @@ class User:
         return self
 
     def go(self, title):
+        if title in MENUS:
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=MENUS[title]).last.click()
+        links = self.page.locator("[data-testid=stTopNavLink], [data-testid=stTopNavDropdownLink]")
         with self.running():
-            self.page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+            links.filter(has_text=title).last.click()
         return self
+
+    def view(self, label):
+        """One of those under “More views”."""
+        return self.unfold("More views").press(label)
 
     def unfold(self, label):
         """Presses what only opens or closes in the browser."""
@@ -254,6 +274,11 @@ class User:
     @property
     def text(self):
         return self.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+
+    @property
+    def controls(self):
+        """The names of all that can be pressed, typed in or tabbed to, without scrolling or unfolding."""
+        return self.page.evaluate(CONTROLS)
 
     @property
     def sentence(self):

@@ -22,13 +22,17 @@ def test_the_picture_follows_a_held_slider_and_is_exact_at_rest(visit):
     user = visit("/classify?data=iris&alpha=0.9&gamma=2")
     before, address, figures = user.picture, user.page.url, user.page.locator(".trust")
     said = figures.inner_text()
+    bars = user.page.locator(".credal-case")
+    weighed = bars.text_content()
     with user.dragging(*user.along("Greatest trust", 0.6, 0.3, 0.02)):
         expect(figures).not_to_have_text(said)
         user.page.wait_for_selector(".credal-chart[data-previews]:not([data-sketch])")
         assert (user.picture != before, user.page.url) == (True, address)
         while_held = figures.inner_text()
+        weighed_while_held = bars.text_content()
     at_rest = user.picture
     assert figures.inner_text() == while_held
+    assert bars.text_content() == weighed_while_held != weighed
     assert user.reload().picture == at_rest
     assert (user.back().picture, figures.inner_text()) == (before, said)
 
@@ -39,7 +43,8 @@ def test_a_case_is_dragged_with_its_masses_and_witnesses(visit):
     expect(readout).to_contain_text("setosa")
     with user.dragging(user.pixel(*user.plot("plot.layout.meta.case")), user.pixel(6.2, 2.1)):
         expect(readout).to_contain_text("virginica = 1.000")
-        expect(user.page.locator("svg.credal-overlay path")).to_have_count(4 * 5)
+        expect(user.page.locator(".credal-case")).to_contain_text("virginica1.00")
+        expect(user.page.locator("svg.credal-overlay path")).to_have_count(5)
     assert user.plot("plot.layout.meta.case") == pytest.approx([6.2, 2.1], abs=0.05)
     expect(readout).to_contain_text("virginica = 1.000")
     user.back()

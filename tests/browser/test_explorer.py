@@ -82,7 +82,7 @@ def test_an_upload_survives_a_reload_reaches_no_other_browser_and_can_be_forgott
 
 
 def test_the_chart_keeps_its_zoom_and_swaps_its_maps_without_blanking(visit):
-    user = visit("/classify?data=iris")
+    user = visit("/classify?data=iris&view=overview")
     maps = user.page.locator(".credal-plot")
     user.plot("(window.react = Plotly.react, Plotly.react = (...given) => (window.later = given))")
     before = maps.screenshot()
@@ -110,10 +110,12 @@ def test_the_chart_keeps_its_zoom_and_swaps_its_maps_without_blanking(visit):
     assert user.slide("Neighbours (K)", 0.5).picture != before
     assert user.plot("plot._fullLayout.xaxis.range") == zoom
     assert user.page.evaluate("fewest") == 4
+    user.page.get_by_role("button", name="Reset zoom").click()
+    user.page.wait_for_function("document.querySelector('.credal-plot')._fullLayout.xaxis.range[0] < 2")
 
 
 def test_hovering_and_clicking_give_the_same_masses_at_a_spot(visit):
-    user = visit("/classify?data=iris&k=9&alpha=0.95&gamma=20").hover_at(1.05, 0.55)
+    user = visit("/classify?data=iris&k=9&alpha=0.95&gamma=20&view=overview").hover_at(1.05, 0.55)
     expect(user.page.locator(".hovertext")).to_contain_text("Mass on setosa: 0.")
     hovered = re.search(r"0\.\d{3}", user.page.locator(".hovertext").text_content())[0]
     assert 0.02 < float(hovered) < 0.98
@@ -136,7 +138,7 @@ def test_the_table_of_rows_and_the_plot_select_each_other(visit):
     assert "lies between Cluster 1 and Cluster 2" in user.text
     assert user.plot("plot._fullData.at(-1).x[0]") == 0
 
-    user.press("Play").context.set_offline(True)
+    user.view("Sweep a setting").context.set_offline(True)
     before = user.picture
     user.page.get_by_role("slider", name="Step").press("Home")
     assert user.picture != before
@@ -152,6 +154,7 @@ def test_a_long_fit_shows_progress_and_a_newer_setting_ends_it(visit):
         expect(user.page.get_by_test_id("stProgress")).to_be_visible()
         slider.press("Home")
     assert "c=2" in user.page.url
+    expect(user.unfold("About this picture").page.locator(".detail").first).to_contain_text("rows are drawn")
     assert "20,000 of the 60,000 rows are drawn" in user.text
     assert "Cluster 3" not in user.text
     assert user.plot("plot.data.filter(({name}) => name).slice(-2).map(({name, type}) => [name, type])") == [
@@ -160,15 +163,20 @@ def test_a_long_fit_shows_progress_and_a_newer_setting_ends_it(visit):
     ]
 
 
-def test_controls_have_names_and_help(visit):
+def test_controls_are_few_and_have_names_and_help(visit):
     user = visit("/")
-    for title in ("Classify", "Cluster", "Data", "Labels", "Calculator"):
+    user.page.set_viewport_size({"width": 1440, "height": 900})
+    for title in ("Classify", "Cluster", "Data", "Labels", "Combine"):
         sidebar = user.go(title).page.get_by_test_id("stSidebar")
         kinds = r"- (slider|combobox|switch|checkbox|textbox|spinbutton)( \")?"
         controls = re.findall(kinds, sidebar.aria_snapshot())
         assert len(controls) >= 5
         assert all(named for _, named in controls)
-        assert sidebar.get_by_test_id("stTooltipIcon").count() >= len(controls)
+        self_evident = re.findall(r'- combobox "(?:Data|Method)"', sidebar.aria_snapshot())
+        assert sidebar.get_by_test_id("stTooltipIcon").count() >= len(controls) - len(self_evident)
+        if title in ("Classify", "Cluster"):
+            assert {"Home", "Learn", "Select rows"} <= set(user.controls)
+            assert len(user.controls) <= 30, user.controls
 
 
 def test_names_from_a_file_stay_text(visit):
@@ -191,7 +199,7 @@ def test_names_from_a_file_stay_text(visit):
 def test_a_poor_setting_shows_its_cost_and_brings_an_offer(visit):
     user = visit("/classify?data=iris")
     suggested = user.picture
-    sidebar = user.slide("Neighbours (K)", 0.02).page.get_by_test_id("stSidebar")
+    sidebar = user.slide("Greatest trust (α)", 0.02).page.get_by_test_id("stSidebar")
     before, after = re.search(r"log loss goes from (0\.\d+) to (0\.\d+)", sidebar.inner_text()).groups()
     assert float(after) > 2 * float(before)
     expect(user.page.locator(".st-key-offer")).to_contain_text(f"log loss goes from {after} to")

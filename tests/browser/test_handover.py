@@ -22,8 +22,8 @@ def test_downloads_leave_the_chart_as_it_is(visit):
     user.page.wait_for_function("document.querySelector('.credal-plot')._fullLayout.font.color === '#E8EBF0'")
     user.settle()
     drawn = user.page.locator(".credal-chart").get_attribute("data-drawn")
-    assert user.download("as SVG").count(b'class="point') >= 342
-    picture = Image.open(io.BytesIO(user.download("as PNG"))).convert("RGB")
+    assert user.unfold("Export").download("as SVG").count(b'class="point') >= 342
+    picture = Image.open(io.BytesIO(user.unfold("Export").download("as PNG"))).convert("RGB")
     assert (picture.width, picture.getpixel((0, 0))) == (3000, (255, 255, 255))
     assert user.unfold("Export").download("Table as CSV").decode("utf-8-sig").startswith("species,island,")
     assert (
@@ -36,14 +36,14 @@ def test_downloads_leave_the_chart_as_it_is(visit):
 
 def test_reports_open_offline_with_live_figures_and_fit_a_phone(visit, tmp_path):
     user = visit("/classify?data=heart&view=explain&row=3")
-    user.unfold("Add to report").press("Add this picture").page.keyboard.press("Escape")
+    user.unfold("Export").press("Add this picture")
     user.press("Edit report").type("Title", "Hearts")
     preview = user.page.frame_locator("iframe")
     expect(preview.locator("h1")).to_have_text("Hearts")
     expect(preview.locator(".js-plotly-plot")).to_have_count(3)
     user.press("Back to the picture")
     pages = {
-        "report": (user.download("Download report"), 3),
+        "report": (user.unfold("Export").download("Download report"), 3),
         "case": (user.download("Download this case"), 1),
     }
     user.context.set_offline(True)

@@ -63,15 +63,15 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
 
     assert (
         "silhouette highest at 2, and stability highest at 2"
-        in user.open(penguins).press("Evaluate").sentence
+        in user.open(penguins).view("How many clusters?").sentence
     )
-    user.press("Explain")
+    user.view("Table of rows")
     user.unfold("More settings").press("Choose a share of outliers").choose("List", "Outliers")
     outliers = "plot._fullData.find((trace) => trace.name === 'outlier')"
     x, y = max(zip(user.plot(f"[...{outliers}.x]"), user.plot(f"[...{outliers}.y]"), strict=True))
     assert "It is an outlier" in user.click_at(x, y).text
-    assert "Download report" not in user.text
-    assert "Download report" in user.press("Presenting").text
+    assert "Export" not in user.text
+    assert "Export" in user.press("Presenting").text
 
 
 def test_a_lesson_scrolls_by_touch_and_the_next_starts_at_its_top(visit):
@@ -100,7 +100,7 @@ def test_the_calculator_explains_a_wrong_sum_and_keeps_what_was_typed(visit):
     assert "0.4286, on {butler}" in user.sentence
     assert "Source 1: The masses add up to 1.2" in type_mass(user, 0, "0.8").text
     assert "0.6667, on {butler}" in type_mass(user, 6, "0.2").sentence
-    assert "0.6667" in user.go("Home").go("Calculator").sentence
+    assert "0.6667" in user.go("Home").go("Combine").sentence
     expect(user.page.locator("#glide-cell-0-0").first).to_have_attribute("aria-readonly", "true")
     assert "0.4286, on {butler}" in user.choose("Start from", "An unreliable").sentence
 

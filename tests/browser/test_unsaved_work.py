@@ -55,10 +55,10 @@ def test_uploads_and_reloads_work_in_another_sites_frame(browser, address):
 
 
 def test_a_restart_costs_two_open_tabs_nothing_and_forgetting_reaches_both(visit, server):
-    user = visit("/data", locale="en-GB").upload(IRIS).go("Cluster").press("Steer").press("Ask me")
+    user = visit("/data", locale="en-GB").upload(IRIS).go("Cluster").view("Pairs").press("Ask me")
     user.press("Same").press("Same")
     picture = user.picture
-    writer = user.new_tab("/classify").press("Edit report").type("Title", "Petals")
+    writer = user.new_tab("/classify").unfold("Export").press("Edit report").type("Title", "Petals")
     conclusion = writer.page.get_by_label("Your conclusion", exact=True)
     conclusion.fill("Still being typed")
     assert asks_before_closing(user)

@@ -134,7 +134,9 @@ def test_a_selected_row_that_was_left_out_is_explained_but_blocks_no_map():
 
 def test_a_map_that_looks_empty_says_why():
     def notes(alpha):
-        figure = from_link("classify", {"data": "iris", "k": 1, "alpha": alpha}).picture().figure
+        figure = (
+            from_link("classify", {"data": "iris", "k": 1, "alpha": alpha}).picture(view="overview").figure
+        )
         return sum("on this plane" in note["text"] for note in figure["layout"]["annotations"])
 
     assert (notes(0.01), notes(0.9)) == (3, 0)

@@ -103,6 +103,8 @@ class User:
         return self.widgets[label].value
 
     def set(self, label, value):
+        if label == "Method" and value not in self.widgets[label].format_func.__self__:
+            return self.set(label, "more").set("More methods", value)
         self.widgets[label].set_value(value)
         return self.run()
 

@@ -9,7 +9,7 @@ from credal_lab.features.course.folder import served
 from credal_lab.features.course.questions import Question
 from credal_lab.features.gallery.gallery import GALLERY
 from credal_lab.settings.findings import UnusedSetting
-from credal_lab.tasks import TASKS
+from credal_lab.tasks import TASKS, from_link
 from evcore.data.examples import EXAMPLES
 from tests.pages.driver import plain
 from tests.support import DATASETS, FAULTS
@@ -31,11 +31,13 @@ def test_every_method_opens_on_every_example_that_suits_it(data, visit):
 @pytest.mark.parametrize("task", TASKS)
 def test_every_view_opens_and_its_link_gives_the_same_picture(task, visit):
     user = visit(f"/{task}?data=iris")
-    for group in user.widgets["Kind of view"].format_func.__self__:
-        for view in user.set("Kind of view", group).widgets["View"].format_func.__self__:
-            user.set("View", view)
-            other = visit(user.url)
-            assert (other.picture, other.text) == (user.picture, user.text), view
+    offered = [view for menu in user.app.button_group for view in menu.format_func.__self__]
+    assert set(offered) == set(from_link(task, {"data": "iris"}).views)
+    for view in offered:
+        next(menu for menu in user.app.button_group if view in menu.format_func.__self__).set_value(view)
+        other = visit(user.run().url)
+        assert other.query["view"] == [view]
+        assert (other.picture, other.text) == (user.picture, user.text), view
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -67,5 +67,5 @@ def test_digits_open_on_the_rows_own_results_and_no_class_is_left_out(visit):
     traces = user.screen.charts[0]["figure"]["data"]
     assert "would mislead" in user.text
     assert "heatmap" not in {trace["type"] for trace in traces}
-    assert {trace["name"] for trace in traces if trace["showlegend"]} == set(digits["target"])
+    assert {trace["name"] for trace in traces if trace["showlegend"]} == {*digits["target"], "chosen case"}
     assert "of the 10 answers have a map here" in user.view("overview").text

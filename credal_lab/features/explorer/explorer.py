@@ -1,19 +1,20 @@
 """The Classify and Cluster pages: data, method, view, picture."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from credal_lab.analysis.analysis import VIEW, A, Analysis, analyse, is_classification, is_clustering
-from credal_lab.analysis.case import ROW, settings_for_click, typed_keys
+from credal_lab.analysis.analysis import A, Analysis, analyse, is_classification, is_clustering
+from credal_lab.analysis.case import ROW, case_of, settings_for_click, typed_keys
 from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
-from credal_lab.analysis.plane_choice import rows_within
+from credal_lab.analysis.plane_choice import PLANE_CONTROLS, rows_within
 from credal_lab.analysis.task import Task
 from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
-from credal_lab.features.explorer import advice
+from credal_lab.features.explorer import advice, menus
 from credal_lab.features.explorer.external import results_uploader
 from credal_lab.features.explorer.new_cases import new_cases
 from credal_lab.features.explorer.selection import show_selection
@@ -22,35 +23,37 @@ from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
 from credal_lab.inputs.recipe import label_keywords
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice
-from credal_lab.phrases import cell, first_few, sentences
+from credal_lab.phrases import first_few, sentences
 from credal_lab.ui import exports, pictures, reporting, widgets
 from credal_lab.ui.chart import Handling, chart
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
 from credal_lab.ui.text import aside, literal, paragraph
+from credal_lab.views.card import explain
 from credal_lab.views.comparison import PINNED, settings_to_pin
 from credal_lab.views.curves import POSITIVE
+from credal_lab.views.many_features import misleading_map_note
+from credal_lab.views.ring import bars_beside, title_with_values, with_its_ring
 from credal_lab.views.rows import CLASSIFIED_ROWS
 from credal_lab.views.steer import STEER
-from credal_lab.wording.warnings import remarks_of, warnings_of
+from credal_lab.wording.warnings import name_clash, remarks_of, warnings_of
 from evcore.data.findings import RowsWithGaps
 from evcore.errors import InputError
 
-_MAX_VALUES_IN_A_LINE = 3
+_RING_HINT = "<p><b>Drag the ring,</b> or click anywhere.</p>"
 _DECIDING_GROUPS = ("Decide", "Evaluate")
-# By the group of the view on screen: the first of these that the page has.
-_NEXT_STEPS = {
-    "Clusters": {"profile": "what sets the clusters apart?", "rows": "which rows are in doubt?"},
-    "Maps": {"confusion": "how often is it right?", "rows": "which rows are in doubt?"},
-    "Decide": {"confusion": "how often is it right?"},
-    "Evaluate": {"rows": "which rows are in doubt?"},
-}
-# Just above the chart, and just beneath it.
-Places = tuple[DeltaGenerator, DeltaGenerator]
+
+
+class Drawn(NamedTuple):
+    """Places just above the chart and just beneath it, and the picture's notes."""
+
+    above: DeltaGenerator
+    beneath: DeltaGenerator
+    notes: Sequence[str] = ()
 
 
 def explore(task: Task[Any]) -> None:
-    with page(task.key, declared_by(task)) as ui:
+    with page(task.key, declared_by(task), is_calm=True) as ui:
         columns = choose_table(ui)
         if task.supervised:
             _offer_a_way_out_of_broken_labels(ui, columns)
@@ -69,31 +72,24 @@ def explore(task: Task[Any]) -> None:
         for warning in warnings_of(result):
             pictures.warn(ui, warning)
         # The picture is sent first, as it is what the user waits for.
-        with st.container():
-            above, beneath = _picture_or_refusal(ui, result)
+        with st.container(key="explorer"):
+            above, beneath, notes = _picture_or_refusal(ui, result)
         cost_place = ui.side.container()
+        ui.show(result, [each for each in result.view.controls if each in PLANE_CONTROLS], side=ui.fold)
         ui.show(result, result.view.controls)
-        ui.show(
-            result, task.result_controls, side=ui.side if result.view.group in _DECIDING_GROUPS else ui.fold
-        )
+        is_deciding = result.view.group in _DECIDING_GROUPS
+        ui.show(result, task.result_controls, side=ui.side if is_deciding else ui.fold)
+        if clash := name_clash(result):
+            ui.fold.warning(literal(clash))
         with ui.header:
             _header(ui, result)
-        credit = result.source.credit and f"Data: {result.source.credit}"
-        with ui.below:
-            aside(
-                _about(result),
-                *(note for note in result.data.notes if note not in warnings_of(result)),
-                *remarks_of(result),
-                credit,
-            )
-        pictures.formulas(ui, result.method)
         if not ui.presenting:
             results_uploader(ui, task)
         with above:
             whose = "This result alone:" if result.view.group == "Compare" else ""
-            paragraph(sentences(whose, result.task.headline(result)), "trust")
-        with beneath:
-            reporting.add_button(ui)
+            paragraph(sentences(whose, task.brief_headline(result)), "trust")
+        with ui.below, st.expander("About this picture"):
+            _details(result, notes)
         if is_classification(result):
             with cost_place:
                 advice.show_cost(ui, result)
@@ -105,14 +101,12 @@ def fit(ui: Page, task: Task[A], columns: Columns) -> A:
     """The method's controls are drawn first, so that a fit that is slow or refused can be changed."""
     setup = task.set_up(columns)
     setup = ui.check(setup, task.method_controls(setup))
-    for control in task.method_controls(setup):
+    menus.method_menu(ui, task, setup)
+    for control in task.method(setup).controls_for(setup):
         ui.show(setup, [control])
         if control is CLUSTERS:
             with ui.side:
                 aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
-    if setup.data.gaps != setup[GAPS] and setup.data.finding(RowsWithGaps):
-        with ui.below:
-            aside(f"“{task.method(setup).label}” cannot take a gap as no evidence, so the gaps were filled.")
     return analyse(task, setup)
 
 
@@ -127,16 +121,16 @@ def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
             st.button("Use the class column instead", on_click=ui.set, kwargs={LABELS.key: "certain"})
 
 
-def _picture_or_refusal(ui: Page, result: Analysis) -> Places:
+def _picture_or_refusal(ui: Page, result: Analysis) -> Drawn:
     with ui.refusals():
-        return _picture(ui, result)
-    return st.container(), st.container()
+        return _picture(ui, with_its_ring(result))
+    return Drawn(st.container(), st.container())
 
 
-def _picture(ui: Page, result: Analysis) -> Places:
+def _picture(ui: Page, result: Analysis) -> Drawn:
     view = result.view
     if view is STEER and is_clustering(result):
-        return Steering(ui, result).show(), st.container()
+        return Drawn(Steering(ui, result).show(), st.container())
     picture = result.picture()
     plane = picture.plane
 
@@ -153,11 +147,27 @@ def _picture(ui: Page, result: Analysis) -> Places:
         step=ui.tab.step,
         sliders=widgets.followed(result, result.task.method_controls(result.setup)),
     )
-    above = pictures.show(ui, picture, scene=scene, handling=handling)
-    with above:
+    bars = bars_beside(result, picture)
+    with (heading := st.container(gap=None)):
+        paragraph(sentences(picture.sentence, picture.hint), explains=True)
         figures = st.container()
+    with st.container(key="stage"):
+        pictures.chart(picture.figure, picture.sentence, "chart", scene, handling, ui.presenting)
+        if bars:
+            st.html(f'<div class="credal-beside">{_RING_HINT}<div class="credal-case">{bars}</div></div>')
+    for line in (*picture.lines, *filter(None, [misleading_map_note(result)])):
+        paragraph(line, "trust")
+    with st.container() if bars else heading:
         if picture.card:
-            _readout(picture.card)
+            paragraph(
+                f"{title_with_values(picture.card.case)}. Masses: {picture.card.masses}.", "readout case"
+            )
+        elif plane and result.is_set(ROW):
+            with ui.refusals():
+                explain(result, case_of(result.setup))
+        elif plane and not bars and not picture.hint:
+            is_anywhere = result.method.needs_a_fit and not result.data.is_matrix
+            paragraph(f"Click {'any spot' if is_anywhere else 'a row'} to have it explained.", "aside hint")
     beneath = st.container()
     show_selection(ui, result)
     if picture.rows is not None:
@@ -168,51 +178,51 @@ def _picture(ui: Page, result: Analysis) -> Places:
         pictures.table(picture.table, picture.sentence)
     if view is CLASSIFIED_ROWS and result.method.needs_a_fit:
         new_cases(ui, result)
-    aside(*picture.notes)
-    hint = (
-        "Click anywhere for the masses there, and drag that case about."
-        if plane and result.method.needs_a_fit and not result.data.is_matrix
-        else ""
-    )
-    paragraph(sentences(view.guide, hint), "aside guide", explains=True)
-    _next_step(ui, result)
-    return figures, beneath
-
-
-def _next_step(ui: Page, result: Analysis) -> None:
-    for key, question in _NEXT_STEPS.get(result.view.group, {}).items():
-        if key in result.views and result.views[key] is not result.view:
-            st.button(
-                f"Next: {question}",
-                icon=":material/arrow_forward:",
-                type="tertiary",
-                on_click=ui.set,
-                kwargs={"view": key},
-            )
-            return
+    return Drawn(figures, beneath, picture.notes)
 
 
 def _header(ui: Page, result: Analysis) -> None:
-    views = result.views
-    group = result.view.group
-    firsts = {view.group: key for key, view in reversed(views.items())}
-    groups = {firsts[view.group]: view.group for view in views.values()}
-    siblings = {key: view.label for key, view in views.items() if view.group == group}
     with st.container(horizontal=True, vertical_alignment="center"):
-        ui.switch("view", "Kind of view", groups, firsts[group])
-        if not ui.presenting:
-            st.space("stretch")
-            reporting.buttons(ui, reporter_of(result, ui.with_rows))
-            exports.menu(ui, result)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        ui.switch("view", "View", siblings, result[VIEW], st.pills)
+        menus.view_menu(ui, result)
         if PINNED in result.view.controls:
             help_ = "Keeps it on the right while you change the settings."
             pin = settings_to_pin(result)
             st.button("Pin this result", icon=":material/keep:", on_click=ui.set, kwargs=pin, help=help_)
         if not ui.presenting:
             st.space("stretch")
+            _export_menu(ui, result)
+
+
+def _export_menu(ui: Page, result: Analysis) -> None:
+    with st.popover("Export"), st.container(key="export"):
+        report, results = st.columns(2)
+        with report:
+            reporting.buttons(ui, reporter_of(result, ui.with_rows), width="stretch")
             exports.rows_switch(ui)
+            reporting.add_form(ui)
+        with results:
+            exports.result_buttons(ui, result)
+        st.caption("To share a link, copy the address: it holds the settings, and none of your own data.")
+
+
+def _details(result: Analysis, notes: Sequence[str]) -> None:
+    """The picture, the test, the data and the method, a paragraph each."""
+    task = result.task
+    paragraph(sentences(result.view.guide, *notes), "detail", explains=True)
+    if (whole := task.headline(result)) != task.brief_headline(result):
+        paragraph(whole, "detail")
+    were_filled = result.data.gaps != result[GAPS] and result.data.finding(RowsWithGaps)
+    about_the_data = sentences(
+        _about(result),
+        *(note for note in result.data.notes if note not in warnings_of(result)),
+        f"“{result.method.label}” cannot take a gap as no evidence, so the gaps were filled."
+        if were_filled
+        else "",
+        *remarks_of(result),
+        result.source.credit and f"Data: {result.source.credit}",
+    )
+    paragraph(about_the_data, "detail")
+    pictures.describe(result.method)
 
 
 def _about(result: Analysis) -> str:
@@ -227,15 +237,6 @@ def _about(result: Analysis) -> str:
     if result.dataset.recipe.labels and result.task.supervised:
         text += f" Labels come from: {LABEL_KINDS[result[LABELS]].lower()}."
     return text
-
-
-def _readout(card: Card) -> None:
-    """Above the picture, where it stays in sight while the case is dragged."""
-    title = card.case.title
-    if 0 < len(card.case.values) <= _MAX_VALUES_IN_A_LINE:
-        values = (f"{name} {cell(value)}" for name, value in card.case.values.items())
-        title += f" ({', '.join(values)})"
-    paragraph(f"{title}. Masses: {card.masses}.", "readout case")
 
 
 def _card(ui: Page, result: Analysis, card: Card, is_the_picture: bool) -> None:

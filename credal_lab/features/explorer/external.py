@@ -49,7 +49,7 @@ def results_uploader(ui: Page, task: Task[Any]) -> None:
         names = first_few([f"“{name}”" for name in strays], 5)
         warning = f"Results for {names} are not used, as the table has no row of that name."
         ui.messages.warning(literal(warning), icon=":material/warning:")
-    with ui.below, st.expander("Show results computed elsewhere"):
+    with ui.fold, st.expander("Show results computed elsewhere"):
         uploader(ui, "Your results", _HELP, take)
         if source:
             aside(*source.table.notes)

@@ -50,10 +50,10 @@ def _show(ui: Page, result: Analysis, source: Source) -> None:
     own_names = None if cases.name_column in source.table.frame else source.suggestion.names
     names = source.table.frame[own_names][found.index] if own_names else cases.names[listed]
     found.index = pd.Index(names, name="row")
-    paragraph(f"Decisions for the {counted(len(cases.X), 'new case')} in {source.title}.")
+    paragraph(f"{source.title} has {counted(len(cases.X), 'new case')}.")
     if n_outside := (found["warning"] != "").sum():
         st.warning(
-            f"In {n_outside:,} of the {len(found):,} cases listed, a value lies outside the data. "
+            f"In {counted(n_outside, 'case')} listed here, a value lies outside the data. "
             "Check it and its unit: the model has seen nothing like it.",
             icon=":material/warning:",
         )

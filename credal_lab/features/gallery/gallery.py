@@ -203,7 +203,7 @@ GALLERY = {
         "Iris, by the evidential network",
         _of_2019("Results on the Iris data"),
         "classify",
-        {"data": "iris", "method": "network", "prototypes": 6, "penalty": 0, "fade": 0},
+        {"data": "iris", "method": "network", "prototypes": 6, "penalty": 0, "fade": 0, "view": "overview"},
         _views("overview", "plausibility"),
         "The lecture does not state its settings; ours are petal length and width, with six prototypes.",
     ),

@@ -36,7 +36,8 @@ class Chart {
     this.slider.oninput = () => { this.pause(); this.draw(); };
     this.button.onclick = () => (this.timer ? this.pause() : this.play());
     for (const button of root.querySelectorAll("[data-format]")) button.onclick = () => this.download(button.dataset.format);
-    root.querySelector("[data-reset]").onclick = () => { this.resets = (this.resets ?? 0) + 1; this.draw(); };
+    this.reset = root.querySelector("[data-reset]");
+    this.reset.onclick = () => { this.resets = (this.resets ?? 0) + 1; this.reset.hidden = true; this.draw(); };
     this.lasso = root.querySelector("[data-lasso]");
     this.lasso.onclick = () => { this.lasso.ariaPressed = String(this.lasso.ariaPressed !== "true"); this.draw(); };
     this.follower = new Follower(this);
@@ -156,6 +157,7 @@ class Chart {
     if (!this.follower.drag) delete this.root.dataset.dragging;
     if (fresh) {
       this.plot.on("plotly_click", (event) => this.clicked(event));
+      this.plot.on("plotly_relayout", (change) => { this.reset.hidden &&= !Object.keys(change).some((key) => key.includes("range[")); });
       this.plot.on("plotly_selected", (event) => this.enclosed(event));
     }
     requestAnimationFrame(() => {

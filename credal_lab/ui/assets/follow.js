@@ -96,6 +96,7 @@ class Follower {
     this.follow(drag, value, next, (answer) => {
       document.body.toggleAttribute("data-following", true);
       this.say(".sentence", answer.sentence);
+      this.showBars(answer.bars);
       this.chart.preview(answer.figure);
     }, async (now) => {
       if (performance.now() - drag.movedAt < REST_MS) return;
@@ -126,6 +127,7 @@ class Follower {
     const drag = { panel: this.panelOfCase(event), spot: null, witnesses: [] };
     this.follow(drag, () => drag.spot, ([x, y]) => this.ask({ x, y }), (answer) => {
       this.say(".case", answer.readout);
+      this.showBars(answer.bars);
       drag.witnesses = answer.witnesses;
       this.drawCase(drag);
     });
@@ -160,11 +162,16 @@ class Follower {
     else if (drag?.value && drag.value() === drag.start) this.restore();
   }
 
-  say(selector, text) {
+  // views/ring.py has escaped the names.
+  showBars(html) {
+    if (html) this.say(".credal-case", html, "innerHTML");
+  }
+
+  say(selector, text, as = "textContent") {
     const line = document.querySelector(`[data-testid=stMain] ${selector}`);
-    if (!line || line.textContent === text) return;
+    if (!line || line[as] === text) return;
     if (!this.borrowed.has(line)) this.borrowed.set(line, [...line.childNodes]);
-    line.textContent = text;
+    line[as] = text;
   }
 
   // Streamlit leaves a line alone if its words have not changed, so each gets its own back.

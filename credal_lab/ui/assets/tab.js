@@ -70,6 +70,12 @@ function refreshWhenStale(tab) {
   }
 }
 
+// The Export menu offers the main chart's own downloads.
+function saveFigure({ target }) {
+  const format = target.dataset?.figure;
+  if (format) document.querySelector(`.credal-chart [data-format=${format}]`)?.click();
+}
+
 function start(scene) {
   const tab = { scene, backup: new Backup(), typing: new Typing(), others: new BroadcastChannel("credal-tabs") };
   tab.others.onmessage = ({ data: news }) => {
@@ -80,8 +86,10 @@ function start(scene) {
     location.replace(`${location.pathname}?forgotten=1`);
   };
   addEventListener("beforeunload", (event) => (tab.backup.isUnsaved || tab.typing.isUnsent) && event.preventDefault());
+  addEventListener("click", saveFigure);
   keepOneEntryAStep();
   stopDoubleTaps();
+  explainOutages();
   refreshWhenStale(tab);
   return tab;
 }
