@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from credal_lab.features.labels.doubt import doubts, histogram
+from credal_lab.features.labels.doubt import averaged, doubts, histogram
 from credal_lab.features.labels.labelling import hard_and_soft
 from credal_lab.tasks import from_link
 from evcore import Masses
@@ -29,6 +29,11 @@ def test_a_labels_colour_shrinks_with_its_doubt_and_every_label_is_counted():
         trust = 1 - labels.mass(labels.classes)[core["customdata"]]
         assert core["marker"]["size"] / rim["marker"]["size"] == pytest.approx(trust)
     assert sum(trace["y"].sum() for trace in traces if trace["xaxis"] == "x2") == 60
+
+
+def test_a_marker_for_several_rows_shows_their_mean_doubt():
+    found = averaged(np.array([0.2, 0.4, 0.9, 1]), piles=np.array([0, 0, 0, 1]), said=np.array([0, 0, 1, 0]))
+    assert found == pytest.approx([0.3, 0.3, 0.9, 1])
 
 
 def test_without_rows_the_histogram_counts_no_few():

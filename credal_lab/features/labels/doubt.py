@@ -1,6 +1,7 @@
 """The doubt in labels, drawn row by row and as a histogram."""
 
 import numpy as np
+import pandas as pd
 
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.charts.figure import ROWS, Spec
@@ -17,6 +18,11 @@ def doubts(labels: Masses) -> Array:
     """1 less the lead of the likeliest class over the next, in plausibility: 0 if sure, and 1 if torn."""
     second, first = np.sort(labels.contour(), axis=1)[:, -2:].T
     return np.clip(1 - (first - second), 0, 1)
+
+
+def averaged(doubt: Array, piles: Array, said: Array) -> Array:
+    """Rows at one spot with one label share a marker, which shows their mean doubt."""
+    return pd.Series(doubt).groupby([piles, said]).transform("mean").to_numpy()
 
 
 def greyed(dots: list[Spec], doubt: Array) -> list[Spec]:

@@ -11,7 +11,7 @@ from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.style import SEVERAL, faded
-from credal_lab.features.labels.doubt import doubts, greyed, histogram
+from credal_lab.features.labels.doubt import averaged, doubts, greyed, histogram
 from credal_lab.inputs.columns import DATA_CONTROLS, LABELS, Columns
 from credal_lab.phrases import sentences
 from credal_lab.tasks import CLASSIFY
@@ -71,7 +71,7 @@ def hard_and_soft(result: Classification) -> Picture:
     as_said = replace(soft, dataset=replace(soft.dataset, data=replace(data, codes=said)))
     dots, thinned = data_dots(plane, as_said)
     panels = plane_and_panel(plane, ["The labels", "How much doubt", "Errors on held-out rows"])
-    panels.add(greyed(dots, doubt))
+    panels.add(greyed(dots, averaged(doubt, plane.piles, said)))
     is_wrong = (said >= 0) & (data.codes >= 0) & (said != data.codes)
     panels.add(histogram(doubt, is_wrong, hides_few=not plane.shows_rows), 1)
     panels.axis("x", panel=0, domain=[0, 0.62])
