@@ -1,6 +1,7 @@
 """The plane in which rows and maps are drawn, and the way between it and the model's space."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -139,8 +140,17 @@ class Plane:
         spots = np.column_stack([np.tile(xs, len(ys)), np.repeat(ys, len(xs))])
         return is_sparse(spots, self.xy, self.extent) if self.hides_lone_rows else np.zeros(len(spots), bool)
 
+    @property
+    def _indicators(self) -> list[str]:
+        """The titles of the columns that say whether a row is in a category."""
+        if self.data.is_matrix:
+            return []
+        return list(compress(self.data.encoder.titles, ~self.data.encoder.numeric))
+
     def set_axes(self, panels: Panels, panel: int | None = None) -> None:
         for axis, title, ends, kind in zip("xy", self.titles, self.extent, self.kinds, strict=True):
+            if kind is None and title in self._indicators:
+                panels.axis(axis, title, panel, tickvals=[0, 1], ticktext=["no", "yes"])
             panels.feature_axis(axis, title, kind, ends.tolist(), panel)
             panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
         width, height = np.ptp(self.extent, axis=1)

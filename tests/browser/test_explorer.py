@@ -155,7 +155,8 @@ def test_a_long_fit_shows_progress_and_a_newer_setting_ends_it(visit):
         slider.press("Home")
     assert "c=2" in user.page.url
     expect(user.unfold("About this picture").page.locator(".detail").first).to_contain_text("rows are drawn")
-    assert "20,000 of the 60,000 rows are drawn" in user.text
+    # Of the 20,000 spots, a few hold two rows.
+    assert re.search(r"20,0\d\d of the 60,000 rows are drawn", user.text)
     assert "Cluster 3" not in user.text
     assert user.plot("plot.data.filter(({name}) => name).slice(-2).map(({name, type}) => [name, type])") == [
         ["prototypes", "scattergl"],

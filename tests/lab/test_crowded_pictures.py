@@ -50,6 +50,15 @@ def test_coinciding_rows_show_their_number_by_class():
     assert numbers["meta"] == maps.ROWS
 
 
+def test_an_axis_of_one_category_reads_no_and_yes():
+    layout = (
+        classified(np.tile([["f", "x"], ["m", "y"], ["m", "x"]], (9, 1)), list("ppq") * 9)
+        .picture()
+        .figure["layout"]
+    )
+    assert layout["xaxis"]["tickvals"] == [0, 1] and layout["yaxis"]["ticktext"] == ["no", "yes"]
+
+
 def test_a_rare_class_is_whole_and_on_top(crowd):
     drawn = dots_of(crowd[1].picture().figure)
     assert (drawn[-1]["name"], rows_in(drawn[-1])) == ("rare", 20)
