@@ -18,7 +18,7 @@ from credal_lab.tasks import TASKS, from_link
 from credal_lab.wording.description import WITHHELD, describe_groups
 from evcore.data.preparation import prepare
 from tests.pages.checks import body, report_of
-from tests.support import DATASETS, dataset, uploaded
+from tests.support import DATASETS, dataset, rows_in, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 PEOPLE = dataset("iris").iloc[::3].reset_index(drop=True)
@@ -34,7 +34,7 @@ METHODS = [(task, method) for task in TASKS for method in TASKS[task].fitted_met
 def points_drawn(page):
     figures = [json.loads(part.partition(")</script>")[0]) for part in page.split("<script>draw(")[1:]]
     traces = [trace for figure in figures for trace in figure["data"] if "markers" in trace.get("mode", "")]
-    return sum(int(trace["x"]["shape"]) for trace in traces if "customdata" in trace)
+    return sum(rows_in(trace) for trace in traces if "customdata" in trace)
 
 
 @pytest.mark.parametrize(("task", "method"), METHODS)
