@@ -162,7 +162,8 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
             paragraph(
                 f"{title_with_values(picture.card.case)}. Masses: {picture.card.masses}.", "readout case"
             )
-        elif plane and result.is_set(ROW):
+        elif plane and result.is_set(ROW) and ROW not in view.controls:
+            # The chosen row has no card, and this says why.
             with ui.refusals():
                 explain(result, case_of(result.setup))
         elif plane and not bars and not picture.hint:
