@@ -47,11 +47,10 @@ def _all_classes(result: Analysis) -> Picture:
     maps.name_regions(panels.add(dots), xs, ys, named, result.titles)
     absent = [title for k, title in enumerate(result.titles) if k not in named]
     missing = f"No region of this plane is clearly that of {first_few(absent, 8)}." if absent else ""
-    sentence = (
-        f"Colour gives the most plausible {result.task.noun}, and it turns grey as evidence runs out. "
-        "Small crosses mark "
-        f"{'strong conflict' if result.task.supervised else 'where a row would be an outlier'}."
-    )
+    sentence = f"Colour gives the most plausible {result.task.noun}, and it turns grey as evidence runs out."
+    if len(up):
+        marked = "strong conflict" if result.task.supervised else "where a row would be an outlier"
+        sentence += f" Small crosses mark {marked}."
     return clickable(result, plane, panels, sentence, agreement_note(result), missing, thinned)
 
 

@@ -175,3 +175,13 @@ def test_a_consensus_counts_a_pinned_copy_once():
         for members in (["kmeans"], ["kmeans", "pinned"])
     )
     assert with_copy.table.equals(alone.table) and with_copy.sentence == alone.sentence
+
+
+@pytest.mark.parametrize(("k", "has_conflict"), [(1, False), (15, True)])
+def test_the_sentence_mentions_crosses_only_where_some_are_drawn(k, has_conflict):
+    picture = from_link("classify", {"data": "iris", "k": k, "alpha": 0.3 if k == 1 else 0.95}).picture(
+        view="all"
+    )
+    crosses = sum(len(each["x"]) for each in picture.figure["data"] if each.get("name") == "strong conflict")
+    assert (crosses > 0) == has_conflict
+    assert ("crosses" in picture.sentence) == has_conflict
