@@ -141,7 +141,7 @@ def is_guarded(setup: Setup) -> bool:
 
 def distance_or_none(setup: Setup, slider: Number[Setup]) -> float | None:
     """None leaves δ or d0 to the fit, as in Python. The slider then shows that value, rounded."""
-    is_given = setup.is_set(slider) or slider.key in setup.settings.presets
+    is_given = setup.is_fixed(slider) or slider.key in setup.settings.presets
     return None if setup[BY_SHARE] or (is_guarded(setup) and not is_given) else setup[slider]
 
 

@@ -25,7 +25,7 @@ FADE = Flag(
 
 
 def or_auto(setup: Setup, control: Control[T, Setup]) -> T | str:
-    return setup[control] if setup.is_set(control) else "auto"
+    return setup[control] if setup.is_fixed(control) else "auto"
 
 
 def tuning_groups(setup: Setup) -> Array | None:

@@ -313,7 +313,7 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
         if setup[BASIS] == "perceptron":
             return EvidentialLogistic(make_pipeline(StandardScaler(), _perceptron(setup)))
         is_linear = setup[BASIS] == "linear"
-        if not setup.is_set(RIDGE):
+        if not setup.is_fixed(RIDGE):
             return (
                 EvidentialLogistic() if is_linear else EvidentialLogistic(_regression(setup, 1.0), ridge="cv")
             )

@@ -172,6 +172,14 @@ class Context:
     def is_set(self, control: AnyControl) -> bool:
         return self.carried(control).texts is not None
 
+    def is_fixed(self, control: AnyControl) -> bool:
+        """Set to a value that can be used. Otherwise an automatic control stays automatic."""
+        if texts := self.carried(control).texts:
+            with suppress(ValueError):
+                control.parse(texts, self)
+                return True
+        return False
+
     def in_force(self, declared: Iterable[Declared]) -> list[AnyControl]:
         """Those of the controls that have an effect, each once."""
         members = [member for each in declared for member in each.members(self)]

@@ -76,7 +76,7 @@ def spelt_out(context: Context, declared: Iterable[Declared]) -> dict[str, Texts
 def linked(context: Context, declared: Iterable[Declared]) -> dict[str, Texts]:
     """The same, less what is still automatic: a number in its place would fix it."""
     controls = context.in_force(declared)
-    return spelt_out(context, [each for each in controls if not each.automatic or context.is_set(each)])
+    return spelt_out(context, [each for each in controls if not each.automatic or context.is_fixed(each)])
 
 
 def at_their_defaults(context: Context, declared: Iterable[Declared]) -> set[str]:

@@ -69,6 +69,7 @@ def test_a_restart_costs_two_open_tabs_nothing_and_forgetting_reaches_both(visit
 
     with server.stopped():
         expect(conclusion).to_be_disabled()
+        expect(user.page.get_by_role("dialog").filter(has_text="Keep this tab open")).to_be_visible()
     expect(writer.page.frame_locator("iframe").locator("body")).to_contain_text("Still being typed")
     expect(user.page.get_by_test_id("stAlert").filter(has_text="given it back")).to_be_visible()
     user.faults.clear()  # Of the requests that found no server.
@@ -90,3 +91,13 @@ def test_a_restart_costs_two_open_tabs_nothing_and_forgetting_reaches_both(visit
     for tab in (user, writer):
         held = tab.settle().page.evaluate("[credalTab.backup.files, credalTab.backup.work]")
         assert held[0] is None and "Petals" not in held[1] and "iris.csv" not in held[1]
+
+
+def test_a_cut_upload_says_so_in_plain_words(visit):
+    user = visit("/data?data=iris")
+    user.page.route("**/upload_file/**", lambda route: route.abort())
+    file = {"name": "cut.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"}
+    user.page.locator("input[type=file]").first.set_input_files(file)
+    expect(user.page.get_by_test_id("stFileChip")).to_contain_text("The upload was cut short")
+    user.page.unroute("**/upload_file/**")
+    user.faults.clear()  # Of the request that was cut.

@@ -98,6 +98,7 @@ def test_malformed_settings_fall_back_with_a_reason():
         "scale",
     }
     assert result.digest == from_link("cluster", {"data": "iris"}).digest
+    assert from_link("classify", {"data": "iris", "k": "many"}).model.n_neighbors == "auto"
 
 
 def test_too_many_sets_switch_to_a_cheaper_family_and_say_so():

@@ -9,6 +9,7 @@ import pytest
 from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.titles import distinct_titles
 from credal_lab.export.tables import workbook
+from credal_lab.settings.findings import Reset
 from credal_lab.tasks import from_link
 from credal_lab.ui.page import RefusedFile
 from credal_lab.views.ring import bars_html, bars_of, opening_case
@@ -64,3 +65,10 @@ def test_new_cases_that_no_longer_fit_leave_the_workbook_whole():
     sheets = pd.read_excel(io.BytesIO(content), None, engine="openpyxl")
     assert len(sheets["Results"]) == 150
     assert "petal_length" in sheets["New cases"]["note"][0]
+
+
+def test_lowering_c_drops_only_the_names_of_the_clusters_that_merge(visit):
+    user = visit("/cluster?data=iris&c=3&names=1:small&names=2:medium&names=3:large")
+    user.set("Clusters (c)", 2)
+    assert [found.is_partial for found in user.told(Reset)] == [True]
+    assert "1:small" in user.query["names"] and len(user.query["names"]) < 3

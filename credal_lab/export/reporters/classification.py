@@ -108,7 +108,7 @@ class ClassificationReporter(TableReporter):
         sizes = self._sizes
         rare = sizes[(sizes < _RARE_ROWS) | (sizes < _RARE_SHARE * sizes.max())]
         named = first_few([f"“{title}” ({counted(size)})" for title, size in rare.items()], _MAX_NAMED)
-        is_tuned = any(result.is_set(each) for each in result.in_force(result.method.tuned))
+        is_tuned = any(result.is_fixed(each) for each in result.in_force(result.method.tuned))
         return [
             *warnings_of(result),
             self._missed_classes(),
