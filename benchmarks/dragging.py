@@ -25,7 +25,7 @@ _DRAGS = [
 
 def _pictures_a_second(user: User, label: str) -> float:
     """One sweep along the track, so that no value comes twice."""
-    (left, level), (right, _) = user.slide(label, 0.05).along(label, 0.95)
+    (left, level), (right, _) = user.slide(label, 0.1).along(label, 0.95)
     with user.dragging((left, level)):
         before, start = user.page.evaluate(_SHOWN), time.perf_counter()
         while (share := (time.perf_counter() - start) / _SECONDS) < 1:

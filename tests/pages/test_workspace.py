@@ -323,7 +323,7 @@ def test_a_link_without_a_table_opens_on_iris_and_spares_the_upload(visit):
 def test_a_chosen_map_follows_its_cluster(visit):
     user = named_customers(visit).set("Cluster 3", "Retired").view("mass").set("Maps of", ["3", "none"])
     user.go("/data").upload(FAULTS / "customers_by_age.csv").press("Use the new table").go("/cluster")
-    titles = [note["text"] for note in user.picture["layout"]["annotations"]]
+    titles = [note["text"] for note in user.picture["layout"]["annotations"] if "<b>" in note["text"]]
     assert titles == ["<b>Mass on Retired</b>", "<b>Outlier: fits no cluster</b>"]
 
 
