@@ -58,7 +58,8 @@ def _against_r() -> Iterator[Row]:
         [axis.ravel() for axis in np.meshgrid(np.linspace(0, 8, 100), np.linspace(0, 3, 100))]
     )
     eknn, softmax = (
-        model.fit(iris.X, iris.y_train) for model in (EKNN(9, 0.95, "learn"), EvidentialLogistic(ridge=0))
+        model.fit(iris.X, iris.y_train)
+        for model in (EKNN(9, 0.95, "learn"), EvidentialLogistic(ridge=0, fade=False))
     )
     stress = _published_evclus(file_points).stress_
     # R's CPU seconds for one start were measured on another day, and are good to a factor of two.

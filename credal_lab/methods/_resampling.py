@@ -11,7 +11,7 @@ from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.style import IGNORANCE, colour, faded
-from credal_lab.methods._weights import witness_kind
+from credal_lab.methods._weights import unfaded, witness_kind
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.owners import Owner, by_name
@@ -88,14 +88,14 @@ def _resampled(result: Classification) -> Picture:
     name = feature_options(result)[result[ALONG]]
     k = int(result[POSITIVE]) - 1
     x, cases = cases_along(result.data, name)
-    estimator = clone(result.model)
+    estimator = clone(result.model).set_params(fade=False)
     if estimator.ridge is not None:
         # A row drawn twice would sit on both sides of a fold, and make any penalty look needless.
         estimator.set_params(ridge=result.model.ridge_)
     models = _refitted(estimator, result.data, result.fit.design.training_groups, result[SEED])
     curves = [model.predict_proba(cases)[:, k] for model in models]
     low, high = np.quantile(curves, _BAND, axis=0)
-    interval = result.model.predict_interval(cases)
+    interval = unfaded(result.model).predict_interval(cases)
     belief, plausibility = interval.belief[:, k], interval.plausibility[:, k]
 
     line = charts.curve(x, probabilities_of(interval)[:, k], "probability", tint=colour(k))

@@ -22,6 +22,13 @@ FADE = Flag(
     default=True,
     place="fold",
 )
+EXTRAPOLATE = Flag(
+    "extrapolate",
+    "Sure away from the data",
+    "On, it answers far from all rows as the published method does. Off, its evidence fades there.",
+    default=False,
+    place="fold",
+)
 
 
 def or_auto(setup: Setup, control: Control[T, Setup]) -> T | str:

@@ -1,5 +1,6 @@
 """A logistic model's weights of evidence, told in the user's columns."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,11 @@ def steps_of(model: EvidentialLogistic) -> list[Any]:
     if inner is None:
         return []
     return [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
+
+
+def unfaded(model: EvidentialLogistic) -> EvidentialLogistic:
+    """For pictures of one witness, whose weight would otherwise depend on where the others are held."""
+    return copy(model).set_params(fade=False)
 
 
 def witness_kind(model: EvidentialLogistic) -> str:

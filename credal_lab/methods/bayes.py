@@ -6,12 +6,12 @@ from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._gaussians import SMOOTHING_SWEEPS, smoothing_of
-from credal_lab.methods._tuning import or_auto
+from credal_lab.methods._tuning import EXTRAPOLATE, or_auto
 from credal_lab.phrases import number
 from evcore.classify.base import Evidence
 from evcore.classify.bayes import GeneralizedBayes
 
-SMOOTHING = smoothing_of(lambda setup: GeneralizedBayes())
+SMOOTHING = smoothing_of(lambda setup: GeneralizedBayes(fade=False))
 
 
 class Bayes(ClassifyingMethod[GeneralizedBayes]):
@@ -27,12 +27,12 @@ class Bayes(ClassifyingMethod[GeneralizedBayes]):
             r"m(A) = \prod_{k \in A} pl_k \prod_{k \notin A} (1 - pl_k)",
         ),
     )
-    controls = (SMOOTHING,)
+    controls = (SMOOTHING, EXTRAPOLATE)
     tuned = (SMOOTHING,)
     sweeps = SMOOTHING_SWEEPS
 
     def build(self, setup: Setup) -> GeneralizedBayes:
-        return GeneralizedBayes(or_auto(setup, SMOOTHING))
+        return GeneralizedBayes(or_auto(setup, SMOOTHING), fade=not setup[EXTRAPOLATE])
 
     def settings_of(self, model: GeneralizedBayes) -> str:
         return f"a smoothing of {number(model.reg_covar_, 3)}"

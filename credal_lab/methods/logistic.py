@@ -19,8 +19,8 @@ from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import CONFLICT, IGNORANCE, INK
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._resampling import A_FEATURE, RESAMPLED_BAND, cases_along, feature_options
-from credal_lab.methods._tuning import training_rows, tuning_groups
-from credal_lab.methods._weights import by_feature, origins, steps_of, witness_kind, witness_names
+from credal_lab.methods._tuning import EXTRAPOLATE, training_rows, tuning_groups
+from credal_lab.methods._weights import by_feature, origins, steps_of, unfaded, witness_kind, witness_names
 from credal_lab.phrases import cut_note, number
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Choice, Choices, Number, Whole
@@ -197,7 +197,7 @@ def _unit_maps(result: Logistic) -> Picture:
     name = _units(result)[result[UNIT]]
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
-    outputs, weights = (values[:, unit] for values in result.model.weights_of_evidence(cases))
+    outputs, weights = (values[:, unit] for values in unfaded(result.model).weights_of_evidence(cases))
     # With two classes there is one weight, for the second.
     titles = result.titles[-weights.shape[1] :][: MAX_MAPS - 1]
     dots, thinned = data_dots(plane, result)
@@ -217,7 +217,7 @@ def _unit_maps(result: Logistic) -> Picture:
 def _along(result: Logistic, name: str) -> tuple[Array, Array]:
     """Positions across a feature's axis, and the weights (positions, its φ, classes) that they carry."""
     positions, cases = cases_along(result.data, name)
-    _, weights = result.model.weights_of_evidence(cases)
+    _, weights = unfaded(result.model).weights_of_evidence(cases)
     return positions, weights[:, origins(result.model, result.data) == name]
 
 
@@ -296,7 +296,7 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
         ),
         ("A weight w gives the mass 1 − e⁻ʷ. With all pooled,", r"p(k) = pl(k) \Big/ \sum_l pl(l)"),
     )
-    controls = (BASIS, RIDGE, FIRST_LAYER, LAST_LAYER, KNOTS, CENTRES, BASIS_SEED)
+    controls = (BASIS, RIDGE, FIRST_LAYER, LAST_LAYER, KNOTS, CENTRES, BASIS_SEED, EXTRAPOLATE)
     tuned = (RIDGE,)
     views = {"weights": WEIGHTS, "band": RESAMPLED_BAND}
     gives_probability = True
@@ -307,7 +307,7 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     )
 
     def build(self, setup: Setup) -> EvidentialLogistic:
-        return self._model(setup).set_params(gaps=setup.dataset.gap_rule)
+        return self._model(setup).set_params(gaps=setup.dataset.gap_rule, fade=not setup[EXTRAPOLATE])
 
     def _model(self, setup: Setup) -> EvidentialLogistic:
         if setup[BASIS] == "perceptron":

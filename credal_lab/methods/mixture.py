@@ -6,7 +6,7 @@ from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod, NotConverged
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._gaussians import SMOOTHING_SWEEPS, smoothing_of
-from credal_lab.methods._tuning import or_auto
+from credal_lab.methods._tuning import EXTRAPOLATE, or_auto
 from credal_lab.phrases import number
 from credal_lab.settings.controls import Choice
 from evcore.classify.base import Evidence
@@ -19,14 +19,14 @@ COVARIANCE = Choice(
     default="full",
     options={"full": "Each class has its own", "tied": "All classes share one"},
 )
-SMOOTHING = smoothing_of(lambda setup: SoftLabelMixture(setup[COVARIANCE]))
+SMOOTHING = smoothing_of(lambda setup: SoftLabelMixture(setup[COVARIANCE], fade=False))
 
 
 class Mixture(ClassifyingMethod[SoftLabelMixture]):
     label = "Gaussian mixture"
     summary = (
         "One bell-shaped cloud a class, learnt from labels that may be doubtful. "
-        "It gives plain probabilities."
+        "Among the rows it gives plain probabilities."
     )
     source = "Côme, Oukhellou, Denœux and Aknin 2009."
     estimator = SoftLabelMixture
@@ -36,17 +36,19 @@ class Mixture(ClassifyingMethod[SoftLabelMixture]):
             r"\sum_i \ln \sum_k pl_{ik}\, \pi_k\, f_k(x_i)",
         ),
     )
-    controls = (COVARIANCE, SMOOTHING)
+    controls = (COVARIANCE, SMOOTHING, EXTRAPOLATE)
     tuned = (SMOOTHING,)
     sweeps = SMOOTHING_SWEEPS
 
     def build(self, setup: Setup) -> SoftLabelMixture:
-        return SoftLabelMixture(setup[COVARIANCE], or_auto(setup, SMOOTHING))
+        return SoftLabelMixture(setup[COVARIANCE], or_auto(setup, SMOOTHING), fade=not setup[EXTRAPOLATE])
 
     def settings_of(self, model: SoftLabelMixture) -> str:
         return f"a smoothing of {number(model.reg_covar_, 3)}"
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
+        if len(evidence.masses) == 1:
+            return ["the mixture, discounted so far from the rows"]
         return ["how common each class is", "how well the case fits"]
 
     def warnings(self, model: SoftLabelMixture) -> list[NotConverged]:

@@ -36,7 +36,7 @@ def progress(callback: Callable[[str, float], None]) -> Iterator[None]:
     >>> steps = []
     >>> with evcore.progress(lambda step, share_done: steps.append(step)):
     ...     model = evcore.SoftLabelMixture().fit([[0], [1], [4], [5]], list("aabb"))
-    >>> steps[-1]
+    >>> steps[0]
     'Fitting the mixture'
     """
     token = _watcher.set(_Watcher(callback))

@@ -6,9 +6,14 @@ import numpy as np
 
 from evcore._utils.neighbors import first_copies, nearest
 from evcore._utils.types import Array
+from evcore.belief.labels import class_support
+from evcore.belief.masses import Masses
+from evcore.classify._folds import group_folds
+from evcore.classify._frames import take
 from evcore.classify._training import spread_sample
 
 _USUAL_SHARE = 0.99
+_MAX_SAMPLE = 5000
 # Evidence reaches three times the distance within which 95% of the rows have a neighbour.
 _REACH = 3
 _NEAR_SHARE = 0.95
@@ -67,6 +72,18 @@ class Familiarity:
         squared, _ = nearest(self._rows, cases, 1)
         excess = np.maximum(np.sqrt(squared[:, 0]) / self._usual - 1, 0)
         return np.exp(-(excess**2))
+
+
+def familiarity_of_a_sample(X: Any, labels: Masses, groups: Array | None) -> Familiarity:
+    """For models that need no rows otherwise, and should stay as quick. Each class gets an equal share."""
+    support = class_support(labels)
+    values = np.nan_to_num(_numbers(X))
+    likeliest = support.argmax(axis=1)
+    by_class = [np.flatnonzero(likeliest == k) for k in np.unique(likeliest)]
+    share = _MAX_SAMPLE // len(by_class)
+    kept = np.concatenate([rows[spread_sample(values[rows], share)] for rows in by_class])
+    tests = [test[kept] for test in group_folds(support, groups)]
+    return Familiarity(take(X, kept), [test for test in tests if 0 < test.mean() < 1])
 
 
 def _across_folds(rows: Array, tests: list[Array]) -> Array:

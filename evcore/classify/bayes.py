@@ -1,5 +1,6 @@
 """The generalised Bayes theorem (Smets; Appriou 1991)."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from evcore._utils.checks import check_number, is_word
 from evcore._utils.types import Array
 from evcore.belief.labels import class_support, from_weighted_sets
 from evcore.belief.masses import Masses
+from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.classify._familiarity import familiarity_of_a_sample
 from evcore.classify._gaussians import best_smoothing, class_gaussians, log_tail
 from evcore.classify._training import require_support
 from evcore.classify.base import Evidence, WeighingClassifier
@@ -18,12 +21,16 @@ class GeneralizedBayes(WeighingClassifier):
 
     pl_k is the χ² tail of the Mahalanobis distance to class k, and m(A) = Π_{k∈A} pl_k Π_{k∉A} (1 − pl_k).
     The mass of ∅, given by `predict_conflict`, flags a new kind of case. `predict_mass` costs 2^c.
+    The published method is `GeneralizedBayes(0, fade=False)`.
 
     Parameters
     ----------
     reg_covar : float or "auto", default "auto"
         The share of each feature's variance that is added to the covariances' diagonals. "auto" takes the
-        least that does well on held-out rows. The published method has 0.
+        least that does well on held-out rows.
+    fade : bool, default True
+        Whether the weights −ln pl fade away from the training rows, which leaves ignorance there.
+        Without it, the least bad class is believed. The conflict is the same either way.
 
     Attributes
     ----------
@@ -47,8 +54,9 @@ class GeneralizedBayes(WeighingClassifier):
     fills_subsets = True
     conflict_is_novelty = True
 
-    def __init__(self, reg_covar: float | str = "auto") -> None:
+    def __init__(self, reg_covar: float | str = "auto", fade: bool = True) -> None:
         self.reg_covar = reg_covar
+        self.fade = fade
 
     def _fit(self, X: Array, labels: Masses) -> None:
         require_support(labels)
@@ -58,16 +66,29 @@ class GeneralizedBayes(WeighingClassifier):
         else:
             self.reg_covar_ = check_number("reg_covar", self.reg_covar, 0)
         self.means_, self.covariances_ = class_gaussians(X, support, self.reg_covar_)
+        self._familiarity = familiarity_of_a_sample(X, labels, self._groups) if self.fade else None
 
     def _tuned_parameters(self) -> dict[str, Any]:
         return {"reg_covar": self.reg_covar_}
 
     def _log_contour(self, X: Array) -> Array:
-        return log_tail(X, self.means_, self.covariances_)
+        log_fit = log_tail(X, self.means_, self.covariances_)
+        return log_fit * self._familiarity(X)[:, None] if self._familiarity else log_fit
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         against = -self._log_contour(X)
         return np.zeros_like(against), against
+
+    def _novelty(self, X: Array) -> Array:
+        """The conflict before fading, which would hide just the cases that it is there to flag."""
+        against = -log_tail(X, self.means_, self.covariances_)
+        return pooled_interval(np.zeros_like(against), against).conflict
+
+    def _interval(self, X: Array) -> Interval:
+        return replace(super()._interval(X), conflict=self._novelty(X))
+
+    def _pool(self, X: Array) -> tuple[Masses, Array]:
+        return pooled_masses(*self._totals(X), self.classes_.tolist()), self._novelty(X)
 
     def _evidence(self, case: Array) -> Evidence:
         log_fit = self._log_contour(case)[0]

@@ -109,7 +109,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         return {
             "nearest neighbours": neighbors,
             "learnt-metric neighbours": make_pipeline(StandardScaler(), DiscriminantMetric(), neighbors),
-            "logistic regression": EvidentialLogistic(ridge=1.0),
+            "logistic regression": EvidentialLogistic(ridge=1.0, fade=False),
             "random forest": make_pipeline(StandardScaler(), forest),
         }
 

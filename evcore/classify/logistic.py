@@ -21,6 +21,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
+from evcore.classify._familiarity import Familiarity, familiarity_of_a_sample
 from evcore.classify._frames import take, with_column_names
 from evcore.classify._ridge import chosen_ridge, penalised_regression, ridge_parameter
 from evcore.classify._training import (
@@ -47,9 +48,9 @@ class EvidentialLogistic(WeighingClassifier):
     """Logistic regression, or a perceptron, read as a pooling of evidence by Dempster's rule.
 
     Feature φ_j has the weight of evidence w_jk = β_jk φ_j + α_jk for class k, or against it if negative.
-    The offsets α are the least informative ones that leave the model's probabilities unchanged. Such a
-    model grows more certain far from the data. `predict_mass` costs 2^c; the other predictions cost c.
-    The published method is `EvidentialLogistic(ridge=0)`.
+    The offsets α are the least informative ones that leave the model's probabilities unchanged.
+    `predict_mass` costs 2^c; the other predictions cost c. The published method, which grows more certain
+    far from the data, is `EvidentialLogistic(ridge=0, fade=False)`.
 
     Parameters
     ----------
@@ -61,6 +62,8 @@ class EvidentialLogistic(WeighingClassifier):
         which then keeps its own. 0 is maximum likelihood, with just enough penalty to stay finite.
     gaps : "refuse" or "unknown", default "refuse"
         With "unknown", a missing feature has no weight, and the others fade with what the row lacks.
+    fade : bool, default True
+        Whether the weights fade away from the training rows, which leaves ignorance there.
 
     Attributes
     ----------
@@ -87,15 +90,21 @@ class EvidentialLogistic(WeighingClassifier):
     """
 
     estimator_: Any
+    _familiarity: Familiarity | None = None
 
     fills_subsets = True
 
     def __init__(
-        self, estimator: BaseEstimator | None = None, ridge: float | str | None = None, gaps: str = "refuse"
+        self,
+        estimator: BaseEstimator | None = None,
+        ridge: float | str | None = None,
+        gaps: str = "refuse",
+        fade: bool = True,
     ) -> None:
         self.estimator = estimator
         self.ridge = ridge
         self.gaps = gaps
+        self.fade = fade
 
     @classmethod
     def from_coefficients(
@@ -116,7 +125,7 @@ class EvidentialLogistic(WeighingClassifier):
                 "Give finite numbers: one intercept for each row of coef and one mean for each column. "
                 "Two classes take one row; more take one row each."
             )
-        model = cls()
+        model = cls(fade=False)
         model.estimator_ = None
         model.is_adopted_ = True
         model.classes_ = names
@@ -128,7 +137,7 @@ class EvidentialLogistic(WeighingClassifier):
     def from_fitted(cls, estimator: BaseEstimator, X: ArrayLike) -> Self:
         """Wrap a fitted model without changing it. X, its training rows, sets the offsets."""
         check_is_fitted(estimator)
-        model = cls(FrozenEstimator(estimator))
+        model = cls(FrozenEstimator(estimator), fade=False)
         model.is_adopted_ = True
         model.classes_ = estimator.classes_
         model._adopt(estimator, model._read(X, fitting=True))
@@ -143,6 +152,13 @@ class EvidentialLogistic(WeighingClassifier):
         return super()._numbers_per_row() + 3 * n_units + self._slopes.size
 
     def _fit(self, X: Any, labels: Masses) -> None:
+        # `_adopt` checks the probabilities, and must find them unfaded.
+        self._familiarity = None
+        self._fit_coefficients(X, labels)
+        if self.fade:
+            self._familiarity = familiarity_of_a_sample(X, labels, self._groups)
+
+    def _fit_coefficients(self, X: Any, labels: Masses) -> None:
         self.is_adopted_ = isinstance(self.estimator, FrozenEstimator)
         if isinstance(self.estimator, FrozenEstimator):
             self.classes_ = self.estimator.classes_
@@ -248,13 +264,15 @@ class EvidentialLogistic(WeighingClassifier):
         """φ, and how far the weight of each counts: both (n, J)."""
         filled, completeness = self._completed(X)
         features = self._features(filled)
+        if self.fade and self._familiarity:
+            completeness = completeness * self._familiarity(filled)
         factors = np.broadcast_to(completeness[:, None], features.shape)
         if self._gaps and self._is_linear():
             factors = factors * ~np.isnan(np.asarray(X, dtype=float))
         return features, factors
 
     def weight_factors(self, X: ArrayLike) -> Array:
-        """(n, J): how far the weight of each φ counts, which is 1 unless a row has gaps."""
+        """(n, J): how far the weight of each φ counts, which is 1 unless a row has gaps or lies far out."""
         return self._features_and_factors(self._checked(X))[1]
 
     def _is_linear(self) -> bool:

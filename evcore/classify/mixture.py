@@ -13,6 +13,7 @@ from evcore._utils.progress import report
 from evcore._utils.types import Array, Seed
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses
+from evcore.classify._familiarity import familiarity_of_a_sample
 from evcore.classify._gaussians import SMOOTHING_CANDIDATES, best_smoothing, class_gaussians, log_density
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import FitWarning, InputError
@@ -22,7 +23,8 @@ class SoftLabelMixture(EvidentialClassifier):
     """A Gaussian mixture learnt from soft labels, by the evidential EM algorithm (E²M).
 
     It fits one Gaussian f_k a class, to maximise Σ_i ln Σ_k pl_ik π_k f_k(x_i). With certain labels that is
-    discriminant analysis, and with vacuous ones plain EM. It gives probabilities, and so no ignorance.
+    discriminant analysis, and with vacuous ones plain EM. Among the rows it gives probabilities.
+    The published method is `SoftLabelMixture(reg_covar=0, fade=False)`.
 
     Parameters
     ----------
@@ -30,11 +32,13 @@ class SoftLabelMixture(EvidentialClassifier):
         One matrix a class, or one for all.
     reg_covar : float or "auto", default "auto"
         The share of each feature's variance that is added to the diagonals. "auto" takes the least that
-        does well on held-out rows. The published method has 0.
+        does well on held-out rows.
     tol, max_iter : float and int, default 1e-7 and 1000
         EM ends once a step gains no more than `tol`, or after `max_iter` steps.
     random_state : int, RandomState or None, default 0
         Draws the k-means start that vacuous labels need.
+    fade : bool, default True
+        Whether the probabilities are discounted away from the training rows, which leaves ignorance there.
 
     Attributes
     ----------
@@ -63,12 +67,14 @@ class SoftLabelMixture(EvidentialClassifier):
         tol: float = 1e-7,
         max_iter: int = 1000,
         random_state: Seed = 0,
+        fade: bool = True,
     ) -> None:
         self.covariance = covariance
         self.reg_covar = reg_covar
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.fade = fade
 
     def _fit(self, X: Array, labels: Masses) -> None:
         check_choice("covariance", self.covariance, ("full", "tied"))
@@ -80,6 +86,7 @@ class SoftLabelMixture(EvidentialClassifier):
             and (best := best_smoothing(X, labels, shares, self._groups, self.covariance)) != ridge
         ):
             self._run_em(X, labels, best)
+        self._familiarity = familiarity_of_a_sample(X, labels, self._groups) if self.fade else None
         if not self._has_converged:
             warnings.warn("The mixture has not converged. Raise max_iter.", FitWarning, stacklevel=3)
 
@@ -129,13 +136,17 @@ class SoftLabelMixture(EvidentialClassifier):
         _, nearest = k_means(standard_frame(X)[0], n_classes, check_random_state(self.random_state))
         return np.eye(n_classes)[nearest]
 
-    def _log_contour(self, X: Array) -> Array:
-        return np.log(self.weights_) + log_density(X, self.means_, self.covariances_)
-
     def _pool(self, X: Array) -> tuple[Masses, Array]:
-        return bayesian(softmax(self._log_contour(X), axis=1), self.classes_.tolist()), np.zeros(len(X))
+        log_joint = np.log(self.weights_) + log_density(X, self.means_, self.covariances_)
+        masses = bayesian(softmax(log_joint, axis=1), self.classes_.tolist())
+        if self._familiarity:
+            masses = masses.discount(1 - self._familiarity(X))
+        return masses, np.zeros(len(X))
 
     def _evidence(self, case: Array) -> Evidence:
+        if self._familiarity and self._familiarity(case)[0] < 1:
+            # No pooling of the two factors gives a discounted result.
+            return Evidence("factor", np.arange(1), self._pool(case)[0])
         likelihood = softmax(log_density(case, self.means_, self.covariances_), axis=1)
         pieces = bayesian(np.vstack([self.weights_, likelihood]), self.classes_.tolist())
         return Evidence("factor", np.arange(2), pieces)

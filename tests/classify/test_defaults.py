@@ -12,8 +12,6 @@ from evcore.classify._feature_weights import _cost
 from tests.classify.test_every_classifier import NAMES
 from tests.support import assert_gradient, assert_same, petals
 
-FADING = ["EKNN", "ContextualEKNN", "EvidentialNetwork", "CalibratedFusion"]
-
 
 def crossed(n_rows, seed):
     """The class is in the signs of the first two features together. Eight more are noise."""
@@ -39,11 +37,31 @@ def test_no_classifier_is_sure_on_noise(name):
     assert (getattr(model, "feature_weights_", 1) == np.ones(50)).all()
 
 
-@pytest.mark.parametrize("name", FADING)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_petal_unlike_any_is_met_with_ignorance(name):
     model = getattr(evcore, name)().fit(*petals())
     strange, setosa = model.predict_interval([[1.5, 1.8], [1.5, 0.25]]).ignorance
     assert strange > 0.9 and setosa < 0.1
+
+
+@pytest.mark.parametrize("name", ["EvidentialLogistic", "SoftLabelMixture", "GeneralizedBayes"])
+def test_fading_changes_nothing_at_the_rows_and_keeps_every_class_far_out(name):
+    rows, classes = petals()
+    faded, published = (getattr(evcore, name)(fade=fade).fit(rows, classes) for fade in (True, False))
+    assert_same(faded.predict_mass(rows), published.predict_mass(rows))
+    far = [[30, 12]]
+    assert (faded.predict_set(far).sum(), published.predict_set(far).sum()) == (3, 1)
+    edge = [[7.4, 2.6]]
+    assert faded.predict_interval(edge).ignorance > published.predict_interval(edge).ignorance
+    assert_same(combine(list(faded.explain(edge).masses)), faded.predict_mass(edge))
+
+
+def test_a_rare_class_of_a_large_table_stays_familiar():
+    rows = np.random.default_rng(0).normal(size=(20_000, 2))
+    rows[:8] += [1.5, 6]
+    model = evcore.EvidentialLogistic(ridge=1).fit(rows, np.arange(20_000) < 8)
+    assert (model.weight_factors(rows[:8]) == 1).all()
+    assert model.weight_factors(rows).mean() > 0.98
 
 
 @pytest.mark.parametrize("seed", range(10))

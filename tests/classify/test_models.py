@@ -99,7 +99,7 @@ def test_normalised_plausibility_is_the_wrapped_models_probability(estimator, n_
     fitted = estimator.fit(rows, classes)
     for model in (
         EvidentialLogistic.from_fitted(fitted, rows),
-        EvidentialLogistic(estimator).fit(rows, classes),
+        EvidentialLogistic(estimator, fade=False).fit(rows, classes),
     ):
         contour = model.predict_mass(X).contour()
         np.testing.assert_allclose(

@@ -160,3 +160,14 @@ def test_a_distance_in_a_link_does_not_switch_the_method():
     given = from_link("cluster", {"data": "wine", "delta": usual[DELTA]})
     assert given.model.get_params() == usual.model.get_params() | {"delta": usual[DELTA]}
     assert (given.model.labels_ == usual.model.labels_).all()
+
+
+@pytest.mark.parametrize("method", ["logistic", "mixture", "bayes", "fusion"])
+def test_a_classifier_saved_before_it_faded_still_does_not(method):
+    settings = {"own/classify": {"method": {"value": [method], "set_for": None, "chosen": True}}}
+    older = open_analysis(rewritten(version=4, task="classify", settings=settings)).model
+    today = open_analysis(rewritten(task="classify", settings=settings)).model
+    if method == "fusion":
+        assert older.estimators[0].fade
+        older, today = older.estimators[1], today.estimators[1]
+    assert (older.fade, today.fade) == (False, True)

@@ -107,7 +107,7 @@ def soft_em(name: str) -> pd.DataFrame:
             "doubtful labels dropped": (train[sure], hard[sure]),
         }
         models = {
-            kind: SoftLabelMixture("tied", 0.001).fit(data.X[rows], labels)
+            kind: SoftLabelMixture("tied", 0.001, fade=False).fit(data.X[rows], labels)
             for kind, (rows, labels) in training.items()
         }
         lines.append(

@@ -116,7 +116,7 @@ _NEIGHBOURS = "Neighbours and prototypes"
 _LOGISTIC = "Inside logistic regression"
 _LABELS = "Uncertain labels"
 _IRIS_FEATURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
-_HEART = {"data": "heart", "method": "logistic", "ridge": 0}
+_HEART = {"data": "heart", "method": "logistic", "ridge": 0, "extrapolate": True}
 GALLERY = {
     "coins": Exhibit(
         _FIRST_STEPS,
@@ -262,6 +262,7 @@ GALLERY = {
             "method": "logistic",
             "basis": "perceptron",
             "ridge": 1,
+            "extrapolate": True,
             "view": "mass",
             "subsets": ["1", "2", "3", "1-2", "1-3", "2-3", "all"],
         },
@@ -292,6 +293,7 @@ GALLERY = {
             "method": "mixture",
             "covariance": "tied",
             "smoothing": 0.001,
+            "extrapolate": True,
         },
         lambda exhibit: drawings.soft_em(),
         "The classes share one covariance matrix, and a third of the rows are held out; "

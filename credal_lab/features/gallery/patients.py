@@ -19,7 +19,7 @@ PATIENTS = np.array([[51, 5.9], [60, 3.0]])
 def two_patients() -> tuple[Array, Interval]:
     """Each man's probability of heart disease, and the evidence behind it."""
     heart = load_example("heart").frame
-    model = EvidentialLogistic(ridge=0).fit(heart[["age", "ldl"]].to_numpy(), heart["chd"])
+    model = EvidentialLogistic(ridge=0, fade=False).fit(heart[["age", "ldl"]].to_numpy(), heart["chd"])
     return model.predict_proba(PATIENTS)[:, 1], model.predict_interval(PATIENTS)
 
 

@@ -14,9 +14,15 @@ from credal_lab.files.migrations.to_format_4 import (
     with_columns_spelt_out,
     with_eknn_automatic_on_gaps,
 )
+from credal_lab.files.migrations.to_format_5 import four_to_five
 from credal_lab.workspace import Workspace
 
-_STEPS: list[Callable[[Description, list[str]], Description]] = [one_to_two, two_to_three, three_to_four]
+_STEPS: list[Callable[[Description, list[str]], Description]] = [
+    one_to_two,
+    two_to_three,
+    three_to_four,
+    four_to_five,
+]
 
 
 def upgraded(about: Description) -> tuple[Description, list[str]]:
