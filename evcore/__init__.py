@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Masses": "evcore.belief.masses",
     "combine": "evcore.belief.combination",
+    "distance": "evcore.belief.distance",
     "decide": "evcore.belief.decisions",
     "loss_matrix": "evcore.belief.decisions",
     "EKNN": "evcore.classify.eknn",
@@ -23,6 +24,7 @@ _HOMES = {
     "GeneralizedBayes": "evcore.classify.bayes",
     "EvidentialFusion": "evcore.classify.fusion",
     "CalibratedFusion": "evcore.classify.calibrated",
+    "SourceCombiner": "evcore.classify.source_combiner",
     "ECM": "evcore.cluster.ecm",
     "EVCLUS": "evcore.cluster.evclus",
     "EKNNClus": "evcore.cluster.eknnclus",

@@ -9,6 +9,7 @@ from evcore._utils.progress import progress as progress
 from evcore.belief.combination import combine as combine
 from evcore.belief.decisions import decide as decide
 from evcore.belief.decisions import loss_matrix as loss_matrix
+from evcore.belief.distance import distance as distance
 from evcore.belief.masses import Masses as Masses
 from evcore.classify.bayes import GeneralizedBayes as GeneralizedBayes
 from evcore.classify.calibrated import CalibratedFusion as CalibratedFusion
@@ -19,6 +20,7 @@ from evcore.classify.logistic import EvidentialLogistic as EvidentialLogistic
 from evcore.classify.mixture import SoftLabelMixture as SoftLabelMixture
 from evcore.classify.network import EvidentialNetwork as EvidentialNetwork
 from evcore.classify.radial_basis import RadialBasis as RadialBasis
+from evcore.classify.source_combiner import SourceCombiner as SourceCombiner
 from evcore.cluster.comparison import compare_partitions as compare_partitions
 from evcore.cluster.consensus import combine_partitions as combine_partitions
 from evcore.cluster.ecm import ECM as ECM

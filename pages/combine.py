@@ -82,7 +82,7 @@ with page("combine", CONTROLS) as ui:
     with left, st.container():
         aside(calculator.classic_of(settings).story if is_classic else "", calculation.key_to_letters(frame))
     ui.draw(settings, MASSES, left)
-    # Eight rules need the page's whole width.
+    # All the rules need the page's whole width.
     with above if settings[VIEW] == "rules" else right, ui.refusals():
         found = calculator.calculation_of(settings)
         if settings[VIEW] == "result":

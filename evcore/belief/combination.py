@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
+from scipy.sparse import csc_array, vstack
 
+from evcore._utils.blocks import blocks
 from evcore._utils.checks import check_choice
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
@@ -14,9 +16,14 @@ from evcore.belief.masses import Masses, on_classes, on_power_set, with_index, w
 from evcore.errors import InputError, TooLargeError
 
 MAX_PRODUCTS = 2**22
+_MAX_PRODUCTS_OF_ALL_ROWS = 2**31
+# Products are added up while they are still in the processor's cache.
+_CACHED_NUMBERS = 2**16
+_FEWEST_ROWS = 16
+_NORMALISING = ("dempster", "murphy")
 
 
-def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
+def combine(masses: Iterable[Masses], rule: str = "dempster", total_conflict: str = "raise") -> Masses:
     """Pool sources of evidence, by Dempster's rule or another.
 
     Dempster's rule gives m(A) ∝ Σ m1(B) m2(C) over B ∩ C = A, for each non-empty A.
@@ -34,6 +41,10 @@ def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
         - "pcr6": return each conflicting product to its sets, in proportion to their masses.
         - "cautious": for sources that may overlap. It needs m(Ω) > 0, and is not normalised.
         - "average": the mean of the masses.
+        - "murphy": that mean, pooled by Dempster's rule as many times as there are sources.
+    total_conflict : "raise" or "ignorance", default "raise"
+        Where a rule that normalises has nothing left of a row: raise `TotalConflictError`, or give that
+        row's mass to Ω and pool the others as usual.
 
     Returns
     -------
@@ -42,6 +53,7 @@ def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
     References
     ----------
     P. Smets, "Analyzing the combination of conflicting belief functions", Information Fusion 8, 2007.
+    C. K. Murphy, "Combining belief functions when evidence conflicts", Decision Support Systems 29, 2000.
 
     Examples
     --------
@@ -52,59 +64,104 @@ def combine(masses: Iterable[Masses], rule: str = "dempster") -> Masses:
     <Masses ∅: 0.3, {flu}: 0.3, {cold}: 0.2, {flu, cold}: 0.2>
     """
     check_choice("rule", rule, RULES)
-    sources = [] if isinstance(masses, Masses) else list(masses)
+    sources, index = aligned(masses, "combine")
+    if not len(sources[0]):
+        return sources[0]
+    pooled = RULES[rule](sources)
+    return with_index(pooled.normalize(total_conflict) if rule in _NORMALISING else pooled, index)
+
+
+def aligned(masses: Iterable[Masses], taker: str) -> tuple[list[Masses], Masses | None]:
+    """The sources with equal rows, on the first one's classes; and one whose row names they can all keep."""
+    sources = list(masses) if isinstance(masses, Iterable) and not isinstance(masses, Masses) else []
     if not sources or not all(isinstance(source, Masses) for source in sources):
-        raise InputError("Give combine a list of one or more Masses, as in combine([m1, m2]).")
+        raise InputError(f"{taker} takes one or more Masses, a source each. Pass them as in its example.")
     lengths = {len(source) for source in sources} - {1}
     if len(lengths) > 1:
         raise InputError(f"The sources have {sorted(lengths)} rows. Give them equal numbers of rows, or one.")
     n_rows = lengths.pop() if lengths else 1
-    aligned = [without_idle_sets(on_classes(source, sources[0].classes)) for source in sources]
-    if n_rows == 0:
-        return sources[0][:0]
-    pooled = RULES[rule]([m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in aligned])
-    indexes = [m.index for m in sources if len(m) == n_rows and m.index is not None]
+    named = [m for m in sources if len(m) == n_rows and m.index is not None]
     # Rows meet by position, so they keep their names only if the sources agree on them.
-    if indexes and all(index.equals(indexes[0]) for index in indexes):
-        return with_index(pooled, indexes[0].to_series())
-    return pooled
+    agree = named and all(m.index is not None and m.index.equals(named[0].index) for m in named)
+    framed = [on_classes(source, sources[0].classes) for source in sources]
+    used = [without_idle_sets(m) if n_rows else m for m in framed]
+    return [m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in used], named[
+        0
+    ] if agree else None
 
 
-def _choices(sources: Sequence[Masses]) -> tuple[list[Array], list[Array]]:
-    """For every way to pick one focal set of each source: the sets picked, and their masses."""
+def _choices(sources: Sequence[Masses]) -> list[Array]:
+    """For every way to pick one focal set of each source, the position of each source's pick."""
     counts = [len(source.focal) for source in sources]
     n_products = math.prod(counts)
-    n_rows = len(sources[0])
-    n_classes = len(sources[0].classes)
-    if n_products > MAX_PRODUCTS:
+    if n_products > MAX_PRODUCTS or n_products * len(sources[0]) > _MAX_PRODUCTS_OF_ALL_ROWS:
         raise TooLargeError(
-            f"Combining these sources takes {n_products:,} products, and the limit is {MAX_PRODUCTS:,}. "
-            "Use fewer sources or fewer focal sets."
+            f"Combining these sources takes {n_products:,} products a row. The limit is {MAX_PRODUCTS:,}, "
+            f"and {_MAX_PRODUCTS_OF_ALL_ROWS:,} in all. Use fewer sources, focal sets or rows."
         )
-    per_product = (n_rows + n_classes / 8) * (len(sources) + 3)
-    require_memory(n_products * per_product, "Combining these sources", "Use fewer rows or focal sets.")
+    per_product = (1 + len(sources[0].classes) / 8) * (len(sources) + 3)
+    require_memory(n_products * per_product, "Combining these sources", "Use fewer sources or focal sets.")
     strides = np.cumprod([1, *counts[:-1]])
-    picks = [np.arange(n_products) // stride % count for stride, count in zip(strides, counts, strict=True)]
-    pairs = list(zip(sources, picks, strict=True))
-    return [source.focal[pick] for source, pick in pairs], [source.values[:, pick] for source, pick in pairs]
+    return [np.arange(n_products) // stride % count for stride, count in zip(strides, counts, strict=True)]
+
+
+def _outer(operation: np.ufunc, sources: Sequence[Masses], rows: slice) -> Array:
+    """(choices, rows): the product or the sum of the masses that each of `_choices` picks."""
+    first, *others = (np.ascontiguousarray(source.values[rows].T) for source in sources)
+    for other in others:
+        first = operation(other[:, None], first).reshape(-1, other.shape[1])
+    return first
+
+
+def _summed(terms: Callable[[slice], Array], adding: csc_array, n_rows: int) -> Array:
+    """(rows, sums): `adding` marks the terms of each sum."""
+    n_sums, n_terms = adding.shape
+    require_memory(3 * n_rows * n_sums, "Combining these sources", "Use fewer rows or focal sets.")
+    sums = np.empty((n_sums, n_rows))
+    for rows in blocks(
+        n_rows, max(_FEWEST_ROWS if n_terms < _CACHED_NUMBERS else 1, _CACHED_NUMBERS // n_terms)
+    ):
+        sums[:, rows] = adding @ terms(rows)
+    return sums.T
+
+
+def _marking(positions: Array, n_sums: int) -> csc_array:
+    """Term j goes to the sum at `positions[j]`."""
+    n_terms = len(positions)
+    return csc_array((np.ones(n_terms), positions, np.arange(n_terms + 1)), shape=(n_sums, n_terms))
 
 
 def _pair(first: Masses, second: Masses, operation: np.ufunc) -> Masses:
-    focal, values = _choices([first, second])
-    return without_idle_sets(Masses._merged(values[0] * values[1], operation(*focal), first.classes))
+    left, right = _choices([first, second])
+    focal, positions = sets.distinct(operation(first.focal[left], second.focal[right]))
+    products = partial(_outer, np.multiply, [first, second])
+    values = _summed(products, _marking(positions, len(focal)), len(first))
+    return without_idle_sets(Masses._of(np.minimum(values, 1.0), focal, first.classes))
 
 
 def _conjunctive(sources: Sequence[Masses]) -> Masses:
-    return reduce(lambda pooled, source: _pair(pooled, source, np.logical_and), sources)
+    return reduce(partial(_pair, operation=np.logical_and), sources)
 
 
 def _disjunctive(sources: Sequence[Masses]) -> Masses:
-    return reduce(lambda pooled, source: _pair(pooled, source, np.logical_or), sources)
+    return reduce(partial(_pair, operation=np.logical_or), sources)
+
+
+def _rescaled(masses: Masses) -> Masses:
+    """Normalised, but for the rows of total conflict, which stay on ∅."""
+    is_empty = ~masses.focal.any(axis=1)
+    totals = masses.values[:, ~is_empty].sum(axis=1, keepdims=True)
+    values = np.where(is_empty, totals == 0, masses.values) / np.where(totals == 0, 1, totals)
+    return without_idle_sets(Masses._of(values, masses.focal, masses.classes))
 
 
 def _dempster(sources: Sequence[Masses]) -> Masses:
-    # Normalising at every step keeps a long run of conflicting sources from underflowing.
-    return reduce(lambda pooled, source: _conjunctive([pooled, source]).normalize(), sources).normalize()
+    # Rescaling at every step keeps a long run of conflicting sources from underflowing.
+    return reduce(lambda pooled, source: _rescaled(_conjunctive([pooled, source])), sources)
+
+
+def _murphy(sources: Sequence[Masses]) -> Masses:
+    return _dempster([_average(sources)] * len(sources))
 
 
 def _yager(sources: Sequence[Masses]) -> Masses:
@@ -114,23 +171,29 @@ def _yager(sources: Sequence[Masses]) -> Masses:
 
 
 def _dubois_prade(sources: Sequence[Masses]) -> Masses:
-    focal, values = _choices(sources)
-    meet = reduce(np.logical_and, focal)
-    join = reduce(np.logical_or, focal)
-    targets = np.where(meet.any(axis=1, keepdims=True), meet, join)
-    return Masses._merged(reduce(np.multiply, values), targets, sources[0].classes)
+    # With each set's complement beside it, one intersection gives both the meet and what the union lacks.
+    classes = sources[0].classes
+    doubled = [Masses._of(m.values, np.hstack([m.focal, ~m.focal]), range(2 * len(classes))) for m in sources]
+    pooled = _conjunctive(doubled)
+    meet, outside = np.hsplit(pooled.focal, 2)
+    return Masses._merged(pooled.values, np.where(meet.any(axis=1, keepdims=True), meet, ~outside), classes)
 
 
 def _pcr6(sources: Sequence[Masses]) -> Masses:
-    focal, values = _choices(sources)
-    meet = reduce(np.logical_and, focal)
-    product = reduce(np.multiply, values)
-    total = reduce(np.add, values)
-    clash = ~meet.any(axis=1)
-    share = product[:, clash] / np.where(total[:, clash] > 0, total[:, clash], 1)
-    returned = [share * value[:, clash] for value in values]
-    targets = np.vstack([meet[~clash], *(picked[clash] for picked in focal)])
-    return Masses._merged(np.hstack([product[:, ~clash], *returned]), targets, sources[0].classes)
+    picks = list(zip(sources, _choices(sources), strict=True))
+    clash = ~reduce(np.logical_and, (source.focal[pick] for source, pick in picks)).any(axis=1)
+    adding = vstack([_marking(pick, len(source.focal)) for source, pick in picks]).multiply(clash).tocsc()
+
+    def shares(rows: slice) -> Array:
+        totals = _outer(np.add, sources, rows)
+        return _outer(np.multiply, sources, rows) / np.maximum(totals, np.finfo(float).tiny)
+
+    returned = np.hstack([m.values for m in sources]) * _summed(shares, adding, len(sources[0]))
+    pooled = _conjunctive(sources)
+    kept = pooled.focal.any(axis=1)
+    targets = np.vstack([pooled.focal[kept], *(source.focal for source in sources)])
+    values = np.hstack([pooled.values[:, kept], returned])
+    return without_idle_sets(Masses._merged(values, targets, pooled.classes))
 
 
 def _cautious(sources: Sequence[Masses]) -> Masses:
@@ -164,6 +227,7 @@ RULES: dict[str, Callable[[Sequence[Masses]], Masses]] = {
     "pcr6": _pcr6,
     "cautious": _cautious,
     "average": _average,
+    "murphy": _murphy,
 }
 RULE_NAMES = {
     "dempster": "Dempster",
@@ -174,4 +238,5 @@ RULE_NAMES = {
     "pcr6": "PCR6",
     "cautious": "Cautious",
     "average": "Average",
+    "murphy": "Murphy",
 }

@@ -12,22 +12,30 @@ from evcore._utils.checks import check_choice
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
+from evcore.belief._checks import (
+    ROUNDING,
+    SUM_TOLERANCE,
+    Subset,
+    as_numbers,
+    checked_classes,
+    checked_focal,
+    checked_parts,
+    checked_rates,
+    checked_values,
+    members_among,
+    plain_names,
+)
+from evcore.belief._summary import summary
 from evcore.belief.set_names import EXPORTED, named_sets
 from evcore.errors import InputError, TotalConflictError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SUM_TOLERANCE = 1e-6
 # Masses rounded to two decimals may miss their total by this much.
 ROUNDED_TOTAL = 0.025
-_ROUNDING = 1e-9
 _ROWS_SHOWN = 10
 _SETS_SHOWN = 16
-_NAMES_SHOWN = 6
-
-# One class, or a collection of classes. The empty subset is ().
-Subset = Hashable | Iterable[Hashable]
 
 
 class Masses:
@@ -72,9 +80,9 @@ class Masses:
     _index: pd.Index | None = None
 
     def __init__(self, values: ArrayLike, focal: ArrayLike, classes: Iterable[Hashable]) -> None:
-        self._classes = _checked_classes(classes)
-        self._focal = _checked_focal(focal, len(self._classes))
-        self._values = _checked_values(values, len(self._focal))
+        self._classes = checked_classes(classes)
+        self._focal = checked_focal(focal, len(self._classes))
+        self._values = checked_values(values, len(self._focal))
         self._index = _index_of(values)
         self._values.flags.writeable = False
         self._focal.flags.writeable = False
@@ -85,7 +93,7 @@ class Masses:
         masses = cls.__new__(cls)
         masses._values = values
         masses._focal = focal.view()
-        masses._classes = _plain(classes)
+        masses._classes = plain_names(classes)
         masses._values.flags.writeable = False
         masses._focal.flags.writeable = False
         return masses
@@ -101,17 +109,19 @@ class Masses:
     @classmethod
     def from_dict(cls, masses: Mapping[Any, float], classes: Iterable[Hashable]) -> Masses:
         """One mass function, as in `{"flu": 0.6, ("flu", "cold"): 0.4}`."""
-        names = _checked_classes(classes)
-        focal = np.array([_members(subset, names) for subset in masses], dtype=bool).reshape(-1, len(names))
+        names = checked_classes(classes)
+        focal = np.array([members_among(subset, names) for subset in masses], dtype=bool).reshape(
+            -1, len(names)
+        )
         return cls([list(masses.values())], focal, names)
 
     @classmethod
     def from_set_function(cls, table: ArrayLike, classes: Iterable[Hashable], kind: str) -> Masses:
         """The Möbius inverse of `to_frame(kind)`: `table` has a column for every subset, in binary order."""
         check_choice("kind", kind, ("belief", "plausibility", "commonality"))
-        names = _checked_classes(classes)
+        names = checked_classes(classes)
         focal = sets.power_set(len(names))
-        given = np.atleast_2d(_numbers(table, kind))
+        given = np.atleast_2d(as_numbers(table, kind))
         if given.shape[1:] != (len(focal),):
             raise InputError(f"Give the {kind} of all {len(focal)} subsets, in binary order.")
         if kind == "commonality":
@@ -119,7 +129,7 @@ class Masses:
         else:
             implied = given + 1 - given[:, -1:] if kind == "belief" else 1 - given[:, ::-1]
             values = sets.sum_over(implied, "subsets", inverse=True)
-        if (values < -_ROUNDING).any():
+        if (values < -ROUNDING).any():
             raise InputError(f"This is not a {kind} function: it implies a negative mass. Check its values.")
         return cls(values, focal, names)
 
@@ -134,9 +144,9 @@ class Masses:
             raise InputError("Give a data frame, with a column for each set of classes.")
         exported = [str(name).startswith(EXPORTED) for name in frame.columns]
         table = frame.loc[:, exported] if any(exported) else frame
-        given = None if classes is None else _checked_classes(classes)
+        given = None if classes is None else checked_classes(classes)
         focal, names = named_sets(list(map(str, table.columns)), given, frame.attrs.get("classes"))
-        values = _numbers(table.to_numpy(), "masses")
+        values = as_numbers(table.to_numpy(), "masses")
         totals = values.sum(axis=1, keepdims=True)
         is_rounded = (np.abs(totals - 1) > SUM_TOLERANCE) & (np.abs(totals - 1) <= ROUNDED_TOTAL)
         return with_index(cls(values / np.where(is_rounded, totals, 1), focal, names), frame)
@@ -187,18 +197,7 @@ class Masses:
         return Masses._of, (self._values, self._focal, self._classes), {"_index": self._index}
 
     def __repr__(self) -> str:
-        if len(self) != 1:
-            names = _first_few([repr(name) for name in self._classes], len(self._classes))
-            return f"<{len(self)} mass functions on [{names}], {len(self._focal)} focal sets>"
-        masses = self._values[0]
-        n_sets = int(np.count_nonzero(masses))
-        heaviest = np.argsort(-masses, kind="stable")[: min(n_sets, _NAMES_SHOWN)]
-        parts = [f"{self._short_name(self._focal[j])}: {masses[j]:.4g}" for j in sorted(heaviest)]
-        return f"<Masses {_first_few(parts, n_sets)}>"
-
-    def _short_name(self, members: Array) -> str:
-        names = [str(self._classes[k]) for k in np.flatnonzero(members)]
-        return "{" + _first_few(names, len(names)) + "}" if names else "∅"
+        return summary(self._values, self._focal, self._classes)
 
     def _repr_html_(self) -> str:
         table = self[:_ROWS_SHOWN].to_frame().to_html(float_format="{:.4g}".format, max_cols=_SETS_SHOWN)
@@ -213,20 +212,20 @@ class Masses:
 
     def mass(self, subset: Subset) -> Array:
         """(n,): m(A), the mass of exactly this subset."""
-        return self._total((self._focal == _members(subset, self._classes)).all(axis=1))
+        return self._total((self._focal == members_among(subset, self._classes)).all(axis=1))
 
     def belief(self, subset: Subset) -> Array:
         """(n,): bel(A) = Σ m(B) over non-empty B ⊆ A, how far the evidence supports the subset."""
-        outside = ~_members(subset, self._classes)
+        outside = ~members_among(subset, self._classes)
         return self._total(self._focal.any(axis=1) & ~(self._focal & outside).any(axis=1))
 
     def plausibility(self, subset: Subset) -> Array:
         """(n,): pl(A) = Σ m(B) over B that meet A, how far the evidence leaves the subset possible."""
-        return self._total((self._focal & _members(subset, self._classes)).any(axis=1))
+        return self._total((self._focal & members_among(subset, self._classes)).any(axis=1))
 
     def commonality(self, subset: Subset) -> Array:
         """(n,): q(A) = Σ m(B) over B ⊇ A."""
-        return self._total((self._focal | ~_members(subset, self._classes)).all(axis=1))
+        return self._total((self._focal | ~members_among(subset, self._classes)).all(axis=1))
 
     def contour(self) -> Array:
         """(n, c): the plausibility of each class."""
@@ -247,12 +246,15 @@ class Masses:
         n_classes = len(self._classes)
         return self._total(np.log(np.where(sizes == 0, n_classes, sizes)) / np.log(max(n_classes, 2)))
 
-    def normalize(self) -> Masses:
-        """Drop the mass of ∅ and rescale by the sum of what remains."""
+    def normalize(self, total_conflict: str = "raise") -> Masses:
+        """Drop the mass of ∅ and rescale. A row with nothing else will "raise", or become "ignorance"."""
+        check_choice("total_conflict", total_conflict, ("raise", "ignorance"))
         kept = self._focal.any(axis=1)
         remaining = self._values[:, kept]
         totals = remaining.sum(axis=1, keepdims=True)
         if (totals == 0).any():
+            if total_conflict == "ignorance":
+                return self.discount(totals[:, 0] == 0).normalize()
             where = f" in row {np.argmin(totals)}" if len(self) > 1 else ""
             raise TotalConflictError(
                 f"There is total conflict{where}: all the mass is on the empty set, so Dempster's rule and "
@@ -262,7 +264,7 @@ class Masses:
 
     def discount(self, rate: ArrayLike) -> Masses:
         """Move the share `rate` (one number, or one a row) of every mass to Ω: 0.1 keeps 90%."""
-        rates = _rates(rate, len(self), "row")[:, None]
+        rates = checked_rates(rate, len(self), "row")[:, None]
         frame = np.ones(len(self._classes), dtype=bool)
         values = np.hstack([self._values * (1 - rates), rates])
         return with_index(self._merged(values, np.vstack([self._focal, frame]), self._classes), self)
@@ -273,7 +275,7 @@ class Masses:
         This is the disjunctive combination with m0(A) = Π_{k∈A} rate_k Π_{k∉A} (1 − rate_k).
         """
         result = self
-        for k, rate in enumerate(_rates(rates, len(self._classes), "class")):
+        for k, rate in enumerate(checked_rates(rates, len(self._classes), "class")):
             if rate > 0:
                 if 2 * len(result._focal) > sets.MAX_FOCAL_SETS:
                     sets.power_set(len(self._classes))  # Refuses a frame that is too large.
@@ -285,8 +287,31 @@ class Masses:
 
     def condition(self, subset: Subset) -> Masses:
         """Dempster's conditioning: the masses once the truth is known to lie in `subset`."""
-        narrowed = self._focal & _members(subset, self._classes)
+        narrowed = self._focal & members_among(subset, self._classes)
         return with_index(self._merged(self._values, narrowed, self._classes).normalize(), self)
+
+    def refine(self, parts: Mapping[Any, Subset]) -> Masses:
+        """On a finer frame, as in `{"ill": ["flu", "cold"]}`: each class gives way to its parts.
+
+        No knowledge is added, as the mass of "ill" goes to {flu, cold}. A class that is not named stays.
+        Parts may overlap: give every class one that the source has never met, and it is never ruled out.
+        """
+        listed = checked_parts(parts)
+        members_among(listed, self._classes)
+        return self._mapped([listed.get(name, [name]) for name in self._classes])
+
+    def coarsen(self, parts: Mapping[Any, Subset]) -> Masses:
+        """The reverse of `refine`: each set goes to the coarse classes that it meets."""
+        listed = checked_parts(parts)
+        members_among([name for part in listed.values() for name in part], self._classes)
+        wholes = {name: [whole for whole in listed if name in listed[whole]] for name in self._classes}
+        return self._mapped([wholes[name] or [name] for name in self._classes])
+
+    def _mapped(self, images: list[list[Hashable]]) -> Masses:
+        """Each set goes to the union of its classes' images."""
+        classes = plain_names(dict.fromkeys(name for image in images for name in image))
+        relation = np.array([members_among(image, classes) for image in images])
+        return with_index(self._merged(self._values, self._focal @ relation, classes), self)
 
     def to_frame(self, kind: str = "mass") -> pd.DataFrame:
         """Masses by focal set; or "belief", "plausibility" or "commonality" of all 2^c subsets."""
@@ -322,11 +347,6 @@ def _index_of(source: object) -> pd.Index | None:
     return None if callable(index) else index  # A list's `index` is a method.
 
 
-def _first_few(names: list[str], total: int) -> str:
-    rest = [f"… {total - _NAMES_SHOWN} more"] if total > _NAMES_SHOWN else []
-    return ", ".join(names[:_NAMES_SHOWN] + rest)
-
-
 def on_power_set(masses: Masses) -> Array:
     """(n, 2^c): the masses of all subsets, in binary order."""
     n_subsets = len(sets.power_set(len(masses.classes)))
@@ -340,7 +360,8 @@ def on_classes(masses: Masses, classes: Sequence[Hashable]) -> Masses:
     """The same masses on a frame that lists their classes in another order."""
     if set(masses.classes) != set(classes):
         raise InputError(
-            f"The frames differ: {list(masses.classes)} and {list(classes)}. Give both the same classes."
+            f"The frames differ: {list(masses.classes)} and {list(classes)}. Give both the same classes, "
+            "with `refine` or `coarsen` if need be."
         )
     order = [masses.classes.index(name) for name in classes]
     return Masses._of(masses.values, masses.focal[:, order], classes)
@@ -377,62 +398,3 @@ def stack(parts: Sequence[Masses]) -> Masses:
         row += len(part)
         column += len(part.focal)
     return Masses._of(values, focal, parts[0].classes)
-
-
-def _plain(classes: Iterable[Hashable]) -> tuple[Hashable, ...]:
-    return tuple(name.item() if isinstance(name, np.generic) else name for name in classes)
-
-
-def _numbers(given: ArrayLike, what: str) -> Array:
-    try:
-        return np.array(given, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The {what} must be numbers, in rows of equal length.") from error
-
-
-def _members(subset: Subset, classes: tuple[Hashable, ...]) -> Array:
-    names = [subset] if isinstance(subset, str) or not isinstance(subset, Iterable) else list(subset)
-    for name in names:
-        if name not in classes:
-            raise InputError(f"{name!r} is not a class. Choose among {list(classes)}.")
-    return np.array([name in names for name in classes])
-
-
-def _rates(given: ArrayLike, count: int, unit: str) -> Array:
-    rates = _numbers(given, "discount rates")
-    if rates.shape not in ((), (count,)) or not ((rates >= 0) & (rates <= 1)).all():
-        raise InputError(f"A discount rate lies between 0 and 1. Give one rate, or one for each {unit}.")
-    return np.broadcast_to(rates, count)
-
-
-def _checked_classes(classes: Iterable[Hashable]) -> tuple[Hashable, ...]:
-    names = () if isinstance(classes, str) or not isinstance(classes, Iterable) else _plain(classes)
-    if not names or len(set(names)) < len(names):
-        raise InputError(f"The classes must be a list of one or more different names, not {classes!r}.")
-    return names
-
-
-def _checked_focal(given: ArrayLike, n_classes: int) -> Array:
-    focal = _numbers(given, "focal sets")
-    if focal.ndim != 2 or focal.shape[1] != n_classes or not len(focal) or not np.isin(focal, (0, 1)).all():
-        raise InputError(f"Give one or more focal sets, each as a row of {n_classes} booleans, one a class.")
-    if len(sets.distinct(focal.astype(bool))[0]) < len(focal):
-        raise InputError("A focal set is listed twice. Add its masses together.")
-    return focal.astype(bool)
-
-
-def _checked_values(given: ArrayLike, n_sets: int) -> Array:
-    values = np.atleast_2d(_numbers(given, "masses"))
-    if values.shape[1:] != (n_sets,):
-        raise InputError(f"Each row of masses needs {n_sets} numbers, one for each focal set.")
-    if not np.isfinite(values).all() or (values < -_ROUNDING).any():
-        raise InputError("A mass is negative or missing. Each must be a number between 0 and 1.")
-    totals = values.sum(axis=1)
-    if (wrong := np.flatnonzero(np.abs(totals - 1) > SUM_TOLERANCE)).size:
-        where = f" of row {wrong[0]}" if len(values) > 1 else ""
-        total = totals[wrong[0]]
-        remedy = (
-            "Lower one of them." if total > 1 else "Give the rest to the whole frame: it means “unknown”."
-        )
-        raise InputError(f"The masses{where} add up to {total:.8g}, not 1. {remedy}")
-    return np.clip(values, 0, 1)

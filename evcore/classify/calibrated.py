@@ -17,10 +17,10 @@ from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_interval, pooled_masses
 from evcore.classify._conformal import CalibrationScores, covering_sets
+from evcore.classify._exponents import best_exponents, lags_of
 from evcore.classify._familiarity import Familiarity
 from evcore.classify._folds import usable_folds
 from evcore.classify._frames import take
-from evcore.classify._losses import negative_log_likelihood
 from evcore.classify._members import DiscriminantMetric, Ensemble, Forest, Members
 from evcore.classify._training import (
     fit_on_labels,
@@ -28,7 +28,6 @@ from evcore.classify._training import (
     last_step,
     log_probabilities,
     log_shares,
-    minimise,
     through_pipeline,
     with_tuned_parameters,
 )
@@ -125,10 +124,10 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
                 self.estimators_.append(fit_on_labels(member, X, labels, self._groups))
                 held_out.append(self._held_out_logs(member, self.estimators_[-1], X, labels, tests))
         tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
-        lags = _lags(np.array(held_out)[:, tested])
-        self.exponents_ = _best_exponents(lags, labels[tested].contour())
+        lags = lags_of(np.array(held_out)[:, tested])
+        self.exponents_ = best_exponents(lags, labels[tested].contour())
         pooled_logs = -np.tensordot(self.exponents_, lags, 1)
-        self._calibration = CalibrationScores(_lags(pooled_logs), support[tested])
+        self._calibration = CalibrationScores(lags_of(pooled_logs), support[tested])
         self.small_classes_ = self.classes_[self._calibration.is_small]
         self._familiarity = Familiarity(X, [] if self._groups is None else tests)
 
@@ -152,7 +151,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         weights = np.zeros((len(self.estimators_), len(X), len(self.classes_)))
         for position in np.flatnonzero(self.exponents_):
             logs = log_probabilities(self.estimators_[position], X, self.classes_.tolist())
-            weights[position] = self.exponents_[position] * familiarity[:, None] * _lags(logs)
+            weights[position] = self.exponents_[position] * familiarity[:, None] * lags_of(logs)
         return weights, familiarity
 
     def weights_against(self, X: ArrayLike) -> Array:
@@ -192,7 +191,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         totals = np.zeros_like(against), against
         interval = pooled_interval(*totals)
         sets = undominated(interval.belief, interval.plausibility)
-        p_values = self._calibration.p_values(_lags(-against))
+        p_values = self._calibration.p_values(lags_of(-against))
         # Held-out rows promise nothing about a case unlike them all: it keeps whatever is not ruled out.
         p_values[sets & (familiarity < _UNFAMILIAR)[:, None]] = 1
         masses = pooled_masses(*totals, self.classes_.tolist()) if with_masses else None
@@ -218,25 +217,6 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         return covering_sets(p_values, coverage, by_class)
 
 
-def _lags(logs: Array) -> Array:
-    return logs.max(axis=-1, keepdims=True) - logs
-
-
 def _fold_logs(member: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> Array:
     fitted = fit_without(member, X, labels, groups, test)
     return log_probabilities(fitted, take(X, test), labels.classes)
-
-
-def _best_exponents(lags: Array, targets: Array) -> Array:
-    """τ ≥ 0 of greatest evidential likelihood. A standard normal prior keeps it finite."""
-    n_members, n_rows, _ = lags.shape
-    evenly = np.full(n_members, 1 / n_members)
-    if not n_rows:
-        return evenly
-
-    def cost(exponents: Array) -> tuple[float, Array]:
-        losses, pull = negative_log_likelihood(-np.tensordot(exponents, lags, 1), targets)
-        gradient = exponents - np.tensordot(lags, pull, 2)
-        return (losses.sum() + exponents @ exponents / 2) / n_rows, gradient / n_rows
-
-    return minimise(cost, evenly, [(0, None)] * n_members, "Weighing the members").x

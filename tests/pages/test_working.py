@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from credal_lab.features.calculator.working import Source, Step, decimal, working
+from credal_lab.features.calculator.board import Step, decimal
+from credal_lab.features.calculator.working import Source, working
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
 from evcore.belief.masses import Masses

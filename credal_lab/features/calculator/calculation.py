@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from credal_lab.features.calculator.working import Source, decimal
+from credal_lab.features.calculator.board import decimal
+from credal_lab.features.calculator.working import Source
 from credal_lab.phrases import joined
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine

@@ -8,8 +8,8 @@ import pandas as pd
 
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
+from credal_lab.features.calculator.board import Step, decimal
 from credal_lab.features.calculator.calculation import short_names
-from credal_lab.features.calculator.working import Step, decimal
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, stack
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from credal_lab.features.calculator.working import decimal
+from credal_lab.features.calculator.board import decimal
 from credal_lab.features.exercises.model import Box, Table
 
 # As in the calculator's working, a set is a number whose bits mark its answers.
