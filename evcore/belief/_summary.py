@@ -21,7 +21,7 @@ def summary(values: Array, focal: Array, classes: Sequence[Hashable]) -> str:
 
 
 def _short_name(members: Array, classes: Sequence[Hashable]) -> str:
-    names = [str(classes[k]) for k in np.flatnonzero(members)]
+    names = [str(classes[k]) for k in np.flatnonzero(members).tolist()]
     return "{" + _first_few(names, len(names)) + "}" if names else "∅"
 
 

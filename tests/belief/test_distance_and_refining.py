@@ -115,7 +115,7 @@ def test_total_conflict_can_be_kept_to_its_row():
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_row_pools_alike_alone_and_among_many(rule):
-    sources = [random_labels(300, "abcd", seed) for seed in range(3)]
+    sources = [random_labels(300, list("abcd"), seed) for seed in range(3)]
     pooled = combine(sources, rule)
     for row in (0, 150, 299):
         assert_same(pooled[row], combine([source[row] for source in sources], rule), 1e-12)
