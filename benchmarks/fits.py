@@ -75,7 +75,11 @@ def _against_r() -> Iterator[Row]:
             1.2,
         ),
         ("EVCLUS, 2,000 points, 100 partners", lambda: _published_evclus(points), 4.8),
-        ("EK-NNclus, 2,000 points, K = 100", lambda: EKNNClus(100, n_init=1, **PUBLISHED).fit(points), 3.3),
+        (
+            "EK-NNclus, 2,000 points, K = 100",
+            lambda: EKNNClus(100, n_init=1, join=False, **PUBLISHED).fit(points),
+            3.3,
+        ),
         (
             "Learning γ on Vehicles, K = 9",
             lambda: EKNN(9, 0.95, "learn").fit(vehicles.X[training], np.asarray(vehicles.y_train)[training]),

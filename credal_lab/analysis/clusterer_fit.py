@@ -16,8 +16,10 @@ from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
-from evcore.cluster.space import Space, space_of
+from evcore.cluster.clarity import Count, clearest_count
+from evcore.cluster.space import MATRIX_AXES, Space, classical_scaling, space_of
 from evcore.cluster.summary import heaviest_sets
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 # A cluster is known by the smallest hashes of its rows: a sample that two fits agree on without meeting.
@@ -27,6 +29,11 @@ SAMPLED_ROWS = 100
 def read_partition(masses: Masses) -> Prediction:
     """In a clustering, conflict is the mass of ∅, and a row's own set is that of its greatest mass."""
     return Prediction(Interval.of(masses, masses.mass(())), masses.focal[heaviest_sets(masses)], masses)
+
+
+@remembered
+def counted_groups(data: Prepared) -> Count:
+    return clearest_count(classical_scaling(data.filled, MATRIX_AXES) if data.is_matrix else data.filled)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from credal_lab.analysis.clusterer_fit import counted_groups
 from credal_lab.analysis.method import ClusteringMethod, K
 from credal_lab.inputs.setup import Setup
 from credal_lab.phrases import first_few
 from credal_lab.settings.context import Varying
 from credal_lab.settings.controls import Choice, Flag, Number, Whole
-from evcore._utils.cache import remembered
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.limits import fits_in_memory
 from evcore.cluster.base import FAMILIES, family_size
-from evcore.cluster.clarity import Count, clearest_count
-from evcore.cluster.space import MATRIX_AXES, Space, classical_scaling, space_of
+from evcore.cluster.space import Space, space_of
 from evcore.data.prepared import Prepared
 
 _MAX_SETS = 2048
@@ -33,11 +32,6 @@ METRICS = {
     "correlation": "Correlation",
     "gower": "Gower (mixed columns)",
 }
-
-
-@remembered
-def counted_groups(data: Prepared) -> Count:
-    return clearest_count(classical_scaling(data.filled, MATRIX_AXES) if data.is_matrix else data.filled)
 
 
 def _suggested_count(setup: Setup) -> tuple[int, str]:

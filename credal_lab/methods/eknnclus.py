@@ -19,7 +19,7 @@ from credal_lab.methods._clustering import (
     starts_slider,
 )
 from credal_lab.settings.common import SEED
-from credal_lab.settings.controls import Number, Whole
+from credal_lab.settings.controls import Flag, Number, Whole
 from credal_lab.views.cluster_count import HOW_MANY
 from credal_lab.views.pairs import convergence_view
 from evcore._utils.cache import remembered
@@ -63,6 +63,14 @@ REACH = Number(
     high=1.0,
     step=0.05,
 )
+JOIN = Flag(
+    "join",
+    "Join the pieces of a group",
+    "The published method cuts up a group that has many more rows than K. This joins clusters that touch, "
+    "unless the rows thin out between them.",
+    default=True,
+    place="fold",
+)
 STARTS = starts_slider(5)
 
 
@@ -93,7 +101,7 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
             r"-\ln\left(1 - e^{-\gamma d^2}\right)",
         ),
     )
-    controls = (K, REACH, METRIC, GUARDED, SEED, STARTS)
+    controls = (K, REACH, METRIC, JOIN, GUARDED, SEED, STARTS)
     sweeps = {"k": Sweep(K.label, "n_neighbors", lambda setup, model: _ks(setup))}
     views = {
         "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=always),
@@ -103,7 +111,13 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
 
     def build(self, setup: Setup) -> EKNNClus:
         return EKNNClus(
-            setup[K], setup[REACH], metric_of(setup), setup[SEED], setup[STARTS], robust=setup[GUARDED]
+            setup[K],
+            setup[REACH],
+            metric_of(setup),
+            setup[SEED],
+            setup[STARTS],
+            robust=setup[GUARDED],
+            join=setup[JOIN],
         )
 
     def remarks(self, model: EKNNClus, setup: Setup) -> list[str]:

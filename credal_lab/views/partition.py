@@ -58,7 +58,7 @@ def _approximations(result: Clustering) -> Picture:
         listed[_MAX_SIZES_IN_WORDS:] = [f"and {len(listed) - _MAX_SIZES_IN_WORDS} more"]
     opening = "Each cluster has rows that are surely in it and rows that possibly are."
     if result.fit.is_chance:
-        opening = "There are no clear groups, so no row is surely in a cluster."
+        opening = "No row is called sure, so each cluster has only rows that possibly are in it."
     sentence = f"{opening} {'; '.join(listed)}."
     return clickable(result, plane, panels, sentence, result.task.rule_note(result), thinned)
 

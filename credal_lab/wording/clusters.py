@@ -132,7 +132,7 @@ def status_line(result: Clustering, verdicts: Verdicts) -> str:
 def counts_line(result: Clustering, sizes: Array, n_leaning: int, thing: str = "row") -> str:
     counts = status_sentence(result, sizes, f"{thing}s")
     if result.fit.is_chance:
-        return f"There are no clear groups, so no {thing} is called sure. {counts}"
+        return f"{counts} No {thing} is called sure."
     if not n_leaning:
         return counts
     lean = "leans" if n_leaning == 1 else "lean"

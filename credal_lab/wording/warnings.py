@@ -2,18 +2,25 @@
 
 from credal_lab.analysis.analysis import Analysis, is_clustering
 from credal_lab.analysis.answers import ANSWERS
-from evcore.cluster.findings import ContradictoryPairs
+from credal_lab.analysis.clusterer_fit import counted_groups
+from evcore.cluster.findings import ContradictoryPairs, NoClearGroups
 
 _MAX_NAMED = 5
 
 
 def warnings_of(result: Analysis, with_rows: bool = True, but: type | tuple[()] = ()) -> list[str]:
     """but: a kind of warning that the reader is told of elsewhere."""
-    return [
-        _contradiction(result, each, with_rows) if isinstance(each, ContradictoryPairs) else str(each)
-        for each in result.fit.warnings
-        if not isinstance(each, but)
-    ]
+    return [_worded(result, each, with_rows) for each in result.fit.warnings if not isinstance(each, but)]
+
+
+def _worded(result: Analysis, finding: object, with_rows: bool) -> str:
+    if isinstance(finding, ContradictoryPairs):
+        return _contradiction(result, finding, with_rows)
+    if isinstance(finding, NoClearGroups) and "n_clusters" in result.model.get_params():
+        count = counted_groups(result.data).best
+        if count not in (None, len(result.titles)):
+            return f"{finding} Try {count} clusters."
+    return str(finding)
 
 
 def _contradiction(result: Analysis, found: ContradictoryPairs, with_rows: bool) -> str:

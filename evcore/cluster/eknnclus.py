@@ -26,6 +26,7 @@ from evcore._utils.types import Array, Seed
 from evcore.belief.focal import singletons_and_frame
 from evcore.belief.masses import Masses, with_index
 from evcore.belief.weights import supported_masses
+from evcore.cluster._joining import FEWEST_NEIGHBORS, joined_pieces
 from evcore.cluster._numbering import stable_order
 from evcore.cluster._trimmed_kmeans import stray_clusters
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
@@ -67,7 +68,7 @@ class EKNNClus(EvidentialClusterer):
     and rows tied at the K-th distance share the weight that is left. A row far from every cluster has its
     mass on Ω. One cluster is a valid answer.
 
-    The published method is `EKNNClus(K, robust=False)`.
+    The published method is `EKNNClus(K, robust=False, join=False)`.
 
     Parameters
     ----------
@@ -88,6 +89,9 @@ class EKNNClus(EvidentialClusterer):
         feature; and noise, when it would drown the few features that hold groups.
     test_groups : bool
         Test the groups against chance, and warn if there are “no clear groups”.
+    join : bool
+        The sweeps cut up a group that has many more rows than K. Join the clusters that touch, unless the
+        rows thin out between them. It needs a K of 10 or more.
 
     Attributes
     ----------
@@ -125,6 +129,7 @@ class EKNNClus(EvidentialClusterer):
         n_jobs: int | None = None,
         robust: bool = True,
         test_groups: bool = True,
+        join: bool = True,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.quantile = quantile
@@ -135,6 +140,7 @@ class EKNNClus(EvidentialClusterer):
         self.n_jobs = n_jobs
         self.robust = robust
         self.test_groups = test_groups
+        self.join = join
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         space = Space(self, X)
@@ -164,6 +170,10 @@ class EKNNClus(EvidentialClusterer):
         self._clusters = self._real_clusters(run.clusters, neighbors, place_of_row)
         self.n_clusters_ = int(self._clusters.max()) + 1
         self._require_room_for_masses(len(space))
+        if self.join and self.n_clusters_ > 1 and k >= FEWEST_NEIGHBORS:
+            groups = joined_pieces(self._clusters, neighbors, k, space.coordinates[self._places])
+            self._clusters = np.append(groups, _NO_CLUSTER)[self._clusters]
+            self.n_clusters_ = int(groups.max()) + 1
         self._renumber(place_of_row)
         self.history_ = np.array([len(space), *run.history[:-1], self.n_clusters_])
         self.n_iter_ = len(run.history)
@@ -253,7 +263,7 @@ def usual_neighbors(space: Space, robust: bool) -> int:
         return usual
     ladder = np.rint(2 * usual * _K_RATIO ** np.arange(_K_TRIALS)).astype(int)
     for k in np.unique(np.clip(ladder, 3, len(space) - 1))[::-1].tolist():
-        model = EKNNClus(k, robust=robust)
+        model = EKNNClus(k, robust=robust, join=False)
         labels = model._partition(space, k)[0].contour().argmax(axis=1)
         if model.n_clusters_ > _SHATTERED * n_groups:
             break

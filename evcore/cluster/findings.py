@@ -15,11 +15,8 @@ class NoClearGroups(Finding):
 
     def __str__(self) -> str:
         if self.is_one_cluster:
-            return "There are no clear groups: the rows form a single cluster. Try other features."
-        return (
-            "There are no clear groups: chance would divide such a table about as well. "
-            "Try other features, or another number of clusters."
-        )
+            return "There are no clear groups: the rows form a single cluster."
+        return "There are no clear groups: chance would divide such a table about as well."
 
 
 @dataclass(frozen=True)

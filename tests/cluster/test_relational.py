@@ -4,7 +4,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.base import clone
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
@@ -21,7 +21,7 @@ from evcore import (
 )
 from evcore.cluster.comparison import conflict_matrix
 from evcore.cluster.space import Space, classical_scaling
-from tests.support import CASES, columns, dataset, published_ecm, published_evclus, reference
+from tests.support import CASES, columns, dataset, published_ecm, published_evclus, reference, three_groups
 
 REFERENCE = reference("evclus")
 FOUR = dataset("fourclass")
@@ -134,14 +134,31 @@ def test_bad_matrices_are_refused(matrix, message):
 
 
 def test_eknnclus_finds_the_number_of_clusters():
-    # With fewer neighbours than a group has rows, the method may split the group, but never mixes two.
-    assert (pd.crosstab(EKNNClus(30).fit(BLOBS).labels_, BLOB).gt(0).sum(axis=1) == 1).all()
+    assert adjusted_rand_score(BLOB, EKNNClus(20).fit(BLOBS).labels_) == 1
     model = EKNNClus(50).fit(BLOBS)
     assert adjusted_rand_score(BLOB, model.labels_) == 1
     from_matrix = EKNNClus(50, metric="precomputed").fit(squareform(pdist(BLOBS)))
     np.testing.assert_allclose(from_matrix.masses_.values, model.masses_.values, atol=1e-9)
-    assert EKNNClus(4).fit(BLOBS).n_clusters_ > 3
+    assert EKNNClus(20, join=False).fit(BLOBS).n_clusters_ > 3
     assert model.predict_mass([[99, 99]]).mass([0, 1, 2]) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "groups", "k"),
+    [
+        (*make_moons(600, noise=0.06, random_state=0), None),
+        (*three_groups(3000, 2, gap=4.5), 80),
+        (np.random.default_rng(0).random((600, 2)), np.zeros(600), None),
+    ],
+    ids=["moons", "far more rows than K", "one square"],
+)
+def test_eknnclus_leaves_large_groups_whole(rows, groups, k):
+    model = EKNNClus(k, test_groups=False).fit(rows)
+    assert model.n_clusters_ == len(set(groups))
+    assert adjusted_rand_score(groups, model.labels_) > 0.9
+    assert EKNNClus(model.n_neighbors_, test_groups=False, join=False).fit(rows).n_clusters_ > len(
+        set(groups)
+    )
 
 
 @pytest.mark.parametrize("k", [89, 5, 20, 40])

@@ -15,6 +15,7 @@ from credal_lab.tasks import from_link
 from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import remarks_of, warnings_of
 from evcore.cluster.clarity import Measure
+from evcore.cluster.findings import NoClearGroups
 from tests.support import CASES, FAULTS, dataset, three_groups, uploaded
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -33,10 +34,11 @@ def test_eknnclus_opens_at_a_k_that_finds_the_wines():
     assert adjusted_rand_score(result.data.codes, result.model.labels_) > 0.8
 
 
-def test_noise_has_no_sure_row_and_the_headline_says_why():
+def test_noise_has_no_sure_row_and_one_warning_says_why():
     source = uploaded(pd.DataFrame(three_groups(150, 6, gap=0)[0]).add_prefix("x"))
     result = from_link("cluster", {}, source)
-    assert result.picture().sentence.startswith("There are no clear groups")
+    assert warnings_of(result) == [str(NoClearGroups())]
+    assert "clear groups" not in result.picture().sentence + quality_line(result)
     assert "sure" not in set(tables.full_table(result)["status"])
     assert "only a place to start" in count_advice(result.setup)
     assert own_stability(result) < STEADY
@@ -83,6 +85,11 @@ def test_the_figure_shown_is_the_one_that_decided(gap, stretch, method):
     assert (test.measure is Measure.SEPARATION) == (stretch == 1)
     is_ahead = value < limit if test.measure is Measure.CROSSINGS else value > limit
     assert is_ahead == (not result.fit.is_chance) == (gap > 0 or stretch > 1)
+
+
+def test_another_count_is_advised_only_where_one_stands_out():
+    source = uploaded(pd.DataFrame(three_groups(300, 2, gap=4)[0]).add_prefix("x"))
+    assert warnings_of(from_link("cluster", {"c": 2}, source)) == [f"{NoClearGroups()} Try 3 clusters."]
 
 
 def test_sure_needs_belief():

@@ -21,26 +21,13 @@ from credal_lab.views.steer import answer_outcome
 from credal_lab.wording.clusters import traits
 from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import warnings_of
-from evcore.cluster.clarity import Measure
 from evcore.cluster.findings import NoClearGroups
 from evcore.errors import InputError
 
-_SEPARATION = (
-    "Separation says how much nearer the members of a group are to each other than to the next group."
-)
-_STABILITY = "Stability is 1 if a sample always gives the same groups, and near 0 if it gives unrelated ones."
 _FEW_ROWS = 50
 _SMALL_GROUP = 10
 _MAX_ABREAST = 5
 _MAX_NAMED = 6
-
-
-def quality_in_words(result: Clustering, things: str = "rows") -> str:
-    clarity = result.model.clarity_
-    if clarity.n_groups < 2:
-        return quality_line(result, things)
-    shows_separation = not clarity.is_testable or clarity.deciding_test.measure is Measure.SEPARATION
-    return sentences(quality_line(result, things), _SEPARATION if shows_separation else "", _STABILITY)
 
 
 def stabilities(result: Clustering) -> list[float]:
@@ -114,7 +101,7 @@ class ClusteringReporter(TableReporter):
         return [f"“{title}”, beside the others: {words}." for title, words in found if words != "–"]
 
     def trust(self) -> str:
-        return quality_in_words(self.result)
+        return quality_line(self.result)
 
     def limits(self) -> list[str]:
         result = self.result

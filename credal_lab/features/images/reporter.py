@@ -8,13 +8,14 @@ import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, Clustering
 from credal_lab.export.reporters.base import Part, Reporter, Section, counted, tabled
-from credal_lab.export.reporters.clustering import quality_in_words, shaky_note
+from credal_lab.export.reporters.clustering import shaky_note
 from credal_lab.export.tables import settings_in_words
 from credal_lab.features.images import image_pictures, segmentation
 from credal_lab.features.images.segmentation import BACKGROUND, ECM_CONTROLS, VIEW, Segmentation, where
 from credal_lab.phrases import joined, number, sentences
 from credal_lab.settings.context import Context
 from credal_lab.settings.values import Given
+from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import warnings_of
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
@@ -84,7 +85,7 @@ class ImagesReporter(Reporter):
         )
 
     def trust(self) -> str:
-        return quality_in_words(self.result, "pixels")
+        return quality_line(self.result, "pixels")
 
     def limits(self) -> list[str]:
         n_fitted = len(self.result.data.X)

@@ -7,6 +7,7 @@ _EXTRAPOLATED = {"logistic", "mixture", "bayes"}
 
 def four_to_five(about: Description, notes: list[str]) -> Description:
     _name_the_extrapolation(about)
+    _name_the_published_eknnclus(about)
     return about
 
 
@@ -22,3 +23,14 @@ def _name_the_extrapolation(about: Description) -> None:
             methods = settings.get("members", setting("logistic"))["value"]
         if _EXTRAPOLATED.intersection(methods):
             settings["extrapolate"] = setting("1") | {"chosen": True}
+
+
+def _name_the_published_eknnclus(about: Description) -> None:
+    """It did not join the pieces of a group."""
+    for scope, settings in all_settings(about):
+        if not scope.endswith("/cluster"):
+            continue
+        if "method" in settings and settings["method"]["value"][-1] == "eknnclus":
+            settings["join"] = setting("0") | {"chosen": True}
+        if "pinned" in settings and "method=eknnclus" in (query := settings["pinned"]["value"][-1]):
+            settings["pinned"]["value"] = [f"{query}&join=0"]
