@@ -1,5 +1,7 @@
 """Rows that are too many, too close or too far to be drawn as they are."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,11 @@ EDGE = 0.015
 _FAR_SHARE = 0.01
 _FAR_WIDTHS = 0.5
 _FEW_VALUES = 8
+_FEWEST_IN_BANDS = 100
+# Of the gap between two values, on each side.
+_BAND = 0.36
+# The share of the places that is set aside to keep rare groups in sight.
+_FOR_THE_RARE = 0.1
 
 
 def sample(n_rows: int, at_most: int, sizes: Array | None = None) -> Array:
@@ -31,11 +38,42 @@ def sample(n_rows: int, at_most: int, sizes: Array | None = None) -> Array:
 
 
 def rare_first(groups: Array, at_most: int) -> Array:
-    """The rows, shuffled. Up to half of the first `at_most` places are shared equally among the groups."""
+    """The rows, shuffled. The first `at_most` keep the groups' shares, but that none is too rare to see."""
     order = np.random.default_rng(0).permutation(len(groups))
     by_group = pd.Series(order).groupby(groups[order])
-    is_early = by_group.cumcount().to_numpy() < max(1, at_most // (2 * by_group.ngroups))
-    return np.concatenate([order[is_early], order[~is_early]])
+    fair = by_group.transform("size").to_numpy() * at_most / len(groups)
+    places = np.maximum(fair, _FOR_THE_RARE * at_most / by_group.ngroups)
+    return order[np.argsort(by_group.cumcount().to_numpy() / places, kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """An axis of a few values, on which many rows would hide each other in lines. Each value gets a band."""
+
+    axis: int
+    levels: Array
+
+    def spread(self, xy: Array) -> Array:
+        reach = _BAND * np.diff(self.levels).min()
+        moved = xy.copy()
+        moved[:, self.axis] += np.random.default_rng(0).uniform(-reach, reach, len(xy))
+        return moved
+
+    def nearest(self, positions: Array) -> Array:
+        return self.levels[np.searchsorted((self.levels[1:] + self.levels[:-1]) / 2, positions)]
+
+    def gathered(self, xy: Array) -> Array:
+        moved = np.array(xy, dtype=float)
+        moved[:, self.axis] = self.nearest(moved[:, self.axis])
+        return moved
+
+
+def bands_of(xy: Array) -> Bands | None:
+    """None if both axes have few values: then the rows make a few piles, which show their numbers."""
+    levels = [np.unique(values) for values in xy.T]
+    axis = int(len(levels[1]) < len(levels[0]))
+    makes_lines = 1 < len(levels[axis]) <= _FEW_VALUES < len(levels[1 - axis])
+    return Bands(axis, levels[axis]) if makes_lines and len(xy) >= _FEWEST_IN_BANDS else None
 
 
 @remembered

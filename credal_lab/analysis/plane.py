@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from credal_lab.analysis.crowds import EDGE, axis_ends, pile_numbers, thinned
+from credal_lab.analysis.crowds import EDGE, Bands, axis_ends, bands_of, pile_numbers, thinned
 from credal_lab.analysis.privacy import is_sparse
 from credal_lab.analysis.separating import made_of, separating_directions
-from credal_lab.charts.figure import Panels, Spec
-from credal_lab.phrases import first_few
+from credal_lab.charts.figure import Panels
+from credal_lab.phrases import first_few, sentences
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
@@ -21,11 +21,7 @@ from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 GRID_SIDE = 100
-# Beyond these ratios of width to height, a true shape would leave most of the panel empty.
-_TRUE_SHAPES = (0.6, 3.2)
 _PLANE_ROWS = 5000
-# Unscaled features whose ranges are this alike are taken to share a unit.
-_ALIKE_RANGES = 3
 _OWN_RESULT = "Each row's own result uses all of its features."
 
 
@@ -33,7 +29,7 @@ _OWN_RESULT = "Each row's own result uses all of its features."
 class Plane:
     """A spot (x, y) stands for the case `origin + (x, y) @ basis`. `statement` says which slice that is.
 
-    axes: the directions that place a row, if they are not the basis. has_one_unit: both axes share it.
+    axes: the directions that place a row, if they are not the basis.
     hides_lone_rows: a map must stay blank wherever few rows lie.
     """
 
@@ -45,7 +41,7 @@ class Plane:
     basis: Array
     fixed_extent: Array | None = None
     axes: Array | None = None
-    has_one_unit: bool = False
+    bands: Bands | None = None
     finest_grid: int = GRID_SIDE
     shows_rows: bool = True
     hides_lone_rows: bool = False
@@ -57,7 +53,11 @@ class Plane:
         if self.fixed_extent is not None:
             return self.fixed_extent
         are_amounts = [kind is not None and kind.name == Number.name for kind in self.kinds]
-        return np.array([axis_ends(self.xy[:, j], self.data.codes, are_amounts[j]) for j in (0, 1)])
+        xy = self._gathered(self.xy)
+        return np.array([axis_ends(xy[:, j], self.data.codes, are_amounts[j]) for j in (0, 1)])
+
+    def _gathered(self, xy: Array) -> Array:
+        return self.bands.gathered(xy) if self.bands else xy
 
     @cached_property
     def is_far(self) -> Array:
@@ -111,7 +111,7 @@ class Plane:
 
     def cases(self, xy: Array) -> Array:
         encoder = self.data.encoder
-        X = self.origin + xy @ self.basis
+        X = self.origin + self._gathered(xy) @ self.basis
         return X if not encoder.categories else encoder.encode(encoder.decode(X))
 
     @property
@@ -148,19 +148,25 @@ class Plane:
         return list(compress(self.data.encoder.titles, ~self.data.encoder.numeric))
 
     def set_axes(self, panels: Panels, panel: int | None = None) -> None:
-        for axis, title, ends, kind in zip("xy", self.titles, self.extent, self.kinds, strict=True):
+        for j, (axis, title, kind) in enumerate(zip("xy", self.titles, self.kinds, strict=True)):
+            ends = self.extent[j].tolist()
+            panels.feature_axis(axis, title, kind, ends, panel)
+            if self.bands and self.bands.axis == j:
+                panels.banded_axis(axis, kind, self.bands.levels, self.bands.nearest, panel)
             if kind is None and title in self._indicators:
                 panels.axis(axis, title, panel, tickvals=[0, 1], ticktext=["no", "yes"])
-            panels.feature_axis(axis, title, kind, ends.tolist(), panel)
-            panels.axis(axis, title, panel, range=ends.tolist(), showgrid=False)
-        width, height = np.ptp(self.extent, axis=1)
-        if self.has_one_unit and _TRUE_SHAPES[0] <= width / height <= _TRUE_SHAPES[1]:
-            panels.keep_proportions(panel)
+            panels.axis(axis, title, panel, range=ends, showgrid=False)
         if n_far := int(self.is_far.sum()):
             said = f"{n_far:,} {'row' if n_far == 1 else 'rows'} beyond the axes, drawn at the edge"
-            corner: Spec = {"xanchor": "right", "yanchor": "top", "xshift": -14, "yshift": -12}
             said = said if self.shows_rows else "a few rows lie beyond the axes"
-            panels.note(said, 1, 1, panel or 0, relative=True, font={"size": 11}, opacity=0.8, **corner)
+            x, y = self._emptiest_corner()
+            panels.note(said, x, y, panel or 0, relative=True, font={"size": 11}, opacity=0.8)
+
+    def _emptiest_corner(self) -> tuple[int, int]:
+        """Each coordinate is 0 or 1. A corner is as wide and as high as a line of words."""
+        counts = np.histogram2d(*self.spots.T, bins=(2, 12), range=self.extent)[0][:, [0, -1]]
+        x, y = np.unravel_index(counts.argmin(), counts.shape)
+        return int(x), int(y)
 
     def panels(self, titles: list[str], columns: int = 0) -> Panels:
         panels = Panels(titles, columns, linked=True)
@@ -231,24 +237,14 @@ def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
     else:
         at = "their medians"
     statement = f"The map is a slice: the other features are held at {at}. {_OWN_RESULT}"
-    ranges = np.ptp(xy, axis=0)
-    are_plain = all(kind and kind.ticks(0, 1) is None for kind in (across, up))
-    units = {data.units.get(encoder.columns[j][0], "") for j in drawn}
-    if units == {""}:
-        has_one_unit = not encoder.scale and bool(0 < ranges.max() <= _ALIKE_RANGES * ranges.min())
-    else:
-        has_one_unit = len(units) == 1
     statement = statement if len(titles) > 2 else ""
-    return Plane(
-        data,
-        xy,
-        (titles[x], titles[y]),
-        statement,
-        origin,
-        basis,
-        has_one_unit=has_one_unit and are_plain,
-        kinds=(across, up),
-    )
+    if bands := bands_of(xy):
+        xy = bands.spread(xy)
+        banded = titles[drawn[bands.axis]]
+        statement = sentences(
+            f"Each value of {banded} has a band, over which its rows are spread.", statement
+        )
+    return Plane(data, xy, (titles[x], titles[y]), statement, origin, basis, bands=bands, kinds=(across, up))
 
 
 @remembered
@@ -272,9 +268,7 @@ def separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str)
         f"The picture is the plane that best separates one {noun} from another. "
         f"To the right: {to_the_right}. Upwards: {upwards}.{_categories_note(data, columns)} {_OWN_RESULT}"
     )
-    # Two groups are told apart by one axis. Measured in spreads, the other is in a unit of its own.
-    has_one_unit = not in_spreads or len(np.unique(groups[groups >= 0])) > 2
-    return Plane(data, xy, (across, up), statement, origin, basis, axes=axes, has_one_unit=has_one_unit)
+    return Plane(data, xy, (across, up), statement, origin, basis, axes=axes)
 
 
 def _categories_note(data: Prepared, columns: Array) -> str:
@@ -296,7 +290,7 @@ def principal_plane(data: Prepared) -> Plane:
     statement = f"The picture is the principal plane, which shows {share:.0%} of the spread."
     statement += f"{_categories_note(data, columns)} {_OWN_RESULT}"
     titles = ("direction of most spread", "direction of next most spread")
-    return Plane(data, xy, titles, statement, origin, basis, has_one_unit=True)
+    return Plane(data, xy, titles, statement, origin, basis)
 
 
 @remembered
@@ -306,15 +300,7 @@ def scaled_plane(data: Prepared) -> Plane:
         "dissimilarities."
     )
     titles = ("first scaling axis", "second scaling axis")
-    return Plane(
-        data,
-        classical_scaling(data.filled, 2),
-        titles,
-        statement,
-        np.empty(0),
-        np.empty(0),
-        has_one_unit=True,
-    )
+    return Plane(data, classical_scaling(data.filled, 2), titles, statement, np.empty(0), np.empty(0))
 
 
 def plane_without_a_model(data: Prepared, prefers_a_slice: bool) -> Plane:

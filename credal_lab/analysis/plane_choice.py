@@ -37,7 +37,11 @@ def _is_a_slice(result: Analysis) -> bool:
 
 def _usual_plane(result: Analysis) -> str:
     is_narrow = result.data.X.shape[1] <= _MAX_SLICED_FEATURES
-    return "features" if result.task.supervised and is_narrow else next(iter(_planes(result)))
+    # Any other plane would only tilt these two.
+    has_only_two = len(drawable(result.data)) == 2
+    return (
+        "features" if has_only_two or (result.task.supervised and is_narrow) else next(iter(_planes(result)))
+    )
 
 
 def _planes(result: Analysis) -> dict[str, str]:

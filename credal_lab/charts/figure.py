@@ -3,13 +3,14 @@
 import base64
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from credal_lab.charts.style import GRID, HOVER_X, HOVER_Y, INK, PAPER, plain, short
 from credal_lab.phrases import cell
+from evcore._utils.types import Array
 from evcore.data.kinds import Kind
 
 Spec = dict[str, Any]
@@ -38,8 +39,8 @@ class Panels:
         self.data: list[Spec] = []
         self._in_legend: set[str] = set()
         self._with_webgl: set[int] = set()
-        # By axis, such as "x2": the kind of a feature that is not drawn at its own value.
-        self._kinds: dict[str, Kind] = {}
+        # By axis, such as "x2": the values that its positions stand for, where the two differ.
+        self._readings: dict[str, Callable[[Array], Array]] = {}
         self.layout: Spec = {
             "template": {},
             "height": height or max(_HEIGHT, rows * (_PANEL_HEIGHT if linked else _PANEL_HEIGHT + 60)),
@@ -127,12 +128,6 @@ class Panels:
             target.update(settings)
         return self
 
-    def keep_proportions(self, panel: int | None = None) -> None:
-        """Equal distances look equal: the panel shrinks, and its axes keep their ends."""
-        self.axis("x", panel=panel, constrain="domain", constraintoward="left")
-        self.axis("y", panel=panel, constrain="domain")
-        self.axis("y", panel=panel or 0, scaleanchor=f"x{_suffix(panel or 0)}")
-
     def lead_with_the_first(self) -> None:
         """Of three panels, the first is large, and the others stand one above the other beside it."""
         places = [([0, 0.66], [0, 1]), ([0.7, 1], [0.545, 1]), ([0.7, 1], [0, 0.455])]
@@ -189,13 +184,32 @@ class Panels:
         ticks = kind.ticks(*ends) if kind else None
         if kind is None or ticks is None:
             return self.axis(axis, title, panel)
-        for each in range(self.count) if panel is None else [panel]:
-            self._kinds[f"{axis}{_suffix(each)}"] = kind
+        self._read_with(kind.from_axis, axis, panel)
         return self.axis(axis, title, panel, tickvals=list(ticks), ticktext=list(map(short, ticks.values())))
+
+    def banded_axis(
+        self,
+        axis: str,
+        kind: Kind | None,
+        levels: Array,
+        nearest: Callable[[Array], Array],
+        panel: int | None,
+    ) -> None:
+        """Each position stands for the nearest of a few levels."""
+
+        def read(positions: Array) -> Array:
+            return kind.from_axis(nearest(positions)) if kind else nearest(positions)
+
+        self._read_with(read, axis, panel)
+        self.axis(axis, panel=panel, tickvals=levels.tolist(), ticktext=_values_at(read, levels))
+
+    def _read_with(self, read: Callable[[Array], Array], axis: str, panel: int | None) -> None:
+        for each in range(self.count) if panel is None else [panel]:
+            self._readings[f"{axis}{_suffix(each)}"] = read
 
     def _hovering_in_units(self, trace: Spec) -> Spec:
         """Plotly would show a position, where the user expects a value."""
-        across, up = (self._kinds.get(trace.get(f"{axis}axis", "")) for axis in "xy")
+        across, up = (self._readings.get(trace.get(f"{axis}axis", "")) for axis in "xy")
         template = trace.get("hovertemplate") or ""
         if not (across or up) or HOVER_X not in template:
             return trace
@@ -209,13 +223,13 @@ class Panels:
         return trace | {"hovertext": texts, "hovertemplate": template}
 
     def spec(self, **layout: Any) -> Spec:
-        data = list(map(self._hovering_in_units, self.data)) if self._kinds else self.data
+        data = list(map(self._hovering_in_units, self.data)) if self._readings else self.data
         return {"data": data, "layout": self.layout | {"showlegend": bool(self._in_legend)} | layout}
 
 
-def _values_at(kind: Kind | None, positions: Any) -> list[str]:
+def _values_at(read: Callable[[Array], Array] | None, positions: Any) -> list[str]:
     values = np.asarray(positions, dtype=float)
-    return [plain(cell(value, 4)) for value in (kind.from_axis(values) if kind else values).tolist()]
+    return [plain(cell(value, 4)) for value in (read(values) if read else values).tolist()]
 
 
 def _suffix(panel: int) -> str:

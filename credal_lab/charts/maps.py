@@ -30,6 +30,8 @@ MAX_NAMED = 30
 _MAX_VECTOR_POINTS = 3000
 # Up to so many markers, of this size.
 _DOT_SIZES = ((MAX_NAMED, 11), (500, 7), (_MAX_VECTOR_POINTS, 5), (np.inf, 3))
+# So that no shape takes more ink than a circle, and makes its class look commoner.
+_WIDTHS = {"square": 0.89, "triangle": 1.3, "x": 1.3}
 _MAX_TALLIED = 3
 _LONGEST_NAME = 34
 # The opacity of a value of 1: a class's markers must still show on its own colour.
@@ -186,8 +188,7 @@ def dots(
     growth: how many times as wide as a single row's each marker is.
     """
     sizes = _dot_size(total) * (growth if np.any(growth != 1) else 1.0)
-    if str(style.get("symbol")).startswith(("triangle", "x-")):
-        sizes = 1.3 * sizes
+    sizes = sizes * _WIDTHS.get(str(style.get("symbol")).partition("-")[0], 1)
     line = {"color": PAPER, "width": 0.7 if total <= _MAX_VECTOR_POINTS else 0}
     if total > _MAX_VECTOR_POINTS and style.get("line", {}).get("width"):
         style = style | {"line": style["line"] | {"width": 0.8}}

@@ -15,10 +15,12 @@ from credal_lab.analysis.answers import ANSWERS
 from credal_lab.analysis.clusterer_fit import read_partition
 from credal_lab.analysis.clustering import STATUS_RULE, SURE
 from credal_lab.analysis.page_controls import unused_settings
+from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.titles import usual_name
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import Picture, View, never
+from credal_lab.charts.figure import Spec
 from credal_lab.charts.style import set_colour
 from credal_lab.inputs.setup import THE_UNITS
 from credal_lab.settings.context import Context
@@ -26,7 +28,7 @@ from credal_lab.settings.controls import Choice, Text
 from credal_lab.settings.review import linked
 from credal_lab.settings.values import as_given
 from credal_lab.views.dots import status_dots
-from credal_lab.views.drawing import thinning_note
+from credal_lab.views.drawing import data_dots, pair_lines, stars, thinning_note
 from evcore._utils.cache import remembered
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.types import Array
@@ -91,12 +93,13 @@ def settings_to_pin(result: Analysis) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class _Other:
-    """known: the rows that it says anything of."""
+    """known: the rows that it says anything of. pinned: the analysis behind it, if there is one."""
 
     label: str
     masses: Masses
     verdicts: Verdicts
     known: Array
+    pinned: Clustering | None = None
 
 
 def pinned_result(result: Clustering) -> Clustering:
@@ -145,9 +148,8 @@ def _pinned(result: Clustering) -> tuple[str, _Other]:
     other = other.changed(names=[f"{k + 1}:{titles[place]}" for k, place in enumerate(places)])
     verdicts = _in_our_colours(result, other.statuses, places)
     known = np.ones(len(verdicts.codes), dtype=bool)
-    return _title(result, other), _Other(
-        f"Pinned: {_title(other, result)}", other.model.masses_, verdicts, known
-    )
+    label = f"Pinned: {_title(other, result)}"
+    return _title(result, other), _Other(label, other.model.masses_, verdicts, known, other)
 
 
 @remembered
@@ -187,6 +189,14 @@ def _cross_table(ours: Verdicts, theirs: Verdicts) -> pd.DataFrame:
     return counts
 
 
+def _their_dots(plane: Plane, result: Clustering, other: _Other, shown: Array) -> list[Spec]:
+    dots = status_dots(plane, other.verdicts, shown)
+    if not (pinned := other.pinned):
+        return dots
+    prototypes = stars(plane, pinned, pinned.method.prototypes(pinned.model), _places(result, other.masses))
+    return pair_lines(plane, pinned) + dots + prototypes
+
+
 def _compare(result: Clustering) -> Picture:
     if not _others(result):
         raise InputError("There is nothing to compare with yet. Pin this result, then change a setting.")
@@ -194,9 +204,8 @@ def _compare(result: Clustering) -> Picture:
     title, other = _pinned(result) if result[AGAINST] == "pinned" else _ordinary(result)
     shown = plane.drawn_rows(result.statuses.codes, _MAX_POINTS)
     panels = plane.panels([title, other.label])
-    panels.add(status_dots(plane, result.statuses, shown), 0).add(
-        status_dots(plane, other.verdicts, shown), 1
-    )
+    panels.add(data_dots(plane, result, _MAX_POINTS)[0], 0)
+    panels.add(_their_dots(plane, result, other, shown), 1)
 
     their_labels = other.masses.contour().argmax(axis=1)
     agreement = adjusted_rand_score(result.model.labels_[other.known], their_labels[other.known])

@@ -38,15 +38,18 @@ def thinning_note(shown: Array, n_rows: int) -> str:
     return f"{len(shown):,} of the {n_rows:,} rows are drawn, the rarer kinds first. Results use them all."
 
 
-def stars(plane: Plane, result: Analysis, prototypes: Prototypes | None) -> list[Spec]:
+def stars(
+    plane: Plane, result: Analysis, prototypes: Prototypes | None, places: Array | None = None
+) -> list[Spec]:
+    """places: whose colour each class or cluster takes, if not its own."""
     if prototypes is None:
         return []
     names = [f"Prototype {number}, for {result.titles[k]}" for number, k in enumerate(prototypes.labels, 1)]
-    tints = [colour(k) for k in prototypes.labels]
+    tints = [colour(k if places is None else places[k]) for k in prototypes.labels]
     return [maps.landmarks(plane.project(prototypes.X), "prototypes", names, tints)]
 
 
-def _pair_lines(plane: Plane, result: Clustering) -> list[Spec]:
+def pair_lines(plane: Plane, result: Clustering) -> list[Spec]:
     """Those of the expert's own answers."""
     lines = []
     for kind in ("same", "apart") if result.fit.is_steered else ():
@@ -64,7 +67,7 @@ def data_dots(plane: Plane, result: Analysis, at_most: int = MAX_POINTS_ON_MAPS)
     """The rows, by status or by class, with any prototypes; and a note if they are piled or thinned."""
     if is_clustering(result):
         shown = plane.drawn_rows(result.statuses.codes, at_most)
-        dots = _pair_lines(plane, result) + status_dots(plane, result.statuses, shown)
+        dots = pair_lines(plane, result) + status_dots(plane, result.statuses, shown)
     else:
         shown = plane.drawn_rows(result.data.codes, at_most)
         dots = class_dots(plane, result.data.codes, result.titles, shown)

@@ -50,12 +50,9 @@ def widened(figure: Spec) -> Spec:
     """The bars have taken the legend's side, so it goes above, and the map fills all the rest as on Home."""
     layout = figure["layout"]
     above = {"orientation": "h", "x": 0, "xanchor": "left", "y": 1, "yanchor": "top", "yref": "container"}
-    yaxis = {key: value for key, value in layout["yaxis"].items() if key != "scaleanchor"}
     has_titles = "xaxis2" in layout
     margin = layout["margin"] | {"t": 56 if has_titles else 34}
-    return figure | {
-        "layout": layout | {"legend": layout["legend"] | above, "yaxis": yaxis, "margin": margin}
-    }
+    return figure | {"layout": layout | {"legend": layout["legend"] | above, "margin": margin}}
 
 
 def bars_of(result: Analysis, case: Case) -> list[Bar]:

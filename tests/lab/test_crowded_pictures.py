@@ -65,6 +65,28 @@ def test_a_rare_class_is_whole_and_on_top(crowd):
     assert sum(map(rows_in, drawn)) == 1000
 
 
+def test_a_thinned_crowd_keeps_the_shares_of_its_classes():
+    xy = np.random.default_rng(0).normal(size=(4000, 2))
+    drawn = dots_of(classified(xy, np.where(np.arange(4000) < 560, "ill", "well")).picture().figure)
+    assert sum(rows_in(each) for each in drawn if each["name"] == "ill") == pytest.approx(140, abs=1)
+
+
+@pytest.mark.parametrize("task", ["classify", "cluster"])
+def test_a_feature_of_few_values_is_drawn_in_bands_that_keep_its_values(task):
+    stage, age, ward, ill = np.random.default_rng(0).integers(0, [4, 90, 3, 2], (200, 4)).T
+    table = pd.DataFrame({"stage": stage + 0.5, "age": age + 0.5, "ward": np.array(list("abc"))[ward]})
+    result = from_link(task, {}, uploaded(table.assign(outcome=np.where(ill, "ill", "well"))))
+    picture = result.picture(view="all")
+    plane = picture.plane
+    assert plane.titles == ("stage", "age") and plane.piles.max() == 199 and not plane.is_far.any()
+    assert picture.figure["layout"]["xaxis"]["tickvals"] == [0.5, 1.5, 2.5, 3.5]
+    for trace in dots_of(picture.figure):
+        assert trace["hovertext"] == [f"({stage[row]}.5, {age[row]}.5)" for row in trace["customdata"]]
+    assert settings_for_click(plane, 1.8, 40, None)["v0_1"] == 1.5
+    second_band = np.array([[1, -9], [2, -9], [2, 99], [1, 99]])
+    assert rows_within(result, second_band).tolist() == np.flatnonzero(stage == 1).tolist()
+
+
 def test_far_rows_are_counted_and_drawn_at_the_edge(crowd):
     figure = crowd[1].picture().figure
     assert all(np.abs(figure["layout"][axis]["range"]).max() < 5 for axis in ("xaxis", "yaxis"))
@@ -92,7 +114,7 @@ def test_petals_fill_axes_that_have_no_negative_lengths(task):
     for axis, values in zip(("xaxis", "yaxis"), picture.plane.xy.T, strict=True):
         low, high = picture.figure["layout"][axis]["range"]
         assert low >= 0 and np.ptp(values) > 0.85 * (high - low)
-        assert picture.figure["layout"][axis]["constrain"] == "domain"
+        assert "scaleanchor" not in picture.figure["layout"][axis]
 
 
 @pytest.mark.parametrize("link", [{"data": "iris"}, {"data": "penguins_raw", "plane": "principal"}])
@@ -160,6 +182,19 @@ def test_compare_gives_matching_groups_one_colour(against):
         for axis in ("x", "x2")
     )
     assert sum(ours[row] == theirs[row] for row in range(120)) == (90 if against == "pinned" else 120)
+
+
+def test_compare_draws_each_sides_prototypes_in_its_clusters_colours_and_the_answered_pairs():
+    link = {"data": "iris", "c": 3}
+    pin = settings_to_pin(from_link("cluster", link))
+    figure = from_link("cluster", link | pin | {"c": 4, "pairs": ["same_1_2"]}).picture(view="compare").figure
+    for axis, count in (("x", 4), ("x2", 3)):
+        (stars,) = (
+            each for each in figure["data"] if (each.get("name"), each["xaxis"]) == ("prototypes", axis)
+        )
+        tints = {each["marker"]["color"] for each in dots_of(figure, axis)}
+        assert len(set(stars["marker"]["color"]) & tints) == count
+    assert [each["xaxis"] for each in figure["data"] if each["mode"] == "lines"] == ["x"]
 
 
 def test_compare_names_the_setting_that_differs():

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from credal_lab.analysis.case import VALUES
-from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.export import report
 from credal_lab.tasks import from_link
 from credal_lab.wording.clusters import traits
@@ -68,13 +67,6 @@ def test_a_case_chooses_its_categories_from_lists_in_their_order():
     result = ward(view="explain")
     (pain,) = [control for control in result.in_force([VALUES]) if control.label == "pain"]
     assert list(pain.offered(result).values())[:3] == ["low", "medium", "high"]
-
-
-@pytest.mark.parametrize(("units", "is_shared"), [(["c1:cm", "c2:cm"], True), (["c1:cm", "c2:kg"], False)])
-def test_axes_with_one_unit_have_one_scale(units, is_shared):
-    table = WARD.assign(crp=WARD.age[::-1].to_numpy() * 2)
-    result = from_link("classify", {"features": ["c1", "c2"], "units": units}, uploaded(table))
-    assert plane_of(result).has_one_unit == is_shared
 
 
 def test_gowers_dissimilarity_sees_logarithms_and_ranks():

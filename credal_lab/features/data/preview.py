@@ -1,7 +1,5 @@
 """A first look at a table, before any model."""
 
-from dataclasses import replace
-
 from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
 from credal_lab.files.reading.table import counted
@@ -48,7 +46,6 @@ def data_picture(setup: Setup) -> Picture:
     data = setup.data
     is_narrow = bool(data.classes) and data.X.shape[1] <= _MAX_SLICED
     plane = plane_without_a_model(data, prefers_a_slice=is_narrow)
-    plane = replace(plane, has_one_unit=False)  # In its true shape, so low a picture would be tiny.
     shown = plane.drawn_rows(data.codes, _MAX_POINTS)
     figure = plane.panels([""]).add(class_dots(plane, data.codes, data.classes, shown)).spec(height=230)
     return Picture(figure, sentences(overview(setup), *data.notes), (thinning_note(shown, len(data.X)),))

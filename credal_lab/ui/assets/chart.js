@@ -2,6 +2,7 @@
 
 const STEP_MS = 450;
 const NOTE_ROOM = 30;
+const LOWEST = 360;
 // The picture is sent first, so the lines above it may not be there yet.
 const HEADER_ROOM = 250;
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
@@ -131,7 +132,7 @@ class Chart {
     const free = innerHeight - this.top - (step.name ? 60 : 16) - NOTE_ROOM;
     if (!this.data.large) {
       // A figure that is low by design has a table under it, or a single line of bars.
-      if (layout.height >= 420) layout.height = Math.max(layout.height, free, 0.62 * innerHeight);
+      if (layout.height >= 420) layout.height = Math.max(free, layout.grid.rows > 1 ? layout.height : LOWEST);
       return;
     }
     layout.font.size = this.width > 800 ? 18 : 15;
