@@ -24,13 +24,11 @@ from credal_lab.wording.warnings import remarks_of, warnings_of
 
 
 def export(ui: Page, found: Segmentation) -> None:
-    with st.popover("Export"):
-        help_ = (
-            "Full-size black and white images of each approximation, the ambiguous pixels and the outliers."
-        )
-        exports.download(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
-        # With the defaults written in, the file keeps its numbers if one changes.
-        exports.save_button(ui, ui.workspace.changed(ui.name, **spelt_out(found.result, ECM_CONTROLS)))
+    help_ = "Full-size black and white images of each approximation, the ambiguous pixels and the outliers."
+    exports.download(ui, "Download masks", "masks.zip", found.masks_zip, help_, width="stretch")
+    exports.figure_buttons()
+    # With the defaults written in, the file keeps its numbers if one changes.
+    exports.save_button(ui, ui.workspace.changed(ui.name, **spelt_out(found.result, ECM_CONTROLS)))
 
 
 def show(ui: Page, reporter: ImagesReporter, view: str) -> None:
@@ -39,18 +37,14 @@ def show(ui: Page, reporter: ImagesReporter, view: str) -> None:
         pictures.warn(ui, warning)
     scene = f"{view == 'levels'}/{found.channels.digest}"
     pictures.show_whole(ui, image_pictures.draw(found, view), scene=scene)
-    reporting.add_button(ui)
     aside(
         "" if reporter.mask is None else "A mask is in use.",
         *remarks_of(found.result),
         reporter.credit and f"Data: {reporter.credit}",
     )
-    with ui.header:
-        with st.container(horizontal=True):
-            ui.switch(VIEW.key, VIEW.label, VIEWS, view)
-            st.space("stretch")
-            export(ui, found)
-        reporting.bar(ui, reporter)
+    with ui.header, st.container(horizontal=True):
+        ui.switch(VIEW.key, VIEW.label, VIEWS, view)
+        reporting.export_menu(ui, reporter, lambda: export(ui, found))
     pictures.formulas(ui, found.result.method)
 
 
@@ -72,7 +66,8 @@ with page("images", CONTROLS) as ui:
     inside = segmentation.pixels_inside(settings, channels, mask)
     setup = check(segmentation.set_up(settings, channels, inside), ECM_CONTROLS)
     ui.show(setup, ECM_CONTROLS)
-    found = segmentation.segment(setup, channels, inside)
+    with ui.trying(ECM_CONTROLS):
+        found = segmentation.segment(setup, channels, inside)
 
     view = settings[VIEW]
     controls: list[Declared] = [*LEVEL_CONTROLS, CLUSTER_NAMES] if view == "levels" else [CLUSTER_NAMES]

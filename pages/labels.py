@@ -17,7 +17,7 @@ from credal_lab.features.labels.reporter import LabelsReporter
 from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
 from credal_lab.phrases import cut_note, first_few
 from credal_lab.tasks import CLASSIFY
-from credal_lab.ui import pictures, reporting
+from credal_lab.ui import exports, pictures, reporting
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
 from credal_lab.ui.text import aside, paragraph
@@ -26,8 +26,8 @@ NAMED_FEATURES = 20
 TRUTH = replace(TARGET, label="True class, if known", help="Errors are counted against this column.")
 
 
-def ways_on(ui: Page, result: Classification) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+def header(ui: Page, result: Classification, reporter: LabelsReporter) -> None:
+    with ui.header, st.container(horizontal=True, vertical_alignment="center"):
         if result[LABELS] == ui.workspace.columns("classify")[LABELS]:
             ui.link_to("classify", "Classify with these labels")
         else:
@@ -35,7 +35,10 @@ def ways_on(ui: Page, result: Classification) -> None:
                 "Use these labels on the Classify page", on_click=ui.set, kwargs={LABELS.key: result[LABELS]}
             )
         ui.link_to("data", "Choose the features")
-        reporting.add_button(ui)
+        reporting.export_menu(ui, reporter, exports.figure_buttons)
+
+
+def details(ui: Page, result: Classification) -> None:
     aside(*result.data.notes, result.source.credit and f"Data: {result.source.credit}")
     with st.expander("The labels, as masses"):
         pictures.table(label_table(result), "The first labels")
@@ -54,11 +57,10 @@ with page("labels", CONTROLS) as ui:
     if reporting.is_open(ui):
         reporting.editor(ui, reporter)
     else:
-        with ui.header:
-            reporting.bar(ui, reporter)
+        header(ui, result, reporter)
         with pictures.show(ui, picture):
             paragraph(
                 f"Both models learn from: {first_few(list(result.data.frame), NAMED_FEATURES)}.", "trust"
             )
         aside(*picture.notes)
-        ways_on(ui, result)
+        details(ui, result)

@@ -107,13 +107,14 @@ def axis_ends(values: Array, classes: Array, is_an_amount: bool) -> Array:
     """An amount that is never negative stops at 0, or as near it as its markers allow."""
     ordinary = _ordinary(values, classes)
     low, high = ordinary.min(), ordinary.max()
-    n_values = len(pd.unique(ordinary))
-    has_piles = 1 < n_values <= _FEW_VALUES
-    margin = (high - low or abs(high) or 1) * (0.4 / (n_values - 1) if has_piles else _MARGIN)
+    levels = np.unique(ordinary)
+    margin = _MARGIN * (high - low or abs(high) or 1)
+    if 1 < len(levels) <= _FEW_VALUES:  # Room for a pile, or a band.
+        margin = max(margin, 0.4 * np.diff(levels).min())
     # Round ends, so that a picture without its rows does not give the extreme ones away.
     unit = 10.0 ** np.floor(np.log10(margin))
     ends = unit * np.array([np.floor((low - margin) / unit), np.ceil((high + margin) / unit)])
     room = EDGE * ends[1]
-    if is_an_amount and ends[0] < 0 <= low and n_values > _FEW_VALUES:
+    if is_an_amount and ends[0] < 0 <= low and len(levels) > _FEW_VALUES:
         ends[0] = 0 if low >= room else -room
     return ends

@@ -164,7 +164,7 @@ class Plane:
 
     def _emptiest_corner(self) -> tuple[int, int]:
         """Each coordinate is 0 or 1. A corner is as wide and as high as a line of words."""
-        counts = np.histogram2d(*self.spots.T, bins=(2, 12), range=self.extent)[0][:, [0, -1]]
+        counts = np.histogramdd(self.spots, (2, 12), self.extent.tolist())[0][:, [0, -1]]
         x, y = np.unravel_index(counts.argmin(), counts.shape)
         return int(x), int(y)
 

@@ -44,7 +44,7 @@ _SET_MARKERS = (
     "triangle-up-open",
     "hexagram-open",
     "triangle-down-open",
-    "star-open",
+    "pentagon-open",
 )
 
 

@@ -27,7 +27,7 @@ MARKERS = (
     "diamond",
     "triangle-down",
     "cross",
-    "star",
+    "pentagon",
     "bowtie",
     "triangle-right",
     "hourglass",

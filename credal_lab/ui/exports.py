@@ -90,6 +90,14 @@ def save_button(ui: Page, workspace: Workspace) -> None:
     st.caption(literal(f"The saved file holds every row of {_saved_files(workspace)}."))
 
 
+def figure_buttons() -> None:
+    """tab.js hands a press to the chart."""
+    st.html(
+        '<div class="credal-formats"><button type="button" data-figure="svg">Figure as SVG</button>'
+        '<button type="button" data-figure="png">Figure as PNG</button></div>'
+    )
+
+
 def result_buttons(ui: Page, result: Analysis) -> None:
     workspace = ui.workspace
     name = f"{stem(ui)}-results"
@@ -99,11 +107,7 @@ def result_buttons(ui: Page, result: Analysis) -> None:
     as_workbook = partial(tables.workbook, result, new_cases)
     download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
     download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
-    # tab.js hands a press to the chart.
-    st.html(
-        '<div class="credal-formats"><button type="button" data-figure="svg">Figure as SVG</button>'
-        '<button type="button" data-figure="png">Figure as PNG</button></div>'
-    )
+    figure_buttons()
     help_ = "A script that gives these numbers and this picture."
     if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
         _show_script(script(result, ui.with_rows))

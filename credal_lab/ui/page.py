@@ -16,7 +16,7 @@ from credal_lab.sessions.browsers import SHARED, Note
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.findings import Defaulted
-from credal_lab.settings.values import encode
+from credal_lab.settings.values import Given, encode
 from credal_lab.ui import confirmation, qr_code, restoring, widgets
 from credal_lab.ui.components import BACKUP_PATH, asset, component
 from credal_lab.ui.links import EXACT, PRESENT
@@ -47,8 +47,10 @@ def throttled(show: Watcher) -> Watcher:
 
 
 @dataclass(frozen=True)
-class RefusedFile:
-    uploader: str
+class Refused:
+    """source: an uploader's label, or a control's key."""
+
+    source: str
     reason: str
 
     def __str__(self) -> str:
@@ -56,8 +58,8 @@ class RefusedFile:
 
 
 def _source_of(note: Note) -> str | None:
-    if isinstance(note.finding, RefusedFile):
-        return note.finding.uploader
+    if isinstance(note.finding, Refused):
+        return note.finding.source
     return note.finding.cause.key if isinstance(note.finding, Defaulted) else None
 
 
@@ -74,6 +76,9 @@ class Page(PageRun):
         self.signals: dict[str, Any] = {"scene": name}
         self._shown: set[str] = set()
         self._placed: set[Note] = set()
+        self._has_failed = False
+        # The key of the widget that started this run, and the settings before it.
+        self._last_move: tuple[str, Given] | None = st.session_state.pop("last_move", None)
         self.header = st.container()
         self.messages = st.container()
         self.body = st.container()
@@ -121,12 +126,15 @@ class Page(PageRun):
         scope = scope or self.name
 
         def store(value: Any) -> None:
+            if not self._has_failed:
+                st.session_state["last_move"] = control.key, self.given
             self.change(self.workspace.changed(scope, **{control.key: value}))
 
         with place:
             widgets.draw(control, settings, scope, store, exact=self.display[EXACT])
             # Who arrives by a link is at the top, and may have the sidebar shut.
-            if control.place == "below" and not self.tab.is_unchecked:
+            is_in_sight = control.place == "below" and not self.tab.is_unchecked
+            if is_in_sight or any(isinstance(note.finding, Refused) for note in self.tab.notes):
                 self.show_notes_on(control.key)
 
     def show_notes_on(self, source: str) -> None:
@@ -189,6 +197,20 @@ class Page(PageRun):
             yield
         except InputError as error:
             st.warning(literal(str(error)), icon=":material/info:")
+
+    @contextmanager
+    def trying(self, controls: Sequence[Declared]) -> Iterator[None]:
+        """If moving one of these has the work refused, it moves back and says why, and the picture stays."""
+        try:
+            yield
+        except InputError as error:
+            self._has_failed = True
+            key, before = self._last_move or ("", {})
+            if not any(control.claims(key) for control in controls):
+                raise
+            self.amend(self.workspace.with_given(self.name, before))
+            self.tell(Refused(key, str(error)), is_refusal=True)
+            st.rerun()
 
     def watcher(self) -> Watcher:
         return throttled(lambda step, share: self._progress.progress(share, f"{step}…"))

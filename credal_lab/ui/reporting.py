@@ -1,5 +1,6 @@
 """Writing a report: the author's words, the pictures that they add, and a preview."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -41,7 +42,7 @@ def _open(ui: Page, page: str) -> None:
     ui.change(replace(ui.workspace, open_draft=page))
 
 
-def download_button(ui: Page, reporter: Reporter, **looks: Any) -> None:
+def _download_button(ui: Page, reporter: Reporter, **looks: Any) -> None:
     def build() -> bytes:
         if not is_open(ui):
             _warn_of_a_stale_conclusion(ui, reporter)
@@ -51,21 +52,28 @@ def download_button(ui: Page, reporter: Reporter, **looks: Any) -> None:
     exports.download(ui, "Download report", f"{exports.stem(ui)}-report.html", build, help_, **looks)
 
 
-def buttons(ui: Page, reporter: Reporter, **looks: Any) -> None:
-    help_ = "Add a title and your conclusion, choose the sections, and see a preview."
-    opening = partial(_open, ui, ui.name)
-    st.button("Edit report", icon=":material/edit_note:", on_click=opening, help=help_, **looks)
-    download_button(ui, reporter, **looks)
+def export_menu(ui: Page, reporter: Reporter, own_buttons: Callable[[], None]) -> None:
+    """At the end of a row: the report on the left, and the page's other downloads on the right."""
+    if ui.presenting:
+        return
+    st.space("stretch")
+    with st.popover("Export", key="exporting"), st.container(key="export"):
+        left, right = st.columns(2)
+        with left:
+            help_ = "Add a title and your conclusion, choose the sections, and see a preview."
+            opening = partial(_open, ui, ui.name)
+            st.button(
+                "Edit report", icon=":material/edit_note:", on_click=opening, help=help_, width="stretch"
+            )
+            _download_button(ui, reporter, width="stretch")
+            exports.rows_switch(ui)
+            _add_form(ui)
+        with right:
+            own_buttons()
+        st.caption("To share a link, copy the address: it holds the settings, and none of your own data.")
 
 
-def add_button(ui: Page) -> None:
-    """For a page with no Export menu of its own."""
-    if not ui.presenting:
-        with st.popover("Add to report", icon=":material/add:", type="tertiary"):
-            add_form(ui)
-
-
-def add_form(ui: Page) -> None:
+def _add_form(ui: Page) -> None:
     """For the picture on screen."""
     given = ui.given
 
@@ -83,14 +91,6 @@ def add_form(ui: Page) -> None:
     with st.form("add_picture", clear_on_submit=True, border=False):
         st.text_input("Caption", key="new_caption", max_chars=2 * _LINE, placeholder="For the report")
         st.form_submit_button("Add this picture", icon=":material/add:", on_click=add, width="stretch")
-
-
-def bar(ui: Page, reporter: Reporter) -> None:
-    """For a page with no other header."""
-    if not ui.presenting:
-        with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
-            exports.rows_switch(ui)
-            buttons(ui, reporter)
 
 
 def _warn_of_a_stale_conclusion(ui: Page, reporter: Reporter) -> None:
@@ -146,7 +146,7 @@ def _pictures(ui: Page) -> None:
         label = f"Caption of picture {number}"
         synced(st.text_input, label, picture.key, picture.caption, store, max_chars=2 * _LINE)
         action(f"Remove picture {number}", picture.key, partial(remove, picture.key), type="tertiary")
-    aside("To add a picture, go back to it and press “Add this picture”, under Export or “Add to report”.")
+    aside("To add a picture, go back to it and press “Add this picture”, under Export.")
 
 
 def editor(ui: Page, reporter: Reporter) -> None:
@@ -155,7 +155,7 @@ def editor(ui: Page, reporter: Reporter) -> None:
         st.button("Back to the picture", icon=":material/arrow_back:", on_click=_open, args=[ui, ""])
         st.space("stretch")
         exports.rows_switch(ui)
-        download_button(ui, reporter)
+        _download_button(ui, reporter)
     _warn_of_a_stale_conclusion(ui, reporter)
     form, preview = st.columns([2, 5])
     with form:

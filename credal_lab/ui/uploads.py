@@ -17,7 +17,7 @@ from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.review import at_their_defaults, review
 from credal_lab.settings.values import Given, Settings
 from credal_lab.ui import links, widgets
-from credal_lab.ui.page import Page, RefusedFile
+from credal_lab.ui.page import Page, Refused
 from credal_lab.ui.text import aside, literal
 from credal_lab.workspace import OWN, SUFFIX, File, Refusal, Workspace, images_id, table_id
 from evcore._utils.cache import remembered
@@ -40,7 +40,7 @@ def uploader(
         try:
             take(page, files)
         except InputError as error:
-            page.tell(RefusedFile(label, str(error)), is_refusal=True)
+            page.tell(Refused(label, str(error)), is_refusal=True)
 
     def changed() -> None:
         sent = st.session_state[key] or []

@@ -11,7 +11,7 @@ from credal_lab.analysis.titles import distinct_titles
 from credal_lab.export.tables import workbook
 from credal_lab.settings.findings import Reset
 from credal_lab.tasks import from_link
-from credal_lab.ui.page import RefusedFile
+from credal_lab.ui.page import Refused
 from credal_lab.views.ring import bars_html, bars_of, opening_case
 from tests.support import dataset, uploaded
 
@@ -56,7 +56,16 @@ def test_an_emptied_box_stays_empty_and_a_refused_file_is_told_at_its_uploader(v
     assert user.picture == before
     assert user.set("Most steps", 77).query["steps"] == ["77"]
     user.upload(("results.csv", b"a,b\n1,2\n"))
-    assert user.told(RefusedFile) and user.app.sidebar.error and not user.app.main.error
+    assert user.told(Refused) and user.app.sidebar.error and not user.app.main.error
+
+
+def test_a_move_that_has_the_fit_refused_is_undone_and_told_beside_its_control(visit):
+    user = visit("/data").upload(("few.csv", b"a,b\n" + b"0.5,1.5\n4.5,2.5\n9.5,7.5\n" * 9))
+    before = user.open("/cluster").set("Clusters (c)", 2).picture
+    user.set("Clusters (c)", 5)
+    assert [each.source for each in user.told(Refused)] == ["c"]
+    assert user.app.sidebar.error and not user.app.main.error
+    assert user.picture == before and user.query["c"] == ["2"]
 
 
 def test_new_cases_that_no_longer_fit_leave_the_workbook_whole():

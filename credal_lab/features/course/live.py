@@ -68,11 +68,19 @@ def _columns(data: str, given: Given) -> Columns:
     return columns_of(named_source(data, given), given)
 
 
+def _briefly(picture: Picture) -> Picture:
+    """A case's full account would push the picture down, so it goes beneath."""
+    card = picture.card
+    if card is None or card.figure is not picture.figure:
+        return picture
+    return replace(picture, sentence=f"Masses: {card.masses}.", notes=(card.sentence, *picture.notes))
+
+
 def _task(key: str) -> Callable[[str, Given], Drawn]:
     def draw(data: str, given: Given) -> Drawn:
         task = TASKS[key]
         result = analyse(task, task.set_up(_columns(data, given)))
-        return Drawn([result.picture()], result, controls_of(result), declared_by(task))
+        return Drawn([_briefly(result.picture())], result, controls_of(result), declared_by(task))
 
     return draw
 

@@ -102,12 +102,14 @@ def fit(ui: Page, task: Task[A], columns: Columns) -> A:
     setup = task.set_up(columns)
     setup = ui.check(setup, task.method_controls(setup))
     menus.method_menu(ui, task, setup)
-    for control in task.method(setup).controls_for(setup):
+    controls = task.method(setup).controls_for(setup)
+    for control in controls:
         ui.show(setup, [control])
         if control is CLUSTERS:
             with ui.side:
                 aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
-    return analyse(task, setup)
+    with ui.trying(controls):
+        return analyse(task, setup)
 
 
 def _offer_a_way_out_of_broken_labels(ui: Page, columns: Columns) -> None:
@@ -189,21 +191,8 @@ def _header(ui: Page, result: Analysis) -> None:
             help_ = "Keeps it on the right while you change the settings."
             pin = settings_to_pin(result)
             st.button("Pin this result", icon=":material/keep:", on_click=ui.set, kwargs=pin, help=help_)
-        if not ui.presenting:
-            st.space("stretch")
-            _export_menu(ui, result)
-
-
-def _export_menu(ui: Page, result: Analysis) -> None:
-    with st.popover("Export"), st.container(key="export"):
-        report, results = st.columns(2)
-        with report:
-            reporting.buttons(ui, reporter_of(result, ui.with_rows), width="stretch")
-            exports.rows_switch(ui)
-            reporting.add_form(ui)
-        with results:
-            exports.result_buttons(ui, result)
-        st.caption("To share a link, copy the address: it holds the settings, and none of your own data.")
+        reporter = reporter_of(result, ui.with_rows)
+        reporting.export_menu(ui, reporter, partial(exports.result_buttons, ui, result))
 
 
 def _details(result: Analysis, notes: Sequence[str]) -> None:

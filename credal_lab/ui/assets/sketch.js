@@ -6,7 +6,7 @@ const ARRAYS = { f4: Float32Array, f8: Float64Array, i4: Int32Array };
 const SHAPES = {
   circle: [12, 0], square: [4, 45], diamond: [4, 0], "triangle-up": [3, 0], "triangle-down": [3, 180], "triangle-right": [3, 90],
   star: [10, 0, 0.45], hexagram: [12, 0, 0.6], cross: [8, 0, 0.35], x: [8, 45, 0.35], "x-thin": [8, 45, 0],
-  bowtie: [4, 45], hourglass: [4, 135],
+  pentagon: [5, 0], bowtie: [4, 45], hourglass: [4, 135],
 };
 
 function unpacked(values) {
