@@ -15,7 +15,6 @@ from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.task import Task
 from credal_lab.charts.figure import with_slider
 from credal_lab.inputs.columns import GROUP, NO_COLUMN, TARGET
-from credal_lab.inputs.matching.rows import rows_of_masses
 from credal_lab.inputs.plain import as_prepared
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
@@ -30,6 +29,7 @@ from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
 from evcore.belief.masses import Masses
 from evcore.data.prepared import Prepared
+from evcore.data.result_rows import rows_of_masses
 from evcore.data.table import Table
 from evcore.errors import InputError
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,8 @@ def typed_like(second: Table, first: Table) -> Table:
     unread = dict(second.unread)
     retyped = []
     lost_cells: dict[str, list[str]] = {}
+    shared = [(column, first.frame[name]) for name, column in second.frame.items() if name in first.frame]
+    in_use = {code for pair in shared for code in _foreign_gap_codes(*pair, kept)}
     for name, given in second.frame.items():
         if name not in first.frame or "M" in (given.dtype.kind, first.frame[name].dtype.kind):
             continue
@@ -40,7 +42,8 @@ def typed_like(second: Table, first: Table) -> Table:
         column = _without(given, [*marks, *ours.gap_codes])
         if model.dtype.kind in "iuf":
             column = _as_numbers(column, ours, theirs, second.options.get("decimal", "."))
-            column = _without(column, [*marks, *ours.gap_codes, *_foreign_gap_codes(column, model, kept)])
+            foreign = _foreign_gap_codes(column, model, kept, in_use)
+            column = _without(column, [*marks, *ours.gap_codes, *foreign])
         elif model.dtype.kind == "O":
             column = _as_categories(column, model, ours, theirs, bool(first.options.get("keep_case")))
         lost = np.flatnonzero(column.isna() & given.notna())
@@ -146,16 +149,19 @@ def _as_numbers(column: pd.Series, ours: Declaration, theirs: Declaration, decim
     return numbers if 2 * numbers.count() >= column.count() else column
 
 
-def _foreign_gap_codes(column: pd.Series, model: pd.Series, kept: list[str]) -> list[float]:
-    """Such as -9, where the first table has nothing like it."""
-    if column.dtype.kind not in "iuf" or model.nunique() < 2:
+def _foreign_gap_codes(
+    column: pd.Series, model: pd.Series, kept: list[str], in_use: Container[float] = ()
+) -> list[float]:
+    """Such as -9, where the first table has nothing like it. in_use: those of the file's other columns."""
+    if column.dtype.kind not in "iuf" or model.dtype.kind not in "iuf" or model.nunique() < 2:
         return []
     low, high = float(model.min()), float(model.max())
     found = []
     for code in {column.min(), column.max()} & set(USUAL_GAP_CODES):
         is_far = max(low - code, code - high) > high - low and code not in (-9, 99)
         is_the_only_negative = code < 0 <= low and not (column[column != code] < 0).any()
-        if (is_far or is_the_only_negative) and _text(float(code)) not in kept:
+        is_as_elsewhere = code in in_use and not low <= code <= high
+        if (is_far or is_the_only_negative or is_as_elsewhere) and _text(float(code)) not in kept:
             found.append(float(code))
     return found
 

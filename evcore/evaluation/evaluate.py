@@ -1,7 +1,9 @@
-"""Scoring any classifier on held-out rows."""
+"""Scoring any classifier on held-out rows, or on other data."""
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -9,80 +11,45 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
-from evcore._utils.cache import cached_property, remembering
+from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice, check_count, check_number
 from evcore._utils.numerals import typed_number
 from evcore._utils.types import Array
 from evcore.belief.decisions import LOSS_RULES
+from evcore.belief.masses import Masses
+from evcore.classify.base import EvidentialClassifier
 from evcore.data.findings import Leak
 from evcore.data.prepared import Prepared
 from evcore.errors import FitWarning, InputError
-from evcore.evaluation import rows
+from evcore.evaluation.adapter import Adapter, Foreign, gives_masses, learns_classes
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
-from evcore.evaluation.findings import answered, findings_of, kept_together
+from evcore.evaluation.findings import findings_of, kept_together
 from evcore.evaluation.folds import Design, require_classes, schemes_for
-from evcore.evaluation.held_out import hold_out
+from evcore.evaluation.held_out import HeldOut, hold_out, of_masses, try_on
+from evcore.evaluation.other_data import OtherData, Tables, by_name, other_data
+from evcore.evaluation.outside import outside_test
+from evcore.evaluation.outside_findings import compared, flaws
+from evcore.evaluation.results import Evaluation, RowResults
 from evcore.evaluation.rules import (
     USUAL_REJECT_COST,
     USUAL_UNKNOWN_COST,
     DecisionRule,
+    lists_subsets,
     rules_for,
     usual_rule,
 )
-from evcore.evaluation.scores import Scores, as_table, usual_positive
+from evcore.evaluation.scores import Scores, usual_positive
 
 Rule = Literal["dominance", "coverage", "plausibility", "pignistic", "lower", "upper", "hurwicz"]
 
 
-class Evaluation:
-    """How a classifier did on held-out rows. `evaluate` describes the attributes."""
-
-    def __init__(self, estimator: Any, design: Design, scores: Scores, positive: int) -> None:
-        self._estimator = estimator
-        self._design = design
-        self._scores = scores
-        self._positive = positive
-        self.positive = design.data.classes[positive]
-        self.headline = answered(scores)
-        self.findings = [each for each in (kept_together(design), *findings_of(scores)) if each]
-        self.figures = as_table(scores.figures | scores.for_class(positive))
-        self.by_class = scores.by_class
-        self.confusion = scores.confusion
-        self.reliability = scores.reliability
-
-    @property
-    def roc(self) -> pd.DataFrame:
-        return self._scores.roc(self._positive)
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        design = self._design
-        data = design.data
-        titles = self._scores.titles
-        with remembering():
-            model = fit_on_all(self._estimator, data, fit_keywords(self._estimator, design))
-            fits = CrossFit(model, design)
-            prediction = fits.of_rows(np.arange(len(data.X)))
-        acts = self._scores.rule.acts(prediction)
-        columns = {
-            "decision": rows.decision_names(acts, titles),
-            **rows.record_columns(acts, prediction, data.codes, titles, fits.fold_of_row >= 0),
-            **rows.evidence_columns(prediction, titles),
-            **rows.training_column(data.labelled),
-        }
-        is_numbered = data.index.equals(pd.Index(data.rows))
-        return pd.DataFrame(columns, pd.Index(data.names, name="row") if is_numbered else data.index)
-
-    def __repr__(self) -> str:
-        table = self.figures.round(3)
-        return f"{self.headline}\nOn held-out rows, with “{self.positive}” as the positive class:\n{table}"
-
-
 @remembering()
 def evaluate(
-    estimator: BaseEstimator,
+    estimator: Any,
     data: Prepared,
     *,
+    on: Tables | None = None,
+    by: str | None = None,
     decide: Rule | None = None,
     coverage: float | None = None,
     by_class: bool | None = None,
@@ -92,13 +59,13 @@ def evaluate(
     reject_cost: float | None = None,
     unknown: bool = False,
     unknown_cost: float | None = None,
-    test: Literal["folds", "holdout", "split"] | None = None,
+    test: Literal["folds", "holdout", "split", "sites"] | None = None,
     group: str | None = None,
     seed: int = 0,
     positive: str | int | None = None,
     names: Mapping[Any, str] | None = None,
 ) -> Evaluation:
-    """Cross-validate a classifier under a rule of decision that may abstain.
+    """Test a classifier, by cross-validation or on other data, under a rule of decision that may abstain.
 
     Filling, scaling and tuning are learnt again in each fold. Shares have Wilson's 95% interval, and the area
     under the ROC curve DeLong's; both are widened for rows that come in groups. An argument that the rule
@@ -106,10 +73,15 @@ def evaluate(
 
     Parameters
     ----------
-    estimator : classifier
-        One of ours, or any of scikit-learn's. Copies of it are fitted.
+    estimator : classifier or Masses
+        One of ours or of scikit-learn's, a pipeline, or any object with `fit(X, y)` and `predict_mass(X)`.
+        Copies of it are fitted. Masses for the data's rows are scored as they are.
     data : Prepared
         From `prepare`, with classes.
+    on : Table, DataFrame, or a mapping of names to them, optional
+        Other data to test on, with the same features and class. The model then learns from all of `data`.
+    by : str, optional
+        A column of sites, which each get a line in `by_group`. Without `on`, each is held out in turn.
     decide : str, optional
         "dominance" keeps the classes that are not ruled out, "coverage" gives conformal sets, and
         "plausibility" the most plausible class. "pignistic", "lower", "upper" and "hurwicz" take the least
@@ -130,8 +102,9 @@ def evaluate(
         Whether a case may be put in a class that the data never showed.
     unknown_cost : float, default 0.5
         The loss for doing so wrongly.
-    test : {"folds", "holdout", "split"}, optional
-        Five folds, a third of the rows, or the table's own split, which is the default if there is one.
+    test : {"folds", "holdout", "split", "sites"}, optional
+        Without `on`: five folds; a third of the rows; the table's own split, which is the default if there is
+        one; or each site in turn, which is the default with `by`.
     group : str, optional
         A column whose rows are held out together, such as a patient's number. By default, `data.groups`.
     seed : int
@@ -149,6 +122,12 @@ def evaluate(
         `confusion`, `reliability` and `roc` are the tables behind those views. `rows` has each row's result
         from a model fitted without it, as the app exports it; reading it fits the models again.
 
+        On other data, a split or sites, those are the outside figures, and three more are not None.
+        `internal` is `figures` under five folds of the training rows. `by_group` has a line for each site or
+        table: its `rows`, and each figure with its interval, as in "coverage" and "coverage low". `shift` has
+        a line for each feature that differs: the `site` where it does most, a `measure` with its values
+        `here` and `there`, and any likely `cause`.
+
     References
     ----------
     Denœux 1997, Pattern Recognition 30(7), on the rules. Wilson 1927; DeLong et al. 1988, on the intervals.
@@ -162,9 +141,11 @@ def evaluate(
     50
     >>> bool(found.figures.loc["error when answered", "value"] < 0.1)
     True
+    >>> penguins = evcore.prepare(evcore.load_example("penguins"), ["bill_length_mm"], "species")
+    >>> evcore.evaluate(evcore.EKNN(9, 0.95, 1.0), penguins, by="year").by_group["rows"].to_dict()
+    {'2007': 110, '2008': 114, '2009': 120}
     """
-    if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
-        raise InputError(f"{type(estimator).__name__} is not a classifier. Pass one, such as evcore.EKNN().")
+    estimator = _checked_estimator(estimator)
     if not isinstance(data, Prepared):
         raise InputError(
             "Pass the data as evcore.prepare returns it, so that each fold can be prepared anew."
@@ -172,7 +153,11 @@ def evaluate(
     require_classes(data)
     n_classes = len(data.classes)
     name = check_choice("decide", decide or usual_rule(estimator), rules_for(estimator, n_classes))
-    scheme = check_choice("test", test or schemes_for(data)[0], schemes_for(data))
+    is_fitted_here = not isinstance(estimator, Masses)
+    _refuse_idle(is_fitted_here, "a model to fit, in place of masses", on=on, test=test)
+    _refuse_idle(on is None, "on=None, as other data is itself the test", test=test)
+    schemes = ["sites", *schemes_for(data)] if by is not None else schemes_for(data)
+    scheme = check_choice("test", test or schemes[0], schemes) if on is None and is_fitted_here else "folds"
     loss_rule = 'a rule that uses losses, such as decide="pignistic"'
     coverage_rule = 'decide="coverage", which CalibratedFusion has'
     _refuse_idle(name == "coverage", coverage_rule, coverage=coverage, by_class=by_class)
@@ -199,13 +184,72 @@ def evaluate(
     if positive is not None:
         found = data.classes.index(check_choice("positive", str(positive), data.classes))
     titles = _titles(data, names or {})
-    design = Design(data, scheme, check_count("seed", seed, 0), group)
-    scores = Scores(hold_out(estimator, design, False, rule.uses_a_loss), rule, titles)
-    evaluation = Evaluation(estimator, design, scores, found)
+    site = None if by is None or on is not None else check_choice("by", by, list(data.table.frame))
+    design = Design(data, scheme, check_count("seed", seed, 0), group, site)
+    other = None if on is None else other_data(data, by_name(on), by)
+    evaluation = _tested(estimator, design, other, rule, titles, found)
     for finding in (data.finding(Leak), *(each for each in evaluation.findings if each.is_warning)):
         if finding:
             warnings.warn(str(finding), FitWarning, stacklevel=3)
     return evaluation
+
+
+def _checked_estimator(estimator: Any) -> Any:
+    if isinstance(estimator, Masses | EvidentialClassifier):
+        return estimator
+    if gives_masses(estimator) and learns_classes(estimator):
+        return Adapter(Foreign(estimator))
+    if isinstance(estimator, BaseEstimator) and is_classifier(estimator):
+        return estimator
+    raise InputError(f"{type(estimator).__name__} is not a classifier. Pass one, such as evcore.EKNN().")
+
+
+def _tested(
+    estimator: Any, design: Design, other: OtherData | None, rule: DecisionRule, titles: list[str], k: int
+) -> Evaluation:
+    """k: the positive class."""
+    data = design.data
+    positive = k, data.classes[k]
+
+    def scores_under(design: Design) -> Scores:
+        return Scores(hold_out(estimator, design, False, rule.uses_a_loss), rule, titles)
+
+    if isinstance(estimator, Masses):
+        scores = Scores(of_masses(estimator, design), rule, titles)
+        rows = partial(_tested_rows, _index(data)[scores.held.rows], scores.held)
+        return Evaluation(scores, positive, findings_of(scores), rows)
+    if other:
+        with_masses = lists_subsets(estimator, len(titles))
+        scores = Scores(try_on(estimator, design, other, False, with_masses), rule, titles)
+        rows = partial(_tested_rows, other.index, scores.held)
+    else:
+        scores = scores_under(design)
+        rows = partial(_own_rows, estimator, design)
+    together = None if other else kept_together(design)
+    findings = [*filter(None, [together]), *findings_of(scores)]
+    test = outside_test(design, other)
+    if test is None:
+        return Evaluation(scores, positive, findings, rows)
+    internal = None
+    with suppress(InputError):  # Too few training rows to hold any out.
+        internal = scores_under(test.internal)
+        findings += compared(scores, internal)
+    return Evaluation(scores, positive, [*findings, *flaws(test)], rows, internal, test.shifts())
+
+
+def _index(data: Prepared) -> pd.Index:
+    return pd.Index(data.names, name="row") if data.index.equals(pd.Index(data.rows)) else data.index
+
+
+def _tested_rows(index: pd.Index, held: HeldOut) -> RowResults:
+    return RowResults(index, held.prediction, held.truth, None, None)
+
+
+def _own_rows(estimator: Any, design: Design) -> RowResults:
+    data = design.data
+    fits = CrossFit(fit_on_all(estimator, data, fit_keywords(estimator, design)), design)
+    prediction = fits.of_rows(np.arange(len(data.X)))
+    return RowResults(_index(data), prediction, data.codes, fits.fold_of_row >= 0, data.labelled)
 
 
 def _refuse_idle(has_an_effect: bool, needs: str, **arguments: object) -> None:

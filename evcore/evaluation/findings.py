@@ -12,7 +12,7 @@ from evcore.evaluation.intervals import Estimate, share_among
 from evcore.evaluation.scores import Scores
 
 # A gap between stated and real accuracy must pass this, as well as the interval, to be worth a warning.
-_SLIGHT = 0.03
+SLIGHT = 0.03
 _CLEAR_GAP_IN_A_BAND = 0.1
 _FEWEST_IN_A_BAND = 20
 _MAX_CLASSES_LISTED = 4
@@ -199,7 +199,7 @@ class KeptTogether(Finding):
 
 
 def kept_together(design: Design) -> KeptTogether | None:
-    if design.scheme == "split" or not (design.group or design.has_copies):
+    if design.scheme in ("split", "sites") or not (design.group or design.has_copies):
         return None
     return KeptTogether(design.group and design.data.title(design.group), design.has_copies)
 
@@ -215,20 +215,20 @@ def _calibration(scores: Scores) -> Calibration | None:
     if right is None:
         return None
     stated = float(held.confidence[~held.blank].mean())
-    if stated > max(right.high, right.value + _SLIGHT):
+    if stated > max(right.high, right.value + SLIGHT):
         return TooSure(stated, right.value, bool(held.blank.any()))
-    if stated < min(right.low, right.value - _SLIGHT):
+    if stated < min(right.low, right.value - SLIGHT):
         return TooModest(stated, right.value, bool(held.blank.any()))
     bands = scores.reliability
     gaps = (bands.stated - bands.right).abs()
-    is_outside = (bands.stated > bands.high + _SLIGHT) | (bands.stated < bands.low - _SLIGHT)
+    is_outside = (bands.stated > bands.high + SLIGHT) | (bands.stated < bands.low - SLIGHT)
     off = gaps[is_outside & (gaps > _CLEAR_GAP_IN_A_BAND) & (bands.rows >= _FEWEST_IN_A_BAND)]
     if len(off):
         return OffInOneBand(*bands.loc[off.idxmax(), ["stated", "right"]])
     return WellCalibrated(stated, right.value, bool(held.blank.any()))
 
 
-def _low_coverage(scores: Scores) -> LowCoverage | None:
+def low_coverage(scores: Scores) -> LowCoverage | None:
     """Of the worst class whose whole interval falls short, or else of all rows."""
     if scores.rule.name != "coverage":
         return None
@@ -254,6 +254,6 @@ def findings_of(scores: Scores) -> list[Finding]:
         MeanLoss(scores.mean_loss, scores.rejected.value) if uses_a_loss else None,
         VersusGuessing(*errors, bool(acts.rejected.any()), uses_a_loss) if errors else None,
         _calibration(scores),
-        _low_coverage(scores),
+        low_coverage(scores),
     ]
     return [each for each in found if each]

@@ -8,14 +8,14 @@ import pandas as pd
 
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
-from evcore.belief.decisions import undominated
 from evcore.belief.labels import bayesian, class_support, with_doubt
-from evcore.belief.masses import Masses, on_fewer_classes, on_more_classes
+from evcore.belief.masses import on_fewer_classes, on_more_classes
 from evcore.belief.weights import Interval
 from evcore.classify._training import UnsupportedClassError, fit_on_labels, probabilities
 from evcore.classify.base import Prediction
 from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
+from evcore.evaluation.adapter import prediction_of
 from evcore.evaluation.folds import Fold, encoded, training_labels
 
 
@@ -40,9 +40,9 @@ class FoldModel:
 
     def of_encoded(self, X: Array, with_masses: bool) -> Prediction:
         if self.model is None:
-            return _without_conflict(with_doubt(np.full(len(X), -1), 1.0, self.classes))
+            return prediction_of(with_doubt(np.full(len(X), -1), 1.0, self.classes))
         if not hasattr(self.model, "prediction"):
-            return _without_conflict(bayesian(probabilities(self.model, X, self.classes), self.classes))
+            return prediction_of(bayesian(probabilities(self.model, X, self.classes), self.classes))
         found = self.model.prediction(X, with_masses)
         return found if self.known.all() else self._with_every_class(found)
 
@@ -63,11 +63,6 @@ class FoldModel:
             # No held-out row had such a class: overall it is never needed, and within itself always.
             None if found.p_values is None else self._widened(found.p_values, [[0, 1]]),
         )
-
-
-def _without_conflict(masses: Masses) -> Prediction:
-    interval = Interval.of(masses, np.zeros(len(masses)))
-    return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
 
 
 @remembered

@@ -1,8 +1,9 @@
 """Which rows are held out together, and what is left to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from evcore._utils.cache import cached_property, digest, remembered
 from evcore._utils.groups import group_numbers
@@ -10,6 +11,7 @@ from evcore._utils.types import Array
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses
 from evcore.classify._folds import N_FOLDS, checked_groups, folds, with_copies_together
+from evcore.data.cells import as_text
 from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
@@ -17,6 +19,9 @@ from evcore.errors import InputError
 
 MAX_SCORED_ROWS = 5000
 MAX_LEARNT_ROWS = 50_000
+MAX_SITES = 50
+# The scheme of five folds among the rows that the table's split leaves for training.
+TRAINING_PART = "training part"
 
 
 def schemes_for(data: Prepared) -> list[str]:
@@ -35,18 +40,50 @@ def require_classes(data: Prepared) -> None:
         )
 
 
+def site_names(data: Prepared, cells: pd.Series) -> Array:
+    """Under the names that the column's categories were given, if it is a feature."""
+    named = {each.column: each for each in data.variables if each.names}.get(str(cells.name))
+    return (named.read(cells) if named else as_text(cells)).fillna("not recorded").to_numpy(object)
+
+
+def require_few_sites(sites: Array) -> Array:
+    if (count := len(pd.unique(sites))) > MAX_SITES:
+        raise InputError(
+            f"That column has {count:,} values, and a test can have {MAX_SITES} sites. Choose another, or "
+            "keep its rows together in five folds.",
+            "by",
+        )
+    return sites
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
-    """scheme: one of `schemes_for`. group: the column whose values keep rows together."""
+    """scheme: one of `schemes_for`, "sites" or TRAINING_PART.
+
+    group: the column whose values keep rows together. site: the one by which figures are broken down, and
+    whose values the scheme "sites" holds out in turn.
+    """
 
     data: Prepared
     scheme: str
     seed: int
     group: str | None
+    site: str | None = None
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.data, self.scheme, self.seed, self.group)
+        return digest(self.data, self.scheme, self.seed, self.group, self.site)
+
+    def sites(self, rows: Array) -> Array | None:
+        if self.site is None:
+            return None
+        cells = self.data.table.frame[self.site].iloc[self.data.rows[rows]]
+        return require_few_sites(site_names(self.data, cells))
+
+    @cached_property
+    def within_sites(self) -> "Design":
+        """A site's own interval cannot count the site as one case."""
+        return replace(self, group=None) if self.site and self.group == self.site else self
 
     def groups(self, rows: Array) -> Array | None:
         if self.group is None:
@@ -122,6 +159,10 @@ def _test_masks(design: Design, rows: Array) -> list[Array]:
     data = design.data
     if design.scheme == "split" and data.is_test is not None:
         masks = [data.is_test[rows]]
+    elif design.scheme == "sites" and (sites := design.sites(rows)) is not None:
+        masks = [sites == site for site in pd.unique(sites)]
+        if len(masks) == 1:
+            raise InputError(f"All rows have the same “{design.site}”. Choose another column.", "by")
     elif design.scheme == "holdout":
         masks = _stratified_masks(design, rows, 3)[:1]
     else:
@@ -133,13 +174,28 @@ def _sample(rows: Array, at_most: int, seed: int) -> Array:
     return np.sort(np.random.default_rng(seed).permutation(rows)[:at_most])
 
 
+class _AtANewSite(Encoder):
+    """Where the site is also a feature, one that was not learnt from is a gap, as it is for a new case."""
+
+    def __init__(self, encoder: Encoder, learnt: pd.Series) -> None:
+        super().__init__(encoder.kinds, encoder.scaling)
+        self._learnt = learnt.drop_duplicates()
+
+    def encode(self, frame: pd.DataFrame) -> Array:
+        sites = frame[self._learnt.name]
+        return super().encode(frame.assign(**{sites.name: sites.where(sites.isin(self._learnt))}))
+
+
 def _fold(design: Design, others: Array, test: Array, informative: Array) -> Fold:
     data = design.data
     others = _sample(others, MAX_LEARNT_ROWS, design.seed)
     train = others[informative[others]]
     encoder = data.encoder.refit(data.frame, others) if len(others) else data.encoder
+    site = design.site if design.scheme == "sites" and design.site in data.feature_columns else None
+    if site:
+        encoder = _AtANewSite(encoder, data.frame[data.title(site)].iloc[others])
     groups = design.groups(train)
-    return Fold(train, test, encoder, groups, digest(data, others, train, test, groups))
+    return Fold(train, test, encoder, groups, digest(data, others, train, test, groups, site))
 
 
 def _informative(data: Prepared, hard: bool) -> Array:
@@ -152,7 +208,10 @@ def _informative(data: Prepared, hard: bool) -> Array:
 def scoring_folds(design: Design, hard: bool = False) -> list[Fold]:
     """Those that measure a model: the user's scheme, on a sample if the table is large."""
     data = design.data
-    rows = _sample(np.flatnonzero(data.labelled), MAX_SCORED_ROWS, design.seed)
+    is_used = data.labelled
+    if design.scheme == TRAINING_PART and data.is_test is not None:
+        is_used = is_used & ~data.is_test
+    rows = _sample(np.flatnonzero(is_used), MAX_SCORED_ROWS, design.seed)
     masks = [held for held in _test_masks(design, rows) if (data.codes[rows[held]] >= 0).any()]
     if not masks:
         raise InputError(
@@ -163,6 +222,14 @@ def scoring_folds(design: Design, hard: bool = False) -> list[Fold]:
     if not all(len(fold.train) for fold in found):
         raise InputError("Too few labels favour one class to test this way. Add rows with clearer labels.")
     return found
+
+
+def whole_fold(design: Design, hard: bool) -> Fold:
+    """It learns from every row whose label says anything, and tests none."""
+    data = design.data
+    train = np.flatnonzero(data.labelled & _informative(data, hard))
+    groups = design.groups(train)
+    return Fold(train, train[:0], data.encoder, groups, digest(data, train, groups))
 
 
 @remembered

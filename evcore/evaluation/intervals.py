@@ -18,6 +18,10 @@ class Estimate(NamedTuple):
     def as_share(self) -> str:
         return f"{self.value:.1%} ({self.low:.1%} to {self.high:.1%})"
 
+    def is_clearly_below(self, other: "Estimate") -> bool:
+        """For figures from different rows, by Newcombe's interval of their difference."""
+        return bool(other.value - self.value > np.hypot(self.high - self.value, other.value - other.low))
+
     def as_number(self) -> str:
         return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
 

@@ -37,17 +37,19 @@ def decision_names(acts: Acts, titles: Sequence[str]) -> Array:
 
 
 def record_columns(
-    acts: Acts, prediction: Prediction, truth: Array, titles: Sequence[str], is_held_out: Array
+    acts: Acts, prediction: Prediction, truth: Array, titles: Sequence[str], is_held_out: Array | None
 ) -> dict[str, Array]:
     """How the decisions compare with the recorded classes, which are −1 where unknown."""
     how = np.where(acts.undecided, "undecided, leaning wrong", "yes")
     misjudged = np.where(acts.wrong(truth), how, "no")
-    return {
+    columns = {
         "confidence": probabilities_of(prediction.interval).max(axis=1),
         "recorded class": np.array([*titles, ""], dtype=object)[truth],
         "misjudged": np.where(truth >= 0, misjudged, ""),
-        "result from": np.where(is_held_out, "a model fitted without it", "the full model"),
     }
+    if is_held_out is not None:
+        columns["result from"] = np.where(is_held_out, "a model fitted without it", "the full model")
+    return columns
 
 
 def evidence_columns(

@@ -1,7 +1,7 @@
 """How the user's rule of decision fares on held-out rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -77,6 +77,14 @@ class Scores:
         return mean(values, self.held.groups, top)
 
     @property
+    def answered(self) -> Estimate:
+        return self._mean(self.acts.decided)
+
+    @property
+    def coverage(self) -> Estimate:
+        return self._mean(self.covered)
+
+    @property
     def error(self) -> Estimate:
         return self._mean(self.wrong)
 
@@ -112,17 +120,23 @@ class Scores:
     @property
     def figures(self) -> dict[str, Estimate]:
         figures = {
-            "answered": self._mean(self.acts.decided),
+            "answered": self.answered,
             "error when answered": self.error_when_answered,
             "error": self.error,
             "mean loss": self.mean_loss,
             "rejected": self.rejected,
             "undecided": self._mean(self.acts.undecided),
-            "coverage": self._mean(self.covered),
+            "coverage": self.coverage,
             "set size": self._mean(self.set_sizes, self.acts.n_classes),
             "log loss": self.log_loss,
         }
         return {name: estimate for name, estimate in figures.items() if estimate}
+
+    @cached_property
+    def by_site(self) -> dict[str, "Scores"]:
+        sites = self.held.sites
+        names = () if sites is None else pd.unique(sites)
+        return {name: replace(self, held=self.held[sites == name]) for name in names}
 
     @property
     def by_class(self) -> pd.DataFrame:
@@ -192,6 +206,17 @@ class Scores:
 
 def band_name(band: int) -> str:
     return "{:.0%} to {:.0%}".format(*CONFIDENCE_EDGES[band : band + 2])
+
+
+def table_by_site(by_site: Mapping[str, Scores], positive: int) -> pd.DataFrame:
+    """A line a site, with three columns a figure: "error", "error low" and "error high"."""
+    lines = {}
+    for site, scores in by_site.items():
+        line: dict[str, float] = {"rows": len(scores.wrong)}
+        for name, estimate in (scores.figures | scores.for_class(positive)).items():
+            line |= dict(zip((name, f"{name} low", f"{name} high"), estimate, strict=True))
+        lines[site] = line
+    return pd.DataFrame.from_dict(lines, "index").rename_axis("site")
 
 
 def as_table(figures: dict[str, Estimate]) -> pd.DataFrame:
