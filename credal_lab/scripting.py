@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import plotly.graph_objects as go
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from credal_lab.analysis.analysis import Analysis, with_model
 from credal_lab.analysis.case import CASE_CONTROLS
+from credal_lab.analysis.design import SITE, SITE_IN_FILES, SITES, TEST
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.task import Task
 from credal_lab.charts.figure import with_slider
@@ -21,6 +23,7 @@ from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.methods.given import Given
 from credal_lab.settings.context import Context, Declared, unknown_keys
+from credal_lab.settings.controls import Choice
 from credal_lab.settings.review import review
 from credal_lab.settings.values import Settings, as_given
 from credal_lab.tasks import CLASSIFY, CLUSTER, GIVEN, TASKS
@@ -28,10 +31,12 @@ from credal_lab.views.curves import POSITIVE
 from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
 from evcore.belief.masses import Masses
-from evcore.data.prepared import Prepared
+from evcore.data.prepared import Prepared, as_table
 from evcore.data.result_rows import rows_of_masses
+from evcore.data.second_table import typed_like
 from evcore.data.table import Table
 from evcore.errors import InputError
+from evcore.evaluation.other_data import Tables, by_name, other_data
 
 
 def _set_up(data: Prepared, settings: Mapping[str, Any]) -> Setup:
@@ -119,11 +124,30 @@ def _result_of_masses(masses: Masses, setup: Setup, view: str | None) -> Analysi
     ).refitted()
 
 
+def _tested(result: Analysis, on: Tables | None, by: str | None) -> Analysis:
+    if not (result.task.supervised and result.method.needs_a_fit):
+        raise InputError("“on” and “by” test a classifier. Pass one, or leave them out.")
+    if on is None:
+        return _by_site(result.changed(**{TEST.key: SITES}), SITE, by)
+    tables = {name: typed_like(as_table(table), result.data.table) for name, table in by_name(on).items()}
+    other_data(result.data, tables, by)  # It says why any cannot be a test.
+    others = tuple(Source(name, table) for name, table in tables.items())
+    return _by_site(replace(result, dataset=replace(result.dataset, others=others)), SITE_IN_FILES, by)
+
+
+def _by_site(result: Analysis, control: Choice[Setup], by: str | None) -> Analysis:
+    keys = {name: key for key, name in control.offered(result).items() if key != NO_COLUMN}
+    return result.changed(**{control.key: NO_COLUMN if by is None else keys[check_choice("by", by, keys)]})
+
+
 @remembering()
 def plot(
     model: BaseEstimator | Masses,
     data: Prepared | Table | ArrayLike | tuple[ArrayLike, ArrayLike],
     view: str | None = None,
+    *,
+    on: Tables | None = None,
+    by: str | None = None,
     **settings: object,
 ) -> go.Figure:
     """Any view of the app, as a Plotly figure.
@@ -137,6 +161,8 @@ def plot(
     view : str, optional
         Such as "mass", "plausibility", "doubt", "decision", "confusion", "partition", "approximations" or
         "shepard". By default, the one that opens the page.
+    on, by : optional
+        Other data to test on, and a column of sites, as for `evaluate`.
     **settings
         The view's controls, as they stand in the page's address: `subsets=["1", "2-3"]`. One that the view
         cannot use raises `InputError`.
@@ -162,6 +188,8 @@ def plot(
         check_is_fitted(model)
         result = with_model(task, _set_up(as_prepared(data, model), settings), model)
         result.fit.require_fitted_here()
+    if on is not None or by is not None:
+        result = _tested(result, on, by)
     if view:
         result = result.changed(view=check_choice("view", view, result.views))
     _require_usable(result, [*picture_controls(result), *CASE_CONTROLS], "This view")

@@ -61,7 +61,7 @@ class Workspace:
     own: Source | None = None
     upload: File | None = None
     refusal: Refusal | None = None
-    new_cases: Mapping[str, Source] = field(default_factory=dict)
+    new_cases: Mapping[str, tuple[Source, ...]] = field(default_factory=dict)
     images: tuple[File, ...] = ()
     mask: File | None = None
     images_in_use: bool = True
@@ -90,7 +90,16 @@ class Workspace:
         return NAMED_SOURCES | ({carried.key: carried.title} if carried and carried.key else {})
 
     def columns(self, page: str) -> Columns:
-        return columns_of(self.source, self.given(page), self.results.get(self.choice))
+        return columns_of(self.source, self.given(page), self.results.get(self.choice), self.others)
+
+    @property
+    def others(self) -> tuple[Source, ...]:
+        """The further files of the table in use."""
+        return self.new_cases.get(self.choice, ())
+
+    def with_others(self, others: tuple[Source, ...]) -> "Workspace":
+        every = {**self.new_cases, self.choice: others}
+        return replace(self, new_cases={choice: files for choice, files in every.items() if files})
 
     def given(self, page: str) -> Given:
         """What the user has set on a page, or under another name such as "display"."""
@@ -192,7 +201,7 @@ class Workspace:
             self.carried,
             self.upload,
             refused,
-            *self.new_cases.values(),
+            *(each for files in self.new_cases.values() for each in files),
             *self.results.values(),
             *self.images,
             self.mask,

@@ -75,6 +75,23 @@ def three_groups(n_rows, n_features, gap=3.2):
     return rows, groups
 
 
+def clinic(n_rows, seed):
+    """Made-up patients, of whom the old, the heavy and smokers are more often ill."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "age": rng.normal(55, 9, n_rows).round(),
+            "weight": rng.normal(78, 12, n_rows).round(1),
+            "chol": rng.normal(240, 40, n_rows).round(),
+            "temperature": rng.normal(37, 0.6, n_rows).round(1),
+            "smoker": rng.integers(2, size=n_rows),
+            "pain": rng.integers(1, 5, n_rows),
+        }
+    )
+    risk = (table.age - 55) / 9 + (table.weight - 78) / 12 + 3 * (table.smoker - 0.5)
+    return table.assign(outcome=np.where(risk + rng.normal(size=n_rows) > 0, "ill", "well"))
+
+
 def columns(masses, focal_sets):
     """The masses of the listed subsets, each given as class positions."""
     return np.column_stack([masses.mass([masses.classes[k] for k in subset]) for subset in focal_sets])

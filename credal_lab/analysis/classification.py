@@ -7,7 +7,7 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Analysis, Classification, is_classification
 from credal_lab.analysis.decisions import DECIDE, acts_of, rule_of
-from credal_lab.analysis.design import KEEP_TOGETHER, TEST
+from credal_lab.analysis.design import FILES, KEEP_TOGETHER, SITE, SITE_IN_FILES, TEST
 from credal_lab.analysis.titles import MAX_RENAMED
 from credal_lab.settings.common import SEED
 from credal_lab.settings.context import AnyControl
@@ -16,7 +16,7 @@ from credal_lab.settings.owners import Owner
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.errors import InputError
-from evcore.evaluation.held_out import probabilities_of
+from evcore.evaluation.held_out import hold_out, probabilities_of
 from evcore.evaluation.rows import decision_names
 from evcore.evaluation.rules import NO_EVIDENCE
 from evcore.evaluation.scores import Scores
@@ -43,6 +43,7 @@ CLASS_NAMES = Names(
 )
 TEST_CONTROLS: tuple[AnyControl, ...] = (
     TEST.only_when(Analysis, lambda result: result.fit.holds_rows_out),
+    *(each.only_when(Analysis, lambda result: result.method.needs_a_fit) for each in (SITE, SITE_IN_FILES)),
     KEEP_TOGETHER,
     SEED,
 )
@@ -52,6 +53,24 @@ FOLDED_TEST_CONTROLS = tuple(replace(control, place="fold") for control in TEST_
 def scores_of(result: Classification) -> Scores:
     rule = rule_of(result)
     return Scores(result.fit.held_out(with_masses=rule.uses_a_loss), rule, result.titles)
+
+
+def internal_scores(result: Classification) -> Scores | None:
+    """Those to set beside an outside test. None without one, or if the training rows are too few."""
+    test = result.fit.outside
+    if test is None:
+        return None
+    rule = rule_of(result)
+    try:
+        held = hold_out(result.model, test.internal, result.method.needs_hard_labels, rule.uses_a_loss)
+    except InputError:
+        return None
+    return Scores(held, rule, result.titles)
+
+
+def on_its_own_rows(result: Classification) -> Classification:
+    """For advice. Other files stay a fair test only while nothing is chosen by them."""
+    return result.changed(**{TEST.key: "folds"}) if result[TEST] == FILES else result
 
 
 def can_be_tested(result: Analysis) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from credal_lab.analysis.case import Case
 from credal_lab.analysis.case_context import CaseContext
-from credal_lab.analysis.design import design_of
+from credal_lab.analysis.design import design_of, other_data_of
 from credal_lab.analysis.fit import Fit
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.source import is_built_in
@@ -21,7 +21,9 @@ from evcore.errors import InputError
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
 from evcore.evaluation.fold_model import FoldModel
 from evcore.evaluation.folds import Design
-from evcore.evaluation.held_out import HeldOut, hold_out
+from evcore.evaluation.held_out import HeldOut, hold_out, try_on
+from evcore.evaluation.other_data import OtherData
+from evcore.evaluation.outside import OutsideTest, outside_test
 from evcore.evaluation.rules import lists_subsets
 
 
@@ -34,6 +36,15 @@ class ClassifierFit(Fit):
     @cached_property
     def design(self) -> Design:
         return design_of(self.setup)
+
+    @cached_property
+    def other(self) -> OtherData | None:
+        """The rows of the other files, if they are the test."""
+        return other_data_of(self.setup) if self.method.needs_a_fit else None
+
+    @cached_property
+    def outside(self) -> OutsideTest | None:
+        return outside_test(self.design, self.other) if self.method.needs_a_fit else None
 
     @cached_property
     def _cross_fit(self) -> CrossFit:
@@ -75,7 +86,11 @@ class ClassifierFit(Fit):
         return self.model.prediction(X, with_masses=self.lists_subsets)
 
     def held_out(self, with_masses: bool) -> HeldOut:
-        return hold_out(self.model, self.design, self.method.needs_hard_labels, with_masses)
+        """The rows of the test that the user chose."""
+        hard = self.method.needs_hard_labels
+        if self.other:
+            return try_on(self.model, self.design, self.other, hard, with_masses)
+        return hold_out(self.model, self.design, hard, with_masses)
 
     def is_held_out(self, positions: Array) -> Array:
         return self._cross_fit.fold_of_row[positions] >= 0

@@ -156,14 +156,16 @@ def written_matrix(values: Array, top: float, **more: Any) -> Spec:
     return matrix(values, colour(4), "value", top, **cells, **more)
 
 
-def add_counts(panels: Panels, counts: Array, rows: Sequence[str], columns: Sequence[str]) -> None:
+def add_counts(
+    panels: Panels, counts: Array, rows: Sequence[str], columns: Sequence[str], panel: int = 0
+) -> None:
     """A cross-table."""
     text = {
         "texttemplate": "%{z:,d}" if counts.size <= 400 else "",
         "hovertemplate": "%{z:,d} rows<extra></extra>",
     }
-    panels.add(written_matrix(counts, max(1, 1.3 * counts.max()), **text))
-    panels.categories("y", rows).categories("x", columns)
+    panels.add(written_matrix(counts, max(1, 1.3 * counts.max()), **text), panel)
+    panels.categories("y", rows, panel).categories("x", columns, panel)
 
 
 def add_shepard(panels: Panels, wanted: Array, conflict: Array, as_dots: bool = True) -> None:

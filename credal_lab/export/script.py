@@ -12,6 +12,7 @@ import evcore
 from credal_lab.analysis.analysis import Analysis, Classification, Clustering
 from credal_lab.analysis.case import CASE_CONTROLS, ROW
 from credal_lab.analysis.classification import can_be_tested
+from credal_lab.analysis.design import FILES, SITE, SITE_IN_FILES, TEST, files_to_test_on, site_column
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.export.external_script import external_lines
 from credal_lab.inputs.columns import GROUP
@@ -21,6 +22,7 @@ from credal_lab.views.comparison import without_pinned_pairs
 from credal_lab.views.curves import POSITIVE
 from credal_lab.workspace import SUFFIX
 from evcore.data.examples import EXAMPLES
+from evcore.evaluation.folds import schemes_for
 
 _WIDTH = 80
 # Sets have names such as ∅, which a Windows pipe or log file cannot take in its own code page.
@@ -84,6 +86,14 @@ def _reading(source: Source) -> str:
     return "table = " + _call("evcore.read_dissimilarities", [repr(source.title), *_keywords(used)])
 
 
+def _reading_others(result: Analysis) -> list[str]:
+    if not (result.task.supervised and result[TEST] == FILES):
+        return []
+    titles = [source.title for source in files_to_test_on(result.setup)]
+    files = [f"{title!r}: evcore.read_table({title!r}, like=table)" for title in titles]
+    return [f"others = {{\n{_indented(files)}}}"]
+
+
 def _preparing(result: Analysis) -> list[str]:
     recipe = result.dataset.recipe
     arguments = ["table", *_keywords(recipe.roles)]
@@ -106,7 +116,16 @@ def _unusual(result: Analysis, controls: list[Declared], with_rows: bool) -> lis
             shown[control.key] = result[control]
     if POSITIVE.key in shown:
         shown[POSITIVE.key] = result.data.classes[int(result[POSITIVE]) - 1]
-    return _keywords(shown)
+    if not (result.task.supervised and result.method.needs_a_fit):
+        return _keywords(shown)
+    for control in (SITE, SITE_IN_FILES):
+        shown.pop(control.key, None)
+    # The library's usual test is that of a table without other files.
+    shown[TEST.key] = None if result[TEST] in (FILES, schemes_for(result.data)[0]) else result[TEST]
+    return [
+        *(["on=others"] if result[TEST] == FILES else []),
+        *_keywords({"by": site_column(result.setup)} | shown),
+    ]
 
 
 def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
@@ -172,6 +191,7 @@ def script(result: Analysis, with_rows: bool = True) -> str:
     paragraphs = [
         ["import sys", "", "import evcore", *libraries],
         *opening,
+        _reading_others(result),
         [model, *result.task.script_lines(result, with_rows)],
         ending,
     ]

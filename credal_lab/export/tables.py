@@ -81,9 +81,11 @@ def _new_cases_sheet(result: Analysis, source: Source) -> pd.DataFrame:
     return full_table(result, cases)
 
 
-def workbook(result: Analysis, new_cases: Source | None = None) -> bytes:
+def workbook(result: Analysis) -> bytes:
     sheets = {"Results": full_table(result)}
-    if new_cases and result.task.supervised:
-        sheets["New cases"] = _new_cases_sheet(result, new_cases)
-    sheets["Settings"] = pd.DataFrame(settings_in_words(result), columns=["setting", "value"])
+    others = result.dataset.others if result.method.needs_a_fit else ()
+    for number, source in enumerate(others, 1):
+        sheets["New cases" if len(others) == 1 else f"New cases {number}"] = _new_cases_sheet(result, source)
+    files = [(name, source.title) for name, source in zip(list(sheets)[1:], others, strict=True)]
+    sheets["Settings"] = pd.DataFrame([*settings_in_words(result), *files], columns=["setting", "value"])
     return to_xlsx(sheets)

@@ -143,7 +143,8 @@ def save(task: str, workspace: Workspace) -> bytes:
             "table": table("table", workspace.source),
             "own": own and table("own", own),
             "new_cases": {
-                key: table(f"new_cases/{key}", cases) for key, cases in workspace.new_cases.items()
+                key: [table(f"new_cases/{key}/{number}", each) for number, each in enumerate(files, 1)]
+                for key, files in workspace.new_cases.items()
             },
             "results": {key: table(f"results/{key}", each) for key, each in workspace.results.items()},
             "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
@@ -281,7 +282,9 @@ def _workspace(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
         choice=about["choice"],
         carried=table if is_of_a_course else None,
         own=table if about["choice"] == OWN else other_table,
-        new_cases={key: _source(archive, each) for key, each in about["new_cases"].items()},
+        new_cases={
+            key: tuple(_source(archive, each) for each in files) for key, files in about["new_cases"].items()
+        },
         results={key: _source(archive, each) for key, each in about["results"].items()},
         images=tuple(
             File(str(name), archive.read(f"images/{n}")) for n, name in enumerate(about["images"], 1)

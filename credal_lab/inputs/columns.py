@@ -43,10 +43,14 @@ _MAX_FEATURES_WITH_GAPS = 300
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Columns(Context):
-    """Settings, with the table whose columns they refer to. external: results computed elsewhere."""
+    """Settings, with the table whose columns they refer to. external: results computed elsewhere.
+
+    others: further files with the same columns, to be answered or tested on.
+    """
 
     source: Source
     external: Source | None = None
+    others: tuple[Source, ...] = ()
 
     @property
     def target(self) -> str | None:
@@ -83,8 +87,12 @@ class Columns(Context):
         return (*SOURCE_CONTROLS.get(self.source.key, ()), *ROLE_CONTROLS, *LABEL_CONTROLS)
 
 
-def columns_of(source: Source, given: Given, external: Source | None = None) -> Columns:
-    return Columns(settings=Settings(given, source.presets.columns), source=source, external=external)
+def columns_of(
+    source: Source, given: Given, external: Source | None = None, others: tuple[Source, ...] = ()
+) -> Columns:
+    return Columns(
+        settings=Settings(given, source.presets.columns), source=source, external=external, others=others
+    )
 
 
 @remembered

@@ -23,12 +23,13 @@ _SAME_SPREAD = 1.25
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A table with its prepared rows, and how they were prepared. external: results computed elsewhere."""
+    """A table with its prepared rows, and how they were prepared. The rest is as in `Columns`."""
 
     source: Source
     data: Prepared
     recipe: Recipe = field(default_factory=Recipe)
     external: Source | None = None
+    others: tuple[Source, ...] = ()
 
     @property
     def target(self) -> str | None:
@@ -74,7 +75,10 @@ class Setup(Context):
 
     @cached_property
     def columns(self) -> Columns:
-        return Columns(settings=self.settings, source=self.source, external=self.dataset.external)
+        dataset = self.dataset
+        return Columns(
+            settings=self.settings, source=self.source, external=dataset.external, others=dataset.others
+        )
 
     @property
     def narrower(self) -> Context:
@@ -111,7 +115,7 @@ def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labe
         presets |= source.presets.distances
     # The same cells may have come from another file: keep this one's own notes.
     data = replace(data, table=source.table)
-    dataset = Dataset(source, data, recipe, columns.external)
+    dataset = Dataset(source, data, recipe, columns.external, columns.others)
     return Setup(settings=Settings(columns.given, presets), dataset=dataset)
 
 

@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.case import CASE_CONTROLS, case_of
-from credal_lab.analysis.classification import scores_of, with_estimator
+from credal_lab.analysis.classification import internal_scores, scores_of, with_estimator
 from credal_lab.analysis.method import Sweep, counts_up_to
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, always
@@ -21,7 +21,7 @@ from credal_lab.settings.controls import Whole
 from credal_lab.views.card import BOUNDS_TITLE, most_plausible_few
 from credal_lab.views.contest import VOTING, voting
 from credal_lab.views.drawing import MAX_STEPS, data_dots, plane_and_panel
-from credal_lab.views.scores import badness, evaluation_view, held_out_notes
+from credal_lab.views.scores import badness, evaluated, evaluation_view, internal_curve
 from credal_lab.wording.cases import held_out_note
 from evcore._utils.cache import remembered
 from evcore._utils.gaps import Gaps
@@ -94,7 +94,12 @@ def _error_by_k(result: Classification) -> Picture:
     own, by_vote = (_lowest(ks, each, digits) for each in errors.values())
     sentence = f"The {measure} is lowest at {own}; a plain vote does best at {by_vote}."
     panels = error_curves(ks, errors).axis("y", f"{measure} on held-out rows", tickformat=digits)
-    return Picture(panels.spec(), sentence, held_out_notes(result))
+    internal = [
+        each.figures[measure].value for each in map(internal_scores, entrants[result.method.label]) if each
+    ]
+    if len(internal) == len(ks):
+        panels.add(internal_curve(ks, internal))
+    return evaluated(result, panels.spec(), sentence)
 
 
 def _watch(result: Classification) -> Picture:

@@ -63,11 +63,8 @@ def rows_switch(ui: Page) -> None:
 
 
 def _saved_files(workspace: Workspace) -> str:
-    names = [
-        source.title
-        for source in (workspace.own, *workspace.new_cases.values(), *workspace.results.values())
-        if source
-    ]
+    others = [each for files in workspace.new_cases.values() for each in files]
+    names = [source.title for source in (workspace.own, *others, *workspace.results.values()) if source]
     names += [file.name for file in (*workspace.images, workspace.mask) if file]
     return joined(list(dict.fromkeys([workspace.source.title, *names])))
 
@@ -102,9 +99,8 @@ def result_buttons(ui: Page, result: Analysis) -> None:
     workspace = ui.workspace
     name = f"{stem(ui)}-results"
     help_ = "Your rows and columns, with the result for each."
-    new_cases = workspace.new_cases.get(workspace.choice) if result.method.needs_a_fit else None
     as_csv = partial(tables.csv_file, result)
-    as_workbook = partial(tables.workbook, result, new_cases)
+    as_workbook = partial(tables.workbook, result)
     download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
     download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
     figure_buttons()

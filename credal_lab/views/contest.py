@@ -7,16 +7,17 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from credal_lab.analysis.analysis import Classification
-from credal_lab.analysis.classification import scores_of, with_estimator
+from credal_lab.analysis.classification import internal_scores, scores_of, with_estimator
 from credal_lab.analysis.decisions import DECIDE, DECISION_RULES
 from credal_lab.analysis.method import ORDINARY, VOTER
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
-from credal_lab.charts.style import IGNORANCE, colour
+from credal_lab.charts.style import IGNORANCE, INK, colour
 from credal_lab.phrases import joined
 from credal_lab.settings.common import SEED
-from credal_lab.views.scores import badness, evaluation_view, held_out_notes
+from credal_lab.views.scores import badness, evaluated, evaluation_view, internal_curve
+from credal_lab.wording.trust import scored_rows
 from evcore._utils.progress import part_of
 from evcore.classify._members import Forest
 from evcore.errors import InputError
@@ -55,13 +56,14 @@ def _ordinary(result: Classification) -> dict[str, Classification]:
     }
 
 
-def _scores_of_all(result: Classification) -> tuple[dict[str, Scores], list[str]]:
-    """Each entrant's scores, and notes on any that is missing or cannot follow the rule."""
+def _scores_of_all(result: Classification) -> tuple[dict[str, Scores], dict[str, Scores], list[str]]:
+    """Each entrant's scores, any internal ones, and notes on those missing or unable to follow the rule."""
     names = [
         *(method.label for method in result.task.fitted_methods.values()),
         *_ordinary(result),
     ]
     scores = {}
+    internal = {}
     notes = []
     is_off_rule = False
     for number, name in enumerate(names):
@@ -69,12 +71,14 @@ def _scores_of_all(result: Classification) -> tuple[dict[str, Scores], list[str]
             with part_of(f"Testing {name}", number, len(names)):
                 entrant = _entrant(result, name)
                 scores[name] = scores_of(entrant)
+                if within := internal_scores(entrant):
+                    internal[name] = within
             is_off_rule |= entrant[DECIDE] != result[DECIDE]
         except InputError as error:
             notes.append(f"{name} is left out. {error}")
     if is_off_rule:
         notes.append(f"Methods that lack your rule follow their usual one, “{DECISION_RULES['dominance']}”.")
-    return scores, notes
+    return scores, internal, notes
 
 
 def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
@@ -91,9 +95,9 @@ def _verdict(scores: dict[str, Scores], measure: str, shown: str) -> str:
 
 
 def _all_methods(result: Classification) -> Picture:
-    notes = held_out_notes(result)
+    scores_of(result)  # If the chosen method cannot be tested, that says why.
     measure, digits = badness(result)
-    scores, remarks = _scores_of_all(result)
+    scores, internal, remarks = _scores_of_all(result)
     figures = {name: each.figures for name, each in scores.items()}
     names = sorted(figures, key=lambda name: figures[name][measure].value)
     bars = pd.DataFrame([figures[name][measure] for name in names])
@@ -101,12 +105,19 @@ def _all_methods(result: Classification) -> Picture:
     whiskers = charts.error_bars(bars.value, bars.low, bars.high)
     panels = Panels(height=380)
     panels.add(charts.bars(bars.value, tints, digits=digits, error_x=whiskers, textposition="none"))
-    panels.categories("y", names).axis("x", f"{measure} on held-out rows", tickformat=digits)
+    panels.categories("y", names).axis("x", f"{measure} on {scored_rows(result)}", tickformat=digits)
     shown = format(bars.value[0], digits)
     sentence = _verdict({name: scores[name] for name in names}, measure, shown)
-    table = pd.DataFrame({name: {key: each.value for key, each in figures[name].items()} for name in names})
+    table = pd.DataFrame({name: {key: each.value for key, each in figures[name].items()} for name in names}).T
+    if internal:
+        within = pd.Series({name: each.figures[measure].value for name, each in internal.items()}).reindex(
+            names
+        )
+        table.insert(0, f"internal {measure}", within)
+        marks = {"mode": "markers", "marker": {"color": INK, "symbol": "diamond-open", "size": 10}}
+        panels.add(internal_curve(within, range(len(names)), hovertemplate=f"%{{x:{digits}}}", **marks))
     whose = "The chosen method, in blue, uses your settings; the others use their suggested ones."
-    return Picture(panels.spec(), sentence, (whose, *remarks, *notes), table.T.rename_axis("method"))
+    return evaluated(result, panels.spec(), sentence, whose, *remarks, table=table.rename_axis("method"))
 
 
 ALL_METHODS = evaluation_view(

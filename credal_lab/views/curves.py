@@ -1,9 +1,10 @@
 """The reliability diagram and the ROC curve."""
 
+from contextlib import suppress
 from typing import Any
 
 from credal_lab.analysis.analysis import Classification
-from credal_lab.analysis.classification import scores_of
+from credal_lab.analysis.classification import internal_scores, scores_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
@@ -11,7 +12,7 @@ from credal_lab.charts.style import IGNORANCE, INK, colour
 from credal_lab.inputs.setup import THE_CLASSES
 from credal_lab.phrases import sentences
 from credal_lab.settings.controls import Choice
-from credal_lab.views.scores import evaluation_view, held_out_notes
+from credal_lab.views.scores import evaluated, evaluation_view, internal_curve
 from credal_lab.wording.trust import scored_rows
 from evcore._utils.numerals import percent
 from evcore.errors import InputError
@@ -45,7 +46,10 @@ def _reliability(result: Classification) -> Picture:
     intervals = charts.error_bars(bands.right, bands.low, bands.high)
     points = charts.curve(bands.stated, bands.right, scored_rows(result), error_y=intervals)
     panels = Panels(["How often it is right", "Rows at each confidence"])
-    panels.add([_diagonal("as often as it claims"), points])
+    panels.add(_diagonal("as often as it claims"))
+    if internal := internal_scores(result):
+        panels.add(internal_curve(internal.reliability.stated, internal.reliability.right))
+    panels.add(points)
     panels.axis("x", "stated confidence", 0, **_SHARES).axis("y", "share right", 0, **_SHARES)
     panels.add(charts.bars(bands.rows, colour(0), digits=",d"), 1).categories("y", list(bands.index), 1)
     panels.axis("x", scored_rows(result), 1, range=[0, 1.2 * bands.rows.max()])
@@ -59,7 +63,7 @@ def _reliability(result: Classification) -> Picture:
         f"of {surest.rows:,.0f} {scored_rows(result)}."
     )
     legend = {"x": 0.01, "y": 0.99, "xanchor": "left", "yanchor": "top"}
-    return Picture(panels.spec(legend=legend), sentence, held_out_notes(result))
+    return evaluated(result, panels.spec(legend=legend), sentence)
 
 
 def _roc(result: Classification) -> Picture:
@@ -70,6 +74,12 @@ def _roc(result: Classification) -> Picture:
     figures = scores.for_class(positive)
     n_open = (~scores.acts.decided).sum()
     panels = Panels().add(_diagonal("guessing"))
+    table = as_table(figures)
+    if internal := internal_scores(result):
+        table = table.join(as_table(internal.for_class(positive)).add_prefix("internal "))
+        with suppress(InputError):  # The training rows lack this class.
+            within = internal.roc(positive)
+            panels.add(internal_curve(1 - within.specificity, within.sensitivity, mode="lines"))
     panels.add(charts.curve(1 - roc.specificity, roc.sensitivity, "every threshold", mode="lines"))
     panels.axis("x", "false alarms (1 − specificity)", **_SHARES).axis("y", "sensitivity", **_SHARES)
     sentence = f"The area under the curve for “{title}” is {figures['area under the ROC curve'].as_number()}."
@@ -92,7 +102,7 @@ def _roc(result: Classification) -> Picture:
         f"Predictive values hold where “{title}” is as common as here: "
         f"{percent((scores.held.truth == positive).mean())} of rows.",
     )
-    return Picture(panels.spec(), sentence, held_out_notes(result, notes), as_table(figures))
+    return evaluated(result, panels.spec(), sentence, notes, table=table)
 
 
 RELIABILITY = evaluation_view(

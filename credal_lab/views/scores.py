@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from credal_lab.analysis.analysis import Classification
-from credal_lab.analysis.classification import TEST_CONTROLS, scores_of
+from credal_lab.analysis.classification import TEST_CONTROLS, internal_scores, scores_of
 from credal_lab.analysis.decisions import DECIDE, uses_a_loss
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
-from credal_lab.charts.figure import Panels
-from credal_lab.charts.style import INK, colour
+from credal_lab.charts.figure import Panels, Spec
+from credal_lab.charts.style import IGNORANCE, INK, colour
 from credal_lab.phrases import joined, sentences
 from credal_lab.settings.context import Declared
+from credal_lab.wording.outside import INTERNAL, internal_line
 from credal_lab.wording.trust import how_it_was_tested, scored_rows
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
@@ -44,6 +47,24 @@ def held_out_notes(result: Classification, *others: str) -> Sequence[str]:
     return (result.task.rule_note(result), figures, *others, how_it_was_tested(result))
 
 
+def both_tests(result: Classification) -> dict[str, Scores]:
+    """By the title of a panel: the chosen test, and the internal one if that was outside."""
+    internal = internal_scores(result)
+    return {"Outside": scores_of(result), "Internal": internal} if internal else {"": scores_of(result)}
+
+
+def evaluated(
+    result: Classification, figure: Spec, sentence: str, *notes: str, table: pd.DataFrame | None = None
+) -> Picture:
+    """The picture of an Evaluate view, with the internal figures beside those of an outside test."""
+    line = internal_line(result)
+    return Picture(figure, sentence, held_out_notes(result, *notes), table, lines=[line] if line else [])
+
+
+def internal_curve(x: ArrayLike, y: ArrayLike, **more: Any) -> Spec:
+    return charts.curve(x, y, INTERNAL, 3, IGNORANCE, **more)
+
+
 def badness(result: Classification) -> tuple[str, str]:
     """The figure by which the rule ranks models, and its format."""
     return ("mean loss", ".3f") if uses_a_loss(result) else ("error", ".1%")
@@ -53,9 +74,11 @@ def _confusion(result: Classification) -> Picture:
     scores = scores_of(result)
     table = scores.confusion
     counts = table.to_numpy()
-    panels = Panels()
-    charts.add_counts(panels, counts, result.titles, list(table.columns))
-    panels.axis("x", "decision").axis("y", "recorded class")
+    tests = both_tests(result)
+    panels = Panels(list(tests))
+    for panel, each in enumerate(tests.values()):
+        charts.add_counts(panels, each.confusion.to_numpy(), result.titles, list(each.confusion), panel)
+    panels.axis("x", "decision").axis("y", "recorded class", 0)
 
     n_classes = len(result.titles)
     right = int(np.trace(counts))
@@ -66,7 +89,7 @@ def _confusion(result: Classification) -> Picture:
         f"Of {counts.sum():,} {scored_rows(result)}, the rule gives {joined(outcomes)}. "
         f"Always guessing the commonest class would be right for {1 - scores.error_of_guessing:.1%}."
     )
-    return Picture(panels.spec(), sentence, held_out_notes(result))
+    return evaluated(result, panels.spec(), sentence)
 
 
 def _errors_on_the_rest(scores: Scores, confidence: Array, unanswered: Array) -> Array:
@@ -88,6 +111,9 @@ def _rejection(result: Classification) -> Picture:
     closest = errors["closest calls first"]
     panels = Panels().add([charts.curve(1 - shares, errors[name], name, k) for k, name in enumerate(errors)])
     panels.add(charts.curve([1 - share_answered], closest[:1], "the rule", tint=INK, mode="markers"))
+    if (internal := internal_scores(result)) and internal.acts.decided.any():
+        left = 1 - internal.acts.decided.mean() * np.linspace(1, _LEAST_KEPT, _CURVE_POINTS)
+        panels.add(internal_curve(left, _errors_on_the_rest(internal, internal.held.confidence, left)))
     panels.axis("x", "share of rows left to a person", **PERCENT)
     panels.axis("y", "error on the answered rows", **PERCENT)
     sentence = (
@@ -95,24 +121,32 @@ def _rejection(result: Classification) -> Picture:
         f"{closest[0]:.1%} of those. Leaving the closest calls too, so that {percent(shares[_QUOTED_STEP])} "
         f"are answered, gives {closest[_QUOTED_STEP]:.1%}."
     )
-    return Picture(panels.spec(), sentence, held_out_notes(result))
+    return evaluated(result, panels.spec(), sentence)
 
 
 def _coverage(result: Classification) -> Picture:
     scores = scores_of(result)
     sizes = scores.set_sizes
     covered = scores.covered
-    present = np.unique(sizes)
-    panels = Panels()
-    kinds = (("holds the recorded class", colour(2), covered), ("misses it", colour(5), ~covered))
-    for name, tint, rows in kinds:
-        panels.add(charts.bars([(rows & (sizes == size)).sum() for size in present], tint, name, ",d"))
+    tests = both_tests(result)
+    present = np.unique(np.concatenate([each.set_sizes for each in tests.values()]))
+    panels = Panels(list(tests))
+    for panel, each in enumerate(tests.values()):
+        kinds = (
+            ("holds the recorded class", colour(2), each.covered),
+            ("misses it", colour(5), ~each.covered),
+        )
+        for name, tint, rows in kinds:
+            counts = [(rows & (each.set_sizes == size)).sum() for size in present]
+            panels.add(charts.bars(counts, tint, name, ",d"), panel)
     panels.categories("y", ["1 class kept" if size == 1 else f"{size} classes kept" for size in present])
-    panels.axis("x", scored_rows(result))
+    panels.axis("x", "held-out rows" if len(tests) > 1 else scored_rows(result))
     sentence = (
         f"The classes that the rule keeps hold the recorded one for {scores.figures['coverage'].as_share()} "
         f"of {scored_rows(result)}, with {sizes.mean():.2f} classes on average."
     )
+    if "Internal" in tests:
+        sentence += f" Internally, that is {tests['Internal'].coverage.as_share()}."
     truth = scores.held.truth
     by_class = {k: covered[truth == k].mean() for k in np.unique(truth)}
     worst = min(by_class, key=by_class.__getitem__)
@@ -126,7 +160,7 @@ def _coverage(result: Classification) -> Picture:
         if result[DECIDE] == "coverage"
         else "The combined method can give sets of a coverage that you choose.",
     )
-    return Picture(panels.spec(barmode="group"), sentence, held_out_notes(result, notes))
+    return evaluated(result, panels.spec(barmode="group"), sentence, notes)
 
 
 CONFUSION = evaluation_view(

@@ -4,13 +4,15 @@ import numpy as np
 from sklearn.base import clone
 
 from credal_lab.analysis.analysis import Classification
-from credal_lab.analysis.classification import repeated_subject, scores_of, with_estimator
+from credal_lab.analysis.classification import on_its_own_rows, repeated_subject, scores_of, with_estimator
 from credal_lab.analysis.decisions import BY_CLASS, COVERAGE, DECIDE, DECISION_RULES, uses_a_loss
 from credal_lab.analysis.design import SCHEME_NAMES
 from credal_lab.inputs.columns import GROUP
 from credal_lab.phrases import first_few, sentences
+from credal_lab.wording.outside import brief_flaws, flaws_of, internal_note, tested_on
 from evcore._utils.cache import digest
 from evcore.data.cells import as_text
+from evcore.data.findings import RowsWithGaps
 from evcore.errors import InputError
 from evcore.evaluation.findings import VersusGuessing, answered, findings_of, kept_together
 from evcore.evaluation.folds import MAX_SCORED_ROWS
@@ -39,22 +41,37 @@ def truth_note(result: Classification) -> str:
 def how_it_was_tested(result: Classification) -> str:
     if not result.fit.holds_rows_out:
         return sentences(UNTESTED, truth_note(result))
+    if other := result.fit.other:
+        notes = (
+            f"“{name}”: {each}"
+            for name, found in other.findings.items()
+            for each in found
+            if isinstance(each, RowsWithGaps)
+        )
+        return sentences(
+            f"The model learnt from all of “{result.source.title}”, and was tested on {tested_on(result)}.",
+            *notes,
+            internal_note(result),
+        )
     design = result.fit.design
     codes = result.data.codes
     together = kept_together(design)
     scheme = SCHEME_NAMES[design.scheme]
     if (n_labelled := result.dataset.n_labelled) > MAX_SCORED_ROWS:
         scheme += f", on a sample of {MAX_SCORED_ROWS:,} of the {n_labelled:,} labelled rows"
-    skips_a_class = not together and design.scheme != "split" and 1 in np.bincount(codes[codes >= 0])
+    skips_a_class = not together and not result.fit.outside and 1 in np.bincount(codes[codes >= 0])
     return sentences(
         f"{scheme}: no row is scored by a model that learnt from it.",
         str(together or ""),
+        internal_note(result),
         truth_note(result),
         "A class of one row is not scored." if skips_a_class else "",
     )
 
 
 def scored_rows(result: Classification) -> str:
+    if result.fit.outside:
+        return "outside rows"
     return "held-out rows" if result.fit.holds_rows_out else "rows"
 
 
@@ -84,15 +101,16 @@ def trust_line(result: Classification, is_brief: bool = False) -> str:
     except InputError as error:
         return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
     holds_out = result.fit.holds_rows_out
-    opening = f"{subject}, on rows that it did not learn from." if holds_out else f"{subject}. {UNTESTED}"
+    opening = f"{subject}, on {tested_on(result)}." if holds_out else f"{subject}. {UNTESTED}"
     findings = findings_of(scores)
     if is_brief:
         told: list[object] = [answered(scores).overall, *(each for each in findings if each.is_warning)]
+        told += brief_flaws(result)
     else:
-        together = kept_together(result.fit.design) if holds_out else None
+        together = kept_together(result.fit.design) if holds_out and not result.fit.other else None
         # That it beats guessing goes without saying here.
         notable = [each for each in findings if each.is_warning or not isinstance(each, VersusGuessing)]
-        told = [answered(scores), together or "", *notable]
+        told = [answered(scores), together or "", *notable, *flaws_of(result)]
     return sentences(opening, *map(str, told), truth_note(result), repeated_subject_note(result))
 
 
@@ -136,6 +154,7 @@ def _change(result: Classification, before: Scores, after: Scores) -> str:
 
 def cost_of_settings(result: Classification) -> str | None:
     """What the user's settings cost against the suggested ones; None if they are the same."""
+    result = on_its_own_rows(result)
     suggested = result.method.build(result.setup.without(*result.method.tuned))
     if digest(suggested) == digest(clone(result.model)):
         return None
@@ -148,6 +167,7 @@ def cost_of_settings(result: Classification) -> str | None:
 
 def offer_of(result: Classification, key: str) -> str:
     """Why the method with that key is worth a try; blank unless it is clearly better on the same rows."""
+    result = on_its_own_rows(result)
     method = result.task.methods[key]
     try:
         own = scores_of(result)

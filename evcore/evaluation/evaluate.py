@@ -233,7 +233,7 @@ def _tested(
     internal = None
     with suppress(InputError):  # Too few training rows to hold any out.
         internal = scores_under(test.internal)
-        findings += compared(scores, internal)
+        findings += compared(scores, internal, scores.by_site)
     return Evaluation(scores, positive, [*findings, *flaws(test)], rows, internal, test.shifts())
 
 

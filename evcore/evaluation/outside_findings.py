@@ -1,5 +1,6 @@
 """What a test on outside rows shows, beside the internal one. A finding's `str` is its sentence."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -125,8 +126,11 @@ def _both(internal: Scores, outside: Scores) -> tuple[tuple[float, float], tuple
     )
 
 
-def compared(scores: Scores, internal: Scores) -> list[Finding]:
-    """A rule with a chosen coverage is held to that, and any other to its internal coverage."""
+def compared(scores: Scores, internal: Scores, named: Container[str]) -> list[Finding]:
+    """A rule with a chosen coverage is held to that, and any other to its internal coverage.
+
+    named: the sites that may be spoken of.
+    """
     rule = scores.rule
     promised = Estimate(*[rule.coverage] * 3) if rule.name == "coverage" else internal.coverage
     sites = scores.by_site if len(scores.by_site) > 1 else {}
@@ -138,6 +142,7 @@ def compared(scores: Scores, internal: Scores) -> list[Finding]:
         return [AnswersLess(*_both(internal, scores))]
     is_worse = _falls_short(scores, promised) and scores.coverage.is_clearly_below(internal.coverage)
     found: list[Finding] = [(LosesCoverage if is_worse else Transfer)(*_both(internal, scores))]
+    sites = {site: each for site, each in sites.items() if site in named}
     if wary := tuple(site for site, each in sites.items() if answers_less(each)):
         there = replace(scores, held=scores.held[np.isin(np.asarray(scores.held.sites), wary)])
         found.append(AnswersLess(*_both(internal, there), wary))

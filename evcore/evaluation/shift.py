@@ -17,6 +17,7 @@ _FALSE_ALARMS = 0.001
 _NOTABLE = 0.1
 # In interquartile ranges. Medians that are closer than this do not show what differs.
 _TELLING_MEDIANS = 0.2
+_MOST_OF_IT = 0.9
 _TESTS_A_FEATURE = 3
 MEDIAN = "median"
 MISSING = "share missing"
@@ -74,7 +75,12 @@ def _gap_in_numbers(here: Array, there: Array) -> _Gap:
     low, middle, high = np.percentile(here, [25, 50, 75])
     if abs(np.median(there) - middle) > _TELLING_MEDIANS * (high - low):
         return _Gap(MEDIAN, middle, float(np.median(there)), size, chance)
-    return _Gap(f"share above {at:g}", (here > at).mean(), (there > at).mean(), size, chance)
+    for digits in range(1, 18):  # The roundest threshold that shows the gap.
+        limit = float(f"{at:.{digits}g}")
+        ours, theirs = (here > limit).mean(), (there > limit).mean()
+        if abs(ours - theirs) >= _MOST_OF_IT * size:
+            break
+    return _Gap(f"share above {limit:.15g}", ours, theirs, size, chance)
 
 
 def _gap_in_categories(here: pd.Series, there: pd.Series) -> _Gap:

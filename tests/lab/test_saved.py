@@ -57,7 +57,7 @@ def test_a_version_2_file_holds_the_other_pages_too():
         "black_on_transparent.png",
         "mask_white_on_transparent.png",
     ]
-    assert len(workspace.new_cases[OWN].table.frame) == 3
+    assert len(workspace.new_cases[OWN][0].table.frame) == 3
 
 
 def rewritten(members=None, **changes):

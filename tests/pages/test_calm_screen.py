@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -70,7 +71,8 @@ def test_a_move_that_has_the_fit_refused_is_undone_and_told_beside_its_control(v
 
 def test_new_cases_that_no_longer_fit_leave_the_workbook_whole():
     stale = uploaded(dataset("iris")[["sepal_length", "sepal_width"]])
-    content = workbook(from_link("classify", {"data": "iris"}), stale)
+    result = from_link("classify", {"data": "iris"})
+    content = workbook(replace(result, dataset=replace(result.dataset, others=(stale,))))
     sheets = pd.read_excel(io.BytesIO(content), None, engine="openpyxl")
     assert len(sheets["Results"]) == 150
     assert "petal_length" in sheets["New cases"]["note"][0]

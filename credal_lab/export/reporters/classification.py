@@ -1,7 +1,7 @@
 """The report on a classifier. Every figure of merit is one that `evcore.evaluate` gives."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from credal_lab.export.reporters.of_a_table import TableReporter
 from credal_lab.phrases import first_few, joined, sentences
 from credal_lab.views.curves import POSITIVE, RELIABILITY
 from credal_lab.views.features import FEATURES
+from credal_lab.views.outside import OTHER_DATA
+from credal_lab.wording import outside
 from credal_lab.wording.trust import UNTESTED, how_it_was_tested, repeated_subject_note, truth_note
 from credal_lab.wording.warnings import warnings_of
 from evcore._utils.numerals import percent
@@ -28,6 +30,7 @@ _RARE_ROWS = 30
 _RARE_SHARE = 0.1
 _MAX_CLASSES_ABREAST = 4
 _MAX_NAMED = 6
+_ELSEWHERE = "It may do worse at another site, at another time or on another population."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,10 @@ class ClassificationReporter(TableReporter):
     def _outcome(self) -> str:
         target = self.result.dataset.target
         return f"“{self.result.data.title(target)}”" if target else "the class"
+
+    @property
+    def _shown(self) -> Classification:
+        return self.result if self.with_rows else self.without_rows(self.result)
 
     @property
     def title(self) -> str:
@@ -67,14 +74,15 @@ class ClassificationReporter(TableReporter):
                 "The model could not be tested on rows that it had not learnt from, so there is no finding."
             )
         return sentences(
-            "It was tested on rows that it had not learnt from." if self.result.fit.holds_rows_out else "",
+            f"It was tested on {outside.tested_on(self.result)}." if self.result.fit.holds_rows_out else "",
             str(answered(scores_of(self.result))),
+            outside.internal_line(self.result),
         )
 
     def trust(self) -> str:
         if not can_be_tested(self.result):
             return "Do not rely on it."
-        found = findings_of(scores_of(self.result))
+        found = [*outside.comparison(self._shown), *findings_of(scores_of(self.result))]
         return sentences(*map(str, found), "Ranges in brackets are 95% confidence intervals.")
 
     def _missed_classes(self) -> str:
@@ -125,15 +133,25 @@ class ClassificationReporter(TableReporter):
             if is_tuned
             else "",
             truth_note(result),
-            "The model was tested on rows of this table only, and on no outside data. It may do worse at "
-            "another site, at another time or on another population."
-            if result.fit.holds_rows_out
-            else UNTESTED,
+            *self._limits_of_the_test(),
+        ]
+
+    def _limits_of_the_test(self) -> list[str]:
+        result = self.result
+        if not result.fit.holds_rows_out:
+            return [UNTESTED]
+        if not (can_be_tested(result) and result.fit.outside):
+            return [f"The model was tested on rows of this table only, and on no outside data. {_ELSEWHERE}"]
+        return [
+            *map(str, outside.flaws_of(result)),
+            f"The figures hold for the rows that were tested. {_ELSEWHERE}",
         ]
 
     def sections(self) -> dict[str, Section]:
         sections = {"cohort": Section("The rows studied", self._cohort)}
         if can_be_tested(self.result):
+            if self.result.fit.outside:
+                sections["outside"] = Section("How it does on other data", self._outside)
             sections["measures"] = Section("How often it is right", self._measures)
             sections["reliability"] = Section("Whether its confidence is earned", self._reliability)
             if FEATURES in self.result.views.values():
@@ -148,6 +166,19 @@ class ClassificationReporter(TableReporter):
             groups = {"all rows": np.ones(len(data.codes), dtype=bool)}
         described = cohort.described(data, groups, self.with_rows)
         return [tabled(cohort.sizes(self.result)), described]
+
+    def _outside(self) -> list[Part]:
+        result = self._shown
+        picture = OTHER_DATA.draw(result)
+        *lines, differences = picture.lines
+        notes = (how_it_was_tested(result),)
+        parts = [
+            self.pictured(replace(picture, lines=lines, notes=notes), OTHER_DATA.guide),
+            tabled(outside.figures_by_site(outside.lines_of(result))),
+        ]
+        if picture.table is None:
+            return [*parts, Part(differences)]
+        return [*parts, tabled(picture.table, differences, "A blank means no clear difference.")]
 
     def _measures(self) -> list[Part]:
         result = self.result
@@ -219,8 +250,11 @@ class ClassificationReporter(TableReporter):
         text = sentences(
             f"A second look would be worth most for {len(order):,} of the {counted(len(ranks))}:",
             "; ".join(f"{kind} ({count:,})" for kind, count in counts if count) + ".",
+            f"These are rows of “{result.source.title}”, and not of the other data."
+            if result.fit.other
+            else "",
             "This covers every row, and so more than the test did."
-            if len(scores_of(result).wrong) < len(ranks)
+            if len(scores_of(result).wrong) < len(ranks) and not result.fit.other
             else "",
         )
         if not self.with_rows:

@@ -83,7 +83,8 @@ class TableReporter(Reporter):
         return replace(result.without(HOLD, SELECTED, *CASE_CONTROLS), shows_rows=False)
 
     def columns(self, given: Given) -> Columns:
-        return columns_of(self.result.source, given, self.result.dataset.external)
+        dataset = self.result.dataset
+        return columns_of(dataset.source, given, dataset.external, dataset.others)
 
     def refitted(self, given: Given) -> Analysis:
         task = self.result.task

@@ -16,7 +16,7 @@ from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
 from credal_lab.features.explorer import advice, menus
 from credal_lab.features.explorer.external import results_uploader
-from credal_lab.features.explorer.new_cases import new_cases
+from credal_lab.features.explorer.new_cases import files_to_test_on, new_cases, offer_gap_codes
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
 from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
@@ -33,6 +33,7 @@ from credal_lab.views.card import explain
 from credal_lab.views.comparison import PINNED, settings_to_pin
 from credal_lab.views.curves import POSITIVE
 from credal_lab.views.many_features import misleading_map_note
+from credal_lab.views.outside import OTHER_DATA
 from credal_lab.views.ring import bars_beside, title_with_values, with_its_ring
 from credal_lab.views.rows import CLASSIFIED_ROWS
 from credal_lab.views.steer import STEER
@@ -74,6 +75,8 @@ def explore(task: Task[Any]) -> None:
         # The picture is sent first, as it is what the user waits for.
         with st.container(key="explorer"):
             above, beneath, notes = _picture_or_refusal(ui, result)
+        if result.view is OTHER_DATA:
+            files_to_test_on(ui, result)
         cost_place = ui.side.container()
         ui.show(result, [each for each in result.view.controls if each in PLANE_CONTROLS], side=ui.fold)
         ui.show(result, result.view.controls)
@@ -171,6 +174,8 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
         elif plane and not bars and not picture.hint:
             is_anywhere = result.method.needs_a_fit and not result.data.is_matrix
             paragraph(f"Click {'any spot' if is_anywhere else 'a row'} to have it explained.", "aside hint")
+    if view is OTHER_DATA and is_classification(result):
+        offer_gap_codes(ui, result)
     beneath = st.container()
     show_selection(ui, result)
     if picture.rows is not None:

@@ -14,7 +14,7 @@ from credal_lab.files.migrations.to_format_4 import (
     with_columns_spelt_out,
     with_eknn_automatic_on_gaps,
 )
-from credal_lab.files.migrations.to_format_5 import four_to_five
+from credal_lab.files.migrations.to_format_5 import four_to_five, with_the_test_spelt_out
 from credal_lab.workspace import Workspace
 
 _STEPS: list[Callable[[Description, list[str]], Description]] = [
@@ -40,4 +40,6 @@ def completed(workspace: Workspace, version: int) -> Workspace:
         workspace = with_matching_spelt_out(with_columns_spelt_out(workspace))
     if version < 3:
         workspace = with_members_spelt_out(workspace)
-    return with_eknn_automatic_on_gaps(workspace) if version < 4 else workspace
+    if version < 4:
+        workspace = with_eknn_automatic_on_gaps(workspace)
+    return with_the_test_spelt_out(workspace) if version < 5 else workspace

@@ -1,6 +1,15 @@
 """From format 4 to 5."""
 
+from contextlib import suppress
+from dataclasses import replace
+
+from credal_lab.analysis.design import FILES, TEST
 from credal_lab.files.migrations.description import Description, all_settings, setting
+from credal_lab.inputs.setup import set_up
+from credal_lab.settings.values import Given, as_given
+from credal_lab.workspace import Workspace
+from evcore.errors import InputError
+from evcore.evaluation.folds import schemes_for
 
 _EXTRAPOLATED = {"logistic", "mixture", "bayes"}
 
@@ -8,7 +17,26 @@ _EXTRAPOLATED = {"logistic", "mixture", "bayes"}
 def four_to_five(about: Description, notes: list[str]) -> Description:
     _name_the_extrapolation(about)
     _name_the_published_eknnclus(about)
-    return about
+    return about | {"new_cases": {choice: [table] for choice, table in about["new_cases"].items()}}
+
+
+def with_the_test_spelt_out(workspace: Workspace) -> Workspace:
+    """A second file that held the outcome was not the test."""
+    spelt = workspace
+    for choice in workspace.new_cases:
+        with suppress(InputError, KeyError):  # That table cannot be classified, or is gone.
+            on_it = replace(spelt, choice=choice)
+            setup = set_up(on_it.columns("classify"))
+            if setup[TEST] == FILES:
+                spelt = _tested_by(on_it, as_given({TEST.key: schemes_for(setup.data)[0]}))
+    return replace(spelt, choice=workspace.choice)
+
+
+def _tested_by(workspace: Workspace, test: Given) -> Workspace:
+    tested = workspace.with_given("classify", {**workspace.given("classify"), **test})
+    draft = workspace.draft("classify")
+    pictures = tuple(replace(each, given={**test, **each.given}) for each in draft.pictures)
+    return tested.with_draft("classify", replace(draft, pictures=pictures)) if pictures else tested
 
 
 def _name_the_extrapolation(about: Description) -> None:
