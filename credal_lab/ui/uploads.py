@@ -44,7 +44,8 @@ def uploader(
 
     def changed() -> None:
         sent = st.session_state[key] or []
-        sent = sent if isinstance(sent, list) else [sent]
+        # The browser may report several files twice, by when they have been taken and released.
+        sent = [each for each in (sent if isinstance(sent, list) else [sent]) if hasattr(each, "getvalue")]
         files = [File(each.name, each.getvalue()) for each in sent]
         if files:
             ui.later(lambda page: take_or_refuse(page, files))
