@@ -14,6 +14,7 @@ from credal_lab.analysis.fit import Fit
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.source import is_built_in
 from evcore._utils.cache import cached_property, remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.findings import Leak
@@ -83,7 +84,7 @@ class ClassifierFit(Fit):
 
     @remembered
     def predict(self, X: Array) -> Prediction:
-        return self.model.prediction(X, with_masses=self.lists_subsets)
+        return long_work(self.model.prediction, X, with_masses=self.lists_subsets)
 
     def held_out(self, with_masses: bool) -> HeldOut:
         """The rows of the test that the user chose."""

@@ -12,6 +12,7 @@ from credal_lab.analysis.fit import Fit
 from credal_lab.analysis.method import ClusteringMethod
 from credal_lab.analysis.titles import usual_name
 from evcore._utils.cache import remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval
@@ -49,7 +50,7 @@ class ClustererFit(Fit):
 
     def fitted_on(self, estimator: Any, rows: Array) -> Any:
         """A copy of the estimator, fitted on the rows at these positions."""
-        return clone(estimator).fit(self._input(rows), **self.method.row_data(self.setup, rows))
+        return long_work(clone(estimator).fit, self._input(rows), **self.method.row_data(self.setup, rows))
 
     def trial_on(self, estimator: Any, rows: Array) -> Any:
         """The same, when only its partition is wanted: the test against chance outlasts most fits."""
@@ -110,7 +111,9 @@ class ClustererFit(Fit):
 
     @remembered
     def predict(self, X: Array) -> Prediction:
-        return read_partition(self.model.predict_mass(self.method.model_input(self.model, self.data, X)))
+        return read_partition(
+            long_work(self.model.predict_mass, self.method.model_input(self.model, self.data, X))
+        )
 
 
 @remembered

@@ -7,6 +7,7 @@ from credal_lab.inputs.setup import Setup
 from credal_lab.methods._tuning import training_rows, tuning_groups
 from credal_lab.settings.controls import Number
 from evcore._utils.cache import remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.classify._gaussians import SMOOTHING_CANDIDATES
 from evcore.classify._training import fit_on_labels
@@ -36,7 +37,7 @@ def smoothing_of(make: Callable[[Setup], Gaussians]) -> Number[Setup]:
 @remembered
 def _chosen(model: Gaussians, data: Prepared, groups: Array | None) -> float:
     try:
-        return fit_on_labels(model, *training_rows(data), groups).reg_covar_
+        return long_work(fit_on_labels, model, *training_rows(data), groups).reg_covar_
     except InputError:  # The picture says why there is no fit.
         return SMOOTHING_CANDIDATES[0]
 

@@ -25,6 +25,7 @@ from credal_lab.views.scores import badness, evaluated, evaluation_view, interna
 from credal_lab.wording.cases import held_out_note
 from evcore._utils.cache import remembered
 from evcore._utils.gaps import Gaps
+from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.weights import Interval
@@ -45,7 +46,7 @@ def _tuning(data: Prepared, groups: Array | None, weigh: bool, fade: bool) -> Tu
     rows, labels = training_rows(data)
     if data.has_gaps:
         rows, labels = without_gaps(Gaps(data.X[data.labelled]), data.X[data.labelled], labels)
-    return best_tuning(rows, labels, groups, weigh, fade)
+    return long_work(best_tuning, rows, labels, groups, weigh, fade)
 
 
 K = Whole(

@@ -17,6 +17,7 @@ from credal_lab.settings.controls import Choice
 from credal_lab.settings.owners import Owner, by_name
 from credal_lab.views.curves import POSITIVE
 from evcore._utils.cache import remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
 from evcore.classify._training import fit_on_labels
@@ -74,7 +75,7 @@ def _refitted(estimator: Any, data: Prepared, groups: Array | None, seed: int) -
         drawn = np.concatenate([rng.choice(each, len(each)) for each in members])
         rows = np.repeat(np.arange(len(X)), np.bincount(drawn, minlength=len(strata))[units])
         with part_of("Refitting on resampled rows", number, N_RESAMPLES):
-            models.append(fit_on_labels(estimator, X[rows], labels[rows]))
+            models.append(long_work(fit_on_labels, estimator, X[rows], labels[rows]))
     return models
 
 

@@ -28,6 +28,7 @@ from credal_lab.views.drawing import clickable, data_dots
 from credal_lab.views.maps import MAX_MAPS
 from evcore._utils.cache import remembered
 from evcore._utils.limits import require_memory
+from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.belief.weights import pooled_interval
 from evcore.classify._ridge import chosen_ridge, penalised_regression
@@ -146,7 +147,7 @@ def _regression(setup: Setup, ridge: float) -> Pipeline:
 
 @remembered
 def _cross_validated_ridge(regression: Pipeline, data: Prepared, groups: Array | None) -> float:
-    return chosen_ridge(regression, *training_rows(data), groups)
+    return long_work(chosen_ridge, regression, *training_rows(data), groups)
 
 
 def _suggested_ridge(setup: Setup) -> float:

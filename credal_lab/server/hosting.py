@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import threading
 import warnings
 from collections.abc import AsyncIterator
@@ -22,6 +23,8 @@ _SWEEP_SECONDS = 5
 _HEAD_START_SECONDS = 3
 _are_wanted = threading.Event()
 LIBRARIES_LOADED = threading.Event()
+# Dask closes a client that nothing holds.
+_CLIENTS: list[Any] = []
 
 
 def _warm_up() -> None:
@@ -35,7 +38,8 @@ def _warm_up() -> None:
         LIBRARIES_LOADED.set()
     from sklearn.exceptions import ConvergenceWarning
 
-    from credal_lab.server.warm_up import warm_up
+    from credal_lab.server.warm_up import use_every_kernel, warm_up
+    from credal_lab.sessions.sessions import WORKERS
     from evcore.errors import FitWarning
 
     # The pages show these themselves.
@@ -44,6 +48,9 @@ def _warm_up() -> None:
     warm_up()
     # The libraries' millions of objects are here to stay: spare the collector from visiting them.
     gc.freeze()
+    if scheduler := os.environ.get("EVCORE_DASK_SCHEDULER"):
+        _CLIENTS.append(import_module("dask.distributed").Client(scheduler))
+    WORKERS.start(limit("WORKERS"), use_every_kernel, on_dask=bool(scheduler))
 
 
 async def _keep_sweeping() -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import evcore
 
 
-def _use_every_kernel() -> None:
+def use_every_kernel() -> None:
     points = evcore.load_example("butterfly").frame.to_numpy()
     for model in (
         evcore.EKNN(3),
@@ -23,10 +23,10 @@ def _use_every_kernel() -> None:
 def warm_up() -> None:
     """The compiler holds the interpreter lock, so a child fills the disk cache and this process loads it."""
     subprocess.run([sys.executable, "-m", __name__], cwd=Path(__file__).parents[2], capture_output=True)
-    _use_every_kernel()
+    use_every_kernel()
 
 
 if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(15)
-    _use_every_kernel()
+    use_every_kernel()

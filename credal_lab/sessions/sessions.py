@@ -6,8 +6,10 @@ import streamlit as st
 
 from credal_lab.sessions import runtime
 from credal_lab.sessions.browsers import Browsers, Tab
+from credal_lab.sessions.workers import Workers
 
 BROWSERS = Browsers(runtime.is_connected, runtime.close_session)
+WORKERS = Workers(BROWSERS.store)
 
 
 def browser_key() -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.sessions import render_queue
 from credal_lab.sessions.browsers import SHARED, Note
-from credal_lab.sessions.sessions import BROWSERS
+from credal_lab.sessions.sessions import BROWSERS, WORKERS
 from credal_lab.settings.context import AnyControl, Context, Declared
 from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.values import Given, encode
@@ -23,6 +23,7 @@ from credal_lab.ui.links import EXACT, PRESENT
 from credal_lab.ui.page_run import PageRun
 from credal_lab.ui.text import literal
 from evcore._utils.cache import cached_property, caching
+from evcore._utils.parallel import running_with
 from evcore._utils.progress import progress
 from evcore.errors import InputError
 
@@ -215,9 +216,18 @@ class Page(PageRun):
     def watcher(self) -> Watcher:
         return throttled(lambda step, share: self._progress.progress(share, f"{step}…"))
 
-    def remembering(self) -> AbstractContextManager[None]:
-        """Results on the examples are shared by all. Those on a browser's own files go when the files go."""
-        return caching(BROWSERS.store, self.tab.browser.key if self.workspace.uploads else SHARED)
+    @contextmanager
+    def working(self, watcher: Watcher, is_asked_for: bool = True) -> Iterator[None]:
+        """Work in this block reports to the watcher, is remembered, and goes to a worker if it is long."""
+        # Results on the examples are shared by all. Those on a browser's own files go when the files go.
+        user = self.tab.browser.key if self.workspace.uploads else SHARED
+
+        def show_place(n_ahead: int) -> None:
+            watcher(f"The server is busy, and you are number {n_ahead + 1} in the queue", 0.0)
+
+        runner = WORKERS.runner(user, show_place, is_asked_for)
+        with caching(BROWSERS.store, user), running_with(runner), progress(watcher):
+            yield
 
     def do_pending_work(self) -> None:
         """Work that a newer request cuts short stays pending."""
@@ -279,6 +289,6 @@ def page(name: str, controls: Sequence[Declared] = (), is_calm: bool = False) ->
         ui.drop_unknown_settings()
         if ui.presenting:
             st.html(f"<style>{asset('presenting.css')}</style>")
-        with ui.remembering(), ui.body, ui.refusals():
+        with ui.working(ui.watcher()), ui.body, ui.refusals():
             yield ui
     ui.close()

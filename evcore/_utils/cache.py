@@ -7,7 +7,7 @@ import functools
 import hashlib
 import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from types import FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar
@@ -17,7 +17,6 @@ from cachetools import LRUCache
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_MISSING = object()
 _OBJECT_BYTES = 200
 _NODE_BYTES = 64
 _OWN_STORE_BYTES = 200_000_000
@@ -92,16 +91,16 @@ class Store:
         self._entries: LRUCache[tuple[str, str], Any] = LRUCache(max_bytes, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def fetch(self, user: str, key: str, compute: Callable[[], T]) -> T:
+    def get(self, user: str, key: str) -> Any:
+        """Raises KeyError if it is not kept."""
         with self._lock:
-            value, _ = self._entries.get((user, key), (_MISSING, 0))
-        if value is _MISSING:
-            value = compute()
-            size = bytes_held(value)
-            if size <= self._entries.maxsize:
-                with self._lock:
-                    self._entries[user, key] = (value, size)
-        return value
+            return self._entries[user, key][0]
+
+    def put(self, user: str, key: str, value: Any) -> None:
+        size = bytes_held(value)
+        if size <= self._entries.maxsize:
+            with self._lock:
+                self._entries[user, key] = (value, size)
 
     def keep_only(self, users: Container[str]) -> None:
         with self._lock:
@@ -150,6 +149,10 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
             key = digest(function.__module__, function.__qualname__, args, kwargs)
         except _NoDigestError:  # A user's estimator may hold anything, such as a function.
             return function(*args, **kwargs)
-        return store.fetch(user, key, lambda: function(*args, **kwargs))
+        with suppress(KeyError):
+            return store.get(user, key)
+        value = function(*args, **kwargs)
+        store.put(user, key, value)
+        return value
 
     return wrapper

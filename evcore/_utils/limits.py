@@ -17,6 +17,7 @@ Limit = Literal[
     "CACHE_MB",
     "SESSIONS_MB",
     "BACKUP_MB",
+    "WORKERS",
 ]
 DEFAULTS: dict[Limit, int] = {
     "MAX_FILE_MB": 200,
@@ -28,6 +29,8 @@ DEFAULTS: dict[Limit, int] = {
     "CACHE_MB": 500,
     "SESSIONS_MB": 2_000,
     "BACKUP_MB": 50,
+    # One more than the cores, so that short work can pass as many long fits.
+    "WORKERS": min(os.cpu_count() or 1, 4) + 1,
 }
 
 

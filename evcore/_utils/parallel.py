@@ -1,13 +1,37 @@
-"""Repeated work (starts, folds, sweeps) through joblib, so that any of its back ends can run it."""
+"""Where work runs: starts, folds and sweeps through joblib, and long work wherever the caller says."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
 from evcore._utils.progress import report
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Runner = Callable[[partial[Any]], Any]
+_runner: ContextVar[Runner | None] = ContextVar("runner", default=None)
+
+
+@contextmanager
+def running_with(runner: Runner | None) -> Iterator[None]:
+    token = _runner.set(runner)
+    try:
+        yield
+    finally:
+        _runner.reset(token)
+
+
+def long_work(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """A plain call, which the app may cut short and repeat in another process: use only what it returns."""
+    work = partial(function, *args, **kwargs)
+    runner = _runner.get()
+    with running_with(None):
+        return runner(work) if runner else work()
 
 
 def run_each(work: Callable[..., Any], items: Sequence[Any], n_jobs: int | None, step: str) -> list[Any]:

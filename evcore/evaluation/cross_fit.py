@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from evcore._utils.cache import cached_property, digest, remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
 from evcore.classify._training import last_step
@@ -31,7 +32,8 @@ def fit_keywords(estimator: Any, design: Design) -> dict[str, Array]:
 def fit_on_all(estimator: Any, data: Prepared, keywords: dict[str, Array]) -> Any:
     # Only masses carry the order of the classes, and only our own classifiers take them.
     keeps_order = isinstance(last_step(estimator), EvidentialClassifier) and not data.has_sorted_classes
-    return clone(estimator).fit(data.X_train, data.labels_train if keeps_order else data.y_train, **keywords)
+    labels = data.labels_train if keeps_order else data.y_train
+    return long_work(clone(estimator).fit, data.X_train, labels, **keywords)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evcore._utils.cache import remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.belief.labels import bayesian, class_support, with_doubt
 from evcore.belief.masses import on_fewer_classes, on_more_classes
@@ -43,7 +44,7 @@ class FoldModel:
             return prediction_of(with_doubt(np.full(len(X), -1), 1.0, self.classes))
         if not hasattr(self.model, "prediction"):
             return prediction_of(bayesian(probabilities(self.model, X, self.classes), self.classes))
-        found = self.model.prediction(X, with_masses)
+        found = long_work(self.model.prediction, X, with_masses)
         return found if self.known.all() else self._with_every_class(found)
 
     def _widened(self, values: Array, for_unknown: Any) -> Array:
@@ -74,7 +75,7 @@ def fit_fold(estimator: Any, data: Prepared, fold: Fold, hard: bool = False) -> 
     model = None
     if supported.sum() > 1:
         try:
-            model = fit_on_labels(estimator, X, labels, fold.groups)
+            model = long_work(fit_on_labels, estimator, X, labels, fold.groups)
         except UnsupportedClassError:
-            model = fit_on_labels(estimator, X, on_fewer_classes(labels, supported), fold.groups)
+            model = long_work(fit_on_labels, estimator, X, on_fewer_classes(labels, supported), fold.groups)
     return FoldModel(model, fold.train, fold.encoder, data.classes)

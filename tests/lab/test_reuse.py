@@ -1,5 +1,6 @@
 """Only what a change affects is computed again, and no result is stale or depends on the path."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,12 +10,14 @@ from joblib import parallel_config
 from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.charts.figure import portable
+from credal_lab.sessions.workers import Workers
 from credal_lab.tasks import from_link
 from credal_lab.wording.warnings import remarks_of
 from evcore import ECM, EKNN, EVCLUS, EKNNClus, EvidentialFusion
 from evcore._utils import neighbors
-from evcore._utils.cache import Store, bytes_held, caching, digest
-from evcore._utils.progress import progress
+from evcore._utils.cache import Store, bytes_held, caching, digest, remembered
+from evcore._utils.parallel import long_work, running_with
+from evcore._utils.progress import progress, report
 from evcore.evaluation.held_out import hold_out
 from tests.support import dataset, petals, uploaded
 
@@ -74,9 +77,11 @@ def test_one_changed_cell_is_noticed(store):
 
 
 def test_the_store_is_bounded_and_keeps_the_latest():
-    store, made = Store(100_000), []
-    for key in [*range(50), 49, 0]:
-        store.fetch("", str(key), lambda key=key: made.append(key) or np.zeros(1000))
+    made = []
+    make = remembered(lambda key: made.append(key) or np.zeros(1000))
+    with caching(Store(100_000)):
+        for key in [*range(50), 49, 0]:
+            make(key)
     assert made == [*range(50), 0]
 
 
@@ -107,8 +112,8 @@ def test_too_many_sets_switch_to_a_cheaper_family_and_say_so():
     assert "“All pairs” is used" in remarks_of(result)[0]
 
 
-def test_starts_folds_and_sweeps_give_equal_results_on_dask():
-    from dask.distributed import Client
+def test_starts_folds_sweeps_and_long_work_give_equal_results_on_dask():
+    from dask.distributed import Client, get_worker
 
     X, y = petals()
     swept = from_link("classify", {"data": "iris"})
@@ -125,6 +130,11 @@ def test_starts_folds_and_sweeps_give_equal_results_on_dask():
         with parallel_config("dask"):
             shared = work(2)
         assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 0
+        workers = Workers(Store(10_000_000), long_seconds=-1)
+        workers.start(2, os.getpid, on_dask=True)
+        with running_with(workers.runner("", print)):
+            assert long_work(lambda: report("Asking", 0) or get_worker().name) in (0, 1)
+            np.testing.assert_array_equal(long_work(ECM().fit, X).masses_.values, alone[0])
     for expected, found in zip(alone, shared, strict=True):
         np.testing.assert_array_equal(found, expected)
 

@@ -46,7 +46,8 @@ def server(monkeypatch):
 
 def test_results_go_soon_after_the_last_tab_and_the_upload_after_an_hour(server):
     upload = server.upload(server.arrive("ann"), 1)
-    result = weakref.ref(server.browsers.store.fetch("ann", "fit", lambda: pd.DataFrame({"x": [1]})))
+    server.browsers.store.put("ann", "fit", pd.DataFrame({"x": [1]}))
+    result = weakref.ref(server.browsers.store.get("ann", "fit"))
     server.wait(10 * BROWSER_SECONDS)
     server.open.clear()
     server.wait(1)

@@ -32,7 +32,7 @@ def _change(ui: Page, work: Callable[[Columns], Columns]) -> None:
     """The table is looked up when the time comes: Streamlit keeps a callback, even after “Forget my data”."""
 
     def change(page: Page) -> None:
-        with page.remembering():
+        with page.working(page.watcher()):
             columns = page.workspace.columns(page.name)
             changed = work(columns)
         if changed.given != columns.given:

@@ -11,7 +11,6 @@ from credal_lab.ui.components import component
 from credal_lab.ui.page import Page, throttled
 from credal_lab.ui.text import aside, paragraph
 from credal_lab.wording.trust import cost_of_settings, offer_of
-from evcore._utils.progress import progress
 from evcore.evaluation.folds import MAX_SCORED_ROWS
 
 # Nobody asked for this work, so it is kept to tables of this many cells, and to one user at a time.
@@ -55,7 +54,7 @@ def _offer(ui: Page, result: Classification) -> None:
     has_the_turn = runtime.is_fragment_run() and _TURN.acquire(blocking=False)
     watcher = throttled(lambda *_: status.caption("Checking whether another method would do better…"))
     try:
-        with ui.remembering(), progress(watcher if has_the_turn else _refuse_work):
+        with ui.working(watcher if has_the_turn else _refuse_work, is_asked_for=False):
             sentence = offer_of(result, STRONGEST)
     except _NotYetKnownError:
         st.session_state["nudges"] = st.session_state.get("nudges", 0) + 1
