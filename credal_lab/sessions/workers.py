@@ -106,9 +106,11 @@ class Workers:
     def _tried_here(self, work: Callable[[], Any]) -> Outcome | None:
         """None if it proves long. Only this thread's own time counts, so a busy server changes nothing."""
         start = time.thread_time()
+        # A thread's clock is slow to read, and cannot run ahead of this one.
+        soonest = time.monotonic() + self._long_seconds
 
         def watch(step: str, share_done: float) -> None:
-            if time.thread_time() - start > self._long_seconds:
+            if time.monotonic() > soonest and time.thread_time() - start > self._long_seconds:
                 raise _LongWork
 
         with suppress(_LongWork), progress(watch):

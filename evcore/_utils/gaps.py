@@ -40,9 +40,9 @@ class Gaps:
 
     def __init__(self, X: Array) -> None:
         require_memory(6 * X.shape[1] ** 2, "Keeping rows with gaps", "Fill them, or choose fewer features.")
-        known = np.ma.masked_invalid(X)
-        self.means = known.mean(axis=0).filled(0)
-        spreads = known.std(axis=0).filled(0)
+        counts = np.maximum((~np.isnan(X)).sum(axis=0), 1)
+        self.means = np.nansum(X, axis=0) / counts
+        spreads = np.sqrt(np.nansum((X - self.means) ** 2, axis=0) / counts)
         self._varies = spreads > 0
         self._spreads = np.where(self._varies, spreads, 1)
         self._precision = _inverse_covariance(np.nan_to_num(self._standard(X)))

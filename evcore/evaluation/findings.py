@@ -205,8 +205,8 @@ def kept_together(design: Design) -> KeptTogether | None:
 
 
 def answered(scores: Scores) -> Answered:
-    counts = scores.by_class[["rows", "answered", "wrong when answered"]]
-    return Answered(tuple(ClassAnswers(*line) for line in counts.itertuples()), scores.error_when_answered)
+    classes = [ClassAnswers(title, *counts[:3]) for title, counts in scores.class_counts.items()]
+    return Answered(tuple(classes), scores.error_when_answered)
 
 
 def _calibration(scores: Scores) -> Calibration | None:
@@ -219,12 +219,13 @@ def _calibration(scores: Scores) -> Calibration | None:
         return TooSure(stated, right.value, bool(held.blank.any()))
     if stated < min(right.low, right.value - SLIGHT):
         return TooModest(stated, right.value, bool(held.blank.any()))
-    bands = scores.reliability
-    gaps = (bands.stated - bands.right).abs()
-    is_outside = (bands.stated > bands.high + SLIGHT) | (bands.stated < bands.low - SLIGHT)
-    off = gaps[is_outside & (gaps > _CLEAR_GAP_IN_A_BAND) & (bands.rows >= _FEWEST_IN_A_BAND)]
-    if len(off):
-        return OffInOneBand(*bands.loc[off.idxmax(), ["stated", "right"]])
+    gaps = {
+        band: abs(band.stated - band.right)
+        for band in scores.bands.values()
+        if band.rows >= _FEWEST_IN_A_BAND and not band.low - SLIGHT <= band.stated <= band.high + SLIGHT
+    }
+    if gaps and gaps[worst := max(gaps, key=gaps.__getitem__)] > _CLEAR_GAP_IN_A_BAND:
+        return OffInOneBand(worst.stated, worst.right)
     return WellCalibrated(stated, right.value, bool(held.blank.any()))
 
 

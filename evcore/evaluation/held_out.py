@@ -54,16 +54,16 @@ class HeldOut:
     def probabilities(self) -> Array:
         return probabilities_of(self.interval)
 
-    @property
+    @cached_property
     def confidence(self) -> Array:
         return self.probabilities.max(axis=1)
 
-    @property
+    @cached_property
     def blank(self) -> Array:
         """The rows about which there is no evidence."""
         return self.interval.ignorance >= NO_EVIDENCE
 
-    @property
+    @cached_property
     def best_is_right(self) -> Array:
         return self.probabilities.argmax(axis=1) == self.truth
 

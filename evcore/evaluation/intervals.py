@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from evcore._utils.types import Array
 
 _UPPER = 0.975
+_NORMAL_QUANTILE = special.ndtri(_UPPER)
 
 
 class Estimate(NamedTuple):
@@ -31,12 +32,12 @@ def _spread(influence: Array, groups: Array | None) -> tuple[float, float, int]:
     n_rows = len(influence)
     variance = influence @ influence / n_rows**2
     if groups is None:
-        return variance, stats.norm.ppf(_UPPER), n_rows
+        return variance, _NORMAL_QUANTILE, n_rows
     totals = np.bincount(np.unique(groups, return_inverse=True)[1], influence)
     if len(totals) == 1:
-        return 0.0, stats.norm.ppf(_UPPER), 1
+        return 0.0, _NORMAL_QUANTILE, 1
     between = totals @ totals / n_rows**2 * len(totals) / (len(totals) - 1)
-    return max(variance, between), stats.t.ppf(_UPPER, len(totals) - 1), len(totals)
+    return max(variance, between), special.stdtrit(len(totals) - 1, _UPPER), len(totals)
 
 
 def _wilson(share: float, influence: Array, groups: Array | None, fewest: float = np.inf) -> Estimate:
@@ -46,7 +47,7 @@ def _wilson(share: float, influence: Array, groups: Array | None, fewest: float 
     pull = quantile**2 / n_trials
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, float(np.clip(centre - half, 0, share)), float(np.clip(centre + half, share, 1)))
+    return Estimate(share, float(min(max(centre - half, 0), share)), float(max(min(centre + half, 1), share)))
 
 
 def mean(values: Array, groups: Array | None = None, top: float = 1.0) -> Estimate:

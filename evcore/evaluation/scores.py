@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,14 @@ def confidence_bins(confidence: Array) -> Array:
 
 def _error_of_guessing(truth: Array) -> float:
     return float(1 - np.bincount(truth).max() / len(truth))
+
+
+class Band(NamedTuple):
+    rows: int
+    stated: float
+    right: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,17 +148,19 @@ class Scores:
         return {name: replace(self, held=self.held[sites == name]) for name in names}
 
     @property
-    def by_class(self) -> pd.DataFrame:
-        """Counts for each recorded class that was scored."""
+    def class_counts(self) -> dict[str, list[int]]:
+        """For each recorded class that was scored: the columns of `by_class`."""
+        truth = self.held.truth
         answered = self.acts.decided
-        counted = {
-            "rows": np.ones_like(answered),
-            "answered": answered,
-            "wrong when answered": answered & self.wrong,
-            "covered": self.covered,
-        }
-        counts = pd.DataFrame(counted).groupby(self.held.truth).sum()
-        return counts.set_axis(pd.Index([self.titles[k] for k in counts.index], name="recorded class"))
+        marks = np.array([np.ones_like(answered), answered, answered & self.wrong, self.covered])
+        return {self.titles[k]: marks[:, truth == k].sum(axis=1).tolist() for k in np.unique(truth)}
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        columns = ["rows", "answered", "wrong when answered", "covered"]
+        return pd.DataFrame.from_dict(self.class_counts, "index", columns=columns).rename_axis(
+            "recorded class"
+        )
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -189,7 +200,7 @@ class Scores:
         return {name: estimate for name, estimate in found.items() if estimate}
 
     @property
-    def reliability(self) -> pd.DataFrame:
+    def bands(self) -> dict[str, Band]:
         """For each band of stated confidence that has rows: how often the most plausible class is right."""
         held = self.held
         bins = confidence_bins(held.confidence)
@@ -199,9 +210,12 @@ class Scores:
             inside = (bins == band) & ~held.blank
             right = share_among(inside, held.best_is_right, held.groups)
             assert right is not None
-            lines[band_name(band)] = (inside.sum(), held.confidence[inside].mean(), *right)
-        columns = ["rows", "stated", "right", "low", "high"]
-        return pd.DataFrame.from_dict(lines, "index", columns=columns).rename_axis("confidence")
+            lines[band_name(band)] = Band(int(inside.sum()), held.confidence[inside].mean(), *right)
+        return lines
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        return pd.DataFrame.from_dict(self.bands, "index", columns=Band._fields).rename_axis("confidence")
 
 
 def band_name(band: int) -> str:

@@ -88,11 +88,12 @@ def explore(task: Task[Any]) -> None:
             _header(ui, result)
         if not ui.presenting:
             results_uploader(ui, task)
+        brief = task.brief_headline(result)
         with above:
             whose = "This result alone:" if result.view.group == "Compare" else ""
-            paragraph(sentences(whose, task.brief_headline(result)), "trust")
+            paragraph(sentences(whose, brief), "trust")
         with ui.below, st.expander("About this picture"):
-            _details(result, notes)
+            _details(result, notes, brief)
         if is_classification(result):
             with cost_place:
                 advice.show_cost(ui, result)
@@ -200,11 +201,11 @@ def _header(ui: Page, result: Analysis) -> None:
         reporting.export_menu(ui, reporter, partial(exports.result_buttons, ui, result))
 
 
-def _details(result: Analysis, notes: Sequence[str]) -> None:
+def _details(result: Analysis, notes: Sequence[str], brief_headline: str) -> None:
     """The picture, the test, the data and the method, a paragraph each."""
     task = result.task
     paragraph(sentences(result.view.guide, *notes), "detail", explains=True)
-    if (whole := task.headline(result)) != task.brief_headline(result):
+    if (whole := task.headline(result)) != brief_headline:
         paragraph(whole, "detail")
     were_filled = result.data.gaps != result[GAPS] and result.data.finding(RowsWithGaps)
     about_the_data = sentences(
