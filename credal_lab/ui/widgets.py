@@ -35,7 +35,15 @@ def synced(
         options["index"] = None if value is None else options["options"].index(value)
     else:
         options["default" if "default" in _parameters(widget) else "value"] = value
-    widget(label, key=key, on_change=lambda: store(st.session_state[key]), **options)
+
+    def changed() -> None:
+        # A widget that a run has just replaced may be reported once more, with the value that it had.
+        nonlocal value
+        if st.session_state[key] != value:
+            value = st.session_state[key]
+            store(value)
+
+    widget(label, key=key, on_change=changed, **options)
 
 
 def choose(

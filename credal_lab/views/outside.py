@@ -1,6 +1,6 @@
 """The test on other data: a line for each site, beside the internal one, and the features that differ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from credal_lab.analysis.analysis import Classification
@@ -42,6 +42,14 @@ def _points(estimates: dict[int, Estimate], tints: list[str]) -> Spec:
     )
 
 
+def _ends(panel: int, estimates: Collection[Estimate]) -> list[float]:
+    """Errors start from none and coverage ends at all, and each shows a fifth of the scale at least."""
+    low = min([0.8, *(each.low for each in estimates)]) if panel == 2 else 0
+    high = max([0.2, *(each.high for each in estimates)]) if panel == 1 else 1
+    margin = 0.06 * (high - low)
+    return [low - margin, high + margin]
+
+
 def _forest(result: Classification) -> Spec:
     lines = outside.lines_of(result)
     names = [f"{name} ({len(scores.wrong):,})" for name, scores in lines.items()]
@@ -54,7 +62,7 @@ def _forest(result: Classification) -> Spec:
             panels.add(_points(estimates, tints), panel)
         panels.categories("y", names, panel)
         panels.axis("y", "", panel, showticklabels=not panel, range=[len(lines) - 0.5, -0.8])
-        panels.axis("x", "", panel, tickformat=".0%", range=[-0.04, 1.04], tickvals=[0, 0.5, 1])
+        panels.axis("x", "", panel, tickformat=".0%", range=_ends(panel, estimates.values()), nticks=4)
     if result[DECIDE] == "coverage":
         panels.rule("x", result[COVERAGE], len(_MEASURES) - 1)
     return panels.spec()
@@ -69,11 +77,14 @@ def _other_data(result: Classification) -> Picture:
         hint = "Upload other data below, or choose another test under “Tested by”."
         return Picture(figure, sentence, notes, hint=hint)
     shifts = test.shifts()
-    first, *others = [str(each) for each in outside.comparison(result)] or [_NO_INTERNAL_TEST]
-    lines = [sentences(*others), sentences(*map(str, outside.flaws_of(result)))]
+    found = outside.comparison(result)
+    # The line of trust has the overall figures, so what sets the sites apart can lead, unless those warn.
+    n_passed = int(len(found) > 1 and not found[0].is_warning)
+    sentence = sentences(*map(str, found[n_passed:])) or _NO_INTERNAL_TEST
+    lines = [sentences(*map(str, found[:n_passed])), sentences(*map(str, outside.flaws_of(result)))]
     lines.append(outside.shift_sentence(result, shifts))
     table = outside.shifts_by_site(result, shifts) if shifts else None
-    return Picture(figure, first, notes, table, lines=[line for line in lines if line])
+    return Picture(figure, sentence, notes, table, lines=[line for line in lines if line])
 
 
 OTHER_DATA = replace(
@@ -81,7 +92,8 @@ OTHER_DATA = replace(
         "Other data",
         "Each line is one test, with its number of rows; whiskers are 95% intervals. The true class is kept "
         "when the answer is right, or when the case is undecided between classes that include it. A cautious "
-        "model that meets unfamiliar cases should answer fewer of them, and keep the true class as often.",
+        "model that meets unfamiliar cases should answer fewer of them, and keep the true class as often. "
+        "A dotted line marks any coverage that was asked for.",
         _other_data,
     ),
     suits=lambda result: result.method.needs_a_fit,

@@ -8,7 +8,7 @@ from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.classification import internal_scores, scores_of
 from credal_lab.analysis.design import site_column
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
-from credal_lab.phrases import joined, number
+from credal_lab.phrases import joined, number, sentences
 from evcore._utils.numerals import percent
 from evcore.evaluation.findings import Finding
 from evcore.evaluation.outside_findings import Miscoded, compared, flaws
@@ -54,7 +54,11 @@ def _within(result: Classification) -> str:
 
 
 def internal_note(result: Classification) -> str:
-    return f"“Internal” is five-fold cross-validation {_within(result)}." if result.fit.outside else ""
+    if result.fit.outside is None:
+        return ""
+    site = site_column(result.setup)
+    sites = f"The sites are the values of “{result.data.title(site)}”." if site else ""
+    return sentences(f"“Internal” is five-fold cross-validation {_within(result)}.", sites)
 
 
 def shown_sites(result: Classification) -> dict[str, Scores]:
@@ -84,8 +88,12 @@ def shift_sentence(result: Classification, shifts: list[Shift]) -> str:
     if not features:
         return "No feature differs clearly from the rows that it learnt from."
     count = f"{len(features):,} of the {result.data.frame.shape[1]:,} features"
+    if len(features) == result.data.frame.shape[1] > 1:
+        count = f"All {len(features):,} features"
     verb = "differs" if len(features) == 1 else "differ"
-    return f"{count} {verb} clearly from the rows that it learnt from: {_few(features)}."
+    if len(scores_of(result).by_site) > 1:
+        verb += ", at one site or more,"
+    return f"{count} {verb} from the rows that it learnt from: {_few(features)}."
 
 
 def _value(shift: Shift, value: float) -> str:

@@ -142,7 +142,7 @@ def evaluate(
     >>> bool(found.figures.loc["error when answered", "value"] < 0.1)
     True
     >>> penguins = evcore.prepare(evcore.load_example("penguins"), ["bill_length_mm"], "species")
-    >>> evcore.evaluate(evcore.EKNN(9, 0.95, 1.0), penguins, by="year").by_group["rows"].to_dict()
+    >>> evcore.evaluate(evcore.EKNN(), penguins, by="year").by_group["rows"].to_dict()
     {'2007': 110, '2008': 114, '2009': 120}
     """
     estimator = _checked_estimator(estimator)

@@ -34,6 +34,7 @@ class OtherData:
 
     frame: the features, with categories as they were written. subjects: each row's value in the column of
     groups, where its table has that. index: the rows' own labels. findings: by table, from reading it.
+    by: the column that told the sites, if it was not each table.
     """
 
     frame: pd.DataFrame
@@ -42,6 +43,7 @@ class OtherData:
     subjects: pd.Series
     index: pd.Index
     findings: Mapping[str, tuple[Finding, ...]]
+    by: str | None
     digest: str
 
     @property
@@ -97,5 +99,6 @@ def other_data(data: Prepared, tables: Mapping[str, Table | pd.DataFrame], by: s
         pd.concat(subjects, ignore_index=True),
         (pd.concat(labels, keys=list(tables)) if len(tables) > 1 else labels[0]).index,
         {name: cases.findings for name, cases in prepared.items()},
+        by,
         digest(prepared, by),
     )

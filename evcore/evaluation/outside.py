@@ -90,7 +90,8 @@ class OutsideTest:
         subjects = self._rows.subjects.iloc[rows]
         if _are_subjects(self._rows.subjects):
             rows = rows[np.unique(group_numbers(subjects), return_index=True)[1]]
-        site = self.design.data.title(self.design.site or "") if self.design.scheme == "sites" else ""
+        # That sites differ in the column that tells them is no news.
+        site = self.design.data.title((self.other.by if self.other else self.design.site) or "")
         return Sample(self._rows.frame.iloc[rows].drop(columns=site, errors="ignore"), self._rows.codes[rows])
 
     @remembered

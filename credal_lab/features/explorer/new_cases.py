@@ -15,7 +15,7 @@ from credal_lab.files.reading.table import counted
 from credal_lab.inputs.columns import GAP_CODES, split_codes
 from credal_lab.inputs.source import Source
 from credal_lab.phrases import cut_note, first_few
-from credal_lab.ui import exports, pictures
+from credal_lab.ui import exports, pictures, widgets
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
 from credal_lab.ui.uploads import admit, uploader
@@ -63,7 +63,7 @@ def _other_files(ui: Page, result: Analysis) -> None:
     with st.container(horizontal=True):
         for source in result.dataset.others:
             label = literal(f"Remove {source.title}")
-            st.button(label, icon=":material/close:", on_click=remove, args=[source])
+            widgets.action(label, source.digest, partial(remove, source), icon=":material/close:")
 
 
 def files_to_test_on(ui: Page, result: Classification) -> None:
