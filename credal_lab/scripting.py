@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from credal_lab.analysis.analysis import Analysis, with_model
@@ -15,19 +15,21 @@ from credal_lab.analysis.case import CASE_CONTROLS
 from credal_lab.analysis.design import SITE, SITE_IN_FILES, SITES, TEST
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.task import Task
-from credal_lab.charts.figure import with_slider
+from credal_lab.charts.figure import Spec, with_slider
 from credal_lab.inputs.columns import GROUP, NO_COLUMN, TARGET
 from credal_lab.inputs.plain import as_prepared
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.methods.given import Given
+from credal_lab.methods.own import ClusterAdapter, OwnClassifier, OwnClusterer, own_method
 from credal_lab.settings.context import Context, Declared, unknown_keys
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.review import review
 from credal_lab.settings.values import Settings, as_given
 from credal_lab.tasks import CLASSIFY, CLUSTER, GIVEN, TASKS
 from credal_lab.views.curves import POSITIVE
+from credal_lab.views.mass_function import mass_figure
 from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
 from evcore.belief.masses import Masses
@@ -36,6 +38,7 @@ from evcore.data.result_rows import rows_of_masses
 from evcore.data.second_table import typed_like
 from evcore.data.table import Table
 from evcore.errors import InputError
+from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
 from evcore.evaluation.other_data import Tables, by_name, other_data
 
 
@@ -119,9 +122,33 @@ def _result_of_masses(masses: Masses, setup: Setup, view: str | None) -> Analysi
     task.require_usable(setup.data)
     method = task.methods[GIVEN]
     assert isinstance(method, Given)
-    return with_model(
-        task, setup, method.of(masses, rows_of_masses(masses, setup.data), setup.data)
-    ).refitted()
+    model = method.of(masses, rows_of_masses(masses, setup.data), setup.data)
+    return with_model(task, setup, model, method).refitted()
+
+
+def _result_of_model(model: Any, data: Any, settings: Mapping[str, Any]) -> Analysis:
+    task = TASKS["classify" if learns_classes(model) else "cluster"]
+    # Anything but one of our own is refused here, if it gives no masses.
+    method = task.method_of(model) or own_method(Foreign(model))
+    if isinstance(model, BaseEstimator):
+        check_is_fitted(model)
+    setup = _set_up(as_prepared(data, model), settings)
+    if isinstance(method, OwnClassifier | OwnClusterer):
+        prepared = setup.data
+        names = list(getattr(model, "feature_names_in_", ()))
+        foreign = Foreign(model, prepared.encoder if names == list(prepared.frame) else None)
+        if isinstance(method, OwnClassifier):
+            model = Adapter(foreign).adopt(model, prepared.X, prepared.classes)
+        else:
+            model = ClusterAdapter(foreign).adopt(model, prepared.X)
+    result = with_model(task, setup, model, method)
+    result.fit.require_fitted_here()
+    return result
+
+
+def _figure(spec: Spec) -> go.Figure:
+    figure = go.Figure(with_slider(spec))
+    return figure.update_layout(paper_bgcolor="white", modebar_remove=["sendChartToCloud"])
 
 
 def _tested(result: Analysis, on: Tables | None, by: str | None) -> Analysis:
@@ -142,8 +169,8 @@ def _by_site(result: Analysis, control: Choice[Setup], by: str | None) -> Analys
 
 @remembering()
 def plot(
-    model: BaseEstimator | Masses,
-    data: Prepared | Table | ArrayLike | tuple[ArrayLike, ArrayLike],
+    model: Any,
+    data: Prepared | Table | ArrayLike | tuple[ArrayLike, ArrayLike] | None = None,
     view: str | None = None,
     *,
     on: Tables | None = None,
@@ -155,9 +182,10 @@ def plot(
     Parameters
     ----------
     model : estimator or Masses
-        One of our classifiers or clusterers, fitted on `data`; or masses for its rows.
-    data : Prepared, array, data frame or (X, y)
-        The rows as the model saw them.
+        One of our classifiers or clusterers, a pipeline that ends in one, or any object with `predict_mass`,
+        fitted on `data`; or masses for its rows.
+    data : Prepared, array, data frame or (X, y), optional
+        The rows as the model saw them. Without it, up to 30 mass functions are drawn as they are.
     view : str, optional
         Such as "mass", "plausibility", "doubt", "decision", "confusion", "partition", "approximations" or
         "shepard". By default, the one that opens the page.
@@ -178,20 +206,20 @@ def plot(
     >>> model = evcore.EKNN().fit(data.X_train, data.y_train)
     >>> evcore.plot(model, data, view="doubt").data[0].type
     'heatmap'
+    >>> evcore.plot(evcore.Masses.from_dict({"a": 0.7, ("a", "b"): 0.3}, ["a", "b"])).data[0].x.tolist()
+    [0.7, 0.3]
     """
+    if data is None:
+        if not isinstance(model, Masses) or view or settings or on is not None or by is not None:
+            raise InputError("Only masses are drawn alone, and in one way. Pass the data too.", "data")
+        return _figure(mass_figure(model))
     if isinstance(model, Masses):
         result = _result_of_masses(model, _set_up(as_prepared(data, model), settings), view)
     else:
-        classifies = hasattr(model, "__sklearn_tags__") and is_classifier(model)
-        task = TASKS["classify" if classifies else "cluster"]
-        task.method_of(model)
-        check_is_fitted(model)
-        result = with_model(task, _set_up(as_prepared(data, model), settings), model)
-        result.fit.require_fitted_here()
+        result = _result_of_model(model, data, settings)
     if on is not None or by is not None:
         result = _tested(result, on, by)
     if view:
         result = result.changed(view=check_choice("view", view, result.views))
     _require_usable(result, [*picture_controls(result), *CASE_CONTROLS], "This view")
-    figure = go.Figure(with_slider(result.picture().figure))
-    return figure.update_layout(paper_bgcolor="white", modebar_remove=["sendChartToCloud"])
+    return _figure(result.picture().figure)

@@ -136,8 +136,7 @@ def is_clustering(result: Analysis) -> TypeGuard[Clustering]:
     return isinstance(result.fit, ClustererFit)
 
 
-def with_model(task: Task[A], setup: Setup, model: Any) -> A:
-    method = task.method_of(model)
+def with_model(task: Task[A], setup: Setup, model: Any, method: Method[Any]) -> A:
     made: Any = Analysis(
         settings=setup.settings, dataset=setup.dataset, task=task, method=method, model=model
     )
@@ -149,4 +148,4 @@ def analyse(task: Task[A], setup: Setup) -> A:
     setup = task.for_its_method(setup)
     method = task.method(setup)
     method.require_usable(setup.data)
-    return with_model(task, setup, method.build(setup)).refitted()
+    return with_model(task, setup, method.build(setup), method).refitted()

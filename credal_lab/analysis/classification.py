@@ -83,6 +83,9 @@ def can_be_tested(result: Analysis) -> bool:
 def with_estimator(result: Classification, estimator: Any, method: Any = None) -> Classification:
     """For scoring another estimator, not yet fitted, under the same rule and on the same folds."""
     same_rule = result.changed(**{DECIDE.key: result[DECIDE]})
+    if method and not method.keeps_gaps and not result.data.has_gaps:
+        # Other files may have gaps where this table has none.
+        same_rule = replace(same_rule, dataset=result.setup.with_gaps_filled().dataset)
     return replace(same_rule, model=estimator, method=method or result.method)
 
 

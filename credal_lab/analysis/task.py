@@ -18,7 +18,6 @@ from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.prepared import Prepared
-from evcore.errors import InputError
 
 A = TypeVar("A")
 
@@ -88,11 +87,9 @@ class Task(Generic[A]):
     def method_controls(self, setup: Setup) -> list[Declared]:
         return [self.method_choice, *self.method(setup).controls_for(setup)]
 
-    def method_of(self, model: Any) -> Method[Any]:
+    def method_of(self, model: Any) -> Method[Any] | None:
         for kind in type(model).__mro__:
             for method in self.methods.values():
                 if method.estimator is kind:
                     return method
-        raise InputError(
-            f"{type(model).__name__} is not one of evcore's classifiers or clusterers. Pass one, fitted."
-        )
+        return None

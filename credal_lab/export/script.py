@@ -17,11 +17,13 @@ from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.export.external_script import external_lines
 from credal_lab.inputs.columns import GROUP
 from credal_lab.inputs.source import Source
+from credal_lab.methods.own import ClusterAdapter
 from credal_lab.settings.context import Declared
 from credal_lab.views.comparison import without_pinned_pairs
 from credal_lab.views.curves import POSITIVE
 from credal_lab.workspace import SUFFIX
 from evcore.data.examples import EXAMPLES
+from evcore.evaluation.adapter import Adapter
 from evcore.evaluation.folds import schemes_for
 
 _WIDTH = 80
@@ -53,6 +55,10 @@ def _keywords(values: dict[str, Any]) -> list[str]:
 
 def _code(value: Any, imports: dict[str, set[str]]) -> str:
     """An estimator as its constructor's call. What that needs is added to `imports`."""
+    if code := getattr(getattr(value, "foreign", None), "code", ""):
+        loader = code.partition("(")[0]
+        imports["runpy" if loader == "run_path" else "pkgutil"].add(loader)
+        return code
     if isinstance(value, Pipeline):
         imports["sklearn.pipeline"].add("make_pipeline")
         return _call("make_pipeline", [_code(step, imports) for _, step in value.steps])
@@ -128,6 +134,12 @@ def _unusual(result: Analysis, controls: list[Declared], with_rows: bool) -> lis
     ]
 
 
+def _own_masses(result: Analysis) -> str:
+    if isinstance(result.model.foreign.estimator, Pipeline):
+        return "masses = model[-1].predict_mass(model[:-1].transform(data.X))"
+    return "masses = model.predict_mass(data.X)"
+
+
 def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
     """They fit `model` on `data`, and test it."""
     groups = ""
@@ -141,6 +153,8 @@ def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
         f"model.fit(data.X_train, data.{labels}{groups})",
         f"{reading}(data.X)  # Flattering for the rows that it learnt from.",
     ]
+    if isinstance(result.model, Adapter):
+        lines = ["model.fit(data.X_train, data.y_train)", _own_masses(result)]
     if not can_be_tested(result):
         return lines
     settings = _unusual(result, [*result.task.result_controls, POSITIVE], with_rows=False)
@@ -150,6 +164,8 @@ def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
 
 def clusterer_lines(result: Clustering, with_rows: bool) -> list[str]:
     """They fit `model` on `data`, and print the result."""
+    if isinstance(result.model, ClusterAdapter):
+        return ["model.fit(data.X)", _own_masses(result), "print(masses.to_frame().set_index(data.names))"]
     rows = "data.encoder.mixed(data.X)" if result.method.takes_own_columns(result.model) else "data.X"
     pairs = _keywords(result.fit.row_data)
     return [

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from evcore.data.cells import is_numeric
 from evcore.data.preparation import prepare
@@ -18,6 +19,11 @@ def as_prepared(data: Any, model: Any) -> Prepared:
     prepared = data if isinstance(data, Prepared) else _prepared(data, model)
     fitted = [str(name) for name in getattr(model, "classes_", ())]
     return prepared.in_class_order(fitted) if sorted(fitted) == sorted(prepared.classes) else prepared
+
+
+def takes_named_columns(model: Any) -> bool:
+    """Whether it is a pipeline that was fitted on a data frame, and so may encode text for itself."""
+    return isinstance(model, Pipeline) and hasattr(model, "feature_names_in_")
 
 
 def _prepared(data: Any, model: Any) -> Prepared:
@@ -50,6 +56,7 @@ def _prepared(data: Any, model: Any) -> Prepared:
     if (
         getattr(model, "n_features_in_", prepared.X.shape[1]) != prepared.X.shape[1]
         and getattr(model, "metric", "") != "gower"
+        and not takes_named_columns(model)
     ):
         raise InputError(
             f"The model was fitted on {model.n_features_in_} features. Pass those, and no others."

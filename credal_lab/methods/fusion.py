@@ -7,6 +7,7 @@ from typing import Any
 from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.method import ClassifyingMethod, Method
 from credal_lab.inputs.setup import Setup
+from credal_lab.methods.own import OwnClassifier
 from credal_lab.phrases import joined
 from credal_lab.settings.context import Control, Declared
 from credal_lab.settings.controls import Choice, Choices
@@ -50,7 +51,8 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
 
     def _options(self) -> dict[str, str]:
         methods = self._classifiers.items()
-        return {key: each.label for key, each in methods if each is not self and each.needs_a_fit}
+        ours = ((key, each) for key, each in methods if not isinstance(each, OwnClassifier))
+        return {key: each.label for key, each in ours if each is not self and each.needs_a_fit}
 
     def _chosen(self, setup: Setup) -> list[Method[Any]]:
         return [self._classifiers[key] for key in setup[self._members]]

@@ -23,6 +23,14 @@ def use_one_thread_a_product() -> None:
         os.environ.setdefault(name, "1")
 
 
+def _add_models(specs: list[str]) -> None:
+    use_one_thread_a_product()
+    from credal_lab.server.own_models import add_model
+
+    for spec in specs:
+        print(add_model(spec), flush=True)
+
+
 def _handle_courses(arguments: argparse.Namespace) -> None:
     use_one_thread_a_product()
     from credal_lab.features.course import commands, folder
@@ -54,6 +62,13 @@ def main() -> None:
     parser.add_argument(
         "--course", type=Path, metavar="FOLDER", help="use the lessons and tables in this folder"
     )
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="FILE.py:NAME",
+        help="offer your own estimator as a method; also MODULE:NAME; may be repeated",
+    )
     errands = parser.add_mutually_exclusive_group()
     errands.add_argument(
         "--copy-course", type=Path, metavar="FOLDER", help="copy our lessons there, and stop"
@@ -71,11 +86,13 @@ def main() -> None:
             limit(name)
     except InputError as error:
         parser.error(str(error))
-    if arguments.course or arguments.copy_course or arguments.export_course:
-        try:
+    try:
+        if arguments.model:  # First, as a course's lessons may use them.
+            _add_models(arguments.model)
+        if arguments.course or arguments.copy_course or arguments.export_course:
             _handle_courses(arguments)
-        except (InputError, OSError) as error:
-            sys.exit(str(error))
+    except (InputError, OSError) as error:
+        sys.exit(str(error))
     if arguments.copy_course or arguments.export_course:
         return
 

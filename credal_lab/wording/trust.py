@@ -6,7 +6,7 @@ from sklearn.base import clone
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.classification import on_its_own_rows, repeated_subject, scores_of, with_estimator
 from credal_lab.analysis.decisions import BY_CLASS, COVERAGE, DECIDE, DECISION_RULES, uses_a_loss
-from credal_lab.analysis.design import SCHEME_NAMES
+from credal_lab.analysis.design import SCHEME_NAMES, files_to_test_on
 from credal_lab.inputs.columns import GROUP
 from credal_lab.phrases import first_few, sentences
 from credal_lab.wording.outside import brief_flaws, flaws_of, internal_note, tested_on
@@ -17,6 +17,7 @@ from evcore.errors import InputError
 from evcore.evaluation.findings import VersusGuessing, answered, findings_of, kept_together
 from evcore.evaluation.folds import MAX_SCORED_ROWS
 from evcore.evaluation.intervals import is_above_zero
+from evcore.evaluation.other_data import OtherData
 from evcore.evaluation.scores import Scores
 
 # The share of the log loss that another method must save to be worth offering.
@@ -38,19 +39,20 @@ def truth_note(result: Classification) -> str:
     return "Errors are counted against each label's likeliest class, which may itself be wrong."
 
 
+def _gaps_in_files(result: Classification, other: OtherData) -> str:
+    found = [each for findings in other.findings.values() for each in findings]
+    count = sum(each.count for each in found if isinstance(each, RowsWithGaps))
+    n_rows = sum(len(each.table.frame) for each in files_to_test_on(result.setup))
+    return f"There, {RowsWithGaps(count, n_rows, result.data.gaps)}" if count else ""
+
+
 def how_it_was_tested(result: Classification) -> str:
     if not result.fit.holds_rows_out:
         return sentences(UNTESTED, truth_note(result))
     if other := result.fit.other:
-        notes = (
-            f"“{name}”: {each}"
-            for name, found in other.findings.items()
-            for each in found
-            if isinstance(each, RowsWithGaps)
-        )
         return sentences(
             f"The model learnt from all of “{result.source.title}”, and was tested on {tested_on(result)}.",
-            *notes,
+            _gaps_in_files(result, other),
             internal_note(result),
         )
     design = result.fit.design

@@ -9,6 +9,11 @@ from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 
+def _is_a_plain_count(index: pd.Index) -> bool:
+    """Such an index names no rows."""
+    return isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
+
+
 def rows_of_masses(masses: Masses, data: Prepared) -> Array:
     """Masses for some rows only, such as those of a test set, are placed by their index."""
     if len(masses) == len(data.rows):
@@ -16,8 +21,7 @@ def rows_of_masses(masses: Masses, data: Prepared) -> Array:
     if masses.index is not None and len(masses) < len(data.rows) and masses.index.is_unique:
         known = pd.Series(data.rows, data.index)
         rows = known[~known.index.duplicated()].reindex(masses.index)
-        # A plain count from 0 names no rows.
-        if rows.notna().all() and not isinstance(masses.index, pd.RangeIndex):
+        if rows.notna().all() and not _is_a_plain_count(masses.index):
             return rows.to_numpy(int)
     return rows_in_order(len(masses), data)
 

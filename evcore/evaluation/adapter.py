@@ -1,7 +1,8 @@
 """Anyone's model as one of ours: a pipeline, an estimator that has `predict_mass`, or masses alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from inspect import Parameter, signature
 from typing import Any, Self
 from uuid import uuid4
@@ -19,10 +20,6 @@ from evcore.classify.base import Evidence, EvidentialClassifier, Prediction
 from evcore.data.cells import cell_text
 from evcore.data.encoding import Encoder
 from evcore.errors import InputError
-
-
-def gives_masses(model: Any) -> bool:
-    return hasattr(last_step(model), "predict_mass") and not isinstance(model, type)
 
 
 def learns_classes(model: Any) -> bool:
@@ -66,10 +63,12 @@ class Foreign:
     """A user's estimator, of which nothing is assumed: not even that its settings can be listed.
 
     encoder: given if it takes a data frame in the user's units, and not the encoded rows.
+    code: what makes it in a script, if it was named to the app.
     """
 
     estimator: Any
     encoder: Encoder | None = None
+    code: str = ""
     digest: str = field(default_factory=lambda: uuid4().hex)
 
     def __sklearn_clone__(self) -> Self:
@@ -78,6 +77,20 @@ class Foreign:
     @property
     def name(self) -> str:
         return type(last_step(self.estimator)).__name__
+
+    @property
+    def gives_masses(self) -> bool:
+        return hasattr(last_step(self.estimator), "predict_mass") and not isinstance(self.estimator, type)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """In the app, a fault of its code is shown as its own. In a script, it is raised as it is."""
+        try:
+            yield
+        except Exception as error:
+            if not self.code or isinstance(error, InputError):
+                raise
+            raise InputError(f"{self.name} failed on this data. {type(error).__name__}: {error}") from error
 
     def copy(self) -> Any:
         if not hasattr(self.estimator, "fit"):
@@ -88,8 +101,9 @@ class Foreign:
         return X if self.encoder is None else self.encoder.decode(X)
 
     def masses(self, fitted: Any, X: Array) -> Masses:
-        rows, last = through_pipeline(fitted, self.rows(X))
-        masses = last.predict_mass(rows)
+        with self.blamed():
+            rows, last = through_pipeline(fitted, self.rows(X))
+            masses = last.predict_mass(rows)
         if not isinstance(masses, Masses) or len(masses) != len(X):
             raise InputError(f"{self.name}.predict_mass must return evcore.Masses, with a row for each of X.")
         return with_index(masses, None)
@@ -120,7 +134,8 @@ class Adapter(EvidentialClassifier):
         is_plain = self._is_ours and (sure.max(axis=1) == 1).all()
         y: Any = np.array(labels.classes)[sure.argmax(axis=1)] if is_plain else labels
         fitted = self.foreign.copy()
-        fit_in_place(fitted, self.foreign.rows(X), y, self._groups)
+        with self.foreign.blamed():
+            fit_in_place(fitted, self.foreign.rows(X), y, self._groups)
         self.adopt(fitted, X, labels.classes)
 
     def adopt(self, fitted: Any, X: Array, order: Sequence[Any] = ()) -> Self:
@@ -137,6 +152,7 @@ class Adapter(EvidentialClassifier):
         self.estimator_ = fitted
         self.classes_ = np.array([name for name in wanted if name in own])
         self.n_features_in_ = X.shape[1]
+        self.is_adopted_ = not hasattr(fitted, "fit")
         self._order = [own.index(name) for name in self.classes_]
         return self
 
@@ -167,4 +183,8 @@ class Adapter(EvidentialClassifier):
         return found.masses, found.interval.conflict
 
     def _evidence(self, case: Array) -> Evidence:
-        return Evidence("model", np.zeros(1, dtype=int), self._pool(case)[0])
+        if not self._is_ours:
+            return Evidence("model", np.zeros(1, dtype=int), self._pool(case)[0])
+        rows, last = through_pipeline(self.estimator_, self.foreign.rows(case))
+        evidence = last.explain(rows)
+        return replace(evidence, masses=on_named_classes(evidence.masses, self.classes_.tolist()))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import fisher_exact
 
 from evcore._utils.types import Array
-from evcore.data.cells import as_text, is_numeric
+from evcore.data.cells import as_text, is_numeric, is_whole
 from evcore.data.second_table import USUAL_GAP_CODES
 
 FEWEST_ROWS = 5
@@ -17,6 +17,12 @@ _MANY_ROWS = 0.2
 # In the terms of `distribution_gap`: a conversion must bring samples this far apart, this close.
 _APART = 0.5
 _ALIKE = 0.3
+# Populations do differ by smaller factors than this, so the samples must then hardly overlap.
+_RARE_IN_NATURE = np.log(8)
+_DISJOINT = 0.8
+_CELSIUS = (-40, 60)
+# A code for gaps is one table's habit. True zeros are common in both.
+_ONE_TABLES = 5
 # Two populations differ too, so a ratio of medians may miss its factor by this much.
 _NEAR = np.log(1.2)
 # Short of a known factor, a smaller ratio than this is taken for a real difference.
@@ -115,27 +121,33 @@ def _gap_code(here: Array, there: Array, level: float) -> GapCode | None:
             continue
         is_far = np.abs(others - code).min() > np.ptp(np.percentile(others, [25, 75])) / 2
         counts = [[(each == code).sum(), (each != code).sum()] for each in (here, there)]
-        if is_far and fisher_exact(counts).pvalue < level:
-            return GapCode(float(code), bool((here == code).mean() > (there == code).mean()))
+        shares = [(each == code).mean() for each in (here, there)]
+        if is_far and max(shares) > _ONE_TABLES * min(shares) and fisher_exact(counts).pvalue < level:
+            return GapCode(float(code), bool(shares[0] > shares[1]))
     return None
 
 
 def _other_unit(here: Array, there: Array) -> Cause | None:
     # Zero is the same in every unit, and so tells nothing.
     here, there = here[here != 0], there[there != 0]
-    if min(len(here), len(there)) < FEWEST_ROWS or distribution_gap(here, there)[0] < _APART:
+    if min(len(here), len(there)) < FEWEST_ROWS:
         return None
     ratio = np.median(np.abs(there)) / np.median(np.abs(here))
+    if distribution_gap(here, there)[0] < (_APART if abs(np.log(ratio)) > _RARE_IN_NATURE else _DISJOINT):
+        return None
     factor = min(_FACTORS, key=lambda each: abs(np.log(each) - abs(np.log(ratio))))
-    trials: dict[Cause, Array] = {OtherDegrees(True): 1.8 * here + 32, OtherDegrees(False): (here - 32) / 1.8}
+    trials: dict[Cause, Array] = {}
+    if _CELSIUS[0] < np.median(here) < _CELSIUS[1]:
+        trials[OtherDegrees(True)] = 1.8 * here + 32
+    if _CELSIUS[0] < np.median(there) < _CELSIUS[1]:
+        trials[OtherDegrees(False)] = (here - 32) / 1.8
     if abs(np.log(factor) - abs(np.log(ratio))) < _NEAR:
         signed = factor if ratio > 1 else 1 / factor
         trials[OtherUnit(signed, _FACTORS[factor])] = signed * here
     elif abs(np.log(ratio)) > _BEYOND_NATURE:
         trials[OtherUnit(float(ratio))] = ratio * here
     left = {cause: distribution_gap(converted, there)[0] for cause, converted in trials.items()}
-    best = min(left, key=left.__getitem__)
-    return best if left[best] < _ALIKE else None
+    return min((cause for cause in left if left[cause] < _ALIKE), key=left.__getitem__, default=None)
 
 
 def _other_coding(here: pd.Series, there: pd.Series) -> Cause | None:
@@ -176,7 +188,8 @@ def likely_cause(
     """
     if _is_swapped(here, there, classes, level):
         return Swapped()
-    if is_numeric(here) and max(here.nunique(), there.nunique()) > _FEW_VALUES:
+    both = pd.concat([here, there])
+    if is_numeric(here) and not (is_whole(both) and max(here.nunique(), there.nunique()) <= _FEW_VALUES):
         ours, theirs = here.to_numpy(), there.to_numpy()
         return (_other_unit(ours, theirs) if differs else None) or _gap_code(ours, theirs, level)
     return _other_coding(here, there) if differs else None

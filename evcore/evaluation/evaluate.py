@@ -21,7 +21,7 @@ from evcore.classify.base import EvidentialClassifier
 from evcore.data.findings import Leak
 from evcore.data.prepared import Prepared
 from evcore.errors import FitWarning, InputError
-from evcore.evaluation.adapter import Adapter, Foreign, gives_masses, learns_classes
+from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
 from evcore.evaluation.findings import findings_of, kept_together
 from evcore.evaluation.folds import Design, require_classes, schemes_for
@@ -197,8 +197,9 @@ def evaluate(
 def _checked_estimator(estimator: Any) -> Any:
     if isinstance(estimator, Masses | EvidentialClassifier):
         return estimator
-    if gives_masses(estimator) and learns_classes(estimator):
-        return Adapter(Foreign(estimator))
+    foreign = Foreign(estimator)
+    if foreign.gives_masses and learns_classes(estimator):
+        return Adapter(foreign)
     if isinstance(estimator, BaseEstimator) and is_classifier(estimator):
         return estimator
     raise InputError(f"{type(estimator).__name__} is not a classifier. Pass one, such as evcore.EKNN().")

@@ -16,7 +16,8 @@ from credal_lab.export.script import script
 from credal_lab.files.options import read_second
 from credal_lab.files.saved import save
 from credal_lab.tasks import CLASSIFY
-from credal_lab.ui.page import RefusedFile
+from credal_lab.ui.page import Refused
+from credal_lab.views.contest import voting
 from credal_lab.wording.outside import flaws_of
 from credal_lab.wording.trust import cost_of_settings
 from credal_lab.workspace import OWN, File, Workspace
@@ -100,7 +101,7 @@ def test_files_become_the_test_and_go_when_removed(visit):
     user = visit("/data").upload(csv("here.csv", HERE)).go("/classify").edit(view="outside", **QUICK)
     assert user["Tested by"] == "folds"
     user.upload(csv("north.csv", NORTH), csv("thin.csv", SOUTH.drop(columns="age")))
-    assert user.told(RefusedFile) and not user.tab.workspace.others
+    assert user.told(Refused) and not user.tab.workspace.others
 
     user.upload(csv("north.csv", NORTH), csv("south.csv", SOUTH), csv("new.csv", NORTH.drop(columns="class")))
     assert user["Tested by"] == "files" and "new.csv" in user.messages
@@ -132,3 +133,8 @@ def test_a_report_without_rows_has_no_line_for_a_site_of_a_few():
     assert "“pair.csv” (2)" in result.picture(view="outside").figure["layout"]["yaxis"]["ticktext"]
     parts = reporter_of(result, with_rows=False).sections()["outside"].parts()
     assert parts[1].table["rows"].tolist() == ["120", "60", "62"]
+
+
+def test_a_method_that_takes_no_gaps_is_compared_on_files_that_have_some():
+    result = result_of(workspace(HERE, {"north.csv": NORTH.assign(age=NORTH.age.mask(NORTH.index < 9))}))
+    assert len(scores_of(voting(result, 5)).wrong) == 60

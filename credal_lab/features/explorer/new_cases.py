@@ -69,6 +69,10 @@ def _other_files(ui: Page, result: Analysis) -> None:
 def files_to_test_on(ui: Page, result: Classification) -> None:
     """Beneath the picture of the test on other data."""
     _other_files(ui, result)
+    if noted := [source for source in result.dataset.others if source.table.notes]:
+        with st.expander("How these files were read"):
+            for source in noted:
+                aside(f"{source.title}:", *source.table.notes)
     target = result.data.target
     for source in result.dataset.others:
         if has_the_outcome(source, result.data):

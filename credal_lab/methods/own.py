@@ -1,0 +1,87 @@
+"""A user's own estimator as a method. It gets every view that needs only its masses."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import get_tags
+
+from credal_lab.analysis.case_context import CaseContext
+from credal_lab.analysis.method import ClassifyingMethod, ClusteringMethod, Method
+from credal_lab.inputs.setup import Setup
+from evcore._utils.types import Array
+from evcore.belief.masses import Masses, with_index
+from evcore.classify._training import last_step, through_pipeline
+from evcore.classify.base import Evidence
+from evcore.cluster.base import EvidentialClusterer
+from evcore.errors import InputError
+from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
+
+
+class ClusterAdapter(EvidentialClusterer):
+    """It clusters as the estimator does, and numbers the clusters in the order of their frame."""
+
+    def __init__(self, foreign: Foreign) -> None:
+        self.foreign = foreign
+
+    def fit(self, X: Array, y: Any = None) -> Self:
+        fitted = self.foreign.copy()
+        with self.foreign.blamed():
+            fitted.fit(self.foreign.rows(X))
+        return self.adopt(fitted, X)
+
+    def adopt(self, fitted: Any, X: Array) -> Self:
+        """Take an estimator as it is, fitted on X."""
+        self.estimator_ = fitted
+        last = last_step(fitted)
+        if isinstance(last, EvidentialClusterer):
+            self.masses_ = with_index(last.masses_, None)
+            self.labels_, self.clarity_, self.findings_ = last.labels_, last.clarity_, last.findings_
+            return self
+        points = np.asarray(through_pipeline(fitted, self.foreign.rows(X))[0], dtype=float)
+        self._conclude(
+            self.predict_mass(X), np.where(np.isnan(points), np.nanmean(points, axis=0), points), []
+        )
+        return self
+
+    def predict_mass(self, X: Any) -> Masses:
+        masses = self.foreign.masses(self.estimator_, X)
+        return Masses(masses.values, masses.focal, range(len(masses.classes)))
+
+
+class _Own(Method[Any]):
+    summary = "An estimator of your own, with the settings that its code gives it."
+    source = "Your own."
+
+    def __init__(self, foreign: Foreign, label: str) -> None:
+        self.foreign = foreign
+        self.label = label
+        last = last_step(foreign.estimator)
+        self.keeps_gaps = hasattr(last, "__sklearn_tags__") and get_tags(last).input_tags.allow_nan
+
+    def build(self, setup: Setup) -> Any:
+        return self.estimator(self.foreign)
+
+
+class OwnClassifier(_Own, ClassifyingMethod[Any]):
+    estimator = Adapter
+    # Nothing is known of what it keeps, so a report must assume that it is the rows.
+    maps_outline_rows = True
+
+    def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
+        return [self.label] if evidence.kind == "model" else super().piece_names(context, evidence, titles)
+
+
+class OwnClusterer(_Own, ClusteringMethod[Any]):
+    estimator = ClusterAdapter
+    maps_outline_rows = True
+
+
+def own_method(foreign: Foreign, label: str = "") -> OwnClassifier | OwnClusterer:
+    if not foreign.gives_masses:
+        raise InputError(
+            f"{foreign.name} has no `predict_mass`. Use one of evcore's models, a pipeline that ends in one, "
+            "or an estimator that has it; evcore.CalibratedFusion([model]) gives any classifier masses."
+        )
+    kind = OwnClassifier if learns_classes(foreign.estimator) else OwnClusterer
+    return kind(foreign, label or foreign.name)
