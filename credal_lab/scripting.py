@@ -22,7 +22,7 @@ from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.methods.given import Given
-from credal_lab.methods.own import ClusterAdapter, OwnClassifier, OwnClusterer, own_method
+from credal_lab.methods.own import OwnMethod, own_method
 from credal_lab.settings.context import Context, Declared, unknown_keys
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.review import review
@@ -38,7 +38,7 @@ from evcore.data.result_rows import rows_of_masses
 from evcore.data.second_table import typed_like
 from evcore.data.table import Table
 from evcore.errors import InputError
-from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
+from evcore.evaluation.adapter import Foreign, learns_classes
 from evcore.evaluation.other_data import Tables, by_name, other_data
 
 
@@ -133,14 +133,8 @@ def _result_of_model(model: Any, data: Any, settings: Mapping[str, Any]) -> Anal
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     setup = _set_up(as_prepared(data, model), settings)
-    if isinstance(method, OwnClassifier | OwnClusterer):
-        prepared = setup.data
-        names = list(getattr(model, "feature_names_in_", ()))
-        foreign = Foreign(model, prepared.encoder if names == list(prepared.frame) else None)
-        if isinstance(method, OwnClassifier):
-            model = Adapter(foreign).adopt(model, prepared.X, prepared.classes)
-        else:
-            model = ClusterAdapter(foreign).adopt(model, prepared.X)
+    if isinstance(method, OwnMethod):
+        model = method.adopted(setup.data)
     result = with_model(task, setup, model, method)
     result.fit.require_fitted_here()
     return result

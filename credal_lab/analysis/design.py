@@ -77,9 +77,10 @@ def _own_sites(setup: Setup) -> dict[str, str]:
 
 
 def _usual_site(setup: Setup) -> str:
-    def unlikeliness(name: str) -> tuple[bool, ...]:
+    def unlikeliness(name: str) -> tuple[bool, bool, bool, bool]:
         is_feature = name in setup.data.feature_columns
-        return not _NAMED_A_SITE.search(name), name != setup.data.groups, is_feature
+        is_an_amount = setup.data.kinds.get(name) in ("number", "log")
+        return not _NAMED_A_SITE.search(name), name != setup.data.groups, is_feature, is_an_amount
 
     offered = _own_sites(setup)
     return min(offered, key=lambda key: unlikeliness(offered[key]), default=NO_COLUMN)

@@ -17,13 +17,12 @@ from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.export.external_script import external_lines
 from credal_lab.inputs.columns import GROUP
 from credal_lab.inputs.source import Source
-from credal_lab.methods.own import ClusterAdapter
+from credal_lab.methods.own import OwnMethod
 from credal_lab.settings.context import Declared
 from credal_lab.views.comparison import without_pinned_pairs
 from credal_lab.views.curves import POSITIVE
 from credal_lab.workspace import SUFFIX
 from evcore.data.examples import EXAMPLES
-from evcore.evaluation.adapter import Adapter
 from evcore.evaluation.folds import schemes_for
 
 _WIDTH = 80
@@ -126,6 +125,8 @@ def _unusual(result: Analysis, controls: list[Declared], with_rows: bool) -> lis
         return _keywords(shown)
     for control in (SITE, SITE_IN_FILES):
         shown.pop(control.key, None)
+    if not can_be_tested(result):
+        return _keywords({key: value for key, value in shown.items() if key != TEST.key})
     # The library's usual test is that of a table without other files.
     shown[TEST.key] = None if result[TEST] in (FILES, schemes_for(result.data)[0]) else result[TEST]
     return [
@@ -153,7 +154,7 @@ def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
         f"model.fit(data.X_train, data.{labels}{groups})",
         f"{reading}(data.X)  # Flattering for the rows that it learnt from.",
     ]
-    if isinstance(result.model, Adapter):
+    if isinstance(result.method, OwnMethod):
         lines = ["model.fit(data.X_train, data.y_train)", _own_masses(result)]
     if not can_be_tested(result):
         return lines
@@ -164,7 +165,7 @@ def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
 
 def clusterer_lines(result: Clustering, with_rows: bool) -> list[str]:
     """They fit `model` on `data`, and print the result."""
-    if isinstance(result.model, ClusterAdapter):
+    if isinstance(result.method, OwnMethod):
         return ["model.fit(data.X)", _own_masses(result), "print(masses.to_frame().set_index(data.names))"]
     rows = "data.encoder.mixed(data.X)" if result.method.takes_own_columns(result.model) else "data.X"
     pairs = _keywords(result.fit.row_data)

@@ -14,6 +14,7 @@ from evcore.belief.masses import Masses, with_index
 from evcore.classify._training import last_step, through_pipeline
 from evcore.classify.base import Evidence
 from evcore.cluster.base import EvidentialClusterer
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
 
@@ -49,9 +50,11 @@ class ClusterAdapter(EvidentialClusterer):
         return Masses(masses.values, masses.focal, range(len(masses.classes)))
 
 
-class _Own(Method[Any]):
+class OwnMethod(Method[Any]):
     summary = "An estimator of your own, with the settings that its code gives it."
     source = "Your own."
+    # Nothing is known of what it keeps, so a report must assume that it is the rows.
+    maps_outline_rows = True
 
     def __init__(self, foreign: Foreign, label: str) -> None:
         self.foreign = foreign
@@ -62,22 +65,28 @@ class _Own(Method[Any]):
     def build(self, setup: Setup) -> Any:
         return self.estimator(self.foreign)
 
+    def adopted(self, data: Prepared) -> Any:
+        """The estimator as it is, already fitted on this data, or on a data frame of its features."""
+        fitted = self.foreign.estimator
+        takes_a_frame = list(getattr(fitted, "feature_names_in_", ())) == list(data.frame)
+        foreign = Foreign(fitted, data.encoder if takes_a_frame else None)
+        if self.estimator is Adapter:
+            return Adapter(foreign).adopt(fitted, data.X, data.classes)
+        return ClusterAdapter(foreign).adopt(fitted, data.X)
 
-class OwnClassifier(_Own, ClassifyingMethod[Any]):
+
+class OwnClassifier(OwnMethod, ClassifyingMethod[Any]):
     estimator = Adapter
-    # Nothing is known of what it keeps, so a report must assume that it is the rows.
-    maps_outline_rows = True
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         return [self.label] if evidence.kind == "model" else super().piece_names(context, evidence, titles)
 
 
-class OwnClusterer(_Own, ClusteringMethod[Any]):
+class OwnClusterer(OwnMethod, ClusteringMethod[Any]):
     estimator = ClusterAdapter
-    maps_outline_rows = True
 
 
-def own_method(foreign: Foreign, label: str = "") -> OwnClassifier | OwnClusterer:
+def own_method(foreign: Foreign, label: str = "") -> OwnMethod:
     if not foreign.gives_masses:
         raise InputError(
             f"{foreign.name} has no `predict_mass`. Use one of evcore's models, a pipeline that ends in one, "
