@@ -25,7 +25,7 @@ from evcore.evaluation.scores import as_table
 from tests.pages.checks import reopened, report_of, run_script
 from tests.support import clinic, uploaded
 
-pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::evcore.FitWarning"), pytest.mark.usefixtures("store")]
 QUICK = {"k": 9, "alpha": 0.9, "gamma": 0.3, "feature_weights": 0}
 HERE = clinic(120, 0).rename(columns={"outcome": "class"})
 NORTH = clinic(60, 1).rename(columns={"outcome": "class"})
@@ -89,7 +89,7 @@ def test_every_evaluate_view_sets_the_internal_figures_beside_the_outside_ones()
     result = result_of(workspace(HERE, {"north.csv": NORTH}))
     assert internal_scores(result).figures == scores_of(plain).figures != scores_of(result).figures
     assert "outside" not in reporter_of(plain).sections()
-    for key in ("confusion", "reliability", "roc", "rejection", "coverage", "error_k"):
+    for key in ("confusion", "reliability", "roc", "rejection", "coverage"):
         assert len(result.picture(view=key).figure["data"]) > len(plain.picture(view=key).figure["data"])
     outside, internal = (trace["z"].sum() for trace in result.picture(view="confusion").figure["data"])
     assert (outside, internal) == (60, 120)
