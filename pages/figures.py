@@ -48,7 +48,8 @@ def slide(ui: Page, chosen: str) -> None:
         credits = [exhibit.lecture, exhibit.credit]
         component("slide")(key="slide", data={"title": exhibit.title, "credits": credits}, width="content")
     aside(exhibit.lecture)
-    ui.show(settings, exhibit.controls, side=st.grid(3))
+    if exhibit.controls:
+        ui.show(settings, exhibit.controls, side=st.grid(3))
     with st.container(key="slide_panels"):
         for line, row in enumerate(in_rows(exhibit.pictures())):
             for place, (column, picture) in enumerate(zip(st.columns(len(row)), row, strict=True)):

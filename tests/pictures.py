@@ -18,6 +18,12 @@ DOCS = {
 }
 # Where a figure's first picture only shows its data, the one that shows its point.
 TELLING = {"heart": 1, "brain": 2}
+# Every picture fills the same shape. At that size, a legend could not be read.
+AS_A_THUMBNAIL = """async (plot) => {
+    Object.assign(plot.style, { position: "fixed", inset: "0 auto auto 0", zIndex: 1e7, background: "white" });
+    Object.assign(plot.style, { width: "700px", minHeight: 0 });
+    await Plotly.relayout(plot, { width: 700, height: 420, showlegend: false, "margin.b": 44 });
+}"""
 
 
 def save(screenshot, path, size):
@@ -38,7 +44,9 @@ if __name__ == "__main__":
         user = User(browser, server[0], viewport={"width": 1120, "height": 900})
         for key in GALLERY:
             plots = user.open(f"/figures?figure={key}").page.locator(".credal-plot")
-            save(plots.nth(TELLING.get(key, 0)).screenshot(), THUMBNAILS / f"{key}.png", (400, 240))
+            plot = plots.nth(TELLING.get(key, 0))
+            plot.evaluate(AS_A_THUMBNAIL)
+            save(plot.screenshot(), THUMBNAILS / f"{key}.png", (400, 240))
         user.page.set_viewport_size({"width": 1280, "height": 720})
         for name, link in DOCS.items():
             user.start_afresh()

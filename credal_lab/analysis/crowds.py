@@ -22,28 +22,17 @@ _BAND = 0.36
 _FOR_THE_RARE = 0.1
 
 
-def sample(n_rows: int, at_most: int, sizes: Array | None = None) -> Array:
-    """Positions of some of the rows.
-
-    Given each row's number of clusters, outliers and then ambiguous rows may fill up to three quarters.
-    """
-    if n_rows <= at_most:
-        return np.arange(n_rows)
-    order = np.random.default_rng(0).permutation(n_rows)
-    if sizes is not None:
-        unusual = np.concatenate([order[sizes[order] == 0], order[sizes[order] > 1]])
-        kept = 3 * at_most // 4
-        order = np.concatenate([unusual[:kept], order[sizes[order] == 1], unusual[kept:]])
-    return np.sort(order[:at_most])
-
-
-def rare_first(groups: Array, at_most: int) -> Array:
+def _rare_first(groups: Array, at_most: int) -> Array:
     """The rows, shuffled. The first `at_most` keep the groups' shares, but that none is too rare to see."""
     order = np.random.default_rng(0).permutation(len(groups))
     by_group = pd.Series(order).groupby(groups[order])
     fair = by_group.transform("size").to_numpy() * at_most / len(groups)
     places = np.maximum(fair, _FOR_THE_RARE * at_most / by_group.ngroups)
     return order[np.argsort(by_group.cumcount().to_numpy() / places, kind="stable")]
+
+
+def fair_sample(groups: Array, at_most: int) -> Array:
+    return np.sort(_rare_first(groups, at_most)[:at_most])
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +76,7 @@ def thinned(piles: Array, groups: Array, at_most: int) -> Array:
     """The positions of all the rows in `at_most` piles."""
     if piles.max() < at_most:
         return np.arange(len(piles))
-    return np.flatnonzero(np.isin(piles, pd.unique(piles[rare_first(groups, at_most)])[:at_most]))
+    return np.flatnonzero(np.isin(piles, pd.unique(piles[_rare_first(groups, at_most)])[:at_most]))
 
 
 def _ordinary(values: Array, classes: Array) -> Array:

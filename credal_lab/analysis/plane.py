@@ -236,7 +236,7 @@ def slice_plane(data: Prepared, x: int, y: int, held_row: int) -> Plane:
         at = f"their medians or commonest values ({categories})"
     else:
         at = "their medians"
-    statement = f"The map is a slice: the other features are held at {at}. {_OWN_RESULT}"
+    statement = f"Two of the features are drawn, and any map holds the others at {at}. {_OWN_RESULT}"
     statement = statement if len(titles) > 2 else ""
     if bands := bands_of(xy):
         xy = bands.spread(xy)

@@ -8,7 +8,7 @@ import numpy as np
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import STEERING_CONTROLS, STRENGTH
 from credal_lab.analysis.clusterer_fit import read_partition
-from credal_lab.analysis.crowds import rare_first
+from credal_lab.analysis.crowds import fair_sample
 from credal_lab.analysis.method import ClusteringMethod, Prototypes, Sweep, around
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture
@@ -126,7 +126,7 @@ def _some_steps(count: int) -> list[int]:
 def _watch(result: Clustering[ECM]) -> Picture:
     model = result.model
     plane = plane_of(result)
-    shown = np.sort(rare_first(result.statuses.codes, MAX_POINTS_ON_MAPS)[:MAX_POINTS_ON_MAPS])
+    shown = fair_sample(result.statuses.codes, MAX_POINTS_ON_MAPS)
     named = replace(result.data, names=result.data.names[shown])
     thinned = replace(plane, xy=plane.xy[shown], data=named, fixed_extent=plane.extent)
     clusters = np.arange(len(result.titles))

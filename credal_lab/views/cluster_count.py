@@ -9,7 +9,6 @@ from sklearn.base import clone
 from sklearn.metrics import silhouette_score
 
 from credal_lab.analysis.analysis import Clustering
-from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.stability import stability
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
@@ -20,6 +19,7 @@ from evcore._utils.cache import remembered
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.parallel import run_each
 from evcore._utils.types import Array
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.errors import InputError
 
 _MAX_ROWS = 1000
@@ -46,7 +46,7 @@ def _qualities(result: Clustering, rows: Array, n_clusters: int) -> tuple[float,
 
 @remembered
 def _curves(result: Clustering, most: int) -> pd.DataFrame:
-    rows = sample(len(result.data.X), _MAX_ROWS)
+    rows = sample_positions(len(result.data.X), _MAX_ROWS)
     # Half of the rows should still hold c distinct ones.
     most = min(most, count_distinct(result.data.filled[rows], len(rows)) // 2)
     if most < 2:

@@ -5,7 +5,6 @@ import numpy as np
 from credal_lab.analysis.analysis import Analysis, Clustering, is_clustering
 from credal_lab.analysis.answers import KINDS, answered, usable_positions
 from credal_lab.analysis.case import ROW, Case, case_of
-from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.method import Prototypes
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.selection import SELECTED
@@ -19,6 +18,7 @@ from credal_lab.views.card import explain
 from credal_lab.views.dots import class_dots, status_dots
 from credal_lab.views.ring import opening_case, widened
 from evcore._utils.types import Array
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.constraints import Pairs
 from evcore.errors import InputError
 
@@ -91,7 +91,7 @@ def clickable(result: Analysis, plane: Plane, panels: Panels, sentence: str, *no
         _add_case(result, plane, panels, opening_case(plane))
     selected = usable_positions(result.data, result[SELECTED])
     selected = selected[np.unique(plane.piles[selected], return_index=True)[1]] if len(selected) else selected
-    ringed = selected[sample(len(selected), _MAX_RINGS)]
+    ringed = selected[sample_positions(len(selected), _MAX_RINGS)]
     for panel in range(panels.count if len(ringed) else 0):
         panels.add(maps.rings(plane.spots[ringed], "selected", size=11), panel)
     figure = widened(panels.spec()) if result.has_a_ring else panels.spec()

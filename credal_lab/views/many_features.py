@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, analyse
-from credal_lab.analysis.crowds import rare_first
+from credal_lab.analysis.crowds import fair_sample
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, always, never
@@ -75,7 +75,7 @@ def _shaded_dots(plane: Plane, rows: Array, values: Array, label: str, style: Sp
 
 def _own_results(result: Analysis) -> Picture:
     plane = plane_of(result)
-    shown = np.sort(rare_first(result.fit.labels, _MAX_OWN_ROWS)[:_MAX_OWN_ROWS])
+    shown = fair_sample(result.fit.labels, _MAX_OWN_ROWS)
     interval = result.fit.of_rows(shown).interval
     best = interval.plausibility.argmax(axis=1)
     conflict_name = result.task.conflict_name

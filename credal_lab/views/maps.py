@@ -7,7 +7,6 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.cluster_names import match_clusters
-from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.plane import GRID_SIDE, Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, never
@@ -22,6 +21,7 @@ from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
 from evcore.classify.base import Prediction
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.errors import InputError
 
 MAX_MAPS = 9
@@ -63,7 +63,7 @@ def layer(result: Analysis, kind: str, members: Array) -> Layer:
 def agreement(result: Analysis) -> float:
     """For how many rows the map, at their spot, favours the same answer as the model does for the row."""
     plane = plane_of(result)
-    rows = sample(len(plane.xy), _CHECKED_ROWS)
+    rows = sample_positions(len(plane.xy), _CHECKED_ROWS)
     on_the_map, own = (
         result.fit.predict(X).interval.plausibility
         for X in (plane.cases(plane.xy[rows]), result.data.X[rows])

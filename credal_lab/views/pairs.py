@@ -7,7 +7,6 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.clustering import unplaced
-from credal_lab.analysis.crowds import sample
 from credal_lab.analysis.view import Picture, View, always, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import ROWS, Panels
@@ -17,6 +16,7 @@ from credal_lab.settings.context import Declared
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 from evcore.cluster._partners import conflict_target
+from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.comparison import conflict_matrix, pair_conflict, some_pairs
 
 _MATRIX_ROWS = 300
@@ -29,7 +29,7 @@ _USUAL_QUANTILE = 0.9
 
 def _conflicts(result: Clustering) -> Picture:
     masses = result.model.masses_
-    shown = sample(len(masses), _MATRIX_ROWS)
+    shown = sample_positions(len(masses), _MATRIX_ROWS)
     is_placed = result.statuses.sizes[shown] > 0
     clusters = np.where(is_placed, result.model.labels_[shown], len(result.titles))
     order = np.lexsort((-masses[shown].singletons().max(axis=1), clusters))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from credal_lab.analysis.analysis import Clustering
-from credal_lab.analysis.crowds import sample
+from credal_lab.analysis.crowds import fair_sample
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.privacy import microaggregate
@@ -77,7 +77,7 @@ def _sizes(result: Clustering) -> Picture:
 def _masses_by_row(result: Clustering) -> Picture:
     verdicts = result.statuses
     masses = result.model.masses_
-    shown = sample(len(masses), _MAX_BARS, verdicts.sizes)
+    shown = fair_sample(verdicts.codes, _MAX_BARS)
     are_named = len(masses) <= _MAX_NAMED_BARS
     if not are_named:
         shown = shown[np.lexsort((-masses.values[shown].max(axis=1), verdicts.codes[shown]))]

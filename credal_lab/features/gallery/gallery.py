@@ -264,7 +264,7 @@ GALLERY = {
             "ridge": 1,
             "extrapolate": True,
             "view": "mass",
-            "subsets": ["1", "2", "3", "1-2", "1-3", "2-3", "all"],
+            "subsets": ["1", "2", "3", "all"],
         },
         _network,
         "The three Gaussians are ours. "

@@ -27,7 +27,7 @@ def patients_picture() -> tuple[Spec, str]:
     probabilities, found = two_patients()
     shares = np.column_stack([found.belief[:, 1], found.belief[:, 0], found.ignorance, found.conflict])
     men = zip(PATIENTS, probabilities, strict=True)
-    panels = Panels([f"Age {age:g}, LDL {ldl:.1f}: probability {p:.2f}" for (age, ldl), p in men], height=190)
+    panels = Panels([f"Age {age:g}, LDL {ldl:.1f}: probability {p:.2f}" for (age, ldl), p in men], height=300)
     for panel, values in enumerate(shares):
         panels.add(charts.bars(values, [colour(1), colour(0), IGNORANCE, CONFLICT]), panel)
     panels.categories("y", ["belief in disease", "belief in health", "ignorance", "conflict, removed"])

@@ -3,6 +3,8 @@
 const STEP_MS = 450;
 const NOTE_ROOM = 30;
 const LOWEST = 360;
+// Below this width, a legend at the side would squeeze the picture.
+const NARROW = 560;
 // The picture is sent first, so the lines above it may not be there yet.
 const HEADER_ROOM = 250;
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "reset" };
@@ -118,6 +120,7 @@ class Chart {
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
     if (innerWidth <= PHONE) stack(layout, step.data);
     else if (this.data.large || this.data.fills) this.fillWindow(layout, step);
+    if (innerWidth > PHONE && this.width < NARROW && layout.showlegend && !layout.legend.orientation) legendBelow(layout, step.data);
     if (this.lasso.ariaPressed === "true" && !this.lasso.hidden) layout.dragmode = "lasso";
     return layout;
   }

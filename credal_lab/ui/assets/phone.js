@@ -21,15 +21,21 @@ function stack(layout, traces) {
       const first = layout[key.slice(0, 5)];
       layout[key] = { ...layout[key], domain: undefined, showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
     }
+    // Panels that share an axis name it once, beneath the last.
+    if (layout.xaxis2.matches) for (let n = 1; n < panels; n++) layout[`xaxis${n > 1 ? n : ""}`].title = null;
   }
   for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {
     Object.assign(note, { xref: "paper", x: 1, xanchor: "right" });
   }
   for (const trace of traces) for (const part of [trace, trace.marker]) if (part?.showscale) part.showscale = false;
+  legendBelow(layout, traces);
+  layout.dragmode = false; // A swipe scrolls the page.
+}
+
+function legendBelow(layout, traces) {
   const room = 22 * Math.ceil(traces.filter((trace) => trace.showlegend).length / 2);
   layout.legend = { ...layout.legend, orientation: "h", x: 0, xanchor: "left", y: 0, yref: "paper", yanchor: "top" };
   layout.legend.y = -50 / Math.max(layout.height - 72, 100);
   layout.margin = { ...layout.margin, b: 54 + room };
   layout.height += room;
-  layout.dragmode = false; // A swipe scrolls the page.
 }
