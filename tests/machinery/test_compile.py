@@ -34,6 +34,16 @@ def test_an_emptied_cache_file_is_replaced(folder, suffix):
     assert is_loaded_from_disk()
 
 
+def test_a_kernel_that_another_process_saved_under_the_same_name_is_not_loaded(folder):
+    first = kernel(doubled)
+    first(4), first(0.25)
+    for_whole_numbers, for_fractions = sorted(folder.rglob("*.nbc"))
+    for_fractions.write_bytes(for_whole_numbers.read_bytes())
+    assert kernel(doubled)(0.25) == 0.5
+    mended = kernel(doubled)
+    assert mended(0.25) == 0.5 and mended.stats.cache_hits
+
+
 def test_on_a_full_disk_a_kernel_is_compiled_in_memory(folder, monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
