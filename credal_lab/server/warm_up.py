@@ -18,6 +18,7 @@ def use_every_kernel() -> None:
         evcore.EKNNClus(3),
     ):
         model.fit(points, points[:, 0] > 0).predict_mass(points)
+    evcore.EKNN(3, 0.9, 1).fit(wide := points.repeat(10, axis=1), points[:, 0] > 0).predict_mass(wide)
 
 
 def warm_up() -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -16,6 +18,10 @@ from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 
 _MAX_TREE_FEATURES = 15
+# The screen keeps each query's neighbours in order as it goes, which pays only for a few.
+_MAX_SCREENED = 200
+# Rows and queries at a time, so that their products stay in the processor's cache.
+_TILE = (512, 128)
 # Distances this close count as equal, so that rounding, and hence the unit of measure, decides no tie.
 _TIE = 1e-10
 # What one neighbour costs to find and to keep.
@@ -104,12 +110,8 @@ def neighborhoods(
     rows: Array, copies: Array, queries: Array, k: int, own: Array | None = None
 ) -> Neighborhoods:
     """The k nearest rows by Euclidean distance. The other arguments are those of `neighborhoods_by`."""
-    tree = KDTree(rows, balanced_tree=False) if rows.shape[1] <= _MAX_TREE_FEATURES else None
-
-    def search(chosen: Array, width: int) -> tuple[Array, Array]:
-        return _search(rows, tree, queries[chosen], width)
-
-    return neighborhoods_by(search, copies, len(queries), k, own)
+    search = _tree_search if rows.shape[1] <= _MAX_TREE_FEATURES else _screened_search
+    return neighborhoods_by(search(rows, queries), copies, len(queries), k, own)
 
 
 def neighborhoods_by(
@@ -205,11 +207,70 @@ def _share_places(squared: Array, positions: Array, copies: Array, left_out: Arr
     return shares
 
 
-def _search(rows: Array, tree: KDTree | None, queries: Array, k: int) -> tuple[Array, Array]:
-    if tree is None:
-        return smallest_by_blocks(lambda some: cdist(some, rows, "sqeuclidean"), queries, len(rows), k)
-    distances, positions = tree.query(queries, k)
-    return distances.reshape(-1, k) ** 2, positions.reshape(-1, k)
+def _tree_search(rows: Array, queries: Array) -> Search:
+    tree = KDTree(rows, balanced_tree=False)
+
+    def search(chosen: Array, k: int) -> tuple[Array, Array]:
+        distances, positions = tree.query(queries[chosen], k)
+        return distances.reshape(-1, k) ** 2, positions.reshape(-1, k)
+
+    return search
+
+
+def _screened_search(rows: Array, queries: Array) -> Search:
+    """|q − r|² = |q|² + |r|² − 2 q·r is quick but loses digits, so it only rules rows out."""
+    rows = np.ascontiguousarray(rows, dtype=float)
+    kept = 1 - 4 * (rows.shape[1] + 4) * np.finfo(float).eps
+    lengths = kept * np.einsum("ij,ij->i", rows, rows)
+
+    def search(chosen: Array, k: int) -> tuple[Array, Array]:
+        asked = np.ascontiguousarray(queries[chosen], dtype=float)
+        if k > _MAX_SCREENED:
+            return smallest_by_blocks(lambda some: cdist(some, rows, "sqeuclidean"), asked, len(rows), k)
+        own = kept * np.einsum("ij,ij->i", asked, asked)
+        squared = np.full((len(asked), k), np.inf)
+        positions = np.zeros((len(asked), k), dtype=np.intp)
+        for first, start in product(range(0, len(rows), _TILE[0]), range(0, len(asked), _TILE[1])):
+            part = slice(start, start + _TILE[1])
+            products = asked[part] @ rows[first : first + _TILE[0]].T
+            _keep_nearer(
+                rows, lengths, first, asked[part], own[part], products, squared[part], positions[part]
+            )
+        return squared, positions
+
+    return search
+
+
+@kernel
+def _keep_nearer(
+    rows: Array,
+    lengths: Array,
+    first: int,
+    queries: Array,
+    own: Array,
+    products: Array,
+    squared: Array,
+    positions: Array,
+) -> None:
+    """Measures the rows from `first` on that the screen leaves, and inserts those that are nearer."""
+    for i in range(len(queries)):
+        edge = squared[i, -1] - own[i]
+        for j in range(products.shape[1]):
+            if lengths[first + j] - 2 * products[i, j] > edge:
+                continue
+            exact = 0.0
+            for feature in range(rows.shape[1]):
+                exact += (queries[i, feature] - rows[first + j, feature]) ** 2
+            place = squared.shape[1] - 1
+            if exact >= squared[i, place]:
+                continue
+            while place and squared[i, place - 1] > exact:
+                squared[i, place] = squared[i, place - 1]
+                positions[i, place] = positions[i, place - 1]
+                place -= 1
+            squared[i, place] = exact
+            positions[i, place] = first + j
+            edge = squared[i, -1] - own[i]
 
 
 def smallest_by_blocks(
@@ -232,13 +293,15 @@ def smallest_by_blocks(
 @remembered
 def first_copies(rows: Array) -> Array:
     """For each row, the position of the first row that equals it."""
-    if len(np.unique(rows[:, 0])) == len(rows):
-        return np.arange(len(rows))
-    # Adding zero turns −0.0 into 0.0, so that equal rows have equal bytes.
-    packed = np.ascontiguousarray(rows + 0.0)
-    keys = packed.view(f"V{packed.itemsize * packed.shape[1]}").ravel()
-    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
-    return first[copy_of]
+    # Column by column, since a wide table's rows are soon told apart, and it is never copied.
+    kinds = np.zeros(len(rows), dtype=np.intp)
+    for column in rows.T:
+        keep_alive()
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        kinds, distinct = pd.factorize(kinds * len(values) + codes)
+        if len(distinct) == len(rows):
+            return kinds
+    return np.unique(kinds, return_index=True)[1][kinds]
 
 
 def nearest(rows: Array, queries: Array, k: int) -> tuple[Array, Array]:

@@ -79,6 +79,15 @@ def test_a_search_for_exactly_k_rows_takes_the_earliest_of_tied_ones(n_features)
     assert (np.sort(nearest_others(rows, 7)[1]) == np.sort(expected)).all()
 
 
+@pytest.mark.parametrize(("offset", "k"), [(0, 5), (1e9, 5), (0, 250)])
+def test_a_wide_search_is_exact_even_where_products_lose_every_digit(offset, k):
+    rows = offset + np.random.default_rng(0).normal(size=(1100, 20))
+    distances = cdist(rows[:300] + 0.5, rows, "sqeuclidean")
+    squared, positions = nearest(rows, rows[:300] + 0.5, k)
+    assert (positions == np.argsort(distances, axis=1)[:, :k]).all()
+    np.testing.assert_allclose(squared, np.sort(distances, axis=1)[:, :k], rtol=1e-14)
+
+
 def test_heuristic_gamma_and_the_floor_on_the_learnt_one():
     heuristic = [1 / pdist(X[name == Y], "sqeuclidean").mean() for name in CLASSES]
     np.testing.assert_allclose(EKNN(gamma="heuristic").fit(X, Y).gamma_, heuristic)
