@@ -20,7 +20,7 @@ DOCS = {
 TELLING = {"heart": 1, "brain": 2}
 # Every picture fills the same shape. At that size, a legend could not be read.
 AS_A_THUMBNAIL = """async (plot) => {
-    Object.assign(plot.style, { position: "fixed", inset: "0 auto auto 0", zIndex: 1e7, background: "white" });
+    Object.assign(plot.style, { position: "fixed", top: 0, left: 0, zIndex: 1e7, background: "white" });
     Object.assign(plot.style, { width: "700px", minHeight: 0 });
     await Plotly.relayout(plot, { width: 700, height: 420, showlegend: false, "margin.b": 44 });
 }"""

@@ -23,6 +23,7 @@ _HEIGHT = 420
 _PANEL_HEIGHT = 210
 # The letters that fit beside one of several rows of panels.
 _LOW_TITLE = 24
+_LONG_TITLE = 36
 _RANKS_A_PANEL = 50
 
 
@@ -115,7 +116,7 @@ class Panels:
             target = self.layout[f"{which}axis{_suffix(index)}"]
             if self._linked and not outer:
                 target["showticklabels"] = False
-            elif title and which == "y" and self.count > self.columns:
+            elif title and which == "y" and (self.count > self.columns or len(title) > _LONG_TITLE):
                 lines = textwrap.wrap(title, _LOW_TITLE, max_lines=2, placeholder="…")
                 target["title"] = {
                     "text": "<br>".join(map(plain, lines)),

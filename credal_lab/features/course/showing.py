@@ -80,13 +80,13 @@ def _live(ui: Page, live: Live, keys: dict[str, str], scene: str) -> None:
     with st.container():
         found = _as_the_reader_set_it(ui, live, keys)
     # Side by side, so that the picture fits on the first screen.
-    caption, controls = st.columns([1, 1] if keys else [4, 1], gap="medium", vertical_alignment="center")
+    caption, controls = st.columns([4, 5] if keys else [4, 1], gap="medium", vertical_alignment="center")
     caption.markdown(f"**{literal(live.caption)}**" if live.caption.strip() else "")
     # A control can drop out when another one is moved.
     shown = [key for key in keys if key in found.controls]
     with controls.container(horizontal=True):
         for key in shown:
-            with st.container(width=210 if len(keys) > 1 else 320):
+            with st.container(width=235 if len(keys) > 1 else 320):
                 widgets.draw(found.controls[key], found.settings, scene, partial(store, keys[key]))
     for place, picture in enumerate(found.pictures):
         pictures.show_whole(ui, replace(picture, table=None, hint=""), f"chart{live.line}_{place}", scene)

@@ -58,7 +58,7 @@ def draw_witnesses(first: float, second: float) -> Picture:
     rows = ["first witness", "second witness", "both, multiplied", "conflict removed"]
     named = dict(zip(rows, [*sources, joint, joint.normalize()], strict=True))
     sentence = (
-        f"They cannot both be right, so {joint.mass(())[0]:.0%} of the joint mass is conflict. "
+        f"They cannot both be right, so {joint.mass(())[0]:.2f} of the joint mass is conflict. "
         "Dempster's rule removes it and rescales the rest."
     )
     return Picture(diagrams.picture(named), sentence)
