@@ -15,11 +15,23 @@ from credal_lab.inputs.setup import Setup, set_up
 from credal_lab.settings.context import Declared
 from credal_lab.settings.controls import Choice, Names
 from evcore._utils.cache import cached_property
+from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.prepared import Prepared
 
 A = TypeVar("A")
+
+# A fit, its test and its picture hold about this many copies of the encoded table at their peak.
+_COPIES = 10
+
+
+def _require_room(data: Prepared) -> None:
+    n_rows, n_columns = data.X.shape
+    remedy = "On the Data page, choose fewer features or filter the rows."
+    if n_columns > data.frame.shape[1]:
+        remedy += " A category takes a column for each of its values, unless its kind is “Ordered”."
+    require_memory(_COPIES * data.X.size, f"Analysing {n_rows:,} rows of {n_columns:,} columns", remedy)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,6 +88,8 @@ class Task(Generic[A]):
     def set_up(self, columns: Columns) -> Setup:
         setup = set_up(columns, self.key, self.supervised, needs_labels=self.supervised)
         self.require_usable(setup.data)
+        if self.method(setup).needs_a_fit and not setup.data.is_matrix:
+            _require_room(setup.data)
         return self.for_its_method(setup)
 
     def for_its_method(self, setup: Setup) -> Setup:

@@ -164,17 +164,13 @@ def _column_with_a_role(key: str, label: str, help_: str, role: str, none: str) 
         is_taken = guess != NO_COLUMN and role != "groups" and guess in columns[FEATURES]
         return NO_COLUMN if is_taken else guess
 
-    return Choice(
-        key,
-        label,
-        help_,
-        reads=Columns,
-        default=usual,
-        options=lambda s: (
-            {NO_COLUMN: none} | {k: name for k, name in s.source.columns.items() if k != s[TARGET]}
-        ),
-        owner=A_COLUMN,
-    )
+    def options(columns: Columns) -> dict[str, str]:
+        target = columns[TARGET]
+        return {NO_COLUMN: none} | {
+            key: name for key, name in columns.source.columns.items() if key != target
+        }
+
+    return Choice(key, label, help_, reads=Columns, default=usual, options=options, owner=A_COLUMN)
 
 
 def _possible_label_columns(columns: Columns) -> dict[str, str]:

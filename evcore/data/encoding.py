@@ -7,6 +7,7 @@ import pandas as pd
 
 from evcore._utils.cache import cached_property
 from evcore._utils.limits import require_memory
+from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.data.kinds import Kind, Scaling
 
@@ -36,11 +37,11 @@ class Encoder:
         is_known = training.notna().any()
         kinds = {
             name: type(kind)(training[name], kind.categories, scaling) if is_known[name] else kind
-            for name, kind in self.kinds.items()
+            for name, kind in reported(self.kinds.items(), "Scaling the features")
         }
         return Encoder(kinds, scaling)
 
-    @property
+    @cached_property
     def titles(self) -> list[str]:
         return [name if level is None else f"{name} = {level}" for name, level in self.columns]
 
@@ -51,7 +52,11 @@ class Encoder:
 
     def encode(self, frame: pd.DataFrame) -> Array:
         require_memory(3 * len(frame) * len(self.columns), "Encoding the features", "Choose fewer features.")
-        X = np.hstack([kind.encode(frame[name]) for name, kind in self.kinds.items()])
+        X = np.empty((len(frame), len(self.columns)))
+        start = 0
+        for name, kind in reported(self.kinds.items(), "Encoding the features"):
+            X[:, start : start + len(kind.indicators)] = kind.encode(frame[name])
+            start += len(kind.indicators)
         return self.filled(X) if self.scaling.fills else X
 
     def filled(self, X: Array) -> Array:

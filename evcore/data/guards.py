@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
+from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.data.cells import is_numeric
 from evcore.data.encoding import Encoder
@@ -29,7 +30,8 @@ def find_leak(features: pd.DataFrame, codes: Array) -> Leak | None:
     rows = rows[np.random.default_rng(0).permutation(len(rows))[:_SAMPLE]]
     if len(rows) < _FEWEST_ROWS:
         return None
-    leaks = tuple(name for name, column in features.iloc[rows].items() if _repeats(column, codes[rows]))
+    columns = reported(list(features.iloc[rows].items()), "Checking the features")
+    leaks = tuple(name for name, column in columns if _repeats(column, codes[rows]))
     return Leak(leaks) if leaks else None
 
 

@@ -13,8 +13,9 @@ from credal_lab.ui.text import aside, paragraph
 from credal_lab.wording.trust import cost_of_settings, offer_of
 from evcore.evaluation.folds import MAX_SCORED_ROWS
 
-# Nobody asked for this work, so it is kept to tables of this many cells, and to one user at a time.
+# Nobody asked for this work, so it is kept to tables of this size, and to one user at a time.
 _MAX_CELLS = 1_000_000
+_MAX_COLUMNS = 500
 _TURN = threading.Lock()
 
 
@@ -43,6 +44,7 @@ def offer_a_better_method(ui: Page, result: Classification) -> None:
         result.method.needs_a_fit
         and result.method is not result.task.methods[STRONGEST]
         and n_cells <= _MAX_CELLS
+        and result.data.X.shape[1] <= _MAX_COLUMNS
     ):
         _offer(ui, result)
 

@@ -21,7 +21,7 @@ from credal_lab.files.reading.numerals import GAPS, GROUPING, SIGN, Numerals, de
 from credal_lab.files.reading.spellings import merge_spellings
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted, unique_names
 from credal_lab.files.reading.times import read_times
-from evcore._utils.progress import report
+from evcore._utils.progress import report, reported
 from evcore.errors import InputError
 
 ROW_NAME = "row name"
@@ -131,7 +131,8 @@ def _record_original_text(
 
 
 def assemble(columns: Mapping[str, pd.Series], reading: ReadState) -> pd.DataFrame:
-    return pd.DataFrame({name: without_gap_codes(column, reading) for name, column in columns.items()})
+    named = reported(columns.items(), "Looking for gaps")
+    return pd.DataFrame({name: without_gap_codes(column, reading) for name, column in named})
 
 
 def _numbers(

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
 from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted
+from evcore._utils.progress import reported
 from evcore.data.second_table import likely_gap_codes
 
 LIMIT_RULES = {
@@ -53,7 +54,7 @@ def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
 
 def _note_likely_codes(frame: pd.DataFrame, reading: ReadState) -> None:
     places = defaultdict(list)
-    for name, column in frame.items():
+    for name, column in reported(list(frame.items()), "Looking for gaps"):
         for code in likely_gap_codes(column.dropna().to_numpy(float)) if column.dtype.kind in "if" else ():
             places[f"{code:g}"].append(f"{counted((column == code).sum(), 'row')} of {quoted(str(name))}")
     reading.notes += [
