@@ -18,6 +18,7 @@ from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LAB
 from credal_lab.phrases import cut_note, first_few
 from credal_lab.tasks import CLASSIFY
 from credal_lab.ui import exports, pictures, reporting
+from credal_lab.ui.chart import Handling
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
 from credal_lab.ui.text import aside, paragraph
@@ -51,14 +52,14 @@ with page("labels", CONTROLS) as ui:
     if not columns.source.table.is_matrix:
         ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
     result = by_plausibility(ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS))
-    ui.show(result, PICTURE_CONTROLS)
+    ui.show(result, PICTURE_CONTROLS, side=ui.fold)
     picture = hard_and_soft(result)
     reporter = LabelsReporter(result, ui.with_rows)
     if reporting.is_open(ui):
         reporting.editor(ui, reporter)
     else:
         header(ui, result, reporter)
-        with pictures.show(ui, picture):
+        with pictures.show(ui, picture, handling=Handling()):
             paragraph(
                 f"Both models learn from: {first_few(list(result.data.frame), NAMED_FEATURES)}.", "trust"
             )

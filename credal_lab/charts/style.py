@@ -40,6 +40,8 @@ _SET_COLOURS = (SEVERAL, "#A6611A", "#C2419A", "#5B6FD6", "#6F8A1E", "#1B8A9E", 
 # The app swaps these two for the colours of the viewer's theme.
 INK = "#1F2430"
 PAPER = "#FFFFFE"
+# On a dark page the first class would sink, and the second look the commoner.
+IN_THE_DARK = {PALETTE[0]: "#1E93E0"}
 GRID = "rgba(128,128,128,0.18)"
 # Hover text without an exponent: 108,400, not 1.084e+5.
 HOVER_X = "%{x:,.4~r}"

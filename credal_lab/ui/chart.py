@@ -9,7 +9,7 @@ import numpy as np
 import streamlit as st
 
 from credal_lab.charts.figure import Spec, portable
-from credal_lab.charts.style import INK, PAPER
+from credal_lab.charts.style import IN_THE_DARK, INK, PAPER
 from credal_lab.ui.components import FRAME_PATH, PLOTLY_PATH, component
 from evcore._utils.types import Array
 
@@ -68,6 +68,7 @@ def chart(
         "plotly": PLOTLY_PATH,
         "ink": INK,
         "paper": PAPER,
+        "inTheDark": IN_THE_DARK,
     }
     # Two lines of JSON, as bytes: Streamlit would otherwise encode and hash the figure twice more.
     lines = (json.dumps(part, allow_nan=False, separators=(",", ":")) for part in (data, portable(figure)))

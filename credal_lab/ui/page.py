@@ -165,7 +165,7 @@ class Page(PageRun):
         widget: Callable[..., Any] = st.segmented_control,
     ) -> None:
         """A row of buttons for one of the page's settings."""
-        looks = {"required": True, "label_visibility": "collapsed"}
+        looks = {"required": True, "label_visibility": "collapsed", "wrap": True}
         widgets.choose(widget, label, self.name, options, value, partial(self._set_one, key), **looks)
 
     def menu(

@@ -35,7 +35,7 @@ def has_features(result: Analysis) -> bool:
 def thinning_note(shown: Array, n_rows: int) -> str:
     if len(shown) == n_rows:
         return ""
-    return f"{len(shown):,} of the {n_rows:,} rows are drawn, the rarer kinds first. Results use them all."
+    return f"{len(shown):,} of the {n_rows:,} rows are drawn, with some of every kind. Results use them all."
 
 
 def stars(

@@ -88,7 +88,7 @@ def hard_and_soft(result: Classification) -> Picture:
     )
     key = "A marker's colour is its label's likeliest class"
     key += ". The more of it is grey, the greater the doubt." if plane.shows_rows else "."
-    return Picture(panels.spec(), sentence, (key, how_it_was_tested(soft), thinned))
+    return Picture(panels.spec(), sentence, (key, how_it_was_tested(soft), plane.statement, thinned))
 
 
 def label_table(result: Classification) -> pd.DataFrame:

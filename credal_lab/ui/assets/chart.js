@@ -52,7 +52,8 @@ class Chart {
   inTheme(figure) {
     const style = getComputedStyle(this.root);
     const [ink, paper] = ["--st-text-color", "--st-background-color"].map((name) => style.getPropertyValue(name).trim());
-    return figure.replaceAll(`"${this.data.ink}"`, `"${ink}"`).replaceAll(`"${this.data.paper}"`, `"${paper}"`);
+    const swaps = { [this.data.ink]: ink, [this.data.paper]: paper, ...(style.colorScheme === "dark" && this.data.inTheDark) };
+    return figure.replace(/"(#[0-9A-F]{6})"/g, (whole, colour) => `"${swaps[colour] ?? colour}"`);
   }
 
   async update(data, send) {

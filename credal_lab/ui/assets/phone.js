@@ -18,11 +18,14 @@ function stack(layout, traces) {
     layout.grid = { ...layout.grid, rows: panels, columns: 1, ygap: 0.3 };
     layout.height = panels * Math.min(280, Math.max(200, layout.height / rows));
     for (const key of Object.keys(layout).filter((name) => /^[xy]axis/.test(name))) {
-      const first = layout[key.slice(0, 5)];
-      layout[key] = { ...layout[key], domain: undefined, showticklabels: true, title: layout[key].title ?? (layout[key].matches && first.title) };
+      layout[key] = { ...layout[key], domain: undefined, showticklabels: true };
     }
     // Panels that share an axis name it once, beneath the last.
-    if (layout.xaxis2.matches) for (let n = 1; n < panels; n++) layout[`xaxis${n > 1 ? n : ""}`].title = null;
+    if (layout.xaxis2.matches) {
+      const axes = Object.keys(layout).filter((key) => key.startsWith("xaxis")).map((key) => layout[key]);
+      const title = axes.find((axis) => axis.title)?.title;
+      for (const axis of axes) axis.title = axis === axes.at(-1) ? title : null;
+    }
   }
   for (const note of layout.annotations.filter(({ yanchor }) => yanchor === "bottom")) {
     Object.assign(note, { xref: "paper", x: 1, xanchor: "right" });
