@@ -12,6 +12,7 @@ SECTIONS = (
     "fits",
     "peers",
     "scale",
+    "tables",
     "reading",
     "paint",
     "dragging",

@@ -111,7 +111,6 @@ def measure() -> Iterator[Row]:
         for name, table in (
             ("200 × 4,999", measurements(200, 4_999)),
             ("75,000 rows of 90 questions", survey(75_000, 90)),
-            ("20,000 rows of 90 questions", survey(20_000, 90)),
         ):
             for step, cost in run(table).items():
                 yield f"{task}, {name}: {step}", str(cost), "no silence of 2 s; within 2 GB, or refused"

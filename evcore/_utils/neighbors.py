@@ -14,7 +14,7 @@ from evcore._utils.blocks import block_size, timed_blocks
 from evcore._utils.cache import remembered
 from evcore._utils.compile import kernel
 from evcore._utils.limits import require_memory
-from evcore._utils.progress import keep_alive
+from evcore._utils.progress import keep_alive, reported
 from evcore._utils.types import Array
 
 _MAX_TREE_FEATURES = 15
@@ -295,8 +295,7 @@ def first_copies(rows: Array) -> Array:
     """For each row, the position of the first row that equals it."""
     # Column by column, since a wide table's rows are soon told apart, and it is never copied.
     kinds = np.zeros(len(rows), dtype=np.intp)
-    for column in rows.T:
-        keep_alive()
+    for column in reported(rows.T, "Looking for copies"):
         codes, values = pd.factorize(column, use_na_sentinel=False)
         kinds, distinct = pd.factorize(kinds * len(values) + codes)
         if len(distinct) == len(rows):

@@ -3,11 +3,14 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import evcore
+from credal_lab.inputs.setup import set_up
+from credal_lab.tasks import TASKS, columns_from_link
 from evcore import EvidentialNetwork, InputError, TooLargeError, progress
-from tests.support import petals
+from tests.support import petals, uploaded
 
 X, Y = petals()
 CLASSIFIERS = [
@@ -67,3 +70,14 @@ def test_a_huge_k_is_refused_before_any_search(name):
     with progress(lambda step, _: steps.append(step)), pytest.raises(TooLargeError, match="Lower K"):
         getattr(evcore, name)(10_000).fit(rows, rows[:, 0] > 0)
     assert steps == []
+
+
+@pytest.mark.parametrize("task", ["classify", "cluster"])
+def test_a_table_of_many_categories_is_refused_before_any_fit(task, monkeypatch):
+    answers = np.random.default_rng(0).choice(list("abcdefghijkl"), (500, 10))
+    source = uploaded(pd.DataFrame(answers).add_prefix("q").assign(outcome=answers[:, 0] > "f"))
+    monkeypatch.setenv("EVCORE_MEMORY_MB", "3")
+    columns = columns_from_link({}, source)
+    assert set_up(columns).data.X.shape == (500, 120)
+    with pytest.raises(TooLargeError):
+        TASKS[task].set_up(columns)
