@@ -45,7 +45,8 @@ def show(ui: Page, reporter: ImagesReporter, view: str) -> None:
     with ui.header, st.container(horizontal=True):
         ui.switch(VIEW.key, VIEW.label, VIEWS, view)
         reporting.export_menu(ui, reporter, lambda: export(ui, found))
-    pictures.formulas(ui, found.result.method)
+    with ui.below, st.expander("The method: formulas and source"):
+        pictures.describe(found.result.method)
 
 
 with page("images", CONTROLS) as ui:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -15,7 +16,7 @@ from credal_lab.features.labels.labelling import (
 )
 from credal_lab.features.labels.reporter import LabelsReporter
 from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
-from credal_lab.phrases import cut_note, first_few
+from credal_lab.phrases import cut_note, first_few, sentences
 from credal_lab.tasks import CLASSIFY
 from credal_lab.ui import exports, pictures, reporting
 from credal_lab.ui.chart import Handling
@@ -39,12 +40,15 @@ def header(ui: Page, result: Classification, reporter: LabelsReporter) -> None:
         reporting.export_menu(ui, reporter, exports.figure_buttons)
 
 
-def details(ui: Page, result: Classification) -> None:
-    aside(*result.data.notes, result.source.credit and f"Data: {result.source.credit}")
+def details(result: Classification, notes: Sequence[str]) -> None:
+    with st.expander("About this picture"):
+        paragraph(sentences(*notes), "detail")
+        credit = result.source.credit and f"Data: {result.source.credit}"
+        paragraph(sentences(*result.data.notes, credit), "detail")
+        pictures.describe(result.method)
     with st.expander("The labels, as masses"):
         pictures.table(label_table(result), "The first labels")
         aside(cut_note(MAX_LISTED, len(result.data.X), "labels"))
-    pictures.formulas(ui, result.method)
 
 
 with page("labels", CONTROLS) as ui:
@@ -63,5 +67,6 @@ with page("labels", CONTROLS) as ui:
             paragraph(
                 f"Both models learn from: {first_few(list(result.data.frame), NAMED_FEATURES)}.", "trust"
             )
-        aside(*picture.notes)
-        details(ui, result)
+        key, *notes = picture.notes
+        aside(key)
+        details(result, notes)

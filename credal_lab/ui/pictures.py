@@ -50,11 +50,6 @@ def warn(ui: Page, text: str) -> None:
         ui.messages.warning(literal(text), icon=":material/warning:")
 
 
-def formulas(ui: Page, method: Method[Any]) -> None:
-    with ui.below, st.expander(f"{method.label}: formulas and source"):
-        describe(method)
-
-
 def describe(method: Method[Any]) -> None:
     paragraph(method.summary)
     for words, latex in method.formulas:
