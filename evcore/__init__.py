@@ -19,6 +19,7 @@ _HOMES = {
     "ContextualEKNN": "evcore.classify.contextual",
     "EvidentialNetwork": "evcore.classify.network",
     "EvidentialLogistic": "evcore.classify.logistic",
+    "EvidentialAdditive": "evcore.classify.additive",
     "RadialBasis": "evcore.classify.radial_basis",
     "SoftLabelMixture": "evcore.classify.mixture",
     "GeneralizedBayes": "evcore.classify.bayes",

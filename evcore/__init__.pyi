@@ -11,6 +11,7 @@ from evcore.belief.decisions import decide as decide
 from evcore.belief.decisions import loss_matrix as loss_matrix
 from evcore.belief.distance import distance as distance
 from evcore.belief.masses import Masses as Masses
+from evcore.classify.additive import EvidentialAdditive as EvidentialAdditive
 from evcore.classify.bayes import GeneralizedBayes as GeneralizedBayes
 from evcore.classify.calibrated import CalibratedFusion as CalibratedFusion
 from evcore.classify.contextual import ContextualEKNN as ContextualEKNN

@@ -1,7 +1,7 @@
-"""Choosing one case: a row, a clicked spot, or typed values."""
+"""Choosing one case: a row of the table, or the new case, which is typed or clicked."""
 
 import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,34 +11,46 @@ import pandas as pd
 from credal_lab.analysis.plane import Plane, position_of
 from credal_lab.inputs.setup import THE_ROWS, Setup
 from credal_lab.settings.common import rounded
-from credal_lab.settings.context import AnyControl, Context, Declared, Family
+from credal_lab.settings.context import AnyControl, Context, Control, Declared, Family
 from credal_lab.settings.controls import Choice, Number, Whole
 from credal_lab.settings.owners import Owner
+from credal_lab.settings.values import Given, Texts
+from evcore._utils.cache import digest
 from evcore._utils.types import Array
-from evcore.data.prepared import Prepared
+from evcore.errors import InputError
 
+NEW_CASE = 0
+NEW_CASE_TITLE = "The new case"
 _MAX_LISTED_ROWS = 10_000
-_MAX_TYPED_FEATURES = 40
-_OWN_CASE = 0
-_VALUE_KEY = r"v(\d{1,9})_(\d+)"
+# Beyond these, a value that is not set stays out of links.
+_MAX_SPELT_OUT = 40
+_CLICKED_DIGITS = 5
 _BLANK = "unknown"
-_HOW_TO_LEAVE_BLANK = " To leave it empty, keep rows with a gap as unknown, on the Data page."
-_VALUE_HELP = "Change it to see how the evidence shifts."
+_TYPICAL = "typical"
+
+Values = dict[str, float | str]
 
 
 @dataclass(frozen=True)
 class Case:
-    """X: (1, p). values: none for a matrix's row.
-
-    position: its place among the usable rows, if it is one of them unchanged. origin: that of the
-    row that it was made from, changed or not.
-    """
+    """X: (1, p). values: none for a matrix's row. position: its place among the usable rows, if it is one."""
 
     title: str
     X: Array
-    values: dict[str, float | str]
-    position: int | None
-    origin: int | None
+    values: Values
+    position: int | None = None
+
+    @property
+    def digest(self) -> str:
+        return digest(self.X, self.values, self.position)
+
+    @property
+    def unknown(self) -> list[str]:
+        return [name for name, value in self.values.items() if pd.isna(value)]
+
+    @property
+    def is_blank(self) -> bool:
+        return self.position is None and len(self.unknown) == len(self.values)
 
 
 class RowChoice(Whole[Setup]):
@@ -48,7 +60,7 @@ class RowChoice(Whole[Setup]):
         data = setup.data
         if len(data.rows) > _MAX_LISTED_ROWS or not (data.name_column or data.is_matrix):
             return None
-        own = {} if data.is_matrix else {_OWN_CASE: "A case of your own"}
+        own = {} if data.is_matrix else {NEW_CASE: NEW_CASE_TITLE}
         return own | dict(zip((data.rows + 1).tolist(), data.names, strict=True))
 
     def describe(self, value: int, context: Context) -> str:
@@ -58,10 +70,10 @@ class RowChoice(Whole[Setup]):
 ROW = RowChoice(
     "row",
     "Case",
-    "A row, counted from the first below the column names. 0 starts from a typical case.",
+    "A row, counted from the first below the column names. 0 is the new case.",
     reads=Setup,
     default=lambda setup: int(setup.data.rows[0]) + 1,
-    low=lambda setup: 1 if setup.data.is_matrix else _OWN_CASE,
+    low=lambda setup: 1 if setup.data.is_matrix else NEW_CASE,
     high=lambda setup: len(setup.data.table.frame),
     typed=True,
     owner=THE_ROWS,
@@ -70,113 +82,166 @@ ROW = RowChoice(
 )
 
 
-def _starting_values(data: Prepared, row: int) -> dict[str, float | str]:
-    fill = data.encoder.fill
-    if row - 1 not in data.rows:
-        return fill
-    values = data.frame.iloc[position_of(data, row)].astype(object)
-    return values.fillna(math.nan if data.gaps == "unknown" else fill).to_dict()
+class _Start(Control[str, Setup]):
+    def parse(self, texts: Texts, context: Context) -> str:
+        start = texts[-1]
+        is_a_row = start.isdecimal() and int(start) - 1 in context.narrowed(Setup).data.rows
+        if start not in ("", _TYPICAL) and not is_a_row:
+            raise ValueError(f"“{_TYPICAL}”, or the number of a row that is in use")
+        return start
 
 
-def _value_control(setup: Setup, row: int, number: int, name: str, start: float | str) -> AnyControl:
-    key = f"v{row}_{number}"
-    levels = setup.data.encoder.categories.get(name, [])
+class _Clicked(Control[Sequence[float], Setup]):
+    def parse(self, texts: Texts, context: Context) -> list[float]:
+        try:
+            return [float(text) for text in texts if text]
+        except ValueError:
+            raise ValueError("numbers") from None
+
+    def describe(self, value: Sequence[float], context: Context) -> str:
+        return ""
+
+
+START: _Start = _Start(
+    "like",
+    "The new case starts from",
+    "Where its other values come from: a row's number, or “typical”. Without this, they are not known.",
+    reads=Setup,
+    default="",
+    when=lambda setup: bool(setup[START]),
+    owner=THE_ROWS,
+    place="nowhere",
+    about_a_row=True,
+)
+CLICKED: _Clicked = _Clicked(
+    "clicked",
+    "Values made by a click",
+    "They may lie outside the data, but are no slip, and get no warning.",
+    reads=Setup,
+    default=(),
+    when=lambda setup: bool(setup[CLICKED]),
+    place="nowhere",
+    private=True,
+    about_a_row=True,
+)
+
+
+def _starting_values(setup: Setup) -> Values:
+    start = setup[START]
+    if start == _TYPICAL:
+        return dict(setup.data.encoder.fill)
+    return row_case(setup, int(start)).values if start else dict.fromkeys(setup.data.frame, math.nan)
+
+
+def _value_key(number: int) -> str:
+    return f"v{NEW_CASE}_{number}"
+
+
+def _value_control(setup: Setup, number: int, name: str, start: float | str) -> AnyControl:
+    key = _value_key(number)
+    data = setup.data
+    levels = data.encoder.categories.get(name, [])
     owner = Owner(
         "another table or feature",
         Setup,
-        lambda _: [setup.source.digest, str(row), setup.data.feature_columns[number - 1], *levels],
+        lambda _: [setup.source.digest, str(NEW_CASE), data.feature_columns[number - 1], *levels],
     )
-    is_typed = row == setup[ROW] and (number <= _MAX_TYPED_FEATURES or key in setup.given)
-    shared: dict[str, Any] = {"owner": owner, "when": is_typed, "about_a_row": True}
-    may_be_blank = setup.data.gaps == "unknown"
+    is_in_force = key in setup.given or (number <= _MAX_SPELT_OUT and not pd.isna(start))
+    shared: dict[str, Any] = {"owner": owner, "when": is_in_force, "about_a_row": True, "place": "nowhere"}
     if levels:
-        options = {str(position): level for position, level in enumerate(levels)}
-        options |= {_BLANK: "(not known)"} if may_be_blank else {}
+        options = {_BLANK: "not known"} | {str(position): level for position, level in enumerate(levels)}
         usual = _BLANK if pd.isna(start) else str(levels.index(str(start)))
-        return Choice(key, name, _VALUE_HELP, default=usual, options=options, **shared)
-    spread = setup.data.frame[name].std(ddof=0) or 1.0
-    step = float(10.0 ** np.floor(np.log10(spread / 3)))
-    help_ = _VALUE_HELP + (" Empty it if it is not known." if may_be_blank else _HOW_TO_LEAVE_BLANK)
+        return Choice(key, name, "", default=usual, options=options, **shared)
+    step = float(10.0 ** np.floor(np.log10((data.frame[name].std(ddof=0) or 1.0) / 3)))
     return Number(
         key,
         name,
-        help_,
+        "",
         reads=Setup,
         default=float(start),
-        low=lambda _: rounded(np.floor(setup.data.frame[name].min() / step) * step, 12),
-        high=lambda _: rounded((np.floor(setup.data.frame[name].max() / step) + 1) * step, 12),
+        low=lambda _: rounded(np.floor(data.frame[name].min() / step) * step, 12),
+        high=lambda _: rounded((np.floor(data.frame[name].max() / step) + 1) * step, 12),
         allowed=(-1e100, 1e100),
         step=step,
         typed=True,
-        may_be_blank=may_be_blank,
+        may_be_blank=True,
         **shared,
     )
 
 
-def _value_controls(setup: Setup, row: int) -> list[AnyControl]:
-    values = _starting_values(setup.data, row).items()
-    return [_value_control(setup, row, number, name, start) for number, (name, start) in enumerate(values, 1)]
-
-
-def _all_value_controls(setup: Setup) -> list[AnyControl]:
-    """Those of the chosen row, and of any other that has been changed."""
+def _value_controls(setup: Setup) -> list[AnyControl]:
     if setup.data.is_matrix:
         return []
-    changed = {int(found[1]) for key in setup.given if (found := re.fullmatch(_VALUE_KEY, key))}
-    return [control for row in sorted({setup[ROW], *changed}) for control in _value_controls(setup, row)]
+    starts = enumerate(_starting_values(setup).items(), 1)
+    return [_value_control(setup, number, name, start) for number, (name, start) in starts]
 
 
 VALUES = Family(
     reads=Setup,
-    key="v<row>_<feature>",
-    pattern=_VALUE_KEY,
-    label="A case's typed values",
-    make=_all_value_controls,
+    key="v0_<feature>",
+    pattern=r"v0_\d+",
+    label="The new case's values",
+    make=_value_controls,
     private=True,
 )
-CASE_CONTROLS: tuple[Declared, ...] = (ROW, VALUES)
+NEW_CASE_CONTROLS: tuple[Declared, ...] = (START, VALUES, CLICKED)
+CASE_CONTROLS: tuple[Declared, ...] = (ROW, *NEW_CASE_CONTROLS)
 
 
-def case_of(setup: Setup) -> Case:
-    """The chosen row, or a case of the user's own, with any values that they have changed."""
+def row_case(setup: Setup, row: int) -> Case:
+    """row: its number in the table."""
     data = setup.data
-    row = setup[ROW]
-    position = None if row == _OWN_CASE else position_of(data, row)
-    title = "Your case" if position is None else f"Row {data.names[position]}"
-    if data.is_matrix:
-        return Case(title, data.X[[position or 0]], {}, position, position)
+    position = position_of(data, row)
+    values = {} if data.is_matrix else data.frame.iloc[position].astype(object).to_dict()
+    return Case(f"Row {data.names[position]}", data.X[[position]], values, position)
 
-    start = _starting_values(data, row)
-    values = dict(start)
-    for control in setup.in_force([VALUES]):
+
+def new_case(setup: Setup) -> Case:
+    """Encoded as a row of a second file is, so that both get one answer."""
+    values: Values = {}
+    for control in VALUES.members(setup):
         value = setup[control]
         if isinstance(control, Choice):
             value = math.nan if value == _BLANK else control.describe(value, setup)
         values[control.label] = value
-    X = data.encoder.encode(pd.DataFrame([values]))
-    if position is not None and not pd.Series(values, dtype=object).equals(pd.Series(start, dtype=object)):
-        return Case(f"{title}, changed", X, values, None, position)
-    return Case(title, X, values, position, position)
+    return Case(NEW_CASE_TITLE, setup.data.encoder.encode(pd.DataFrame([values])), values)
 
 
-def typed_keys(setup: Setup) -> list[str]:
-    """The keys of the values that have been typed for the chosen case."""
-    return [control.key for control in setup.in_force([VALUES]) if setup.is_set(control)]
+def case_of(setup: Setup) -> Case:
+    return new_case(setup) if setup[ROW] == NEW_CASE else row_case(setup, setup[ROW])
+
+
+def require_values(case: Case) -> None:
+    if case.is_blank:
+        raise InputError("Nothing is known of the new case. Fill in “A new case”, or choose a row.")
+
+
+def new_case_keys(given: Given) -> list[str]:
+    """Those that are given. Without them, the new case is blank."""
+    return [key for key in given if any(each.claims(key) for each in NEW_CASE_CONTROLS)]
 
 
 def settings_for_click(plane: Plane, x: float, y: float, position: int | None) -> dict[str, Any]:
-    """The settings that select a clicked row, or the case at a clicked spot."""
+    """The settings that select a clicked row, or make the new case of a clicked spot."""
     data = plane.data
     if position is not None:
         return {ROW.key: int(data.rows[position]) + 1}
     if data.is_matrix:
         return {}
-    # Enough digits to give the value that hovering showed, without a tail of noise.
-    x_digits, y_digits = 5 - np.floor(np.log10(np.ptp(plane.extent, axis=1))).astype(int)
-    spot = np.array([[round(x, x_digits), round(y, y_digits)]])
-    chosen: dict[str, Any] = {ROW.key: _OWN_CASE}
-    values = data.encoder.decode(plane.cases(spot)).iloc[0]
+    chosen: dict[str, Any] = {ROW.key: NEW_CASE, CLICKED.key: []}
+    values = data.encoder.decode(plane.cases(np.array([[x, y]]))).iloc[0]
+    lows, highs = (data.frame.agg(end, numeric_only=True) for end in ("min", "max"))
     for number, (name, value) in enumerate(values.items(), 1):
-        levels = data.encoder.categories.get(name)
-        chosen[f"v{_OWN_CASE}_{number}"] = levels.index(value) if levels else rounded(value, 12)
+        if levels := data.encoder.categories.get(name):
+            chosen[_value_key(number)] = levels.index(value)
+            continue
+        chosen[_value_key(number)] = short = _without_noise(value, highs[name] - lows[name])
+        if not lows[name] <= short <= highs[name]:
+            chosen[CLICKED.key].append(short)
     return chosen
+
+
+def _without_noise(value: float, span: float) -> float:
+    """Enough digits to give what hovering showed, also where a feature varies little for its size."""
+    further = math.log10(abs(value) / span) if abs(value) > span > 0 else 0
+    return rounded(value, min(_CLICKED_DIGITS + math.ceil(further), 15))

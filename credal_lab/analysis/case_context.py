@@ -1,9 +1,10 @@
-"""One case before one model: the evidence, piece by piece."""
+"""One case before one model: the evidence, piece by piece and feature by feature."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from credal_lab.analysis.case import Case
 from evcore._utils.types import Array
@@ -14,6 +15,8 @@ from evcore.evaluation.fold_model import FoldModel
 
 # The step of a waterfall that is the same for every case.
 BASE_RATE = "an average row (base rate)"
+# A lighter reason is within the noise of its sample.
+LEAST_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,24 @@ class Pieces:
     masses: Masses | None
     finalists: Array
     waterfalls: Sequence[Waterfall] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """weights: by feature, the heaviest first. Positive ones speak for `best`, and negative ones for `rival`.
+
+    others: the joint weight of the known features that were too many to weigh one by one.
+    """
+
+    best: int
+    rival: int
+    weights: pd.Series
+    others: float
+
+    @property
+    def notable(self) -> pd.Series:
+        return self.weights[self.weights.abs() >= LEAST_WEIGHT]
+
+    @property
+    def total(self) -> float:
+        return float(self.weights.sum()) + self.others

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from credal_lab.analysis.case import Case
 from credal_lab.analysis.case_context import CaseContext
 from credal_lab.analysis.design import design_of, other_data_of
-from credal_lab.analysis.fit import Fit
+from credal_lab.analysis.fit import Answering, Fit
 from credal_lab.analysis.method import ClassifyingMethod
 from credal_lab.inputs.source import is_built_in
 from evcore._utils.cache import cached_property, remembered
@@ -100,22 +99,19 @@ class ClassifierFit(Fit):
         """Each from a model that did not learn from it."""
         return self._cross_fit.of_rows(np.arange(len(self.data.X))[positions])
 
-    def _model_for(self, case: Case) -> tuple[FoldModel, pd.DataFrame]:
-        """A changed row is still too like itself to be judged by a model that learnt from it."""
+    def _model_for(self, case: Case) -> FoldModel:
+        """A row is judged by a model that did not learn from it, and any other case by the final one."""
         fits = self._cross_fit
-        if case.origin is None:
-            return fits.fold_model(-1), self.data.encoder.decode(case.X)
-        is_unchanged = np.array_equal(case.X[0], self.data.X[case.origin], equal_nan=True)
-        frame = self.data.frame.iloc[[case.origin]] if is_unchanged else self.data.encoder.decode(case.X)
-        return fits.fold_model(fits.fold_of_row[case.origin]), frame
+        return fits.fold_model(-1 if case.position is None else fits.fold_of_row[case.position])
 
-    def of_case(self, case: Case) -> Prediction:
-        fold, frame = self._model_for(case)
-        return fold.of_frame(frame, self.lists_subsets)
+    def answering(self, case: Case) -> Answering:
+        fold = self._model_for(case)
+        return Answering(fold.encoder, lambda X: fold.of_encoded(X, with_masses=False).interval)
 
     def case_context(self, case: Case) -> CaseContext | None:
         """None if no model could be fitted without the row."""
-        fold, frame = self._model_for(case)
+        fold = self._model_for(case)
         if fold.model is None:
             return None
-        return CaseContext(case, fold, fold.encoder.encode(frame), self.data)
+        X = case.X if case.position is None else fold.encoder.encode(self.data.frame.iloc[[case.position]])
+        return CaseContext(case, fold, X, self.data)

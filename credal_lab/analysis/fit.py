@@ -1,8 +1,8 @@
 """A model together with the rows that it was fitted on: what it says of them, and of other cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,17 @@ from credal_lab.analysis.method import Method
 from credal_lab.inputs.setup import Setup
 from evcore._utils.cache import cached_property, digest
 from evcore._utils.types import Array
+from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
+from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
+
+
+class Answering(NamedTuple):
+    """The model that answers for a case: how it encodes rows, and what it says of them."""
+
+    encoder: Encoder
+    predict: Callable[[Array], Interval]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +95,6 @@ class Fit:
 
     def of_case(self, case: Case) -> Prediction:
         return self.predict(case.X) if case.position is None else self.of_rows(np.array([case.position]))
+
+    def answering(self, case: Case) -> Answering:
+        return Answering(self.data.encoder, lambda X: self.predict(X).interval)

@@ -96,19 +96,6 @@ class Plane:
     def within(self, low: float, high: float) -> "Plane":
         return replace(self, fixed_extent=np.array([(low, high)] * 2))
 
-    def holds(self, X: Array) -> bool:
-        """Whether a click on this plane could give this case's numbers."""
-        encoder = self.data.encoder
-        numbers = [name not in encoder.categories for name, _ in encoder.columns]
-        basis = self.basis[:, numbers]
-        offset = (X[0] - self.origin)[numbers]
-        if not np.isfinite(offset).all():
-            return False
-        low, high = self.extent.T
-        middle = (low + high) / 2
-        spot = middle + np.linalg.lstsq(basis.T, offset - middle @ basis)[0]
-        return np.allclose(np.clip(spot, low, high) @ basis, offset, atol=1e-4)
-
     def cases(self, xy: Array) -> Array:
         encoder = self.data.encoder
         X = self.origin + self._gathered(xy) @ self.basis

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from credal_lab.analysis.case import Case
-from credal_lab.analysis.case_context import Pieces
 from credal_lab.analysis.fit import Fit
 from credal_lab.analysis.method import Method
 from credal_lab.analysis.verdicts import Verdicts
@@ -59,7 +58,7 @@ class Task(Generic[A]):
     headline: Callable[[A], str]  # How far the result can be trusted.
     brief_headline: Callable[[A], str]  # As much of that as stands by the picture.
     rule_note: Callable[[A], str]
-    case_sentence: Callable[[A, Case, Prediction, Pieces | None], str]
+    case_sentence: Callable[[A, Case, Prediction], str]
     reporter: Callable[[A, bool], Any]
     script_lines: Callable[[A, bool], list[str]]
 

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from credal_lab.analysis.case import Case
+from credal_lab.analysis.case_context import Reasons
 from credal_lab.analysis.plane import Plane
 from credal_lab.charts.figure import Spec
 from credal_lab.settings.context import Declared
@@ -26,6 +27,7 @@ class Card:
     remarks: str
     figure: Spec
     parts: pd.DataFrame | None
+    reasons: Reasons | None
 
 
 @dataclass(frozen=True)

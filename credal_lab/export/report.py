@@ -23,6 +23,7 @@ from credal_lab.paths import ASSETS
 from credal_lab.phrases import cell
 from credal_lab.views import rows
 from credal_lab.views.card import explain
+from credal_lab.wording.reasons import reasons_table
 from credal_lab.wording.trust import trust_line
 from evcore._utils.progress import part_of
 from evcore.errors import InputError
@@ -50,10 +51,10 @@ def _in_a_table(value: Any) -> str:
     return cell(round(value, 3)) if isinstance(value, float) else str(value)
 
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
 )
-_TEMPLATES.filters["cell"] = _in_a_table
+TEMPLATES.filters["cell"] = _in_a_table
 
 
 def reporter_of(result: Analysis, with_rows: bool = True) -> Reporter:
@@ -90,7 +91,7 @@ def _sections(reporter: Reporter, draft: Draft) -> list[tuple[str, Sequence[Part
 
 def _render(template: str, plotly_address: str = "", **content: Any) -> bytes:
     versions = [f"evcore {evcore.__version__}", *(f"{name} {version(name)}" for name in _LIBRARIES)]
-    page = _TEMPLATES.get_template(template).render(
+    page = TEMPLATES.get_template(template).render(
         date=datetime.date.today().isoformat(),
         versions=", ".join(versions),
         plotly="" if plotly_address else get_plotlyjs(),
@@ -119,6 +120,7 @@ def case_report(result: Analysis) -> bytes:
         terms=_terms_in(f"mass belief plausibility ignorance {result.task.conflict_name}"),
         settings=settings_in_words(result, with_rows=False),
         card=card,
+        reasons=reasons_table(result, card.case, card.reasons),
         values=[(name, cell(value, 6)) for name, value in card.case.values.items()],
         guide=rows.ONE_CASE.guide,
         figure=portable(card.figure),

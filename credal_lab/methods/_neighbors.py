@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from credal_lab.analysis.analysis import Classification
-from credal_lab.analysis.case import CASE_CONTROLS, case_of
+from credal_lab.analysis.case import CASE_CONTROLS, case_of, require_values
 from credal_lab.analysis.classification import internal_scores, scores_of, with_estimator
 from credal_lab.analysis.method import Sweep, counts_up_to
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
@@ -22,7 +22,7 @@ from credal_lab.views.card import BOUNDS_TITLE, most_plausible_few
 from credal_lab.views.contest import VOTING, voting
 from credal_lab.views.drawing import MAX_STEPS, data_dots, plane_and_panel
 from credal_lab.views.scores import badness, evaluated, evaluation_view, internal_curve
-from credal_lab.wording.cases import held_out_note
+from credal_lab.wording.cases import which_model
 from evcore._utils.cache import remembered
 from evcore._utils.gaps import Gaps
 from evcore._utils.parallel import long_work
@@ -105,6 +105,7 @@ def _error_by_k(result: Classification) -> Picture:
 
 def _watch(result: Classification) -> Picture:
     case = case_of(result.setup)
+    require_values(case)
     plane = plane_of(result)
     context = result.fit.case_context(case)
     if context is None:
@@ -138,7 +139,7 @@ def _watch(result: Classification) -> Picture:
         "Each one turns some of it into belief, or into conflict if it disagrees."
     )
     notes = (
-        held_out_note(result, case),
+        which_model(result, case),
         plane.statement,
         thinned,
         cut_note(len(neighbors), len(evidence.sources), "neighbours"),

@@ -10,8 +10,9 @@ from typing import Any
 
 import streamlit as st
 
-from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.analysis import Analysis, Classification
 from credal_lab.export import report, tables
+from credal_lab.export.case_page import case_page
 from credal_lab.export.script import script
 from credal_lab.files.saved import save
 from credal_lab.phrases import joined
@@ -46,6 +47,12 @@ def _show_script(code: str) -> None:
 def case_button(ui: Page, result: Analysis) -> None:
     build = partial(report.case_report, result)
     download(ui, "Download this case", "case.html", build, "One page that explains this case.")
+
+
+def page_button(ui: Page, result: Classification) -> None:
+    help_ = "One small file that answers offline as its form is filled, and holds no row."
+    build = partial(case_page, result)
+    download(ui, "Download the page", f"{stem(ui)}-new-cases.html", build, help_, type="primary")
 
 
 def rows_switch(ui: Page) -> None:
@@ -104,6 +111,10 @@ def result_buttons(ui: Page, result: Analysis) -> None:
     download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
     download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
     figure_buttons()
+    if "page" in result.views:
+        help_ = "A form that answers offline. You first see how well its model does."
+        looks: dict[str, Any] = {"icon": ":material/assignment:", "help": help_, "width": "stretch"}
+        st.button("Make a page for new cases", on_click=ui.set, kwargs={"view": "page"}, **looks)
     help_ = "A script that gives these numbers and this picture."
     if st.button("Show the Python", icon=":material/code:", help=help_, width="stretch"):
         _show_script(script(result, ui.with_rows))

@@ -4,16 +4,17 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, Classification, is_classification
-from credal_lab.analysis.case import Case
+from credal_lab.analysis.case import CLICKED, Case, require_values
 from credal_lab.analysis.case_context import Pieces
 from credal_lab.analysis.features import known_ranges
-from credal_lab.analysis.plane_choice import plane_of
+from credal_lab.analysis.reasons import reasons_for
 from credal_lab.analysis.view import Card
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
 from credal_lab.charts.waterfall import add_waterfall
 from credal_lab.phrases import cut_note, first_few, number, sentences
-from credal_lab.wording.cases import case_remarks
+from credal_lab.wording.cases import case_remarks, has_evidence
+from credal_lab.wording.reasons import reasons_sentence
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.masses import Masses, on_more_classes, stack
@@ -35,21 +36,28 @@ _LEGEND_BELOW = {
 
 
 def explain(result: Analysis, case: Case) -> Card:
+    require_values(case)
     prediction = result.fit.of_case(case)
+    # Reasons take hundreds of predictions, which a moving slider cannot wait for.
+    has_reasons = not result.is_draft and has_evidence(result, prediction)
+    reasons = reasons_for(result, case, prediction.interval) if has_reasons else None
     warning = _range_warning(result, case)
     pieces = pieces_of(result, case) if is_classification(result) else None
     return Card(
         case,
-        result.task.case_sentence(result, case, prediction, pieces),
+        sentences(
+            result.task.case_sentence(result, case, prediction), reasons_sentence(result, case, reasons)
+        ),
         masses_in_words(result, prediction.masses),
         warning,
         sentences(
-            _gap_remark(case),
+            _gap_remark(result, case),
             *(case_remarks(result, case) if is_classification(result) else ()),
             cut_note(_MAX_CLASSES, len(result.titles), "answers, the most plausible,"),
         ),
         _figure(result, prediction.interval, prediction.masses, pieces),
         _table(result, pieces.names, pieces.masses) if pieces and pieces.masses is not None else None,
+        reasons,
     )
 
 
@@ -74,9 +82,9 @@ def pieces_of(result: Classification, case: Case) -> Pieces | None:
     return Pieces(distinct, masses, finalists, waterfalls)
 
 
-def _gap_remark(case: Case) -> str:
-    unknown = [name for name, value in case.values.items() if pd.isna(value)]
-    return f"Not known, and so no evidence: {first_few(unknown, 6)}." if unknown else ""
+def _gap_remark(result: Analysis, case: Case) -> str:
+    taken = "no evidence" if result.data.gaps == "unknown" else "taken to be typical"
+    return f"Not known, and so {taken}: {first_few(case.unknown, 6)}." if case.unknown else ""
 
 
 def most_plausible_few(interval: Interval) -> list[int]:
@@ -155,13 +163,13 @@ def masses_in_words(result: Analysis, masses: Masses | None) -> str:
 
 
 def _range_warning(result: Analysis, case: Case) -> str:
-    # A click makes its own values.
-    if result.data.is_matrix or (case.origin is None and plane_of(result).holds(case.X)):
+    if result.data.is_matrix:
         return ""
+    clicked = result[CLICKED] if case.position is None else ()
     found = []
     for name, low, high in known_ranges(result).itertuples():
         value = float(case.values[name])
-        if value < low or value > high:
+        if (value < low or value > high) and value not in clicked:
             told = f"{name} = {number(value, 5)} lies outside the data"
             ends = f"which runs from {number(low, 5)} to {number(high, 5)}"
             found.append(f"{told}, {ends}.")

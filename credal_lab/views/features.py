@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_selection import r_regression
 
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.classification import TEST_CONTROLS
-from credal_lab.analysis.features import by_feature
+from credal_lab.analysis.features import most_telling
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
@@ -27,15 +26,6 @@ _MAX_DRAWN = 12
 _MAX_NAMED = 3
 
 
-def _candidates(data: Prepared) -> list[str]:
-    """The features, or on a wide table those that go most with some class."""
-    if data.frame.shape[1] <= _MAX_TRIED:
-        return list(data.frame)
-    known = data.codes >= 0
-    ties = [r_regression(data.filled[known], data.codes[known] == k) for k in np.unique(data.codes[known])]
-    return list(by_feature(data.encoder, np.abs(ties).max(axis=0)).nlargest(_MAX_TRIED).index)
-
-
 def _drops(fold_model: FoldModel, data: Prepared, rows: Array, names: list[str], seed: int) -> Array:
     """(rows, names): how much less the true class gets, once the value is that of a row learnt from."""
     X = fold_model.encoder.encode(data.frame.iloc[rows])
@@ -54,7 +44,7 @@ def _drops(fold_model: FoldModel, data: Prepared, rows: Array, names: list[str],
 @remembered
 def _reliance(result: Classification, design: Design) -> pd.DataFrame:
     data = result.data
-    names = _candidates(data)
+    names = most_telling(data, data.codes, _MAX_TRIED, list(data.frame))
     folds = scoring_folds(design, False)
     tested, drops = [], []
     for number, fold in enumerate(folds):

@@ -37,7 +37,7 @@ def opening_case(plane: Plane) -> Case:
         centres = centres[pairs[pdist(centres / np.ptp(plane.extent, axis=1)).argmin()]]
     X = plane.cases(centres.mean(axis=0, keepdims=True))
     title = "A new case" if X.shape[1] <= 2 else "A made-up case, typical of this spot"
-    return Case(title, X, plane.data.encoder.decode(X).iloc[0].to_dict(), None, None)
+    return Case(title, X, plane.data.encoder.decode(X).iloc[0].to_dict())
 
 
 def with_its_ring(result: Analysis) -> Analysis:

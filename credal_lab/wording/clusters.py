@@ -1,13 +1,12 @@
-"""A clustering in words: its rows' statuses, what sets a cluster apart, and what pulls a row to one."""
+"""A clustering in words: its rows' statuses, and what sets a cluster apart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.case import Case
-from credal_lab.analysis.case_context import Pieces
 from credal_lab.analysis.clustering import STATUS_RULE, STATUS_RULES, SURE, kept_clusters
 from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.verdicts import Verdicts
@@ -87,20 +86,6 @@ def traits(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, most: 
     return joined(notable) if notable else _in_between(kinds, frame, inside)
 
 
-def pulls(result: Clustering, case: Case, rivals: Sequence[int]) -> str:
-    """The features that bring a case nearer to the mean of each of two clusters than to the other's."""
-    peers = [result.model.labels_ == k for k in rivals]
-    if not case.values or len(peers) < 2 or not all(rows.any() for rows in peers):
-        return ""
-    first, second = ((case.X[0] - result.data.filled[rows].mean(axis=0)) ** 2 for rows in peers)
-    lead = by_feature(result.data.encoder, np.nan_to_num(second - first))
-    found = []
-    for k, towards in zip(rivals, (lead, -lead), strict=True):
-        named = [f"{name} ({cell(case.values[name], 4)})" for name in _leading(towards)]
-        found.append(f"Towards {result.titles[k]}: {joined(named)}." if named else "")
-    return sentences(*found)
-
-
 def oddest(result: Clustering, case: Case) -> str:
     """The features in which a case is furthest from the usual values of the nearest cluster."""
     if not case.values:
@@ -154,12 +139,9 @@ def status_sentence(result: Clustering, sizes: Array, things: str = "rows") -> s
     return f"Of {len(sizes):,} {things}, {sure} one cluster, {between} between clusters, and {rest}."
 
 
-def cluster_case_sentence(
-    result: Clustering, case: Case, prediction: Prediction, pieces: Pieces | None
-) -> str:
+def cluster_case_sentence(result: Clustering, case: Case, prediction: Prediction) -> str:
     interval = prediction.interval
     kept = np.flatnonzero(kept_clusters(result, prediction)[0])
-    likeliest = np.argsort(-interval.plausibility[0], kind="stable")
     if len(kept) == 1:
         k = kept[0]
         support = (
@@ -172,16 +154,12 @@ def cluster_case_sentence(
             "However high that is, the table has no clear groups to be sure of."
             if result.fit.is_chance
             else "",
-            pulls(result, case, [k, *likeliest[likeliest != k][:1]]),
         )
     if len(kept) > 1:
         listed = joined([result.titles[k] for k in kept]) if len(kept) <= 4 else f"{len(kept)} clusters"
         if any(map(pd.isna, case.values.values())):
             return f"It lies between {listed}, and the values that it has cannot say which."
-        rivals = likeliest[np.isin(likeliest, kept)][:2]
-        return sentences(
-            f"It lies between {listed}, and the data cannot say which.", pulls(result, case, sorted(rivals))
-        )
+        return f"It lies between {listed}, and the data cannot say which."
     if result.method.far_rows_are_ignorant:
         return "There is no evidence for any cluster: it is too far from the other rows."
     return sentences(

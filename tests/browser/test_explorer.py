@@ -123,7 +123,7 @@ def test_hovering_and_clicking_give_the_same_masses_at_a_spot(visit):
     assert "no evidence about this case, so no class is named" in user.click_at(7, 0.2).text
     # A row is no witness to itself, or its own class would get at least α.
     assert re.search(r"Row 119 .*Masses: .*virginica = 0\.396", user.click_at(6.9, 2.3).text)
-    user.press("Change its values").type("petal_length", "69")
+    user.press("Start a new case from it").type("petal_length", "69")
     assert "petal_length = 69 lies outside the data" in user.text
 
 

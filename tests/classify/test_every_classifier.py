@@ -19,6 +19,7 @@ NAMES = [
     "ContextualEKNN",
     "EvidentialNetwork",
     "EvidentialLogistic",
+    "EvidentialAdditive",
     "SoftLabelMixture",
     "GeneralizedBayes",
     "EvidentialFusion",

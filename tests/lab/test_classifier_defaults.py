@@ -11,7 +11,7 @@ from credal_lab.export.script import script
 from credal_lab.methods._neighbors import K
 from credal_lab.methods.eknn import ALPHA, GAMMA
 from credal_lab.tasks import CLASSIFY, from_link
-from credal_lab.wording.cases import held_out_note
+from credal_lab.wording.cases import which_model
 from tests.classify.test_defaults import crossed
 from tests.pages.checks import reopened
 from tests.support import ROOT, dataset, uploaded
@@ -62,7 +62,7 @@ def test_an_explained_row_names_the_settings_of_the_model_that_answered():
         result = from_link("classify", {"view": "explain", "row": row}, source)
         case = case_of(result.setup)
         answering = result.fit.case_context(case).fold.model
-        assert f"K = {answering.n_neighbors_}, α = {answering.alpha_:.2f}" in held_out_note(result, case)
+        assert f"K = {answering.n_neighbors_}, α = {answering.alpha_:.2f}" in which_model(result, case)
         alphas.add(answering.alpha_)
     assert alphas != {result.model.alpha_}
 

@@ -71,7 +71,8 @@ def test_every_view_draws_a_valid_finite_figure_with_a_sentence(task, link):
 
 def test_a_value_in_the_wrong_unit_gets_a_warning():
     usual, odd = (
-        from_link("classify", {"data": "heart", "row": 1, "v1_2": ldl}).picture().card for ldl in (5, 190)
+        from_link("classify", {"data": "heart", "row": 0, "like": 1, "v0_2": ldl}).picture().card
+        for ldl in (5, 190)
     )
     assert usual.warning == ""
     assert "ldl = 190 lies outside the data" in odd.warning

@@ -40,7 +40,7 @@ def points_drawn(page):
 @pytest.mark.parametrize(("task", "method"), METHODS)
 def test_no_view_puts_a_row_in_a_report_or_a_script(task, method, monkeypatch):
     monkeypatch.setattr(report, "get_plotlyjs", str)
-    result = from_link(task, {"method": method, **SELECTED, "v25_2": 3.217}, uploaded(PEOPLE))
+    result = from_link(task, {"method": method, **SELECTED, "v0_2": 3.217}, uploaded(PEOPLE))
     assert points_drawn(report_of(result.changed(view="rows"))) >= len(PEOPLE)
     own_views = [key for key in result.views if method in ("eknn", "ecm") or key in result.method.views]
     for view in ["explain", *own_views]:
@@ -70,7 +70,7 @@ def test_a_users_own_rows_stay_out_of_the_report_alone_until_they_ask(visit):
 
 def test_a_link_to_an_upload_holds_no_names_or_values(visit):
     user = visit("/data").upload(DATASETS / "penguins_raw.csv").edit(features="c10-12")
-    user.go("/classify").view("explain").set("How γ is set", "each").set("Culmen Length (mm)", 41.25)
+    user.go("/classify").view("new").set("How γ is set", "each").set("Culmen Length (mm)", 41.25)
     user.set("Gentoo penguin (Pygoscelis papua)", "Bigbird")
     secrets = ("Culmen", "Adelie", "41.25", "Bigbird")
     held = repr(user.tab.workspace.settings)

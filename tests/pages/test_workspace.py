@@ -153,14 +153,10 @@ def test_a_loss_goes_with_its_classes(visit):
 
 def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
     user = (
-        visit("/data")
-        .upload(as_file(dataset("iris")))
-        .go("/classify")
-        .view("explain")
-        .set("sepal_length", 9.0)
+        visit("/data").upload(as_file(dataset("iris"))).go("/classify").view("new").set("sepal_length", 9.0)
     )
     user.go("/data").upload(as_file(dataset("iris")[::-1])).go("/classify")
-    assert user["sepal_length"] == 5.9
+    assert user["sepal_length"] is None
     assert user.told(Reset)
 
     matrix = pd.read_csv(DATASETS / "butterfly.csv").to_numpy()
@@ -171,13 +167,12 @@ def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
     assert "it was set for other features or units" in user.messages
 
 
-@pytest.mark.parametrize("row", [0, 7])
-def test_a_typed_case_outlives_the_table_of_rows_and_can_be_reset(row, visit):
-    user = visit(f"/classify?data=iris&view=explain&row={row}")
+def test_a_typed_case_outlives_the_table_of_rows_and_can_be_reset(visit):
+    user = visit("/classify?data=iris&view=new")
     before = user.sentence
     typed = user.set("petal_length", 5.0).set("petal_width", 1.7).sentence
-    assert user.view("rows").view("explain").sentence == typed != before
-    assert user.press("Reset its values").sentence == before
+    assert user.view("rows").edit(row=7).view("new").sentence == typed != before
+    assert user.press("Clear the form").sentence == before
 
 
 @pytest.mark.parametrize(
@@ -282,7 +277,7 @@ def test_a_letter_is_refused_and_the_workbook_stays(visit):
 
 def test_new_cases_have_names_and_warnings_and_go_when_removed(visit):
     cases = b"name,petal_length,petal_width\nnear,1.4,0.2\nfar,50,2\n"
-    user = visit("/classify?data=iris&method=logistic&view=rows").upload(("new.csv", cases))
+    user = visit("/classify?data=iris&method=logistic&view=new").upload(("new.csv", cases))
     table = user.app.dataframe[-1].value
     assert table["warning"].to_dict() == {"near": "", "far": "petal_length lies outside the data"}
     assert b"near,1.4,0.2,setosa," in user.download("New cases as CSV")
@@ -339,7 +334,7 @@ def test_a_faulty_link_is_reported_and_is_no_dead_end(visit):
 def test_a_wide_tables_address_stays_short(visit):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 400))).add_prefix("gene")
     user = visit("/data").upload(as_file(table)).go("/cluster").click_at(0.5, 0.5)
-    assert "Your case" in user.text and len(user.url) < 4000
+    assert "The new case" in user.text and len(user.url) < 4000
 
 
 def test_settings_that_a_like_table_takes_over_are_announced_and_can_be_cleared(visit):

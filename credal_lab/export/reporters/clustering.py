@@ -8,7 +8,7 @@ import pandas as pd
 
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import KINDS, answers_of, pairs_of, uses_classes
-from credal_lab.analysis.case import ROW, case_of
+from credal_lab.analysis.case import row_case
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.stability import SHAKY, owes_its_groups_to_pairs, stability_of_each
 from credal_lab.export.reporters import cohort
@@ -16,6 +16,7 @@ from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, 
 from credal_lab.export.reporters.of_a_table import TableReporter
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.phrases import first_few, joined, sentences
+from credal_lab.views.card import explain
 from credal_lab.views.partition import PARTITION
 from credal_lab.views.steer import answer_outcome
 from credal_lab.wording.clusters import traits
@@ -192,8 +193,7 @@ class ClusteringReporter(TableReporter):
         order = np.argsort(interval.belief.max(axis=1), kind="stable")
         # Each kind gets its share of the list.
         listed = np.concatenate([order[rows[order]][: MAX_CASES // len(found)] for rows in kinds.values()])
-        cases = [case_of(result.setup.changed(**{ROW.key: int(data.rows[i]) + 1})) for i in listed]
-        reasons = [result.task.case_sentence(result, case, result.fit.of_case(case), None) for case in cases]
+        reasons = [explain(result, row_case(result.setup, int(data.rows[i]) + 1)).sentence for i in listed]
         name = data.title(data.name_column) if data.name_column else "row"
         is_cut = len(listed) < sum(rows.sum() for rows in kinds.values())
         table = pd.DataFrame({"why": reasons}, pd.Index(data.names[listed], name=name))

@@ -8,15 +8,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.analysis.analysis import A, Analysis, analyse, is_classification, is_clustering
-from credal_lab.analysis.case import ROW, case_of, settings_for_click, typed_keys
+from credal_lab.analysis.case import ROW, case_of, settings_for_click
 from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, rows_within
 from credal_lab.analysis.task import Task
 from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
-from credal_lab.features.explorer import advice, menus
+from credal_lab.features.explorer import advice, case_form, menus
 from credal_lab.features.explorer.external import results_uploader
-from credal_lab.features.explorer.new_cases import files_to_test_on, new_cases, offer_gap_codes
+from credal_lab.features.explorer.new_cases import files_to_test_on, offer_gap_codes
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
 from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
@@ -33,9 +33,10 @@ from credal_lab.views.card import explain
 from credal_lab.views.comparison import PINNED, settings_to_pin
 from credal_lab.views.curves import POSITIVE
 from credal_lab.views.many_features import misleading_map_note
+from credal_lab.views.new_case import NEW_CASE_FORM
 from credal_lab.views.outside import OTHER_DATA
+from credal_lab.views.page_model import PAGE_MODEL
 from credal_lab.views.ring import bars_beside, title_with_values, with_its_ring
-from credal_lab.views.rows import CLASSIFIED_ROWS
 from credal_lab.views.steer import STEER
 from credal_lab.wording.warnings import name_clash, remarks_of, warnings_of
 from evcore.data.findings import RowsWithGaps
@@ -70,6 +71,9 @@ def explore(task: Task[Any]) -> None:
             ui.show(result, task.result_controls)
             reporting.editor(ui, reporter_of(result, ui.with_rows))
             return
+        if ui.presenting and result.view is NEW_CASE_FORM:
+            case_form.show_form(ui, result)
+            return
         for warning in warnings_of(result):
             pictures.warn(ui, warning)
         # The picture is sent first, as it is what the user waits for.
@@ -91,7 +95,8 @@ def explore(task: Task[Any]) -> None:
         brief = task.brief_headline(result)
         with above:
             whose = "This result alone:" if result.view.group == "Compare" else ""
-            paragraph(sentences(whose, brief), "trust")
+            if result.view is not PAGE_MODEL:
+                paragraph(sentences(whose, brief), "trust")
         with ui.below, st.expander("About this picture"):
             _details(result, notes, brief)
         if is_classification(result):
@@ -137,6 +142,9 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
     view = result.view
     if view is STEER and is_clustering(result):
         return Drawn(Steering(ui, result).show(), st.container())
+    if view is NEW_CASE_FORM:
+        case_form.show_form(ui, result)
+        return Drawn(st.container(), st.container())
     picture = result.picture()
     plane = picture.plane
 
@@ -157,6 +165,8 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
     with (heading := st.container(gap=None)):
         paragraph(sentences(picture.sentence, picture.hint), explains=True)
         figures = st.container()
+    if view is PAGE_MODEL and is_classification(result) and not ui.presenting:
+        exports.page_button(ui, result)
     with st.container(key="stage"):
         pictures.chart(picture.figure, picture.sentence, "chart", scene, handling, ui.presenting)
         if bars:
@@ -185,8 +195,6 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
         _card(ui, result, picture.card, is_the_picture=picture.card.figure is picture.figure)
     if picture.rows is None and picture.table is not None:
         pictures.table(picture.table, picture.sentence)
-    if view is CLASSIFIED_ROWS and result.method.needs_a_fit:
-        new_cases(ui, result)
     return Drawn(figures, beneath, picture.notes)
 
 
@@ -246,11 +254,10 @@ def _card(ui: Page, result: Analysis, card: Card, is_the_picture: bool) -> None:
     aside(card.remarks)
     with st.container(horizontal=True):
         exports.case_button(ui, result)
-        if typed := typed_keys(result.setup):
-            st.button("Reset its values", on_click=ui.unset, args=typed)
+        if case_form.KEY in result.views:
+            label = "Change its values" if card.case.position is None else "Start a new case from it"
+            st.button(label, on_click=case_form.open_form, args=[ui, card.case, result[ROW]])
         if not is_the_picture:
-            if "explain" in result.views:
-                st.button("Change its values", on_click=ui.set, kwargs={"view": "explain"})
             st.button("Clear the selection", on_click=ui.unset, args=[ROW.key])
 
 

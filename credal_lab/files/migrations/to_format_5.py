@@ -1,10 +1,11 @@
 """From format 4 to 5."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
 from credal_lab.analysis.design import FILES, TEST
-from credal_lab.files.migrations.description import Description, all_settings, setting
+from credal_lab.files.migrations.description import Description, Json, all_settings, setting
 from credal_lab.inputs.setup import set_up
 from credal_lab.settings.values import Given, as_given
 from credal_lab.workspace import Workspace
@@ -16,6 +17,7 @@ _EXTRAPOLATED = {"logistic", "mixture", "bayes"}
 
 def four_to_five(about: Description, notes: list[str]) -> Description:
     _name_the_extrapolation(about)
+    _gather_the_typed_case(about, notes)
     _name_the_published_eknnclus(about)
     return about | {"new_cases": {choice: [table] for choice, table in about["new_cases"].items()}}
 
@@ -62,3 +64,28 @@ def _name_the_published_eknnclus(about: Description) -> None:
             settings["join"] = setting("0") | {"chosen": True}
         if "pinned" in settings and "method=eknnclus" in (query := settings["pinned"]["value"][-1]):
             settings["pinned"]["value"] = [f"{query}&join=0"]
+
+
+def _gather_the_typed_case(about: Description, notes: list[str]) -> None:
+    """Values were typed over a row, or over a typical case as row 0. Now there is one new case."""
+    for scope, settings in all_settings(about):
+        if not scope.endswith(("/classify", "/cluster")):
+            continue
+        typed: dict[str, Json] = {}
+        for key in list(settings):
+            if found := re.fullmatch(r"v(\d+)_(\d+)", key):
+                typed.setdefault(found[1], {})[f"v0_{found[2]}"] = settings.pop(key)
+        selected = settings.get("row", setting("1"))
+        row = selected["value"][-1]
+        if row != "0" and not typed:
+            continue
+        start = row if row == "0" or row in typed else min(typed)
+        for key, value in typed.pop(start, {}).items():
+            owner = value["set_for"]
+            settings[key] = value | {"set_for": owner and [owner[0], "0", *owner[2:]]}
+        settings["like"] = selected | {"value": ["typical" if start == "0" else start]}
+        if start == row != "0":
+            settings["row"] = selected | {"value": ["0"]}
+            notes.append("A row with changed values is now the new case, which the final model answers.")
+        if typed:
+            notes.append("Values were typed over several rows. Only one such case is kept, as the new case.")
