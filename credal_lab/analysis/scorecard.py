@@ -14,6 +14,7 @@ from credal_lab.inputs.setup import Setup
 from credal_lab.settings.controls import Choices, Whole
 from credal_lab.settings.owners import Owner, by_name
 from evcore._utils.cache import remembered
+from evcore._utils.parallel import long_work
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
 from evcore.belief.labels import class_support
@@ -32,6 +33,7 @@ from evcore.evaluation.scores import Scores
 MAX_FEATURES = 100
 _USUAL_FEATURES = 20
 _MAX_ROWS = 10_000
+_RULE = DecisionRule("dominance")
 
 LEFT_OFF = Choices(
     "left_off",
@@ -66,6 +68,11 @@ class Scorecard:
     def read(self, frame: pd.DataFrame) -> Array:
         return _read(self.scales, frame)
 
+    def predict(self, frame: pd.DataFrame, data: Prepared) -> Prediction:
+        """On all of the data's classes. A value that the page would decline is left empty."""
+        on_all_classes = FoldModel(self.model, self.rows, data.encoder, data.classes)
+        return on_all_classes.of_encoded(self.read(frame), with_masses=False)
+
     def strengths(self, data: Prepared) -> pd.Series:
         """How far each feature's weight usually sets the classes apart, beyond the base rate."""
         X = self.read(data.frame.iloc[self.rows])
@@ -96,19 +103,20 @@ def _fitted(design: Design, rows: Array, names: Sequence[str]) -> Scorecard:
     rows = rows[is_named[likeliest]]
     if is_named.sum() < 2:
         raise InputError(
-            f"A page needs two classes that each have {FEWEST_DESCRIBED} rows or more, also when some are "
-            "held out. With fewer, it would tell of single people. Add rows."
+            f"There are too few rows for a page: two classes need {FEWEST_DESCRIBED} each, also when some are "
+            "held out, or it would tell of single people. Add rows."
         )
     frame = data.frame.iloc[rows]
     subjects = _subjects(design, rows)
     tried = most_telling(data, data.codes, MAX_FEATURES, names, rows)
     scales = [found for name in tried if (found := scale_of(frame[name], data.encoder.kinds[name], subjects))]
     if not scales:
-        raise InputError("No feature is left that differs among enough rows. Leave fewer off, or add rows.")
+        raise InputError("Any feature that is left differs among too few rows. Leave fewer off, or add rows.")
     unordered = [j for j, scale in enumerate(scales) if not scale.is_ordered]
     unfitted = EvidentialAdditive([scale.knots for scale in scales], unordered, gaps="unknown")
     named = labels[rows] if is_named.all() else on_fewer_classes(labels[rows], is_named)
-    return Scorecard(scales, fit_on_labels(unfitted, _read(scales, frame), named, design.groups(rows)), rows)
+    model = long_work(fit_on_labels, unfitted, _read(scales, frame), named, design.groups(rows))
+    return Scorecard(scales, model, rows)
 
 
 def _strongest(design: Design, rows: Array, names: Sequence[str], most: int) -> Scorecard:
@@ -138,9 +146,18 @@ def scorecard_of(result: Classification) -> Scorecard:
 
 
 def scorecard_scores(result: Classification) -> Scores:
-    """On the table's own folds, by the page's rule. A value that the page would decline is left empty."""
-    held = _held_out(result.fit.design, _allowed(result), result[KEPT])
-    return Scores(held, DecisionRule("dominance"), result.titles)
+    """On the table's own folds."""
+    return Scores(_held_out(result.fit.design, _allowed(result), result[KEPT]), _RULE, result.titles)
+
+
+def scorecard_scores_elsewhere(result: Classification) -> Scores | None:
+    """On the other files, if they are the test."""
+    other = result.fit.other
+    if other is None:
+        return None
+    prediction = scorecard_of(result).predict(other.frame, result.data)
+    held = HeldOut(np.arange(len(other.codes)), other.codes, other.units, prediction)
+    return Scores(held, _RULE, result.titles)
 
 
 @remembered
@@ -152,7 +169,6 @@ def _held_out(design: Design, names: Sequence[str], most: int) -> HeldOut:
     for number, (fold, test) in enumerate(zip(folds, tested, strict=True)):
         with part_of("Testing the page's model", number, len(folds)):
             card = _strongest(design, fold.train, names, most)
-        fold_model = FoldModel(card.model, card.rows, fold.encoder, data.classes)
-        parts.append(fold_model.of_encoded(card.read(data.frame.iloc[test]), with_masses=False))
+        parts.append(card.predict(data.frame.iloc[test], data))
     rows = np.concatenate(tested)
     return HeldOut(rows, data.codes[rows], design.units(rows), Prediction.join(parts))

@@ -10,7 +10,12 @@ from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.design import SCHEME_NAMES
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.scales import Scale
-from credal_lab.analysis.scorecard import Scorecard, scorecard_of, scorecard_scores
+from credal_lab.analysis.scorecard import (
+    Scorecard,
+    scorecard_of,
+    scorecard_scores,
+    scorecard_scores_elsewhere,
+)
 from credal_lab.charts.style import CONFLICT, IGNORANCE, SEVERAL, colour
 from credal_lab.export.report import TEMPLATES
 from credal_lab.wording.cases import CLOSE_CALL, LEAST_LEAD
@@ -30,6 +35,7 @@ _FEW_ROWS = 30
 def case_page(result: Classification) -> bytes:
     card = scorecard_of(result)
     scores = scorecard_scores(result)
+    elsewhere = scorecard_scores_elsewhere(result)
     classes = [result.data.classes.index(name) for name in card.model.classes_]
     titles = [result.titles[k] for k in classes]
     target = result.dataset.target
@@ -51,6 +57,7 @@ def case_page(result: Classification) -> bytes:
         n_rows=len(card.rows),
         tested=f"{SCHEME_NAMES[result.fit.design.scheme]}. {kept_together(result.fit.design) or ''}",
         answered=answered(scores).overall,
+        elsewhere=answered(elsewhere).overall if elsewhere else "",
         guessing=scores.error_of_guessing,
         by_class=by_class,
         limits=[limit for limit in _limits(result, card, by_class["rows"]) if limit],
@@ -87,8 +94,8 @@ def _limits(result: Classification, card: Scorecard, class_sizes: pd.Series) -> 
     has_hidden_classes = len(card.model.classes_) < len(data.classes)
     return [
         str(leak or ""),
-        "It was tested only on rows of its own table. Elsewhere, or where the classes are more or less "
-        "common, it may do worse.",
+        "" if result.fit.other else "It was tested only on rows of its own table.",
+        "On other people, or where the classes are more or less common, it may do worse.",
         "It weighs each value by itself, so it misses what matters only in combination, and does not notice "
         "a combination that is impossible.",
         "It counts every kind of error alike, so it may often miss a rare class: see the table above.",

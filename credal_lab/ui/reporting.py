@@ -57,7 +57,9 @@ def export_menu(ui: Page, reporter: Reporter, own_buttons: Callable[[], None]) -
     if ui.presenting:
         return
     st.space("stretch")
-    with st.popover("Export", key="exporting"), st.container(key="export"):
+    # Under a new key it is drawn afresh, and so closes when one of its buttons leads to another view.
+    view = ui.given["view"].texts[-1] if "view" in ui.given else ""
+    with st.popover("Export", key=f"exporting-{view}"), st.container(key="export"):
         left, right = st.columns(2)
         with left:
             help_ = "Add a title and your conclusion, choose the sections, and see a preview."

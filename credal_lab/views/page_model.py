@@ -4,8 +4,16 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.decisions import rule_of
-from credal_lab.analysis.scorecard import KEPT, LEFT_OFF, scorecard_of, scorecard_scores, strengths_of
+from credal_lab.analysis.scorecard import (
+    KEPT,
+    LEFT_OFF,
+    scorecard_of,
+    scorecard_scores,
+    scorecard_scores_elsewhere,
+    strengths_of,
+)
 from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
@@ -78,7 +86,11 @@ def _draw(result: Classification) -> Picture:
     tints = np.where(shown.index.isin(kept), colour(0), IGNORANCE).tolist()
     panels = Panels(height=max(200, 90 + 18 * len(shown))).add(charts.bars(shown, tints))
     panels.categories("y", list(shown.index)).axis("x", "usual weight of evidence")
-    table = pd.DataFrame([_figures(page), _figures(own)], ["The page", result.method.label])
+    tests = {"The page": page, result.method.label: own}
+    if elsewhere := scorecard_scores_elsewhere(result):
+        tests["The page, on your other files"] = elsewhere
+        tests[f"{result.method.label}, on your other files"] = scores_of(result)
+    table = pd.DataFrame([_figures(each) for each in tests.values()], list(tests))
     left_off = {LEFT_OFF.offered(result)[key] for key in result[LEFT_OFF]}
     unusable = [name for name in result.data.frame if name not in strengths.index and name not in left_off]
     notes = [

@@ -47,7 +47,7 @@ def plain_answer(result: Analysis, case: Case, prediction: Prediction) -> tuple[
     is_open = case.unknown and result.verdicts(prediction).sizes[0] > 1
     if is_open or not has_evidence(result, prediction):
         return finding, ""
-    return finding, _track_record(_held_out(result), case, prediction.interval)
+    return finding, _track_record(result, case, prediction.interval)
 
 
 def _group(result: Analysis, prediction: Prediction) -> tuple[str, str]:
@@ -72,12 +72,11 @@ def case_sentence(result: Classification, case: Case, prediction: Prediction) ->
     if not has_evidence(result, prediction):
         return finding
     interval = prediction.interval
-    held = _held_out(result)
     return sentences(
         finding,
         _support(result, int(interval.plausibility[0].argmax()), interval),
-        _track_record(held, case, interval) if result.fit.holds_rows_out else "",
-        _doubts(held, interval),
+        _track_record(result, case, interval) if result.fit.holds_rows_out else "",
+        _doubts(_held_out(result), interval),
     )
 
 
@@ -151,11 +150,14 @@ def _support(result: Classification, best: int, interval: Interval) -> str:
     return support
 
 
-def _track_record(held: HeldOut | None, case: Case, interval: Interval) -> str:
+def _track_record(result: Classification, case: Case, interval: Interval) -> str:
+    held = _held_out(result)
     if held is None:
         return "No held-out rows were available to test such a claim."
     band = confidence_bins(probabilities_of(interval).max(axis=1))[0]
-    alike = (confidence_bins(held.confidence) == band) & ~held.blank & (held.rows != case.position)
+    alike = (confidence_bins(held.confidence) == band) & ~held.blank
+    if not result.fit.other:
+        alike &= held.rows != case.position
     this_sure = f"this sure (a confidence of {band_name(band)})"
     if not alike.any():
         return f"No other test case was {this_sure}, so such a claim is untested."

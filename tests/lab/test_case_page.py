@@ -2,13 +2,20 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from credal_lab.analysis.analysis import analyse
 from credal_lab.analysis.scales import scale_of
-from credal_lab.analysis.scorecard import _strongest, scorecard_of, scorecard_scores
+from credal_lab.analysis.scorecard import (
+    _strongest,
+    scorecard_of,
+    scorecard_scores,
+    scorecard_scores_elsewhere,
+)
 from credal_lab.export import case_page as export
 from credal_lab.tasks import from_link
 from credal_lab.views.page_model import loss_against, own_scores
@@ -115,3 +122,14 @@ def test_a_page_of_too_few_rows_or_too_many_bytes_is_refused(monkeypatch):
     monkeypatch.setattr(export, "MAX_BYTES", 10_000)
     with pytest.raises(TooLargeError):
         export.case_page(ward())
+
+
+def test_other_files_test_the_pages_own_model():
+    other = patients(100, seed=2)
+    result = ward()
+    result = analyse(
+        result.task, result.task.set_up(replace(result.setup.columns, others=(uploaded(other),)))
+    )
+    card = scorecard_of(result)
+    n_wrong = (card.model.predict(card.read(other)) != other.outcome).sum()
+    assert scorecard_scores_elsewhere(result).held.error == pytest.approx(n_wrong / 100)

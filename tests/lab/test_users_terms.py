@@ -65,8 +65,8 @@ def test_a_trait_is_told_by_its_kinds_average():
 
 def test_a_case_chooses_its_categories_from_lists_in_their_order():
     result = ward(view="explain")
-    (pain,) = [control for control in result.in_force([VALUES]) if control.label == "pain"]
-    assert list(pain.offered(result).values())[:3] == ["low", "medium", "high"]
+    (pain,) = [control for control in VALUES.members(result) if control.label == "pain"]
+    assert list(pain.offered(result).values())[1:] == ["low", "medium", "high"]
 
 
 def test_gowers_dissimilarity_sees_logarithms_and_ranks():

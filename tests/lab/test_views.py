@@ -31,7 +31,7 @@ LINKS += [
         {"data": "penguins_raw", "method": "logistic", "plane": "principal", "witnesses": ["1", "7"]},
     ),
     ("classify", {"data": "lung_nodules"}),
-    ("classify", {"data": "iris", "features": "petal_width", "row": 0}),
+    ("classify", {"data": "iris", "features": "petal_width", "row": 0, "like": "typical"}),
     ("cluster", {"data": "butterfly", "row": 12}),
     ("cluster", {"data": "protein", "row": 3}),
     ("cluster", {"data": "penguins_raw", "method": "evclus", "metric": "gower", "most": 3}),

@@ -182,7 +182,7 @@ def test_clusters_for_some_rows_leave_the_others_unknown():
 
 def test_new_cases_are_read_like_the_table(visit):
     table = TABLE.assign(ward=np.where(ALL % 2, "01", "02"))
-    user = visit("/data").upload(("table.csv", csv(table))).go("/classify").view("rows")
+    user = visit("/data").upload(("table.csv", csv(table))).go("/classify").view("new")
     user.upload(("new.csv", b"X,z,ward\n0.5,-999,1\n0.1,0.2,2\n"))
     (cases,) = user.tab.workspace.others
     assert cases.table.frame.fillna(0).to_dict("list") == {

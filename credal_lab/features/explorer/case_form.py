@@ -35,8 +35,7 @@ def show_form(ui: Page, result: Analysis) -> None:
     with reply, st.container(key="answer"), ui.refusals():
         _answer(ui, result)
     if not ui.presenting:
-        has_a_file = bool(ui.workspace.new_cases.get(ui.workspace.choice))
-        with st.expander("Many cases, from a file", expanded=has_a_file):
+        with st.expander("Many cases, from a file", expanded=bool(result.dataset.others)):
             new_cases(ui, result)
 
 
