@@ -103,8 +103,8 @@ def _fitted(design: Design, rows: Array, names: Sequence[str]) -> Scorecard:
     rows = rows[is_named[likeliest]]
     if is_named.sum() < 2:
         raise InputError(
-            f"There are too few rows for a page: two classes need {FEWEST_DESCRIBED} each, also when some are "
-            "held out, or it would tell of single people. Add rows."
+            f"There are too few rows for a page: two classes need {FEWEST_DESCRIBED} each, also when some "
+            "are held out, or it would tell of single people. Add rows."
         )
     frame = data.frame.iloc[rows]
     subjects = _subjects(design, rows)

@@ -1,6 +1,7 @@
 """The Python behind a result, using public names only."""
 
 import inspect
+import math
 import textwrap
 from collections import defaultdict
 from typing import Any
@@ -45,6 +46,8 @@ def _indented(items: list[str]) -> str:
 
 
 def _literal(value: Any) -> str:
+    if isinstance(value, float) and math.isnan(value):
+        return 'float("nan")'
     return repr(value.tolist() if isinstance(value, np.ndarray) else value)
 
 

@@ -25,6 +25,7 @@ from evcore.evaluation.folds import scoring_folds
 from tests.patients import patients, ward
 from tests.support import uploaded
 
+pytestmark = pytest.mark.usefixtures("store")
 PLAIN = Scaling(scale=False, robust=False, fills=False)
 
 
@@ -109,11 +110,17 @@ def test_the_user_keeps_the_strongest_features_and_may_bar_any():
         asked(left_off=list("123456"))
 
 
-def test_choosing_among_many_features_does_not_flatter_it():
+def test_held_out_rows_take_no_part_in_choosing_features_knots_or_weights():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(60, 300))).add_prefix("gene").assign(kind=["a", "b"] * 30)
-    result = from_link("classify", {"method": "logistic", "ridge": 1, "kept": 5}, uploaded(table))
-    assert scorecard_scores(result).held.error > 0.35
+    table = pd.DataFrame(rng.normal(size=(60, 120))).add_prefix("gene").assign(kind=["a", "b"] * 30)
+    weights = []
+    for _ in range(2):
+        design = from_link("classify", {"method": "logistic", "ridge": 1}, uploaded(table)).fit.design
+        fold = scoring_folds(design, False)[0]
+        weights.append(np.vstack(_strongest(design, fold.train, list(design.data.frame), 5).model.weights_))
+        table = table.copy()
+        table.iloc[fold.test, :60] += 3.0 * (fold.test % 2)[:, None]
+    np.testing.assert_array_equal(*weights)
 
 
 def test_a_page_of_too_few_rows_or_too_many_bytes_is_refused(monkeypatch):

@@ -21,6 +21,7 @@ from credal_lab.wording.reasons import reasons_table
 from tests.patients import MARKUP, patients, ward
 from tests.support import uploaded
 
+pytestmark = pytest.mark.usefixtures("store")
 METHODS = [(key, method) for key, task in TASKS.items() for method in task.fitted_methods]
 
 
