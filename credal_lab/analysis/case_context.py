@@ -15,8 +15,10 @@ from evcore.evaluation.fold_model import FoldModel
 
 # The step of a waterfall that is the same for every case.
 BASE_RATE = "an average row (base rate)"
-# A lighter reason is within the noise of its sample.
-LEAST_WEIGHT = 0.02
+# In log odds. A lighter reason is not worth naming.
+LEAST_WEIGHT = 0.05
+# As a share of the heaviest reason, what sampling alone can give another.
+_NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class Reasons:
 
     @property
     def notable(self) -> pd.Series:
-        return self.weights[self.weights.abs() >= LEAST_WEIGHT]
+        sizes = self.weights.abs()
+        return self.weights[sizes >= max(LEAST_WEIGHT, _NOISE * sizes.max())]
 
     @property
     def total(self) -> float:

@@ -17,14 +17,21 @@ from evcore.data.encoding import Encoder
 _MAX_WEIGHED = 30
 _MAX_TRIED = 40
 # Rows of each of the two answers, each of which is turned into the case twice.
-_N_STARTS = 16
+_N_STARTS = 32
 _N_ALIKE = 40
+# Odds beyond a hundred to one are all alike: further out, a plausibility that drops to 0 would decide signs.
+_LEAST_SHARE = 0.01
 
 
 def shares_of(interval: Interval) -> Array:
     """The plausibilities, rescaled to add up to 1. An outlier, which has none, is shared equally."""
     plausibility = interval.plausibility + 1e-12
     return plausibility / plausibility.sum(axis=1, keepdims=True)
+
+
+def log_odds(interval: Interval, best: int, rival: int) -> Array:
+    shares = shares_of(interval) + _LEAST_SHARE
+    return np.log(shares[:, best] / shares[:, rival])
 
 
 def _owners(encoder: Encoder) -> Array:
@@ -54,7 +61,7 @@ def reasons_for(result: Analysis, case: Case, interval: Interval) -> Reasons | N
 def _shapley_values(fit: Fit, case: Case, best: int, rival: int) -> Reasons:
     """Rows of both answers take on the case's values one by one, in random orders and their reverses.
 
-    A feature's weight is how far its step moves the lead of `best` over `rival`, on average.
+    A feature's weight is how far its step moves the log odds of `best` against `rival`, on average.
     """
     data = fit.data
     encoder, predict = fit.answering(case)
@@ -75,8 +82,8 @@ def _shapley_values(fit: Fit, case: Case, best: int, rival: int) -> Reasons:
     turns = np.vstack([turns, n_steps - 1 - turns])
 
     is_taken = turns[:, None, step_of_column] < np.arange(n_steps + 1)[:, None]
-    shares = shares_of(predict(np.where(is_taken, x, starts[:, None]).reshape(-1, x.shape[1])))
-    leads = (shares[:, best] - shares[:, rival]).reshape(len(turns), -1)
+    steps = np.where(is_taken, x, starts[:, None]).reshape(-1, x.shape[1])
+    leads = log_odds(predict(steps), best, rival).reshape(len(turns), -1)
     means = np.take_along_axis(np.diff(leads), turns, axis=1).mean(axis=0)
     weights = pd.Series(means[: len(names)], names).sort_values(key=np.abs, ascending=False, kind="stable")
     return Reasons(best, rival, weights, float(means[len(names) :].sum()))

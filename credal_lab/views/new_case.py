@@ -121,7 +121,7 @@ NEW_CASE_FORM: View[Analysis] = View(
     group="Explain",
     label="A new case",
     guide="The model that was fitted on all rows answers. A reason's weight is how far that value moves the "
-    "answer, on average, when rows of the two likeliest answers take on this case's values one by one.",
+    "log odds of the two likeliest answers, on average, when their rows take on this case's values in turn.",
     draw=_draw,
     reveals_rows=always,
     controls=NEW_CASE_CONTROLS,

@@ -8,7 +8,7 @@ import pytest
 
 from credal_lab.analysis.case import case_of, new_case, row_case, settings_for_click
 from credal_lab.analysis.plane_choice import plane_of
-from credal_lab.analysis.reasons import shares_of
+from credal_lab.analysis.reasons import log_odds
 from credal_lab.analysis.row_table import row_table
 from credal_lab.export.report import case_report
 from credal_lab.export.script import script
@@ -81,20 +81,23 @@ def test_every_method_gives_features_as_reasons_and_asks_for_the_most_telling(ta
     reasons = answer.card.reasons
     assert reasons.best == result.fit.labels[1] and answer.to_ask is None
     assert reasons.weights.index[0] == "strong" and reasons.weights["strong"] > 0.5
-    assert reasons.weights[["noise", "weak"]].max() < 0.15
+    assert reasons.weights[["noise", "weak"]].max() < 0.15 * reasons.weights["strong"]
 
 
-def test_the_weights_are_shapley_values_and_stand_beside_what_is_usual():
+def test_the_weights_are_shapley_values_and_stand_beside_what_is_usual(monkeypatch):
+    monkeypatch.setattr("credal_lab.analysis.reasons._N_STARTS", 1200)
     result = on_two_groups(method="logistic", v0_1=0.5, v0_2=4.5, v0_3=-0.5)
     card = answer_of(result).card
     exact = np.zeros(3)
     for order in permutations(range(3)):
         rows = result.data.X.copy()
         for j in order:
-            before = shares_of(result.model.predict_interval(rows))
+            before = log_odds(result.model.predict_interval(rows), 1, 0)
             rows[:, j] = card.case.X[0, j]
-            exact[j] += np.diff(shares_of(result.model.predict_interval(rows)) - before).mean() / 6
-    np.testing.assert_allclose(card.reasons.weights[["noise", "strong", "weak"]], exact, atol=0.04)
+            exact[j] += (log_odds(result.model.predict_interval(rows), 1, 0) - before).mean() / 6
+    np.testing.assert_allclose(
+        card.reasons.weights[["noise", "strong", "weak"]], exact, atol=0.01 * exact.max()
+    )
     table = reasons_table(result, card.case, card.reasons)
     assert table["speaks for"][["strong", "weak"]].tolist() == ["b", "a"]
     ends = [float(word) for word in table["in b"]["strong"].split()[1::2]]
@@ -109,8 +112,8 @@ def test_on_a_wide_table_the_lesser_features_are_weighed_together():
     result = from_link("classify", {"method": "logistic", "like": 2}, uploaded(table))
     reasons = answer_of(result).card.reasons
     assert reasons.weights.index[0] == "gene50" and len(reasons.weights) < 60 and reasons.others != 0
-    shares = shares_of(result.fit.of_case(new_case(result.setup)).interval)[0]
-    assert reasons.total == pytest.approx(shares[1] - shares[0], abs=0.1)
+    lead = log_odds(result.fit.of_case(new_case(result.setup)).interval, 1, 0)[0]
+    assert reasons.total == pytest.approx(lead, rel=0.1)
 
 
 def test_an_empty_field_is_no_reason_and_a_filled_one_is_declared():
