@@ -29,6 +29,12 @@ def first_few(names: Sequence[str], most: int) -> str:
     return f"{', '.join(names[:most])} and {len(names) - most:,} more"
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """A name that comes again is numbered: a, a (2)."""
+    counts = [names[: position + 1].count(name) for position, name in enumerate(names)]
+    return [f"{name} ({count})" if count > 1 else name for name, count in zip(names, counts, strict=True)]
+
+
 def cut_note(shown: int, total: int, things: str) -> str:
     """Says that a list is cut short; blank if it is not."""
     return f"Only {shown:,} of the {total:,} {things} are shown." if shown < total else ""

@@ -12,8 +12,8 @@ from credal_lab.analysis.clustering import STATUS_RULE, SURE, status_columns, st
 from credal_lab.analysis.decisions import DECISION_CONTROLS, decisions
 from credal_lab.analysis.method import Method
 from credal_lab.analysis.task import Task
-from credal_lab.export.reporters.classification import ClassificationReporter
 from credal_lab.export.reporters.clustering import ClusteringReporter
+from credal_lab.export.reporters.pooling import classification_reporter
 from credal_lab.export.script import classifier_lines, clusterer_lines
 from credal_lab.inputs.columns import Columns, columns_of
 from credal_lab.inputs.source import Source, named_source
@@ -35,6 +35,7 @@ from credal_lab.methods.given import (
 from credal_lab.methods.logistic import LogisticEvidence
 from credal_lab.methods.mixture import Mixture
 from credal_lab.methods.network import Network
+from credal_lab.methods.pooled import Pooled
 from credal_lab.settings.values import as_given
 from credal_lab.views import (
     cluster_count,
@@ -57,8 +58,9 @@ from credal_lab.views import (
 )
 from credal_lab.wording.cases import case_sentence
 from credal_lab.wording.clusters import cluster_case_sentence, cluster_rule_note
+from credal_lab.wording.pooling import brief_headline, headline
 from credal_lab.wording.quality import quality_line
-from credal_lab.wording.trust import brief_trust_line, decision_rule_note, trust_line
+from credal_lab.wording.trust import decision_rule_note
 from evcore.evaluation.folds import require_classes
 
 CLASSIFIERS: dict[str, Method[Any]] = {
@@ -73,6 +75,8 @@ CLASSIFIERS: dict[str, Method[Any]] = {
 CLASSIFIERS["fusion"] = Fusion(CLASSIFIERS)
 GIVEN = "given"
 CLASSIFIERS[GIVEN] = PredictionsFromElsewhere()
+POOLED = "pooled"
+CLASSIFIERS[POOLED] = Pooled(CLASSIFIERS)
 # The one that the page offers when it would do clearly better.
 STRONGEST = "combined"
 CLUSTERERS: dict[str, Method[Any]] = {
@@ -112,8 +116,8 @@ CLASSIFY = Task[Classification](
         "methods": contest.ALL_METHODS,
         "sweep": sweep.CLASSIFIER_SWEEP,
     },
-    main_views=("all", "mass", "plausibility", "doubt", "new"),
-    rare_methods=("contextual", "mixture", "bayes", "fusion"),
+    main_views=("sources", "dissent", "conflicts", "outcomes", "all", "mass", "plausibility", "doubt", "new"),
+    rare_methods=("contextual", "mixture", "bayes", "fusion", POOLED),
     opening_view=many_features.opening_view,
     names_control=CLASS_NAMES,
     rule_controls=(*DECISION_CONTROLS, *FOLDED_TEST_CONTROLS),
@@ -122,11 +126,11 @@ CLASSIFY = Task[Classification](
     external_fit_type=ExternalPredictionsFit,
     verdicts=decisions,
     outcome_columns=decision_columns,
-    headline=trust_line,
-    brief_headline=brief_trust_line,
+    headline=headline,
+    brief_headline=brief_headline,
     rule_note=decision_rule_note,
     case_sentence=case_sentence,
-    reporter=ClassificationReporter,
+    reporter=classification_reporter,
     script_lines=classifier_lines,
 )
 CLUSTER = Task[Clustering](

@@ -66,7 +66,7 @@ class Workspace:
     mask: File | None = None
     images_in_use: bool = True
     settings: Mapping[str, Given] = field(default_factory=dict)
-    results: Mapping[str, Source] = field(default_factory=dict)
+    results: Mapping[str, tuple[Source, ...]] = field(default_factory=dict)
     drafts: Mapping[str, Draft] = field(default_factory=dict)
     open_draft: str = ""
     carried: Source | None = None
@@ -90,7 +90,16 @@ class Workspace:
         return NAMED_SOURCES | ({carried.key: carried.title} if carried and carried.key else {})
 
     def columns(self, page: str) -> Columns:
-        return columns_of(self.source, self.given(page), self.results.get(self.choice), self.others)
+        return columns_of(self.source, self.given(page), self.external, self.others)
+
+    @property
+    def external(self) -> tuple[Source, ...]:
+        """The files of results for the table in use."""
+        return self.results.get(self.choice, ())
+
+    def with_external(self, external: tuple[Source, ...]) -> "Workspace":
+        every = {**self.results, self.choice: external}
+        return replace(self, results={choice: files for choice, files in every.items() if files})
 
     @property
     def others(self) -> tuple[Source, ...]:
@@ -169,7 +178,7 @@ class Workspace:
         """Without all that was set for the user's table, its new cases and its results."""
         new_cases = {choice: cases for choice, cases in self.new_cases.items() if choice != OWN}
         settings = {scope: given for scope, given in self.settings.items() if not self.is_of_own_table(scope)}
-        results = {choice: source for choice, source in self.results.items() if choice != OWN}
+        results = {choice: files for choice, files in self.results.items() if choice != OWN}
         return replace(self, new_cases=new_cases, results=results, settings=settings)
 
     def with_ids(self, own_id: str, images_id: str) -> "Workspace":
@@ -193,6 +202,11 @@ class Workspace:
         return replace(self, drafts=later.drafts, with_rows=later.with_rows, saved=later.saved)
 
     @property
+    def further_files(self) -> list[Source]:
+        """The new cases and the results of every table."""
+        return [each for files in (*self.new_cases.values(), *self.results.values()) for each in files]
+
+    @property
     def uploads(self) -> list[Source | File]:
         """All that came from the user's files."""
         refused = self.refusal.file if self.refusal else None
@@ -201,8 +215,7 @@ class Workspace:
             self.carried,
             self.upload,
             refused,
-            *(each for files in self.new_cases.values() for each in files),
-            *self.results.values(),
+            *self.further_files,
             *self.images,
             self.mask,
         ]

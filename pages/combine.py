@@ -1,9 +1,9 @@
 import streamlit as st
 
-from credal_lab.features.calculator import calculation, calculator, diagrams
-from credal_lab.features.calculator.calculation import Calculation
+from credal_lab.features.calculator import calculation, calculator
 from credal_lab.features.calculator.calculator import (
     BEFORE_THE_FRAME,
+    CASE,
     CONTROLS,
     EXAMPLE,
     MASSES,
@@ -11,15 +11,14 @@ from credal_lab.features.calculator.calculator import (
     VIEW,
     VIEWS,
 )
-from credal_lab.features.calculator.working import working
+from credal_lab.features.calculator.files import sources_uploader
+from credal_lab.features.calculator.pooled_case import show_case
+from credal_lab.features.calculator.showing import show
 from credal_lab.settings.context import Context
 from credal_lab.settings.values import as_given
-from credal_lab.ui import pictures
-from credal_lab.ui.chart import chart
 from credal_lab.ui.page import Page, page
-from credal_lab.ui.text import aside, paragraph
+from credal_lab.ui.text import aside
 from credal_lab.ui.widgets import choose
-from evcore.belief.combination import RULE_NAMES
 
 
 def choose_example(ui: Page, settings: Context, is_untouched: bool) -> None:
@@ -37,35 +36,10 @@ def choose_example(ui: Page, settings: Context, is_untouched: bool) -> None:
         )
 
 
-def show_result(found: Calculation) -> None:
-    named = found.everything()
-    paragraph(found.sentence)
-    chart(diagrams.picture(named), found.sentence)
-    for tab, masses in zip(st.tabs(list(named), default=list(named)[-1]), named.values(), strict=True):
-        with tab:
-            aside(f"Kind: {', '.join(calculation.special_kinds(masses))}.")
-            pictures.table(calculation.functions(masses), "Every function of the masses", 4)
-
-
-def show_working(found: Calculation) -> None:
-    paragraph(f"The rule “{RULE_NAMES[found.rule]}”, step by step.")
-    for item in working(found.typed, found.rule, found.given):
-        if isinstance(item, str):
-            paragraph(item, "readout")
-        else:
-            st.html(diagrams.products(item))
-
-
-def show_all_rules(found: Calculation) -> None:
-    table, refusals = calculation.all_rules(found)
-    paragraph("The same sources under every rule. They differ most in where the conflict goes.")
-    aside(*refusals)
-    st.html(diagrams.masses_by_rule(table))
-
-
-with page("combine", CONTROLS) as ui:
+def show_typed(ui: Page) -> None:
     settings = ui.check(Context.of(given=ui.given), BEFORE_THE_FRAME)
     ui.show(settings, BEFORE_THE_FRAME)
+    sources_uploader(ui)
     frame = calculator.frame_of(settings)
     settings = ui.check(settings, ON_THE_FRAME)
     ui.amend(
@@ -84,12 +58,9 @@ with page("combine", CONTROLS) as ui:
     ui.draw(settings, MASSES, left)
     # All the rules need the page's whole width.
     with above if settings[VIEW] == "rules" else right, ui.refusals():
-        found = calculator.calculation_of(settings)
-        if settings[VIEW] == "result":
-            show_result(found)
-        elif settings[VIEW] == "working":
-            show_working(found)
-        elif settings[VIEW] == "rules":
-            show_all_rules(found)
-        else:
-            st.code(calculation.latex(found.everything()), language="latex")
+        show(calculator.calculation_of(settings), settings[VIEW])
+
+
+with page("combine", CONTROLS) as ui:
+    if not (CASE.key in ui.given and show_case(ui)):
+        show_typed(ui)

@@ -9,6 +9,7 @@ from credal_lab.features.labels.labelling import (
     CONTROLS,
     MAX_LISTED,
     PICTURE_CONTROLS,
+    TRAINING,
     by_plausibility,
     hard_and_soft,
     label_table,
@@ -17,7 +18,6 @@ from credal_lab.features.labels.labelling import (
 from credal_lab.features.labels.reporter import LabelsReporter
 from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
 from credal_lab.phrases import cut_note, first_few, sentences
-from credal_lab.tasks import CLASSIFY
 from credal_lab.ui import exports, pictures, reporting
 from credal_lab.ui.chart import Handling
 from credal_lab.ui.page import Page, page
@@ -55,7 +55,7 @@ with page("labels", CONTROLS) as ui:
     columns = choose_table(ui, with_a_simulated_expert)
     if not columns.source.table.is_matrix:
         ui.show(columns, [*LABEL_CONTROLS, TRUTH if columns[LABELS] in KINDS_WITHOUT_A_CLASS else TARGET])
-    result = by_plausibility(ui.check(fit(ui, CLASSIFY, columns), PICTURE_CONTROLS))
+    result = by_plausibility(ui.check(fit(ui, TRAINING, columns), PICTURE_CONTROLS))
     ui.show(result, PICTURE_CONTROLS, side=ui.fold)
     picture = hard_and_soft(result)
     reporter = LabelsReporter(result, ui.with_rows)

@@ -65,7 +65,7 @@ class Analysis(Context, Generic[Model, M, F]):
     @cached_property
     def fit(self) -> F:
         kind: Any = self.task.fit_type if self.method.needs_a_fit else self.task.external_fit_type
-        return kind(self.setup, self.method, self.model)
+        return (self.method.fit_type or kind)(self.setup, self.method, self.model)
 
     @property
     def digest(self) -> str:
@@ -122,7 +122,9 @@ VIEW: Choice[Analysis] = Choice(
     "View",
     "What the picture shows.",
     reads=Analysis,
-    default=lambda result: next(iter(result.method.only_views), "") or result.task.opening_view(result),
+    default=lambda result: (
+        next(iter(result.views)) if result.method.only_views else result.task.opening_view(result)
+    ),
     options=lambda result: {key: f"{view.group}: {view.label}" for key, view in result.views.items()},
     place="nowhere",
 )

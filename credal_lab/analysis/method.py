@@ -69,6 +69,7 @@ class Method(Generic[M]):
     tuned: the controls whose defaults are chosen for the table.
     only_views: for a method that lacks most views.
     keeps_gaps: a missing value can count as no evidence.
+    stands_alone: it needs neither classes nor features. fit_type: its own kind of `Fit`, if it has one.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
     """
 
@@ -84,6 +85,8 @@ class Method(Generic[M]):
     takes_matrix = False
     keeps_gaps = False
     needs_a_fit = True
+    stands_alone = False
+    fit_type: type | None = None
     maps_outline_rows = False
     only_views: Sequence[str] = ()
 

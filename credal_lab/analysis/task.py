@@ -10,7 +10,7 @@ from credal_lab.analysis.method import Method
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.analysis.view import View
 from credal_lab.inputs.columns import Columns
-from credal_lab.inputs.setup import Setup, set_up
+from credal_lab.inputs.setup import Setup, require_features, set_up
 from credal_lab.settings.context import Declared
 from credal_lab.settings.controls import Choice, Names
 from evcore._utils.cache import cached_property
@@ -18,6 +18,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.prepared import Prepared
+from evcore.errors import InputError
 
 A = TypeVar("A")
 
@@ -78,6 +79,19 @@ class Task(Generic[A]):
         )
 
     def _usable_methods(self, setup: Setup) -> dict[str, str]:
+        """Raises the reason, if the data suits none."""
+        try:
+            require_features(setup.data)
+            self.require_usable(setup.data)
+        except InputError:
+            alone = {
+                key: each.label
+                for key, each in self.methods.items()
+                if each.stands_alone and each.suits(setup)
+            }
+            if not alone:
+                raise
+            return alone
         return {key: method.label for key, method in self.methods.items() if method.suits(setup)}
 
     @property
@@ -85,8 +99,7 @@ class Task(Generic[A]):
         return {key: method for key, method in self.methods.items() if method.needs_a_fit}
 
     def set_up(self, columns: Columns) -> Setup:
-        setup = set_up(columns, self.key, self.supervised, needs_labels=self.supervised)
-        self.require_usable(setup.data)
+        setup = set_up(columns, self.key, self.supervised, needs_labels=self.supervised, needs_features=False)
         if self.method(setup).needs_a_fit and not setup.data.is_matrix:
             _require_room(setup.data)
         return self.for_its_method(setup)

@@ -10,6 +10,7 @@ from credal_lab.inputs.external import (
     read_external,
 )
 from credal_lab.inputs.external_classes import paired_classes, pairing_of
+from credal_lab.inputs.matching.columns import ResultColumns
 
 
 def external_lines(result: Analysis) -> list[str]:
@@ -17,22 +18,7 @@ def external_lines(result: Analysis) -> list[str]:
     supervised = result.task.supervised
     found = read_external(result.setup, PREDICTION_COLUMNS if supervised else PARTITION_COLUMNS)
     columns = found.columns
-    header = f"header={found.source.table.options.get('header')}"
-    table = (
-        "table" if found.source is result.source else f"evcore.read_table({found.source.title!r}, {header})"
-    )
-    lines = [
-        f"results = {table}.frame.copy()",
-        *_indexing(found, result),
-        f"results = results[results.index.isin(data.rows)].dropna(how='all', subset={list(columns.names)!r})",
-        "results = results.set_axis(list(results.index)).sort_index()",
-    ]
-    if columns.kind == "risk":
-        lines.append(
-            f"results[{complement_of(columns)!r}] = {columns.full_scale} - results[{columns.names[0]!r}]"
-        )
-    keywords = ", ".join(f"{name}={value!r}" for name, value in label_keywords_of(columns).items())
-    lines.append(f"masses = evcore.read_labels(results, {keywords})")
+    lines = [*reading_lines(found, result), "results = results.sort_index()", masses_line(columns)]
     classes = "masses.classes"
     if supervised:
         pairing = pairing_of(result.setup, columns)
@@ -43,6 +29,32 @@ def external_lines(result: Analysis) -> list[str]:
         f"masses = evcore.Masses(pd.DataFrame(masses.values, results.index), masses.focal, {classes})"
     )
     return lines
+
+
+def reading_lines(found: ExternalResults, result: Analysis) -> list[str]:
+    """They end with `results`: the columns of one source, indexed by the table's rows."""
+    columns = found.columns
+    header = f"header={found.source.table.options.get('header')}"
+    is_the_table = found.source.digest == result.source.digest
+    table = "table" if is_the_table else f"evcore.read_table({found.source.title!r}, {header})"
+    lines = [
+        f"results = {table}.frame.copy()",
+        *_indexing(found, result),
+        f"results = results.loc[results.index.isin(data.rows), {list(columns.names)!r}].dropna(how='all')",
+        "results = results.set_axis(list(results.index))",
+    ]
+    if columns.members and columns.members != columns.names:
+        lines.append(f"results.columns = {list(columns.members)!r}")
+    if columns.kind == "risk":
+        lines.append(
+            f"results[{complement_of(columns)!r}] = {columns.full_scale} - results[{columns.names[0]!r}]"
+        )
+    return lines
+
+
+def masses_line(columns: ResultColumns) -> str:
+    keywords = ", ".join(f"{name}={value!r}" for name, value in label_keywords_of(columns).items())
+    return f"masses = evcore.read_labels(results, {keywords})"
 
 
 def _indexing(found: ExternalResults, result: Analysis) -> list[str]:

@@ -15,7 +15,9 @@ from credal_lab.analysis.case import CASE_CONTROLS, ROW
 from credal_lab.analysis.classification import can_be_tested
 from credal_lab.analysis.design import FILES, SITE, SITE_IN_FILES, TEST, files_to_test_on, site_column
 from credal_lab.analysis.page_controls import picture_controls
+from credal_lab.analysis.pooling import is_pooled
 from credal_lab.export.external_script import external_lines
+from credal_lab.export.pooling_script import pooling_paragraphs
 from credal_lab.inputs.columns import GROUP
 from credal_lab.inputs.source import Source
 from credal_lab.methods.own import OwnMethod
@@ -193,6 +195,8 @@ def _plotting(result: Analysis, with_rows: bool) -> list[str]:
 
 def script(result: Analysis, with_rows: bool = True) -> str:
     opening = [[_PRINT_ANYTHING], [_reading(result.source), *_preparing(result)]]
+    if is_pooled(result):
+        return _pooling_script(result, opening)
     ending = _plotting(result if with_rows else without_pinned_pairs(result), with_rows)
     if not result.method.needs_a_fit:
         return _joined(
@@ -205,17 +209,25 @@ def script(result: Analysis, with_rows: bool = True) -> str:
         )
     imports: dict[str, set[str]] = defaultdict(set)
     model = f"model = {_code(result.model, imports)}"
-    libraries = [
-        f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())
-    ]
     paragraphs = [
-        ["import sys", "", "import evcore", *libraries],
+        ["import sys", "", "import evcore", *_importing(imports)],
         *opening,
         _reading_others(result),
         [model, *result.task.script_lines(result, with_rows)],
         ending,
     ]
     return _joined(paragraphs)
+
+
+def _pooling_script(result: Analysis, opening: list[list[str]]) -> str:
+    imports: dict[str, set[str]] = defaultdict(set)
+    body = pooling_paragraphs(result, lambda estimator: _code(estimator, imports))
+    libraries = ["import sys", "", "import numpy as np", "import pandas as pd", "", "import evcore"]
+    return _joined([[*libraries, *_importing(imports)], *opening, *body])
+
+
+def _importing(imports: dict[str, set[str]]) -> list[str]:
+    return [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(imports.items())]
 
 
 def _joined(paragraphs: list[list[str]]) -> str:

@@ -213,6 +213,17 @@ def read_second(file: File, like: Table | None = None, header: bool | None = Non
     return Source(file.name, table, fingerprint=fingerprint(file), is_file=file.is_file)
 
 
+def read_results(file: File, n_rows: int | None = None) -> Source:
+    """pandas heads its columns 0, 1, 2, which look like a row of results. n_rows: the table's, if any."""
+    source = read_second(file)
+    frame = source.table.frame
+    if source.table.options.get("header") is not False:
+        return source
+    is_numbered = frame.shape[1] > 1 and frame.iloc[0].tolist() == list(range(frame.shape[1]))
+    is_headed = len(frame) == n_rows + 1 if n_rows else is_numbered
+    return read_second(file, header=True) if is_headed else source
+
+
 def require_a_table(table: Table) -> None:
     if table.frame.shape[1] == 1 and not is_numeric(table.frame.iloc[:, 0]):
         raise InputError(

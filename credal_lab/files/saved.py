@@ -128,6 +128,12 @@ def save(task: str, workspace: Workspace) -> bytes:
             archive.writestr(member, source.table.frame.to_parquet(index=False))
             return {"member": member, **_described(source)}
 
+        def tables(folder: str, by_choice: Mapping[str, tuple[Source, ...]]) -> dict[str, Any]:
+            return {
+                key: [table(f"{folder}/{key}/{number}", each) for number, each in enumerate(files, 1)]
+                for key, files in by_choice.items()
+            }
+
         def image(member: str, file: File) -> str:
             archive.writestr(member, file.content)
             return file.name
@@ -142,11 +148,8 @@ def save(task: str, workspace: Workspace) -> bytes:
             **work_as_json(_with_defaults(workspace), chosen=workspace),
             "table": table("table", workspace.source),
             "own": own and table("own", own),
-            "new_cases": {
-                key: [table(f"new_cases/{key}/{number}", each) for number, each in enumerate(files, 1)]
-                for key, files in workspace.new_cases.items()
-            },
-            "results": {key: table(f"results/{key}", each) for key, each in workspace.results.items()},
+            "new_cases": tables("new_cases", workspace.new_cases),
+            "results": tables("results", workspace.results),
             "images": [image(f"images/{number}", file) for number, file in enumerate(workspace.images, 1)],
             "mask": workspace.mask and image("mask", workspace.mask),
             "images_in_use": workspace.images_in_use,
@@ -282,10 +285,8 @@ def _workspace(archive: zipfile.ZipFile, about: dict[str, Any], table: Source) -
         choice=about["choice"],
         carried=table if is_of_a_course else None,
         own=table if about["choice"] == OWN else other_table,
-        new_cases={
-            key: tuple(_source(archive, each) for each in files) for key, files in about["new_cases"].items()
-        },
-        results={key: _source(archive, each) for key, each in about["results"].items()},
+        new_cases=_sources(archive, about["new_cases"]),
+        results=_sources(archive, about["results"]),
         images=tuple(
             File(str(name), archive.read(f"images/{n}")) for n, name in enumerate(about["images"], 1)
         ),
@@ -321,6 +322,10 @@ def _given(values: Mapping[str, Any]) -> Given:
         key: Value(_texts(each["value"]), None if each["set_for"] is None else _texts(each["set_for"]))
         for key, each in values.items()
     }
+
+
+def _sources(archive: zipfile.ZipFile, about: dict[str, Any]) -> dict[str, tuple[Source, ...]]:
+    return {key: tuple(_source(archive, each) for each in files) for key, files in about.items()}
 
 
 def _source(archive: zipfile.ZipFile, about: dict[str, Any]) -> Source:

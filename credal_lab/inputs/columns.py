@@ -49,7 +49,7 @@ class Columns(Context):
     """
 
     source: Source
-    external: Source | None = None
+    external: tuple[Source, ...] = ()
     others: tuple[Source, ...] = ()
 
     @property
@@ -88,7 +88,7 @@ class Columns(Context):
 
 
 def columns_of(
-    source: Source, given: Given, external: Source | None = None, others: tuple[Source, ...] = ()
+    source: Source, given: Given, external: tuple[Source, ...] = (), others: tuple[Source, ...] = ()
 ) -> Columns:
     return Columns(
         settings=Settings(given, source.presets.columns), source=source, external=external, others=others

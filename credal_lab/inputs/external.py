@@ -12,7 +12,7 @@ from credal_lab.inputs.source import Source
 from credal_lab.phrases import first_few
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.owners import Owner
-from evcore._utils.cache import remembered
+from evcore._utils.cache import digest, remembered
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, with_index
 from evcore.data.cells import as_text
@@ -37,6 +37,10 @@ class ExternalResults:
     is_blank: Array
 
     @property
+    def digest(self) -> str:
+        return digest(self.source, self.columns, self.key, self.rows)
+
+    @property
     def strays(self) -> list[str]:
         """The ids that name no row of the table."""
         if self.key.column is None:
@@ -50,10 +54,10 @@ class ExternalResults:
 
 
 def source_of_masses(setup: Setup) -> Source | None:
-    """A second file; or else the table itself, if it has columns of masses."""
-    if setup.dataset.external or setup.data.is_matrix:
-        return setup.dataset.external
-    return setup.source if setup.source.suggestion.mass_columns else None
+    """The latest file of results; or else the table itself, if it has columns of masses."""
+    if setup.dataset.external:
+        return setup.dataset.external[-1]
+    return setup.source if not setup.data.is_matrix and setup.source.suggestion.mass_columns else None
 
 
 def results_source(setup: Setup) -> Source:
@@ -69,7 +73,7 @@ def results_owner(*more: str) -> Owner[Setup]:
 
 
 @remembered
-def _row_keys(source: Source, data: Prepared) -> dict[str, RowKey]:
+def row_options(source: Source, data: Prepared) -> dict[str, RowKey]:
     keys = [BY_POSITION] if source.table is data.table else row_keys(source.table.frame, data)
     own = {name: number for number, name in enumerate(source.table.frame, 1)}
     theirs = {name: number for number, name in enumerate(data.table.frame, 1)}
@@ -98,11 +102,11 @@ RESULT_ROWS = Choice(
     "Match the rows by",
     "How each result finds its row of the table.",
     reads=Setup,
-    default=lambda setup: next(iter(_row_keys(results_source(setup), setup.data))),
+    default=lambda setup: next(iter(row_options(results_source(setup), setup.data))),
     options=lambda setup: {
-        option: describe_rows(key) for option, key in _row_keys(results_source(setup), setup.data).items()
+        option: describe_rows(key) for option, key in row_options(results_source(setup), setup.data).items()
     },
-    when=lambda setup: len(_row_keys(results_source(setup), setup.data)) > 1,
+    when=lambda setup: len(row_options(results_source(setup), setup.data)) > 1,
     owner=results_owner(),
 )
 
@@ -110,7 +114,7 @@ RESULT_ROWS = Choice(
 @remembered
 def _readings(source: Source, data: Prepared, are_classes: bool) -> dict[str, ResultColumns]:
     frame = source.table.frame
-    ids = {key.column for key in list(_row_keys(source, data).values())[:1]}
+    ids = {key.column for key in list(row_options(source, data).values())[:1]}
     others = [name for name in frame if name not in (*ids, "row name")] or list(frame)
     found = result_columns(frame[others], data.classes if are_classes else None, list(data.table.frame))
     return {f"{each.kind}{frame.columns.get_loc(each.names[0]) + 1}": each for each in found}
@@ -150,15 +154,21 @@ def chosen_columns(setup: Setup, control: Choice[Setup]) -> ResultColumns | None
 def read_external(setup: Setup, columns_control: Choice[Setup]) -> ExternalResults:
     source = results_source(setup)
     columns = chosen_columns(setup, columns_control)
+    key = row_options(source, setup.data)[setup[RESULT_ROWS]]
+    return external_results(source, columns, key, setup.data)
+
+
+def external_results(
+    source: Source, columns: ResultColumns | None, key: RowKey, data: Prepared
+) -> ExternalResults:
     if columns is None:
         raise InputError(
             f"“{source.title}” holds no results that can be read. Give a column of masses for each set, "
             "named as in {a, b}; a column of probabilities for each class, which add up to 1 or 100; "
             "one column of risks, for two classes; or one column of labels."
         )
-    key = _row_keys(source, setup.data)[setup[RESULT_ROWS]]
     is_blank = source.table.frame[list(columns.names)].isna().all(axis=1).to_numpy()
-    rows = _table_rows(source, setup.data, key)
+    rows = _table_rows(source, data, key)
     return ExternalResults(source, columns, key, masses_in(source, columns), rows, is_blank)
 
 
@@ -185,10 +195,13 @@ def label_keywords_of(columns: ResultColumns) -> dict[str, Any]:
     """For `read_labels`. A risk needs the column `complement_of` it beside it."""
     if columns.kind == "labels":
         return {"kind": "sets", "target": columns.names[0]}
-    if columns.kind == "masses":
-        return {"kind": "masses", "columns": list(columns.names)}
-    names = [*columns.names, complement_of(columns)] if columns.kind == "risk" else list(columns.names)
-    return {"kind": "probabilities", "columns": names, "full_scale": columns.full_scale}
+    names = (
+        [*columns.names, complement_of(columns)]
+        if columns.kind == "risk"
+        else list(columns.members or columns.names)
+    )
+    kind = "masses" if columns.kind == "masses" else "probabilities"
+    return {"kind": kind, "columns": names, "full_scale": columns.full_scale}
 
 
 def complement_of(risk: ResultColumns) -> str:
@@ -197,7 +210,7 @@ def complement_of(risk: ResultColumns) -> str:
 
 @remembered
 def masses_in(source: Source, columns: ResultColumns) -> Masses:
-    frame = source.table.frame
+    frame = source.table.frame[list(columns.names)].set_axis(list(columns.members or columns.names), axis=1)
     if columns.kind == "risk":
         frame = frame.assign(**{complement_of(columns): columns.full_scale - frame[columns.names[0]]})
     return read_labels(frame, **label_keywords_of(columns))

@@ -36,10 +36,10 @@ class Pairing:
 
 
 def usual_pairing(names: list[str], data: Prepared) -> Pairing:
-    return Pairing(*guess_pairs(names, data.classes, _class_codes(data)))
+    return Pairing(*guess_pairs(names, data.classes, class_codes(data)))
 
 
-def _class_codes(data: Prepared) -> dict[str, str]:
+def class_codes(data: Prepared) -> dict[str, str]:
     """Other programs know a class by its code or its cell, whatever it is called here."""
     if data.target is None:
         return {}
@@ -53,7 +53,7 @@ def _class_codes(data: Prepared) -> dict[str, str]:
 def _usual_pairing(source: Source, data: Prepared, columns: ResultColumns) -> Pairing:
     names = list(columns.names)
     if columns.kind == "risk":
-        by_name = paired_by_name(names, data.classes, _class_codes(data))
+        by_name = paired_by_name(names, data.classes, class_codes(data))
         return Pairing(by_name or {names[0]: data.classes[usual_positive(data)]}, is_guessed=not by_name)
     if columns.kind != "probabilities":
         names = [str(name) for name in masses_in(source, columns).classes]

@@ -51,7 +51,7 @@ def recipe_of(columns: Columns, labels: dict[str, Any] | None, supervised: bool)
         return Recipe()
     # A column of labels is neither a feature, which would give the answer away, nor the true class.
     taken = labels.get("columns", ()) if labels else ()
-    roles["features"] = [name for name in roles["features"] if name not in taken]
+    roles["features"] = [name for name in roles["features"] if name not in taken] or False
     if roles["target"] in taken:
         roles["target"] = None
         roles.pop("cuts", None)

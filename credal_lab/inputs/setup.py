@@ -28,7 +28,7 @@ class Dataset:
     source: Source
     data: Prepared
     recipe: Recipe = field(default_factory=Recipe)
-    external: Source | None = None
+    external: tuple[Source, ...] = ()
     others: tuple[Source, ...] = ()
 
     @property
@@ -97,7 +97,13 @@ class Setup(Context):
         return Setup(settings=Settings(), dataset=self.dataset)
 
 
-def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labels: bool = False) -> Setup:
+def set_up(
+    columns: Columns,
+    task: str = "",
+    supervised: bool = True,
+    needs_labels: bool = False,
+    needs_features: bool = True,
+) -> Setup:
     """Prepare the data, and add the example's presets for the task with that key."""
     recipe = recipe_of(columns, label_keywords(columns), supervised)
     try:
@@ -108,6 +114,8 @@ def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labe
         # Whatever only shows the classes need not wait for the Labels page to be finished.
         recipe = recipe_of(columns, None, supervised)
         data = _prepared(columns.source, recipe.roles, None)
+    if needs_features:
+        require_features(data)
 
     source = columns.source
     presets = {**columns.settings.presets, **source.presets.tasks.get(task, {})}
@@ -117,6 +125,11 @@ def set_up(columns: Columns, task: str = "", supervised: bool = True, needs_labe
     data = replace(data, table=source.table)
     dataset = Dataset(source, data, recipe, columns.external, columns.others)
     return Setup(settings=Settings(columns.given, presets), dataset=dataset)
+
+
+def require_features(data: Prepared) -> None:
+    if not (data.is_matrix or data.variables):
+        raise InputError("No feature is chosen. Choose one or more columns as features.", "features")
 
 
 def _geometry(columns: Columns) -> dict[str, Any]:

@@ -33,14 +33,13 @@ from credal_lab.phrases import first_few
 from credal_lab.settings.controls import Choice
 from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
-from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses, on_classes, on_more_classes
-from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
 from evcore.cluster.base import EvidentialClusterer
 from evcore.cluster.space import MATRIX_AXES, classical_scaling
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
+from evcore.evaluation.adapter import prediction_of
 from evcore.evaluation.held_out import HeldOut
 
 
@@ -96,11 +95,7 @@ class ExternalPredictionsFit(ClassifierFit):
         _refuse_new_cases()
 
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
-        given = self.model.masses[positions]
-        conflict = given.mass(())
-        masses = given.discount((conflict > 1 - 1e-9).astype(float)).normalize()
-        interval = Interval.of(masses, conflict)
-        return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
+        return prediction_of(self.model.masses[positions])
 
     def of_case(self, case: Case) -> Prediction:
         return _refuse_new_cases() if case.position is None else self.of_rows(np.array([case.position]))
@@ -201,7 +196,7 @@ class PredictionsFromElsewhere(Given, ClassifyingMethod[Any]):
 
     def suits(self, setup: Setup) -> bool:
         """Masses that serve as the labels cannot be judged against them."""
-        are_the_labels = setup.dataset.external is None and setup.data.soft_labels is not None
+        are_the_labels = not setup.dataset.external and setup.data.soft_labels is not None
         return super().suits(setup) and not are_the_labels
 
     def of(

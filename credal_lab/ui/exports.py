@@ -70,8 +70,7 @@ def rows_switch(ui: Page) -> None:
 
 
 def _saved_files(workspace: Workspace) -> str:
-    others = [each for files in workspace.new_cases.values() for each in files]
-    names = [source.title for source in (workspace.own, *others, *workspace.results.values()) if source]
+    names = [source.title for source in (workspace.own, *workspace.further_files) if source]
     names += [file.name for file in (*workspace.images, workspace.mask) if file]
     return joined(list(dict.fromkeys([workspace.source.title, *names])))
 

@@ -87,10 +87,6 @@ def repeated_subject_note(result: Classification) -> str:
     )
 
 
-def brief_trust_line(result: Classification) -> str:
-    return trust_line(result, is_brief=True)
-
-
 def trust_line(result: Classification, is_brief: bool = False) -> str:
     """What is predicted, how often it is answered and how often wrongly, and what else the test shows.
 

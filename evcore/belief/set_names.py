@@ -27,6 +27,10 @@ def is_empty_set(name: str) -> bool:
     return _bare(name).lower() in _EMPTY
 
 
+def is_whole_frame(name: str) -> bool:
+    return _bare(name).lower() in _WHOLE
+
+
 def is_set_name(name: str) -> bool:
     """Whether it could not be the name of a single class or a feature."""
     text = _bare(name)
@@ -47,7 +51,7 @@ def named_sets(
     if classes is None and remembered:
         with suppress(InputError):
             return _by_name(names, tuple(remembered)), tuple(remembered)
-    has_whole = any(_bare(name).lower() in _WHOLE for name in names)
+    has_whole = any(map(is_whole_frame, names))
     are_classes = (
         classes is not None
         and len(names) <= len(classes)

@@ -1,7 +1,7 @@
 """Pooling sources that exist already, each trusted as far as it has earned."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses, on_classes, with_index, without_idle_sets
 from evcore.belief.weights import pooled_masses, supported_masses
 from evcore.classify._exponents import best_exponents, lags_of
+from evcore.classify._folds import N_FOLDS, checked_groups, folds
 from evcore.errors import InputError
 
 # Added to each m(Ω), so that no source has a veto: labels and rounded probabilities are often 0.
@@ -57,34 +58,53 @@ class SourceCombiner(BaseEstimator):
 
         y: each row's class, with None or NaN where it is not known; or soft labels.
         """
-        given, _ = aligned(sources, "SourceCombiner")
-        labels = _labels(y, given[0])
-        is_known = labels.mass(labels.classes) < 1
-        if not is_known.any():
-            raise InputError("No row has a known class to learn from. Give some, or use `combine`.", "y")
-        logs = np.log([source[is_known].contour() + _LEAST_DOUBT for source in given])
-        self.weights_ = best_exponents(lags_of(logs), labels[is_known].contour())
+        lags, labels, _ = _known_rows(sources, y)
+        self.weights_ = best_exponents(lags, labels.contour())
         self.classes_ = np.array(labels.classes, dtype=object)
         return self
 
-    def combine(self, sources: Sequence[Masses]) -> Masses:
+    def held_out_weights(
+        self, sources: Sequence[Masses], y: ArrayLike | Masses, groups: Any = None, random_state: int = 0
+    ) -> Array:
+        """(n, sources): `weights_`; but a row of known class gets those learnt without its fold, one of five.
+
+        Pass them to `combine` or `weigh`, to judge the pooling fairly. Rows of one of `groups` stay together.
+        """
+        check_is_fitted(self)
+        lags, labels, is_known = _known_rows(sources, y)
+        units = checked_groups(groups, len(is_known))
+        known = np.flatnonzero(is_known)
+        targets = labels.contour()
+        weights = np.tile(self.weights_, (len(is_known), 1))
+        for test in folds(
+            targets.argmax(axis=1), N_FOLDS, random_state, known if units is None else units[known]
+        ):
+            weights[known[test]] = best_exponents(lags[:, ~test], targets[~test])
+        return weights
+
+    def combine(self, sources: Sequence[Masses], weights: Array | None = None) -> Masses:
         """The pooled masses of any rows, from the same sources in the same order."""
-        weights, index = self._weights_of_evidence(sources)
-        return with_index(self._as_masses(*weights.sum(axis=0)), index)
+        evidence, index = self._weights_of_evidence(sources, weights)
+        return with_index(self._as_masses(*evidence.sum(axis=0)), index)
 
-    def weigh(self, sources: Sequence[Masses]) -> list[Masses]:
+    def weigh(self, sources: Sequence[Masses], weights: Array | None = None) -> list[Masses]:
         """Each source as it counts. Dempster's rule pools these into the result of `combine`."""
-        weights, index = self._weights_of_evidence(sources)
-        return [with_index(self._as_masses(*each), index) for each in weights]
+        evidence, index = self._weights_of_evidence(sources, weights)
+        return [with_index(self._as_masses(*each), index) for each in evidence]
 
-    def _weights_of_evidence(self, sources: Sequence[Masses]) -> tuple[Array, Masses | None]:
+    def _weights_of_evidence(
+        self, sources: Sequence[Masses], weights: Array | None
+    ) -> tuple[Array, Masses | None]:
         """(sources, 2, n, c): the weights for and against each class; and what names the rows."""
         check_is_fitted(self)
         given, index = aligned(sources, "SourceCombiner")
         if len(given) != len(self.weights_):
             raise InputError(f"Give the {len(self.weights_)} sources of the fit, in the same order.")
-        weights = np.array([_for_and_against(on_classes(each, self.classes_.tolist())) for each in given])
-        return self.weights_[:, None, None, None] * weights, index
+        by_row = np.atleast_2d(self.weights_ if weights is None else weights)
+        if by_row.shape not in ((1, len(given)), (len(given[0]), len(given))) or not (by_row >= 0).all():
+            raise InputError("Give each source a weight of 0 or more, for all rows or for each.", "weights")
+        evidence = np.array([_for_and_against(on_classes(each, self.classes_.tolist())) for each in given])
+        return by_row.T[:, None, :, None] * evidence, index
 
     def _as_masses(self, support: Array, against: Array) -> Masses:
         classes = self.classes_.tolist()
@@ -98,6 +118,17 @@ def _for_and_against(source: Masses) -> tuple[Array, Array]:
     several = source.focal & (source.focal.sum(axis=1, keepdims=True) > 1)
     shared = source.values @ several.astype(float) + _LEAST_DOUBT
     return np.log1p(source.singletons() / shared), lags_of(np.log(shared))
+
+
+def _known_rows(sources: Sequence[Masses], y: ArrayLike | Masses) -> tuple[Array, Masses, Array]:
+    """The sources' lags and the labels, for the rows whose label says anything; and which those are."""
+    given, _ = aligned(sources, "SourceCombiner")
+    labels = _labels(y, given[0])
+    is_known = labels.mass(labels.classes) < 1
+    if not is_known.any():
+        raise InputError("No row has a known class to learn from. Give some, or use `evcore.combine`.", "y")
+    logs = np.log([source[is_known].contour() + _LEAST_DOUBT for source in given])
+    return lags_of(logs), labels[is_known], is_known
 
 
 def _labels(y: ArrayLike | Masses, source: Masses) -> Masses:

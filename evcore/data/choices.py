@@ -102,16 +102,16 @@ class ColumnChoices:
 
 def chosen_roles(
     columns: ColumnChoices,
-    features: Sequence[str] | None,
+    features: Sequence[str] | Literal[False] | None,
     target: str | None,
     names: str | None,
     **others: str | Literal[False] | None,
 ) -> tuple[Suggestion, list[Finding]]:
     """Those that are given, and guesses for the rest."""
     frame = columns.table.frame
-    if isinstance(features, str) or (features is not None and not len(features)):
+    if isinstance(features, str) or (features is not None and features is not False and not len(features)):
         raise InputError("No feature is chosen. Choose one or more columns as features.", "features")
-    chosen = [] if features is None else list(dict.fromkeys(features))
+    chosen = [] if features is None or features is False else list(dict.fromkeys(features))
     with_roles = [name for name in others.values() if name]
     columns.require([*chosen, *with_roles, *(name for name in (target, names) if name is not None)])
     if target in chosen:

@@ -38,7 +38,7 @@ _MANY_CLASSES = 20
 
 def prepare(
     table: Table | pd.DataFrame,
-    features: Sequence[str] | None = None,
+    features: Sequence[str] | Literal[False] | None = None,
     target: str | None = None,
     names: str | None = None,
     scale: bool = True,
@@ -64,8 +64,8 @@ def prepare(
     ----------
     table : Table or DataFrame
         From `read_table`, `read_dissimilarities` or `load_example`, or any data frame.
-    features : sequence of str, optional
-        The columns that describe a row. By default, those that look like features.
+    features : sequence of str or False, optional
+        The columns that describe a row. By default, those that look like features. False is for none.
     target : str, optional
         The class column.
     names : str, optional
@@ -143,6 +143,7 @@ def prepare(
             for each in reported(variables, "Reading the features")
         }
     )
+    whole = whole if variables else given.frame[[]].reset_index(drop=True)
     selected = whole[repeats > 0]
     frame, incomplete, gap_findings = without_gaps(selected, gaps)
     rows = np.repeat(frame.index.to_numpy(), repeats[frame.index])

@@ -118,6 +118,21 @@ def test_what_cannot_be_learnt_from_is_refused(sources, y):
         SourceCombiner().fit(sources, y)
 
 
+def test_held_out_weights_never_depend_on_a_rows_own_group():
+    groups = np.arange(N) // 20
+    y = pd.Series(Y).where(groups < 90)
+    combiner = SourceCombiner().fit(HONEST, y)
+    weights = combiner.held_out_weights(HONEST, y, groups)
+    assert (weights[groups >= 90] == combiner.weights_).all()
+    in_fold = (weights == weights[0]).all(axis=1)
+    assert in_fold[:20].all() and in_fold.sum() == 360
+    np.testing.assert_allclose(weights[0], SourceCombiner().fit(HONEST, y.mask(in_fold)).weights_)
+    alone = combiner.combine([source[0] for source in HONEST], weights[0])
+    assert distance(combiner.combine(HONEST, weights)[0], alone) < 1e-12
+    with pytest.raises(InputError):
+        combiner.combine(HONEST, -weights)
+
+
 def test_it_pools_only_the_sources_of_its_fit():
     with pytest.raises(NotFittedError):
         SourceCombiner().combine(HONEST)

@@ -61,7 +61,7 @@ WRITTEN = {
 
 
 def given(content, table=TABLE, task=CLASSIFY, **settings):
-    columns = columns_of(uploaded(table), {}, read_second(File("results.csv", content)))
+    columns = columns_of(uploaded(table), {}, (read_second(File("results.csv", content)),))
     return analyse(task, task.set_up(columns).changed(method="given", **settings))
 
 
@@ -159,7 +159,7 @@ def test_one_choice_swaps_a_pairing_and_is_saved(visit):
     assert (
         visit("/data?way=open").upload(("a.credal", user.download("Save the analysis"))).sentence == swapped
     )
-    assert user.upload(("right.csv", csv({0: RISK, 1: 1 - RISK})), index=-1).sentence == swapped
+    assert user.upload(("results.csv", csv({0: RISK, 1: 1 - RISK})), index=-1).sentence == swapped
 
 
 def test_results_that_cannot_be_paired_leave_the_controls_in_reach(visit):

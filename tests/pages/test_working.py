@@ -16,7 +16,7 @@ FRAME = ("a", "b", "c", "d", "e")
 WITNESS = Masses.from_dict({"a": 0.6, ("a", "b", "c"): 0.4}, FRAME[:3])
 FOOTPRINT = Masses.from_dict({("b", "c"): 0.5, ("a", "b", "c"): 0.5}, FRAME[:3])
 SET = r"∅|\{[^}]*\}"
-NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+NUMBER = r"[0-9]+(?:\.[0-9]+)?(?:e-[0-9]+)?"
 ARITHMETIC = re.compile(rf"((?:min)?\(?{NUMBER}(?:\)?(?: [-+−×/]|,) \(?{NUMBER})+\)?) = ({NUMBER})")
 
 
@@ -150,4 +150,4 @@ def test_the_largest_problem_stays_short(rule):
 
 
 def test_numbers_are_written_out():
-    assert [decimal(number) for number in (1e-6, 1.0, 2 / 3)] == ["0.000001", "1", "0.666667"]
+    assert [decimal(number) for number in (1e-6, 1.0, 2 / 3, 2e-70)] == ["0.000001", "1", "0.666667", "2e-70"]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evcore.belief import focal as sets
 from evcore.belief.masses import Masses
 
 # A set is a number whose bits mark its answers, so 0 is ∅, & intersects and | unites.
@@ -14,7 +13,9 @@ MassFunction = dict[int, float]
 Terms = dict[int, list[float]]
 
 EMPTY = 0
+_LEAST_WRITTEN_OUT = 1e-15
 _MOST_TERMS = 16
+_MOST_CELLS = 7000
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class Step:
 
 
 def decimal(number: float) -> str:
-    """Six significant digits, written out: 0.000001, not 1e-06."""
+    """Six significant digits, written out: 0.000001, not 1e-06. A model's masses can be too small for it."""
+    if 0 < abs(number) < _LEAST_WRITTEN_OUT:
+        return f"{number:.6g}"
     return np.format_float_positional(number, precision=6, fractional=False, trim="-")
 
 
@@ -47,10 +50,12 @@ class Board:
         return 2 ** len(self.answers) - 1
 
     def name(self, subset: int) -> str:
-        members = np.array([subset >> k & 1 for k in range(len(self.answers))])
-        return sets.subset_name(members, self.answers)
+        members = [str(answer) for k, answer in enumerate(self.answers) if subset >> k & 1]
+        return f"{{{', '.join(members)}}}" if members else "∅"
 
     def write(self, item: Step | str) -> None:
+        if isinstance(item, Step) and (n_cells := len(item.rows) * len(item.columns)) > _MOST_CELLS:
+            item = f"{item.title}: that table has {n_cells:,} cells, which are too many to show."
         self.written.append(item)
 
     def entries(self, masses: MassFunction) -> list[tuple[str, float]]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,11 @@ from credal_lab.features.calculator.working import Source
 from credal_lab.phrases import joined
 from evcore.belief import focal as sets
 from evcore.belief.combination import RULE_NAMES, combine
-from evcore.belief.masses import Masses, on_power_set, stack, without_idle_sets
+from evcore.belief.masses import Masses, stack, without_idle_sets
 from evcore.errors import InputError
 
 _ROUNDING = 1e-12
+_MOST_FOR_EVERY_SET = 5
 _SHORT_NAME = 10
 _SHORT_FRAME = 24
 _LATEX_ESCAPES = {
@@ -30,11 +32,12 @@ _LATEX_ESCAPES = {
 
 @dataclass(frozen=True)
 class Calculation:
-    """given: the answers to condition on; none for no conditioning."""
+    """given: the answers to condition on; none for no conditioning. names: the sources', if they have any."""
 
     typed: list[Source]
     rule: str
     given: list[str]
+    names: Sequence[str] = ()
 
     @property
     def sources(self) -> list[Masses]:
@@ -51,9 +54,11 @@ class Calculation:
 
     def everything(self) -> dict[str, Masses]:
         """The sources and their result, by name."""
+        titles = [f"{number}: {name}" for number, name in enumerate(self.names, 1)]
+        titles = titles or [f"Source {number}" for number in range(1, len(self.typed) + 1)]
         named = {
-            f"Source {number}{', discounted' if any(source.rates) else ''}": source.discounted
-            for number, source in enumerate(self.typed, 1)
+            f"{title}{', discounted' if any(source.rates) else ''}": source.discounted
+            for title, source in zip(titles, self.typed, strict=True)
         }
         title = f"{RULE_NAMES[self.rule]}, conditioned" if self.given else RULE_NAMES[self.rule]
         return named | {title: self.result()}
@@ -74,7 +79,7 @@ def short_names(answers: Sequence[Hashable]) -> list[str]:
     """Names that leave room for the numbers: letters, if any answer is long."""
     frame = list(map(str, answers))
     is_short = max(map(len, frame)) <= _SHORT_NAME and sum(map(len, frame)) <= _SHORT_FRAME
-    return frame if is_short else list("ABCDE"[: len(frame)])
+    return frame if is_short or len(frame) > len(ascii_uppercase) else list(ascii_uppercase[: len(frame)])
 
 
 def key_to_letters(frame: Sequence[str]) -> str:
@@ -100,14 +105,21 @@ def _shortened(masses: Masses) -> Masses:
 
 
 def functions(masses: Masses) -> pd.DataFrame:
-    """Mass, belief, plausibility, commonality and pignistic probability of every subset."""
-    subsets = sets.power_set(len(masses.classes))
-    kinds = ("belief", "plausibility", "commonality")
-    table = pd.DataFrame({kind: _shortened(masses).to_frame(kind).iloc[0] for kind in kinds})
-    table.insert(0, "mass", on_power_set(masses)[0])
-    if masses.plausibility(masses.classes)[0] > 0:
-        table["pignistic"] = subsets @ masses.pignistic()[0]
-    return table.iloc[np.argsort(subsets.sum(axis=1), kind="stable")].rename_axis("set")
+    """Mass, belief, plausibility, commonality and pignistic probability: of every subset, if they are few."""
+    short = _shortened(without_idle_sets(masses))
+    n_answers = len(short.classes)
+    if n_answers <= _MOST_FOR_EVERY_SET:
+        subsets = sets.power_set(n_answers)
+    else:
+        subsets = sets.distinct(np.vstack([sets.singletons_and_frame(n_answers), short.focal]))[0]
+    subsets = subsets[np.argsort(subsets.sum(axis=1), kind="stable")]
+    measures = (short.mass, short.belief, short.plausibility, short.commonality)
+    listed = [list(compress(short.classes, members)) for members in subsets]
+    columns = {measure.__name__: [measure(subset)[0] for subset in listed] for measure in measures}
+    if short.plausibility(short.classes)[0] > 0:
+        columns["pignistic"] = subsets @ short.pignistic()[0]
+    names = [sets.subset_name(members, short.classes) for members in subsets]
+    return pd.DataFrame(columns, pd.Index(names, name="set"))
 
 
 def all_rules(calculation: Calculation) -> tuple[pd.DataFrame, list[str]]:

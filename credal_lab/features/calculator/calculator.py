@@ -252,9 +252,19 @@ MASSES: MassTable = MassTable(
     owner=Owner(_AN_ANSWER, Context, frame_of, _follow_sets),
     place="nowhere",
 )
+CASE = Whole(
+    "case",
+    "Row of the case",
+    "A row of the sources that Classify pools, counted from the first below the column names.",
+    default=1,
+    low=1,
+    high=10**9,
+    typed=True,
+    selects=True,
+)
 BEFORE_THE_FRAME: tuple[Declared, ...] = (VIEW, EXAMPLE, FRAME, SOURCES, RULE)
 ON_THE_FRAME: tuple[Declared, ...] = (GIVEN, CONTEXTUAL, DISCOUNTS, CONTEXT_DISCOUNTS, MASSES)
-CONTROLS = (*BEFORE_THE_FRAME, *ON_THE_FRAME)
+CONTROLS = (*BEFORE_THE_FRAME, *ON_THE_FRAME, CASE)
 
 
 def tied_to_their_sets(settings: Context) -> Value:

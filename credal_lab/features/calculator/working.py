@@ -27,6 +27,7 @@ from evcore.belief.masses import Masses, on_classes, without_idle_sets
 
 _OPERATIONS = {"∩": operator.and_, "∪": operator.or_}
 _MOST_CONFLICTS = 30
+_MOST_ANSWERS_FOR_EVERY_SET = 7
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def working(typed: list[Source], rule: str, given: list[str]) -> list[Step | str
     """Tables and lines, in reading order. The last line gives the result, or says why there is none."""
     sources = [source.discounted for source in typed]
     classes = sources[0].classes
+    if rule in ("pcr6", "cautious") and len(classes) > _MOST_ANSWERS_FOR_EVERY_SET:
+        return [f"This rule is worked out for up to {_MOST_ANSWERS_FOR_EVERY_SET} answers. See “Result”."]
     board = Board(classes)
     for number, source in enumerate(typed, 1):
         _discount(board, number, source)

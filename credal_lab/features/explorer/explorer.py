@@ -17,6 +17,7 @@ from credal_lab.export.report import reporter_of
 from credal_lab.features.explorer import advice, case_form, menus
 from credal_lab.features.explorer.external import results_uploader
 from credal_lab.features.explorer.new_cases import files_to_test_on, offer_gap_codes
+from credal_lab.features.explorer.pooled_cases import cases_to_open
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
 from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
@@ -37,6 +38,7 @@ from credal_lab.views.new_case import NEW_CASE_FORM
 from credal_lab.views.outside import OTHER_DATA
 from credal_lab.views.page_model import PAGE_MODEL
 from credal_lab.views.ring import bars_beside, title_with_values, with_its_ring
+from credal_lab.views.sources import CONFLICTS, OUTCOMES
 from credal_lab.views.steer import STEER
 from credal_lab.wording.warnings import name_clash, remarks_of, warnings_of
 from evcore.data.findings import RowsWithGaps
@@ -61,9 +63,10 @@ def explore(task: Task[Any]) -> None:
             _offer_a_way_out_of_broken_labels(ui, columns)
         try:
             result = fit(ui, task, columns)
-        except InputError:
-            if columns.external:
-                results_uploader(ui, task)
+        except InputError as error:
+            # Sources can be pooled for a table that has no classes, or no features.
+            if columns.external or (task.supervised and error.option in ("target", "features")):
+                results_uploader(ui, task, is_needed=True)
             raise
         result = ui.check(result, picture_controls(result), review_all(result))
         if reporting.is_open(ui):
@@ -189,7 +192,9 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
         offer_gap_codes(ui, result)
     beneath = st.container()
     show_selection(ui, result)
-    if picture.rows is not None:
+    if picture.rows is not None and view in (CONFLICTS, OUTCOMES):
+        cases_to_open(ui, result, picture)
+    elif picture.rows is not None:
         _linked_table(ui, result, picture)
     if picture.card:
         _card(ui, result, picture.card, is_the_picture=picture.card.figure is picture.figure)

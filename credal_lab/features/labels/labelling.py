@@ -23,6 +23,8 @@ from evcore.evaluation.folds import training_labels
 from evcore.evaluation.held_out import hold_out
 
 MAX_LISTED = 200
+# Only a method that is trained here can be trained both ways.
+TRAINING = replace(CLASSIFY, methods=CLASSIFY.fitted_methods)
 PICTURE_CONTROLS = (
     *PLANE_CONTROLS,
     *FOLDED_TEST_CONTROLS,
@@ -39,7 +41,7 @@ CONTROLS = (
 def with_a_simulated_expert(columns: Columns) -> Columns:
     """Certain labels leave the Labels page nothing to compare, so there it is the default."""
     usual = "masses" if columns.source.suggestion.mass_columns else "simulated"
-    return replace(columns, external=None).with_presets({"labels": usual, **columns.settings.presets})
+    return replace(columns, external=()).with_presets({"labels": usual, **columns.settings.presets})
 
 
 def by_plausibility(result: Classification) -> Classification:

@@ -14,7 +14,7 @@ from evcore.errors import InputError
 
 def with_matching_spelt_out(workspace: Workspace) -> Workspace:
     choice = workspace.choice
-    for table, results in workspace.results.items():
+    for table, (results,) in workspace.results.items():
         if not (workspace.own if table == OWN else table in workspace.named_sources):
             continue
         workspace = replace(workspace, choice=table)

@@ -19,7 +19,9 @@ def four_to_five(about: Description, notes: list[str]) -> Description:
     _name_the_extrapolation(about)
     _gather_the_typed_case(about, notes)
     _name_the_published_eknnclus(about)
-    return about | {"new_cases": {choice: [table] for choice, table in about["new_cases"].items()}}
+    # A table had at most one file of each kind.
+    kinds = ("new_cases", "results")
+    return about | {kind: {choice: [table] for choice, table in about[kind].items()} for kind in kinds}
 
 
 def with_the_test_spelt_out(workspace: Workspace) -> Workspace:

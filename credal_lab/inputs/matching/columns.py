@@ -13,20 +13,27 @@ from evcore.data.cells import as_text, is_numeric, is_whole
 from evcore.data.mass_columns import mass_columns
 from evcore.data.soft_labels import MAX_CLASSES
 
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
 _MOST_OFFERED = 12
-_PREDICTED = re.compile(r"pred|hat|cluster|decision|fitted|assign", re.IGNORECASE)
-_CHANCE = re.compile(r"pro?b|risk|score|pred|hat|fitted|chance|%|^p($|[\W_])", re.IGNORECASE)
-_RECORDED = re.compile(r"(y_?)?(true|truth|test|actual|obs(erved)?)|y|fold|split", re.IGNORECASE)
+PREDICTED = re.compile(r"pred|hat|cluster|decision|fitted|assign", re.IGNORECASE)
+CHANCE = re.compile(r"pro?b|risk|score|pred|hat|fitted|chance|%|^p($|[\W_])", re.IGNORECASE)
+TRUTH = re.compile(
+    r"(y_?|ground[ _.]?)?(true|truth|actual|obs(erved)?|gold)([ _.]?(class|label))?|y|y_?test", re.IGNORECASE
+)
+RECORDED = re.compile(f"{TRUTH.pattern}|test|fold|split", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class ResultColumns:
-    """kind: a "risk" is the probability of one class of two. full_scale: 1, or 100 for percentages."""
+    """kind: a "risk" is the probability of one class of two. full_scale: 1, or 100 for percentages.
+
+    members: the columns' names without that of their source, in a file that may hold several.
+    """
 
     kind: Literal["masses", "probabilities", "risk", "labels"]
     names: tuple[str, ...]
     full_scale: int = 1
+    members: tuple[str, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -40,10 +47,10 @@ def result_columns(
     if masses := mass_columns(results):
         return [ResultColumns("masses", tuple(masses))]
     # A file may repeat the table's features and class beside its results.
-    new = [name for name in results if name not in table_columns and not _RECORDED.fullmatch(name)]
+    new = [name for name in results if name not in table_columns and not RECORDED.fullmatch(name)]
     results = results[new or list(results)]
     runs = sorted(
-        _runs_that_add_up(results),
+        runs_that_add_up(results),
         key=lambda run: (
             all(is_whole(results[name]) for name in run.names) and run.full_scale == 1,
             len(run.names) != len(classes or run.names),
@@ -57,22 +64,22 @@ def result_columns(
             found.append(run)
             taken.update(run.names)
     singles = [results[name] for name in results if name not in taken]
-    risks = [risk for column in singles if classes and (risk := _as_risk(column, classes))]
-    risks.sort(key=lambda risk: not _CHANCE.search(risk.names[0]))
+    risks = [risk for column in singles if classes and (risk := as_risk(column, classes))]
+    risks.sort(key=lambda risk: not CHANCE.search(risk.names[0]))
     taken.update(risk.names[0] for risk in risks)
-    labels = [column.name for column in singles if column.name not in taken and _could_be_labels(column)]
-    labels.sort(key=lambda name: not _PREDICTED.search(name))
+    labels = [column.name for column in singles if column.name not in taken and could_be_labels(column)]
+    labels.sort(key=lambda name: not PREDICTED.search(name))
     # A column of numbers that nothing calls a risk may be any measurement.
-    n_named = sum(bool(_CHANCE.search(risk.names[0])) for risk in risks)
+    n_named = sum(bool(CHANCE.search(risk.names[0])) for risk in risks)
     as_labels = [ResultColumns("labels", (name,)) for name in labels]
-    n_predicted = sum(bool(_PREDICTED.search(name)) for name in labels)
+    n_predicted = sum(bool(PREDICTED.search(name)) for name in labels)
     ranked = [*risks[:n_named], *as_labels[:n_predicted], *risks[n_named:], *as_labels[n_predicted:]]
     return [*found, *ranked][:_MOST_OFFERED]
 
 
-def _runs_that_add_up(results: pd.DataFrame) -> Iterator[ResultColumns]:
+def runs_that_add_up(results: pd.DataFrame) -> Iterator[ResultColumns]:
     """Neighbouring columns whose total is 1, or 100, in nearly every row."""
-    numbers = results.select_dtypes("number").dropna(how="all").head(_SAMPLE_ROWS)
+    numbers = results.select_dtypes("number").dropna(how="all").head(SAMPLE_ROWS)
     values = numbers.to_numpy(float, na_value=0.0)
     for full_scale in (1, 100) if numbers.size else ():
         is_share = ((values >= 0) & (values <= full_scale)).all(axis=0)
@@ -85,7 +92,7 @@ def _runs_that_add_up(results: pd.DataFrame) -> Iterator[ResultColumns]:
                 yield ResultColumns("probabilities", tuple(names[start : start + count]), full_scale)
 
 
-def _as_risk(column: pd.Series, classes: Sequence[str]) -> ResultColumns | None:
+def as_risk(column: pd.Series, classes: Sequence[str]) -> ResultColumns | None:
     if len(classes) != 2 or not is_numeric(column) or not column.dropna().between(0, 100).all():
         return None
     if not column.count() or (is_whole(column) and column.nunique() <= 2):
@@ -93,11 +100,11 @@ def _as_risk(column: pd.Series, classes: Sequence[str]) -> ResultColumns | None:
     if column.max() <= 1:
         return ResultColumns("risk", (str(column.name),))
     # Scores of up to 10 are hardly percentages, and whole numbers need a name that says so.
-    is_percent = column.max() > 10 and (not is_whole(column) or _CHANCE.search(str(column.name)))
+    is_percent = column.max() > 10 and (not is_whole(column) or CHANCE.search(str(column.name)))
     return ResultColumns("risk", (str(column.name),), 100) if is_percent else None
 
 
-def _could_be_labels(column: pd.Series) -> bool:
+def could_be_labels(column: pd.Series) -> bool:
     if column.dtype.kind == "M" or (is_numeric(column) and not is_whole(column)):
         return False
     n_labels = as_text(column).nunique()

@@ -41,17 +41,19 @@ def row_keys(results: pd.DataFrame, data: Prepared) -> list[RowKey]:
     likely = []
     numbered = []
     possible = []
-    names = {name: set(ids) for name, ids in _identifying_columns(results, data).items()}
+    names = {
+        name: pd.Index(ids.dropna().unique()) for name, ids in _identifying_columns(results, data).items()
+    }
     for column, cells in results.items():
         if cells.dtype.kind == "f" and (cells.dropna() % 1).any():
             continue
-        ids = _ids(cells).dropna()
+        ids = ids_of(cells).dropna()
         numbers = pd.to_numeric(cells, errors="coerce")
         is_row_number = bool(_ROW_NUMBERS.fullmatch(column)) and numbers.notna().all()
         # A program that numbers its output 0, 1, 2… says nothing about which rows it was given.
         counts_up = is_row_number and numbers.iloc[0] in (0, 1) and (np.diff(numbers) == 1).all()
         for table_column, known in names.items():
-            share = ids.isin(known).mean()
+            share = (known.get_indexer(ids) >= 0).sum() / max(len(ids), 1)
             is_namesake = folded(column) == folded(table_column or "")
             key = RowKey(column, table_column)
             is_the_names = table_column == data.name_column and ids.is_unique
@@ -87,10 +89,10 @@ def _identifying_columns(results: pd.DataFrame, data: Prepared) -> dict[str | No
 
 def table_ids(data: Prepared, column: str | None) -> pd.Series:
     frame = data.table.frame
-    return _ids(frame[column] if column else pd.Series(frame.columns))
+    return ids_of(frame[column] if column else pd.Series(frame.columns))
 
 
-def _ids(cells: pd.Series) -> pd.Series:
+def ids_of(cells: pd.Series) -> pd.Series:
     """A spreadsheet turns 007 into 7."""
     return as_text(cells).str.lstrip("0")
 
@@ -120,7 +122,7 @@ def table_rows(results: pd.DataFrame, data: Prepared, key: RowKey) -> Array:
     if key.column is None:
         return rows_in_order(len(results), data)
     cells = results[key.column]
-    if len(repeated := as_text(cells[_ids(cells).duplicated() & cells.notna()])):
+    if len(repeated := as_text(cells[ids_of(cells).duplicated() & cells.notna()])):
         raise InputError(
             f"The results have “{repeated.iloc[0]}” more than once in “{key.column}”. Keep one result for "
             "each row, or match the rows in another way."
@@ -128,7 +130,7 @@ def table_rows(results: pd.DataFrame, data: Prepared, key: RowKey) -> Array:
     if key.first_number is not None:
         return pd.to_numeric(cells).to_numpy(int) - key.first_number
     ids = table_ids(data, key.table_column).dropna()
-    rows = _ids(cells).map(pd.Series(ids.index, ids)).fillna(-1).to_numpy(int)
+    rows = ids_of(cells).map(pd.Series(ids.index, ids)).fillna(-1).to_numpy(int)
     if not np.isin(rows, data.rows).any():
         raise InputError(
             f"No value of “{key.column}” in the results names a row in use. Check that they are this "

@@ -1,0 +1,34 @@
+"""From a table of pooled cases to the calculator."""
+
+import streamlit as st
+
+from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.view import Picture
+from credal_lab.ui import pictures
+from credal_lab.ui.page import Page
+from credal_lab.ui.text import literal
+
+
+def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
+    """A table of pooled cases, in which a click opens one in the calculator."""
+    assert picture.table is not None and picture.rows is not None
+    numbers = (result.data.rows[picture.rows] + 1).tolist()
+    st.session_state["cases"] = {"selection": {"cells": []}}
+
+    def open_case(number: int) -> None:
+        def go(page: Page) -> None:
+            page.change(page.workspace.changed("combine", case=number, view="working"))
+            page.go_to("combine")
+
+        ui.later(go)
+
+    def clicked() -> None:
+        for line, _ in st.session_state["cases"]["selection"]["cells"]:
+            open_case(numbers[line])
+
+    # The rows' names are made a column, as an index cannot be clicked.
+    table = picture.table.reset_index(allow_duplicates=True)
+    looks = {"key": "cases", "on_select": clicked, "selection_mode": "single-cell", "hide_index": True}
+    pictures.table(table, "The cases and their results", 3, **looks)
+    label = literal(f"Open case {picture.table.index[0]} in the calculator")
+    st.button(label, icon=":material/calculate:", on_click=open_case, args=[numbers[0]])
