@@ -1,6 +1,7 @@
 """What runs in a worker process. It reports to the server, and shares the server's store, over a line."""
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -98,4 +99,4 @@ def settle(server: int) -> None:
 def _leave_with(server: int) -> None:
     while os.getppid() == server:
         time.sleep(1)
-    os._exit(0)
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -34,8 +34,11 @@ def has_evidence(result: Analysis, prediction: Prediction) -> bool:
     if not is_classification(result):
         return bool(result.verdicts(prediction).sizes[0])
     interval = prediction.interval
-    is_novel = rule_of(result).conflict_is_novelty and interval.conflict[0] >= _NEARLY_TOTAL
-    return interval.ignorance[0] < NO_EVIDENCE and not is_novel
+    return interval.ignorance[0] < NO_EVIDENCE and not _is_of_a_new_kind(result, interval)
+
+
+def _is_of_a_new_kind(result: Classification, interval: Interval) -> bool:
+    return rule_of(result).conflict_is_novelty and interval.conflict[0] >= _NEARLY_TOTAL
 
 
 def plain_answer(result: Analysis, case: Case, prediction: Prediction) -> tuple[str, str]:
@@ -107,10 +110,10 @@ def _finding(result: Classification, prediction: Prediction) -> str:
         kept = verdicts.members[0]
     elif result.task.rule_note(result) and verdicts.names[0] != NO_EVIDENCE_NAME:
         decision = f"The decision is “{verdicts.names[0]}”. {result.task.rule_note(result)}"
-    if interval.ignorance[0] >= NO_EVIDENCE:
-        return sentences("There is no evidence about this case, so no class is named.", decision)
-    if not has_evidence(result, prediction):
+    if _is_of_a_new_kind(result, interval):
         return sentences("The case fits none of the known classes: it may be of a new kind.", decision)
+    if not has_evidence(result, prediction):
+        return sentences("There is no evidence about this case, so no class is named.", decision)
     shares = probabilities_of(interval)[0]
     best = int(shares.argmax())
     lead = shares[best] - np.delete(shares, best).max()
