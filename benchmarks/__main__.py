@@ -7,6 +7,7 @@ from importlib import import_module
 SECTIONS = (
     "trust",
     "groups",
+    "groupings",
     "pooling",
     "steering",
     "fits",

@@ -20,7 +20,7 @@ from evcore.belief.labels import bayesian, with_doubt
 _R_MIXTURE_SECONDS = 4.8
 _METHODS = ("ecm", "evclus", "mixture", "eknnclus", "lecture's ecm", "k-means", "plain mixture")
 _SIZES = ((30, 60), (60, 4), (300, 2), (300, 10), (1500, 5))
-_GROUPLESS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Array]] = {
+GROUPLESS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Array]] = {
     "normal": lambda rng, size: rng.normal(size=size),
     "uniform": lambda rng, size: rng.random(size),
     "correlated": lambda rng, size: rng.normal(size=size) @ rng.normal(size=(size[1], size[1])),
@@ -79,7 +79,7 @@ def _on_real_tables() -> Iterator[Row]:
         )
 
 
-def _three_groups(width: int, scale: bool) -> Any:
+def three_groups(width: int, scale: bool) -> Any:
     rng = np.random.default_rng(1)
     groups = np.arange(1500) % 3
     rows = rng.normal(size=(len(groups), width))
@@ -88,7 +88,7 @@ def _three_groups(width: int, scale: bool) -> Any:
 
 
 def _with_noise() -> Iterator[Row]:
-    tables = [_three_groups(2, scale=False), _three_groups(50, scale=False), _three_groups(50, scale=True)]
+    tables = [three_groups(2, scale=False), three_groups(50, scale=False), three_groups(50, scale=True)]
     for method in ("ecm", "mixture", "lecture's ecm"):
         scores = [_scores(_masses(method, data), data.codes) for data in tables]
         found = "; ".join(f"{each['between']:.0%} between, index {each['index']:.2f}" for each in scores)
@@ -99,7 +99,7 @@ def _false_alarms() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     tables = [
         evcore.prepare(frame := pd.DataFrame(draw(rng, size)).rename(columns=str), list(frame))
-        for draw in _GROUPLESS.values()
+        for draw in GROUPLESS.values()
         for size in _SIZES
         for _ in range(2)
     ]

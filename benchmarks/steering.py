@@ -12,9 +12,9 @@ import evcore
 from benchmarks.groups import prepared
 from benchmarks.timing import Row, duration, seconds
 from benchmarks.trust import real_tables
+from credal_lab.analysis.questions import next_question
 from evcore._utils.types import Array
 from evcore.cluster.constraints import Pairs
-from evcore.cluster.questions import next_question
 
 # Seconds and adjusted Rand index, for one start.
 _R = {"ecm": (1.5, 0.85), "evclus": (0.6, 0.39)}

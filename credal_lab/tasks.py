@@ -38,12 +38,12 @@ from credal_lab.methods.network import Network
 from credal_lab.methods.pooled import Pooled
 from credal_lab.settings.values import as_given
 from credal_lab.views import (
-    cluster_count,
     comparison,
     consensus,
     contest,
     curves,
     features,
+    groupings,
     many_features,
     maps,
     new_case,
@@ -144,6 +144,7 @@ CLUSTER = Task[Clustering](
         "approximations": partition.APPROXIMATIONS,
         "sizes": partition.SIZES,
         "profile": profile.PROFILE,
+        "count": groupings.WAYS_TO_GROUP,
         "mass": maps.MASS,
         "plausibility": maps.PLAUSIBILITY,
         "all": many_features.ALL_CLASSES,
@@ -152,7 +153,6 @@ CLUSTER = Task[Clustering](
         "masses": partition.MASSES_BY_ROW,
         "explain": rows.ONE_CASE,
         "new": new_case.NEW_CASE_FORM,
-        "count": cluster_count.HOW_MANY,
         "shepard": pairs.SHEPARD,
         "conflict": pairs.CONFLICTS,
         "compare": comparison.SIDE_BY_SIDE,

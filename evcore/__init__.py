@@ -30,6 +30,7 @@ _HOMES = {
     "EVCLUS": "evcore.cluster.evclus",
     "EKNNClus": "evcore.cluster.eknnclus",
     "BootstrapMixture": "evcore.cluster.mixture",
+    "find_groupings": "evcore.cluster.groupings",
     "summarize": "evcore.cluster.summary",
     "compare_partitions": "evcore.cluster.comparison",
     "combine_partitions": "evcore.cluster.consensus",

@@ -27,6 +27,7 @@ from evcore.cluster.consensus import combine_partitions as combine_partitions
 from evcore.cluster.ecm import ECM as ECM
 from evcore.cluster.eknnclus import EKNNClus as EKNNClus
 from evcore.cluster.evclus import EVCLUS as EVCLUS
+from evcore.cluster.groupings import find_groupings as find_groupings
 from evcore.cluster.mixture import BootstrapMixture as BootstrapMixture
 from evcore.cluster.summary import summarize as summarize
 from evcore.data.examples import load_example as load_example

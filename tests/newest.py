@@ -45,7 +45,7 @@ for category in (DeprecationWarning, FutureWarning):
 drawn = set()
 with caching(Store(200_000_000)):
     for task, link in LINKS:
-        result = from_link(task, {"data": "generated", "points": 60, "most": 3, **link})
+        result = from_link(task, {"data": "generated", "points": 60, **link})
         for key, view in result.views.items():
             if (task, view) not in drawn or key in result.method.views:
                 assert result.picture(view=key).sentence

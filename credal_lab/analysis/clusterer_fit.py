@@ -72,8 +72,8 @@ class ClustererFit(Fit):
         """The dissimilarities between these rows that the model goes by."""
         X = self._input(rows)
         filled = self.data.encoder.filled(X) if self.data.has_gaps else X
-        ignores_some = len(getattr(self.model, "ignored_features_", ())) > 0
-        return space_of(filled, self.method.metric(self.model), robust=ignores_some)
+        ignored = list(getattr(self.model, "ignored_features_", ()))
+        return space_of(filled, self.method.metric(self.model), ignore=ignored or None)
 
     @property
     def usual_titles(self) -> dict[str, str]:

@@ -77,6 +77,12 @@ def statuses(result: Clustering, prediction: Prediction) -> Verdicts:
     return Verdicts(codes, members, names, tints, leaning == 1)
 
 
+def best_fits(result: Clustering) -> Array:
+    """Each row's cluster, or −1 unless it best fits a single one."""
+    verdicts = result.statuses
+    return np.where(verdicts.sizes == 1, verdicts.members.argmax(axis=1)[verdicts.codes], -1)
+
+
 def status_columns(result: Clustering, prediction: Prediction) -> dict[str, Array]:
     verdicts = statuses(result, prediction)
     kinds = {unplaced(result): verdicts.sizes == 0, "sure": verdicts.is_sure, "leaning": verdicts.leans}

@@ -179,6 +179,10 @@ class ClusteringMethod(Method[K]):
         """For a method that learns a metric from pairs: how much each feature parts the clusters."""
         return None
 
+    def adopting(self, model: K, setup: Setup) -> Setup:
+        """With the settings that build a model that `find_groupings` gave."""
+        raise NotImplementedError
+
     def for_a_part(self, model: K, share: float) -> dict[str, Any]:
         """The parameters to change when only the clusters of this share of the rows are wanted."""
         return {}

@@ -1,50 +1,32 @@
 """How well separated a result's clusters are, and how stable."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
 
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import STEERING_CONTROLS, pairs_of
 from evcore._utils.cache import remembered
 from evcore._utils.types import Array
+from evcore.cluster.groupings import STABLE_FROM, agreement, halves
 
-_REFITS = 3
-_REFITTED_ROWS = 400
-_ROWS_PER_CLUSTER = 10
 STEADY = 0.8
-SHAKY = 0.6
-
-
-def _refits(result: Clustering, model: Any, rows: Array) -> list[tuple[Array, Array]]:
-    """For random halves of these rows: their clusters in a model of them all, and in a fit of their own."""
-    size = min(len(rows) // 2, max(_REFITTED_ROWS, _ROWS_PER_CLUSTER * len(model.masses_.classes)))
-    estimator = clone(model).set_params(**result.method.for_a_part(model, size / len(rows)))
-    rng = np.random.default_rng(0)
-    # Without the rows that the pairs name, a refit would not be steered.
-    named = np.flatnonzero(np.isin(rows, pairs_of(result.setup).rows) & result.fit.is_steered)
-    parts = [np.union1d(rng.permutation(len(rows))[:size], named) for _ in range(_REFITS)]
-    return [(model.labels_[part], result.fit.trial_on(estimator, rows[part]).labels_) for part in parts]
-
-
-def _agreement(refits: list[tuple[Array, Array]]) -> float:
-    return max(float(np.mean([adjusted_rand_score(*labels) for labels in refits])), 0.0)
-
-
-def stability(result: Clustering, model: Any, rows: Array) -> float:
-    """The mean adjusted Rand index between a model of these rows and refits on random halves of them."""
-    return _agreement(_refits(result, model, rows))
+SHAKY = STABLE_FROM
 
 
 @remembered
 def _own_refits(result: Clustering) -> list[tuple[Array, Array]]:
-    return _refits(result, result.model, result.fit.training_rows)
+    """For random halves of the rows: their clusters in the model of them all, and in a fit of their own."""
+    model = result.model
+    n_rows = len(model.labels_)
+    parts = halves(n_rows, len(model.masses_.classes))
+    estimator = clone(model).set_params(**result.method.for_a_part(model, len(parts[0]) / n_rows))
+    if result.fit.is_steered:  # Without the rows that the pairs name, a refit would not be steered.
+        parts = [np.union1d(part, pairs_of(result.setup).rows) for part in parts]
+    return [(model.labels_[part], result.fit.trial_on(estimator, part).labels_) for part in parts]
 
 
 def own_stability(result: Clustering) -> float:
-    return _agreement(_own_refits(result))
+    return agreement(_own_refits(result))
 
 
 def stability_of_each(result: Clustering) -> list[float]:

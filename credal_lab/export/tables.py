@@ -1,16 +1,18 @@
 """Results as tables: the user's own rows and columns, with what the model says beside them."""
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 
-from credal_lab.analysis.analysis import Analysis
+from credal_lab.analysis.analysis import Analysis, Clustering, is_clustering
 from credal_lab.analysis.page_controls import controls_of
 from credal_lab.analysis.row_table import row_table
 from credal_lab.export.sheets import as_written, to_csv, to_xlsx
 from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Declared
+from credal_lab.wording.group_table import group_table, table_note
 from evcore._utils.limits import fits_in_memory, require_memory
 from evcore._utils.progress import report
 from evcore.data.prepared import Prepared
@@ -81,11 +83,28 @@ def _new_cases_sheet(result: Analysis, source: Source) -> pd.DataFrame:
     return full_table(result, cases)
 
 
+def has_groups_to_describe(result: Analysis) -> TypeGuard[Clustering]:
+    return is_clustering(result) and not result.data.is_matrix
+
+
+def groups_sheet(result: Clustering) -> pd.DataFrame:
+    """With its note, as the last line."""
+    table = group_table(result)
+    note = pd.DataFrame("", pd.Index([table_note(result, table)], name=table.index.name), table.columns)
+    return pd.concat([table, note]).reset_index(allow_duplicates=True)
+
+
+def groups_file(result: Clustering) -> bytes:
+    return to_csv(groups_sheet(result))
+
+
 def workbook(result: Analysis) -> bytes:
     sheets = {"Results": full_table(result)}
     others = result.dataset.others if result.method.needs_a_fit else ()
     for number, source in enumerate(others, 1):
         sheets["New cases" if len(others) == 1 else f"New cases {number}"] = _new_cases_sheet(result, source)
     files = [(name, source.title) for name, source in zip(list(sheets)[1:], others, strict=True)]
+    if has_groups_to_describe(result):
+        sheets["Groups"] = groups_sheet(result)
     sheets["Settings"] = pd.DataFrame([*settings_in_words(result), *files], columns=["setting", "value"])
     return to_xlsx(sheets)

@@ -1,17 +1,20 @@
 """The controls that several clustering methods share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from credal_lab.analysis.clusterer_fit import counted_groups
 from credal_lab.analysis.method import ClusteringMethod, K
-from credal_lab.inputs.setup import Setup
+from credal_lab.inputs.column_lists import ColumnSet
+from credal_lab.inputs.columns import FEATURES
+from credal_lab.inputs.setup import THE_ROWS, Setup
 from credal_lab.phrases import first_few
 from credal_lab.settings.context import Varying
 from credal_lab.settings.controls import Choice, Flag, Number, Whole
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.limits import fits_in_memory
 from evcore.cluster.base import FAMILIES, family_size
+from evcore.cluster.screening import Columns
 from evcore.cluster.space import Space, space_of
 from evcore.data.prepared import Prepared
 
@@ -89,6 +92,43 @@ GUARDED = Flag(
     place="fold",
 )
 GUARDED_OUTSIDE_LECTURES = GUARDED.only_when(Setup, lambda setup: not setup[LECTURE])
+OWN_ASIDE = Flag(
+    "own_aside",
+    "Choose the features to set aside",
+    "Name the features that play no part in the groups, in place of those that are found to be noise.",
+    reads=Setup,
+    default=False,
+    when=lambda setup: not setup.data.is_matrix,
+    owner=THE_ROWS,
+    place="fold",
+)
+
+
+def _feature_keys(setup: Setup) -> dict[str, str]:
+    return dict(zip(setup.source.keys_of(setup.data.feature_columns), setup.data.frame, strict=True))
+
+
+ASIDE = ColumnSet(
+    "aside",
+    "Features set aside",
+    "They are still described under Profiles.",
+    reads=Setup,
+    default=[],
+    options=_feature_keys,
+    columns=lambda setup: setup.source.columns,
+    barred=lambda setup: list(setup.source.columns.keys() - _feature_keys(setup).keys()),
+    when=lambda setup: setup[OWN_ASIDE] and not setup.data.is_matrix,
+    owner=FEATURES.owner,
+    place="fold",
+)
+SEARCHED = Flag(
+    "searched",
+    "Allow for a search",
+    "A stricter test against chance, for a result that was picked as the best of many.",
+    default=False,
+    place="fold",
+)
+GROUPING_CONTROLS = (OWN_ASIDE, ASIDE, SEARCHED)
 BY_SHARE = Flag(
     "by_share",
     "Choose a share of outliers",
@@ -124,8 +164,34 @@ def metric_of(setup: Setup) -> str:
     return "precomputed" if setup.data.is_matrix else setup[METRIC]
 
 
-def space_for(data: Prepared, metric: str, robust: bool) -> Space:
-    return space_of(data.encoder.mixed(data.filled) if metric == "gower" else data.filled, metric, robust)
+def space_for(data: Prepared, metric: str, robust: bool, ignore: Columns) -> Space:
+    return space_of(
+        data.encoder.mixed(data.filled) if metric == "gower" else data.filled, metric, robust, ignore
+    )
+
+
+def _features_of_columns(data: Prepared, is_encoded: bool) -> list[str]:
+    return [name for name, _ in data.encoder.columns] if is_encoded else list(data.frame)
+
+
+def ignored_columns(setup: Setup, metric: str = "euclidean") -> list[int] | None:
+    """For an estimator's `ignore`."""
+    if not ASIDE.applies(setup):
+        return None
+    titles = _feature_keys(setup)
+    names = {titles[key] for key in setup[ASIDE]}
+    return [j for j, name in enumerate(_features_of_columns(setup.data, metric != "gower")) if name in names]
+
+
+def settings_to_ignore(setup: Setup, columns: Iterable[int], is_encoded: bool = True) -> dict[str, object]:
+    features = _features_of_columns(setup.data, is_encoded)
+    names = {features[j] for j in columns}
+    keys = [key for key, name in _feature_keys(setup).items() if name in names]
+    return {OWN_ASIDE.key: True, ASIDE.key: ASIDE.as_texts(keys, setup)}
+
+
+def grouping_keywords(setup: Setup, metric: str = "euclidean") -> dict[str, Any]:
+    return {"ignore": ignored_columns(setup, metric), "test_groups": "searched" if setup[SEARCHED] else True}
 
 
 def is_guarded(setup: Setup) -> bool:
@@ -140,13 +206,13 @@ def distance_or_none(setup: Setup, slider: Number[Setup]) -> float | None:
 
 
 def ignored_remarks(model: Any, data: Prepared) -> list[str]:
-    is_encoded = getattr(model, "metric", None) != "gower"
-    features = [name for name, _ in data.encoder.columns] if is_encoded else list(data.frame)
-    names = dict.fromkeys(features[j] for j in model.ignored_features_)
-    if not names:
+    if not len(model.ignored_features_):
         return []
+    features = _features_of_columns(data, getattr(model, "metric", None) != "gower")
+    names = dict.fromkeys(features[j] for j in model.ignored_features_)
     listed = first_few([f"“{name}”" for name in names], _MAX_NAMED)
-    return [f"Ignored, as noise that goes with no other feature: {listed}."]
+    why = ", as noise that goes with no other feature" if model.ignore is None else ""
+    return [f"Set aside{why}: {listed}."]
 
 
 def family_choice(default: str | Callable[[Setup], str]) -> Choice[Setup]:
@@ -191,7 +257,19 @@ def steps_box(default: int) -> Whole:
     return Whole("steps", "Most steps", help_, default=default, low=1, high=100_000, typed=True, place="fold")
 
 
-class RelationalMethod(ClusteringMethod[K]):
+class SearchedMethod(ClusteringMethod[K]):
+    """`find_groupings` tries its estimator."""
+
+    def adopting(self, model: Any, setup: Setup) -> Setup:
+        setup = setup.changed(**{SEARCHED.key: True})
+        if CLUSTERS in self.controls:
+            setup = setup.changed(**{CLUSTERS.key: model.n_clusters})
+        if LECTURE in self.controls:
+            setup = setup.having(LECTURE, False)
+        return setup if model.ignore is None else setup.changed(**settings_to_ignore(setup, model.ignore))
+
+
+class RelationalMethod(SearchedMethod[K]):
     """Its estimator needs only dissimilarities, and has a `metric`."""
 
     takes_matrix = True

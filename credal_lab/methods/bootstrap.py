@@ -6,12 +6,20 @@ from typing import Any
 import numpy as np
 
 from credal_lab.analysis.analysis import Clustering
-from credal_lab.analysis.method import ClusteringMethod, Prototypes
+from credal_lab.analysis.method import Prototypes
 from credal_lab.analysis.plane_choice import plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import maps
 from credal_lab.inputs.setup import Setup
-from credal_lab.methods._clustering import CLUSTERS, GUARDED, ignored_remarks, starts_slider
+from credal_lab.methods._clustering import (
+    CLUSTERS,
+    GROUPING_CONTROLS,
+    GUARDED,
+    SearchedMethod,
+    grouping_keywords,
+    ignored_remarks,
+    starts_slider,
+)
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Choice, Whole
 from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots
@@ -65,7 +73,7 @@ def _with_ellipses(result: Clustering[BootstrapMixture]) -> Picture:
     )
 
 
-class ResampledMixture(ClusteringMethod[BootstrapMixture]):
+class ResampledMixture(SearchedMethod[BootstrapMixture]):
     label = "Gaussian clouds (mixture)"
     summary = (
         "Each cluster is a bell-shaped cloud of its own size and shape. A row is in doubt where clouds "
@@ -89,7 +97,7 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
     )
     keeps_gaps = True
     fits_shapes = True
-    controls = (CLUSTERS, COVARIANCE, GUARDED, RESAMPLES, STARTS, SEED)
+    controls = (CLUSTERS, COVARIANCE, GUARDED, *GROUPING_CONTROLS, RESAMPLES, STARTS, SEED)
     views = {
         "partition": replace(
             PARTITION,
@@ -108,6 +116,7 @@ class ResampledMixture(ClusteringMethod[BootstrapMixture]):
             random_state=setup[SEED],
             gaps=setup.dataset.gap_rule,
             robust=setup[GUARDED],
+            **grouping_keywords(setup),
         )
 
     def for_a_part(self, model: BootstrapMixture, share: float) -> dict[str, Any]:

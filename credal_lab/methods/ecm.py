@@ -9,7 +9,7 @@ from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import STEERING_CONTROLS, STRENGTH
 from credal_lab.analysis.clusterer_fit import read_partition
 from credal_lab.analysis.crowds import fair_sample
-from credal_lab.analysis.method import ClusteringMethod, Prototypes, Sweep, around
+from credal_lab.analysis.method import Prototypes, Sweep, around
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts, maps
@@ -18,13 +18,17 @@ from credal_lab.inputs.setup import THE_UNITS, Setup
 from credal_lab.methods._clustering import (
     BY_SHARE,
     CLUSTERS,
+    GROUPING_CONTROLS,
     GUARDED_OUTSIDE_LECTURES,
     LECTURE,
     SHARE,
+    SearchedMethod,
     affordable_family,
     distance_or_none,
     family_choice,
     family_remarks,
+    grouping_keywords,
+    ignored_columns,
     ignored_remarks,
     is_guarded,
     space_for,
@@ -43,17 +47,21 @@ from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import outlier_radius
 from evcore.cluster.ecm import ECM, TOL, usual_exponents
 from evcore.data.prepared import Prepared
+from evcore.errors import InputError
 
 _LECTURE_TOL = 1e-7
 
 
 @remembered
-def _radius(data: Prepared, robust: bool) -> float:
-    return outlier_radius(space_for(data, "euclidean", robust).rows)
+def _radius(data: Prepared, robust: bool, ignore: list[int] | None) -> float:
+    return outlier_radius(space_for(data, "euclidean", robust, ignore).rows)
 
 
 def typical_delta(setup: Setup) -> float:
-    return _radius(setup.data, is_guarded(setup))
+    try:
+        return _radius(setup.data, is_guarded(setup), ignored_columns(setup))
+    except InputError:  # The fit says what is wrong, once the controls that can mend it are drawn.
+        return _radius(setup.data, False, None)
 
 
 @remembered
@@ -150,7 +158,7 @@ def _watch(result: Clustering[ECM]) -> Picture:
     return Picture(animated(frames, [f"Step {step}" for step in steps]), sentence, notes)
 
 
-class CMeans(ClusteringMethod[ECM]):
+class CMeans(SearchedMethod[ECM]):
     label = "Prototypes (ECM)"
     summary = (
         "Each cluster has a prototype. A row between prototypes belongs to the set of them; "
@@ -184,6 +192,7 @@ class CMeans(ClusteringMethod[ECM]):
         LECTURE,
         *STEERING_CONTROLS,
         GUARDED_OUTSIDE_LECTURES,
+        *GROUPING_CONTROLS,
         FAMILY,
         STARTS,
         STEPS,
@@ -224,6 +233,7 @@ class CMeans(ClusteringMethod[ECM]):
             pair_strength=setup[STRENGTH],
             gaps=setup.dataset.gap_rule,
             robust=is_guarded(setup),
+            **grouping_keywords(setup),
         )
 
     def for_a_part(self, model: ECM, share: float) -> dict[str, Any]:

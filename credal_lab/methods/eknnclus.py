@@ -1,18 +1,20 @@
 """Clustering by the EK-NN rule."""
 
-from dataclasses import replace
 from typing import Any
 
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.method import Sweep, counts_up_to
-from credal_lab.analysis.view import Picture, always
+from credal_lab.analysis.view import Picture, View, never
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.inputs.setup import Setup
 from credal_lab.methods._clustering import (
+    GROUPING_CONTROLS,
     GUARDED,
     METRIC,
     RelationalMethod,
+    grouping_keywords,
+    ignored_columns,
     ignored_remarks,
     metric_of,
     space_for,
@@ -20,18 +22,26 @@ from credal_lab.methods._clustering import (
 )
 from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Flag, Number, Whole
-from credal_lab.views.cluster_count import HOW_MANY
 from credal_lab.views.pairs import convergence_view
 from evcore._utils.cache import remembered
 from evcore.cluster.eknnclus import EKNNClus, rule_of_thumb_k, usual_neighbors
 from evcore.data.prepared import Prepared
+from evcore.errors import InputError
 
 _FEWEST_NEIGHBORS = 10
 
 
 @remembered
-def _usual_k(data: Prepared, metric: str, robust: bool) -> int:
-    return usual_neighbors(space_for(data, metric, robust), robust)
+def _best_k(data: Prepared, metric: str, robust: bool, ignore: list[int] | None) -> int:
+    return usual_neighbors(space_for(data, metric, robust, ignore), robust)
+
+
+def _usual_k(setup: Setup) -> int:
+    metric = metric_of(setup)
+    try:
+        return _best_k(setup.data, metric, setup[GUARDED], ignored_columns(setup, metric))
+    except InputError:  # The fit says what is wrong, once the controls that can mend it are drawn.
+        return rule_of_thumb_k(len(setup.data.X))
 
 
 def _most_neighbors(setup: Setup) -> int:
@@ -49,7 +59,7 @@ K = Whole(
     "Neighbours (K)",
     "Each row joins the heaviest cluster among this many neighbours. More neighbours give fewer clusters.",
     reads=Setup,
-    default=lambda setup: _usual_k(setup.data, metric_of(setup), setup[GUARDED]),
+    default=_usual_k,
     low=1,
     high=_most_neighbors,
     allowed=(1, 10_000),
@@ -101,10 +111,16 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
             r"-\ln\left(1 - e^{-\gamma d^2}\right)",
         ),
     )
-    controls = (K, REACH, METRIC, JOIN, GUARDED, SEED, STARTS)
+    controls = (K, REACH, METRIC, JOIN, GUARDED, *GROUPING_CONTROLS, SEED, STARTS)
     sweeps = {"k": Sweep(K.label, "n_neighbors", lambda setup, model: _ks(setup))}
     views = {
-        "count": replace(HOW_MANY, draw=_clusters_by_k, controls=(), suits=always),
+        "by_k": View(
+            group="Evaluate",
+            label="Clusters against K",
+            guide="Each point is a fit with another number of neighbours.",
+            draw=_clusters_by_k,
+            reveals_rows=never,
+        ),
         "convergence": convergence_view("number of clusters", "sweep"),
     }
     far_rows_are_ignorant = True
@@ -118,7 +134,11 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
             setup[STARTS],
             robust=setup[GUARDED],
             join=setup[JOIN],
+            **grouping_keywords(setup, metric_of(setup)),
         )
+
+    def adopting(self, model: EKNNClus, setup: Setup) -> Setup:
+        return super().adopting(model, setup).changed(**{K.key: model.n_neighbors})
 
     def remarks(self, model: EKNNClus, setup: Setup) -> list[str]:
         return ignored_remarks(model, setup.data)

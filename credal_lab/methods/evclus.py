@@ -15,6 +15,7 @@ from credal_lab.inputs.setup import THE_UNITS, Setup
 from credal_lab.methods._clustering import (
     BY_SHARE,
     CLUSTERS,
+    GROUPING_CONTROLS,
     GUARDED,
     GUARDED_OUTSIDE_LECTURES,
     LECTURE,
@@ -26,6 +27,8 @@ from credal_lab.methods._clustering import (
     distance_or_none,
     family_choice,
     family_remarks,
+    grouping_keywords,
+    ignored_columns,
     ignored_remarks,
     is_guarded,
     metric_of,
@@ -50,13 +53,13 @@ from evcore.errors import InputError
 
 @remembered
 def _typical_d0(data: Prepared, metric: str, n_clusters: int) -> float:
-    return quantile_d0(space_for(data, metric, robust=False), n_clusters)
+    return quantile_d0(space_for(data, metric, False, None), n_clusters)
 
 
 @remembered
-def _fitted_d0(data: Prepared, metric: str, n_clusters: int, robust: bool) -> float:
+def _fitted_d0(data: Prepared, metric: str, n_clusters: int, robust: bool, ignore: list[int] | None) -> float:
     require_distinct_rows(data.filled, n_clusters)
-    return usual_d0(space_for(data, metric, robust), n_clusters, robust)
+    return usual_d0(space_for(data, metric, robust, ignore), n_clusters, robust)
 
 
 def _usual_family(setup: Setup) -> str:
@@ -71,7 +74,8 @@ def _usual_d0(setup: Setup) -> float:
     if setup[LECTURE]:
         return _lecture_d0(setup)
     try:
-        return _fitted_d0(setup.data, metric_of(setup), setup[CLUSTERS], setup[GUARDED])
+        metric = metric_of(setup)
+        return _fitted_d0(setup.data, metric, setup[CLUSTERS], setup[GUARDED], ignored_columns(setup, metric))
     except InputError:  # The fit says what is wrong, once the controls that can mend it are drawn.
         return _lecture_d0(setup)
 
@@ -190,6 +194,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
         LECTURE,
         *STEERING_CONTROLS,
         GUARDED_OUTSIDE_LECTURES,
+        *GROUPING_CONTROLS,
         LEFT_AT_D0,
         PARTNERS,
         FAMILY,
@@ -220,6 +225,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             max_iter=setup[STEPS],
             pair_strength=setup[STRENGTH],
             robust=is_guarded(setup),
+            **grouping_keywords(setup, metric_of(setup)),
         )
 
     def for_a_part(self, model: EVCLUS, share: float) -> dict[str, Any]:

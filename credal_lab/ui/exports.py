@@ -109,6 +109,10 @@ def result_buttons(ui: Page, result: Analysis) -> None:
     as_workbook = partial(tables.workbook, result)
     download(ui, "Table as CSV", f"{name}.csv", as_csv, help_, width="stretch")
     download(ui, "Table as Excel workbook", f"{name}.xlsx", as_workbook, help_, width="stretch")
+    if tables.has_groups_to_describe(result):
+        help_ = "What each group is, as under Profiles."
+        build = partial(tables.groups_file, result)
+        download(ui, "Groups as CSV", f"{stem(ui)}-groups.csv", build, help_, width="stretch")
     figure_buttons()
     if "page" in result.views:
         help_ = "A form that answers offline. You first see how well its model does."

@@ -17,10 +17,14 @@ _ROW_HEIGHT = 30
 _MAX_VISIBLE_ROWS = 9
 
 
-def table(frame: pd.DataFrame, description: str, digits: int | None = 3, **options: Any) -> None:
+def table(
+    frame: pd.DataFrame, description: str, digits: int | None = 3, is_tall: bool = False, **options: Any
+) -> None:
     numbers = frame.select_dtypes("float") if digits else ()
     formats = {name: st.column_config.NumberColumn(format=f"%.{digits}f") for name in numbers}
-    options.setdefault("height", 38 + _ROW_HEIGHT * min(len(frame), _MAX_VISIBLE_ROWS))
+    options.setdefault(
+        "height", 38 + _ROW_HEIGHT * min(len(frame), _MAX_VISIBLE_ROWS * (2 if is_tall else 1))
+    )
     st.dataframe(
         frame, column_config=formats, row_height=_ROW_HEIGHT, placeholder="", alt=description, **options
     )

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Clustering
+from credal_lab.analysis.clustering import best_fits
+from credal_lab.analysis.group_columns import MAX_COLUMNS
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.view import Picture, View
 from credal_lab.charts import charts, maps
@@ -11,16 +13,10 @@ from credal_lab.charts.figure import Panels, Spec
 from credal_lab.phrases import cut_note, number
 from credal_lab.views.drawing import has_features
 from credal_lab.wording.clusters import portrait
-from credal_lab.wording.description import MAX_FEATURES, describe_groups
+from credal_lab.wording.group_table import group_table, table_note
 from evcore._utils.types import Array
 
 _MAX_DRAWN = 15
-
-
-def _members(result: Clustering) -> Array:
-    """Each row's cluster, or −1 unless it best fits a single one."""
-    verdicts = result.statuses
-    return np.where(verdicts.sizes == 1, verdicts.members.argmax(axis=1)[verdicts.codes], -1)
 
 
 def _standard_means(X: Array, clusters: Array) -> pd.DataFrame:
@@ -29,18 +25,17 @@ def _standard_means(X: Array, clusters: Array) -> pd.DataFrame:
     return pd.DataFrame(standard).groupby(clusters).mean().drop(-1, errors="ignore")
 
 
-def _table(result: Clustering, clusters: Array) -> pd.DataFrame:
-    members = {title: clusters == k for k, title in enumerate(result.titles)}
-    surely, possibly = result.statuses.approximation_sizes().T
-    sizes = pd.DataFrame([surely, possibly], ["rows surely in it", "rows possibly in it"], list(members))
-    parts = [sizes.map("{:,}".format), describe_groups(result.data, members, result.shows_rows)]
+def _with_prototypes(result: Clustering, table: pd.DataFrame) -> pd.DataFrame:
     prototypes = result.method.prototypes(result.model)
-    if prototypes and len(prototypes.X) == len(members) and result.shows_rows:
-        encoder = result.data.encoder
-        centres = encoder.decode(prototypes.X).iloc[:, :MAX_FEATURES]
-        numbers = centres.drop(columns=list(encoder.categories), errors="ignore")
-        parts.append(numbers.map(number).add_suffix(": prototype").T.set_axis(list(members), axis=1))
-    return pd.concat(parts).rename_axis("in your units")
+    if not (prototypes and len(prototypes.X) == len(result.titles) and result.shows_rows):
+        return table
+    encoder = result.data.encoder
+    centres = encoder.decode(prototypes.X).iloc[:, :MAX_COLUMNS]
+    numbers = centres.drop(columns=list(encoder.categories), errors="ignore")
+    lines = numbers.map(number).add_suffix(": prototype").T.set_axis(result.titles, axis=1)
+    return pd.concat([table, lines.reindex(columns=table.columns, fill_value="")]).rename_axis(
+        table.index.name
+    )
 
 
 def _figure(result: Clustering, means: pd.DataFrame) -> Spec:
@@ -54,7 +49,7 @@ def _figure(result: Clustering, means: pd.DataFrame) -> Spec:
 
 
 def _profile(result: Clustering) -> Picture:
-    clusters = _members(result)
+    clusters = best_fits(result)
     means = _standard_means(result.data.filled, clusters)
     sizes = np.bincount(clusters + 1)[means.index + 1]
     # Weighted by size, this is the share of each feature's spread that the clusters account for.
@@ -67,23 +62,24 @@ def _profile(result: Clustering) -> Picture:
         result.task.rule_note(result),
         cut_note(_MAX_DRAWN, len(ranked), "features, those that differ most,"),
         cut_note(maps.MAX_LEGEND, len(means), "clusters"),
-        cut_note(MAX_FEATURES, result.data.frame.shape[1], "features in the table"),
+    )
+    table = group_table(result, result.shows_rows)
+    portraits = (
+        [portrait(result, clusters, k) for k in means.index[: maps.MAX_LEGEND]] if len(means) > 1 else []
     )
     return Picture(
         _figure(result, means[np.sort(ranked[:_MAX_DRAWN])]),
-        f"{finding} The table describes the rows that best fit each cluster, in your units.",
+        f"{finding} The table beneath says what each is, in your units.",
         notes,
-        _table(result, clusters),
-        lines=[portrait(result, clusters, k) for k in means.index[: maps.MAX_LEGEND]]
-        if len(means) > 1
-        else (),
+        _with_prototypes(result, table),
+        lines=[*portraits, table_note(result, table, result.shows_rows)],
     )
 
 
 def _describes_few_rows(result: Clustering) -> bool:
     """Whether a cluster or a category is so small that its averages would tell of its rows."""
     categories = [result.data.frame[name].value_counts().min() for name in result.data.encoder.categories]
-    sizes = np.bincount(_members(result) + 1, minlength=len(result.titles) + 1)[1:]
+    sizes = np.bincount(best_fits(result) + 1, minlength=len(result.titles) + 1)[1:]
     return min([*sizes, *categories]) < FEWEST_DESCRIBED
 
 

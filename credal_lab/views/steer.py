@@ -17,6 +17,7 @@ from credal_lab.analysis.answers import (
 )
 from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
+from credal_lab.analysis.questions import next_question
 from credal_lab.analysis.selection import row_numbers
 from credal_lab.analysis.view import Picture, View, always
 from credal_lab.charts import maps
@@ -28,7 +29,6 @@ from evcore._utils.cache import remembered
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.cluster.constraints import Pairs
-from evcore.cluster.questions import next_question
 
 _NOTABLE_RISE = 0.05
 _MAX_NAMED = 3

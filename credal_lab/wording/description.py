@@ -1,6 +1,6 @@
-"""Groups of rows side by side, as papers print them: for profiles on the page and for reports."""
+"""Groups of rows side by side, as papers print them: for the report on a classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,6 @@ import pandas as pd
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
-from evcore.data.kinds import Kind
 from evcore.data.prepared import Prepared
 
 WITHHELD = "–"
@@ -24,8 +23,8 @@ def describe_groups(data: Prepared, groups: Mapping[str, Array], with_rows: bool
         kind = data.encoder.kinds[name]
         known = [column[rows].dropna() for rows in groups.values()]
         if kind.categories:
-            listed = _listed(kind, column, fewest)
-            by_group = [_counts(each, listed, fewest) for each in known]
+            listed = listed_categories(kind.categories, column, fewest)
+            by_group = [category_counts(each, listed, fewest) for each in known]
             for label, *cells in zip(listed, *by_group, strict=True):
                 lines[f"{name}: {label}"] = cells
         else:
@@ -37,19 +36,19 @@ def describe_groups(data: Prepared, groups: Mapping[str, Array], with_rows: bool
     return pd.DataFrame.from_dict(lines, "index", columns=list(groups)).rename_axis("feature")
 
 
-def _listed(kind: Kind, column: pd.Series, fewest: int) -> dict[str, list[str]]:
+def listed_categories(categories: Sequence[str], column: pd.Series, fewest: int) -> dict[str, list[str]]:
     """The commonest categories, in their own order, and then all the others as one."""
     counts = column.value_counts()
     common = counts.index[counts >= fewest][:_MAX_CATEGORIES]
-    listed = {name: [name] for name in kind.categories if name in common}
+    listed = {name: [name] for name in categories if name in common}
     others = counts.index.difference(common).tolist()
     return listed | ({"(all others)": others} if others else {})
 
 
-def _counts(values: pd.Series, listed: Mapping[str, list[str]], fewest: int) -> list[str]:
+def category_counts(values: pd.Series, listed: Mapping[str, list[str]], fewest: int) -> list[str]:
     """Small counts are withheld, and with them the next smallest, until subtraction gives none away."""
     counts = np.array([values.isin(members).sum() for members in listed.values()])
-    is_withheld = (counts < fewest) & (counts > 0) | values.empty
+    is_withheld = (counts < fewest) & (counts > 0) | (len(values) < fewest)
     for smallest in np.argsort(counts, kind="stable"):
         if 0 < counts[is_withheld].sum() < fewest and counts[smallest]:
             is_withheld[smallest] = True

@@ -8,8 +8,8 @@ from evcore.errors import InputError
 
 # For each measure, the sentence when it shows that the groups are clear.
 _PASSED = {
-    Measure.SEPARATION: "The groups stand further apart than chance would put them: they score {value} out of "
-    "1, and chance up to {limit}.",
+    Measure.SEPARATION: "The groups stand further apart than chance would put them: they score {value} "
+    "out of 1, and chance up to {limit}.",
     Measure.TIGHTNESS: "The groups are tighter than chance would make them: they score {value} out of 1, "
     "and chance up to {limit}.",
     Measure.GAP: "A gap parts the groups: the closest two are {value} times their own spread apart, and "

@@ -5,6 +5,7 @@ import numpy as np
 from evcore._utils.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods
 from evcore._utils.types import Array
 from evcore.cluster.clarity import clearest_count
+from evcore.cluster.screening import dip
 
 # In standard errors. A peak is the highest of many noisy densities, so it needs the wider margin.
 _PEAK_ABOVE_PASS = 4
@@ -57,6 +58,4 @@ def _dips(first: Array, second: Array) -> bool:
     """Whether the rows thin out on the line between two centres. With many features, only that shows."""
     line = second.mean(axis=0) - first.mean(axis=0)
     along = (np.vstack([first, second]) - first.mean(axis=0)) @ line / (line @ line or 1)
-    counts = (np.abs(along[:, None] - np.linspace(0, 1, 9)) < 1 / 6).sum(axis=0)
-    banks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-    return bool((banks - counts > _DIP * np.sqrt(banks + counts + 1)).any())
+    return dip(along, 0, 1, width=1 / 3) > _DIP

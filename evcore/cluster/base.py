@@ -1,6 +1,9 @@
 """What every evidential clusterer shares: focal families, cluster numbers, and checks on the result."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +27,17 @@ from evcore.errors import FitWarning, InputError, TooLargeError
 FAMILIES = ("simple", "adjacent", "neighbors", "pairs", "full")
 _CLOSEST_CLUSTERS = 2
 _BORDERS_PER_CLUSTER = 3
+# A filter of warnings would silence other threads too.
+_warns = ContextVar("warns", default=True)
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    token = _warns.set(False)
+    try:
+        yield
+    finally:
+        _warns.reset(token)
 
 
 def family_size(name: str, n_clusters: int) -> int:
@@ -164,10 +178,11 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
             findings.append(EmptyClusters(n_empty))
         if summary.outliers.mean() > 0.5:
             findings.append(MostlyOutliers(float(summary.outliers.mean()), outlier_remedy))
-        self.clarity_ = Clarity(points, summary.hard)
-        is_tested = getattr(self, "test_groups", True) and getattr(self, "n_clusters", None) != 1
-        if is_tested and self.clarity_.is_chance:
-            findings.insert(0, NoClearGroups(self.clarity_.n_groups < 2))
+        test = getattr(self, "test_groups", True)
+        is_searched = isinstance(test, str) and bool(check_choice("test_groups", test, ("searched",)))
+        clarity = self.clarity_ = Clarity(points, summary.hard, is_searched)
+        if test and getattr(self, "n_clusters", None) != 1 and clarity.is_chance:
+            findings.insert(0, NoClearGroups(clarity.n_groups < 2, clarity.is_borderline))
         self.findings_ = tuple(findings)
-        for finding in findings:
+        for finding in findings if _warns.get() else ():
             warnings.warn(str(finding), FitWarning, stacklevel=3)

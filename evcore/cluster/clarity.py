@@ -18,10 +18,10 @@ from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius, sample_positions
-from evcore.cluster.screening import indicator_blocks, screen_of
+from evcore.cluster.screening import indicator_blocks, screen_of, unrounded
 
 FEWEST_ROWS = 20
-_SAMPLE = 1000
+SAMPLE = 1000
 _ROWS_PER_CLUSTER = 4
 _COUNTING_SAMPLE = 500
 _MAX_AXES = 64
@@ -36,7 +36,7 @@ _UNLIMITED = 1e9
 # A lead over the decoys must be large beside their spread. It must also pass a floor, for separation and for
 # tightness, since no decoy imitates a table exactly.
 _DEVIATIONS = 3
-# The best of seven counts has seven chances to lead by luck, so it must lead by more.
+# The best of a search has many chances to lead by luck, so it must lead by more.
 _DEVIATIONS_OF_THE_BEST = 4
 # Kolmogorov's limit at 5%, times √n.
 _AS_GOOD_AS_FLAT = 1.36
@@ -77,12 +77,21 @@ class GroupTest:
 
 
 class Clarity:
-    """It keeps a sample of the rows, and measures nothing until it is asked."""
+    """It keeps a sample of the rows, and measures nothing until it is asked.
 
-    def __init__(self, points: Array, labels: Array) -> None:
-        chosen = sample_positions(len(points), _SAMPLE)
+    is_searched: these groups are the best of many that were tried.
+    """
+
+    def __init__(self, points: Array, labels: Array, is_searched: bool = False) -> None:
+        self.is_searched = is_searched
+        chosen = sample_positions(len(points), SAMPLE)
         self._sample = points[chosen]
         self._sample_labels = labels[chosen]
+        if is_searched and (varies := np.ptp(self._sample, axis=0) > 0).any():
+            self._sample = self._sample[:, varies]
+
+    def after_a_search(self, is_searched: bool = True) -> "Clarity":
+        return Clarity(self._sample, self._sample_labels, is_searched)
 
     @cached_property
     def _judged(self) -> tuple[Array, Array]:
@@ -114,11 +123,15 @@ class Clarity:
     def separation(self) -> float:
         return float(self._measured[0])
 
+    @cached_property
+    def narrowest_gap(self) -> float:
+        return _narrowest_gap(*self._judged)
+
     @property
     def lead(self) -> Array:
         return self._measured - self._cuts[1].mean(axis=0)
 
-    def compactness_tests(self, deviations: float = _DEVIATIONS) -> list[GroupTest]:
+    def compactness_tests(self) -> list[GroupTest]:
         points = self._judged[0]
         screen = screen_of(points)
         # Categories alone always form perfect lumps. They are groups only where the features go together.
@@ -127,6 +140,7 @@ class Clarity:
         if count_distinct(points, self.n_groups + 1) <= self.n_groups:
             return [GroupTest(Measure.ASSOCIATION, float(_go_together(points)), 0.0)]
         by_chance = self._cuts[1]
+        deviations = _DEVIATIONS_OF_THE_BEST if self.is_searched else _DEVIATIONS
         limits = by_chance.mean(axis=0) + np.maximum(_FLOORS, deviations * by_chance.std(axis=0))
         separation, tightness = self._measured.tolist()
         return [
@@ -139,12 +153,14 @@ class Clarity:
         points, labels = self._judged
         if len(points) < _ROWS_PER_AXIS * points.shape[1]:
             return
-        yield GroupTest(Measure.GAP, _narrowest_gap(points, labels), _WIDE_GAP)
-        crossings = _crossings(points, labels)
+        # A search finds the cut between two points of a scale, which is a perfect gap and says nothing.
+        blurred = unrounded if self.is_searched else np.asarray
+        yield GroupTest(Measure.GAP, _narrowest_gap(blurred(points), labels), _WIDE_GAP)
+        crossings = _crossings(blurred(points), labels)
         limit = np.inf
         for decoy, cut in zip(_decoys(points), self._cuts[0], strict=True):
             if crossings < limit:
-                limit = min(limit, _FEWER_CROSSINGS * _crossings(decoy, cut))
+                limit = min(limit, _FEWER_CROSSINGS * _crossings(blurred(decoy), cut))
         yield GroupTest(Measure.CROSSINGS, crossings, limit)
 
     @cached_property
@@ -159,6 +175,13 @@ class Clarity:
     def is_chance(self) -> bool:
         return self.n_groups < 2 or (self.is_testable and not self.deciding_test.is_passed)
 
+    @property
+    def is_borderline(self) -> bool:
+        """They would pass as the only groups tried, but not as the best of many."""
+        if not (self.is_searched and self.is_chance and self.n_groups > 1):
+            return False
+        return any(test.is_passed for test in self.after_a_search(False).compactness_tests())
+
 
 @dataclass(frozen=True)
 class Count:
@@ -169,6 +192,10 @@ class Count:
     nearly_best: tuple[int, ...] = ()
 
 
+def counts_to_try(n_rows: int) -> range:
+    return range(2, max(2, min(_MOST_SUGGESTED, n_rows // _ROWS_PER_SUGGESTED)) + 1)
+
+
 @remembered
 def clearest_count(points: Array) -> Count:
     """The smallest number of clusters that leads chance nearly as far as any does."""
@@ -176,7 +203,7 @@ def clearest_count(points: Array) -> Count:
     if len(sample) < FEWEST_ROWS:
         return Count(None, 0)
     inliers, near = _without_outliers(sample)
-    most = min(_MOST_SUGGESTED, len(sample) // _ROWS_PER_SUGGESTED, count_distinct(inliers, _MOST_SUGGESTED))
+    most = min(counts_to_try(len(sample))[-1], count_distinct(inliers, _MOST_SUGGESTED))
     labels = np.zeros(len(sample), dtype=int)
     leads = {}
     narrowest = {}
@@ -187,7 +214,7 @@ def clearest_count(points: Array) -> Count:
         narrowest[count] = _narrowest_gap(inliers, labels[near])
         if clarity.is_testable and any(test.is_passed for test in clarity.compactness_tests()):
             leads[count] = max(clarity.lead.sum(), 0.0)
-            stands_out |= any(test.is_passed for test in clarity.compactness_tests(_DEVIATIONS_OF_THE_BEST))
+            stands_out |= any(test.is_passed for test in clarity.after_a_search().compactness_tests())
     if not stands_out:
         return Count(None, most)
     nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)

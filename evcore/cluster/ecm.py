@@ -27,7 +27,7 @@ from evcore.cluster.base import (
 )
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Links, Pairs
 from evcore.cluster.findings import CoincidingPrototypes, Finding, NotConverged
-from evcore.cluster.screening import Screen, screen_of
+from evcore.cluster.screening import Columns, Screen, screen_for
 from evcore.errors import InputError
 
 # Without groups, the prototypes can creep for ever, by steps that change no digit on screen.
@@ -80,8 +80,11 @@ class ECM(EvidentialClusterer):
     robust : bool
         Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
         feature; and noise, when it would drown the few features that hold groups.
-    test_groups : bool
-        Test the groups against chance, and warn if there are “no clear groups”.
+    test_groups : bool or "searched"
+        Test the groups against chance, and warn if there are “no clear groups”. "searched" allows for this
+        fit being the best of many, as in `find_groupings`.
+    ignore : list of int, optional
+        The positions of the columns to set aside, in place of those that `robust` would.
 
     Attributes
     ----------
@@ -90,7 +93,7 @@ class ECM(EvidentialClusterer):
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
     ignored_features_ : ndarray
-        The positions of the columns that `robust` left out.
+        The positions of the columns that were set aside.
     cluster_centers_, objective_ : ndarray, float
         The prototypes, and the criterion's value.
     alpha_, beta_, delta_ : float
@@ -133,7 +136,8 @@ class ECM(EvidentialClusterer):
         pair_strength: float = DEFAULT_STRENGTH,
         gaps: str = "refuse",
         robust: bool = True,
-        test_groups: bool = True,
+        test_groups: bool | str = True,
+        ignore: Columns = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.alpha = alpha
@@ -152,6 +156,7 @@ class ECM(EvidentialClusterer):
         self.gaps = gaps
         self.robust = robust
         self.test_groups = test_groups
+        self.ignore = ignore
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None
@@ -163,7 +168,7 @@ class ECM(EvidentialClusterer):
         with_gaps, given = self._read(X, fitting=True)
         require_distinct_rows(given, check_count("n_clusters", self.n_clusters))
         pairs = Pairs.checked(must_link, cannot_link, len(given), self.pair_strength)
-        self._screen = screen_of(with_gaps, self.n_clusters) if self.robust else Screen()
+        self._screen = screen_for(self, with_gaps)
         judged = self._screen.applied_to(given)
         rows, self._centre, self._radius = standard_frame(judged)
         delta = (

@@ -32,6 +32,7 @@ from evcore.cluster._trimmed_kmeans import stray_clusters
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
 from evcore.cluster.clarity import Clarity, clearest_count
 from evcore.cluster.findings import Finding, NotConverged
+from evcore.cluster.screening import Columns
 from evcore.cluster.space import Space
 from evcore.errors import InputError
 
@@ -84,11 +85,8 @@ class EKNNClus(EvidentialClusterer):
         weight within clusters wins.
     max_iter : int
         The most sweeps.
-    robust : bool
-        Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
-        feature; and noise, when it would drown the few features that hold groups.
-    test_groups : bool
-        Test the groups against chance, and warn if there are “no clear groups”.
+    robust, test_groups, ignore
+        As in `ECM`: the guards against strays and noise, the test against chance, and columns to set aside.
     join : bool
         The sweeps cut up a group that has many more rows than K. Join the clusters that touch, unless the
         rows thin out between them. It needs a K of 10 or more.
@@ -100,7 +98,7 @@ class EKNNClus(EvidentialClusterer):
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
     ignored_features_ : ndarray
-        The positions of the columns that `robust` left out.
+        The positions of the columns that were set aside.
     n_clusters_, n_neighbors_, gamma_ : int, int, float
         The number of clusters found, and the K and γ used.
     history_, n_iter_ : ndarray, int
@@ -128,8 +126,9 @@ class EKNNClus(EvidentialClusterer):
         max_iter: int = 200,
         n_jobs: int | None = None,
         robust: bool = True,
-        test_groups: bool = True,
+        test_groups: bool | str = True,
         join: bool = True,
+        ignore: Columns = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.quantile = quantile
@@ -140,6 +139,7 @@ class EKNNClus(EvidentialClusterer):
         self.n_jobs = n_jobs
         self.robust = robust
         self.test_groups = test_groups
+        self.ignore = ignore
         self.join = join
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:

@@ -42,6 +42,7 @@ from evcore.cluster.base import (
 from evcore.cluster.comparison import disjointness
 from evcore.cluster.constraints import DEFAULT_STRENGTH, Links, Pairs
 from evcore.cluster.findings import Finding, NotConverged, OutlierShareMissed
+from evcore.cluster.screening import Columns
 from evcore.cluster.space import Space
 
 MAX_ROWS_FOR_ALL_PAIRS = 1000
@@ -81,11 +82,8 @@ class EVCLUS(EvidentialClusterer):
         Set d0 so that about this share of the rows are outliers, in place of `d0`.
     pair_strength : float
         From 0 to 1, the mass that each pair given to `fit` puts on what it says.
-    robust : bool
-        Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
-        feature; and noise, when it would drown the few features that hold groups.
-    test_groups : bool
-        Test the groups against chance, and warn if there are “no clear groups”.
+    robust, test_groups, ignore
+        As in `ECM`: the guards against strays and noise, the test against chance, and columns to set aside.
 
     Attributes
     ----------
@@ -94,7 +92,7 @@ class EVCLUS(EvidentialClusterer):
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
     ignored_features_ : ndarray
-        The positions of the columns that `robust` left out.
+        The positions of the columns that were set aside.
     stress_, d0_, gamma_ : float
         The stress over the pairs compared, and the d0 and γ used.
     history_, n_iter_ : ndarray, int
@@ -135,7 +133,8 @@ class EVCLUS(EvidentialClusterer):
         outlier_share: float | None = None,
         pair_strength: float = DEFAULT_STRENGTH,
         robust: bool = True,
-        test_groups: bool = True,
+        test_groups: bool | str = True,
+        ignore: Columns = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.d0 = d0
@@ -152,6 +151,7 @@ class EVCLUS(EvidentialClusterer):
         self.pair_strength = pair_strength
         self.robust = robust
         self.test_groups = test_groups
+        self.ignore = ignore
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None

@@ -12,10 +12,16 @@ class Finding:
 @dataclass(frozen=True)
 class NoClearGroups(Finding):
     is_one_cluster: bool = False
+    is_borderline: bool = False
 
     def __str__(self) -> str:
         if self.is_one_cluster:
             return "There are no clear groups: the rows form a single cluster."
+        if self.is_borderline:
+            return (
+                "The result is borderline, so there are no clear groups: these look better than chance, but "
+                "the best of many tries can do that by luck."
+            )
         return "There are no clear groups: chance would divide such a table about as well."
 
 

@@ -19,7 +19,7 @@ from evcore.cluster._numbering import stable_order
 from evcore.cluster._trimmed_kmeans import Span, sample_positions, trimmed_kmeans, tukey_fence
 from evcore.cluster.base import EvidentialClusterer, draw_seeds, require_distinct_rows
 from evcore.cluster.findings import Finding, NotConverged
-from evcore.cluster.screening import Screen, most_spread_of_noise, screen_of
+from evcore.cluster.screening import Columns, most_spread_of_noise, screen_for, steps_of
 
 MAX_FITTED_ROWS = 5000
 MAX_AXES = 12
@@ -60,11 +60,8 @@ class BootstrapMixture(EvidentialClusterer):
         The most steps of EM.
     gaps : {"refuse", "unknown"}
         As in `ECM`.
-    robust : bool
-        Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
-        feature; and noise, when it would drown the few features that hold groups.
-    test_groups : bool
-        Test the groups against chance, and warn if there are “no clear groups”.
+    robust, test_groups, ignore
+        As in `ECM`: the guards against strays and noise, the test against chance, and columns to set aside.
 
     Attributes
     ----------
@@ -73,7 +70,7 @@ class BootstrapMixture(EvidentialClusterer):
     findings_, warnings_ : tuple
         What is wrong with the result, such as “no clear groups”: as typed values, and as sentences.
     ignored_features_ : ndarray
-        The positions of the columns that `robust` left out.
+        The positions of the columns that were set aside.
     n_numbers_ : int
         How many of the columns are Gaussian.
     covariance_, bic_ : str, dict
@@ -105,7 +102,8 @@ class BootstrapMixture(EvidentialClusterer):
         random_state: Seed = 0,
         gaps: str = "refuse",
         robust: bool = True,
-        test_groups: bool = True,
+        test_groups: bool | str = True,
+        ignore: Columns = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance = covariance
@@ -116,13 +114,14 @@ class BootstrapMixture(EvidentialClusterer):
         self.gaps = gaps
         self.robust = robust
         self.test_groups = test_groups
+        self.ignore = ignore
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         with_gaps, given = self._read(X, fitting=True)
         n_clusters = check_count("n_clusters", self.n_clusters)
         require_distinct_rows(given, n_clusters)
         start_seed, resampling_seed = draw_seeds(self.random_state, 2)
-        screen = self._screen = screen_of(with_gaps, n_clusters) if self.robust else Screen()
+        screen = self._screen = screen_for(self, with_gaps)
         self.ignored_features_ = screen.ignored
         self._ignored_variances = given[:, screen.ignored].var(axis=0)
         self._is_number = ~np.isin(np.arange(given.shape[1]), [*screen.columns, *screen.ignored])
@@ -138,7 +137,9 @@ class BootstrapMixture(EvidentialClusterer):
         self._span = _main_directions(rows, start)
         self._other_variances = (rows - self._span.restore(self._span.within(rows))).var(axis=0)
 
-        rounding = _rounding_variances(fitted[:, self._is_number] / self._radius)
+        # A value is only known to within its feature's step. Otherwise a cluster could shrink onto one point
+        # of a scale, and win by an infinite density.
+        rounding = steps_of(fitted[:, self._is_number] / self._radius) ** 2 / 12
         em, shares = self._fit_best_shape(rows, screen.levels(fitted), rounding, start, start_seed)
         order = stable_order(shares.T, whole)
         shares = shares[None, order]
@@ -292,11 +293,3 @@ def _start_for_long_clusters(points: Array, n_clusters: int, seed: int, robust: 
         whitened[:, lengths >= 1e-6 * lengths[0]], n_clusters, 2, seed, robust=robust
     ).nearest
     return np.arange(n_clusters)[:, None] == nearest
-
-
-def _rounding_variances(rows: Array) -> Array:
-    """A value is only known to within its feature's step. Without this, a cluster could shrink onto one
-    point of a scale, and win by an infinite density."""
-    gaps = np.diff(np.sort(rows, axis=0), axis=0)
-    steps = gaps.min(axis=0, where=gaps > 0, initial=np.inf)
-    return np.where(np.isfinite(steps), steps, 0) ** 2 / 12

@@ -16,7 +16,7 @@ from evcore._utils.neighbors import Neighborhoods, neighborhoods, neighborhoods_
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.cluster.comparison import some_pairs
-from evcore.cluster.screening import Screen, screen_of
+from evcore.cluster.screening import Columns, Screen, screen_for
 from evcore.errors import InputError
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "correlation", "gower", "precomputed")
@@ -41,8 +41,10 @@ class Space:
         self._gower = _Gower(X) if self.metric == "gower" else None
         self.screen = Screen()
         rows = self._read(estimator, X, reset=True)
-        if estimator.robust and self.metric != "precomputed":
-            self.screen = screen_of(rows, getattr(estimator, "n_clusters", 2))
+        if self.metric != "precomputed":
+            self.screen = screen_for(estimator, rows, self._gower.features if self._gower else None)
+        elif estimator.ignore is not None:
+            raise InputError("A matrix of dissimilarities has no features to ignore.", "ignore")
         self.rows = self._rescaled(rows)
         if self.metric == "precomputed":
             _require_dissimilarities(self.rows)
@@ -52,8 +54,10 @@ class Space:
 
     @property
     def ignored_features(self) -> Array:
-        ignored = self.screen.ignored
-        return np.unique(self._gower.features[ignored]) if self._gower else ignored
+        return self.features_of(self.screen.ignored)
+
+    def features_of(self, columns: Array) -> Array:
+        return np.unique(self._gower.features[columns]) if self._gower else columns
 
     @cached_property
     def digest(self) -> str:
@@ -154,14 +158,15 @@ class Space:
 
 
 class _Measuring(BaseEstimator):
-    def __init__(self, metric: str, robust: bool) -> None:
+    def __init__(self, metric: str, robust: bool, ignore: Columns) -> None:
         self.metric = metric
         self.robust = robust
+        self.ignore = ignore
 
 
-def space_of(X: Any, metric: str, robust: bool = False) -> Space:
+def space_of(X: Any, metric: str, robust: bool = False, ignore: Columns = None) -> Space:
     """The dissimilarities of rows that no estimator is being fitted on."""
-    return Space(_Measuring(metric, robust), X)
+    return Space(_Measuring(metric, robust, ignore), X)
 
 
 def classical_scaling(matrix: Array, n_axes: int) -> Array:

@@ -61,10 +61,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
     assert "little colour" in user.press("8. Dissimilarity as conflict").sentence
 
-    assert (
-        "silhouette highest at 2, and stability highest at 2"
-        in user.open(penguins).view("How many clusters?").sentence
-    )
+    assert "stand out from chance" in user.open(penguins).view("Ways to group").sentence
     user.view("Table of rows")
     user.unfold("More settings").press("Choose a share of outliers").choose("List", "Outliers")
     outliers = "plot._fullData.find((trace) => trace.name === 'outlier')"

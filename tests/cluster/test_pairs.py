@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
+from credal_lab.analysis.questions import next_question
 from evcore import ECM, EVCLUS, FitWarning, InputError, load_example, prepare
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.findings import ContradictoryPairs
-from evcore.cluster.questions import next_question
 from tests.support import published_ecm, three_groups
 
 ROWS, GROUPS = three_groups(90, 2, gap=9)

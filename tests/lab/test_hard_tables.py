@@ -39,7 +39,7 @@ def analysed(task, table, **link):
 @pytest.mark.parametrize("task", ["classify", "cluster"])
 @pytest.mark.parametrize("name", TABLES)
 def test_degenerate_tables(name, task):
-    result = analysed(task, TABLES[name], features=["c1", "c2"], target="c3", scale=False, most=3)
+    result = analysed(task, TABLES[name], features=["c1", "c2"], target="c3", scale=False)
     for key in result.views:
         try:
             assert "nan" not in result.picture(view=key).sentence.split()

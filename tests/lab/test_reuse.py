@@ -47,7 +47,7 @@ def test_moving_gamma_or_alpha_searches_no_neighbours(view, store, monkeypatch):
 def test_changing_the_view_fits_nothing(store, monkeypatch):
     fits = counting(monkeypatch, ECM, "fit")
     for view, entry in from_link("cluster", {"data": "iris"}).views.items():
-        if entry.label not in ("Sweep a setting", "How many clusters?"):
+        if entry.label not in ("Sweep a setting", "Ways to group"):
             from_link("cluster", {"data": "iris", "view": view}).picture()
     assert len(fits) == 1
 

@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from credal_lab.analysis.decisions import DECISION_RULES
+from credal_lab.analysis.groupings import groupings_of
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.analysis.row_table import row_table
 from credal_lab.charts.figure import portable, with_slider
@@ -34,9 +35,9 @@ LINKS += [
     ("classify", {"data": "iris", "features": "petal_width", "row": 0, "like": "typical"}),
     ("cluster", {"data": "butterfly", "row": 12}),
     ("cluster", {"data": "protein", "row": 3}),
-    ("cluster", {"data": "penguins_raw", "method": "evclus", "metric": "gower", "most": 3}),
+    ("cluster", {"data": "penguins_raw", "method": "evclus", "metric": "gower"}),
     ("cluster", {"data": "iris", "c": 1}),
-    ("cluster", {"data": "fourclass", "c": 20, "most": 3, "starts": 1, "steps": 50}),
+    ("cluster", {"data": "fourclass", "c": 20, "starts": 1, "steps": 50}),
 ]
 
 
@@ -96,10 +97,10 @@ def test_an_edited_loss_moves_the_decision():
     assert diagnosed([0, 5, 1, 0]) > diagnosed([0, 1, 1, 0]) + 100
 
 
-def test_the_guide_to_c_shows_curves_that_may_disagree(store):
-    curves = from_link("cluster", {"data": "penguins", "view": "count", "most": 4}).picture().table
-    assert list(curves) == ["nonspecificity", "silhouette", "stability"]
-    assert curves["nonspecificity"].idxmin() == 2
+def test_the_penguins_can_be_grouped_in_two_and_by_species(store):
+    ways = groupings_of(from_link("cluster", {"data": "penguins"}))
+    assert 2 in [len(way.titles) for way in ways]
+    assert max(adjusted_rand_score(way.data.codes, way.model.labels_) for way in ways) > 0.75
 
 
 def test_the_protein_families_come_out_in_the_app():

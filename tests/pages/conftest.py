@@ -7,7 +7,7 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import local_script_runner
 
 from credal_lab.features.data import column_list
-from credal_lab.features.explorer import advice
+from credal_lab.features.explorer import unasked
 from credal_lab.sessions import runtime, sessions
 from credal_lab.ui import chart, components, page, pictures
 from tests.pages.driver import Screen, User
@@ -48,7 +48,7 @@ def visit(monkeypatch):
     monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
     # It would also poll a thousand times a second for the end of a run, which slows the run.
     monkeypatch.setattr(local_script_runner, "require_widgets_deltas", wait_for_the_run)
-    monkeypatch.setattr(advice, "component", component)
+    monkeypatch.setattr(unasked, "component", component)
     monkeypatch.setattr(chart, "component", component)
     monkeypatch.setattr(column_list, "component", listing)
     monkeypatch.setattr(page, "component", component)

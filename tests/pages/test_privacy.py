@@ -27,7 +27,7 @@ PEOPLE = PEOPLE.assign(patient_id=[f"secret{row}" for row in PEOPLE.index])
 PEOPLE.loc[24, ["sepal_length", "petal_width"]] = 17.131, 9.873
 SECRETS = ("secret", "17.13", "9.87", "Its recorded class")
 SWITCH = "Individual rows in the report"
-SELECTED = {"row": 25, "hold": 25, "plane": "features", "x": 2, "y": 3, "most": 3}
+SELECTED = {"row": 25, "hold": 25, "plane": "features", "x": 2, "y": 3}
 METHODS = [(task, method) for task in TASKS for method in TASKS[task].fitted_methods]
 
 

@@ -35,7 +35,7 @@ def recipe(monkeypatch, store):
 
 @pytest.mark.parametrize(("task", "method", "label"), ADDED)
 def test_every_view_has_its_picture_report_script_and_saved_file(task, method, label, tmp_path):
-    result = from_link(task, {"data": "iris", "method": method, label.lower(): 0.5, "most": 3})
+    result = from_link(task, {"data": "iris", "method": method, label.lower(): 0.5})
     assert set(TASKS[task].views) - set(result.views) == {"sweep"}
     for view in result.views:
         shown = result.changed(view=view)

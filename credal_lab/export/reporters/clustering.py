@@ -9,17 +9,18 @@ import pandas as pd
 from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.answers import KINDS, answers_of, pairs_of, uses_classes
 from credal_lab.analysis.case import row_case
+from credal_lab.analysis.group_columns import Role
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.stability import SHAKY, owes_its_groups_to_pairs, stability_of_each
-from credal_lab.export.reporters import cohort
 from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, counted, tabled
 from credal_lab.export.reporters.of_a_table import TableReporter
 from credal_lab.methods._clustering import CLUSTERS
-from credal_lab.phrases import first_few, joined, sentences
+from credal_lab.phrases import cut_note, first_few, joined, sentences
 from credal_lab.views.card import explain
 from credal_lab.views.partition import PARTITION
 from credal_lab.views.steer import answer_outcome
 from credal_lab.wording.clusters import traits
+from credal_lab.wording.group_table import P_VALUE, ROLE, group_table, mere_group_warnings, table_note
 from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import warnings_of
 from evcore.cluster.findings import NoClearGroups
@@ -28,6 +29,7 @@ from evcore.errors import InputError
 _FEW_ROWS = 50
 _SMALL_GROUP = 10
 _MAX_ABREAST = 5
+_MAX_FEATURE_LINES = 60
 _MAX_NAMED = 6
 
 
@@ -116,6 +118,7 @@ class ClusteringReporter(TableReporter):
             else "",
             f"Some groups have under {_SMALL_GROUP} rows: {first_few(small, _MAX_NAMED)}." if small else "",
             shaky_note(result),
+            *mere_group_warnings(result),
             *self.limits_of_the_data(),
             "The groups partly reflect the pairs that were given, so they do not confirm them."
             if result.fit.is_steered
@@ -172,9 +175,22 @@ class ClusteringReporter(TableReporter):
         warning = "These parts are not clear groups: any cut of a table gives parts that differ."
         table = pd.DataFrame(columns, pd.Index(result.titles, name="group"))
         parts = [tabled(table, warning if result.fit.is_chance else "", note)]
-        if not data.is_matrix and len(members) <= _MAX_ABREAST:
-            parts.append(cohort.described(data, members, self.with_rows))
-        return parts
+        return parts if data.is_matrix else [*parts, *self._described()]
+
+    def _described(self) -> list[Part]:
+        """The table of the groups, in as many pieces as the width of a page needs."""
+        table = group_table(self.result, self.with_rows)
+        note = table_note(self.result, table, self.with_rows)
+        # If the lines are too many, features go first: the other columns are the news.
+        is_feature = table[ROLE].isin([Role.FEATURE.value, Role.SET_ASIDE.value]).to_numpy()
+        shown = table[~is_feature | (is_feature.cumsum() <= _MAX_FEATURE_LINES)]
+        if len(shown) < len(table):
+            note = sentences(note, cut_note(len(shown), len(table), "lines"), "The workbook has them all.")
+        groups = [name for name in table if name not in (ROLE, P_VALUE)]
+        pieces = [groups[start : start + _MAX_ABREAST] for start in range(0, len(groups), _MAX_ABREAST)]
+        *first, last = (shown[[ROLE, *piece]] for piece in pieces)
+        last = last.assign(**{P_VALUE: shown[P_VALUE].to_numpy()}) if P_VALUE in table else last
+        return [*(Part(table=each) for each in first), Part(table=last, note=note)]
 
     def _cases(self) -> list[Part]:
         result = self.result

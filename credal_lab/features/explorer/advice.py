@@ -1,30 +1,20 @@
 """What the Classify page says of its own settings: their cost, and a method that would do better."""
 
-import threading
+from functools import partial
 
 import streamlit as st
 
 from credal_lab.analysis.analysis import Classification
-from credal_lab.sessions import runtime
+from credal_lab.features.explorer.unasked import once_the_user_pauses
 from credal_lab.tasks import STRONGEST
-from credal_lab.ui.components import component
-from credal_lab.ui.page import Page, throttled
+from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, paragraph
 from credal_lab.wording.trust import cost_of_settings, offer_of
 from evcore.evaluation.folds import MAX_SCORED_ROWS
 
-# Nobody asked for this work, so it is kept to tables of this size, and to one user at a time.
+# Nobody asked for this work, so it is kept to tables of this size.
 _MAX_CELLS = 1_000_000
 _MAX_COLUMNS = 500
-_TURN = threading.Lock()
-
-
-class _NotYetKnownError(Exception):
-    pass
-
-
-def _refuse_work(step: str, share: float) -> None:
-    raise _NotYetKnownError
 
 
 def show_cost(ui: Page, result: Classification) -> None:
@@ -51,26 +41,12 @@ def offer_a_better_method(ui: Page, result: Classification) -> None:
 
 @st.fragment
 def _offer(ui: Page, result: Classification) -> None:
-    """The page's own run shows only what is known already. The browser then asks for this part again."""
-    status = st.empty()
-    has_the_turn = runtime.is_fragment_run() and _TURN.acquire(blocking=False)
-    watcher = throttled(lambda *_: status.caption("Checking whether another method would do better…"))
-    try:
-        with ui.working(watcher if has_the_turn else _refuse_work, is_asked_for=False):
-            sentence = offer_of(result, STRONGEST)
-    except _NotYetKnownError:
-        st.session_state["nudges"] = st.session_state.get("nudges", 0) + 1
-        with status:
-            component("nudge")(key="nudge", data=st.session_state["nudges"], on_due_change=lambda: None)
-        return
-    finally:
-        if has_the_turn:
-            _TURN.release()
-    if not sentence:
-        status.empty()
-        return
-    with status.container(horizontal=True, vertical_alignment="center", key="offer"):
-        paragraph(sentence, "readout")
-        if st.button("Use it", type="primary"):
-            ui.set(method=STRONGEST)
-            st.rerun()
+    def show(sentence: str) -> None:
+        with st.container(horizontal=True, vertical_alignment="center", key="offer"):
+            paragraph(sentence, "readout")
+            if st.button("Use it", type="primary"):
+                ui.set(method=STRONGEST)
+                st.rerun()
+
+    doing = "Checking whether another method would do better…"
+    once_the_user_pauses(ui, doing, partial(offer_of, result, STRONGEST), show)

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.analysis.analysis import A, Analysis, analyse, is_classification, is_clustering
 from credal_lab.analysis.case import ROW, case_of, settings_for_click
+from credal_lab.analysis.groupings import groupings_of
 from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, rows_within
 from credal_lab.analysis.task import Task
@@ -16,6 +17,7 @@ from credal_lab.analysis.view import Card, Picture
 from credal_lab.export.report import reporter_of
 from credal_lab.features.explorer import advice, case_form, menus
 from credal_lab.features.explorer.external import results_uploader
+from credal_lab.features.explorer.groupings import offer_groupings, show_cards
 from credal_lab.features.explorer.new_cases import files_to_test_on, offer_gap_codes
 from credal_lab.features.explorer.pooled_cases import cases_to_open
 from credal_lab.features.explorer.selection import show_selection
@@ -33,13 +35,16 @@ from credal_lab.ui.text import aside, literal, paragraph
 from credal_lab.views.card import explain
 from credal_lab.views.comparison import PINNED, settings_to_pin
 from credal_lab.views.curves import POSITIVE
+from credal_lab.views.groupings import WAYS_TO_GROUP
 from credal_lab.views.many_features import misleading_map_note
 from credal_lab.views.new_case import NEW_CASE_FORM
 from credal_lab.views.outside import OTHER_DATA
 from credal_lab.views.page_model import PAGE_MODEL
+from credal_lab.views.profile import PROFILE
 from credal_lab.views.ring import bars_beside, title_with_values, with_its_ring
 from credal_lab.views.sources import CONFLICTS, OUTCOMES
 from credal_lab.views.steer import STEER
+from credal_lab.wording.group_table import mere_group_warnings
 from credal_lab.wording.warnings import name_clash, remarks_of, warnings_of
 from evcore.data.findings import RowsWithGaps
 from evcore.errors import InputError
@@ -97,7 +102,8 @@ def explore(task: Task[Any]) -> None:
             results_uploader(ui, task)
         brief = task.brief_headline(result)
         with above:
-            whose = "This result alone:" if result.view.group == "Compare" else ""
+            shows_others = result.view.group == "Compare" or result.view is WAYS_TO_GROUP
+            whose = "This result alone:" if shows_others else ""
             if result.view is not PAGE_MODEL:
                 paragraph(sentences(whose, brief), "trust")
         with ui.below, st.expander("About this picture"):
@@ -107,6 +113,11 @@ def explore(task: Task[Any]) -> None:
                 advice.show_cost(ui, result)
             with beneath:
                 advice.offer_a_better_method(ui, result)
+        elif is_clustering(result):
+            with beneath:
+                for warning in mere_group_warnings(result):
+                    st.warning(literal(warning), icon=":material/warning:")
+                offer_groupings(ui, result)
 
 
 def fit(ui: Page, task: Task[A], columns: Columns) -> A:
@@ -198,8 +209,10 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
         _linked_table(ui, result, picture)
     if picture.card:
         _card(ui, result, picture.card, is_the_picture=picture.card.figure is picture.figure)
-    if picture.rows is None and picture.table is not None:
-        pictures.table(picture.table, picture.sentence)
+    if view is WAYS_TO_GROUP and is_clustering(result):
+        show_cards(ui, result, groupings_of(result))
+    elif picture.rows is None and picture.table is not None:
+        pictures.table(picture.table, picture.sentence, is_tall=view is PROFILE)
     return Drawn(figures, beneath, picture.notes)
 
 
@@ -280,5 +293,10 @@ def _linked_table(ui: Page, result: Analysis, picture: Picture) -> None:
         elif ticked and not lines:
             ui.unset(ROW.key)
 
-    linked = {"key": "row_table", "on_select": select, "selection_mode": "single-row", "height": 220}
+    linked: dict[str, Any] = {
+        "key": "row_table",
+        "on_select": select,
+        "selection_mode": "single-row",
+        "height": 220,
+    }
     pictures.table(picture.table, "The rows and their results", 3, **linked)

@@ -6,6 +6,7 @@ No step is ever changed: tests/saved and tests/release hold files that go throug
 from collections.abc import Callable
 
 from credal_lab.files.migrations.description import Description
+from credal_lab.files.migrations.noise_before_5 import with_noise_spelt_out
 from credal_lab.files.migrations.results_before_4 import with_matching_spelt_out
 from credal_lab.files.migrations.to_format_2 import one_to_two
 from credal_lab.files.migrations.to_format_3 import two_to_three, with_members_spelt_out
@@ -42,4 +43,4 @@ def completed(workspace: Workspace, version: int) -> Workspace:
         workspace = with_members_spelt_out(workspace)
     if version < 4:
         workspace = with_eknn_automatic_on_gaps(workspace)
-    return with_the_test_spelt_out(workspace) if version < 5 else workspace
+    return with_noise_spelt_out(with_the_test_spelt_out(workspace)) if version < 5 else workspace

@@ -58,12 +58,15 @@ def _name_the_extrapolation(about: Description) -> None:
 
 
 def _name_the_published_eknnclus(about: Description) -> None:
-    """It did not join the pieces of a group."""
+    """It did not join the pieces of a group. Its curve shared a key with three others, which are gone."""
     for scope, settings in all_settings(about):
         if not scope.endswith("/cluster"):
             continue
+        settings.pop("most", None)
         if "method" in settings and settings["method"]["value"][-1] == "eknnclus":
             settings["join"] = setting("0") | {"chosen": True}
+            if "view" in settings and settings["view"]["value"] == ["count"]:
+                settings["view"]["value"] = ["by_k"]
         if "pinned" in settings and "method=eknnclus" in (query := settings["pinned"]["value"][-1]):
             settings["pinned"]["value"] = [f"{query}&join=0"]
 
