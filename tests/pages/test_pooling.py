@@ -271,6 +271,20 @@ def test_files_that_do_not_line_up_are_refused_by_name(given, cause):
         alone(given)
 
 
+@pytest.mark.parametrize("slip", [np.inf, -1, 5, 999])
+def test_a_slip_in_one_cell_is_named_and_never_hides_its_source(slip):
+    slipped = SVM.assign(flu=SVM["flu"].mask(SVM.index == 6, slip))
+    in_one = [("all.csv", csv(wide("{}_{}".format, svm=slipped, broken=BROKEN, nurse=NURSE)))]
+    for given in (in_one, [("svm.csv", csv(slipped.assign(truth=TRUTH))), ("b.csv", csv(BROKEN))]):
+        with pytest.raises(evcore.InputError, match=r"“svm”.*[Rr]ow 7"):
+            pooled(alone(given))
+
+
+def test_a_file_without_a_source_is_named(visit):
+    scores = ("scores.csv", csv((SVM - 7).assign(id=IDS, truth=TRUTH)))
+    assert "scores.csv" in visit("/combine").upload(*files()[:2], scores).messages
+
+
 def test_features_of_yes_and_no_are_not_taken_for_raters():
     answers = pd.DataFrame(np.where(SVM > 0.3, "yes", "no"), columns=["smokes", "drinks", "runs"])
     with pytest.raises(evcore.InputError, match="no classes"):

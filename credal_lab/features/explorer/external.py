@@ -38,9 +38,7 @@ def results_uploader(ui: Page, task: Task[Any], is_needed: bool = False) -> None
     def take(page: Page, files: list[File]) -> None:
         admit(page, _with_files(page.workspace, task, files))
 
-    for title, strays in _strays(ui, task).items():
-        names = first_few([f"“{name}”" for name in strays], 5)
-        warning = f"Results for {names} in {title} are not used, as the table has no row of that name."
+    for warning in _unused(ui, task):
         ui.messages.warning(literal(warning), icon=":material/warning:")
     pools = POOLED in task.methods
     with ui.below if is_needed else ui.fold, st.expander("Show results computed elsewhere", is_needed):
@@ -133,12 +131,23 @@ def _require_a_match(file: Source, setup: Setup, alone: Given | None) -> None:
     raise InputError(f"“{file.title}” was not taken. {refusals[0]}{elsewhere}")
 
 
-def _strays(ui: Page, task: Task[Any]) -> dict[str, list[str]]:
+def _unused(ui: Page, task: Task[Any]) -> list[str]:
+    """Warnings on the files that hold no source, and on results that name no row."""
     results = []
+    warnings = []
     with suppress(InputError):  # The fit has said why.
         setup = task.set_up(ui.workspace.columns(ui.name))
         if setup[task.method_choice] == GIVEN:
             results = [_given(task).results(setup)]
         elif setup[task.method_choice] == POOLED:
+            read = {each.file.title for each in offered_sources(setup).values() if each.is_likely}
+            warnings = [
+                f"No source was found in {file.title}. Check that its probabilities or masses add up to 1."
+                for file in setup.dataset.external
+                if file.title not in read
+            ]
             results = [source.results for source in matched_sources(setup)[0]]
-    return {each.source.title: each.strays for each in results if each.strays}
+    for title, strays in {each.source.title: each.strays for each in results if each.strays}.items():
+        names = first_few([f"“{name}”" for name in strays], 5)
+        warnings.append(f"Results for {names} in {title} are not used, as the table has no row of that name.")
+    return warnings

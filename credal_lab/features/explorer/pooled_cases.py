@@ -1,5 +1,7 @@
 """From a table of pooled cases to the calculator."""
 
+from typing import Any
+
 import streamlit as st
 
 from credal_lab.analysis.analysis import Analysis
@@ -28,7 +30,12 @@ def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
 
     # The rows' names are made a column, as an index cannot be clicked.
     table = picture.table.reset_index(allow_duplicates=True)
-    looks = {"key": "cases", "on_select": clicked, "selection_mode": "single-cell", "hide_index": True}
+    looks: dict[str, Any] = {
+        "key": "cases",
+        "on_select": clicked,
+        "selection_mode": "single-cell",
+        "hide_index": True,
+    }
     pictures.table(table, "The cases and their results", 3, **looks)
     label = literal(f"Open case {picture.table.index[0]} in the calculator")
     st.button(label, icon=":material/calculate:", on_click=open_case, args=[numbers[0]])

@@ -45,13 +45,20 @@ def truth_in(file: Source, ids: str | None = None) -> str | None:
     if labels and _OF_THE_TRUTH.search(PurePath(file.title).stem):
         return file.suggestion.target if file.suggestion.target in labels else labels[-1]
     classes = (name for name in labels if name.lower() in vocabulary.CLASSES and not PREDICTED.search(name))
-    return next((name for name in classes if has_results(file, name, ids)), None)
+    return next((name for name in classes if _has_results(file, name, ids)), None)
 
 
-def has_results(file: Source, *besides: str | None) -> bool:
+def _has_results(file: Source, *besides: str | None) -> bool:
     frame = file.table.frame
     rest = frame[[name for name in frame if name not in (*besides, "row name")]]
     return any(each.is_likely for each in sources_in(rest, ()))
+
+
+def _is_only_the_truth(file: Source, truth: str, ids: str | None) -> bool:
+    others = set(file.table.frame) - {truth, ids, "row name"}
+    return not others or bool(
+        _OF_THE_TRUTH.search(PurePath(file.title).stem) and not _has_results(file, truth, ids)
+    )
 
 
 def _repeated_labels(ids: Mapping[Source, str | None]) -> dict[Source, str]:
@@ -127,5 +134,7 @@ def table_of_cases(files: list[Source]) -> tuple[pd.DataFrame, list[Source]]:
             )
         else:  # Each model's own decision, then.
             truths = {}
-    sources = [file for file in files if file not in truths or has_results(file, truths[file], ids[file])]
+    sources = [
+        file for file in files if file not in truths or not _is_only_the_truth(file, truths[file], ids[file])
+    ]
     return table.reset_index(drop=True), sources

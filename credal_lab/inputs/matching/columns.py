@@ -14,6 +14,8 @@ from evcore.data.mass_columns import mass_columns
 from evcore.data.soft_labels import MAX_CLASSES
 
 SAMPLE_ROWS = 200
+# A slip in a few rows must not hide a source: reading it then names the row.
+NEARLY_ALL = 0.9
 _MOST_OFFERED = 12
 PREDICTED = re.compile(r"pred|hat|cluster|decision|fitted|assign", re.IGNORECASE)
 CHANCE = re.compile(r"pro?b|risk|score|pred|hat|fitted|chance|%|^p($|[\W_])", re.IGNORECASE)
@@ -82,12 +84,12 @@ def runs_that_add_up(results: pd.DataFrame) -> Iterator[ResultColumns]:
     numbers = results.select_dtypes("number").dropna(how="all").head(SAMPLE_ROWS)
     values = numbers.to_numpy(float, na_value=0.0)
     for full_scale in (1, 100) if numbers.size else ():
-        is_share = ((values >= 0) & (values <= full_scale)).all(axis=0)
-        shares = values[:, is_share] / full_scale
+        is_share = ((values >= 0) & (values <= full_scale)).mean(axis=0) >= NEARLY_ALL
+        shares = values[:, is_share].clip(-full_scale, 2 * full_scale) / full_scale
         names = list(numbers.columns[is_share])
         for start in range(len(names)):
             totals = shares[:, start : start + MAX_CLASSES].cumsum(axis=1)
-            adds_up = (np.abs(totals - 1) <= ROUNDED_TOTAL).mean(axis=0) >= 0.9
+            adds_up = (np.abs(totals - 1) <= ROUNDED_TOTAL).mean(axis=0) >= NEARLY_ALL
             for count in np.flatnonzero(adds_up[1:]) + 2:
                 yield ResultColumns("probabilities", tuple(names[start : start + count]), full_scale)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from credal_lab.inputs.matching.classes import paired_by_name
 from credal_lab.inputs.matching.columns import (
     CHANCE,
+    NEARLY_ALL,
     PREDICTED,
     RECORDED,
     SAMPLE_ROWS,
@@ -119,7 +120,7 @@ def _commonest(frames: Sequence[Sequence[str]]) -> Sequence[str]:
 def _groups(sample: pd.DataFrame) -> list[SourceColumns]:
     """Columns that add up to 1 or 100: those with a start or an end in common, and then neighbours."""
     numbers = sample.select_dtypes("number")
-    shares = numbers.loc[:, ((numbers >= 0) & (numbers <= 100) | numbers.isna()).all()]
+    shares = numbers.loc[:, ((numbers >= 0) & (numbers <= 100) | numbers.isna()).mean() >= NEARLY_ALL]
     named = []
     taken: set[str] = set()
     for title, members in sorted(_namesakes(list(shares)).items(), key=lambda entry: -len(entry[1])):
@@ -162,7 +163,9 @@ def _namesakes(names: list[str]) -> dict[tuple[str, bool], dict[str, str]]:
 def _total(columns: pd.DataFrame) -> int:
     """1 or 100, if nearly every row that is not blank adds up to that; or else 0."""
     totals = columns.dropna(how="all").sum(axis=1)
-    scales = (scale for scale in (1, 100) if ((totals / scale - 1).abs() <= ROUNDED_TOTAL).mean() >= 0.9)
+    scales = (
+        scale for scale in (1, 100) if ((totals / scale - 1).abs() <= ROUNDED_TOTAL).mean() >= NEARLY_ALL
+    )
     return next(scales, 0)
 
 
