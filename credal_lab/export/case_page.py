@@ -95,7 +95,7 @@ def _limits(result: Classification, card: Scorecard, class_sizes: pd.Series) -> 
     return [
         str(leak or ""),
         "" if result.fit.other else "It was tested only on rows of its own table.",
-        "On other people, or where the classes are more or less common, it may do worse.",
+        "Elsewhere, or where the classes are more or less common, it may do worse.",
         "It weighs each value by itself, so it misses what matters only in combination, and does not notice "
         "a combination that is impossible.",
         "It counts every kind of error alike, so it may often miss a rare class: see the table above.",
@@ -103,7 +103,7 @@ def _limits(result: Classification, card: Scorecard, class_sizes: pd.Series) -> 
         "With more fields empty than the table had, it may be wrong more often than the test shows.",
         "Only rows that met a filter were used." if data.finding(Filtered) else "",
         f"Some classes were tested on under {_FEW_ROWS} rows." if class_sizes.min() < _FEW_ROWS else "",
-        f"It never names a class that under {FEWEST_DESCRIBED} people had, and the table has such a class."
+        f"It never names a class of under {FEWEST_DESCRIBED} rows or subjects, and the table has one."
         if has_hidden_classes
         else "",
         truth_note(result),
