@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.case import VALUES
 from credal_lab.analysis.page_controls import controls_of, declared_by
 from credal_lab.analysis.view import Picture
 from credal_lab.features.calculator import calculator, diagrams
@@ -42,7 +43,9 @@ class Drawn:
     @property
     def controls(self) -> dict[str, AnyControl]:
         """Those that have a widget. A reader slides where the page would have them type."""
-        shown = [each for each in self.settings.in_force(self.declared) if each.place != "nowhere"]
+        in_force = self.settings.in_force(self.declared)
+        # The new case's values have their widgets in its form.
+        shown = [each for each in in_force if each.place != "nowhere" or VALUES.claims(each.key)]
         return {each.key: _to_slide(each) for each in shown}
 
     @property
