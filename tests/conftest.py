@@ -27,6 +27,9 @@ def pytest_collection_modifyitems(items):
         parts = item.path.relative_to(TESTS).parts
         if parts[0] in QUICK and parts[-1] not in NOT_QUICK:
             item.add_marker(pytest.mark.quick)
+        # A file's tests share fits, so one worker takes them all. The browser's share one server too.
+        group = "browser" if "browser" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture

@@ -10,14 +10,6 @@ from tests.browser.driver import CHROMIUM, User, chromium, free_port, serving
 expect.set_options(timeout=60_000)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """One worker takes them all, so that they share one server and one browser."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("browser"))
-
-
 @pytest.fixture(scope="session")
 def browser():
     if CHROMIUM is None:

@@ -28,8 +28,14 @@ NAMES = [
 
 
 @pytest.fixture(params=NAMES)
-def model(request):
+def model(request, store):
     return getattr(evcore, request.param)()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_fit_is_the_same_again_when_nothing_is_remembered(name):
+    first, again = (getattr(evcore, name)().fit(X[::3], Y[::3]).predict_proba(X) for _ in range(2))
+    np.testing.assert_array_equal(first, again)
 
 
 @pytest.mark.filterwarnings("ignore")

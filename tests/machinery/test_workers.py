@@ -15,7 +15,6 @@ from evcore._utils.parallel import long_work, running_with
 from evcore._utils.progress import progress, report
 from evcore.errors import InputError, TooLargeError
 
-pytestmark = pytest.mark.xdist_group("workers")
 STORE = Store(10_000_000)
 
 
