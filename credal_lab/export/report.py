@@ -23,7 +23,6 @@ from credal_lab.paths import ASSETS
 from credal_lab.phrases import cell
 from credal_lab.views import rows
 from credal_lab.views.card import explain
-from credal_lab.wording.reasons import reasons_table
 from credal_lab.wording.trust import trust_line
 from evcore._utils.progress import part_of
 from evcore.errors import InputError
@@ -120,7 +119,6 @@ def case_report(result: Analysis) -> bytes:
         terms=_terms_in(f"mass belief plausibility ignorance {result.task.conflict_name}"),
         settings=settings_in_words(result, with_rows=False),
         card=card,
-        reasons=reasons_table(result, card.case, card.reasons),
         values=[(name, cell(value, 6)) for name, value in card.case.values.items()],
         guide=rows.ONE_CASE.guide,
         figure=portable(card.figure),
