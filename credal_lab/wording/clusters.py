@@ -12,6 +12,7 @@ from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.phrases import cell, joined, sentences
 from evcore._utils.numerals import percent
+from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.kinds import Kind
@@ -81,7 +82,8 @@ def portrait(result: Clustering, clusters: Array, k: int) -> str:
 
 def traits(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED) -> str:
     """What sets these rows apart from the others."""
-    found = sorted((_trait(kinds[name], values, inside) for name, values in frame.items()), reverse=True)
+    names = reported(list(frame), "Describing the groups")
+    found = sorted((_trait(kinds[name], frame[name], inside) for name in names), reverse=True)
     notable = [words for gap, words in found[:most] if gap >= _NOTABLE_GAP]
     return joined(notable) if notable else _in_between(kinds, frame, inside)
 

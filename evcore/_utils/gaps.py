@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice, check_magnitude
 from evcore._utils.limits import require_memory
+from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.errors import InputError
 
@@ -89,6 +90,7 @@ class Gaps:
 
 
 def _inverse_covariance(rows: Array) -> Array:
+    keep_alive()
     n_rows, n_features = rows.shape
     # The fewer rows there are for each feature, the less their correlations are believed.
     return np.linalg.inv(rows.T @ rows / n_rows + (_RIDGE + n_features / n_rows / 2) * np.eye(n_features))
