@@ -52,6 +52,8 @@ def test_reports_open_offline_with_live_figures_and_fit_a_phone(visit, tmp_path)
         user.page.goto(path.as_uri())
         expect(user.page.locator(".js-plotly-plot")).to_have_count(n_figures)
         expect(user.page.locator("body")).to_contain_text("How to read it")
+    without_webgl = "HTMLCanvasElement.prototype.getContext = () => null; drawable([{ type: 'scattergl' }])"
+    assert user.page.evaluate(without_webgl) == [{"type": "scatter"}]
     assert user.page.pdf().count(b"/Type /Page\n") == 1
     user.page.set_viewport_size({"width": 390, "height": 844})
     user.page.goto((tmp_path / "report.html").as_uri())
