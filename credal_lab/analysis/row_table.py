@@ -1,15 +1,26 @@
 """What a result says of each row, as a table."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, Classification, is_classification
 from credal_lab.analysis.decisions import acts_of
 from credal_lab.analysis.features import known_ranges
+from evcore._utils.blocks import blocks
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.prepared import Prepared
 from evcore.evaluation.rows import evidence_columns, record_columns, training_column
+
+_ROWS_A_BLOCK = 10_000
+
+
+def row_blocks(n_rows: int) -> Iterator[Array]:
+    """Tables and reports ask for the same blocks, so that each finds the other's results remembered."""
+    for block in blocks(n_rows, _ROWS_A_BLOCK, "Working out each row"):
+        yield np.arange(block.start, block.stop)
 
 
 def row_table(

@@ -8,17 +8,14 @@ import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, Clustering, is_clustering
 from credal_lab.analysis.page_controls import controls_of
-from credal_lab.analysis.row_table import row_table
+from credal_lab.analysis.row_table import row_blocks, row_table
 from credal_lab.export.sheets import as_written, to_csv, to_xlsx
 from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Declared
 from credal_lab.wording.group_table import group_table, table_note
 from evcore._utils.limits import fits_in_memory, require_memory
-from evcore._utils.progress import report
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
-
-_ROWS_A_BLOCK = 10_000
 
 
 def settings_in_words(
@@ -38,12 +35,7 @@ def _all_findings(result: Analysis, cases: Prepared | None) -> pd.DataFrame:
     with_masses = fits_in_memory(5 * n_rows * n_columns)
     n_columns = row_table(result, np.arange(1), cases, with_masses).shape[1]
     require_memory(3 * n_rows * n_columns, "This table of results", "Use fewer rows or classes.")
-    blocks = []
-    for start in range(0, n_rows, _ROWS_A_BLOCK):
-        report("Working out each row", start / n_rows)
-        positions = np.arange(start, min(start + _ROWS_A_BLOCK, n_rows))
-        blocks.append(row_table(result, positions, cases, with_masses))
-    found = pd.concat(blocks)
+    found = pd.concat(row_table(result, positions, cases, with_masses) for positions in row_blocks(n_rows))
     if not with_masses:
         found["masses"] = "too many to list"
     # A set that has no mass in one block may have no column there.

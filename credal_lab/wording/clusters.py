@@ -12,7 +12,7 @@ from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.phrases import cell, joined, sentences
 from evcore._utils.numerals import percent
-from evcore._utils.progress import reported
+from evcore._utils.progress import keep_alive, reported
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.data.kinds import Kind
@@ -92,6 +92,7 @@ def oddest(result: Clustering, case: Case) -> str:
     """The features in which a case is furthest from the usual values of the nearest cluster."""
     if not case.values:
         return ""
+    keep_alive()
     # A far row's plausibilities are all 0, so they cannot say which is nearest.
     labels = result.model.labels_
     offsets = {

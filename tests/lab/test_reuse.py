@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 from joblib import parallel_config
 
+from credal_lab.analysis import row_table
 from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.charts.figure import portable
+from credal_lab.export.report import reporter_of
+from credal_lab.export.tables import csv_file
 from credal_lab.sessions.workers import Workers
 from credal_lab.tasks import from_link
 from credal_lab.wording.warnings import remarks_of
@@ -18,6 +21,7 @@ from evcore._utils import neighbors
 from evcore._utils.cache import Store, bytes_held, caching, digest, remembered
 from evcore._utils.parallel import long_work, running_with
 from evcore._utils.progress import progress, report
+from evcore.evaluation.fold_model import FoldModel
 from evcore.evaluation.held_out import hold_out
 from tests.support import dataset, petals, uploaded
 
@@ -37,7 +41,7 @@ def counting(monkeypatch, owner, name):
 
 @pytest.mark.parametrize("view", ["overview", "confusion"])
 def test_moving_gamma_or_alpha_searches_no_neighbours(view, store, monkeypatch):
-    searches = counting(monkeypatch, neighbors, "_search")
+    searches = counting(monkeypatch, neighbors, "neighborhoods_by")
     from_link("classify", {"data": "iris"}).picture(view=view)
     first = len(searches)
     from_link("classify", {"data": "iris", "gamma": 7, "alpha": 0.5}).picture(view=view)
@@ -150,3 +154,11 @@ def test_one_users_held_out_test_does_not_hold_up_anothers():
     with ThreadPoolExecutor(1) as pool, progress(serve_another_user_meanwhile):
         assert scores_of(slow).error.value < 0.1
     assert errors[0] < 0.1
+
+
+def test_a_report_finds_the_rows_that_the_table_of_results_worked_out(store, monkeypatch):
+    monkeypatch.setattr(row_table, "_ROWS_A_BLOCK", 60)
+    result = from_link("classify", {"data": "iris"})
+    csv_file(result)
+    monkeypatch.setattr(FoldModel, "of_frame", lambda *_: pytest.fail("The rows were worked out again."))
+    assert len(reporter_of(result).sections()["cases"].parts()[0].table)

@@ -9,6 +9,7 @@ import pandas as pd
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.classification import can_be_tested, scores_of, second_look_reasons
 from credal_lab.analysis.decisions import acts_of, uses_a_loss
+from credal_lab.analysis.row_table import row_blocks
 from credal_lab.export.reporters import cohort
 from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, counted, tabled
 from credal_lab.export.reporters.of_a_table import TableReporter
@@ -20,6 +21,7 @@ from credal_lab.wording import outside
 from credal_lab.wording.trust import UNTESTED, how_it_was_tested, repeated_subject_note, truth_note
 from credal_lab.wording.warnings import warnings_of
 from evcore._utils.numerals import percent
+from evcore.classify.base import Prediction
 from evcore.evaluation.findings import answered, findings_of
 from evcore.evaluation.held_out import probabilities_of
 from evcore.evaluation.rows import decision_names
@@ -228,7 +230,7 @@ class ClassificationReporter(TableReporter):
     def _cases(self) -> list[Part]:
         result = self.result
         data = result.data
-        prediction = result.fit.of_rows()
+        prediction = Prediction.join([result.fit.of_rows(rows) for rows in row_blocks(len(data.X))])
         acts = acts_of(result, prediction)
         confidence = probabilities_of(prediction.interval).max(axis=1)
         kinds = {
