@@ -17,6 +17,7 @@ from credal_lab.settings.owners import Owner
 from credal_lab.settings.values import Given, Texts
 from evcore._utils.cache import digest
 from evcore._utils.types import Array
+from evcore.data.cells import without_codes
 from evcore.errors import InputError
 
 NEW_CASE = 0
@@ -199,10 +200,13 @@ def row_case(setup: Setup, row: int) -> Case:
 def new_case(setup: Setup) -> Case:
     """Encoded as a row of a second file is, so that both get one answer."""
     values: Values = {}
+    gap_codes = {setup.data.title(each.column): each.gap_codes for each in setup.data.variables}
     for control in VALUES.members(setup):
         value = setup[control]
         if isinstance(control, Choice):
             value = math.nan if value == _BLANK else control.describe(value, setup)
+        elif codes := gap_codes[control.label]:
+            value = without_codes(pd.Series([value]), codes).item()
         values[control.label] = value
     return Case(NEW_CASE_TITLE, setup.data.encoder.encode(pd.DataFrame([values])), values)
 

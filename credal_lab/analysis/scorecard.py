@@ -113,7 +113,7 @@ def _fitted(design: Design, rows: Array, names: Sequence[str]) -> Scorecard:
     if not scales:
         raise InputError("Any feature that is left differs among too few rows. Leave fewer off, or add rows.")
     unordered = [j for j, scale in enumerate(scales) if not scale.is_ordered]
-    unfitted = EvidentialAdditive([scale.knots for scale in scales], unordered, gaps="unknown")
+    unfitted = EvidentialAdditive([scale.knots for scale in scales], unordered, gaps="unknown", fade=False)
     named = labels[rows] if is_named.all() else on_fewer_classes(labels[rows], is_named)
     model = long_work(fit_on_labels, unfitted, _read(scales, frame), named, design.groups(rows))
     return Scorecard(scales, model, rows)

@@ -1,5 +1,6 @@
 """Long work leaves the server for worker processes, and waits for them in a queue."""
 
+import logging
 import os
 import secrets
 import threading
@@ -39,6 +40,10 @@ class _LongWork(BaseException):
     pass
 
 
+class _CannotTravelError(Exception):
+    """A researcher's own estimator may hold something that cannot be pickled."""
+
+
 @dataclass(eq=False)
 class _Job:
     work: Callable[[], Any]
@@ -64,6 +69,7 @@ class Workers:
         self._waiting: list[_Job] = []
         self._running: dict[str, _Job] = {}
         self._was_long: LRUCache[tuple[Any, ...], bool] = LRUCache(10_000)
+        self._cannot_travel: set[type] = set()
 
     def start(self, size: int, warm_up: Callable[[], None], on_dask: bool = False) -> None:
         """on_dask: use the Dask client that is open, in place of local processes."""
@@ -87,7 +93,7 @@ class Workers:
         return lambda work: self._run(work, _Job(work, user, is_asked_for), show_place)
 
     def _run(self, work: partial[Any], job: _Job, show_place: Callable[[int], None]) -> Any:
-        if not self._size:
+        if not self._size or _type_of_model(work) in self._cannot_travel:
             return work()
         keep_alive()
         kind = (job.user, *_kind_of(work))
@@ -97,6 +103,9 @@ class Workers:
         while outcome is None or isinstance(outcome.error, Stopped):
             self._wait_for_a_worker(job, show_place)
             outcome = self._followed(job)
+        if isinstance(outcome.error, _CannotTravelError):
+            self._cannot_travel.add(_type_of_model(work))
+            return work()
         if outcome.error:
             raise outcome.error
         with self._changed:
@@ -153,8 +162,11 @@ class Workers:
     def _carry(self, job: _Job, outcome: Future[Outcome]) -> None:
         try:
             found = self._performed(job)
-        except Exception as error:
-            found = Outcome(error=error)
+        except Exception:
+            logging.getLogger("evcore").warning(
+                "Work stays in the server, as it cannot be sent", exc_info=True
+            )
+            found = Outcome(error=_CannotTravelError())
         with self._changed:
             del self._running[job.name]
             self._changed.notify_all()
@@ -170,8 +182,10 @@ class Workers:
 
     def _answer_workers(self) -> None:
         while True:
-            with suppress(EOFError, ConnectionError, AuthenticationError):  # It died as it called.
+            try:
                 _in_background(self._answer, self._listener.accept())
+            except (EOFError, OSError, AuthenticationError):  # It died as it called, or no file is free.
+                time.sleep(_POLL_SECONDS)
 
     def _answer(self, connection: Connection) -> None:
         with connection, suppress(EOFError, OSError, KeyError):
@@ -197,11 +211,14 @@ class Workers:
         return not job.is_abandoned and (job.is_asked_for or not is_in_the_way)
 
 
+def _type_of_model(work: partial[Any]) -> type:
+    return type(getattr(work.func, "__self__", next(iter(work.args), None)))
+
+
 def _kind_of(work: partial[Any]) -> tuple[Any, ...]:
     """Work of one kind takes about as long: the same call, on the same type of model, with as many rows."""
-    model = getattr(work.func, "__self__", next(iter(work.args), None))
     sizes = [len(each).bit_length() for each in work.args if isinstance(each, np.ndarray)]
-    return work.func.__qualname__, type(model), *sizes
+    return work.func.__qualname__, _type_of_model(work), *sizes
 
 
 def _in_background(function: Callable[..., None], *args: Any) -> None:

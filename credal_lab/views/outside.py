@@ -76,13 +76,14 @@ def _other_data(result: Classification) -> Picture:
         sentence = "So far it was tested on rows of this table alone, and it may do worse elsewhere."
         hint = "Upload other data below, or choose another test under “Tested by”."
         return Picture(figure, sentence, notes, hint=hint)
-    shifts = test.shifts()
+    shifts = outside.shown_shifts(result, test.shifts())
     found = outside.comparison(result)
     # The line of trust has the overall figures, so what sets the sites apart can lead, unless those warn.
     n_passed = int(len(found) > 1 and not found[0].is_warning)
     sentence = sentences(*map(str, found[n_passed:])) or _NO_INTERNAL_TEST
     lines = [sentences(*map(str, found[:n_passed])), sentences(*map(str, outside.flaws_of(result)))]
-    lines.append(outside.shift_sentence(result, shifts))
+    # If only withheld sites differ, it would be untrue that no feature does.
+    lines.append(outside.shift_sentence(result, shifts) if shifts or not test.shifts() else "")
     table = outside.shifts_by_site(result, shifts) if shifts else None
     return Picture(figure, sentence, notes, table, lines=[line for line in lines if line])
 

@@ -61,10 +61,24 @@ def internal_note(result: Classification) -> str:
     return sentences(f"“Internal” is five-fold cross-validation {_within(result)}.", sites)
 
 
+def _hidden_sites(result: Classification) -> set[str]:
+    """Where no row may be shown: sites of very few, and the next smallest if the total would tell of them."""
+    sizes = {site: len(each.wrong) for site, each in scores_of(result).by_site.items()}
+    hidden: set[str] = set()
+    for site in () if result.shows_rows else sorted(sizes, key=sizes.__getitem__):
+        if sizes[site] < FEWEST_DESCRIBED or 0 < sum(sizes[each] for each in hidden) < FEWEST_DESCRIBED:
+            hidden.add(site)
+    return hidden
+
+
 def shown_sites(result: Classification) -> dict[str, Scores]:
-    """Where no row may be shown, neither is a site of very few."""
-    fewest = 1 if result.shows_rows else FEWEST_DESCRIBED
-    return {site: each for site, each in scores_of(result).by_site.items() if len(each.wrong) >= fewest}
+    hidden = _hidden_sites(result)
+    return {site: each for site, each in scores_of(result).by_site.items() if site not in hidden}
+
+
+def shown_shifts(result: Classification, shifts: list[Shift]) -> list[Shift]:
+    hidden = _hidden_sites(result)
+    return [each for each in shifts if each.site not in hidden]
 
 
 def comparison(result: Classification) -> list[Finding]:

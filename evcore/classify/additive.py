@@ -11,6 +11,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
+from evcore.classify._familiarity import familiarity_of_a_sample
 from evcore.classify._ridge import chosen_ridge, penalised_regression
 from evcore.classify._training import fit_in_place, require_support
 from evcore.classify.base import Evidence, WeighingClassifier
@@ -24,7 +25,6 @@ class EvidentialAdditive(WeighingClassifier):
 
     Feature j weighs w_jk = f_jk(x_j) + b_k / J for class k, and Dempster's rule pools the weights. f_jk is
     straight between knots, level beyond them, and averages 0 over the training rows; b is the base rate.
-    The model does not doubt a value for being far from the data: check the range before you ask it.
 
     Parameters
     ----------
@@ -36,6 +36,8 @@ class EvidentialAdditive(WeighingClassifier):
         The penalty, as for `EvidentialLogistic`. It draws each curve towards a steady trend, and that to 0.
     gaps : "refuse" or "unknown", default "refuse"
         With "unknown", NaN has no weight.
+    fade : bool, default True
+        Whether the weights fade away from the training rows. Without it, the model keeps none of them.
 
     Attributes
     ----------
@@ -65,11 +67,13 @@ class EvidentialAdditive(WeighingClassifier):
         categorical: Sequence[int] = (),
         ridge: float | str = "cv",
         gaps: str = "refuse",
+        fade: bool = True,
     ) -> None:
         self.knots = knots
         self.categorical = categorical
         self.ridge = ridge
         self.gaps = gaps
+        self.fade = fade
 
     def _knots(self, X: Array) -> list[Array]:
         if self.knots is not None:
@@ -124,13 +128,22 @@ class EvidentialAdditive(WeighingClassifier):
         coefficients = (coefficients - coefficients.mean(axis=0))[ours].T
         *slopes, base = np.split(coefficients, np.cumsum([basis.shape[1] for basis in bases]))
         self.weights_ = [basis @ own + base / len(bases) for basis, own in zip(bases, slopes, strict=True)]
+        self._familiarity = (
+            familiarity_of_a_sample(self._filled(X), labels, self._groups) if self.fade else None
+        )
+
+    def _filled(self, X: Array) -> Array:
+        return self._gaps.filled(X) if self._gaps else X
 
     def weights_of_evidence(self, X: ArrayLike) -> Array:
         """(n, features, c): positive for a class, negative against it."""
         return self._weights(self._checked(X))
 
     def _weights(self, X: Array) -> Array:
-        return np.stack([self._look_up(j, table, X[:, j]) for j, table in enumerate(self.weights_)], axis=1)
+        weights = np.stack(
+            [self._look_up(j, table, X[:, j]) for j, table in enumerate(self.weights_)], axis=1
+        )
+        return weights * self._familiarity(self._filled(X))[:, None, None] if self._familiarity else weights
 
     def _numbers_per_row(self) -> int:
         return super()._numbers_per_row() + 3 * self.n_features_in_ * len(self.classes_)

@@ -134,17 +134,24 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
             self._gaps = Gaps(given) if keeps_gaps(self) else None
         return given, self._gaps.filled(given) if self._gaps else given
 
-    def _learn_gaps(self, filled: Array, masses: Masses) -> None:
+    def _learn_gaps(self, given: Array, masses: Masses, ignored: Array) -> None:
+        """A gap in an ignored feature is no loss, so only the others are modelled here."""
         if self._gaps:
+            self._heeded = np.setdiff1d(np.arange(given.shape[1]), ignored)
+            rows = given[:, self._heeded]
+            self._heeded_gaps = Gaps(rows)
             labels = masses.contour().argmax(axis=1)
-            self._gaps.learn_groups(filled, np.eye(len(masses.classes))[labels])
+            self._heeded_gaps.learn_groups(
+                self._heeded_gaps.filled(rows), np.eye(len(masses.classes))[labels]
+            )
 
     def _allowing_for_gaps(self, masses: Masses, given: Array) -> Masses:
         """What a row lacks goes to Ω."""
         if not self._gaps or not np.isnan(given).any():
             return masses
+        completeness = self._heeded_gaps.completeness(given[:, self._heeded])
         # A trace is left, so that a row with nothing known still has a likeliest cluster.
-        return masses.discount(np.minimum(1 - self._gaps.completeness(given), 1 - 1e-9))
+        return masses.discount(np.minimum(1 - completeness, 1 - 1e-9))
 
     def predict_mass(self, X: ArrayLike) -> Masses:
         raise NotImplementedError

@@ -199,7 +199,7 @@ class ECM(EvidentialClusterer):
         self._keep(replace(problem, focal=masses.focal).on(rows[:0]), run, order)
         self.delta_ = delta if self.outlier_share is None else problem.delta * self._radius
         self.ignored_features_ = self._screen.ignored
-        self._learn_gaps(given, masses)
+        self._learn_gaps(with_gaps, masses, self.ignored_features_)
         masses = with_index(self._allowing_for_gaps(masses, with_gaps), X)
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
         if len(rows) >= _ROWS_PER_STRETCH * given.shape[1]:

@@ -154,7 +154,7 @@ class BootstrapMixture(EvidentialClusterer):
         if self.n_iter_ >= self.max_iter:
             findings.append(NotConverged("The mixture", self.max_iter))
         masses = self._masses(given, with_gaps)
-        self._learn_gaps(given, masses)
+        self._learn_gaps(with_gaps, masses, self.ignored_features_)
         self._conclude(
             with_index(self._allowing_for_gaps(masses, with_gaps), X), screen.applied_to(given), findings
         )

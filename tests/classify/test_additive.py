@@ -28,7 +28,7 @@ def test_on_two_valued_features_it_is_the_lectures_logistic_regression(n_classes
 def test_each_weight_is_a_simple_mass_function_and_a_gap_or_a_new_code_has_none():
     X, y = table(3)
     X[::7, 0] = np.nan
-    model = EvidentialAdditive(categorical=[2], gaps="unknown").fit(X, y)
+    model = EvidentialAdditive(categorical=[2], gaps="unknown", fade=False).fit(X, y)
     cases = np.array([[0.3, 2.5, 1], [np.nan, 2.5, 1], [0.3, 2.5, 1.5], [np.nan] * 3])
     whole, gapped, strange, blank = weights = model.weights_of_evidence(cases)
     np.testing.assert_array_equal(gapped, whole * [[0], [1], [1]])

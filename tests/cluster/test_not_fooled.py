@@ -169,3 +169,15 @@ def test_the_deciding_test_agrees_with_the_verdict():
         assert (test.value > test.limit) == (NoClearGroups() not in model.findings_)
         verdicts.append(test.is_passed)
     assert not verdicts[0] and verdicts[-1]
+
+
+@pytest.mark.parametrize("kind", [ECM, BootstrapMixture])
+def test_a_gap_in_a_feature_that_is_set_aside_is_no_doubt(kind):
+    rows = np.random.default_rng(0).normal(size=(120, 4))
+    rows[:60, :2] += 6
+    model = kind(2, gaps="unknown", ignore=[2, 3]).fit(rows)
+    whole, partial, lacking = model.predict_mass(
+        [[6, 6, 0, 0], [6, 6, np.nan, np.nan], [6, np.nan, 0, 0]]
+    ).contour()
+    np.testing.assert_allclose(partial, whole, atol=1e-8)
+    assert lacking.min() > whole.min() + 0.05

@@ -159,6 +159,12 @@ def test_values_typed_over_a_row_become_the_new_case():
         "row": saved("0", "d"),
         "like": saved("7", "d"),
         "v0_2": saved("1.5", "d", "0", "width"),
+        "v9_1": saved("2"),
     }
     assert scopes["a/cluster"] == clicked | {"like": saved("typical", "d")}
     assert scopes["b/classify"] == plain and len(notes) == 2
+
+
+def test_a_code_for_a_gap_is_one_when_it_is_typed_too():
+    case = new_case(on_two_groups(gap_codes="c2:-99", v0_1=0.5, v0_2=-99, v0_3=-99).setup)
+    assert case.unknown == ["strong"] and np.isnan(case.X[0]).tolist() == [False, True, False]

@@ -171,3 +171,11 @@ def test_a_classifier_saved_before_it_faded_still_does_not(method):
         assert older.estimators[0].fade
         older, today = older.estimators[1], today.estimators[1]
     assert (older.fade, today.fade) == (False, True)
+
+
+def test_values_typed_over_several_rows_are_all_kept():
+    workspace = read_saved(of_format_2(row=7, v7_2=9.5, v9_1=8.5, v60_3=0.5, v60_4=0.25)).workspace
+    assert workspace.given("classify")["v0_2"].texts == ("9.5",)
+    assert not [key for key in workspace.given("classify") if key.startswith(("v9", "v60"))]
+    (typed,) = workspace.others
+    assert typed.table.frame.to_numpy().tolist() == [[8.5, 2.9, 1.4, 0.2], [5.2, 2.7, 0.5, 0.25]]

@@ -111,6 +111,11 @@ def test_a_refusal_comes_back_whole(workers):
     assert refusal.value.option == "k"
 
 
+def test_work_that_cannot_be_pickled_stays(workers):
+    with as_user(workers):
+        assert long_work(about, threading.Lock())[0] == os.getpid()
+
+
 def test_work_reports_its_progress_and_ends_when_its_user_moves_on(workers, tmp_path):
     def move_on(step, share_done):
         if (step, share_done) == ("Holding", 0.5):

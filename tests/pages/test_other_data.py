@@ -129,10 +129,13 @@ def test_a_second_file_of_an_older_analysis_does_not_become_its_test():
 
 
 def test_a_report_without_rows_has_no_line_for_a_site_of_a_few():
-    result = result_of(workspace(HERE, {"north.csv": NORTH, "pair.csv": SOUTH.head(2)}))
-    assert "“pair.csv” (2)" in result.picture(view="outside").figure["layout"]["yaxis"]["ticktext"]
+    few = clinic(4, 3).rename(columns={"outcome": "class"}).assign(chol=np.nan)
+    result = result_of(workspace(HERE, {"north.csv": NORTH, "south.csv": SOUTH, "pair.csv": few}))
+    assert "“pair.csv” (4)" in result.picture(view="outside").figure["layout"]["yaxis"]["ticktext"]
     parts = reporter_of(result, with_rows=False).sections()["outside"].parts()
-    assert parts[1].table["rows"].tolist() == ["120", "60", "62"]
+    assert parts[1].table["rows"].tolist() == ["120", "60", "114"]
+    assert "pair.csv" in result.picture(view="outside").table
+    assert not any("pair.csv" in part.table for part in parts if getattr(part, "table", None) is not None)
 
 
 def test_a_method_that_takes_no_gaps_is_compared_on_files_that_have_some():

@@ -15,7 +15,11 @@ from credal_lab.files.migrations.to_format_4 import (
     with_columns_spelt_out,
     with_eknn_automatic_on_gaps,
 )
-from credal_lab.files.migrations.to_format_5 import four_to_five, with_the_test_spelt_out
+from credal_lab.files.migrations.to_format_5 import (
+    four_to_five,
+    with_the_test_spelt_out,
+    with_typed_rows_as_a_file,
+)
 from credal_lab.workspace import Workspace
 
 _STEPS: list[Callable[[Description, list[str]], Description]] = [
@@ -43,4 +47,6 @@ def completed(workspace: Workspace, version: int) -> Workspace:
         workspace = with_members_spelt_out(workspace)
     if version < 4:
         workspace = with_eknn_automatic_on_gaps(workspace)
-    return with_noise_spelt_out(with_the_test_spelt_out(workspace)) if version < 5 else workspace
+    if version < 5:
+        workspace = with_typed_rows_as_a_file(with_noise_spelt_out(with_the_test_spelt_out(workspace)))
+    return workspace

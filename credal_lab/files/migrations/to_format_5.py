@@ -3,16 +3,23 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
+import pandas as pd
+
+from credal_lab.analysis.case import NEW_CASE_CONTROLS, new_case
 from credal_lab.analysis.design import FILES, TEST
 from credal_lab.files.migrations.description import Description, Json, all_settings, setting
-from credal_lab.inputs.setup import set_up
-from credal_lab.settings.values import Given, as_given
-from credal_lab.workspace import Workspace
+from credal_lab.inputs.setup import Setup, set_up
+from credal_lab.inputs.source import Source
+from credal_lab.settings.values import Given, Texts, as_given
+from credal_lab.workspace import OWN, Workspace
+from evcore.data.table import Table
 from evcore.errors import InputError
 from evcore.evaluation.folds import schemes_for
 
 _EXTRAPOLATED = {"logistic", "mixture", "bayes"}
+_TYPED_ROWS = "Cases that you typed"
 
 
 def four_to_five(about: Description, notes: list[str]) -> Description:
@@ -92,5 +99,34 @@ def _gather_the_typed_case(about: Description, notes: list[str]) -> None:
         if start == row != "0":
             settings["row"] = selected | {"value": ["0"]}
             notes.append("A row with changed values is now the new case, which the final model answers.")
+        # A picture shows one case. A page's others wait for `with_typed_rows_as_a_file`.
+        if typed and settings is about["settings"].get(scope):
+            notes.append(f"Values were typed over several rows. The others are now the file “{_TYPED_ROWS}”.")
+            for other, values in typed.items():
+                settings |= {key.replace("v0_", f"v{other}_"): value for key, value in values.items()}
+
+
+def with_typed_rows_as_a_file(workspace: Workspace) -> Workspace:
+    moved = workspace
+    for choice, page in product([*workspace.named_sources, OWN], ("classify", "cluster")):
+        on_it = replace(moved, choice=choice)
+        typed = {key: value.texts for key, value in on_it.given(page).items() if _is_over_a_row(key)}
         if typed:
-            notes.append("Values were typed over several rows. Only one such case is kept, as the new case.")
+            with suppress(InputError):  # The page says why these columns cannot be used.
+                on_it = on_it.without(page, *typed)
+                moved = on_it.with_others((*on_it.others, _typed_rows(set_up(on_it.columns(page)), typed)))
+    return replace(moved, choice=workspace.choice)
+
+
+def _is_over_a_row(key: str) -> bool:
+    return re.fullmatch(r"v\d+_\d+", key) is not None and not key.startswith("v0_")
+
+
+def _typed_rows(setup: Setup, typed: dict[str, Texts]) -> Source:
+    by_row: dict[str, dict[str, Texts]] = {}
+    for key, texts in typed.items():
+        row, _, feature = key[1:].partition("_")
+        by_row.setdefault(row, {})[f"v0_{feature}"] = texts
+    blank = setup.without(*NEW_CASE_CONTROLS)
+    cases = [new_case(blank.changed(like=row, **values)).values for row, values in by_row.items()]
+    return Source(_TYPED_ROWS, Table(pd.DataFrame(cases).set_axis(setup.data.feature_columns, axis=1)))
