@@ -158,9 +158,10 @@ def _dissent(result: Classification) -> Picture:
 
 
 def most_conflicting(result: Classification) -> Array:
-    """Positions among the usable rows. Where conflicts tie, as those of labels do, the closest calls lead."""
+    """Positions among the usable rows. Where conflicts tie, as those of labels do, the closest votes lead."""
     interval = result.fit.of_rows().interval
-    lead = np.diff(np.sort(interval.plausibility, axis=1)[:, -2:], axis=1).sum(axis=1)
+    votes = np.sum([masses.contour() for masses in pooling_of(result).panel.masses], axis=0)
+    lead = np.diff(np.sort(votes, axis=1)[:, -2:], axis=1).sum(axis=1)
     order = np.lexsort((lead, -interval.conflict.round(12)))
     return order[interval.conflict[order] > 0][:_MOST_CONFLICTS]
 

@@ -213,6 +213,14 @@ def test_total_conflict_spoils_only_its_row():
     assert "total conflict" in working(case.typed, case.rule, [])[-1]
 
 
+def test_of_cases_in_total_conflict_the_most_divided_comes_first():
+    votes = pd.DataFrame({"ann": TRUTH, "bob": TRUTH, "cy": TRUTH})
+    votes.loc[2] = ["flu", "flu", "cold"]
+    votes.loc[9] = CLASSES
+    result = pooled(alone([("raters.csv", csv(votes))], pooling_rule="dempster"))
+    assert most_conflicting(result).tolist() == [9, 2]
+
+
 def test_sources_that_know_different_classes_are_refined():
     screen = pd.DataFrame({"well": SVM["well"], "not well": 1 - SVM["well"]})
     narrow = SVM[["cold", "flu"]].div(1 - SVM["well"], axis=0)
