@@ -36,8 +36,10 @@ _UNLIMITED = 1e9
 # A lead over the decoys must be large beside their spread. It must also pass a floor, for separation and for
 # tightness, since no decoy imitates a table exactly.
 _DEVIATIONS = 3
-# The best of a search has many chances to lead by luck, so it must lead by more.
+# The best of seven counts has seven chances to lead by luck, so it must lead by more.
 _DEVIATIONS_OF_THE_BEST = 4
+# Student's limit for ten decoys, at 4% shared among two measures of fifteen tries.
+_DEVIATIONS_OF_A_SEARCH = 4.5
 # Kolmogorov's limit at 5%, times √n.
 _AS_GOOD_AS_FLAT = 1.36
 _FLOORS = np.array([0.025, 0.15])
@@ -90,8 +92,8 @@ class Clarity:
         if is_searched and (varies := np.ptp(self._sample, axis=0) > 0).any():
             self._sample = self._sample[:, varies]
 
-    def after_a_search(self, is_searched: bool = True) -> "Clarity":
-        return Clarity(self._sample, self._sample_labels, is_searched)
+    def after_a_search(self) -> "Clarity":
+        return Clarity(self._sample, self._sample_labels, is_searched=True)
 
     @cached_property
     def _judged(self) -> tuple[Array, Array]:
@@ -131,7 +133,7 @@ class Clarity:
     def lead(self) -> Array:
         return self._measured - self._cuts[1].mean(axis=0)
 
-    def compactness_tests(self) -> list[GroupTest]:
+    def compactness_tests(self, deviations: float = _DEVIATIONS) -> list[GroupTest]:
         points = self._judged[0]
         screen = screen_of(points)
         # Categories alone always form perfect lumps. They are groups only where the features go together.
@@ -140,7 +142,6 @@ class Clarity:
         if count_distinct(points, self.n_groups + 1) <= self.n_groups:
             return [GroupTest(Measure.ASSOCIATION, float(_go_together(points)), 0.0)]
         by_chance = self._cuts[1]
-        deviations = _DEVIATIONS_OF_THE_BEST if self.is_searched else _DEVIATIONS
         limits = by_chance.mean(axis=0) + np.maximum(_FLOORS, deviations * by_chance.std(axis=0))
         separation, tightness = self._measured.tolist()
         return [
@@ -166,7 +167,7 @@ class Clarity:
     @cached_property
     def deciding_test(self) -> GroupTest:
         """The first test that the groups pass; or, if they fail them all, the first of all."""
-        first, *others = self.compactness_tests()
+        first, *others = self.compactness_tests(_DEVIATIONS_OF_A_SEARCH if self.is_searched else _DEVIATIONS)
         if first.measure is Measure.ASSOCIATION:
             return first
         return next((test for test in chain([first], others, self._gap_tests()) if test.is_passed), first)
@@ -178,9 +179,8 @@ class Clarity:
     @property
     def is_borderline(self) -> bool:
         """They would pass as the only groups tried, but not as the best of many."""
-        if not (self.is_searched and self.is_chance and self.n_groups > 1):
-            return False
-        return any(test.is_passed for test in self.after_a_search(False).compactness_tests())
+        has_failed = self.is_searched and self.is_chance and self.n_groups > 1
+        return has_failed and any(test.is_passed for test in self.compactness_tests())
 
 
 @dataclass(frozen=True)
@@ -214,7 +214,7 @@ def clearest_count(points: Array) -> Count:
         narrowest[count] = _narrowest_gap(inliers, labels[near])
         if clarity.is_testable and any(test.is_passed for test in clarity.compactness_tests()):
             leads[count] = max(clarity.lead.sum(), 0.0)
-            stands_out |= any(test.is_passed for test in clarity.after_a_search().compactness_tests())
+            stands_out |= any(test.is_passed for test in clarity.compactness_tests(_DEVIATIONS_OF_THE_BEST))
     if not stands_out:
         return Count(None, most)
     nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)

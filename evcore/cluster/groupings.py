@@ -66,6 +66,12 @@ class _Trial:
         return agreement([(self.labels[half], again) for half, again in self.refits])
 
     @property
+    def verdict(self) -> str:
+        if self.clarity.is_borderline:
+            return "borderline"
+        return "chance" if self.clarity.is_chance else "clear"
+
+    @property
     def doubt(self) -> float:
         """A cut in two repeats more easily than any other, so it must be steadier to rank as high."""
         return 2 * (1 - self.stability) + 0.03 if self.labels.max() == 1 else 1 - self.stability
@@ -157,7 +163,7 @@ def _chosen(trials: list[_Trial], X: ArrayLike, rows: Array, is_matrix: bool) ->
         if len(found) == _MOST_OFFERED:
             break
     stable = [each for each in found if each.stability >= STABLE_FROM] or found
-    credible = [each for each in stable if not each.clarity.is_chance or each.clarity.is_borderline] or stable
+    credible = [each for each in stable if each.verdict != "chance"] or stable
     return [
         each.estimator for each in sorted(credible, key=lambda each: (each.clarity.is_chance, each.doubt))
     ]
@@ -217,11 +223,11 @@ def _tried(estimator: Any, sample: Array, n_rows: int, is_matrix: bool) -> list[
 
 
 def _best_first(trials: list[_Trial]) -> Iterator[_Trial]:
-    """Stable ones that differ: the clear, or failing that any. If none is stable, the steadiest."""
+    """Stable ones that differ: the clear, then the borderline, or else any. Failing all, the steadiest."""
     ranked = sorted(trials, key=lambda trial: trial.doubt)
     stable = [trial for trial in ranked if trial.stability >= STABLE_FROM]
     given: list[_Trial] = []
-    for must_be_clear in (True, False):
+    for wanted in ("clear", "borderline", "any"):
         for leader in stable or ranked[:1]:
             if not _is_new(leader, given):
                 continue
@@ -230,11 +236,11 @@ def _best_first(trials: list[_Trial]) -> Iterator[_Trial]:
             alike = [each for each in peers if not _is_new(each, [leader]) and _is_new(each, given)]
             parted = [each for each in alike if each.clarity.narrowest_gap > _REAL_GAP]
             for trial in [*sorted(parted, key=lambda each: -each.labels.max()), leader]:
-                if not (must_be_clear and trial.clarity.is_chance):
+                if wanted in ("any", trial.verdict):
                     given.append(trial)
                     yield trial
                     break
-        if given:
+        if given and wanted == "borderline":
             return
 
 
