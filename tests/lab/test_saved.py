@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from credal_lab.analysis.analysis import analyse
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import tables
 from credal_lab.files.saved import VERSION, read_saved, save
@@ -16,7 +17,7 @@ from credal_lab.inputs.source import example
 from credal_lab.methods._neighbors import K
 from credal_lab.methods.ecm import DELTA
 from credal_lab.settings.values import encode
-from credal_lab.tasks import from_link
+from credal_lab.tasks import CLASSIFY, from_link
 from credal_lab.workspace import OWN, Workspace
 from evcore import FitWarning, InputError, TooLargeError, open_analysis, suggest
 from tests.pages.checks import reopened
@@ -179,3 +180,12 @@ def test_values_typed_over_several_rows_are_all_kept():
     assert not [key for key in workspace.given("classify") if key.startswith(("v9", "v60"))]
     (typed,) = workspace.others
     assert typed.table.frame.to_numpy().tolist() == [[8.5, 2.9, 1.4, 0.2], [5.2, 2.7, 0.5, 0.25]]
+
+
+def test_a_version_5_file_holds_several_files_of_each_kind():
+    workspace = read_saved((SAVED / "version5.credal").read_bytes()).workspace
+    assert [each.title for each in workspace.others] == ["new.csv", "elsewhere.csv"]
+    assert workspace.given("cluster")["v0_1"].texts == ("41.5",)
+    pooled = analyse(CLASSIFY, CLASSIFY.set_up(workspace.columns("classify")))
+    found = pooled.fit.of_rows().interval.plausibility[0]
+    np.testing.assert_allclose(found, [0.214301, 0.396801, 0.45117], atol=1e-6)
