@@ -11,7 +11,7 @@ def with_patients(visit, page):
 
 
 def test_the_form_starts_blank_and_survives_back_reload_and_saving(visit):
-    user = with_patients(visit, "/classify").set("View", "new")
+    user = with_patients(visit, "/classify").view("new")
     blank = user.sentence
     assert (user["marker"], user["pain"]) == (None, "unknown")
     answer = user.set("marker", 81.25).choose("pain", "sharp").text
