@@ -12,6 +12,7 @@ from credal_lab.settings.common import SEED
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.owners import Owner, by_name
 from evcore._utils.cache import remembered
+from evcore._utils.progress import reported
 from evcore.data.cells import is_numeric, is_whole
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
@@ -58,7 +59,8 @@ def _could_tell_sites(column: pd.Series) -> bool:
 
 @remembered
 def _site_columns(source: Source) -> list[str]:
-    return [name for name, column in source.table.frame.items() if _could_tell_sites(column)]
+    frame = source.table.frame
+    return [name for name in reported(list(frame), "Looking for sites") if _could_tell_sites(frame[name])]
 
 
 def _sites_of(source: Source, names: Iterable[str], setup: Setup) -> dict[str, str]:
