@@ -154,14 +154,13 @@ class Clarity:
         points, labels = self._judged
         if len(points) < _ROWS_PER_AXIS * points.shape[1]:
             return
-        # A search finds the cut between two points of a scale, which is a perfect gap and says nothing.
-        blurred = unrounded if self.is_searched else np.asarray
-        yield GroupTest(Measure.GAP, _narrowest_gap(blurred(points), labels), _WIDE_GAP)
-        crossings = _crossings(blurred(points), labels)
+        # A cut between two points of a scale is a perfect gap, and says nothing.
+        yield GroupTest(Measure.GAP, _narrowest_gap(unrounded(points), labels), _WIDE_GAP)
+        crossings = _crossings(unrounded(points), labels)
         limit = np.inf
         for decoy, cut in zip(_decoys(points), self._cuts[0], strict=True):
             if crossings < limit:
-                limit = min(limit, _FEWER_CROSSINGS * _crossings(blurred(decoy), cut))
+                limit = min(limit, _FEWER_CROSSINGS * _crossings(unrounded(decoy), cut))
         yield GroupTest(Measure.CROSSINGS, crossings, limit)
 
     @cached_property

@@ -181,3 +181,9 @@ def test_a_gap_in_a_feature_that_is_set_aside_is_no_doubt(kind):
     ).contour()
     np.testing.assert_allclose(partial, whole, atol=1e-8)
     assert lacking.min() > whole.min() + 0.05
+
+
+@pytest.mark.parametrize("n_clusters", [2, 3, 5])
+def test_a_cut_between_the_points_of_a_scale_is_no_gap(n_clusters):
+    answers = np.random.default_rng(0).integers(1, 6, size=(600, 4)).astype(float)
+    assert Clarity(answers, np.minimum(answers[:, 0], n_clusters).astype(int) - 1).is_chance
