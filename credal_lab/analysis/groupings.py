@@ -49,7 +49,12 @@ def groupings_of(result: Clustering) -> list[Clustering]:
         key = next(key for key, each in task.methods.items() if each is method)
         # The user's pairs are work of theirs, and stay.
         cleared = setup.without(*(each for each in method.controls if each not in STEERING_CONTROLS))
-        found.append(analyse(task, method.adopting(model, cleared.having(task.method_choice, key))))
+        adopted = method.adopting(model, cleared.having(task.method_choice, key))
+        # The search knew nothing of an example's presets.
+        for control in adopted.in_force(method.controls):
+            if control.key in adopted.settings.presets and not adopted.is_set(control):
+                adopted = adopted.having(control, control.current(control.default, adopted))
+        found.append(analyse(task, adopted))
     return found
 
 

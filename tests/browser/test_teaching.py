@@ -37,7 +37,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert "Right." in user.open(ignorance).press("0").text
     assert re.search("moves (7|8).%", user.slide("reliability", 0.8).sentence)
     user.press("Next: 2. Combining and conflict").slide("First witness", 0.9)
-    conflict = int(re.search(r"(\d+)%", user.sentence)[1]) / 100
+    conflict = float(re.search(r"(0\.\d+) of the joint mass", user.sentence)[1])
     in_calculator = re.search(r"conflict by (0\.\d+)", user.press("Carry on in the explorer").sentence)[1]
     assert abs(float(in_calculator) - conflict) < 0.0051
     assert "present=1" in user.page.url
@@ -76,7 +76,6 @@ def test_a_lesson_scrolls_by_touch_and_the_next_starts_at_its_top(visit):
     main = user.page.get_by_test_id("stMain")
     if user.page.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "true":
         user.page.get_by_test_id("stSidebarCollapseButton").get_by_role("button").tap()
-    assert user.plot("plot._fullLayout.grid.columns") == 1
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     zoom = user.plot("plot._fullLayout.yaxis.range")
     main.evaluate("(main, top) => main.scrollBy(0, top - 400)", user.plot("plot.getBoundingClientRect().top"))
@@ -90,6 +89,7 @@ def test_a_lesson_scrolls_by_touch_and_the_next_starts_at_its_top(visit):
     assert user.plot("plot._fullLayout.yaxis.range") == zoom
     assert "A few prototypes" in user.press("Next: 4. A few prototypes are enough").text
     assert main.evaluate("main => main.scrollTop") == 0
+    assert user.open("/classify?view=overview").plot("plot._fullLayout.grid.columns") == 1
 
 
 def test_the_calculator_explains_a_wrong_sum_and_keeps_what_was_typed(visit):

@@ -37,7 +37,9 @@ def test_every_view_opens_and_its_link_gives_the_same_picture(task, visit):
         next(menu for menu in user.app.button_group if view in menu.format_func.__self__).set_value(view)
         other = visit(user.run().url)
         assert other.query["view"] == [view]
-        assert (other.picture, other.text) == (user.picture, user.text), view
+        assert other.text == user.text, view
+        # The blank form of a new case has nothing to draw yet.
+        assert other.screen.charts == [] if view == "new" else other.picture == user.picture, view
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -76,14 +78,16 @@ def test_a_lesson_asks_checks_and_ends_in_the_explorer(key, visit):
     user.follow("Carry on in the explorer")
     assert user.query["present"] == ["1"]
     assert not user.told(UnusedSetting)
-    assert user.tab.page == "combine" or user.picture["data"] == moved["data"]
+    # The explorer's opening map adds its ring.
+    n_traces = len(moved["data"]) if user.query.get("view") == ["all"] else None
+    assert user.tab.page == "combine" or user.picture["data"][:n_traces] == moved["data"]
 
 
 def test_the_first_two_lessons_keep_their_numbers_in_the_calculator(visit):
     coins = visit("/lessons?lesson=ignorance&reliability=0.8").follow("Carry on in the explorer")
     assert "0.8000, on {heads}" in coins.sentence
     witnesses = visit("/lessons?lesson=combining&first=0.9&second=0.7")
-    assert "63% of the joint mass is conflict" in witnesses.sentence
+    assert "0.63 of the joint mass is conflict" in witnesses.sentence
     assert "conflict by 0.63" in witnesses.follow("Carry on in the explorer").sentence
 
 
