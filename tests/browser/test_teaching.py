@@ -55,7 +55,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     user.choose("A click will", "Add a point of class B").click_at(-2, 1)
     assert "two reasons to be unsure" in user.go("Classify").press("Ignorance and conflict").sentence
 
-    assert "ignorance" in user.open(logistic).slide("Age", 0.7).slide("LDL", 0.42).sentence
+    assert "any class = 0.9" in user.open(logistic).slide("Age", 0.7).slide("LDL", 0.42).sentence
     assert "Errors are counted against" in user.press("6. Doubtful labels").slide("mean doubt", 0.9).text
 
     assert "0 are outliers" in user.open(partitions).slide("Outlier distance", 0.95).sentence
