@@ -16,6 +16,8 @@ from credal_lab.sessions.runtime import COOKIE
 from credal_lab.ui.components import FRAME_PATH
 
 DRAG_SECONDS = 0.7
+# By the number of refusals in a row. After a picture, a browser paints it; the rest is as in follow.js.
+_PAUSES = (0.02, 0.08, 0.24, 0.5)
 
 
 class Student:
@@ -49,7 +51,7 @@ class Student:
     async def drag(self, address: str, cookie: str, key: str, values: list[float]) -> int:
         """Ask for pictures as a browser does while a slider is held. Returns how many came."""
         step, server = parse_qs(self._query)["step"][0], urlsplit(address)
-        start, pictures = time.perf_counter(), 0
+        start, pictures, refusals = time.perf_counter(), 0, 0
         while (share := (time.perf_counter() - start) / DRAG_SECONDS) < 1:
             body = json.dumps({"step": step, "key": key, "value": values[int(share * len(values))]})
             reader, writer = await asyncio.open_connection(server.hostname, server.port)
@@ -61,7 +63,8 @@ class Student:
             has_picture = b'"figure"' in answer
             self.errors += not (is_busy or has_picture)
             pictures += has_picture
-            await asyncio.sleep(0.08 if is_busy else 0.02)
+            refusals = min(refusals + 1, len(_PAUSES) - 1) if is_busy else 0
+            await asyncio.sleep(min(_PAUSES[refusals], start + DRAG_SECONDS - time.perf_counter()))
         return pictures
 
     async def run(self, **values: float) -> float:

@@ -94,8 +94,7 @@ def draw(control: AnyControl, settings: Context, scope: str, store: Store, exact
     elif isinstance(control, RowChoice) and value in (names := control.names(settings.narrowed(Setup)) or {}):
         choose(st.selectbox, label, key, names, value, store, help=help_)
     elif isinstance(control, Slider) and (control.typed or exact):
-        may_be_blank = isinstance(control, Number) and control.may_be_blank
-        _box(label, key, value, store, may_be_blank, help=help_, **_box_limits(control, settings))
+        _box(label, key, value, store, help=help_, **_box_limits(control, settings))
     elif isinstance(control, Slider):
         widget, options = _slider(control, settings)
         synced(widget, label, key, value, store, help=help_, **options)
@@ -117,22 +116,21 @@ def _box_limits(control: Slider[Any, Any], settings: Context) -> dict[str, Any]:
     return {"min_value": least, "max_value": most, "step": step, "format": _format(control)}
 
 
-def _box(label: str, key: str, value: float, store: Store, may_be_blank: bool, **options: Any) -> None:
-    """An emptied box stays empty. If it needs a number, it shows in grey the one that is still in use."""
+def _box(label: str, key: str, value: float, store: Store, **options: Any) -> None:
+    """An emptied box stays empty, and shows in grey the number that is still in use."""
     key = f"{key}/box/{digest(label)[:8]}"
     emptied = f"{key}/emptied at"
     if st.session_state.get(emptied) != value:
         st.session_state[emptied] = None
-    is_empty = math.isnan(value) or st.session_state[emptied] is not None
-    st.session_state[key] = None if is_empty else value
+    st.session_state[key] = value if st.session_state[emptied] is None else None
 
     def changed() -> None:
         typed = st.session_state[key]
-        st.session_state[emptied] = value if typed is None and not may_be_blank else None
-        if typed is not None or may_be_blank:
-            store(math.nan if typed is None else typed)
+        st.session_state[emptied] = value if typed is None else None
+        if typed is not None:
+            store(typed)
 
-    placeholder = "not known" if may_be_blank else f"still {number(value, 6)}"
+    placeholder = f"still {number(value, 6)}"
     # Only a box whose default is None can be emptied.
     st.number_input(label, value=None, key=key, on_change=changed, placeholder=placeholder, **options)
 

@@ -206,3 +206,11 @@ def test_a_poor_setting_shows_its_cost_and_brings_an_offer(visit):
     expect(user.page.locator(".st-key-offer")).to_contain_text(f"log loss goes from {after} to")
     assert "method=combined" in user.press("Use it").page.url
     assert user.back().press("Back to the suggested settings").picture == suggested
+
+
+def test_a_settings_box_takes_a_decimal_comma(visit):
+    user = visit("/classify?data=iris").unfold("More settings").press("Type exact values")
+    user.page.get_by_role("spinbutton", name="Fading with distance").select_text()
+    with user.running():
+        user.page.keyboard.type("0,5\n")
+    assert "gamma=0.5&" in user.page.url

@@ -153,7 +153,7 @@ def test_a_loss_goes_with_its_classes(visit):
 
 def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
     user = (
-        visit("/data").upload(as_file(dataset("iris"))).go("/classify").view("new").set("sepal_length", 9.0)
+        visit("/data").upload(as_file(dataset("iris"))).go("/classify").view("new").set("sepal_length", "9")
     )
     user.go("/data").upload(as_file(dataset("iris")[::-1])).go("/classify")
     assert user["sepal_length"] is None
@@ -170,7 +170,7 @@ def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
 def test_a_typed_case_outlives_the_table_of_rows_and_can_be_reset(visit):
     user = visit("/classify?data=iris&view=new")
     before = user.sentence
-    typed = user.set("petal_length", 5.0).set("petal_width", 1.7).sentence
+    typed = user.set("petal_length", "5").set("petal_width", "1.7").sentence
     assert user.view("rows").edit(row=7).view("new").sentence == typed != before
     assert user.press("Clear the form").sentence == before
 

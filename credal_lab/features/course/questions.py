@@ -5,13 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evcore._utils.numerals import typed_number
+from evcore._utils.numerals import AMBIGUOUS_NUMBER, typed_number
 
 KINDS = ("question", "number")
 ANSWER = re.compile(r"^ {0,3}(?:[-*] +)?\[([xX ]?)\] +(\S.*)$", re.MULTILINE)
 NOT_A_NUMBER = "Type a number, such as 0.25, 0,25, 1/4 or 25%. For 1,225, type 1225 or 1.225."
-# Its comma may mark thousands, or decimals.
-_AMBIGUOUS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 _OTHER = "other"
 _ROUNDING = 1e-9
 _TWO_DECIMALS = 0.005
@@ -52,7 +50,7 @@ class Question:
         if not self.takes_a_number:
             return next((each for each in self.answers if each.text == guess), None)
         number = typed_number(guess)
-        if not guess.strip() or not math.isfinite(number) or _AMBIGUOUS.search(guess):
+        if not guess.strip() or not math.isfinite(number) or AMBIGUOUS_NUMBER.search(guess):
             return None
         return next(each for each in self.answers if not each.span or each.span[0] <= number <= each.span[1])
 
@@ -60,7 +58,7 @@ class Question:
 def _span(text: str, line: int) -> tuple[float, float] | None:
     if text.lower() == _OTHER:
         return None
-    if found := _AMBIGUOUS.search(text):
+    if found := AMBIGUOUS_NUMBER.search(text):
         whole, decimal = found[0].replace(",", ""), found[0].replace(",", ".")
         raise QuestionError(f"“{found[0]}” can be read in two ways. Write {whole} or {decimal}.", line)
     centre, *margins = map(typed_number, re.split(r"±|\+/?-", text, maxsplit=1))

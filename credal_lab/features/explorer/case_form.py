@@ -1,28 +1,34 @@
 """The form for a new case, with its answer beside it."""
 
+import math
+import re
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from credal_lab.analysis.analysis import VIEW, Analysis
-from credal_lab.analysis.case import NEW_CASE, ROW, START, VALUES, Case, new_case, new_case_keys
+from credal_lab.analysis.case import CLICKED, NEW_CASE, ROW, START, VALUES, Case, new_case, new_case_keys
 from credal_lab.analysis.features import most_telling
 from credal_lab.analysis.view import Card
 from credal_lab.features.explorer.new_cases import new_cases
 from credal_lab.settings.context import AnyControl
+from credal_lab.settings.controls import Number
 from credal_lab.ui import exports, widgets
 from credal_lab.ui.components import asset
 from credal_lab.ui.links import PRESENT
-from credal_lab.ui.page import Page
+from credal_lab.ui.page import Page, Refused
 from credal_lab.ui.text import aside, literal, paragraph
 from credal_lab.views.new_case import answer_of, reasons_html
 from credal_lab.views.ring import bars_html
 from credal_lab.wording.cases import in_theory
 from credal_lab.wording.warnings import warnings_of
+from evcore._utils.numerals import AMBIGUOUS_NUMBER, typed_number
 
 KEY = "new"
 _MAX_FIELDS = 30
+_FORM = "the form"
+_NUMBER = re.compile(r"[-−+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?")
 
 
 def show_form(ui: Page, result: Analysis) -> None:
@@ -50,14 +56,17 @@ def open_form(ui: Page, case: Case, row: int) -> None:
 def _form(ui: Page, result: Analysis) -> None:
     controls = {control.label: control for control in VALUES.members(result)}
     paragraph("Fill in what you know. An empty field is “not known”.", "trust")
+    if CLICKED.key in result.given:
+        st.info("A click on the map filled this form with made-up values. Clear it for a real case.")
     shown = _fields(result, list(controls))
     with st.container(key="fields"):
         for name in shown:
-            widgets.draw(controls[name], result, ui.name, partial(_store, ui, result, controls[name]))
+            _field(ui, result, controls[name])
     if others := [name for name in controls if name not in shown]:
         label = f"Another of the {len(controls):,} features"
         if other := st.selectbox(label, others, None, placeholder="Choose one to fill in"):
-            widgets.draw(controls[other], result, ui.name, partial(_store, ui, result, controls[other]))
+            _field(ui, result, controls[other])
+    ui.show_notes_on(_FORM)
     with st.container(horizontal=True):
         keys = new_case_keys(result.given)
         st.button("Clear the form", on_click=_clear, args=[ui], disabled=not keys)
@@ -72,6 +81,31 @@ def _fields(result: Analysis, names: list[str]) -> list[str]:
     listed = {*telling, *new_case(result.setup).unknown}
     filled = [name for name in names if name not in listed]
     return [*telling, *filled] if len(filled) <= _MAX_FIELDS else telling
+
+
+def _field(ui: Page, result: Analysis, control: AnyControl) -> None:
+    """A number is typed as text, since a browser's box for numbers would read 2,5 as 25."""
+    if not isinstance(control, Number):
+        widgets.draw(control, result, ui.name, partial(_store, ui, result, control))
+        return
+    shown = "" if math.isnan(result[control]) else f"{result[control]:.10g}"
+    key = f"{ui.name}/{control.key}"
+    store = partial(_store_typed, ui, result, control)
+    widgets.synced(st.text_input, literal(control.label), key, shown, store, placeholder="not known")
+
+
+def _store_typed(ui: Page, result: Analysis, control: AnyControl, text: str) -> None:
+    text = text.strip()
+    if text and not _NUMBER.fullmatch(text):
+        remedy = "Type a number, without its unit."
+    elif AMBIGUOUS_NUMBER.search(text):
+        remedy = f"Write {text.replace(',', '')} or {text.replace(',', '.')}."
+    else:
+        _store(ui, result, control, typed_number(text) if text else math.nan)
+        return
+    ui.tell(
+        Refused(_FORM, f"“{text}” is not clear as a value of “{control.label}”. {remedy}"), is_refusal=True
+    )
 
 
 def _store(ui: Page, result: Analysis, control: AnyControl, value: float | str) -> None:

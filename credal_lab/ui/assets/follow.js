@@ -1,7 +1,8 @@
 // Keeps the page's main chart in step with a slider or a case while it is dragged. server/frames.py answers.
 
 const FIGURES_MS = 500;
-const PAUSE_MS = 80;
+// A busy server is asked less and less often, since each refusal costs it time too.
+const PAUSES_MS = [80, 240, 500];
 const REST_MS = 300;
 const GRAB_PIXELS = 14;
 const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -47,7 +48,7 @@ class Follower {
   // One request at a time, always for the latest position, so that none is stale.
   async follow(drag, position, fetchFor, show, whenStill = async () => {}) {
     this.drag = drag;
-    for (let shown = position(); this.drag === drag; ) {
+    for (let shown = position(), refusals = 0; this.drag === drag; ) {
       const now = position();
       if (now === shown) {
         await whenStill(now);
@@ -55,7 +56,8 @@ class Follower {
         continue;
       }
       const answer = await fetchFor(now);
-      if (answer.busy) await wait(PAUSE_MS);
+      refusals = answer.busy ? refusals + 1 : 0;
+      if (answer.busy) await wait(PAUSES_MS[refusals - 1] ?? PAUSES_MS.at(-1));
       else if (!Object.keys(answer).length) return; // Too slow: the picture waits for the release.
       else if (this.drag === drag) {
         shown = now;

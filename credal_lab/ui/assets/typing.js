@@ -13,6 +13,12 @@ class Typing {
     new MutationObserver(keepOffDisk).observe(document.body, { childList: true, subtree: true });
     keepOffDisk();
     addEventListener("input", ({ target }) => target.matches(FIELDS) && this.unsent.set(target, target.value), true);
+    // An English browser would drop a decimal comma from a setting's box, and read 0,5 as 5.
+    addEventListener("beforeinput", (event) => {
+      if (event.target.type !== "number" || !event.data?.includes(",")) return;
+      event.preventDefault();
+      document.execCommand("insertText", false, event.data.replace(",", "."));
+    }, true);
     addEventListener("popstate", () => document.activeElement.matches(FIELDS) && document.activeElement.blur(), true);
   }
 
