@@ -102,7 +102,7 @@ def trust_line(result: Classification, is_brief: bool = False) -> str:
     opening = f"{subject}, on {tested_on(result)}." if holds_out else f"{subject}. {UNTESTED}"
     findings = findings_of(scores)
     if is_brief:
-        told: list[object] = [answered(scores).overall, *(each for each in findings if each.is_warning)]
+        told: list[object] = [answered(scores).brief, *(each for each in findings if each.is_warning)]
         told += brief_flaws(result)
     else:
         together = kept_together(result.fit.design) if holds_out and not result.fit.other else None

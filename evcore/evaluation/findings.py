@@ -67,6 +67,15 @@ class Answered(Finding):
             rows = f"all {n_rows:,} rows"
         return f"It answers {rows}, and is wrong for {self.error.as_share()} of those."
 
+    @property
+    def brief(self) -> str:
+        """A class that is mostly answered wrongly is named, since the overall error would hide it."""
+        worst = max(self.classes, key=lambda each: each.n_wrong - each.n_right)
+        if worst.n_wrong <= worst.n_right:
+            return self.overall
+        wrong = f"{worst.n_wrong:,} of the {worst.n_answered:,} that it answers"
+        return f"{self.overall} Among “{worst.title}”, it is wrong for {wrong}."
+
     def _by_class(self) -> str:
         if len(self.classes) <= _MAX_CLASSES_LISTED:
             return f"By class: {'; '.join(map(str, self.classes))}."
@@ -84,6 +93,7 @@ class VersusGuessing(Finding):
     guessing: float
     has_rejected_rows: bool
     uses_a_loss: bool
+    has_blank_rows: bool
 
     @property
     def is_lower(self) -> bool:
@@ -103,9 +113,10 @@ class VersusGuessing(Finding):
         verdict = (
             "clearly higher" if self.is_higher else "clearly lower" if self.is_lower else "not clearly lower"
         )
+        blank = " Rows without evidence count as errors here." if self.has_blank_rows else ""
         return (
             f"Made to choose for {rows}, it has an error of {self.error.as_share()}: {verdict} than that of "
-            f"always guessing the commonest class ({self.guessing:.1%})."
+            f"always guessing the commonest class ({self.guessing:.1%}).{blank}"
         )
 
 
@@ -250,10 +261,11 @@ def findings_of(scores: Scores) -> list[Finding]:
     acts = scores.acts
     uses_a_loss = scores.rule.uses_a_loss
     errors = scores.errors_when_kept
+    keeps_blank_rows = bool((acts.blank & ~acts.rejected).any())
     found = [
         NoEvidence(int(acts.blank.sum())) if acts.blank.any() else None,
         MeanLoss(scores.mean_loss, scores.rejected.value) if uses_a_loss else None,
-        VersusGuessing(*errors, bool(acts.rejected.any()), uses_a_loss) if errors else None,
+        VersusGuessing(*errors, bool(acts.rejected.any()), uses_a_loss, keeps_blank_rows) if errors else None,
         _calibration(scores),
         low_coverage(scores),
     ]

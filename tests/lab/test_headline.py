@@ -37,6 +37,14 @@ def test_the_headline_is_a_direct_count_and_the_same_everywhere():
     assert (1 - rule["x"][0], rule["y"][0]) == pytest.approx((len(answered) / len(rows), is_wrong.mean()))
 
 
+def test_the_line_by_the_picture_names_a_class_that_is_mostly_answered_wrongly():
+    heart, iris = (from_link("classify", {"data": name}) for name in ("heart", "iris"))
+    ill = evcore.evaluate(heart.model, heart.data).headline.classes[1]
+    assert ill.n_wrong > ill.n_right
+    assert f"{ill.n_wrong} of the {ill.n_answered}" in heart.task.brief_headline(heart)
+    assert "Among" not in iris.task.brief_headline(iris)
+
+
 def test_an_error_above_guessing_is_called_higher_and_python_warns():
     table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200), "y": ["a"] * 150 + ["b"] * 50})
     with pytest.warns(evcore.FitWarning) as caught:
