@@ -7,20 +7,18 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
 
 from evcore._utils.limits import require_memory
 from evcore._utils.progress import report
 from evcore.data.table import Declaration, Table, clock_text
 from evcore.errors import TooLargeError
-
-if TYPE_CHECKING:
-    from xlsxwriter import Workbook
-    from xlsxwriter.worksheet import Worksheet
 
 # A workbook is held whole in memory, and takes several times as long to write as the CSV.
 WORKBOOK_ROWS = 100_000
@@ -90,11 +88,9 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """A workbook with a sheet for each table. Text stays text, whatever it looks like."""
-    import xlsxwriter
-
     _require_a_workbooks_size(list(sheets.values()))
     file = io.BytesIO()
-    book = xlsxwriter.Workbook(file, {"in_memory": True})
+    book = Workbook(file, {"in_memory": True})
     for name, table in sheets.items():
         sheet = _laid_out_sheet(book, name, table)
         with_times = np.array([_has_times(column) for _, column in table.items()])
@@ -106,7 +102,6 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame]) -> bytes:
                 for row, column, cell in zip(rows, group.columns.tolist(), cells, strict=True):
                     (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
             first_row += len(block)
-    report("Packing the workbook", 0)
     book.close()
     return file.getvalue()
 
@@ -222,9 +217,17 @@ def _escape_formulas(text: pd.Series) -> pd.Series:
     return text.mask(is_suspect, text[is_suspect].str.replace(_FORMULA_START, "'", regex=True))
 
 
-def _laid_out_sheet(book: "Workbook", name: str, table: pd.DataFrame) -> "Worksheet":
+class _ReportingSheet(Worksheet):
+    """Closing a workbook writes all its rows in one call, which would otherwise be silent for seconds."""
+
+    def _write_row(self, row: int, *details: Any, **options: Any) -> None:
+        report("Packing the workbook", row / (self.dim_rowmax + 1))
+        super()._write_row(row, *details, **options)
+
+
+def _laid_out_sheet(book: Workbook, name: str, table: pd.DataFrame) -> Worksheet:
     """A sheet with its headings, widths, number formats and filters."""
-    sheet = book.add_worksheet(name)
+    sheet = book.add_worksheet(name, _ReportingSheet)
     heading = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "align": "center"})
     styles = {code: book.add_format({"num_format": code}) for code in (_GENERAL, _SHARE, _DAY, _MOMENT)}
     for index, (title, column) in enumerate(table.items()):

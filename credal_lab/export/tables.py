@@ -14,6 +14,7 @@ from credal_lab.inputs.source import Source
 from credal_lab.settings.context import Declared
 from credal_lab.wording.group_table import group_table, table_note
 from evcore._utils.limits import fits_in_memory, require_memory
+from evcore._utils.parallel import long_work
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
@@ -63,7 +64,7 @@ def full_table(result: Analysis, cases: Prepared | None = None) -> pd.DataFrame:
 
 
 def csv_file(result: Analysis, cases: Prepared | None = None) -> bytes:
-    return to_csv(full_table(result, cases))
+    return long_work(to_csv, full_table(result, cases))
 
 
 def _new_cases_sheet(result: Analysis, source: Source) -> pd.DataFrame:
@@ -99,4 +100,4 @@ def workbook(result: Analysis) -> bytes:
     if has_groups_to_describe(result):
         sheets["Groups"] = groups_sheet(result)
     sheets["Settings"] = pd.DataFrame([*settings_in_words(result), *files], columns=["setting", "value"])
-    return to_xlsx(sheets)
+    return long_work(to_xlsx, sheets)

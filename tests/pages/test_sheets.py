@@ -122,6 +122,13 @@ def test_blocks_join_exactly_and_each_is_reported(write, monkeypatch):
     assert shares == [start / 95 for start in range(0, 95, 10)]
 
 
+def test_a_workbook_reports_while_it_is_packed():
+    shares = []
+    with progress(lambda step, share: shares.append(share) if step.startswith("Packing") else None):
+        to_xlsx({"Results": numbers(9)})
+    assert shares == [row / 10 for row in range(10)]
+
+
 @pytest.mark.parametrize("write", WRITERS)
 def test_a_file_past_the_budget_is_refused_within_it(write, monkeypatch):
     monkeypatch.setattr("credal_lab.export.sheets._CELLS_PER_BLOCK", 1_000)
