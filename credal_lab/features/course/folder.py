@@ -18,7 +18,8 @@ from evcore._utils.limits import MEGABYTE, limit
 from evcore.errors import InputError
 
 OUR_COURSE = APP_FOLDER / "course"
-_TABLES = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".xpt", ".arff")
+_SHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet")
+_TABLES = (*_SHEETS, ".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt", ".arff")
 _PAGES = ("", "home", "lessons", "exercises", *PICTURE_PAGES)
 _MAX_LESSON_MB = 1
 
