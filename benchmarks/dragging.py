@@ -16,9 +16,9 @@ _DRAGS = [
         "EK-NN's four maps on Iris",
         "/classify?data=iris&view=overview",
         ["Neighbours", "Greatest trust", "Fading"],
-        15,
+        25,
     ),
-    ("the opening map and its bars", "/classify?data=iris", ["Neighbours", "Fading"], 15),
+    ("the opening map and its bars", "/classify?data=iris", ["Neighbours", "Greatest trust", "Fading"], 25),
     ("ECM on the penguins", "/cluster?data=penguins", ["Outlier distance", "Cost of hesitating"], 10),
 ]
 

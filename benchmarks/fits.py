@@ -62,7 +62,7 @@ def _against_r() -> Iterator[Row]:
         for model in (EKNN(9, 0.95, "learn"), EvidentialLogistic(ridge=0, fade=False))
     )
     stress = _published_evclus(file_points).stress_
-    # R's CPU seconds for one start were measured on another day, and are good to a factor of two.
+    # R's processor seconds for one start were recorded on another day, so no ratio is taken of them.
     cases: list[tuple[str, Callable[[], Any], float]] = [
         (
             "ECM, 2,000 points, all subsets",
@@ -94,8 +94,7 @@ def _against_r() -> Iterator[Row]:
         ),
     ]
     for name, work, theirs in cases:
-        ours = seconds(work)
-        yield name, f"{duration(ours)}: {theirs / ours:,.0f}× faster than R's {theirs:g} s", ""
+        yield name, duration(seconds(work)), f"R took {duration(theirs)}"
 
 
 def _per_iteration(make: Callable[[int], Any], points: Any) -> float:
@@ -116,7 +115,7 @@ def _against_scikit_learn() -> Iterator[Row]:
             )
         yield (
             f"One ECM iteration, 100,000 points, against k-means on {threads} of 2 cores",
-            f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}×",
+            f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.1f}×",
             "at most 2×",
         )
     training, queries = four(5000), four(50_000, 1)[0]
@@ -124,7 +123,7 @@ def _against_scikit_learn() -> Iterator[Row]:
     ours, theirs = seconds(lambda: eknn.predict_mass(queries)), seconds(lambda: voting.predict_proba(queries))
     yield (
         "EK-NN masses for 50,000 points, against `predict_proba`",
-        f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.2f}×",
+        f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.1f}×",
         "at most 1.3×",
     )
 

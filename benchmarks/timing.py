@@ -29,7 +29,9 @@ def seconds(work: Callable[[], Any], repeats: int = 7) -> float:
 
 
 def duration(elapsed: float) -> str:
-    return f"{elapsed:.1f} s" if elapsed >= 1 else f"{1000 * elapsed:.3g} ms"
+    """Two digits: a third would be noise."""
+    rounded = float(f"{elapsed:.2g}")
+    return f"{rounded:g} s" if rounded >= 1 else f"{1000 * rounded:g} ms"
 
 
 def four(n_rows: int, seed: int = 0) -> tuple[Array, Array]:
