@@ -38,7 +38,7 @@ def results_uploader(ui: Page, task: Task[Any], is_needed: bool = False) -> None
     def take(page: Page, files: list[File]) -> None:
         admit(page, _with_files(page.workspace, task, files))
 
-    for warning in _unused(ui, task):
+    for warning in _unused(ui, task) if ui.workspace.external else ():
         ui.messages.warning(literal(warning), icon=":material/warning:")
     pools = POOLED in task.methods
     with ui.below if is_needed else ui.fold, st.expander("Show results computed elsewhere", is_needed):
