@@ -16,6 +16,7 @@ class Reason(Enum):
     RESULT = "an exported result"
     BOOKKEEPING = "REDCap's bookkeeping"
     FOLLOW_UP = "a follow-up time, which is known only once the outcome is"
+    OTHER_EVENT = "another outcome, with a follow-up time of its own"
     SPLIT = "marks training and test rows"
     FREQUENCY = "counts the cases of each combination"
     NAMED_SUBJECT = "named like a subject's identifier, and it repeats"

@@ -65,6 +65,8 @@ def suggest_roles(frame: pd.DataFrame, target: str | None = None, taken: Collect
 
     free = [each for name, each in profiles.items() if name not in reasons]
     reasons |= {each.name: Reason.FOLLOW_UP for each in free if outcome and _is_follow_up(each, outcome)}
+    times = [each for each in free if each.name in reasons]
+    reasons |= {each.name: Reason.OTHER_EVENT for each in free if _is_timed(each, times)}
     labels = (None, Reason.IDENTIFIER, Reason.FREE_TEXT)
     subjects = find_subjects(
         frame, [each for each in profiles.values() if reasons.get(each.name) in labels], outcome
@@ -73,7 +75,8 @@ def suggest_roles(frame: pd.DataFrame, target: str | None = None, taken: Collect
         reasons[subjects[0]] = subjects[1]
 
     def first(reason: Reason, is_unique: bool = False) -> str | None:
-        having = (name for name in profiles if reasons.get(name) is reason)
+        having = [name for name in profiles if reasons.get(name) is reason]
+        having.sort(key=lambda name: profiles[name].is_numeric)  # A name says more than a number.
         return next((name for name in having if profiles[name].is_unique or not is_unique), None)
 
     return Suggestion(
@@ -93,6 +96,7 @@ _DOUBTS = {
     Reason.EVENT: Question.IS_CLASS,
     Reason.FREQUENCY: Question.IS_COUNT,
     Reason.FOLLOW_UP: Question.IS_FOLLOW_UP,
+    Reason.OTHER_EVENT: Question.IS_FOLLOW_UP,
     Reason.ALIKE_ROWS: Question.IS_SUBJECT,
 }
 
@@ -216,13 +220,20 @@ def _is_follow_up(time: Profile, event: Profile) -> bool:
         0 < len(rest) <= 2 or rest.removesuffix("to") in vocabulary.DURATIONS
     )
     is_a_bare_duration = set(time.words) - {"os", "to", *vocabulary.EVENTS} <= vocabulary.DURATIONS
-    is_time_to_event = (
-        is_a_bare_duration and vocabulary.DURATIONS & set(time.words) and vocabulary.EVENTS & set(event.words)
-    )
+    is_a_duration = (is_a_bare_duration and vocabulary.DURATIONS & set(time.words)) or own[1:] == "time"
+    is_time_to_event = is_a_duration and vocabulary.EVENTS & set(event.words)
     if not (is_named_after_it or is_time_to_event):
         return False
     mean_ranks = time.column.rank(pct=True).groupby(event.column).mean()
     return bool(np.ptp(mean_ranks.dropna()) >= _TIMES_DIFFER) if mean_ranks.count() > 1 else False
+
+
+def _is_timed(event: Profile, times: list[Profile]) -> bool:
+    """Whether it has a time of its own among those, as `recur` has `rtime`."""
+    is_an_event = event.n_values == 2 and vocabulary.EVENTS.issuperset(event.words)
+    stem = "".join(event.words)
+    own = [time for time in times if "".join(time.words) == f"{stem[:1]}time" or stem in time.name.lower()]
+    return is_an_event and any(_is_follow_up(time, event) for time in own)
 
 
 def _class_column(

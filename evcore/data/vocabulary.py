@@ -8,7 +8,7 @@ def _listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-EVENTS = _listed("survived died dead death relapse recurrence event status censored cens")
+EVENTS = _listed("survived died dead death relapse recur recurrence event status censored cens")
 CLASSES = _listed("class classe species label target diagnosis outcome result")
 CLASSES |= _listed("survived died death relapse recurrence churn")
 # These name the class only when they stand alone: an age group is none.
@@ -19,7 +19,7 @@ COUNTERS = _listed("number no nr num code")
 SUBJECTS = _listed("patient subject subj participant respondent person individual animal customer")
 CASES = SUBJECTS | _listed("record sample case index obs")
 DATES = _listed("date year timestamp")
-FOLLOW_UP = re.compile(r"follow ?up|\bfu ?(time|days|months|years)|\bsurv(ival)? ?(time|days|months|years)")
+FOLLOW_UP = re.compile(r"follow ?up|\b(fu|surv|survival|[dpre]fs) ?(time|days|months|years)")
 DURATIONS = _listed("time days weeks months years duration")
 FREQUENCIES = _listed("freq frequency count counts n")
 AMOUNTS = _listed("number count n num age years months days hours times children visits")

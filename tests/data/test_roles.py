@@ -211,3 +211,19 @@ def test_what_cannot_be_used_is_refused(keywords, option):
     with pytest.raises(InputError) as refusal:
         prepare(PLAIN, **{"features": ["u"]} | keywords)
     assert refusal.value.option == option
+
+
+def test_a_second_outcome_and_both_times_are_left_out():
+    recurred = drawn([0, 1])
+    died = recurred * drawn([0, 1], [0.2, 0.8])
+    rtime, dtime = (RNG.integers(1, np.where(event, 500, 5000)) for event in (recurred, died))
+    table = PLAIN.drop(columns="outcome").assign(rtime=rtime, recur=recurred, dtime=dtime, death=died)
+    roles = suggest_roles(table)
+    assert (roles.target, roles.features) == ("death", ("u", "v"))
+    assert roles.questions == dict.fromkeys(["rtime", "recur", "dtime"], Question.IS_FOLLOW_UP)
+    assert "recur" in suggest_roles(table.drop(columns="rtime")).features
+
+
+def test_rows_go_by_their_names_rather_than_their_numbers():
+    table = PLAIN.assign(rownames=np.arange(len(PLAIN)), name=[f"animal {k}" for k in range(len(PLAIN))])
+    assert suggest_roles(table).names == "name"
