@@ -74,13 +74,13 @@ class Scorecard:
         return on_all_classes.of_encoded(self.read(frame), with_masses=False)
 
     def strengths(self, data: Prepared) -> pd.Series:
-        """How far each feature's weight usually sets the classes apart, beyond the base rate."""
+        """How far each feature's weight usually sets the classes apart."""
         X = self.read(data.frame.iloc[self.rows])
         found = {}
         for j, (scale, table) in enumerate(zip(self.scales, self.model.weights_, strict=True)):
             known = X[~np.isnan(X[:, j]), j]
             weights = np.column_stack([np.interp(known, scale.knots, column) for column in table.T])
-            found[scale.name] = np.ptp(weights - weights.mean(axis=0), axis=1).sum() / len(X)
+            found[scale.name] = np.ptp(weights, axis=1).sum() / len(X)
         return pd.Series(found).sort_values(ascending=False, kind="stable")
 
 

@@ -18,12 +18,13 @@ from credal_lab.analysis.scorecard import (
 )
 from credal_lab.charts.style import CONFLICT, IGNORANCE, SEVERAL, colour
 from credal_lab.export.report import TEMPLATES
+from credal_lab.phrases import sentences
 from credal_lab.wording.cases import CLOSE_CALL, LEAST_LEAD
 from credal_lab.wording.trust import truth_note
 from evcore._utils.types import Array
 from evcore.data.findings import Filtered, Leak
 from evcore.errors import TooLargeError
-from evcore.evaluation.findings import answered, kept_together
+from evcore.evaluation.findings import Answered, VersusGuessing, answered, findings_of, kept_together
 from evcore.evaluation.rules import NO_EVIDENCE
 from evcore.evaluation.scores import CONFIDENCE_EDGES, Scores, confidence_bins
 
@@ -43,6 +44,7 @@ def case_page(result: Classification) -> bytes:
         "classes": [{"name": result.titles[k], "tint": colour(k)} for k in classes],
         "tints": {"ignorance": IGNORANCE, "conflict": CONFLICT, "sets": SEVERAL},
         "features": [_feature(*each) for each in zip(card.scales, card.model.weights_, strict=True)],
+        "base": card.model.base_.round(_DECIMALS).tolist(),
         "record": _track_record(scores),
         "noEvidence": NO_EVIDENCE,
         "closeCall": CLOSE_CALL,
@@ -56,9 +58,9 @@ def case_page(result: Classification) -> bytes:
         source=result.source,
         n_rows=len(card.rows),
         tested=f"{SCHEME_NAMES[result.fit.design.scheme]}. {kept_together(result.fit.design) or ''}",
-        answered=answered(scores).overall,
-        elsewhere=answered(elsewhere).overall if elsewhere else "",
-        guessing=scores.error_of_guessing,
+        answered=_outcome(scores),
+        elsewhere=_outcome(elsewhere) if elsewhere else "",
+        missed=_missed(elsewhere or scores, titles),
         by_class=by_class,
         limits=[limit for limit in _limits(result, card, by_class["rows"]) if limit],
         date=datetime.date.today().isoformat(),
@@ -68,6 +70,17 @@ def case_page(result: Classification) -> bytes:
     if len(content) >= MAX_BYTES:
         raise TooLargeError(f"The page would be over {MAX_BYTES // 1000} kB. Keep fewer features.")
     return content
+
+
+def _outcome(scores: Scores) -> str:
+    against_guessing = [each for each in findings_of(scores) if isinstance(each, VersusGuessing)]
+    return sentences(answered(scores).overall, *map(str, against_guessing))
+
+
+def _missed(scores: Scores, titles: list[str]) -> str:
+    """Only of the classes that the page may name."""
+    named = tuple(each for each in answered(scores).classes if each.title in titles)
+    return Answered(named, None).mostly_wrong if named else ""
 
 
 def _feature(scale: Scale, weights: Array) -> dict[str, Any]:

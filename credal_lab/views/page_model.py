@@ -87,7 +87,9 @@ def _draw(result: Classification) -> Picture:
     panels = Panels(height=max(200, 90 + 18 * len(shown))).add(charts.bars(shown, tints))
     panels.categories("y", list(shown.index)).axis("x", "usual weight of evidence")
     tests = {"The page": page, result.method.label: own}
+    outside = ""
     if elsewhere := scorecard_scores_elsewhere(result):
+        outside = f"On your other files, its first choice is wrong for {elsewhere.held.error:.1%}."
         tests["The page, on your other files"] = elsewhere
         tests[f"{result.method.label}, on your other files"] = scores_of(result)
     table = pd.DataFrame([_figures(each) for each in tests.values()], list(tests))
@@ -99,7 +101,7 @@ def _draw(result: Classification) -> Picture:
         if unusable
         else "",
     ]
-    sentence = sentences(_loss_sentence(result, page, own), _needed(strengths, len(kept)))
+    sentence = sentences(_loss_sentence(result, page, own), outside, _needed(strengths, len(kept)))
     return Picture(panels.spec(), sentence, notes, table.rename_axis("on held-out rows"))
 
 

@@ -12,7 +12,7 @@ from credal_lab.phrases import first_few, sentences
 from credal_lab.wording.outside import brief_flaws, flaws_of, internal_note, tested_on
 from evcore._utils.cache import digest
 from evcore.data.cells import as_text
-from evcore.data.findings import RowsWithGaps
+from evcore.data.findings import RowsWithGaps, UnseenCategory
 from evcore.errors import InputError
 from evcore.evaluation.findings import VersusGuessing, answered, findings_of, kept_together
 from evcore.evaluation.folds import MAX_SCORED_ROWS
@@ -43,7 +43,8 @@ def _gaps_in_files(result: Classification, other: OtherData) -> str:
     found = [each for findings in other.findings.values() for each in findings]
     count = sum(each.count for each in found if isinstance(each, RowsWithGaps))
     n_rows = sum(len(each.table.frame) for each in files_to_test_on(result.setup))
-    return f"There, {RowsWithGaps(count, n_rows, result.data.gaps)}" if count else ""
+    unseen = [str(each) for each in found if isinstance(each, UnseenCategory)]
+    return sentences(f"There, {RowsWithGaps(count, n_rows, result.data.gaps)}" if count else "", *unseen[:3])
 
 
 def how_it_was_tested(result: Classification) -> str:
@@ -100,15 +101,16 @@ def trust_line(result: Classification, is_brief: bool = False) -> str:
         return f"{subject}. It could not be tested on held-out rows, so do not rely on it. {error}"
     holds_out = result.fit.holds_rows_out
     opening = f"{subject}, on {tested_on(result)}." if holds_out else f"{subject}. {UNTESTED}"
+    headline = answered(scores)
     findings = findings_of(scores)
     if is_brief:
-        told: list[object] = [answered(scores).brief, *(each for each in findings if each.is_warning)]
-        told += brief_flaws(result)
+        told: list[object] = [headline.overall, headline.mostly_wrong]
+        told += [*(each for each in findings if each.is_warning), *brief_flaws(result)]
     else:
         together = kept_together(result.fit.design) if holds_out and not result.fit.other else None
         # That it beats guessing goes without saying here.
         notable = [each for each in findings if each.is_warning or not isinstance(each, VersusGuessing)]
-        told = [answered(scores), together or "", *notable, *flaws_of(result)]
+        told = [headline, together or "", *notable, *flaws_of(result)]
     return sentences(opening, *map(str, told), truth_note(result), repeated_subject_note(result))
 
 

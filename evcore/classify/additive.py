@@ -23,8 +23,9 @@ KNOT_QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 class EvidentialAdditive(WeighingClassifier):
     """An additive logistic model: each value of each feature is a weight of evidence for or against a class.
 
-    Feature j weighs w_jk = f_jk(x_j) + b_k / J for class k, and Dempster's rule pools the weights. f_jk is
-    straight between knots, level beyond them, and averages 0 over the training rows; b is the base rate.
+    Each of a row's J known features weighs w_jk = f_jk(x_j) + b_k / J for class k, and Dempster's rule pools
+    the weights. f_jk is straight between knots, level beyond them, and averages 0 over the training rows.
+    b is the base rate, which counts in full however few features are known.
 
     Parameters
     ----------
@@ -42,7 +43,9 @@ class EvidentialAdditive(WeighingClassifier):
     Attributes
     ----------
     knots_, weights_ : lists with an array for each feature
-        The knots, and the (knots, c) weights there: positive for a class, negative against it.
+        The knots, and the (knots, c) values of f there: positive for a class, negative against it.
+    base_ : array of shape (c,)
+        b.
     ridge_ : float
         The penalty in use.
 
@@ -127,7 +130,8 @@ class EvidentialAdditive(WeighingClassifier):
         # The least informative weights add up to 0 over the classes.
         coefficients = (coefficients - coefficients.mean(axis=0))[ours].T
         *slopes, base = np.split(coefficients, np.cumsum([basis.shape[1] for basis in bases]))
-        self.weights_ = [basis @ own + base / len(bases) for basis, own in zip(bases, slopes, strict=True)]
+        self.weights_ = [basis @ own for basis, own in zip(bases, slopes, strict=True)]
+        self.base_ = base[0]
         self._familiarity = (
             familiarity_of_a_sample(self._filled(X), labels, self._groups) if self.fade else None
         )
@@ -143,6 +147,9 @@ class EvidentialAdditive(WeighingClassifier):
         weights = np.stack(
             [self._look_up(j, table, X[:, j]) for j, table in enumerate(self.weights_)], axis=1
         )
+        is_known = np.column_stack([self._is_known(j, values) for j, values in enumerate(X.T)])
+        shares = is_known / np.maximum(is_known.sum(axis=1, keepdims=True), 1)
+        weights += shares[..., None] * self.base_
         return weights * self._familiarity(self._filled(X))[:, None, None] if self._familiarity else weights
 
     def _numbers_per_row(self) -> int:

@@ -16,6 +16,7 @@ SLIGHT = 0.03
 _CLEAR_GAP_IN_A_BAND = 0.1
 _FEWEST_IN_A_BAND = 20
 _MAX_CLASSES_LISTED = 4
+_FEW_ERRORS = 4
 
 
 class Finding:
@@ -68,13 +69,13 @@ class Answered(Finding):
         return f"It answers {rows}, and is wrong for {self.error.as_share()} of those."
 
     @property
-    def brief(self) -> str:
-        """A class that is mostly answered wrongly is named, since the overall error would hide it."""
+    def mostly_wrong(self) -> str:
+        """On the class whose answers are most often wrong, if most are. The overall error would hide it."""
         worst = max(self.classes, key=lambda each: each.n_wrong - each.n_right)
-        if worst.n_wrong <= worst.n_right:
-            return self.overall
+        if worst.n_wrong <= max(worst.n_right, _FEW_ERRORS):
+            return ""
         wrong = f"{worst.n_wrong:,} of the {worst.n_answered:,} that it answers"
-        return f"{self.overall} Among “{worst.title}”, it is wrong for {wrong}."
+        return f"Among “{worst.title}”, it is wrong for {wrong}."
 
     def _by_class(self) -> str:
         if len(self.classes) <= _MAX_CLASSES_LISTED:

@@ -31,8 +31,9 @@ def test_each_weight_is_a_simple_mass_function_and_a_gap_or_a_new_code_has_none(
     model = EvidentialAdditive(categorical=[2], gaps="unknown", fade=False).fit(X, y)
     cases = np.array([[0.3, 2.5, 1], [np.nan, 2.5, 1], [0.3, 2.5, 1.5], [np.nan] * 3])
     whole, gapped, strange, blank = weights = model.weights_of_evidence(cases)
-    np.testing.assert_array_equal(gapped, whole * [[0], [1], [1]])
-    np.testing.assert_array_equal(strange, whole * [[1], [1], [0]])
+    among_two = whole + model.base_ * (1 / 2 - 1 / 3)
+    np.testing.assert_allclose(gapped, among_two * [[0], [1], [1]])
+    np.testing.assert_allclose(strange, among_two * [[1], [1], [0]])
     assert not blank.any() and model.predict_interval(cases).ignorance[3] == pytest.approx(1)
     np.testing.assert_allclose(model.predict_proba(cases), softmax(weights.sum(axis=1), axis=1))
 
@@ -42,6 +43,15 @@ def test_each_weight_is_a_simple_mass_function_and_a_gap_or_a_new_code_has_none(
         for (_, k), weight in np.ndenumerate(whole)
     ]
     assert_same(model.predict_mass(cases[:1]), combine([Masses.from_dict(each, frame) for each in pieces]))
+
+
+def test_empty_fields_do_not_make_a_rare_class_likely():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(2000, 20)).astype(float)
+    y = rng.random(2000) < np.where(X[:, 0], 0.2, 0.1)
+    model = EvidentialAdditive(gaps="unknown", fade=False).fit(X, y)
+    risk = model.predict_proba([[1, *[np.nan] * 19]])[0, 1]
+    assert risk == pytest.approx(y[X[:, 0] == 1].mean(), abs=0.03)
 
 
 def test_it_learns_a_bend_and_is_unsure_on_noise():

@@ -20,7 +20,8 @@ function weightsAt({ knots, weights }, value) {
   return weights[next].map((high, k) => (1 - along) * weights[next - 1][k] + along * high);
 }
 
-function pooled(pieces) {
+function pooled(values) {
+  const pieces = values.map((weights) => weights.map((weight, k) => weight + MODEL.base[k] / values.length));
   const support = classes.map((_, k) => sum(pieces.map((weights) => Math.max(weights[k], 0))));
   const against = classes.map((_, k) => sum(pieces.map((weights) => Math.max(-weights[k], 0))));
   const logSupport = (weight) => Math.max(Math.log(-Math.expm1(-weight)), LOG_ZERO);
@@ -197,7 +198,7 @@ function update() {
 
 const named = ({ name, tint }) => [swatch(tint), name];
 part("key").append(
-  "Beside each field is the weight of evidence of its values, all on one scale. ",
+  "How common each class is counts too. Beside each field is what its values add, all on one scale. ",
   ...(classes.length === 2
     ? ["Above the line is for ", ...named(classes[1]), ", and below it for ", ...named(classes[0]), "."]
     : ["Above the line is for a class, and below it against: ", ...classes.flatMap((each) => [...named(each), " "])]),
