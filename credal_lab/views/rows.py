@@ -19,13 +19,14 @@ from credal_lab.settings.controls import Choice
 from credal_lab.views.card import explain
 from credal_lab.views.drawing import MAX_POINTS, clickable, data_dots
 from credal_lab.wording.clusters import status_line
+from credal_lab.wording.group_table import described_rows
 from evcore._utils.types import Array
 
 _MAX_LINES = 5000
 _MAX_COLUMNS = 40
 _HELD_OUT = "A row with a label is judged by a model that was fitted without it."
 _STATUSES = {
-    "unsure": "All but the sure rows",
+    "unsure": "Doubtful rows",
     "between": "Between clusters",
     "outliers": "Outliers",
     "sure": "Sure",
@@ -104,7 +105,7 @@ def _classified_rows(result: Classification) -> Picture:
 def _clustered_rows(result: Clustering) -> Picture:
     sizes = result.statuses.sizes
     kinds = {
-        "unsure": ~result.statuses.is_sure,
+        "unsure": ~described_rows(result),
         "between": sizes > 1,
         "outliers": sizes == 0,
         "sure": result.statuses.is_sure,

@@ -29,25 +29,26 @@ def _leading(strengths: pd.Series) -> list[str]:
     return list(strong.nlargest(_MAX_NAMED).index)
 
 
-def _trait(kind: Kind, values: pd.Series, inside: Array) -> tuple[float, str]:
+def _trait(kind: Kind, values: pd.Series, inside: Array, fewest: int) -> tuple[float, str]:
     """How far a feature sets these rows apart from the others, and in what way."""
     ours = values[inside].dropna()
     others = values[~inside].dropna()
-    if ours.empty or others.empty or values.nunique() < 2:
+    if min(len(ours), len(others)) < fewest or values.nunique() < 2:
         return 0.0, ""
     if not kind.is_ordered:
-        return _commoner(ours, others)
+        return _commoner(ours, others, fewest)
     positions = kind.to_axis(values)
     gap = (np.nanmean(positions[inside]) - np.nanmean(positions[~inside])) / np.nanstd(positions)
     typical, usual = (cell(kind.average(each), 3) for each in (ours, others))
     if typical == usual and kind.categories:
-        return _commoner(ours, others)
+        return _commoner(ours, others, fewest)
     direction = "higher" if gap > 0 else "lower"
     return abs(float(gap)), f"{direction} {values.name} ({kind.average_name} {typical} against {usual})"
 
 
-def _commoner(ours: pd.Series, others: pd.Series) -> tuple[float, str]:
+def _commoner(ours: pd.Series, others: pd.Series, fewest: int) -> tuple[float, str]:
     excess = ours.value_counts(normalize=True).sub(others.value_counts(normalize=True), fill_value=0)
+    excess = excess.where(ours.value_counts().reindex(excess.index) >= fewest, 0)
     level = excess.idxmax()
     shares = f"{percent((ours == level).mean())} against {percent((others == level).mean())}"
     # A share's standard deviation is at most a half.
@@ -80,10 +81,12 @@ def portrait(result: Clustering, clusters: Array, k: int) -> str:
     return f"{result.titles[k]}, beside the others: {found}."
 
 
-def traits(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED) -> str:
-    """What sets these rows apart from the others."""
+def traits(
+    kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, most: int = _MAX_NAMED, fewest: int = 1
+) -> str:
+    """What sets these rows apart from the others. fewest: the rows that a figure must rest on."""
     names = reported(list(frame), "Describing the groups")
-    found = sorted((_trait(kinds[name], frame[name], inside) for name in names), reverse=True)
+    found = sorted((_trait(kinds[name], frame[name], inside, fewest) for name in names), reverse=True)
     notable = [words for gap, words in found[:most] if gap >= _NOTABLE_GAP]
     return joined(notable) if notable else _in_between(kinds, frame, inside)
 

@@ -36,6 +36,15 @@ def describe_groups(data: Prepared, groups: Mapping[str, Array], with_rows: bool
     return pd.DataFrame.from_dict(lines, "index", columns=list(groups)).rename_axis("feature")
 
 
+def dash_note(with_rows: bool) -> str:
+    if with_rows:
+        return "A dash stands for no value."
+    return (
+        f"A dash hides a figure of under {FEWEST_DESCRIBED} rows, or a larger one that would give such a "
+        "figure away."
+    )
+
+
 def listed_categories(categories: Sequence[str], column: pd.Series, fewest: int) -> dict[str, list[str]]:
     """The commonest categories, in their own order, and then all the others as one."""
     counts = column.value_counts()

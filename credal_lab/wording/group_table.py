@@ -18,7 +18,7 @@ from credal_lab.analysis.group_columns import (
 )
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.phrases import cell, cut_note, sentences
-from credal_lab.wording.description import WITHHELD, category_counts, listed_categories
+from credal_lab.wording.description import WITHHELD, category_counts, dash_note, listed_categories
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 
@@ -40,11 +40,15 @@ class _Group:
     upper: Array
 
 
+def described_rows(result: Clustering) -> Array:
+    """The sure ones. Without clear groups none is sure, so then those that best fit one cluster."""
+    return result.statuses.sizes == 1 if result.fit.is_chance else result.statuses.is_sure
+
+
 def _groups(result: Clustering) -> list[_Group]:
     """Each cluster, then the rows that are in no cluster's lower approximation."""
     statuses = result.statuses
-    # Without clear groups no row is sure, and there would be nothing to describe.
-    is_placed = statuses.sizes == 1 if result.fit.is_chance else statuses.is_sure
+    is_placed = described_rows(result)
     possible = statuses.members[:, :_MAX_GROUPS][statuses.codes].T
     return [*(_Group(rows & is_placed, rows) for rows in possible), _Group(~is_placed, ~is_placed)]
 
@@ -148,7 +152,6 @@ def _independence(counts: Array) -> float:
 
 def table_note(result: Clustering, table: pd.DataFrame, with_rows: bool = True) -> str:
     whose = "best fit it" if result.fit.is_chance else "are surely in it"
-    dash = "no value" if with_rows else f"a figure that would tell of under {FEWEST_DESCRIBED} rows"
     has_untested = result.data.groups and table[ROLE].isin([Role.OUTCOME.value, Role.UNUSED.value]).any()
     return sentences(
         f"A group is described by the rows that {whose}, and the other rows are counted apart as doubtful.",
@@ -159,22 +162,20 @@ def table_note(result: Clustering, table: pd.DataFrame, with_rows: bool = True) 
         if P_VALUE in table
         else "",
         "There are no p-values, as rows that are kept together are not independent." if has_untested else "",
-        f"A dash stands for {dash}."
-        if table.map(lambda text: text.startswith(WITHHELD)).any(axis=None)
-        else "",
+        dash_note(with_rows) if table.map(lambda text: text.startswith(WITHHELD)).any(axis=None) else "",
         cut_note(_MAX_GROUPS, len(result.titles), "groups"),
         cut_note(MAX_COLUMNS, result.data.frame.shape[1], "features"),
     )
 
 
 def _warning(result: Clustering, group: MereGroup) -> str:
-    opening = f"“{result.titles[group.cluster]}” is only"
-    rows = f"rows whose {group.column} is {cell(group.value)}"
+    have = f"lack {group.column}" if group.only is Only.GAP else f"have {group.column} = {cell(group.value)}"
+    fact = f"Nearly all rows of “{result.titles[group.cluster]}”, unlike most in the other groups, {have}."
     return {
-        Only.CATEGORY: f"{opening} the {rows}, so it adds little to that column.",
-        Only.SITE: f"{opening} {rows}, so it may show how that site measures, or whom it takes in.",
-        Only.GAP: f"{opening} the rows that lack {group.column}, so it may show what was recorded.",
-        Only.CODE: f"{opening} the {rows}. If that is a code for a gap, mark it as one on the Data page.",
+        Only.CATEGORY: f"{fact} So the group adds little to that column.",
+        Only.SITE: f"{fact} So the group may only show how that site measures, or whom it takes in.",
+        Only.GAP: f"{fact} So the group may only show what was recorded.",
+        Only.CODE: f"{fact} If that is a code for a gap, mark it as one on the Data page.",
     }[group.only]
 
 

@@ -5,6 +5,7 @@ from credal_lab.analysis.group_columns import set_aside
 from credal_lab.analysis.groupings import Split, telling_features
 from credal_lab.analysis.stability import own_stability
 from credal_lab.phrases import joined, sentences
+from credal_lab.wording.group_table import described_rows
 from evcore._utils.numerals import percent
 
 _COUNTS = dict(enumerate(["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"], 1))
@@ -31,7 +32,7 @@ def verdict(result: Clustering) -> str:
 
 
 def doubtful_share(result: Clustering) -> float:
-    return float(1 - result.statuses.is_sure.mean())
+    return float(1 - described_rows(result).mean())
 
 
 def grouping_facts(result: Clustering) -> str:

@@ -14,6 +14,7 @@ from evcore.evaluation.outside import OutsideTest
 from evcore.evaluation.scores import Scores
 
 _MAX_NAMED = 3
+Shares = tuple[float, float]
 
 
 def _named(sites: tuple[str, ...]) -> str:
@@ -24,20 +25,28 @@ def _named(sites: tuple[str, ...]) -> str:
 
 @dataclass(frozen=True)
 class Transfer(Finding):
-    """The shares of rows that are answered, and whose true class is kept: internally, then outside."""
+    """The shares of rows that are answered, and whose true class is kept: internally, then outside.
 
-    answered: tuple[float, float]
-    coverage: tuple[float, float]
+    errors: the shares of the answers that are wrong, if that is clearly higher outside.
+    """
+
+    answered: Shares
+    coverage: Shares
+    errors: Shares | None
 
     def __str__(self) -> str:
-        return f"Outside, {self._facts()}."
+        return f"Outside, {self._facts()}"
 
     def _facts(self) -> str:
         answers, kept = (
             f"{percent(after)} of rows, against {percent(before)}"
             for before, after in (self.answered, self.coverage)
         )
-        return f"it answers {answers} internally, and keeps the true class for {kept}"
+        facts = f"it answers {answers} internally, and does not rule out the true class for {kept}."
+        if self.errors is None:
+            return facts
+        before, after = map(percent, self.errors)
+        return f"{facts} Its answers are less reliable there: {after} are wrong, against {before}."
 
 
 @dataclass(frozen=True)
@@ -48,14 +57,14 @@ class AnswersLess(Transfer):
 
     def __str__(self) -> str:
         where = f"At {_named(self.sites)}" if self.sites else "Outside"
-        return f"{where}, it keeps its coverage by answering less: {self._facts()}."
+        return f"{where}, it keeps its coverage by answering less: {self._facts()}"
 
 
 class LosesCoverage(Transfer):
     is_warning = True
 
     def __str__(self) -> str:
-        return f"It does clearly worse outside: {self._facts()}."
+        return f"It does clearly worse outside: {self._facts()}"
 
 
 @dataclass(frozen=True)
@@ -119,11 +128,13 @@ def _keeps_coverage(scores: Scores, promised: Estimate) -> bool:
     return scores.coverage.value >= promised.value - SLIGHT and not low_coverage(scores)
 
 
-def _both(internal: Scores, outside: Scores) -> tuple[tuple[float, float], tuple[float, float]]:
-    return (internal.answered.value, outside.answered.value), (
-        internal.coverage.value,
-        outside.coverage.value,
-    )
+def _both(internal: Scores, outside: Scores) -> tuple[Shares, Shares, Shares | None]:
+    here, there = internal.error_when_answered, outside.error_when_answered
+    errors = None
+    if here and there and here.is_clearly_below(there) and here.value < there.value - SLIGHT:
+        errors = here.value, there.value
+    answered = internal.answered.value, outside.answered.value
+    return answered, (internal.coverage.value, outside.coverage.value), errors
 
 
 def compared(scores: Scores, internal: Scores, named: Container[str]) -> list[Finding]:

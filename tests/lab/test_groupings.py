@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from credal_lab.analysis.group_columns import MereGroup, Only, Role, mere_groups, set_aside
 from credal_lab.analysis.groupings import groupings_of, splits_among, telling_features
 from credal_lab.analysis.page_controls import unused_settings
+from credal_lab.drafts import Draft
 from credal_lab.export import report, tables
 from credal_lab.tasks import from_link
 from credal_lab.wording.description import WITHHELD
@@ -184,3 +186,15 @@ def test_a_clustering_saved_in_format_4_keeps_its_masses(name):
     assert result.model.ignore == [] or not result.model.join
     expected = json.loads((folder / "masses.json").read_text())[name]
     np.testing.assert_allclose(result.model.masses_.values[::40], expected, atol=1e-3)
+
+
+def test_a_report_without_rows_counts_rare_categories_in_its_shares():
+    rng = np.random.default_rng(0)
+    kind = ["shrew"] * 20 + [f"rare {k}" for k in range(5)] * 4 + ["rat"] * 40
+    table = pd.DataFrame(rng.normal(np.repeat([0, 20], 40)[:, None], size=(80, 2)), columns=["u", "v"])
+    result = from_link(
+        "cluster", {"c": 2}, uploaded(table.assign(kind=kind)[["kind", "u", "v"]].assign(label="x"))
+    )
+    text = report.write(report.reporter_of(result, with_rows=False), Draft()).decode()
+    (share,) = set(re.findall(r"kind = shrew \((\d+)%", text))
+    assert int(share) == pytest.approx(50, abs=3) and "rare 1" not in text

@@ -171,7 +171,8 @@ def test_coverage_is_said_to_be_kept_only_where_it_is():
     assert not found(evaluate(MODEL, prepared(), on=THERE), AnswersLess | LosesCoverage)
 
     reversed_ = THERE.assign(outcome=THERE.outcome.map({"ill": "well", "well": "ill"}))
-    assert found(evaluate(MODEL, prepared(), on=reversed_), LosesCoverage)
+    (lost,) = found(evaluate(MODEL, prepared(), on=reversed_), LosesCoverage)
+    assert lost.errors[1] > 0.5 > lost.errors[0] and "less reliable" in str(lost)
     mixed = evaluate(MODEL, prepared(), on={"far": unfamiliar, "odd": reversed_})
     assert [each.sites for each in found(mixed, AnswersLess | WeakSites)] == [("far",), ("odd",)]
 

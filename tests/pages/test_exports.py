@@ -93,7 +93,7 @@ def test_an_export_goes_in_blocks_and_keeps_to_the_budget(monkeypatch):
     result = from_link("cluster", {"data": "fourclass", "c": 8, "focal": "full", "starts": 1, "steps": 5})
     whole = tables.full_table(result)
     assert whole.filter(like="mass: ").shape == (400, 256)
-    monkeypatch.setattr(tables, "_ROWS_A_BLOCK", 70)
+    monkeypatch.setattr("credal_lab.analysis.row_table._ROWS_A_BLOCK", 70)
     pd.testing.assert_frame_equal(tables.full_table(result), whole)
     monkeypatch.setenv("EVCORE_MEMORY_MB", "1")
     lean = tables.full_table(result)

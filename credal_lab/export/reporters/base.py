@@ -49,10 +49,10 @@ def counted(n: int, thing: str = "row") -> str:
     return f"{n:,} {thing}{'' if n == 1 else 's'}"
 
 
-def tabled(table: pd.DataFrame, text: str = "", note: str = "") -> Part:
+def tabled(table: pd.DataFrame, text: str = "", note: str = "", most_lines: int = _MAX_LINES) -> Part:
     """As much of the table as a page can take."""
-    cuts = cut_note(_MAX_LINES, len(table), "lines"), cut_note(_MAX_COLUMNS, table.shape[1], "columns")
-    return Part(text, table=table.iloc[:_MAX_LINES, :_MAX_COLUMNS], note=sentences(note, *cuts))
+    cuts = cut_note(most_lines, len(table), "lines"), cut_note(_MAX_COLUMNS, table.shape[1], "columns")
+    return Part(text, table=table.iloc[:most_lines, :_MAX_COLUMNS], note=sentences(note, *cuts))
 
 
 @dataclass(frozen=True, eq=False)

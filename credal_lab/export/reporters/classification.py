@@ -91,11 +91,13 @@ class ClassificationReporter(TableReporter):
         if not can_be_tested(self.result):
             return ""
         classes = answered(scores_of(self.result)).classes
-        missed = [f"“{each.title}”" for each in classes if each.n_right < each.n_rows / 2]
+        missed = [
+            f"{each.n_right:,} of {each.n_rows:,} “{each.title}”"
+            for each in classes
+            if each.n_right < each.n_rows / 2
+        ]
         named = first_few(missed, _MAX_NAMED)
-        return (
-            f"Most rows of {named} are not recognised: they get no answer, or a wrong one." if missed else ""
-        )
+        return f"It recognises only {named}. The others get no answer, or a wrong one." if missed else ""
 
     def _merged_classes(self) -> str:
         """How the classes were defined, where one stands for several values of the column."""

@@ -20,7 +20,14 @@ from credal_lab.views.card import explain
 from credal_lab.views.partition import PARTITION
 from credal_lab.views.steer import answer_outcome
 from credal_lab.wording.clusters import traits
-from credal_lab.wording.group_table import P_VALUE, ROLE, group_table, mere_group_warnings, table_note
+from credal_lab.wording.group_table import (
+    P_VALUE,
+    ROLE,
+    described_rows,
+    group_table,
+    mere_group_warnings,
+    table_note,
+)
 from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import warnings_of
 from evcore.cluster.findings import NoClearGroups
@@ -142,17 +149,11 @@ class ClusteringReporter(TableReporter):
 
     def _traits(self, most: int = 3) -> list[str]:
         frame = self.result.data.frame
-        placed = self.result.statuses.sizes == 1
+        placed = described_rows(self.result)
         fewest = 1 if self.with_rows else FEWEST_DESCRIBED
-        frame = frame.assign(
-            **{
-                name: frame[name].where(frame[name].map(frame[name].value_counts()) >= fewest)
-                for name in self.result.data.encoder.categories
-            }
-        )
         return [
-            traits(self.result.data.encoder.kinds, frame[placed], rows[placed], most)
-            if min(rows.sum(), (placed & ~rows).sum()) >= fewest
+            traits(self.result.data.encoder.kinds, frame[placed], rows[placed], most, fewest)
+            if min((placed & rows).sum(), (placed & ~rows).sum()) >= fewest
             else "–"
             for rows in self._members.values()
         ]

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis
-from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.export.reporters.base import Part, tabled
 from credal_lab.phrases import sentences
-from credal_lab.wording.description import WITHHELD, describe_groups
+from credal_lab.wording.description import WITHHELD, dash_note, describe_groups
 from evcore._utils.types import Array
 from evcore.data.prepared import Prepared
 
+_MAX_LINES = 120
 _NO_CLASS = "no class recorded"
 
 
@@ -41,9 +41,8 @@ def sizes(result: Analysis) -> pd.DataFrame:
 def described(data: Prepared, groups: dict[str, Array], with_rows: bool) -> Part:
     heads = {f"{title} (n\u00a0=\u00a0{rows.sum():,})": rows for title, rows in groups.items()}
     table = describe_groups(data, heads, with_rows)
-    dash = "no value" if with_rows else f"a figure that would tell of under {FEWEST_DESCRIBED} rows"
     note = sentences(
         "A category has its count, and its share of the known values." if data.encoder.categories else "",
-        f"A dash stands for {dash}." if (table == WITHHELD).any(axis=None) else "",
+        dash_note(with_rows) if (table == WITHHELD).any(axis=None) else "",
     )
-    return tabled(table, note=note)
+    return tabled(table, note=note, most_lines=_MAX_LINES)
