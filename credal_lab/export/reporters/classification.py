@@ -182,7 +182,14 @@ class ClassificationReporter(TableReporter):
         ]
         if picture.table is None:
             return [*parts, Part(differences)]
-        return [*parts, tabled(picture.table, differences, "A blank means no clear difference.")]
+        return [
+            *parts,
+            tabled(
+                picture.table,
+                differences,
+                "A site with no figure for a feature does not clearly differ in it.",
+            ),
+        ]
 
     def _measures(self) -> list[Part]:
         result = self.result
