@@ -185,6 +185,13 @@ def _conflict_table(result: Classification, listed: Array) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(result.data.names[listed], name="case"))
 
 
+def _extent_of(conflict: Array) -> str:
+    if not (conflict > 0).any():
+        return "do not conflict on any case"
+    strong = f"{(conflict > 0.5).sum():,} of {len(conflict):,} cases"
+    return f"conflict by over 0.5 on {strong}, and by {conflict.max():.2f} at most"
+
+
 def _conflicts(result: Classification) -> Picture:
     conflict = result.fit.of_rows().interval.conflict
     counts, edges = np.histogram(conflict, _CONFLICT_BINS, (0, 1))
@@ -192,16 +199,18 @@ def _conflicts(result: Classification) -> Picture:
     panels = Panels(height=200).add(bars | {"hovertemplate": "%{y:,d} cases<extra></extra>"})
     panels.axis("x", "conflict between the sources", range=[0, 1]).axis("y", "cases")
     listed = most_conflicting(result)
+    pooling = pooling_of(result)
+    sentence = f"The sources {_extent_of(conflict)}."
+    if pooling.rule == LEARNT:
+        unweighted = pooling.by("dempster").pooled().interval.conflict
+        sentence = (
+            f"Taken at their word, the sources {_extent_of(unweighted)}. "
+            f"With their learnt weights, as drawn here, they {_extent_of(conflict)}."
+        )
     if not len(listed):
-        return Picture(panels.spec(), "The sources do not conflict on any case.")
-    sentence = (
-        f"The sources conflict by over 0.5 on {(conflict > 0.5).sum():,} of {len(conflict):,} cases, and by "
-        f"{conflict.max():.2f} at most. The table lists the {len(listed):,} of highest conflict."
-    )
-    is_weighed = pooling_of(result).rule == LEARNT
-    note = (
-        f"It is measured after any {'weights and ' * is_weighed}discounts, and before the rule deals with it."
-    )
+        return Picture(panels.spec(), sentence)
+    sentence += f" The table lists the {len(listed):,} of highest conflict."
+    note = "It is measured after any discounts, and before the rule deals with it."
     hint = "Click a case to open it in the calculator."
     return Picture(panels.spec(), sentence, (note,), _conflict_table(result, listed), rows=listed, hint=hint)
 

@@ -213,6 +213,13 @@ def test_total_conflict_spoils_only_its_row():
     assert "total conflict" in working(case.typed, case.rule, [])[-1]
 
 
+def test_conflict_is_told_before_and_after_the_learnt_weights():
+    sentence = pooled(on_a_table(files())).picture(view="conflicts").sentence
+    n_strong = (evcore.combine(SOURCES, "conjunctive").mass(()) > 0.5).sum()
+    before, after = sentence.split("learnt weights")
+    assert f"over 0.5 on {n_strong} of" in before and f"over 0.5 on {n_strong} of" not in after
+
+
 def test_of_cases_in_total_conflict_the_most_divided_comes_first():
     votes = pd.DataFrame({"ann": TRUTH, "bob": TRUTH, "cy": TRUTH})
     votes.loc[2] = ["flu", "flu", "cold"]

@@ -13,7 +13,7 @@ MassFunction = dict[int, float]
 Terms = dict[int, list[float]]
 
 EMPTY = 0
-_LEAST_WRITTEN_OUT = 1e-15
+_LEAST_WRITTEN_OUT = 1e-9
 _MOST_TERMS = 16
 _MOST_CELLS = 7000
 

@@ -62,8 +62,9 @@ def pooled_case(workspace: Workspace, row: int) -> PooledCase:
     if pooling.rule == LEARNT:
         table.loc["learnt weight"] = panel.learnt()[1][position]
         note = (
-            "The table has the sources as given. Each is first raised to its learnt weight, so that "
-            "0 makes it say nothing. The calculator starts from there, with Dempster's rule."
+            "The table has the sources as given, and weights that were learnt without this case. Each source "
+            "is first raised to its weight, so that 0 makes it say nothing. The calculator starts from "
+            "there, with Dempster's rule."
         )
     code = data.codes[position]
     sentence = sentences(
