@@ -54,7 +54,7 @@ def slide(ui: Page, chosen: str) -> None:
         for line, row in enumerate(in_rows(exhibit.pictures())):
             for place, (column, picture) in enumerate(zip(st.columns(len(row)), row, strict=True)):
                 with column:
-                    pictures.show_whole(ui, picture, f"chart{line}_{place}", chosen)
+                    pictures.show_whole(ui, picture, f"{chosen}{line}_{place}", chosen)
     aside(exhibit.stand_in, exhibit.credit)
 
 

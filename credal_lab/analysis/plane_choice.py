@@ -15,7 +15,9 @@ from credal_lab.analysis.plane import (
     slice_plane,
 )
 from credal_lab.analysis.privacy import COARSE_SIDE, FEWEST_DESCRIBED
+from credal_lab.inputs.generators import CANVAS
 from credal_lab.inputs.setup import THE_ROWS, Setup
+from credal_lab.inputs.source import DRAWN
 from credal_lab.phrases import sentences
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.controls import Choice, Whole
@@ -131,6 +133,8 @@ PLANE_CONTROLS: tuple[AnyControl, ...] = (PLANE, ACROSS, UP, HOLD)
 
 def plane_of(result: Analysis) -> Plane:
     plane = _chosen_plane(result)
+    if result.source.key == DRAWN and plane.titles == ("x", "y"):
+        plane = plane.within(-CANVAS, CANVAS)  # What was left empty is part of the drawing.
     if not result.shows_rows:
         plane = replace(plane, shows_rows=False)
         if result.method.maps_outline_rows:

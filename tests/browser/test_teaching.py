@@ -42,7 +42,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     assert abs(float(in_calculator) - conflict) < 0.0051
     assert "present=1" in user.page.url
 
-    assert "Result: m({cold}) = 1" in user.open(doctors).text
+    assert "Result: m({cold}) = 1" in user.open(doctors).press("The working").text
     user.slide("Discount source 1", 0.1).slide("Discount source 2", 0.1).press("All rules")
     last_rule = user.page.locator(".products th").nth(8)
     assert last_rule.bounding_box()["x"] + last_rule.bounding_box()["width"] <= 1280
@@ -54,6 +54,7 @@ def test_the_lab_can_be_followed_with_the_pointer_while_presenting(visit):
     user.open(canvas).press("Start from a blank canvas").click_at(-3, 0).click_at(-3, 2)
     user.choose("A click will", "Add a point of class B").click_at(-2, 1)
     assert "two reasons to be unsure" in user.go("Classify").press("Ignorance and conflict").sentence
+    assert user.plot("plot._fullLayout.yaxis.range") == [-6, 6]
 
     assert "any class = 0.9" in user.open(logistic).slide("Age", 0.7).slide("LDL", 0.42).sentence
     assert "Errors are counted against" in user.press("6. Doubtful labels").slide("mean doubt", 0.9).text
