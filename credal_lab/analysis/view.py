@@ -36,7 +36,7 @@ class Picture:
 
     plane: set when a click selects a case. card: the case explained. rows: the place among the usable rows
     of each line of `table`, when table and figure are linked. lines: findings to show under the figure.
-    hint: what to do with it on screen, which a report leaves out.
+    hint: what to do with it on screen, which a report leaves out. ring: the case that is marked.
     """
 
     figure: Spec
@@ -48,6 +48,7 @@ class Picture:
     rows: Array | None = None
     lines: Sequence[str] = ()
     hint: str = ""
+    ring: Case | None = None
 
 
 def always(result: object) -> bool:

@@ -33,6 +33,7 @@ _DOT_SIZES = ((MAX_NAMED, 11), (500, 7), (_MAX_VECTOR_POINTS, 5), (np.inf, 3))
 # So that no shape takes more ink than a circle, and makes its class look commoner.
 _WIDTHS = {"square": 0.89, "triangle": 1.3, "x": 1.3}
 _MAX_TALLIED = 3
+_NAMING_SIDE = 60
 _LONGEST_NAME = 34
 # The opacity of a value of 1: a class's markers must still show on its own colour.
 _FULL = 0.7
@@ -104,7 +105,7 @@ def tinted_classes(xs: Array, ys: Array, classes: Array, strengths: Array, n_cla
 
 
 def marks(x: Array, y: Array, label: str) -> Spec:
-    style = {"symbol": "x-thin", "size": 4, "line": {"color": faded(CONFLICT, 0.55), "width": 1}}
+    style = {"symbol": "x-thin", "size": 4, "line": {"color": faded(CONFLICT, 0.8), "width": 1}}
     return {
         "type": "scatter",
         "mode": "markers",
@@ -150,19 +151,23 @@ def name_regions(
     panels: Panels, xs: Array, ys: Array, codes: Array, names: Sequence[str], panel: int = 0
 ) -> None:
     """The larger first, each deep inside itself, off the other names, and off the rows drawn so far."""
-    grid = codes.reshape(len(ys), len(xs))
     room = Room(np.array([xs[[0, -1]], ys[[0, -1]]]))
+    least_depth = len(xs) / 50
+    # A name needs no fine grid.
+    step = 2 if len(xs) > _NAMING_SIDE else 1
+    grid = codes.reshape(len(ys), len(xs))[::step, ::step]
+    xs, ys = xs[::step], ys[::step]
     drawn = [(trace["y"], trace["x"]) for trace in panels.data if "customdata" in trace]
     up, across = np.hstack([np.empty((2, 0)), *drawn])
     rows = np.histogram2d(up, across, grid.shape, [ys[[0, -1]], xs[[0, -1]]])[0]
     for code in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(names)))[:MAX_LEGEND]:
         letters = min(len(names[code]), _LONGEST_NAME)
-        depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(1, 0.4))[1:-1, 1:-1]
+        depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(step, 0.4 * step))[1:-1, 1:-1]
         depth *= room.is_free(xs, ys[:, None], letters)
-        if depth.max() >= len(xs) / 50:
+        if depth.max() > least_depth:
             box = np.ceil([LINE * len(ys), LETTER * letters * len(xs)]).astype(int)
             covered = uniform_filter(rows, box, mode="constant") * box.prod()
-            merit = np.where(depth >= len(xs) / 50, depth / (1 + covered), 0)
+            merit = np.where(depth > least_depth, depth / (1 + covered), 0)
             row, column = np.unravel_index(merit.argmax(), merit.shape)
             x, y = float(xs[column]), float(ys[row])
             room.take(x, y, letters)

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -158,6 +158,7 @@ def _slider(control: Slider[Any, Any], settings: Context) -> tuple[Callable[...,
     return st.slider, ends | {"step": control.step, "format": _format(control)}
 
 
+@lru_cache(1000)
 def _nice_steps(low: float, high: float) -> list[float]:
     """Round numbers spread evenly in ratio, up to the first that reaches `high`."""
     decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 2)

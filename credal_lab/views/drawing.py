@@ -85,17 +85,16 @@ def clickable(result: Analysis, plane: Plane, panels: Panels, sentence: str, *no
         card = explain(result, case_of(result.setup)) if result.is_set(ROW) else None
     except InputError as error:  # The row is left out, or cannot be held out; the picture still stands.
         notes = (*notes, str(error))
-    if card:
-        _add_case(result, plane, panels, card.case)
-    elif result.has_a_ring:
-        _add_case(result, plane, panels, opening_case(plane))
+    ring = card.case if card else opening_case(plane) if result.has_a_ring else None
+    if ring:
+        _add_case(result, plane, panels, ring)
     selected = usable_positions(result.data, result[SELECTED])
     selected = selected[np.unique(plane.piles[selected], return_index=True)[1]] if len(selected) else selected
     ringed = selected[sample_positions(len(selected), _MAX_RINGS)]
     for panel in range(panels.count if len(ringed) else 0):
         panels.add(maps.rings(plane.spots[ringed], "selected", size=11), panel)
     figure = widened(panels.spec()) if result.has_a_ring else panels.spec()
-    return Picture(figure, sentence, notes, plane=plane, card=card)
+    return Picture(figure, sentence, notes, plane=plane, card=card, ring=ring)
 
 
 def _add_case(result: Analysis, plane: Plane, panels: Panels, case: Case) -> None:

@@ -82,9 +82,7 @@ def title_with_values(case: Case) -> str:
 
 def bars_beside(result: Analysis, picture: Picture) -> str:
     """Blank for a picture that has none."""
-    if not (result.has_a_ring and picture.plane):
-        return ""
-    return bars_html(result, picture.card.case if picture.card else opening_case(picture.plane))
+    return bars_html(result, picture.ring) if result.has_a_ring and picture.ring else ""
 
 
 def bars_html(result: Analysis, case: Case) -> str:

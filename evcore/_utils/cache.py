@@ -6,10 +6,10 @@ Nothing is remembered unless a caller opens `caching(store)`: the app does, the 
 import functools
 import hashlib
 import threading
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, NoneType
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -18,8 +18,14 @@ from cachetools import LRUCache
 P = ParamSpec("P")
 T = TypeVar("T")
 _OBJECT_BYTES = 200
+_REFERENCE_BYTES = 32
 _NODE_BYTES = 64
 _OWN_STORE_BYTES = 200_000_000
+_PLAIN = (str, int, float, NoneType, np.generic, np.ufunc, type)
+_SEQUENCES = (list, tuple, np.ndarray)
+# Code is shared by everyone, and leads on to every library.
+_WEIGHTLESS = (int, float, NoneType, ModuleType, FunctionType, type)
+_dtype_name = functools.cache(str)
 
 
 class _NoDigestError(TypeError):
@@ -30,17 +36,17 @@ def digest(*parts: Any) -> str:
     """A hash of all of plain values, arrays, masses, estimators' settings and objects with a `digest`."""
     hasher = hashlib.sha256()
     for part in parts:
-        if isinstance(part, np.ndarray) and part.dtype != object:
-            hasher.update(f"{part.dtype}{part.shape}".encode())
+        if isinstance(part, _PLAIN):
+            hasher.update(repr(part).encode())
+        elif isinstance(part, np.ndarray) and part.dtype != object:
+            hasher.update(f"{_dtype_name(part.dtype)}{part.shape}".encode())
             hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
         elif isinstance(part, bytes):
             hasher.update(hashlib.sha256(part).digest())
-        elif part is None or isinstance(part, str | int | float | np.generic | np.ufunc | type):
-            hasher.update(repr(part).encode())
+        elif isinstance(part, _SEQUENCES):
+            hasher.update(digest(*part).encode())
         elif isinstance(part, Mapping):
             hasher.update(digest(*part.items()).encode())
-        elif isinstance(part, list | tuple | np.ndarray):
-            hasher.update(digest(*part).encode())
         elif hasattr(part, "contour"):
             hasher.update(digest(part.values, part.focal, part.classes).encode())
         elif hasattr(part, "get_params"):
@@ -60,11 +66,12 @@ def bytes_held(value: Any) -> int:
     total = 0
     while waiting:
         item = waiting.pop()
-        # Code is shared by everyone, and leads on to every library.
-        if id(item) in seen or isinstance(item, ModuleType | FunctionType | type):
+        if id(item) in seen or isinstance(item, _WEIGHTLESS):
             continue
         seen.add(id(item))
-        if isinstance(item, str | bytes):
+        if isinstance(item, np.ndarray):
+            total += item.nbytes
+        elif isinstance(item, str | bytes):
             total += len(item)
         elif hasattr(item, "memory_usage"):
             total += int(np.sum(item.memory_usage(deep=True)))
@@ -73,12 +80,13 @@ def bytes_held(value: Any) -> int:
         elif hasattr(item, "nbytes"):
             total += int(item.nbytes)
         else:
-            total += _OBJECT_BYTES
-            waiting += _parts(item)
+            parts = _parts(item)
+            total += _OBJECT_BYTES + _REFERENCE_BYTES * len(parts)
+            waiting += parts
     return total
 
 
-def _parts(item: Any) -> Iterable[Any]:
+def _parts(item: Any) -> Collection[Any]:
     if isinstance(item, Mapping):
         return item.values()
     return item if isinstance(item, list | tuple) else getattr(item, "__dict__", {}).values()

@@ -23,6 +23,9 @@ def keeps_gaps(estimator: Any) -> bool:
 
 def checked_rows(estimator: Any, X: Any, *, fitting: bool, copy: bool = False) -> Array:
     """X as floats of a usable size, with NaN only for an estimator that keeps gaps."""
+    if not copy and _is_plain(estimator, X):
+        estimator.n_features_in_ = X.shape[1]
+        return check_magnitude(X, fitting=fitting)
     rows = validate_data(
         estimator, X, dtype=np.float64, reset=fitting, copy=copy, ensure_all_finite="allow-nan"
     )
@@ -34,6 +37,14 @@ def checked_rows(estimator: Any, X: Any, *, fitting: bool, copy: bool = False) -
         raise InputError(f"This method cannot take the gaps (NaN) in these rows. Fill them{keeping}.", "gaps")
     check_magnitude(np.nan_to_num(rows), fitting=fitting)
     return rows
+
+
+def _is_plain(estimator: Any, X: Any) -> bool:
+    """Whether scikit-learn would find nothing to convert or refuse. Asking it costs more than a small fit."""
+    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
+        return False
+    has_its_width = getattr(estimator, "n_features_in_", X.shape[1]) == X.shape[1]
+    return has_its_width and not hasattr(estimator, "feature_names_in_") and bool(np.isfinite(X).all())
 
 
 class Gaps:
@@ -77,6 +88,8 @@ class Gaps:
         """(n,) from 1 for a whole row to 0 for an empty one. It is the share left of what tells the groups
         apart, and no more than the share of the features that is known or follows from those."""
         shares = np.ones(len(X))
+        if not np.isnan(X).any():
+            return shares
         missing = np.isnan(X) & self._varies
         pulls = self._within @ self._offsets
         whole = (pulls * self._offsets).sum() + 1e-12

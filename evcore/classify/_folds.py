@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from evcore._utils.cache import remembered
 from evcore._utils.groups import group_numbers
 from evcore._utils.neighbors import first_copies
 from evcore._utils.types import Array
@@ -51,6 +52,7 @@ def with_copies_together(X: Any, groups: Array | None = None) -> Array | None:
     return merged if np.bincount(merged).max() <= len(groups) / N_FOLDS else groups
 
 
+@remembered
 def _originals(X: Any) -> Array | None:
     """For each row, the position of the row that it copies, or else its own. None if copies are few."""
     if hasattr(X, "iloc"):

@@ -90,6 +90,8 @@ def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborh
     u is its label's entry in `strength`, so 1 − r′ u = (1 − r u)^s. `reliability` has a row a neighbour.
     """
     tied = np.flatnonzero(neighbors.shares < 1)
+    if not len(tied):
+        return reliability
     exponent = neighbors.shares[tied].reshape(-1, *[1] * (reliability.ndim - 1))
     # The floor gives the limit, r′ = s r, for a label that says nothing.
     floored = np.maximum(strength[neighbors.positions[tied]], 1e-100)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -119,6 +120,12 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     _gaps: Gaps | None = None
     # With metadata routing, groups that are meant for a splitter come here only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads the signature again for each clone, and one move of a slider makes dozens."""
+        return super()._get_param_names()
 
     def _fit(self, X: Array, labels: Masses) -> None:
         raise NotImplementedError
