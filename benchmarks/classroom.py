@@ -4,7 +4,7 @@ import asyncio
 import random
 import statistics
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,22 +18,17 @@ from tests.browser.driver import serving
 
 PAUSE = (2.0, 4.0)
 # By the number of users: the moves that each makes, and the target.
-_CLASSES = {30: (34, ""), 60: (12, "at most 4×"), 100: (8, "")}
+_CLASSES = {30: (12, ""), 60: (12, "at most 4×"), 100: (6, "")}
 _KEYS = {"Neighbours": "k", "Greatest": "alpha"}
 _WARMING_UP_SECONDS = 30
 
 
 @dataclass
 class _Log:
-    """waits: the seconds from each release to its page. pictures: how many came during each drag."""
+    """waits: the seconds from each release. frames: how many pictures came during each drag."""
 
-    waits: list[float] = field(default_factory=list)
-    pictures: list[int] = field(default_factory=list)
-    errors: int = 0
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.waits)
+    waits: dict[str, list[float]] = field(default_factory=lambda: {"picture": [], "whole page": []})
+    frames: list[int] = field(default_factory=list)
 
 
 async def _drag(
@@ -53,23 +48,36 @@ async def _drag(
             path = [
                 rng.randint(1, 40) if word == "Neighbours" else rng.randint(5, 100) / 100 for _ in range(30)
             ]
-            log.pictures.append(await student.drag(address, name, _KEYS[word], path))
+            log.frames.append(await student.drag(address, name, _KEYS[word], path))
             settings[word] = path[-1]
-            log.waits.append(await student.run(**settings))
+            log.waits["whole page"].append(await student.run(**settings))
+            log.waits["picture"].append(student.seconds_to_picture)
             moves += 1
-        log.errors += student.errors
+        assert not student.errors
 
 
-async def _drag_together(address: str, n_users: int, goes_on: Callable[[int], bool]) -> _Log:
+async def _drag_together(addresses: Sequence[str], n_users: int, goes_on: Callable[[int], bool]) -> _Log:
     log = _Log()
-    await asyncio.gather(*(_drag(address, f"{n}of{n_users}", PAUSE, log, goes_on) for n in range(n_users)))
+    names = [f"{n}of{n_users}on{len(addresses)}" for n in range(n_users)]
+    await asyncio.gather(
+        *(_drag(addresses[n % len(addresses)], name, PAUSE, log, goes_on) for n, name in enumerate(names))
+    )
     return log
 
 
 async def _drag_alone(address: str, name: str) -> _Log:
     log = _Log()
-    await _drag(address, name, (0.2, 0.3), log, lambda moves: moves < 20)
+    await _drag(address, name, (0.1, 0.2), log, lambda moves: moves < 20)
     return log
+
+
+async def _warm_up(address: str) -> None:
+    """Also fills the cache with neighbours, or the lone user would be slower than a class's users are."""
+    async with connection(address, "early") as socket:
+        student = Student(socket, "classify", "data=iris")
+        await student.run()
+        for k in range(1, 41):
+            await student.run(Neighbours=k)
 
 
 async def _choose_combined(address: str, seed: int, together: asyncio.Barrier) -> float:
@@ -89,10 +97,10 @@ async def _ten_on_combined(address: str, alone: _Log) -> list[Row]:
     together = asyncio.Barrier(11)
     ten = asyncio.gather(*(_choose_combined(address, seed, together) for seed in range(10)))
     await together.wait()
-    others = await _drag_together(address, 20, lambda moves: not ten.done())
+    others = await _drag_together([address], 20, lambda moves: not ten.done())
     last = max(await ten)
     return [
-        ("Ten of 30 choose Combined: the others' wait", _against(others, alone), "at most 5×"),
+        *_against("20 users, beside ten on Combined", others, alone, "at most 5×"),
         (
             f"The last of the ten, against ten times the {duration(work)} of one alone",
             f"{duration(last)}: {last / (10 * work):.1f}×",
@@ -101,29 +109,41 @@ async def _ten_on_combined(address: str, alone: _Log) -> list[Row]:
     ]
 
 
-def _against(log: _Log, alone: _Log) -> str:
-    worst = statistics.quantiles(log.waits, n=20)[-1]
-    ratio = log.median / alone.median
-    return f"{duration(log.median)}: {ratio:.1f}×; 95% within {duration(worst)}; {log.errors} errors"
-
-
-async def _measure(address: str, server: psutil.Process) -> list[Row]:
-    await asyncio.gather(_drag_alone(address, "early"), asyncio.sleep(_WARMING_UP_SECONDS))
-    alone = await _drag_alone(address, "alone")
-    rows = [
-        ("One user's wait, from release to page", duration(alone.median), ""),
-        (f"Pictures during a drag of {DRAG_SECONDS} s", f"{statistics.mean(alone.pictures):.0f}", ""),
+def _against(who: str, log: _Log, alone: _Log, target: str = "") -> list[Row]:
+    rows = []
+    for part, waits in log.waits.items():
+        median, worst = statistics.median(waits), statistics.quantiles(waits, n=20)[-1]
+        ratio = median / statistics.median(alone.waits[part])
+        found = f"{duration(median)}: {ratio:.1f}×; 95% within {duration(worst)}"
+        rows.append((f"{who}: the wait for the {part}", found, target))
+    return [
+        *rows,
+        (f"{who}: pictures in a drag of {DRAG_SECONDS} s", f"{statistics.mean(log.frames):.1f}", ""),
     ]
+
+
+async def _measure(addresses: Sequence[str], server: psutil.Process) -> list[Row]:
+    await asyncio.gather(*map(_warm_up, addresses))
+    await asyncio.sleep(_WARMING_UP_SECONDS)
+    alone = await _drag_alone(addresses[0], "alone")
+    rows = _against("One user", alone, alone)
     for n_users, (n_moves, target) in _CLASSES.items():
-        log = await _drag_together(address, n_users, n_moves.__gt__)
-        rows.append((f"{n_users} users: the wait", _against(log, alone), target))
-        rows.append((f"{n_users} users: pictures in a drag", f"{statistics.mean(log.pictures):.1f}", ""))
-        rows.append((f"{n_users} users: the server's memory", f"{server.memory_info().rss / 1e9:.1f} GB", ""))
-    rows += await _ten_on_combined(address, alone)
+        log = await _drag_together(addresses[:1], n_users, n_moves.__gt__)
+        rows += _against(f"{n_users} users", log, alone, target)
+    rows.append(("The server's memory after that", f"{server.memory_info().rss / 1e9:.1f} GB", ""))
+    shared = await _drag_together(addresses, 60, _CLASSES[60][0].__gt__)
+    rows += _against("60 users on two replicas", shared, alone)
+    rows += await _ten_on_combined(addresses[0], alone)
     of_workers = sum(child.memory_info().rss for child in server.children())
     return [*rows, ("The workers' memory after that", f"{of_workers / 1e9:.1f} GB", "")]
 
 
 def measure() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder) / "log") as (address, process):
-        yield from asyncio.run(asyncio.wait_for(_measure(address, psutil.Process(process.pid)), 1200))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(Path(folder) / "log") as (address, process),
+        serving(Path(folder) / "other") as (replica, _),
+    ):
+        yield from asyncio.run(
+            asyncio.wait_for(_measure([address, replica], psutil.Process(process.pid)), 1200)
+        )

@@ -27,6 +27,8 @@ class Student:
         self._uploader = ""
         self._session = ""
         self.errors = 0
+        # Of the last run.
+        self.seconds_to_picture = 0.0
 
     async def upload(self, address: str, content: bytes) -> None:
         """From the Data page."""
@@ -83,7 +85,8 @@ class Student:
         drawn = False
         while not (message := ForwardMsg.FromString(await self._socket.recv())).HasField("script_finished"):
             element = message.delta.new_element
-            drawn |= element.bidi_component.component_name == "credal_chart"
+            if not drawn and (drawn := element.bidi_component.component_name == "credal_chart"):
+                self.seconds_to_picture = time.perf_counter() - start
             self.errors += element.HasField("exception") or element.HasField("alert")
             self._session = message.new_session.initialize.session_id or self._session
             self._uploader = element.file_uploader.id or self._uploader

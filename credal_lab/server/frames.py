@@ -1,6 +1,6 @@
 """Pictures for a slider or a case that is still being dragged. They skip the page, and change nothing.
 
-They are a luxury: one is drawn at a time, none during a page's turn, and a slow one is given up.
+They are a luxury: one is drawn at a time, none while a page or a fit waits, and a slow one is given up.
 """
 
 import json
@@ -18,7 +18,7 @@ from credal_lab.analysis.witnesses import witnesses
 from credal_lab.charts.figure import portable
 from credal_lab.inputs.setup import Setup
 from credal_lab.sessions import render_queue
-from credal_lab.sessions.sessions import BROWSERS
+from credal_lab.sessions.sessions import BROWSERS, WORKERS
 from credal_lab.settings.controls import Slider
 from credal_lab.settings.values import encode
 from credal_lab.tasks import TASKS
@@ -40,7 +40,7 @@ class _TooSlowError(Exception):
 
 def frame(cookie: str, body: bytes) -> bytes:
     """body: the "step" on screen, and a slider's "key" and "value", or the "x" and "y" of a case."""
-    if render_queue.PAGES.is_taken or not _TURN.acquire(blocking=False):
+    if render_queue.PAGES.is_taken or WORKERS.is_behind or not _TURN.acquire(blocking=False):
         return _BUSY
     deadline = time.monotonic() + _SECONDS
 

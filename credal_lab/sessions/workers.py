@@ -88,6 +88,12 @@ class Workers:
         with parallel_config(**self._options):
             return Parallel(batch_size=1)(tasks)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether work that somebody asked for has no worker."""
+        with self._changed:
+            return any(each.is_asked_for and not self._has_a_worker(each) for each in self._waiting)
+
     def runner(self, user: str, show_place: Callable[[int], None], is_asked_for: bool = True) -> Runner:
         """show_place: is told, again and again, how many jobs wait ahead. It may raise, to end the work."""
         return lambda work: self._run(work, _Job(work, user, is_asked_for), show_place)
@@ -206,9 +212,7 @@ class Workers:
         return []
 
     def _may_go_on(self, job: _Job) -> bool:
-        with self._changed:
-            is_in_the_way = any(each.is_asked_for and not self._has_a_worker(each) for each in self._waiting)
-        return not job.is_abandoned and (job.is_asked_for or not is_in_the_way)
+        return not job.is_abandoned and (job.is_asked_for or not self.is_behind)
 
 
 def _type_of_model(work: partial[Any]) -> type:

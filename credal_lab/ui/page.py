@@ -29,6 +29,7 @@ from evcore.errors import InputError
 
 _PROGRESS_DELAY = 0.4
 _PROGRESS_INTERVAL = 0.15
+_PATIENCE_SECONDS = 5
 
 
 Watcher = Callable[[str, float], Any]
@@ -70,6 +71,8 @@ class Page(PageRun):
     signals: for tab.js. The page scrolls to its top when its "scene" changes.
     is_calm: “Presenting” is folded away until it is on.
     """
+
+    turn: render_queue.Turn
 
     def __init__(self, name: str, controls: Sequence[Declared], is_calm: bool = False) -> None:
         super().__init__(name, controls)
@@ -213,6 +216,11 @@ class Page(PageRun):
             self.tell(Refused(key, str(error)), is_refusal=True)
             st.rerun()
 
+    def let_other_pictures_pass(self) -> None:
+        """A moved control has its picture. On a busy server, the rest of its page is less urgent."""
+        if self._last_move:
+            render_queue.PAGES.let_pass(self.turn, _PATIENCE_SECONDS)
+
     def watcher(self) -> Watcher:
         return throttled(lambda step, share: self._progress.progress(share, f"{step}…"))
 
@@ -283,7 +291,8 @@ def page(name: str, controls: Sequence[Declared] = (), is_calm: bool = False) ->
     with progress(ui.watcher()), ui.returns:
         restoring.resume(ui)
     ui.enter()
-    with render_queue.PAGES.taking(), progress(ui.watcher()):
+    # Any look at the session's state lets Streamlit end the run for a newer request.
+    with render_queue.PAGES.taking(lambda: "tab" in st.session_state) as ui.turn, progress(ui.watcher()):
         ui.do_pending_work()
         ui.begin_step()
         ui.drop_unknown_settings()

@@ -69,3 +69,9 @@ def test_digits_open_on_the_rows_own_results_and_no_class_is_left_out(visit):
     assert "heatmap" not in {trace["type"] for trace in traces}
     assert {trace["name"] for trace in traces if trace["showlegend"]} == {*digits["target"], "chosen case"}
     assert "of the 10 answers have a map here" in user.view("overview").text
+
+
+def test_a_frame_gives_way_to_work_that_waits_for_a_worker(visit, ask, monkeypatch):
+    user = visit("/classify?data=iris")
+    monkeypatch.setattr(type(frames.WORKERS), "is_behind", True)
+    assert ask(user, key="k", value=3) == {"busy": True}

@@ -36,3 +36,39 @@ def test_a_page_that_fails_gives_its_turn_up():
     with pytest.raises(ZeroDivisionError), turns.taking():
         raise ZeroDivisionError
     assert not turns.is_taken
+
+
+def queued(turns, work):
+    """Returns once it waits."""
+    waits = threading.Event()
+
+    def run():
+        with turns.taking(waits.set):
+            work()
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    waits.wait()
+    return thread
+
+
+def test_the_rest_of_a_page_lets_later_pages_pass():
+    turns, order = RenderQueue(seconds=600), []
+
+    def second():
+        order.append("second")
+        queued(turns, lambda: order.append("third"))
+
+    with turns.taking() as turn:
+        queued(turns, second)
+        turns.let_pass(turn, 600)
+        order.append("the rest")
+        turns.let_pass(turn, 600)  # With nobody waiting, it goes on at once.
+    assert order == ["second", "third", "the rest"] and not turns.is_taken
+
+
+def test_a_page_that_is_no_longer_wanted_leaves_the_queue():
+    turns = RenderQueue(seconds=600)
+    with turns.taking(), pytest.raises(ZeroDivisionError), turns.taking(lambda: 1 / 0):
+        pass
+    assert not turns.is_taken

@@ -87,6 +87,7 @@ def explore(task: Task[Any]) -> None:
         # The picture is sent first, as it is what the user waits for.
         with st.container(key="explorer"):
             above, beneath, notes = _picture_or_refusal(ui, result)
+        ui.let_other_pictures_pass()
         if result.view is OTHER_DATA:
             files_to_test_on(ui, result)
         cost_place = ui.side.container()
