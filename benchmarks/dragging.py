@@ -9,6 +9,8 @@ from benchmarks.timing import Row
 from tests.browser.driver import User, chromium, serving
 
 _SECONDS = 2.0
+# K has so few values that a slower sweep would not ask for 25 pictures a second.
+_SECONDS_FOR_K = 1.2
 _MOVES_A_SECOND = 60
 _SHOWN = "Number(document.querySelector('.credal-chart').dataset.previews ?? 0)"
 _DRAGS = [
@@ -25,12 +27,13 @@ _DRAGS = [
 
 def _pictures_a_second(user: User, label: str) -> float:
     """One sweep along the track, so that no value comes twice."""
+    seconds = _SECONDS_FOR_K if label == "Neighbours" else _SECONDS
     (left, level), (right, _) = user.slide(label, 0.1).along(label, 0.95)
     with user.dragging((left, level)):
         before, start = user.page.evaluate(_SHOWN), time.perf_counter()
-        while (share := (time.perf_counter() - start) / _SECONDS) < 1:
+        while (share := (time.perf_counter() - start) / seconds) < 1:
             user.page.mouse.move(left + share * (right - left), level)
-            time.sleep(max(0, 1 / _MOVES_A_SECOND - (time.perf_counter() - start - share * _SECONDS)))
+            time.sleep(max(0, 1 / _MOVES_A_SECOND - (time.perf_counter() - start - share * seconds)))
         return (user.page.evaluate(_SHOWN) - before) / (time.perf_counter() - start)
 
 

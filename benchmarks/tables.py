@@ -110,6 +110,7 @@ def measure() -> Iterator[Row]:
             yield f"{task}, 20,000 then 200,000 × 20: {step}", f"{times}: {ratio:.0f}×", "at most 15×"
         for name, table in (
             ("200 × 4,999", measurements(200, 4_999)),
+            ("5,000 rows of 90 questions", survey(5_000, 90)),
             ("75,000 rows of 90 questions", survey(75_000, 90)),
         ):
             for step, cost in run(table).items():

@@ -13,6 +13,7 @@ from credal_lab.analysis.separating import made_of, separating_directions
 from credal_lab.charts.figure import Panels
 from credal_lab.phrases import first_few, sentences
 from evcore._utils.cache import cached_property, digest, remembered
+from evcore._utils.progress import report
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.space import classical_scaling
@@ -244,8 +245,10 @@ def separating_plane(data: Prepared, groups: Array, in_spreads: bool, noun: str)
     rows = data.filled[np.ix_(chosen, columns)] - origin[columns]
     if np.linalg.matrix_rank(rows[:, :50]) < 2:
         return principal_plane(data)
+    report("Choosing the plane", 0)
     axes, basis = np.zeros((2, 2, len(origin)))
     axes[:, columns] = separating_directions(rows, groups[chosen], in_spreads)
+    report("Choosing the plane", 0.5)
     xy = (data.filled - origin) @ axes.T
     # A spot stands for the average row there, which keeps a map close to the rows' own results.
     basis[:, columns] = np.linalg.lstsq(xy[chosen], rows)[0]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import group_means
 
@@ -21,6 +22,7 @@ def separating_directions(rows: Array, groups: Array, in_spreads: bool) -> Array
     """
     known = groups >= 0
     transform = np.eye(rows.shape[1]) if rows.shape[1] <= _MAX_AXES else _main_axes(rows, _MAX_AXES).T
+    keep_alive()
     codes = np.unique(groups[known], return_inverse=True)[1]
     if in_spreads:
         spreads = np.maximum((rows @ transform).std(axis=0), 1e-300)

@@ -52,6 +52,7 @@ class Gaps:
 
     def __init__(self, X: Array) -> None:
         require_memory(6 * X.shape[1] ** 2, "Keeping rows with gaps", "Fill them, or choose fewer features.")
+        keep_alive()
         counts = np.maximum((~np.isnan(X)).sum(axis=0), 1)
         self.means = np.nansum(X, axis=0) / counts
         spreads = np.sqrt(np.nansum((X - self.means) ** 2, axis=0) / counts)
