@@ -105,7 +105,7 @@ def tinted_classes(xs: Array, ys: Array, classes: Array, strengths: Array, n_cla
 
 
 def marks(x: Array, y: Array, label: str) -> Spec:
-    style = {"symbol": "x-thin", "size": 4, "line": {"color": faded(CONFLICT, 0.8), "width": 1}}
+    style = {"symbol": "x-thin", "size": 5, "line": {"color": CONFLICT, "width": 1.2}}
     return {
         "type": "scatter",
         "mode": "markers",

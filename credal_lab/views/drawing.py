@@ -73,7 +73,7 @@ def data_dots(plane: Plane, result: Analysis, at_most: int = MAX_POINTS_ON_MAPS)
         dots = class_dots(plane, result.data.codes, result.titles, shown)
     prototypes = stars(plane, result, result.method.prototypes(result.model))
     has_piles = plane.shows_rows and plane.piles.max() + 1 < len(plane.xy)
-    piled = "A larger marker stands for several rows, and a number counts them." if has_piles else ""
+    piled = "A larger marker stands for several rows; any number by it counts them." if has_piles else ""
     return dots + prototypes, sentences(piled, thinning_note(shown, len(plane.xy)))
 
 
