@@ -123,10 +123,8 @@ def _mixture_speed() -> Row:
     model = evcore.BootstrapMixture(3, n_resamples=100, test_groups=False)
     elapsed = seconds(lambda: model.fit(data.X))
     index = adjusted_rand_score(data.codes, model.labels_)
-    found = (
-        f"{duration(elapsed)}: {_R_MIXTURE_SECONDS / elapsed:.0f}× faster than R; index {index:.2f} (R 0.90)"
-    )
-    return "The mixture on Iris, 100 resamples", found, "5×"
+    found = f"{duration(elapsed)}; index {index:.2f}"
+    return "The mixture on Iris, 100 resamples", found, f"R took {duration(_R_MIXTURE_SECONDS)}; index 0.90"
 
 
 def measure() -> Iterator[Row]:

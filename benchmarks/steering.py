@@ -47,10 +47,8 @@ def _against_r() -> Iterator[Row]:
             model.set_params(d0=model.fit(data.X).d0_)
         elapsed = float(np.mean([seconds(partial(_index, model, data, rows)) for rows in draws]))
         index = np.mean([_index(model, data, rows) for rows in draws])
-        found = (
-            f"{duration(elapsed)}: {r_seconds / elapsed:.0f}× faster than R; index {index:.2f} (R {r_index})"
-        )
-        yield f"{method} on Iris, 100 pairs", found, "20×; no less accurate"
+        found = f"{duration(elapsed)}; index {index:.2f}"
+        yield f"{method} on Iris, 100 pairs", found, f"R took {duration(r_seconds)}; index {r_index}"
 
 
 def _asked(model: Any, data: Any) -> tuple[float, float, float]:
