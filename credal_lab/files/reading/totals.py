@@ -7,6 +7,7 @@ from credal_lab.files.reading.grid import Grid, matches
 from credal_lab.files.reading.numerals import Numerals
 from credal_lab.files.reading.rows import drop, numeric_columns, sample_rows
 from credal_lab.files.reading.table import ReadState, listed
+from evcore._utils.progress import report
 
 _TOTAL = r"(sub|sous)?[- ]?totals?|sum|(zwischen)?summe|somme|(ins)?gesamt|(gesamt)?ergebnis|totale|totaal"
 _MEAN = "mean|average|mittelwert|moyenne"
@@ -55,7 +56,10 @@ def _summary_labels(body: Grid) -> pd.Series:
 
 
 def _values(body: Grid, columns: list[int]) -> np.ndarray:
-    found = [Numerals.find(body.column(index)) for index in columns]
+    found = []
+    for done, index in enumerate(columns):
+        report("Looking for totals", done / len(columns))
+        found.append(Numerals.find(body.column(index)))
     decimal = max(".,", key=lambda mark: sum(numerals.readable[mark].sum() for numerals in found))
     values = np.column_stack([numerals.values(decimal) for numerals in found])
     return np.where(np.abs(values) < 1e100, values, np.nan)
@@ -65,8 +69,8 @@ def _last_row_stands_out(body: Grid, numeric: list[int]) -> bool:
     """A quick look, which spares most tables the conversion of whole columns."""
     if len(body) <= _LEAST_ROWS_WITHOUT_LABEL:
         return False
-    values = np.nan_to_num(_values(body[-_LEAST_ROWS_WITHOUT_LABEL - 1 :], numeric))
-    return bool((values[-1] > 2 * np.median(values[:-1], axis=0)).sum() > 1)
+    *above, last = np.abs(np.nan_to_num(_values(body[-_LEAST_ROWS_WITHOUT_LABEL - 1 :], numeric)))
+    return bool((last > 2 * np.median(above, axis=0)).sum() > max(1, np.count_nonzero(last) / 2))
 
 
 def _add_up(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
