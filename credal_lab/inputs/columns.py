@@ -136,10 +136,8 @@ def _usual_target(columns: Columns) -> str:
 
 
 def _possible_features(columns: Columns) -> dict[str, str]:
-    is_date = [kind.kind == "M" for kind in columns.source.table.frame.dtypes]
-    target = columns.target
-    listed = zip(columns.source.columns.items(), is_date, strict=True)
-    return {key: name for (key, name), barred in listed if not barred and name != target}
+    barred = {columns.target, *columns.source.dates}
+    return {key: name for key, name in columns.source.columns.items() if name not in barred}
 
 
 def _usual_features(columns: Columns) -> list[str]:

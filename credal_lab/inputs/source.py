@@ -87,6 +87,11 @@ class Source:
         """Column names by link key. The user's own columns go by position, so links reveal no names."""
         return {name if self.key else f"c{number}": name for number, name in enumerate(self.table.frame, 1)}
 
+    @cached_property
+    def dates(self) -> list[str]:
+        """The columns that hold them."""
+        return [name for name, kind in self.table.frame.dtypes.items() if kind.kind == "M"]
+
     def keys_of(self, names: Iterable[str]) -> list[str]:
         keys = {name: key for key, name in self.columns.items()}
         return [keys[name] for name in names]

@@ -87,14 +87,12 @@ class NeighborIndex:
 def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborhoods) -> Array:
     """The reliability r′ that leaves a neighbour only its share s of its weight of evidence, −ln(1 − r u).
 
-    u is its label's entry in `strength`, so 1 − r′ u = (1 − r u)^s. `reliability` has a row a neighbour.
+    u is its label's entry in `strength`, so 1 − r′ u = (1 − r u)^s. `reliability` has a row a neighbour,
+    and is overwritten.
     """
     tied = np.flatnonzero(neighbors.shares < 1)
-    if not len(tied):
-        return reliability
     exponent = neighbors.shares[tied].reshape(-1, *[1] * (reliability.ndim - 1))
     # The floor gives the limit, r′ = s r, for a label that says nothing.
     floored = np.maximum(strength[neighbors.positions[tied]], 1e-100)
-    shared = reliability.copy()
-    shared[tied] = -np.expm1(exponent * np.log1p(-reliability[tied] * floored)) / floored
-    return shared
+    reliability[tied] = -np.expm1(exponent * np.log1p(-reliability[tied] * floored)) / floored
+    return reliability

@@ -222,7 +222,7 @@ class EKNN(NeighborClassifier):
         numbers_each = 8 + 6 * lattice.excess.shape[1] + 6 * len(lattice.sets) / self.n_neighbors_
         for rows, neighbors in own_neighbors.in_blocks(numbers_each):
             reliability = self._reliability(neighbors, row_gamma)
-            trust = self._shared(neighbors, reliability)
+            trust = self._shared(neighbors, reliability.copy())
             value, by_set = loss.of_rows(rows, self._log_commonality(neighbors, trust)[0])
             cost += value
 
