@@ -50,12 +50,14 @@ def _commoner(ours: pd.Series, others: pd.Series, fewest: int) -> tuple[float, s
     excess = ours.value_counts(normalize=True).sub(others.value_counts(normalize=True), fill_value=0)
     excess = excess.where(ours.value_counts().reindex(excess.index) >= fewest, 0)
     level = excess.idxmax()
-    shares = f"{percent((ours == level).mean())} against {percent((others == level).mean())}"
+    matches = [each == level for each in (ours, others)]
+    tells_of_few = any(0 < count < fewest for each in matches for count in each.value_counts())
+    shares = "" if tells_of_few else " ({} against {})".format(*(percent(each.mean()) for each in matches))
     # A share's standard deviation is at most a half.
-    return 2 * excess[level], f"more often {ours.name} = {level} ({shares})"
+    return 2 * excess[level], f"more often {ours.name} = {level}{shares}"
 
 
-def _in_between(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array) -> str:
+def _in_between(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, fewest: int) -> str:
     """A cluster with others on both sides has their mean, and a far narrower range."""
     positions = pd.DataFrame(
         {name: kinds[name].to_axis(frame[name]) for name in frame if kinds[name].is_ordered}
@@ -65,7 +67,7 @@ def _in_between(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array) -
     ours, others = positions[inside], positions[~inside]
     middles = ours.agg(["mean", "median"])
     has_both_sides = (others.quantile(0.25) < middles.min()) & (middles.max() < others.quantile(0.75))
-    narrowness = (ours.std(ddof=0) / others.std(ddof=0))[has_both_sides].dropna()
+    narrowness = (ours.std(ddof=0) / others.std(ddof=0))[has_both_sides & (ours.count() >= fewest)].dropna()
     if narrowness.empty or narrowness.min() > _NARROW:
         return _NOTHING
     name = narrowness.idxmin()
@@ -88,7 +90,7 @@ def traits(
     names = reported(list(frame), "Describing the groups")
     found = sorted((_trait(kinds[name], frame[name], inside, fewest) for name in names), reverse=True)
     notable = [words for gap, words in found[:most] if gap >= _NOTABLE_GAP]
-    return joined(notable) if notable else _in_between(kinds, frame, inside)
+    return joined(notable) if notable else _in_between(kinds, frame, inside, fewest)
 
 
 def oddest(result: Clustering, case: Case) -> str:

@@ -43,8 +43,12 @@ def _gaps_in_files(result: Classification, other: OtherData) -> str:
     found = [each for findings in other.findings.values() for each in findings]
     count = sum(each.count for each in found if isinstance(each, RowsWithGaps))
     n_rows = sum(len(each.table.frame) for each in files_to_test_on(result.setup))
-    unseen = [str(each) for each in found if isinstance(each, UnseenCategory)]
-    return sentences(f"There, {RowsWithGaps(count, n_rows, result.data.gaps)}" if count else "", *unseen[:3])
+    # Only the features are named, since such a category may be one person's.
+    unseen = list(dict.fromkeys(f"“{each.feature}”" for each in found if isinstance(each, UnseenCategory)))
+    return sentences(
+        f"There, {RowsWithGaps(count, n_rows, result.data.gaps)}" if count else "",
+        f"Under {first_few(unseen, 3)}, categories that training never saw count as gaps." if unseen else "",
+    )
 
 
 def how_it_was_tested(result: Classification) -> str:

@@ -24,7 +24,8 @@ def keeps_gaps(estimator: Any) -> bool:
 def checked_rows(estimator: Any, X: Any, *, fitting: bool, copy: bool = False) -> Array:
     """X as floats of a usable size, with NaN only for an estimator that keeps gaps."""
     if not copy and _is_plain(estimator, X):
-        estimator.n_features_in_ = X.shape[1]
+        if fitting:
+            estimator.n_features_in_ = X.shape[1]
         return check_magnitude(X, fitting=fitting)
     rows = validate_data(
         estimator, X, dtype=np.float64, reset=fitting, copy=copy, ensure_all_finite="allow-nan"

@@ -16,9 +16,10 @@ from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.drafts import Draft
 from credal_lab.export import report, tables
 from credal_lab.tasks import from_link
+from credal_lab.wording.clusters import traits
 from credal_lab.wording.description import WITHHELD
 from credal_lab.wording.group_table import DOUBTFUL, P_VALUE, ROLE, group_table, mere_group_warnings
-from evcore import find_groupings, summarize
+from evcore import find_groupings, prepare, summarize
 from tests.pages.checks import assert_saved_file_reopens, assert_script_reproduces, reopened
 from tests.support import ROOT, three_groups, uploaded
 
@@ -198,3 +199,13 @@ def test_a_report_without_rows_counts_rare_categories_in_its_shares():
     text = report.write(report.reporter_of(result, with_rows=False), Draft()).decode()
     (share,) = set(re.findall(r"kind = shrew \((\d+)%", text))
     assert int(share) == pytest.approx(50, abs=3) and "rare 1" not in text
+
+
+def test_traits_without_rows_give_no_figure_of_a_few():
+    frame = pd.DataFrame({"site": ["a"] * 21 + ["b"] * 29, "crp": [47.3, *[np.nan] * 19, *range(33, 63)]})
+    kinds = prepare(frame, ["site", "crp"], kinds={"crp": "number"}).encoder.kinds
+    inside = np.arange(50) < 20
+    assert traits(kinds, frame[["site"]], inside) == "more often site = a (100% against 3%)"
+    assert traits(kinds, frame[["site"]], inside, fewest=5) == "more often site = a"
+    assert "47.3" in traits(kinds, frame[["crp"]], inside)
+    assert "47.3" not in traits(kinds, frame[["crp"]], inside, fewest=5)

@@ -141,3 +141,10 @@ def test_a_report_without_rows_has_no_line_for_a_site_of_a_few():
 def test_a_method_that_takes_no_gaps_is_compared_on_files_that_have_some():
     result = result_of(workspace(HERE, {"north.csv": NORTH.assign(age=NORTH.age.mask(NORTH.index < 9))}))
     assert len(scores_of(voting(result, 5)).wrong) == 60
+
+
+def test_a_category_that_training_never_saw_is_told_of_but_not_named():
+    here, north = (table.assign(ward=np.resize(["east", "west"], len(table))) for table in (HERE, NORTH))
+    north.loc[0, "ward"] = "isolation"
+    text = report_of(result_of(workspace(here, {"north.csv": north})), with_rows=False)
+    assert "Under “ward”, categories that training never saw" in text and "isolation" not in text

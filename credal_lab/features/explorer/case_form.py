@@ -28,7 +28,7 @@ from evcore._utils.numerals import AMBIGUOUS_NUMBER, typed_number
 KEY = "new"
 _MAX_FIELDS = 30
 _FORM = "the form"
-_NUMBER = re.compile(r"[-−+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?")
+_NUMBER = re.compile(r"[-−+]?(\d+[.,]?\d*|[.,]\d+)([eE][-−+]?\d\d?)?")
 
 
 def show_form(ui: Page, result: Analysis) -> None:
@@ -97,7 +97,7 @@ def _field(ui: Page, result: Analysis, control: AnyControl) -> None:
 def _store_typed(ui: Page, result: Analysis, control: AnyControl, text: str) -> None:
     text = text.strip()
     if text and not _NUMBER.fullmatch(text):
-        remedy = "Type a number, without its unit."
+        remedy = "Type a number, without its unit or a mark for thousands."
     elif AMBIGUOUS_NUMBER.search(text):
         remedy = f"Write {text.replace(',', '')} or {text.replace(',', '.')}."
     else:
