@@ -1,5 +1,6 @@
 """Lets a caller watch, and end, long work, however deeply an estimator is nested."""
 
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,6 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _ITEMS_A_REPORT = 50
+_SECONDS_A_REPORT = 0.3
 
 
 @dataclass
@@ -58,10 +60,12 @@ def report(step: str, share_done: float) -> None:
 
 
 def reported(items: Collection[T], step: str) -> Iterator[T]:
-    """Each item in turn. Only a long list is worth reporting on."""
+    """Each item in turn. Only a long or slow list is worth reporting on."""
+    due = time.monotonic() + _SECONDS_A_REPORT
     for done, item in enumerate(items, 1):
-        if done % _ITEMS_A_REPORT == 0:
+        if done % _ITEMS_A_REPORT == 0 or time.monotonic() > due:
             report(step, done / len(items))
+            due = time.monotonic() + _SECONDS_A_REPORT
         yield item
 
 

@@ -146,9 +146,11 @@ def _related_sets(sample: Array, graded: Array) -> tuple[Array, Array]:
     numbers = standard_frame(np.nan_to_num(sample[:, graded] - np.nanmean(sample[:, graded], axis=0)))[0]
     numbers = np.where(np.isnan(sample[:, graded]), np.nan, unrounded(numbers))
     dips = np.zeros(n_columns)
+    keep_alive()
     ends = np.nanquantile(numbers, [0.02, 0.98], axis=0)
     dips[graded] = [dip(column, low, high, 1 / 7) for column, low, high in zip(numbers.T, *ends, strict=True)]
     is_odd = dips > _TWO_PEAKS
+    keep_alive()
     with np.errstate(all="ignore"):
         is_bell = normaltest(numbers, nan_policy="omit").pvalue * len(graded) > _LEVEL
     is_odd[graded] |= ~is_bell & (2 * is_bell.sum() > len(graded))
