@@ -132,7 +132,8 @@ def _steering(user: User) -> Iterator[Row]:
     user.open("/data").upload(("steer.csv", _csv(points, groups))).go("Cluster").view("Pairs").press("Ask me")
     times = []
     for label in ("Different", "Same") * 5:
-        user.page.wait_for_selector("body:not([data-pressed])")  # A button is inert until it can be seen.
+        # A button is inert until it can have been seen.
+        user.page.wait_for_selector("body:not([data-pressed])", state="attached")
         drawn = user.page.locator(".credal-chart").first.get_attribute("data-drawn")
         start = time.perf_counter()
         with user.running():
