@@ -152,9 +152,9 @@ def name_regions(
 ) -> None:
     """The larger first, each deep inside itself, off the other names, and off the rows drawn so far."""
     room = Room(np.array([xs[[0, -1]], ys[[0, -1]]]))
-    least_depth = len(xs) / 50
-    # A name needs no fine grid.
+    # A name needs no fine grid, though a thin region can lose a column on the coarse one.
     step = 2 if len(xs) > _NAMING_SIDE else 1
+    least_depth = len(xs) / 50 - (step - 1) / 2
     grid = codes.reshape(len(ys), len(xs))[::step, ::step]
     xs, ys = xs[::step], ys[::step]
     drawn = [(trace["y"], trace["x"]) for trace in panels.data if "customdata" in trace]
@@ -164,10 +164,10 @@ def name_regions(
         letters = min(len(names[code]), _LONGEST_NAME)
         depth = distance_transform_edt(np.pad(grid == code, 1), sampling=(step, 0.4 * step))[1:-1, 1:-1]
         depth *= room.is_free(xs, ys[:, None], letters)
-        if depth.max() > least_depth:
+        if depth.max() >= least_depth:
             box = np.ceil([LINE * len(ys), LETTER * letters * len(xs)]).astype(int)
             covered = uniform_filter(rows, box, mode="constant") * box.prod()
-            merit = np.where(depth > least_depth, depth / (1 + covered), 0)
+            merit = np.where(depth >= least_depth, depth / (1 + covered), 0)
             row, column = np.unravel_index(merit.argmax(), merit.shape)
             x, y = float(xs[column]), float(ys[row])
             room.take(x, y, letters)

@@ -70,7 +70,7 @@ def test_a_users_own_rows_stay_out_of_the_report_alone_until_they_ask(visit):
 
 def test_a_link_to_an_upload_holds_no_names_or_values(visit):
     user = visit("/data").upload(DATASETS / "penguins_raw.csv").edit(features="c10-12")
-    user.go("/classify").view("new").set("How γ is set", "each").set("Culmen Length (mm)", 41.25)
+    user.go("/classify").view("new").set("How γ is set", "each").set("Culmen Length (mm)", "41.25")
     user.set("Gentoo penguin (Pygoscelis papua)", "Bigbird")
     secrets = ("Culmen", "Adelie", "41.25", "Bigbird")
     held = repr(user.tab.workspace.settings)

@@ -55,8 +55,8 @@ def test_the_user_says_what_a_gap_is_and_leaves_a_field_empty(visit):
     user = visit("/data").upload(CASES / "exports" / "missing_code_99.csv").set("Marks for gaps", "-99")
     assert "9 of 12 rows in use" in user.set("Rows with a gap", "drop").sentence
     assert "12 of 12 rows" in user.set("Rows with a gap", "unknown").sentence
-    user.go("/classify").view("new").edit(like=1).set("age", None)
-    assert "no evidence: age" in user.text and user.reload()["age"] is None
+    user.go("/classify").view("new").edit(like=1).set("age", "")
+    assert "no evidence: age" in user.text and user.reload()["age"] == ""
     assert "the gaps were filled" in user.set("Method", "bayes").view("explain").text and user.screen.charts
 
 

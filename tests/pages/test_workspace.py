@@ -156,7 +156,7 @@ def test_a_typed_case_goes_with_its_table_and_a_distance_with_its_units(visit):
         visit("/data").upload(as_file(dataset("iris"))).go("/classify").view("new").set("sepal_length", "9")
     )
     user.go("/data").upload(as_file(dataset("iris")[::-1])).go("/classify")
-    assert user["sepal_length"] is None
+    assert user["sepal_length"] == ""
     assert user.told(Reset)
 
     matrix = pd.read_csv(DATASETS / "butterfly.csv").to_numpy()
