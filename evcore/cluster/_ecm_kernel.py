@@ -9,6 +9,7 @@ from evcore._utils.types import Array
 ROWS_IN_CACHE = 256
 # Stands for a distance of zero, which then takes all the mass. The data has a radius near 1.
 _FLOOR = 1e-200
+_LEAST_FLOAT = 1e-300
 
 
 @kernel
@@ -20,6 +21,7 @@ def sweep(
     centres: Array,
     penalties: Array,
     delta_squared: float,
+    usual_residual: float,
     beta: float,
     objective: float,
     weight_sums: Array,
@@ -29,6 +31,7 @@ def sweep(
     """`objective`, plus that of rows first to last at their best masses for these centres.
 
     columns: (p, n) the data. residuals: what each row's squared distances leave out, and ∅ makes up for.
+    usual_residual: what a residual has beyond this counts against the nearest set instead.
     centres, penalties: the barycentre and |A|^α of each non-empty focal set.
     weight_sums, moments: Σ_i W_ij and Σ_i W_ij x_i, to which these rows are added.
     masses: (1 + sets, n), ∅ first, to be filled; or with no columns, to skip that.
@@ -46,9 +49,7 @@ def sweep(
     weights = np.empty(ROWS_IN_CACHE)
     for start in range(first, last, ROWS_IN_CACHE):
         size = min(ROWS_IN_CACHE, last - start)
-        for i in range(size):
-            costs[0, i] = max(delta_squared - residuals[start + i], _FLOOR)
-            least[i] = costs[0, i]
+        least[:] = np.inf
         for j in range(n_sets):
             cost = costs[j + 1]
             cost[:] = _FLOOR
@@ -60,6 +61,11 @@ def sweep(
                     cost[i] += penalty * (values[i] - centre) * (values[i] - centre)
             for i in range(size):
                 least[i] = cost[i] if cost[i] < least[i] else least[i]
+        for i in range(size):
+            shared = min(residuals[start + i], usual_residual)
+            within = least[i] / (least[i] + (residuals[start + i] - shared))
+            costs[0, i] = max(max(delta_squared - shared, _FLOOR) * within, _LEAST_FLOAT)
+            least[i] = min(least[i], costs[0, i])
 
         # With r = least / cost and s = r^(1/(β−1)): m = s / Σs, and m^β = s r / (Σs)^β.
         total[:] = 0.0

@@ -34,12 +34,18 @@ class Problem:
     beta: float
     delta: float
     span: Span | None = None
+    usual_residual: float = np.inf
     columns: Array = field(default_factory=lambda: np.empty(0))
     residuals: Array = field(default_factory=lambda: np.empty(0))
 
     def on(self, rows: Array) -> "Problem":
         residuals = self.span.squared_residuals(rows) if self.span else np.zeros(len(rows))
         return replace(self, columns=np.ascontiguousarray(self.within(rows).T), residuals=residuals)
+
+    def with_gradual_outliers(self) -> "Problem":
+        """Were all of its residual taken from δ², a row over a prototype would jump from sure to outlier."""
+        inside = self.residuals[self.residuals < self.delta**2]
+        return replace(self, usual_residual=float(np.median(inside)) if len(inside) else 0.0)
 
     def within(self, rows: Array) -> Array:
         return self.span.within(rows) if self.span else rows
@@ -68,6 +74,7 @@ class Problem:
                 barycentres,
                 penalties,
                 self.delta**2,
+                self.usual_residual,
                 self.beta,
                 objective,
                 weights,

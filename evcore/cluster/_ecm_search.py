@@ -68,7 +68,8 @@ class Search:
         singles = initial.focal[initial.focal.sum(axis=1) <= 1]
         problem = replace(initial, focal=singles, span=Span.of(start) if len(start) > 1 else None).on(rows)
         problem, run = self._solve(problem, [problem.within(start)], rows)
-        return self._widened(problem, run), run
+        problem = self._widened(problem, run)
+        return problem.with_gradual_outliers() if self.robust else problem, run
 
     def _best_start(self, problem: Problem, starts: list[Array], sample: Array) -> Array:
         if len(starts) == 1:

@@ -79,7 +79,8 @@ class ECM(EvidentialClusterer):
         What NaN means. If it is unknown, the share of its evidence that a row lacks goes to Ω.
     robust : bool
         Keep strays from forming a cluster. Ignore a category, in 0/1 columns, that goes with no other
-        feature; and noise, when it would drown the few features that hold groups.
+        feature; and noise, when it would drown the few features that hold groups. With `subspace`, let
+        m(∅) grow by degrees as a row leaves the flat of the prototypes.
     test_groups : bool or "searched"
         Test the groups against chance, and warn if there are “no clear groups”. "searched" allows for this
         fit being the best of many, as in `find_groupings`.

@@ -177,3 +177,16 @@ def test_a_warning_points_at_the_callers_line():
     with pytest.warns(FitWarning) as caught:
         published_ecm(4, max_iter=2).fit(POINTS)
     assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_a_row_that_leaves_the_prototypes_flat_becomes_an_outlier_by_degrees():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(200, 3)) + [[8, 0, 0], [0, 0, 0]] * 100
+    model = ECM(2, delta=4.0, test_groups=False).fit(rows)
+    along = np.diff(model.cluster_centers_, axis=0)[0]
+    away = np.cross(along, [0, 1, 0])
+    heights = np.linspace(0, 8, 161)
+    cases = model.cluster_centers_[0] + heights[:, None] * away / np.linalg.norm(away)
+    empty = model.predict_mass(cases).mass(())
+    assert np.diff(empty).min() > -1e-12 and np.diff(empty).max() < 0.03
+    assert (empty[heights < 3.9] < 0.5).all() and (empty[heights > 4.1] > 0.5).all()
