@@ -70,10 +70,8 @@ class ClustererFit(Fit):
 
     def space(self, rows: Array) -> Space:
         """The dissimilarities between these rows that the model goes by."""
-        X = self._input(rows)
-        filled = self.data.encoder.filled(X) if self.data.has_gaps else X
         ignored = list(getattr(self.model, "ignored_features_", ()))
-        return space_of(filled, self.method.metric(self.model), ignore=ignored or None)
+        return space_of(self._input(rows), self.method.metric(self.model), ignore=ignored or None)
 
     @property
     def usual_titles(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from credal_lab.analysis.view import View
 from credal_lab.inputs.setup import Setup
 from credal_lab.settings.common import rounded
 from credal_lab.settings.context import Declared
+from evcore._utils.cache import cached_property
 from evcore._utils.types import Array
 from evcore.classify.base import Evidence
 from evcore.data.prepared import Prepared
@@ -68,7 +70,6 @@ class Method(Generic[M]):
 
     tuned: the controls whose defaults are chosen for the table.
     only_views: for a method that lacks most views.
-    keeps_gaps: a missing value can count as no evidence.
     stands_alone: it needs neither classes nor features. fit_type: its own kind of `Fit`, if it has one.
     maps_outline_rows: it keeps the rows themselves, so its maps can show where a lone one lies.
     """
@@ -83,12 +84,16 @@ class Method(Generic[M]):
     sweeps: Mapping[str, Sweep] = {}
     views: Mapping[str, View[Any]] = {}
     takes_matrix = False
-    keeps_gaps = False
     needs_a_fit = True
     stands_alone = False
     fit_type: type | None = None
     maps_outline_rows = False
     only_views: Sequence[str] = ()
+
+    @cached_property
+    def keeps_gaps(self) -> bool:
+        """Whether a missing value can count as no evidence."""
+        return hasattr(self, "estimator") and "gaps" in signature(self.estimator).parameters
 
     def suits(self, setup: Setup) -> bool:
         return self.takes_matrix or not setup.data.is_matrix

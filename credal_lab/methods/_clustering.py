@@ -165,9 +165,7 @@ def metric_of(setup: Setup) -> str:
 
 
 def space_for(data: Prepared, metric: str, robust: bool, ignore: Columns) -> Space:
-    return space_of(
-        data.encoder.mixed(data.filled) if metric == "gower" else data.filled, metric, robust, ignore
-    )
+    return space_of(data.encoder.mixed(data.X) if metric == "gower" else data.X, metric, robust, ignore)
 
 
 def _features_of_columns(data: Prepared, is_encoded: bool) -> list[str]:

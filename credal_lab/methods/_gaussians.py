@@ -37,7 +37,8 @@ def smoothing_of(make: Callable[[Setup], Gaussians]) -> Number[Setup]:
 @remembered
 def _chosen(model: Gaussians, data: Prepared, groups: Array | None) -> float:
     try:
-        return long_work(fit_on_labels, model, *training_rows(data), groups).reg_covar_
+        labels = training_rows(data)[1]
+        return long_work(fit_on_labels, model, data.X_train, labels, groups).reg_covar_
     except InputError:  # The picture says why there is no fit.
         return SMOOTHING_CANDIDATES[0]
 

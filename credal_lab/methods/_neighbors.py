@@ -30,8 +30,9 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.weights import Interval
 from evcore.classify._eknn_tuning import Tuning, best_tuning
+from evcore.classify._neighbor_base import without_gaps
 from evcore.classify.contextual import ContextualEKNN
-from evcore.classify.eknn import EKNN, without_gaps
+from evcore.classify.eknn import EKNN
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.folds import fewest_training_rows
@@ -45,7 +46,7 @@ def suggested(setup: Setup, weigh: bool) -> Tuning:
 def _tuning(data: Prepared, groups: Array | None, weigh: bool, fade: bool) -> Tuning:
     rows, labels = training_rows(data)
     if data.has_gaps:
-        rows, labels = without_gaps(Gaps(data.X[data.labelled]), data.X[data.labelled], labels)
+        rows, labels = without_gaps(Gaps(data.X_train), data.X_train, labels)
     return long_work(best_tuning, rows, labels, groups, weigh, fade)
 
 

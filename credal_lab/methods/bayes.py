@@ -11,7 +11,7 @@ from credal_lab.phrases import number
 from evcore.classify.base import Evidence
 from evcore.classify.bayes import GeneralizedBayes
 
-SMOOTHING = smoothing_of(lambda setup: GeneralizedBayes(fade=False))
+SMOOTHING = smoothing_of(lambda setup: GeneralizedBayes(fade=False, gaps=setup.dataset.gap_rule))
 
 
 class Bayes(ClassifyingMethod[GeneralizedBayes]):
@@ -32,7 +32,9 @@ class Bayes(ClassifyingMethod[GeneralizedBayes]):
     sweeps = SMOOTHING_SWEEPS
 
     def build(self, setup: Setup) -> GeneralizedBayes:
-        return GeneralizedBayes(or_auto(setup, SMOOTHING), fade=not setup[EXTRAPOLATE])
+        return GeneralizedBayes(
+            or_auto(setup, SMOOTHING), fade=not setup[EXTRAPOLATE], gaps=setup.dataset.gap_rule
+        )
 
     def settings_of(self, model: GeneralizedBayes) -> str:
         return f"a smoothing of {number(model.reg_covar_, 3)}"

@@ -95,7 +95,6 @@ class ResampledMixture(SearchedMethod[BootstrapMixture]):
             r"m(A_j) = j \left(p_{(j)} - p_{(j+1)}\right) \left(1 - m(\emptyset)\right)",
         ),
     )
-    keeps_gaps = True
     fits_shapes = True
     controls = (CLUSTERS, COVARIANCE, GUARDED, *GROUPING_CONTROLS, RESAMPLES, STARTS, SEED)
     views = {

@@ -63,7 +63,6 @@ class Combined(ClassifyingMethod[CalibratedFusion]):
     controls = (SEED,)
     maps_outline_rows = True
     gives_probability = True
-    keeps_gaps = True
 
     def build(self, setup: Setup) -> CalibratedFusion:
         return CalibratedFusion(random_state=setup[SEED], gaps=setup.dataset.gap_rule)

@@ -39,7 +39,7 @@ class ContextualNeighbours(ClassifyingMethod[ContextualEKNN]):
     views = NEIGHBOR_VIEWS
 
     def build(self, setup: Setup) -> ContextualEKNN:
-        return ContextualEKNN(or_auto(setup, UNWEIGHTED_K), fade=setup[FADE])
+        return ContextualEKNN(or_auto(setup, UNWEIGHTED_K), fade=setup[FADE], gaps=setup.dataset.gap_rule)
 
     def settings_of(self, model: ContextualEKNN) -> str:
         return neighbour_settings(model)

@@ -199,7 +199,6 @@ class CMeans(SearchedMethod[ECM]):
         SEED,
     )
     takes_pairs = True
-    keeps_gaps = True
     sweeps = {
         "delta": Sweep(
             DELTA.label,

@@ -129,7 +129,6 @@ class NearestNeighbours(ClassifyingMethod[EKNN]):
     source = "Denœux 1995; Zouhal and Denœux 1998; for the feature weights, Lian, Ruan and Denœux 2016."
     estimator = EKNN
     maps_outline_rows = True
-    keeps_gaps = True
     formulas = (
         (
             "A neighbour of class k, at distance d, gives",

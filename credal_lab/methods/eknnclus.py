@@ -134,6 +134,7 @@ class NeighbourClusters(RelationalMethod[EKNNClus]):
             setup[STARTS],
             robust=setup[GUARDED],
             join=setup[JOIN],
+            gaps=setup.dataset.gap_rule,
             **grouping_keywords(setup, metric_of(setup)),
         )
 

@@ -225,6 +225,7 @@ class Dissimilarities(RelationalMethod[EVCLUS]):
             max_iter=setup[STEPS],
             pair_strength=setup[STRENGTH],
             robust=is_guarded(setup),
+            gaps=setup.dataset.gap_rule,
             **grouping_keywords(setup, metric_of(setup)),
         )
 

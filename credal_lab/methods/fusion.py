@@ -64,7 +64,7 @@ class Fusion(ClassifyingMethod[EvidentialFusion]):
 
     def build(self, setup: Setup) -> EvidentialFusion:
         members = [method.build(setup) for method in self._chosen(setup)]
-        return EvidentialFusion(members, setup[RULE])
+        return EvidentialFusion(members, setup[RULE], gaps=setup.dataset.gap_rule)
 
     def settings_of(self, model: EvidentialFusion) -> str:
         rates = joined([f"{rate:.0%}" for rate in model.discount_rates_])

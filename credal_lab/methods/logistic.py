@@ -301,7 +301,6 @@ class LogisticEvidence(ClassifyingMethod[EvidentialLogistic]):
     tuned = (RIDGE,)
     views = {"weights": WEIGHTS, "band": RESAMPLED_BAND}
     gives_probability = True
-    keeps_gaps = True
     case_remark = (
         "The waterfall shows the base rate apart. In the masses it is shared out among the features, so one "
         "that says nothing itself still leans towards the commoner class."

@@ -19,7 +19,9 @@ COVARIANCE = Choice(
     default="full",
     options={"full": "Each class has its own", "tied": "All classes share one"},
 )
-SMOOTHING = smoothing_of(lambda setup: SoftLabelMixture(setup[COVARIANCE], fade=False))
+SMOOTHING = smoothing_of(
+    lambda setup: SoftLabelMixture(setup[COVARIANCE], fade=False, gaps=setup.dataset.gap_rule)
+)
 
 
 class Mixture(ClassifyingMethod[SoftLabelMixture]):
@@ -41,14 +43,19 @@ class Mixture(ClassifyingMethod[SoftLabelMixture]):
     sweeps = SMOOTHING_SWEEPS
 
     def build(self, setup: Setup) -> SoftLabelMixture:
-        return SoftLabelMixture(setup[COVARIANCE], or_auto(setup, SMOOTHING), fade=not setup[EXTRAPOLATE])
+        return SoftLabelMixture(
+            setup[COVARIANCE],
+            or_auto(setup, SMOOTHING),
+            fade=not setup[EXTRAPOLATE],
+            gaps=setup.dataset.gap_rule,
+        )
 
     def settings_of(self, model: SoftLabelMixture) -> str:
         return f"a smoothing of {number(model.reg_covar_, 3)}"
 
     def piece_names(self, context: CaseContext, evidence: Evidence, titles: Sequence[str]) -> list[str]:
         if len(evidence.masses) == 1:
-            return ["the mixture, discounted so far from the rows"]
+            return ["the mixture, discounted for distance or gaps"]
         return ["how common each class is", "how well the case fits"]
 
     def warnings(self, model: SoftLabelMixture) -> list[NotConverged]:

@@ -69,7 +69,11 @@ class Network(ClassifyingMethod[EvidentialNetwork]):
     def build(self, setup: Setup) -> EvidentialNetwork:
         penalty = "cv" if setup[PENALTY_BY_VALIDATION] else or_auto(setup, PENALTY)
         return EvidentialNetwork(
-            or_auto(setup, PROTOTYPES), penalty, random_state=setup[SEED], fade=setup[FADE]
+            or_auto(setup, PROTOTYPES),
+            penalty,
+            random_state=setup[SEED],
+            fade=setup[FADE],
+            gaps=setup.dataset.gap_rule,
         )
 
     def settings_of(self, model: EvidentialNetwork) -> str:

@@ -48,6 +48,11 @@ def _is_plain(estimator: Any, X: Any) -> bool:
     return has_its_width and not hasattr(estimator, "feature_names_in_") and bool(np.isfinite(X).all())
 
 
+def weakened(trust: Array, completeness: Array) -> Array:
+    """The trust whose weight of evidence, −ln(1 − trust), is that share of this one's."""
+    return -np.expm1(np.log1p(-trust) * completeness) if (completeness < 1).any() else trust
+
+
 class Gaps:
     """The features' means and correlations, and how they differ between groups, as one Gaussian model."""
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from evcore._utils.checks import SMALLEST_SPREAD, check_count, is_word
+from evcore._utils.gaps import Gaps
 from evcore._utils.neighbors import NUMBERS_PER_NEIGHBOR, Neighborhoods, require_room_for_neighbors
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
@@ -48,6 +49,13 @@ def log_gamma_bounds(heuristic: Array, floor: float = 0.0) -> Array:
     return np.log(np.maximum(np.outer(heuristic, GAMMA_RANGE), floor))
 
 
+def without_gaps(gaps: Gaps, X: Array, labels: Masses) -> tuple[Array, Masses]:
+    """The filled rows and their labels. A row with gaps is a weaker neighbour, so its label is discounted."""
+    filled = gaps.filled(X)
+    gaps.learn_groups(filled, class_support(labels))
+    return filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels
+
+
 class NeighborClassifier(EvidentialClassifier):
     """A subclass supplies `_pieces`, beside the steps of every classifier."""
 
@@ -56,6 +64,9 @@ class NeighborClassifier(EvidentialClassifier):
     def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         """Its neighbours, and the discounted label of each."""
         raise NotImplementedError
+
+    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
+        self._fit(*without_gaps(gaps, X, labels))
 
     def _check_given_k(self, n_rows: int) -> None:
         """Before any tuning, so that a refusal is quick."""

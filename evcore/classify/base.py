@@ -1,6 +1,6 @@
 """What every evidential classifier shares: checks, soft labels, and the ways to read a prediction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -118,6 +118,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
     _gaps: Gaps | None = None
+    _familiarity: Callable[[Any], Array] | None = None
     # With metadata routing, groups that are meant for a splitter come here only on request.
     __metadata_request__fit: ClassVar = {"groups": False}
 
@@ -217,6 +218,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             return X, np.ones(len(X))
         rows = np.asarray(X, dtype=float)
         return self._gaps.filled(rows), self._gaps.completeness(rows)
+
+    def _heeded(self, X: Any) -> tuple[Any, Array]:
+        """The same, where a row also counts for less the further it lies from the training rows."""
+        filled, completeness = self._completed(X)
+        return filled, completeness * self._familiarity(filled) if self._familiarity else completeness
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

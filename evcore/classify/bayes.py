@@ -31,6 +31,8 @@ class GeneralizedBayes(WeighingClassifier):
     fade : bool, default True
         Whether the weights −ln pl fade away from the training rows, which leaves ignorance there.
         Without it, the least bad class is believed. The conflict is the same either way.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN is no evidence: the more a row lacks, the less its weights count.
 
     Attributes
     ----------
@@ -54,9 +56,10 @@ class GeneralizedBayes(WeighingClassifier):
     fills_subsets = True
     conflict_is_novelty = True
 
-    def __init__(self, reg_covar: float | str = "auto", fade: bool = True) -> None:
+    def __init__(self, reg_covar: float | str = "auto", fade: bool = True, gaps: str = "refuse") -> None:
         self.reg_covar = reg_covar
         self.fade = fade
+        self.gaps = gaps
 
     def _fit(self, X: Array, labels: Masses) -> None:
         require_support(labels)
@@ -72,8 +75,8 @@ class GeneralizedBayes(WeighingClassifier):
         return {"reg_covar": self.reg_covar_}
 
     def _log_contour(self, X: Array) -> Array:
-        log_fit = log_tail(X, self.means_, self.covariances_)
-        return log_fit * self._familiarity(X)[:, None] if self._familiarity else log_fit
+        filled, heed = self._heeded(X)
+        return log_tail(filled, self.means_, self.covariances_) * heed[:, None]
 
     def _totals(self, X: Array) -> tuple[Array, Array]:
         against = -self._log_contour(X)
@@ -81,7 +84,8 @@ class GeneralizedBayes(WeighingClassifier):
 
     def _novelty(self, X: Array) -> Array:
         """The conflict before fading, which would hide just the cases that it is there to flag."""
-        against = -log_tail(X, self.means_, self.covariances_)
+        filled, completeness = self._completed(X)
+        against = -log_tail(filled, self.means_, self.covariances_) * completeness[:, None]
         return pooled_interval(np.zeros_like(against), against).conflict
 
     def _interval(self, X: Array) -> Interval:

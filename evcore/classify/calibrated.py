@@ -146,8 +146,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
 
     def _weights(self, X: Any) -> tuple[Array, Array]:
         """(members, n, c); and how far they count for each row, as it is familiar and complete."""
-        X, completeness = self._completed(X)
-        familiarity = self._familiarity(X) * completeness
+        X, familiarity = self._heeded(X)
         weights = np.zeros((len(self.estimators_), len(X), len(self.classes_)))
         for position in np.flatnonzero(self.exponents_):
             logs = log_probabilities(self.estimators_[position], X, self.classes_.tolist())

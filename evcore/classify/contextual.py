@@ -1,5 +1,6 @@
 """EK-NN with contextual discounting (Denœux, Kanjanatarakul and Sriboonchitta 2019)."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -44,6 +45,8 @@ class ContextualEKNN(NeighborClassifier):
         How many folds `evaluate` fits at once.
     fade : bool, default True
         Whether γ stays large enough for the evidence to fade into ignorance away from the data.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN is no evidence: the more a row lacks, the less its neighbours are trusted.
 
     Attributes
     ----------
@@ -63,10 +66,17 @@ class ContextualEKNN(NeighborClassifier):
     ['a', 'b']
     """
 
-    def __init__(self, n_neighbors: int | str = "auto", n_jobs: int | None = None, fade: bool = True) -> None:
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        n_jobs: int | None = None,
+        fade: bool = True,
+        gaps: str = "refuse",
+    ) -> None:
         self.n_neighbors = n_neighbors
         self.n_jobs = n_jobs
         self.fade = fade
+        self.gaps = gaps
 
     def _fit(self, X: Array, labels: Masses) -> None:
         self._check_given_k(len(X))
@@ -92,9 +102,15 @@ class ContextualEKNN(NeighborClassifier):
     def _numbers_per_mass(self) -> int:
         return 6 * 2 ** len(self.classes_)
 
+    def _neighbors(self, X: Array) -> tuple[Neighborhoods, Neighborhoods]:
+        """As they were found; and each left only as much of its share as the case is complete."""
+        filled, completeness = self._completed(X)
+        found = self._index.near(filled)
+        return found, replace(found, shares=found.shares * completeness[found.query_of_each()])
+
     def _log_contour(self, X: Array) -> Array:
         parts = []
-        for _, neighbors in self._index.near(X).in_blocks(4 * len(self.classes_)):
+        for _, neighbors in self._neighbors(X)[1].in_blocks(4 * len(self.classes_)):
             reliability = _reliability(neighbors, self.alpha_, self.gamma_)
             parts.append(
                 _pooled_log_contour(neighbors, reliability * self._implausibility[neighbors.positions])
@@ -127,7 +143,7 @@ class ContextualEKNN(NeighborClassifier):
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         subsets = self._all_subsets()
         require_memory(4 * len(X) * len(subsets), "Contextual EK-NN's masses", "Use fewer rows or classes.")
-        parts = self._index.near(X).in_blocks(4 * len(subsets) + len(self._index.labels.focal))
+        parts = self._neighbors(X)[1].in_blocks(4 * len(subsets) + len(self._index.labels.focal))
         log_commonality = np.vstack([self._log_commonality(neighbors, subsets) for _, neighbors in parts])
         shift = log_commonality[:, 1:].max(axis=1, keepdims=True)
         scaled = np.exp(np.minimum(log_commonality - shift, 0))
@@ -138,9 +154,9 @@ class ContextualEKNN(NeighborClassifier):
 
     def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         self._all_subsets()
-        neighbors = self._index.near(case)
+        neighbors, heeded = self._neighbors(case)
         labels = self._index.labels[neighbors.positions]
-        rated = zip(labels, self._discount_rates(neighbors), strict=True)
+        rated = zip(labels, self._discount_rates(heeded), strict=True)
         return neighbors, [label.discount_contextually(rates) for label, rates in rated]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from evcore._utils.checks import check_choice, check_number, is_word
 from evcore._utils.compile import kernel
-from evcore._utils.gaps import Gaps
+from evcore._utils.gaps import weakened
 from evcore._utils.limits import require_memory
 from evcore._utils.neighbors import Neighborhoods
 from evcore._utils.progress import keep_alive
@@ -99,9 +99,6 @@ class EKNN(NeighborClassifier):
         self.gaps = gaps
         self.feature_weights = feature_weights
         self.fade = fade
-
-    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
-        self._fit(*without_gaps(gaps, X, labels))
 
     def _fit(self, X: Array, labels: Masses) -> None:
         self._check_given_k(len(X))
@@ -194,7 +191,7 @@ class EKNN(NeighborClassifier):
         neighbors = self._index.near(filled * self.feature_weights_)
         trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
         if (completeness < 1).any():
-            trust = -np.expm1(np.log1p(-trust) * completeness[neighbors.query_of_each()])
+            trust = weakened(trust, completeness[neighbors.query_of_each()])
         return neighbors, trust
 
     def _log_commonality(self, neighbors: Neighborhoods, trust: Array) -> tuple[Array, Array]:
@@ -274,13 +271,6 @@ class EKNN(NeighborClassifier):
     def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
         neighbors, trust = self._neighbors_and_trust(case)
         return neighbors, self._discounted(neighbors.positions, trust)
-
-
-def without_gaps(gaps: Gaps, X: Array, labels: Masses) -> tuple[Array, Masses]:
-    """The filled rows and their labels. A row with gaps is a weaker neighbour, so its label is discounted."""
-    filled = gaps.filled(X)
-    gaps.learn_groups(filled, class_support(labels))
-    return filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels
 
 
 @kernel

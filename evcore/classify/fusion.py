@@ -7,6 +7,7 @@ import numpy as np
 
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice
+from evcore._utils.gaps import Gaps
 from evcore._utils.types import Array
 from evcore.belief.combination import RULES, combine
 from evcore.belief.labels import bayesian
@@ -41,6 +42,8 @@ class EvidentialFusion(Ensemble):
         Any rule of `combine`. "cautious" does not count shared evidence twice.
     n_jobs : int, optional
         How many folds to fit at once.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN reaches the members, and each must take it in its own way.
 
     Attributes
     ----------
@@ -62,16 +65,24 @@ class EvidentialFusion(Ensemble):
     """
 
     def __init__(
-        self, estimators: Members | None = None, rule: str = "dempster", n_jobs: int | None = None
+        self,
+        estimators: Members | None = None,
+        rule: str = "dempster",
+        n_jobs: int | None = None,
+        gaps: str = "refuse",
     ) -> None:
         self.estimators = estimators
         self.rule = rule
         self.n_jobs = n_jobs
+        self.gaps = gaps
+
+    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
+        self._fit(X, labels)
 
     def _fit(self, X: Any, labels: Masses) -> None:
         check_choice("rule", self.rule, RULES)
         if self.estimators is None:
-            members = [EKNN(), EvidentialLogistic()]
+            members = [EKNN(gaps=self.gaps), EvidentialLogistic(gaps=self.gaps)]
         else:
             members = list(self._given_members().values())
         self.estimators_ = [fit_on_labels(member, X, labels, self._groups) for member in members]

@@ -39,6 +39,8 @@ class SoftLabelMixture(EvidentialClassifier):
         Draws the k-means start that vacuous labels need.
     fade : bool, default True
         Whether the probabilities are discounted away from the training rows, which leaves ignorance there.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN is no evidence: the more a row lacks, the less its probabilities are trusted.
 
     Attributes
     ----------
@@ -68,6 +70,7 @@ class SoftLabelMixture(EvidentialClassifier):
         max_iter: int = 1000,
         random_state: Seed = 0,
         fade: bool = True,
+        gaps: str = "refuse",
     ) -> None:
         self.covariance = covariance
         self.reg_covar = reg_covar
@@ -75,6 +78,7 @@ class SoftLabelMixture(EvidentialClassifier):
         self.max_iter = max_iter
         self.random_state = random_state
         self.fade = fade
+        self.gaps = gaps
 
     def _fit(self, X: Array, labels: Masses) -> None:
         check_choice("covariance", self.covariance, ("full", "tied"))
@@ -137,16 +141,18 @@ class SoftLabelMixture(EvidentialClassifier):
         return np.eye(n_classes)[nearest]
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
-        log_joint = np.log(self.weights_) + log_density(X, self.means_, self.covariances_)
+        filled, heed = self._heeded(X)
+        log_joint = np.log(self.weights_) + log_density(filled, self.means_, self.covariances_)
         masses = bayesian(softmax(log_joint, axis=1), self.classes_.tolist())
-        if self._familiarity:
-            masses = masses.discount(1 - self._familiarity(X))
+        if self._familiarity or (heed < 1).any():
+            masses = masses.discount(1 - heed)
         return masses, np.zeros(len(X))
 
     def _evidence(self, case: Array) -> Evidence:
-        if self._familiarity and self._familiarity(case)[0] < 1:
+        filled, heed = self._heeded(case)
+        if heed[0] < 1:
             # No pooling of the two factors gives a discounted result.
             return Evidence("factor", np.arange(1), self._pool(case)[0])
-        likelihood = softmax(log_density(case, self.means_, self.covariances_), axis=1)
+        likelihood = softmax(log_density(filled, self.means_, self.covariances_), axis=1)
         pieces = bayesian(np.vstack([self.weights_, likelihood]), self.classes_.tolist())
         return Evidence("factor", np.arange(2), pieces)

@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.checks import check_count, check_number, is_word
 from evcore._utils.compile import kernel
+from evcore._utils.gaps import weakened
 from evcore._utils.kmeans import count_distinct, k_means, standard_frame
 from evcore._utils.neighbors import nearest
 from evcore._utils.types import Array, Seed
@@ -52,6 +53,8 @@ class EvidentialNetwork(EvidentialClassifier):
         How many folds to fit at once.
     fade : bool, default True
         Whether γ stays large enough for the evidence to fade into ignorance away from the data.
+    gaps : "refuse" or "unknown", default "refuse"
+        With "unknown", NaN is no evidence: the more a row lacks, the less the prototypes are trusted.
 
     Attributes
     ----------
@@ -80,6 +83,7 @@ class EvidentialNetwork(EvidentialClassifier):
         random_state: Seed = 0,
         n_jobs: int | None = None,
         fade: bool = True,
+        gaps: str = "refuse",
     ) -> None:
         self.n_prototypes = n_prototypes
         self.penalty = penalty
@@ -87,6 +91,7 @@ class EvidentialNetwork(EvidentialClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.fade = fade
+        self.gaps = gaps
 
     def _fit(self, X: Array, labels: Masses) -> None:
         n_classes = len(self.classes_)
@@ -138,7 +143,9 @@ class EvidentialNetwork(EvidentialClassifier):
         return super()._numbers_per_row() + int(len(self.prototypes_) * (4 + passes))
 
     def _strength(self, X: Array) -> Array:
-        return self.alpha_ * np.exp(-self.gamma_ * cdist(X, self.prototypes_, "sqeuclidean"))
+        filled, completeness = self._completed(X)
+        strength = self.alpha_ * np.exp(-self.gamma_ * cdist(filled, self.prototypes_, "sqeuclidean"))
+        return weakened(strength, completeness[:, None])
 
     def _log_contour(self, X: Array) -> Array:
         strength = self._strength(X)

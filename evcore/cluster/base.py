@@ -122,7 +122,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         takes_matrix = getattr(self, "metric", None) == "precomputed"
-        tags.input_tags.allow_nan = getattr(self, "gaps", None) == "unknown"
+        tags.input_tags.allow_nan = getattr(self, "gaps", None) == "unknown" and not takes_matrix
         tags.input_tags.pairwise = takes_matrix
         tags.input_tags.positive_only = takes_matrix
         return tags
@@ -136,7 +136,8 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
 
     def _learn_gaps(self, given: Array, masses: Masses, ignored: Array) -> None:
         """A gap in an ignored feature is no loss, so only the others are modelled here."""
-        if self._gaps:
+        self._heeded_gaps = None
+        if self.__sklearn_tags__().input_tags.allow_nan:
             self._heeded = np.setdiff1d(np.arange(given.shape[1]), ignored)
             rows = given[:, self._heeded]
             self._heeded_gaps = Gaps(rows)
@@ -147,7 +148,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
 
     def _allowing_for_gaps(self, masses: Masses, given: Array) -> Masses:
         """What a row lacks goes to Ω."""
-        if not self._gaps or not np.isnan(given).any():
+        if not self._heeded_gaps or not np.isnan(given).any():
             return masses
         completeness = self._heeded_gaps.completeness(given[:, self._heeded])
         # A trace is left, so that a row with nothing known still has a likeliest cluster.

@@ -85,8 +85,8 @@ class EKNNClus(EvidentialClusterer):
         weight within clusters wins.
     max_iter : int
         The most sweeps.
-    robust, test_groups, ignore
-        As in `ECM`: the guards against strays and noise, the test against chance, and columns to set aside.
+    robust, test_groups, ignore, gaps
+        As in `ECM`: its guards, the test against chance, columns to set aside, and what NaN means.
     join : bool
         The sweeps cut up a group that has many more rows than K. Join the clusters that touch, unless the
         rows thin out between them. It needs a K of 10 or more.
@@ -129,6 +129,7 @@ class EKNNClus(EvidentialClusterer):
         test_groups: bool | str = True,
         join: bool = True,
         ignore: Columns = None,
+        gaps: str = "refuse",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.quantile = quantile
@@ -140,6 +141,7 @@ class EKNNClus(EvidentialClusterer):
         self.robust = robust
         self.test_groups = test_groups
         self.ignore = ignore
+        self.gaps = gaps
         self.join = join
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -147,6 +149,8 @@ class EKNNClus(EvidentialClusterer):
         require_distinct_rows(space.rows, 1)
         self.ignored_features_ = space.ignored_features
         masses, findings = self._partition(space, self._checked_k(space))
+        self._learn_gaps(space.given, masses, space.screen.ignored)
+        masses = self._allowing_for_gaps(masses, space.given)
         self._conclude(with_index(masses, X), space.coordinates, findings)
         return self
 
@@ -242,7 +246,8 @@ class EKNNClus(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         """EK-NN's masses for new rows, with the clusters as classes."""
         check_is_fitted(self)
-        located = self._space.locate(self, X)
+        given = self._space.read(self, X)
+        located = self._space.locate(given)
         require_memory(2 * len(located) * self.n_clusters_, "Holding these masses", "Use fewer rows.")
         parts = []
         size = block_size(NUMBERS_PER_NEIGHBOR * self.n_neighbors_)
@@ -251,7 +256,7 @@ class EKNNClus(EvidentialClusterer):
                 self._places, self._copies, self.n_neighbors_, located[block]
             )
             parts.append(self._mass_values(neighbors))
-        return with_index(self._as_masses(np.vstack(parts)), X)
+        return with_index(self._allowing_for_gaps(self._as_masses(np.vstack(parts)), given), X)
 
 
 @remembered

@@ -82,8 +82,8 @@ class EVCLUS(EvidentialClusterer):
         Set d0 so that about this share of the rows are outliers, in place of `d0`.
     pair_strength : float
         From 0 to 1, the mass that each pair given to `fit` puts on what it says.
-    robust, test_groups, ignore
-        As in `ECM`: the guards against strays and noise, the test against chance, and columns to set aside.
+    robust, test_groups, ignore, gaps
+        As in `ECM`: its guards, the test against chance, columns to set aside, and what NaN means.
 
     Attributes
     ----------
@@ -135,6 +135,7 @@ class EVCLUS(EvidentialClusterer):
         robust: bool = True,
         test_groups: bool | str = True,
         ignore: Columns = None,
+        gaps: str = "refuse",
     ) -> None:
         self.n_clusters = n_clusters
         self.d0 = d0
@@ -152,6 +153,7 @@ class EVCLUS(EvidentialClusterer):
         self.robust = robust
         self.test_groups = test_groups
         self.ignore = ignore
+        self.gaps = gaps
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, must_link: Links = None, cannot_link: Links = None
@@ -187,6 +189,7 @@ class EVCLUS(EvidentialClusterer):
         self.replay_ = [Masses._of(part, run.focal, range(n_clusters)) for part in run.watched]
         shuffled = np.random.default_rng(sampling_seed).permutation(len(space))
         self._anchors = shuffled[: max(_ANCHORS, 20 * n_clusters)]
+        self._anchor_masses = pairs.applied_to(masses)[self._anchors]
         findings: list[Finding] = []
         if not run.converged:
             findings.append(NotConverged("EVCLUS", self.max_iter))
@@ -194,6 +197,8 @@ class EVCLUS(EvidentialClusterer):
             found = (masses.values.argmax(axis=1) == 0).mean()
             if abs(found - self.outlier_share) > _SHARE_SLACK + 2 / len(space):
                 findings.append(OutlierShareMissed(self.outlier_share, float(found)))
+        self._learn_gaps(space.given, masses, space.screen.ignored)
+        masses = self._allowing_for_gaps(masses, space.given)
         self._conclude(with_index(masses, X), points, findings, "Raise d0, or add clusters.", pairs)
         return self
 
@@ -229,9 +234,10 @@ class EVCLUS(EvidentialClusterer):
     def predict_mass(self, X: ArrayLike) -> Masses:
         """Place new rows: each takes the masses that best fit its dissimilarities to the fitted rows."""
         check_is_fitted(self)
-        located = self._space.locate(self, X)
-        focal = self.masses_.focal
-        plausibility = self.masses_.values[self._anchors] @ (1 - disjointness(focal))
+        given = self._space.read(self, X)
+        located = self._space.locate(given)
+        focal = self._anchor_masses.focal
+        plausibility = self._anchor_masses.values @ (1 - disjointness(focal))
         gram = plausibility.T @ plausibility
         parts = []
         require_memory(3 * len(located) * len(focal), "Holding these masses", "Use fewer rows.")
@@ -245,4 +251,4 @@ class EVCLUS(EvidentialClusterer):
             pulls = pulls.round(9)
             parts.append(solver.place(gram, pulls, 1e-14 * len(plausibility)))
         masses = Masses._of(np.minimum(np.vstack(parts), 1), focal, self.masses_.classes)
-        return with_index(masses, X)
+        return with_index(self._allowing_for_gaps(masses, given), X)

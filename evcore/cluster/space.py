@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from evcore._utils.cache import cached_property, digest
 from evcore._utils.checks import check_choice
-from evcore._utils.gaps import checked_rows
+from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
 from evcore._utils.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
@@ -33,19 +33,20 @@ _QUANTILE_PAIRS = 500_000
 
 
 class Space:
-    """The rows that an estimator was fitted on, under its metric."""
+    """The rows that an estimator was fitted on, under its metric. given: as they were read, with any gaps."""
 
     def __init__(self, estimator: Any, X: Any) -> None:
         self.metric = check_choice("metric", estimator.metric, METRICS)
         self._base = _BASE.get(self.metric, self.metric)
         self._gower = _Gower(X) if self.metric == "gower" else None
         self.screen = Screen()
-        rows = self._read(estimator, X, reset=True)
+        self.given = self.read(estimator, X, reset=True)
+        self.gaps = Gaps(self.given) if keeps_gaps(estimator) and self.metric != "precomputed" else None
         if self.metric != "precomputed":
-            self.screen = screen_for(estimator, rows, self._gower.features if self._gower else None)
+            self.screen = screen_for(estimator, self.given, self._gower.features if self._gower else None)
         elif estimator.ignore is not None:
             raise InputError("A matrix of dissimilarities has no features to ignore.", "ignore")
-        self.rows = self._rescaled(rows)
+        self.rows = self.locate(self.given)
         if self.metric == "precomputed":
             _require_dissimilarities(self.rows)
 
@@ -72,23 +73,23 @@ class Space:
         part.rows = self.rows[np.ix_(positions, positions)] if is_matrix else self.rows[positions]
         return part
 
-    def locate(self, estimator: Any, X: Any) -> Array:
-        """Checked rows, rescaled for the metric; or, if precomputed, dissimilarities to the fitted rows."""
-        return self._rescaled(self._read(estimator, X, reset=False))
-
-    def _read(self, estimator: Any, X: Any, reset: bool) -> Array:
+    def read(self, estimator: Any, X: Any, reset: bool = False) -> Array:
+        """Checked rows; or, if precomputed, dissimilarities to the fitted rows."""
         if self._gower:
             validate_data(estimator, X, skip_check_array=True, reset=reset)
-            return self._gower.encode(X)
+            return self._gower.encode(X, keeps_gaps(estimator))
         rows = checked_rows(estimator, X, fitting=reset, copy=reset and self._base != "precomputed")
+        if self.metric == "precomputed" and np.isnan(rows).any():
+            raise InputError("A matrix of dissimilarities can have no gaps (NaN). Fill them.")
         if self.metric == "precomputed" and (rows < 0).any():
             raise InputError(
                 "Negative values in data: a dissimilarity must be 0 or more. Shift or clip them."
             )
         return rows
 
-    def _rescaled(self, rows: Array) -> Array:
-        rows = self.screen.applied_to(rows)
+    def locate(self, given: Array) -> Array:
+        """Rows from `read`, filled and rescaled for the metric."""
+        rows = self.screen.applied_to(self.gaps.filled(given) if self.gaps else given)
         if self.metric == "correlation":
             rows = rows - rows.mean(axis=1, keepdims=True)
         if self._base == "sqeuclidean":
@@ -158,15 +159,17 @@ class Space:
 
 
 class _Measuring(BaseEstimator):
-    def __init__(self, metric: str, robust: bool, ignore: Columns) -> None:
+    def __init__(self, metric: str, robust: bool, ignore: Columns, gaps: str) -> None:
         self.metric = metric
         self.robust = robust
         self.ignore = ignore
+        self.gaps = gaps
 
 
 def space_of(X: Any, metric: str, robust: bool = False, ignore: Columns = None) -> Space:
     """The dissimilarities of rows that no estimator is being fitted on."""
-    return Space(_Measuring(metric, robust, ignore), X)
+    has_gaps = np.any(X != X)  # Only NaN differs from itself, in an array or a frame.
+    return Space(_Measuring(metric, robust, ignore, "unknown" if has_gaps else "refuse"), X)
 
 
 def classical_scaling(matrix: Array, n_axes: int) -> Array:
@@ -203,14 +206,16 @@ class _Gower:
         self._columns: list[Any] = []
         for _, column in _table(X).items():
             if column.dtype.kind in "iuf":
-                self._columns.append(float(np.ptp(column)) or 1.0)
+                self._columns.append(float(column.max() - column.min()) or 1.0)
             else:
-                self._columns.append(list(column.unique()))
+                self._columns.append(list(column.dropna().unique()))
         widths = [1 if isinstance(known, float) else len(known) + 1 for known in self._columns]
         self.features = np.repeat(np.arange(len(widths)), widths)
 
-    def encode(self, X: Any) -> Array:
+    def encode(self, X: Any, with_gaps: bool) -> Array:
         table = _table(X)
+        if not with_gaps and table.isna().any(axis=None):
+            raise InputError('These rows have gaps. Fill them, or pass gaps="unknown".', "gaps")
         if table.shape[1] != len(self._columns):
             raise InputError(
                 f"X has {table.shape[1]} columns. Give the {len(self._columns)} that were fitted."
@@ -218,16 +223,17 @@ class _Gower:
         parts = []
         for (_, column), known in zip(table.items(), self._columns, strict=True):
             if isinstance(known, float):
-                parts.append(column.to_numpy(float) / known)
+                parts.append(column.to_numpy(float, na_value=np.nan) / known)
             else:
                 parts += [(column == level).to_numpy() / 2 for level in known] + [~column.isin(known) / 2]
-        return np.column_stack(parts) / len(self._columns)
+        is_gap = table.isna().to_numpy()[:, self.features]
+        return np.where(is_gap, np.nan, np.column_stack(parts) / len(self._columns))
 
 
 def _table(X: Any) -> Any:
     import pandas as pd
 
     table = pd.DataFrame(X).infer_objects()
-    if table.empty or table.replace([np.inf, -np.inf], np.nan).isna().any(axis=None):
-        raise InputError("Gower's metric needs a table without gaps or infinities. Drop or fill them first.")
+    if table.empty or table.isin([np.inf, -np.inf]).any(axis=None):
+        raise InputError("Gower's metric needs rows, and no infinities. Drop or replace those first.")
     return table

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import evcore
 from credal_lab.export import tables
-from credal_lab.tasks import from_link
+from credal_lab.tasks import TASKS, from_link
 from tests.support import dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
@@ -15,25 +15,37 @@ FEATURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "island"]
 WHOLE = dataset("penguins").dropna()[[*FEATURES, "species"]].iloc[::3].reset_index(drop=True)
 HOLED = WHOLE.mask((np.random.default_rng(0).random(WHOLE.shape) < 0.1) & (WHOLE.columns != "species"))
 DATA = evcore.prepare(HOLED, FEATURES, "species", gaps="unknown")
+METHODS = [(task, method) for task in TASKS for method in TASKS[task].fitted_methods]
 
 
-def ignorance(model, frame):
+def unsaid(model, frame):
+    """The mass of the sets of several classes."""
     masses = model.predict_mass(DATA.new_cases(frame).X)
-    return masses.mass(masses.classes)
+    return masses.values @ (masses.focal.sum(axis=1) > 1)
 
 
-@pytest.mark.parametrize("method", ["eknn", "logistic", "combined", "ecm", "mixture"])
-def test_the_more_a_row_lacks_the_less_is_said_of_it(method):
-    model = evcore.suggest(DATA, method, **({"c": 3} if method in ("ecm", "mixture") else {}))
-    model.fit(DATA.X, DATA.y_train)
+@pytest.mark.parametrize(("task", "method"), METHODS)
+def test_the_more_a_row_lacks_the_less_is_said_of_it(task, method):
+    model = from_link(task, {"method": method, "c": 3}, uploaded(HOLED)).model
     assert adjusted_rand_score(WHOLE["species"], model.predict(DATA.X)) > 0.6
-    steps = np.array([ignorance(model, WHOLE.assign(**dict.fromkeys(FEATURES[:k]))) for k in range(5)])
+    steps = np.array([unsaid(model, WHOLE.assign(**dict.fromkeys(FEATURES[:k]))) for k in range(5)])
     assert (np.diff(steps.mean(axis=1)) > 0).all() and (steps[1] >= steps[0]).mean() > 0.8
     np.testing.assert_allclose(steps[-1], 1, atol=1e-6)
     if is_classifier(model):
         case = DATA.X[np.isnan(DATA.X).any(axis=1)][:1]
         pooled = evcore.combine(list(model.explain(case).masses))
         np.testing.assert_allclose(pooled.contour(), model.predict_mass(case).contour(), atol=1e-9)
+
+
+@pytest.mark.parametrize("make", [evcore.EVCLUS, evcore.EKNNClus])
+def test_gowers_metric_leaves_gaps_in_numbers_and_in_text_open(make):
+    model = make(metric="gower", gaps="unknown").fit(HOLED[FEATURES])
+    whole = WHOLE[FEATURES]
+    cases = (whole, whole.assign(island=None), whole.assign(**dict.fromkeys(FEATURES, np.nan)))
+    doubts = [model.predict_mass(case).mass(model.masses_.classes).mean() for case in cases]
+    assert doubts[0] < doubts[1] < doubts[2] == pytest.approx(1)
+    with pytest.raises(evcore.InputError, match="Fill them"):
+        make(metric="gower").fit(HOLED[FEATURES])
 
 
 def test_a_missing_feature_has_no_weight_and_whole_rows_are_unchanged():
@@ -46,19 +58,13 @@ def test_a_missing_feature_has_no_weight_and_whole_rows_are_unchanged():
     assert (weights[1] == 0).all() and weights[0].any()
 
 
-def test_other_methods_say_that_they_cannot_and_offer_filling():
-    for method in ("network", "evclus"):
-        with pytest.raises(evcore.InputError, match="Fill the gaps"):
-            evcore.suggest(DATA, method)
+def test_gaps_are_refused_unless_they_are_declared_unknown():
     for model in (evcore.EKNN(), evcore.GeneralizedBayes(), evcore.EVCLUS()):
         with pytest.raises(evcore.InputError, match="Fill them"):
             model.fit(DATA.X, DATA.y_train)
 
 
-@pytest.mark.parametrize(
-    ("task", "method"),
-    [("classify", "eknn"), ("classify", "logistic"), ("cluster", "ecm"), ("cluster", "mixture")],
-)
+@pytest.mark.parametrize(("task", "method"), METHODS)
 def test_every_view_takes_rows_with_gaps(task, method):
     row = int(HOLED["bill_length_mm"].isna().argmax()) + 1
     result = from_link(task, {"method": method, "gaps": "unknown", "row": row, "c": 3}, uploaded(HOLED))

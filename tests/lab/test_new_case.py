@@ -117,7 +117,7 @@ def test_on_a_wide_table_the_lesser_features_are_weighed_together():
 
 
 def test_an_empty_field_is_no_reason_and_a_filled_one_is_declared():
-    open_, filling = (answer_of(ward(method=method, v0_2=80)) for method in ("eknn", "bayes"))
+    open_, filling = (answer_of(ward(method="bayes", gaps=gaps, v0_2=80)) for gaps in ("unknown", "fill"))
     assert list(open_.card.reasons.weights.index) == list(filling.card.reasons.weights.index) == ["marker"]
     assert np.isnan(open_.case.X).any() and "noise" not in open_.support
     assert "noise" in filling.support

@@ -38,10 +38,16 @@ def test_a_decimal_comma_is_read_and_what_is_no_plain_number_is_refused(visit):
 def test_a_click_and_a_row_both_lead_to_the_form(visit):
     user = visit("/cluster?data=iris").click_at(5.0, 1.7).press("Change its values")
     assert (user["petal_length"], user["petal_width"]) == ("5", "1.7")
-    assert visit(user.url).text == user.text and "made-up values" in user.messages
+    assert visit(user.url).text == user.text
     user.view("explain").edit(row=1).press("Start a new case from it")
     assert (user["petal_length"], user["petal_width"]) == ("1.4", "0.2") and not user.messages
     assert user.set("petal_width", "").reload()["petal_width"] == ""
+
+
+def test_the_form_opens_blank_after_a_click_and_keeps_what_was_typed(visit):
+    user = visit("/classify?data=iris").click_at(5.0, 1.7).set("Explain", "new")
+    assert (user["petal_length"], user["petal_width"]) == ("", "")
+    assert user.set("petal_width", "2").view("mass").set("Explain", "new")["petal_width"] == "2"
 
 
 def test_presenting_leaves_the_form_and_the_answer(visit):

@@ -50,14 +50,20 @@ def open_form(ui: Page, case: Case, row: int) -> None:
     if case.position is not None:
         ui.unset(*new_case_keys(ui.given))
         ui.set(**{START.key: row, ROW.key: NEW_CASE})
+    ui.unset(CLICKED.key)
+    ui.set(view=KEY)
+
+
+def open_own_form(ui: Page) -> None:
+    """A click on a map makes up every value, and a real case must inherit none of them."""
+    if CLICKED.key in ui.given:
+        _clear(ui)
     ui.set(view=KEY)
 
 
 def _form(ui: Page, result: Analysis) -> None:
     controls = {control.label: control for control in VALUES.members(result)}
     paragraph("Fill in what you know. An empty field is “not known”.", "trust")
-    if CLICKED.key in result.given:
-        st.info("A click on the map filled this form with made-up values. Clear it for a real case.")
     shown = _fields(result, list(controls))
     with st.container(key="fields"):
         for name in shown:

@@ -1,11 +1,13 @@
 """Choosing a method and a view: the usual ones are in sight, and the rest under “more”."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from credal_lab.analysis.analysis import VIEW, Analysis
 from credal_lab.analysis.task import Task
+from credal_lab.features.explorer import case_form
 from credal_lab.inputs.setup import Setup
 from credal_lab.ui.page import Page
 from credal_lab.ui.widgets import choose
@@ -49,4 +51,11 @@ def view_menu(ui: Page, result: Analysis) -> None:
     # Under a new key it is drawn afresh, and so closes once a view is chosen.
     with st.popover("More views", type="tertiary", key=f"views-{current}"):
         for group, labels in groups.items():
-            choose(st.pills, group, ui.name, labels, None, lambda key: ui.set(view=key))
+            choose(st.pills, group, ui.name, labels, None, partial(_show, ui))
+
+
+def _show(ui: Page, view: str) -> None:
+    if view == case_form.KEY:
+        case_form.open_own_form(ui)
+    else:
+        ui.set(view=view)
