@@ -1,6 +1,7 @@
 """The two tasks, with every method and shared view under its link key. The first of each is the default."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from credal_lab.analysis.analysis import Analysis, Classification, Clustering, analyse
@@ -168,7 +169,7 @@ CLUSTER = Task[Clustering](
     verdicts=statuses,
     outcome_columns=status_columns,
     headline=quality_line,
-    brief_headline=quality_line,
+    brief_headline=partial(quality_line, is_brief=True),
     rule_note=cluster_rule_note,
     case_sentence=cluster_case_sentence,
     reporter=ClusteringReporter,

@@ -12,7 +12,7 @@ from credal_lab.settings.context import Context
 from credal_lab.ui import pictures, uploads
 from credal_lab.ui.page import Page, page
 from credal_lab.ui.sources import choose_table
-from credal_lab.ui.text import aside, literal, paragraph
+from credal_lab.ui.text import aside, paragraph
 from credal_lab.workspace import SUFFIX
 
 PREVIEW_ROWS = 200
@@ -36,11 +36,10 @@ def way_in(ui: Page, way: str) -> None:
 def describe(ui: Page, columns: Columns) -> None:
     source = columns.source
     frame = source.table.frame
-    heading = st.container()
-    with st.container():
-        if notes := source.table.notes:
-            with st.expander(f"Notes on reading the file ({len(notes)})", expanded=True):
-                st.markdown("\n".join(f"- {literal(note)}" for note in notes))
+    heading = st.container(gap=None)
+    with st.container(gap=None):
+        for note in source.table.notes:
+            paragraph(note, "trust")
     if source.table.is_matrix:
         with heading, ui.refusals():
             pictures.show_whole(ui, data_picture(set_up(columns)))

@@ -54,8 +54,17 @@ def _steadiness(result: Clustering, things: str) -> str:
     )
 
 
-def quality_line(result: Clustering, things: str = "rows") -> str:
+def _verdict(result: Clustering) -> str:
+    """A warning stands above the picture if they are no clearer."""
+    clarity = result.model.clarity_
+    if not clarity.is_testable:
+        return _deciding_figure(result, "rows")
+    return "" if clarity.is_chance else "The groups are clearer than chance."
+
+
+def quality_line(result: Clustering, things: str = "rows", is_brief: bool = False) -> str:
     if result.model.clarity_.n_groups < 2:
         return "With a single cluster, there is nothing to compare with chance."
     caveat = "Without the pairs, there are no clear groups." if owes_its_groups_to_pairs(result) else ""
-    return sentences(_deciding_figure(result, things), _steadiness(result, things), caveat)
+    clarity = _verdict(result) if is_brief else _deciding_figure(result, things)
+    return sentences(clarity, _steadiness(result, things), caveat)

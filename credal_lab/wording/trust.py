@@ -11,6 +11,7 @@ from credal_lab.inputs.columns import GROUP
 from credal_lab.phrases import first_few, sentences
 from credal_lab.wording.outside import brief_flaws, flaws_of, internal_note, tested_on
 from evcore._utils.cache import digest
+from evcore._utils.numerals import percent
 from evcore.data.cells import as_text
 from evcore.data.findings import RowsWithGaps, UnseenCategory
 from evcore.errors import InputError
@@ -22,6 +23,7 @@ from evcore.evaluation.scores import Scores
 
 # The share of the log loss that another method must save to be worth offering.
 _WORTH_OFFERING = 0.1
+_NO_BETTER = "It does not clearly beat guessing the commonest class."
 UNTESTED = "These results were computed elsewhere. If their model learnt from these rows, they flatter it."
 
 
@@ -109,7 +111,9 @@ def trust_line(result: Classification, is_brief: bool = False) -> str:
     findings = findings_of(scores)
     if is_brief:
         told: list[object] = [headline.overall, headline.mostly_wrong]
-        told += [*(each for each in findings if each.is_warning), *brief_flaws(result)]
+        warnings = [each for each in findings if each.is_warning]
+        told += [_NO_BETTER if isinstance(each, VersusGuessing) else each for each in warnings]
+        told += brief_flaws(result)
     else:
         together = kept_together(result.fit.design) if holds_out and not result.fit.other else None
         # That it beats guessing goes without saying here.
@@ -169,15 +173,32 @@ def cost_of_settings(result: Classification) -> str | None:
     return f"From the suggested settings to yours, {change}."
 
 
+def _fewer_misses(own: Scores, rival: Classification) -> str:
+    """If a class is mostly answered wrongly, and the rival's own rule would spare most of those rows."""
+    if not (missed := answered(own).missed):
+        return ""
+    scores = scores_of(rival)
+    n_wrong = next(each.n_wrong for each in answered(scores).classes if each.title == missed.title)
+    if 2 * n_wrong >= missed.n_wrong:
+        return ""
+    return (
+        f"“{rival.method.label}” is wrong for only {n_wrong:,} of the “{missed.title}”. "
+        f"It answers {percent(scores.acts.decided.mean())} of the rows."
+    )
+
+
 def offer_of(result: Classification, key: str) -> str:
     """Why the method with that key is worth a try; blank unless it is clearly better on the same rows."""
     result = on_its_own_rows(result)
     method = result.task.methods[key]
     try:
         own = scores_of(result)
-        other = scores_of(with_estimator(result, method.build(result.setup.at_defaults()), method))
+        rival = with_estimator(result, method.build(result.setup.at_defaults()), method)
+        other = scores_of(rival)
     except InputError:
         return ""
+    if not result.is_set(DECIDE) and (rescue := _fewer_misses(own, rival.without(DECIDE))):
+        return rescue
     groups = own.held.groups
     truth = own.held.truth
     losses_saved = own.acts.loss(truth) - other.acts.loss(truth)

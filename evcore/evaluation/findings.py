@@ -69,10 +69,14 @@ class Answered(Finding):
         return f"It answers {rows}, and is wrong for {self.error.as_share()} of those."
 
     @property
-    def mostly_wrong(self) -> str:
-        """On the class whose answers are most often wrong, if most are. The overall error would hide it."""
+    def missed(self) -> ClassAnswers | None:
+        """The class whose answers are most often wrong, if most are. The overall error would hide it."""
         worst = max(self.classes, key=lambda each: each.n_wrong - each.n_right)
-        if worst.n_wrong <= max(worst.n_right, _FEW_ERRORS):
+        return worst if worst.n_wrong > max(worst.n_right, _FEW_ERRORS) else None
+
+    @property
+    def mostly_wrong(self) -> str:
+        if not (worst := self.missed):
             return ""
         wrong = f"{worst.n_wrong:,} of the {worst.n_answered:,} that it answers"
         return f"Among “{worst.title}”, it is wrong for {wrong}."

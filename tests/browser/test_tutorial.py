@@ -30,9 +30,9 @@ def test_the_tutorial_goes_from_upload_to_report(visit):
         3 / 4, abs=0.03
     )
     assert "Among “ill”, it is wrong" in user.text
-    assert answered_and_wrong(user.choose("Method", "Combined")) == pytest.approx([1 / 3, 1 / 8], abs=0.03)
+    assert answered_and_wrong(user.press("Use it")) == pytest.approx([1 / 3, 1 / 8], abs=0.03)
 
-    user.view("A new case").press("Clear the form").type("age", "60").type("tobacco", "12").type("ldl", "7")
+    user.view("A new case").type("age", "60").type("tobacco", "12").type("ldl", "7")
     assert "points to ill" in user.choose("famhist", "Present").sentence
     assert "would most reduce the doubt" in user.text
 

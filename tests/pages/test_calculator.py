@@ -23,7 +23,7 @@ def calculated(**settings):
         ({"a": 1}, ["categorical", "simple", "Bayesian", "consonant"]),
         ({"a": 0.5, "b": 0.5}, ["Bayesian"]),
         ({"a": 0.5, ("a", "b"): 0.3, FRAME: 0.2}, ["consonant"]),
-        ({"a": 0.5, ("b", "c"): 0.5}, ["none of the special kinds"]),
+        ({"a": 0.5, ("b", "c"): 0.5}, []),
     ],
 )
 def test_special_kinds(masses, kinds):

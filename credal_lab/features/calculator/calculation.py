@@ -97,7 +97,7 @@ def special_kinds(masses: Masses) -> list[str]:
         "Bayesian": (focal.sum(axis=1) == 1).all(),
         "consonant": all((inner <= outer).all() for inner, outer in pairwise(focal)),
     }
-    return [kind for kind, true in holds.items() if true] or ["none of the special kinds"]
+    return [kind for kind, true in holds.items() if true]
 
 
 def _shortened(masses: Masses) -> Masses:

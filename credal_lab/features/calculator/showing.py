@@ -18,7 +18,8 @@ def _result(found: Calculation) -> None:
     titles = list(map(literal, named))
     for tab, masses in zip(st.tabs(titles, default=titles[-1]), named.values(), strict=True):
         with tab:
-            aside(f"Kind: {', '.join(calculation.special_kinds(masses))}.")
+            if kinds := calculation.special_kinds(masses):
+                aside(f"Kind: {', '.join(kinds)}.")
             pictures.table(calculation.functions(masses), "Every function of the masses", 4)
 
 
