@@ -16,7 +16,8 @@ from credal_lab.features.labels.labelling import (
     with_a_simulated_expert,
 )
 from credal_lab.features.labels.reporter import LabelsReporter
-from credal_lab.inputs.columns import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS, TARGET
+from credal_lab.inputs.columns import TARGET
+from credal_lab.inputs.labels import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS
 from credal_lab.phrases import cut_note, first_few, sentences
 from credal_lab.ui import exports, pictures, reporting
 from credal_lab.ui.chart import Handling

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from credal_lab.inputs.columns import A_COLUMN, GROUP, NO_COLUMN
+from credal_lab.inputs.columns import GROUP, NO_COLUMN
+from credal_lab.inputs.on_a_table import A_COLUMN
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source
 from credal_lab.settings.common import SEED

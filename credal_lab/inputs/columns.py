@@ -1,40 +1,24 @@
-"""The controls that say what each column is for, and where the labels come from."""
+"""The controls that say what each column is for."""
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
-from credal_lab.inputs.column_lists import ColumnSet, Conditions, PerColumn, follow_columns
+from credal_lab.inputs.column_lists import ColumnSet, Conditions, PerColumn
+from credal_lab.inputs.labels import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS
+from credal_lab.inputs.on_a_table import A_COLUMN, SOME_COLUMNS, OnATable, all_columns
 from credal_lab.inputs.source import SOURCE_CONTROLS, Source
 from credal_lab.inputs.titles import file_labels, file_units
-from credal_lab.settings.common import SEED
-from credal_lab.settings.context import Context, Declared
-from credal_lab.settings.controls import Choice, Flag, Names, Number, Thresholds
-from credal_lab.settings.owners import Owner, by_name
+from credal_lab.settings.context import Declared
+from credal_lab.settings.controls import Choice, Flag, Names, Thresholds
+from credal_lab.settings.owners import Owner
 from credal_lab.settings.values import Given, Settings
 from evcore._utils.cache import cached_property, remembered
 from evcore.data.cells import is_numeric, with_gaps
 from evcore.data.kind_guesses import KindGuess, guess_kinds
 from evcore.data.roles import Suggestion, suggest_roles
-from evcore.data.soft_labels import rating_values
-from evcore.errors import InputError
 
-LABEL_KINDS = {
-    "certain": "The class column, taken as certain",
-    "simulated": "A simulated doubtful expert",
-    "doubt": "A class, and a column of doubt",
-    "confidence": "A class, and a column of confidence",
-    "sets": "Sets of classes, such as a|b",
-    "probabilities": "A probability column for each class",
-    "plausibilities": "A plausibility column for each class",
-    "raters": "A column for each rater",
-    "masses": "A column for each set",
-}
-KINDS_WITH_ONE_COLUMN = ("doubt", "confidence")
-KINDS_WITHOUT_A_CLASS = ("probabilities", "plausibilities", "raters", "masses")
 KIND_NAMES = {"number": "Number", "log": "Logarithmic", "category": "Category", "ordered": "Ordered"}
 NO_COLUMN = "none"
 # Taking a gap as unknown costs the cube of the number of features, in every fit.
@@ -42,23 +26,18 @@ _MAX_FEATURES_WITH_GAPS = 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Columns(Context):
+class Columns(OnATable):
     """Settings, with the table whose columns they refer to. external: results computed elsewhere.
 
     others: further files with the same columns, to be answered or tested on.
     """
 
-    source: Source
     external: tuple[Source, ...] = ()
     others: tuple[Source, ...] = ()
 
     @property
     def target(self) -> str | None:
         return self.source.columns.get(self[TARGET])
-
-    @property
-    def label_columns(self) -> list[str]:
-        return [self.source.columns[key] for key in self[LABEL_COLUMNS]]
 
     @cached_property
     def suggestion(self) -> Suggestion:
@@ -151,10 +130,6 @@ def _usual_kinds(columns: Columns) -> dict[str, str]:
     return {key: guesses[columns.source.columns[key]].kind for key in columns[FEATURES]}
 
 
-def _all_columns(columns: Columns) -> dict[str, str]:
-    return columns.source.columns
-
-
 def _column_with_a_role(key: str, label: str, help_: str, role: str, none: str) -> Choice[Columns]:
     def usual(columns: Columns) -> str:
         guess = _key_of(columns, getattr(columns.suggestion, role))
@@ -171,38 +146,6 @@ def _column_with_a_role(key: str, label: str, help_: str, role: str, none: str) 
     return Choice(key, label, help_, reads=Columns, default=usual, options=options, owner=A_COLUMN)
 
 
-def _possible_label_columns(columns: Columns) -> dict[str, str]:
-    if columns[LABELS] == "raters":
-        return columns.source.columns
-    frame = columns.source.table.frame
-    return {key: name for key, name in columns.source.columns.items() if is_numeric(frame[name])}
-
-
-@remembered
-def _rating_values(source: Source, names: list[str]) -> list[str]:
-    try:
-        return rating_values(source.table.frame[names])
-    except InputError:  # Reading the labels says why.
-        return []
-
-
-def _ratings(columns: Columns) -> list[str]:
-    return _rating_values(columns.source, columns.label_columns)
-
-
-def _usual_full_scale(columns: Columns) -> float:
-    frame: pd.DataFrame = columns.source.table.frame[columns.label_columns]
-    largest = frame.max(axis=None)
-    if largest > 1 and frame.columns.str.contains("percent|pct|%", case=False).all():
-        return 100.0
-    return next((scale for scale in (1.0, 5.0, 10.0) if largest <= scale), 100.0)
-
-
-def _usual_labels(columns: Columns) -> str:
-    suggestion = columns.source.suggestion
-    return "masses" if suggestion.mass_columns and not suggestion.target else "certain"
-
-
 def _has_a_numeric_class(columns: Columns) -> bool:
     return (
         columns.target is not None
@@ -215,20 +158,6 @@ def _has_a_numeric_class(columns: Columns) -> bool:
 def _n_values(source: Source, name: str) -> int:
     return int(source.table.frame[name].nunique())
 
-
-def _has_label_columns(columns: Columns) -> bool:
-    return columns[LABELS] in (*KINDS_WITH_ONE_COLUMN, *KINDS_WITHOUT_A_CLASS)
-
-
-def _is_simulated(columns: Columns) -> bool:
-    return columns[LABELS] == "simulated"
-
-
-A_COLUMN = Owner(
-    "a column that this table lacks", Columns, lambda s: list(s.source.columns.values()), by_name("c")
-)
-_SOME_COLUMNS = replace(A_COLUMN, carry=follow_columns)
-_THE_LABEL_COLUMNS = Owner("other label columns", Columns, lambda s: sorted(s.label_columns))
 
 TARGET = Choice(
     "target",
@@ -256,9 +185,9 @@ FEATURES = ColumnSet(
     reads=Columns,
     default=_usual_features,
     options=_possible_features,
-    columns=_all_columns,
+    columns=all_columns,
     barred=lambda s: [s[TARGET]],
-    owner=_SOME_COLUMNS,
+    owner=SOME_COLUMNS,
 )
 ROW_NAMES = Choice(
     "row_names",
@@ -283,7 +212,7 @@ COUNTS = _column_with_a_role("counts", "Count of rows", "How many cases each row
 def _per_column(key: str, label: str, help_: str, **more: Any) -> PerColumn[Columns]:
     fields: dict[str, Any] = {"default": {}, "when": lambda columns: key in columns.given} | more
     return PerColumn(
-        key, label, help_, reads=Columns, options=_all_columns, owner=_SOME_COLUMNS, place="nowhere", **fields
+        key, label, help_, reads=Columns, options=all_columns, owner=SOME_COLUMNS, place="nowhere", **fields
     )
 
 
@@ -318,9 +247,9 @@ FILTERS = Conditions(
     "A row is used if it meets every condition.",
     reads=Columns,
     default=[],
-    options=_all_columns,
+    options=all_columns,
     when=lambda columns: "filters" in columns.given,
-    owner=_SOME_COLUMNS,
+    owner=SOME_COLUMNS,
     place="nowhere",
     private=True,
 )
@@ -349,63 +278,6 @@ ROBUST = Flag(
     default=True,
     place="fold",
 )
-LABELS = Choice(
-    "labels",
-    "Labels come from",
-    "How your table records what is known of each row's class.",
-    reads=Columns,
-    default=_usual_labels,
-    options=LABEL_KINDS,
-)
-DOUBT = Number(
-    "doubt",
-    "Mean doubt",
-    "The expert's average doubt, which is also the share of labels that they get wrong.",
-    reads=Columns,
-    default=0.4,
-    low=0.0,
-    high=0.9,
-    step=0.05,
-    when=_is_simulated,
-)
-LABEL_SEED = replace(SEED, key="label_seed", label="Random seed of the expert").only_when(
-    Columns, _is_simulated
-)
-LABEL_COLUMNS = ColumnSet(
-    "label_columns",
-    "Label columns",
-    "The column of doubt or confidence, where a blank means no doubt; or one column for each class, "
-    "set or rater.",
-    reads=Columns,
-    default=lambda s: s.source.keys_of(s.source.suggestion.mass_columns) if s[LABELS] == "masses" else [],
-    options=_possible_label_columns,
-    at_most=lambda s: 1 if s[LABELS] in KINDS_WITH_ONE_COLUMN else None,
-    columns=_all_columns,
-    when=_has_label_columns,
-    owner=_SOME_COLUMNS,
-)
-RATINGS = Names(
-    "ratings",
-    "What each rating means",
-    "Type the class that each rating stands for. Leave it blank for “don't know”.",
-    reads=Columns,
-    default=lambda s: {value: value for value in _ratings(s)},
-    options=lambda s: {value: f"Rating {value}" for value in _ratings(s)},
-    when=lambda s: s[LABELS] == "raters" and bool(_ratings(s)),
-    private=True,
-)
-FULL_SCALE = Number(
-    "full_scale",
-    "Full scale",
-    "The number that means “completely”: 1 for shares, 100 for percentages, 5 for a five-point scale.",
-    reads=Columns,
-    default=_usual_full_scale,
-    low=1e-6,
-    high=1e6,
-    typed=True,
-    when=lambda s: _has_label_columns(s) and s[LABELS] != "raters" and bool(s.label_columns),
-    owner=_THE_LABEL_COLUMNS,
-)
 
 
 def _for_each_column(
@@ -419,7 +291,7 @@ def _for_each_column(
         default=default,
         options=lambda columns: columns.source.columns,
         when=lambda columns: key in columns.given,
-        owner=_SOME_COLUMNS,
+        owner=SOME_COLUMNS,
         place="nowhere",
         private=True,
     )
@@ -438,7 +310,6 @@ ROLE_CONTROLS: tuple[Declared, ...] = (
     *(KINDS, CATEGORIES, GAP_CODES, FILTERS, ANSWERED),
     *(GAPS, SCALE, ROBUST, TITLES, UNITS),
 )
-LABEL_CONTROLS: tuple[Declared, ...] = (LABELS, DOUBT, LABEL_SEED, LABEL_COLUMNS, RATINGS, FULL_SCALE)
 # These follow the user to every page.
 DATA_CONTROLS: tuple[Declared, ...] = (
     *ROLE_CONTROLS,

@@ -8,18 +8,11 @@ from credal_lab.inputs.columns import (
     CATEGORIES,
     COUNTS,
     CUTS,
-    DOUBT,
     FEATURES,
     FILTERS,
-    FULL_SCALE,
     GAPS,
     GROUP,
     KINDS,
-    KINDS_WITHOUT_A_CLASS,
-    LABEL_COLUMNS,
-    LABEL_SEED,
-    LABELS,
-    RATINGS,
     ROBUST,
     ROW_NAMES,
     SCALE,
@@ -28,6 +21,16 @@ from credal_lab.inputs.columns import (
     UNITS,
     Columns,
     category_names,
+)
+from credal_lab.inputs.labels import (
+    DOUBT,
+    FULL_SCALE,
+    KINDS_WITHOUT_A_CLASS,
+    LABEL_COLUMNS,
+    LABEL_SEED,
+    LABELS,
+    RATINGS,
+    label_columns,
 )
 from credal_lab.inputs.source import Source
 from evcore._utils.cache import remembered
@@ -183,7 +186,7 @@ def label_keywords(columns: Columns) -> dict[str, Any] | None:
     if kind == "simulated":
         keywords |= {"doubt": columns[DOUBT], "random_state": columns[LABEL_SEED]}
     if columns.in_force([LABEL_COLUMNS]):
-        keywords["columns"] = columns.label_columns
+        keywords["columns"] = label_columns(columns)
     if columns.in_force([RATINGS]):
         keywords["ratings"] = {value: meaning or None for value, meaning in columns[RATINGS].items()}
     if columns.in_force([FULL_SCALE]):

@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from credal_lab.files import options as reading
-from credal_lab.inputs.columns import FEATURES, LABELS, NO_COLUMN, ROW_NAMES, TARGET
+from credal_lab.inputs.columns import FEATURES, NO_COLUMN, ROW_NAMES, TARGET
+from credal_lab.inputs.labels import LABELS
 from credal_lab.inputs.matching.cases import table_of_cases, truth_in
 from credal_lab.inputs.matching.sources import sources_in
 from credal_lab.inputs.offered_sources import MAX_SOURCES, holds_sources

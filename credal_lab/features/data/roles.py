@@ -2,17 +2,8 @@
 
 from collections.abc import Sequence
 
-from credal_lab.inputs.columns import (
-    COUNTS,
-    FEATURES,
-    GROUP,
-    LABEL_COLUMNS,
-    NO_COLUMN,
-    ROW_NAMES,
-    SPLIT,
-    TARGET,
-    Columns,
-)
+from credal_lab.inputs.columns import COUNTS, FEATURES, GROUP, NO_COLUMN, ROW_NAMES, SPLIT, TARGET, Columns
+from credal_lab.inputs.labels import LABEL_COLUMNS
 
 ROLES = {
     "feature": "Feature",

@@ -22,7 +22,8 @@ from credal_lab.features.explorer.new_cases import files_to_test_on, offer_gap_c
 from credal_lab.features.explorer.pooled_cases import cases_to_open
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
-from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
+from credal_lab.inputs.columns import GAPS, Columns
+from credal_lab.inputs.labels import LABEL_KINDS, LABELS
 from credal_lab.inputs.recipe import label_keywords
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice

@@ -12,7 +12,8 @@ from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.style import SEVERAL, faded
 from credal_lab.features.labels.doubt import averaged, doubts, greyed, histogram
-from credal_lab.inputs.columns import DATA_CONTROLS, LABELS, Columns
+from credal_lab.inputs.columns import DATA_CONTROLS, Columns
+from credal_lab.inputs.labels import LABELS
 from credal_lab.phrases import sentences
 from credal_lab.tasks import CLASSIFY
 from credal_lab.views.drawing import data_dots, plane_and_panel

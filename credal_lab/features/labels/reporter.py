@@ -9,7 +9,8 @@ from credal_lab.features.labels.labelling import (
     hard_and_soft,
     with_a_simulated_expert,
 )
-from credal_lab.inputs.columns import LABEL_KINDS, LABELS, Columns
+from credal_lab.inputs.columns import Columns
+from credal_lab.inputs.labels import LABEL_KINDS, LABELS
 from credal_lab.phrases import sentences
 from credal_lab.settings.values import Given
 from credal_lab.tasks import CLASSIFY
