@@ -7,6 +7,7 @@ from typing import Any
 
 from credal_lab.inputs.column_lists import ColumnSet, Conditions, PerColumn
 from credal_lab.inputs.labels import KINDS_WITHOUT_A_CLASS, LABEL_CONTROLS, LABELS
+from credal_lab.inputs.matching.roles import guess_roles
 from credal_lab.inputs.on_a_table import A_COLUMN, SOME_COLUMNS, OnATable, all_columns
 from credal_lab.inputs.source import SOURCE_CONTROLS, Source
 from credal_lab.inputs.titles import file_labels, file_units
@@ -17,7 +18,7 @@ from credal_lab.settings.values import Given, Settings
 from evcore._utils.cache import cached_property, remembered
 from evcore.data.cells import is_numeric, with_gaps
 from evcore.data.kind_guesses import KindGuess, guess_kinds
-from evcore.data.roles import Suggestion, suggest_roles
+from evcore.data.roles import Suggestion
 
 KIND_NAMES = {"number": "Number", "log": "Logarithmic", "category": "Category", "ordered": "Ordered"}
 NO_COLUMN = "none"
@@ -76,7 +77,7 @@ def columns_of(
 
 @remembered
 def _suggested_again(source: Source, target: str | None, gap_codes: dict[str, list[str]]) -> Suggestion:
-    return suggest_roles(with_gaps(source.table.frame, gap_codes), target)
+    return guess_roles(with_gaps(source.table.frame, gap_codes), target)
 
 
 @remembered

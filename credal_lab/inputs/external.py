@@ -17,6 +17,7 @@ from evcore._utils.types import Array
 from evcore.belief.masses import Masses, with_index
 from evcore.data.cells import as_text
 from evcore.data.prepared import Prepared
+from evcore.data.reasons import Reason
 from evcore.data.soft_labels import read_labels
 from evcore.errors import InputError
 
@@ -57,7 +58,8 @@ def source_of_masses(setup: Setup) -> Source | None:
     """The latest file of results; or else the table itself, if it has columns of masses."""
     if setup.dataset.external:
         return setup.dataset.external[-1]
-    return setup.source if not setup.data.is_matrix and setup.source.suggestion.mass_columns else None
+    reasons = () if setup.data.is_matrix else setup.source.suggestion.reasons.values()
+    return setup.source if Reason.MASSES in reasons or Reason.SOURCE in reasons else None
 
 
 def results_source(setup: Setup) -> Source:

@@ -10,7 +10,12 @@ import pandas as pd
 from credal_lab.inputs.external import row_options
 from credal_lab.inputs.matching.columns import PREDICTED, ResultColumns
 from credal_lab.inputs.matching.rows import RowKey, table_rows
-from credal_lab.inputs.matching.sources import SourceColumns, sources_in, with_one_likely
+from credal_lab.inputs.matching.sources import (
+    MAX_COLUMNS_SEARCHED,
+    SourceColumns,
+    sources_in,
+    with_one_likely,
+)
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source
 from credal_lab.phrases import distinct_names
@@ -23,8 +28,6 @@ from evcore.errors import InputError
 
 MAX_SOURCES = 20
 _TOO_MANY_FOR_LUCK = 30
-# A wider table is one of features, and searching it would slow every page.
-_MAX_COLUMNS_SEARCHED = 500
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Offered:
 def _in_the_table(table: Source, data: Prepared, label_columns: Sequence[str]) -> list[SourceColumns]:
     """A table's columns are features unless they speak of its classes."""
     frame = table.table.frame
-    if data.is_matrix or frame.shape[1] > _MAX_COLUMNS_SEARCHED:
+    if data.is_matrix or frame.shape[1] > MAX_COLUMNS_SEARCHED:
         return []
     target = data.target and data.target.column
     roles = {target, data.name_column, data.groups, data.split, data.counts, *label_columns}

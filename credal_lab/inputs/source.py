@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from credal_lab.inputs.generators import SHAPES, generate
+from credal_lab.inputs.matching.roles import guess_roles
 from credal_lab.inputs.presets import EXAMPLE_PRESETS, POINTS_IN_THE_PLANE, Presets
 from credal_lab.settings.common import SEED
 from credal_lab.settings.context import Context, Control, Declared
@@ -19,7 +20,7 @@ from evcore._utils.types import Array
 from evcore.data.examples import EXAMPLES, load_example
 from evcore.data.kind_guesses import KindGuess, guess_kinds
 from evcore.data.prepared import table_digest
-from evcore.data.roles import Suggestion, suggest_roles
+from evcore.data.roles import Suggestion
 from evcore.data.table import Table
 from evcore.errors import InputError
 
@@ -68,13 +69,13 @@ class Source:
 
     @cached_property
     def suggestion(self) -> Suggestion:
-        return suggest_roles(self.table.frame)
+        return guess_roles(self.table.frame)
 
     def suggestion_for(self, target: str | None) -> Suggestion:
         if target in (None, self.suggestion.target):
             return self.suggestion
         if ("roles", target) not in self._guessed:
-            self._guessed["roles", target] = suggest_roles(self.table.frame, target)
+            self._guessed["roles", target] = guess_roles(self.table.frame, target)
         return self._guessed["roles", target]
 
     def kind_guesses(self, scale: bool) -> dict[str, KindGuess]:

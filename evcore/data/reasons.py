@@ -13,6 +13,8 @@ class Reason(Enum):
     FREE_TEXT = "text with many different values"
     GAPS = "mostly gaps"
     MASSES = "masses of sets of classes"
+    SOURCE = "belongs to a source, which Classify pools with the others"
+    NOT_NAMED_TRUTH = "could be a class, but is not named as the sources' truth"
     RESULT = "an exported result"
     BOOKKEEPING = "REDCap's bookkeeping"
     FOLLOW_UP = "a follow-up time, which is known only once the outcome is"

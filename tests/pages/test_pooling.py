@@ -100,6 +100,34 @@ def test_each_way_in_agrees_with_python_and_is_saved(way):
     assert reopened(save("classify", workspace)).digest == result.digest
 
 
+BARRED = SENSOR.set_axis(["cold", "flu", "well", "cold|flu", "cold|flu|well"], axis=1)
+RIVALS = wide("{}_{}".format, a=BARRED, b=BARRED[::-1].reset_index(drop=True))
+ONE_FILE = {
+    "bars": RIVALS,
+    "percentages": 100 * RIVALS,
+    "set by set": RIVALS.iloc[:, np.arange(10).reshape(2, 5).T.ravel()],
+    "ids and features": RIVALS.assign(id=IDS, fever=TABLE["fever"], ward=["north", "south"] * (N // 2)),
+    "a rater last": RIVALS.assign(nurse=NURSE["said"]),
+    "the truth": RIVALS.assign(truth=TRUTH, nurse=NURSE["said"]),
+    "with probabilities": wide("{}_{}".format, a=BARRED, svm=SVM),
+}
+
+
+@pytest.mark.parametrize("layout", ONE_FILE)
+def test_groups_of_masses_are_sources_wherever_they_are_uploaded(layout):
+    frame = ONE_FILE[layout]
+    as_a_table = pooled(Workspace(OWN, uploaded(frame)))
+    assert as_a_table.model.panel.names[0] == "a"
+    assert_close(as_a_table.model.panel.masses[0], SOURCES[1])
+    assert as_a_table.model.panel.digest == pooled(alone([("table.csv", csv(frame))])).model.panel.digest
+
+
+def test_one_group_of_masses_beside_other_shares_is_the_labels():
+    soil = BROKEN.set_axis(["soil_sand", "soil_silt", "soil_clay"], axis=1)
+    data = CLASSIFY.set_up(Workspace(OWN, uploaded(soil.join(BARRED))).columns("classify")).data
+    assert (list(data.feature_columns), list(data.classes)) == (list(soil), CLASSES)
+
+
 def two(name_of, scale=1):
     return wide(name_of, svm=scale * SVM, broken=scale * BROKEN)
 

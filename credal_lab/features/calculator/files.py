@@ -8,8 +8,8 @@ import streamlit as st
 from credal_lab.files import options as reading
 from credal_lab.inputs.columns import FEATURES, NO_COLUMN, ROW_NAMES, TARGET
 from credal_lab.inputs.labels import LABELS
-from credal_lab.inputs.matching.cases import table_of_cases, truth_in
-from credal_lab.inputs.matching.sources import sources_in
+from credal_lab.inputs.matching.cases import table_of_cases
+from credal_lab.inputs.matching.roles import named_truth, roles_beside_sources
 from credal_lab.inputs.offered_sources import MAX_SOURCES, holds_sources
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
@@ -34,10 +34,9 @@ def _one_file(file: File) -> tuple[Source, dict[str, Any]]:
     """It is the table too, so its other columns can be features."""
     table = reading.read(file, {})
     frame = table.table.frame
-    truth = truth_in(table, table.suggestion.names)
-    found = sources_in(frame[[name for name in frame if name not in (truth, table.suggestion.names)]], ())
-    taken = {name for each in found if each.is_likely for name in each.columns.names}
-    features = [name for name in table.suggestion_for(truth).features if name not in taken]
+    ids = table.suggestion.names
+    truth = named_truth(frame, ids)
+    features = roles_beside_sources(frame, ids, truth).features
     target = table.keys_of([truth])[0] if truth else NO_COLUMN
     return table, {TARGET.key: target, FEATURES.key: table.keys_of(features), LABELS.key: "certain"}
 

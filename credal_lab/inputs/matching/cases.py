@@ -9,7 +9,8 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from credal_lab.inputs.matching.columns import PREDICTED, TRUTH, could_be_labels
+from credal_lab.inputs.matching.columns import TRUTH, could_be_labels
+from credal_lab.inputs.matching.roles import named_truth, source_columns
 from credal_lab.inputs.matching.rows import ids_of
 from credal_lab.inputs.matching.sources import sources_in
 from credal_lab.inputs.source import Source
@@ -37,27 +38,18 @@ def _names_rows(column: pd.Series, file: Source) -> bool:
 
 
 def truth_in(file: Source, ids: str | None = None) -> str | None:
-    """The column that is named as the truth; or as a class, beside the results or in a file of the truth."""
+    """A file may be named as the truth, in place of its column."""
     frame = file.table.frame
     labels = [name for name in frame if name != ids and could_be_labels(frame[name])]
-    if named := [name for name in labels if TRUTH.fullmatch(name)]:
-        return named[0]
-    if labels and _OF_THE_TRUTH.search(PurePath(file.title).stem):
+    if labels and _OF_THE_TRUTH.search(PurePath(file.title).stem) and not any(map(TRUTH.fullmatch, labels)):
         return file.suggestion.target if file.suggestion.target in labels else labels[-1]
-    classes = (name for name in labels if name.lower() in vocabulary.CLASSES and not PREDICTED.search(name))
-    return next((name for name in classes if _has_results(file, name, ids)), None)
-
-
-def _has_results(file: Source, *besides: str | None) -> bool:
-    frame = file.table.frame
-    rest = frame[[name for name in frame if name not in (*besides, "row name")]]
-    return any(each.is_likely for each in sources_in(rest, ()))
+    return named_truth(frame, ids)
 
 
 def _is_only_the_truth(file: Source, truth: str, ids: str | None) -> bool:
     others = set(file.table.frame) - {truth, ids, "row name"}
     return not others or bool(
-        _OF_THE_TRUTH.search(PurePath(file.title).stem) and not _has_results(file, truth, ids)
+        _OF_THE_TRUTH.search(PurePath(file.title).stem) and not source_columns(file.table.frame, truth, ids)
     )
 
 

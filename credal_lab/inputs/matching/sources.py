@@ -29,6 +29,8 @@ from evcore.data.mass_columns import result_columns as exported_columns
 
 # What risks speak of, where nothing names the classes.
 NO_AND_YES = ("no", "yes")
+# A wider table is one of features, and searching it would slow every page.
+MAX_COLUMNS_SEARCHED = 500
 _SEPARATOR = re.compile(r"[\s_.:/-]+")
 
 
@@ -76,6 +78,15 @@ def sources_in(results: pd.DataFrame, classes: Sequence[str]) -> list[SourceColu
         found.append(SourceColumns(name, ResultColumns("labels", (name,)), fits, fits and not repeats))
     order = {name: position for position, name in enumerate(results)}
     return sorted(found, key=lambda each: order[each.columns.names[0]])
+
+
+def has_rival_masses(frame: pd.DataFrame) -> bool:
+    """Whether a group of masses has another group on its classes. Shares alone may be features."""
+    if frame.shape[1] > MAX_COLUMNS_SEARCHED or exported_columns(frame):
+        return False
+    groups = _groups(frame.dropna(how="all").head(SAMPLE_ROWS))
+    frames = [_members(group) for group in groups if group.columns.kind == "masses"]
+    return any(sum(_speak_of(_members(group), classes) for group in groups) > 1 for classes in frames)
 
 
 def with_one_likely(
