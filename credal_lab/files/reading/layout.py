@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from credal_lab.files.reading.columns import DATE, ROW_NAME
 from credal_lab.files.reading.grid import Cells, Grid, matches
+from credal_lab.files.reading.headings import stacked_names
 from credal_lab.files.reading.margins import without_footer, without_subheaders
 from credal_lab.files.reading.numerals import is_label, is_number
 from credal_lab.files.reading.rows import (
@@ -57,7 +58,7 @@ def find_columns(grid: Grid, reading: ReadState) -> tuple[dict[str, Cells], np.n
             "The file has column names but no rows. Add data, or read it as having no header.", "header"
         )
     if reading.separator:
-        names = _check_row_widths(names, int(grid.widths[0]), body, reading)
+        names = _check_row_widths(names, max(int(grid.widths[0]), len(names)), body, reading)
 
     width = max(len(names), int(body.extents.max()))
     names += [""] * (width - len(names))
@@ -130,6 +131,8 @@ def _without_titles(grid: Grid, reading: ReadState) -> Grid:
         comments = matches(grid.column(0).texts, "#( .*)?")
         start = max(int(comments.argmin()) - 1, 0)
         start += _count_titles(sample_rows(grid[start:]), grid.row_numbers[start:], reading.separator)
+        if start and reading.subheaders is None and _begins_with_headings(grid[start - 1 :]):
+            start -= 1
         grid = drop(grid, np.arange(len(grid)) < start, "above the table", reading)
     # NumPy writes its header as a comment.
     if (
@@ -140,6 +143,13 @@ def _without_titles(grid: Grid, reading: ReadState) -> Grid:
     ):
         grid = grid.without_first_cell()
     return grid
+
+
+def _begins_with_headings(grid: Grid) -> bool:
+    rows = sample_rows(grid)
+    if len(rows) < 3 or is_comment(rows[0]) or grid.row_numbers[1] > grid.row_numbers[0] + 1:
+        return False
+    return stacked_names(rows[0], rows[1], rows[2:]) is not None
 
 
 def _count_titles(rows: list[Row], row_numbers: np.ndarray, separator: str | None) -> int:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from credal_lab.files.reading.grid import Grid, flags
+from credal_lab.files.reading.headings import stacked_names
 from credal_lab.files.reading.numerals import Numerals, is_label, is_number
 from credal_lab.files.reading.rows import (
     Row,
@@ -37,6 +38,11 @@ def without_subheaders(names: Row, body: Grid, reading: ReadState) -> tuple[Row,
     """The names, completed from the rows under them; and the body without those rows, or repeated names."""
     rows = sample_rows(body)
     numeric = numeric_columns(rows[1:])
+    may_be_stacked = reading.subheaders is None and len(rows) > 1 and not _is_from_a_survey_grid(rows)
+    if may_be_stacked and (stacked := stacked_names(names, rows[0], rows[1:])):
+        stacked, body = _without_second_row(stacked, body, reading)
+        body = _without_repeats(rows[0], body, numeric, reading)
+        return without_subheaders(stacked, _without_repeats(names, body, numeric, reading), reading)
     count = _count_subheaders(rows, numeric) if reading.subheaders is None else reading.subheaders
     if count and _is_from_a_survey_grid(rows):
         names = _with_items(names, rows[0])
@@ -46,6 +52,15 @@ def without_subheaders(names: Row, body: Grid, reading: ReadState) -> tuple[Row,
         }
     body = drop(body, np.arange(len(body)) < count, "as units or a second header", reading)
     return names, _without_repeats(names, body, numeric, reading)
+
+
+def _without_second_row(names: Row, body: Grid, reading: ReadState) -> tuple[Row, Grid]:
+    reading.notes.append(f"The names on line {body.row_numbers[0]} were joined to the headings above them.")
+    third = body.row(1)
+    # pandas gives the name of its index a row of its own.
+    if not names[0] and filled(third) == 1 and is_label(third[0]):
+        return [third[0], *names[1:]], body[2:]
+    return names, body[1:]
 
 
 def _count_subheaders(rows: list[Row], numeric: list[int]) -> int:
