@@ -128,6 +128,11 @@ class Pooling(BaseEstimator):
     def by(self, rule: str) -> "Pooling":
         return Pooling(self.panel, self.rates, rule)
 
+    @property
+    def unweighted(self) -> "Pooling":
+        """Learnt weights silence a source that disagrees, and so hide the conflict that it causes."""
+        return self.by("dempster") if self.rule == LEARNT else self
+
     def is_quick(self, n_rows: int) -> bool:
         counts = [len(masses.focal) for masses in self.panel.masses]
         n_subsets = 2 ** len(self.panel.classes)

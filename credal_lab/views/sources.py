@@ -157,13 +157,17 @@ def _dissent(result: Classification) -> Picture:
     return Picture(panels.spec(), dissent_in_words(panel.names, found), notes, table)
 
 
+def _conflict(result: Classification) -> Array:
+    return pooling_of(result).unweighted.pooled().interval.conflict
+
+
 def most_conflicting(result: Classification) -> Array:
     """Positions among the usable rows. Where conflicts tie, as those of labels do, the closest votes lead."""
-    interval = result.fit.of_rows().interval
+    conflict = _conflict(result)
     votes = np.sum([masses.contour() for masses in pooling_of(result).panel.masses], axis=0)
     lead = np.diff(np.sort(votes, axis=1)[:, -2:], axis=1).sum(axis=1)
-    order = np.lexsort((lead, -interval.conflict.round(12)))
-    return order[interval.conflict[order] > 0][:_MOST_CONFLICTS]
+    order = np.lexsort((lead, -conflict.round(12)))
+    return order[conflict[order] > 0][:_MOST_CONFLICTS]
 
 
 def _first_choices(result: Classification, masses: Masses) -> Array:
@@ -173,10 +177,10 @@ def _first_choices(result: Classification, masses: Masses) -> Array:
 
 def _conflict_table(result: Classification, listed: Array) -> pd.DataFrame:
     prediction = result.fit.of_rows(listed)
-    columns = {
-        "conflict": prediction.interval.conflict,
-        "pooled decision": decision_names(acts_of(result, prediction), result.titles),
-    }
+    columns = {"conflict": _conflict(result)[listed]}
+    if pooling_of(result).rule == LEARNT:
+        columns["after learnt weights"] = prediction.interval.conflict
+    columns["pooled decision"] = decision_names(acts_of(result, prediction), result.titles)
     if result.data.classes:
         columns["recorded class"] = np.array([*result.titles, ""], dtype=object)[result.data.codes[listed]]
     for source in pooling_of(result).panel.sources:
@@ -185,32 +189,20 @@ def _conflict_table(result: Classification, listed: Array) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index(result.data.names[listed], name="case"))
 
 
-def _extent_of(conflict: Array) -> str:
-    if not (conflict > 0).any():
-        return "do not conflict on any case"
-    strong = f"{(conflict > 0.5).sum():,} of {len(conflict):,} cases"
-    return f"conflict by over 0.5 on {strong}, and by {conflict.max():.2f} at most"
-
-
 def _conflicts(result: Classification) -> Picture:
-    conflict = result.fit.of_rows().interval.conflict
+    conflict = _conflict(result)
     counts, edges = np.histogram(conflict, _CONFLICT_BINS, (0, 1))
     bars = {"type": "bar", "x": (edges[1:] + edges[:-1]) / 2, "y": counts, "marker": {"color": CONFLICT}}
     panels = Panels(height=200).add(bars | {"hovertemplate": "%{y:,d} cases<extra></extra>"})
     panels.axis("x", "conflict between the sources", range=[0, 1]).axis("y", "cases")
     listed = most_conflicting(result)
-    pooling = pooling_of(result)
-    sentence = f"The sources {_extent_of(conflict)}."
-    if pooling.rule == LEARNT:
-        unweighted = pooling.by("dempster").pooled().interval.conflict
-        sentence = (
-            f"Taken at their word, the sources {_extent_of(unweighted)}. "
-            f"With their learnt weights, as drawn here, they {_extent_of(conflict)}."
-        )
     if not len(listed):
-        return Picture(panels.spec(), sentence)
-    sentence += f" The table lists the {len(listed):,} of highest conflict."
-    note = "It is measured after any discounts, and before the rule deals with it."
+        return Picture(panels.spec(), "The sources do not conflict on any case.")
+    sentence = (
+        f"The sources conflict by over 0.5 on {(conflict > 0.5).sum():,} of {len(conflict):,} cases. "
+        f"The table lists the {len(listed):,} of highest conflict."
+    )
+    note = "It is measured after your discounts, and before any learnt weights or the rule deal with it."
     hint = "Click a case to open it in the calculator."
     return Picture(panels.spec(), sentence, (note,), _conflict_table(result, listed), rows=listed, hint=hint)
 

@@ -32,6 +32,10 @@ def test_three_sources_and_a_shuffled_fourth_pool_as_in_python(visit):
     with user.running():
         user.page.mouse.click(*second_line, delay=100)
     user.page.wait_for_url("**/combine?**")
-    second = np.argsort(-evcore.combine(counted, "conjunctive").mass(()))[1]
+    conflict = evcore.combine(sources, "conjunctive").mass(())
+    second = np.argsort(-conflict)[1]
     assert f"case={second + 1}&" in user.settle().page.url
+    assert f"{conflict[second]:.6g}" in user.text
+    with user.running():
+        user.page.get_by_text("Apply the learnt weights", exact=True).click()
     assert f"m({{flu}}) = {evcore.combine(counted).mass('flu')[second]:.6g}" in user.readouts[-1]

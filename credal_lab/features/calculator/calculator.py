@@ -262,9 +262,15 @@ CASE = Whole(
     typed=True,
     selects=True,
 )
+WEIGHTED = Flag(
+    "weighted",
+    "Apply the learnt weights",
+    "As Classify does. Without them, each source is taken at its word.",
+    default=True,
+)
 BEFORE_THE_FRAME: tuple[Declared, ...] = (VIEW, EXAMPLE, FRAME, SOURCES, RULE)
 ON_THE_FRAME: tuple[Declared, ...] = (GIVEN, CONTEXTUAL, DISCOUNTS, CONTEXT_DISCOUNTS, MASSES)
-CONTROLS = (*BEFORE_THE_FRAME, *ON_THE_FRAME, CASE)
+CONTROLS = (*BEFORE_THE_FRAME, *ON_THE_FRAME, CASE, WEIGHTED)
 
 
 def tied_to_their_sets(settings: Context) -> Value:

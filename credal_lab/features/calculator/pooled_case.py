@@ -11,7 +11,15 @@ from credal_lab.analysis.plane import position_of
 from credal_lab.analysis.pooling import LEARNT, Pooling, pooling_of
 from credal_lab.features.calculator.board import mass_function
 from credal_lab.features.calculator.calculation import Calculation, key_to_letters
-from credal_lab.features.calculator.calculator import CASE, MAX_ANSWERS, MAX_SOURCES, VIEW, VIEWS, mass_texts
+from credal_lab.features.calculator.calculator import (
+    CASE,
+    MAX_ANSWERS,
+    MAX_SOURCES,
+    VIEW,
+    VIEWS,
+    WEIGHTED,
+    mass_texts,
+)
 from credal_lab.features.calculator.showing import show
 from credal_lab.features.calculator.working import Source
 from credal_lab.phrases import sentences
@@ -35,16 +43,18 @@ class PooledCase:
     note: str
     given: pd.DataFrame
     calculation: Calculation
+    has_weights: bool
 
 
-def pooled_case(workspace: Workspace, row: int) -> PooledCase:
+def pooled_case(workspace: Workspace, row: int, is_weighted: bool = True) -> PooledCase:
     """row: its number in the table that Classify pools."""
     setup = CLASSIFY.set_up(workspace.columns(CLASSIFY.key))
     data = setup.data
     if CLASSIFY.method(setup).estimator is not Pooling or row > len(data.table.frame):
         raise InputError("Classify pools no sources for this case. Open it there, under “Conflicts”.")
     result = analyse(CLASSIFY, setup)
-    pooling = pooling_of(result)
+    has_weights = pooling_of(result).rule == LEARNT
+    pooling = pooling_of(result) if is_weighted else pooling_of(result).unweighted
     panel = pooling.panel
     position = position_of(data, row)
 
@@ -59,8 +69,10 @@ def pooled_case(workspace: Workspace, row: int) -> PooledCase:
     table = given.to_frame().set_axis(names).T
     table.index = pd.Index([result.set_title(members) for members in given.focal], name="set")
     note = ""
-    if pooling.rule == LEARNT:
+    if has_weights:
         table.loc["learnt weight"] = panel.learnt()[1][position]
+        note = f"The sources are taken at their word. For the result on Classify, turn on “{WEIGHTED.label}”."
+    if pooling.rule == LEARNT:
         note = (
             "The table has the sources as given, and weights that were learnt without this case. Each source "
             "is first raised to its weight, so that 0 makes it say nothing. The calculator starts from "
@@ -71,7 +83,7 @@ def pooled_case(workspace: Workspace, row: int) -> PooledCase:
         f"Case {data.names[position]} of “{result.source.title}”, pooled by {rule_in_words(pooling.rule)}.",
         f"Its recorded class is {result.titles[code]}." if code >= 0 else "",
     )
-    return PooledCase(sentence, note, table, calculation)
+    return PooledCase(sentence, note, table, calculation, has_weights)
 
 
 def as_typed(calculation: Calculation) -> Given | None:
@@ -87,15 +99,15 @@ def as_typed(calculation: Calculation) -> Given | None:
 
 def show_case(ui: Page) -> bool:
     """False if there is no such case, which leaves the page to the typed masses."""
-    settings = ui.check(Context.of(given=ui.given), [VIEW, CASE])
+    settings = ui.check(Context.of(given=ui.given), [VIEW, CASE, WEIGHTED])
     try:
-        case = pooled_case(ui.workspace, settings[CASE])
+        case = pooled_case(ui.workspace, settings[CASE], settings[WEIGHTED])
     except InputError as error:
         ui.tell(f"That case cannot be opened. {error}")
         ui.amend(ui.workspace.without(ui.name, CASE.key))
         del ui.link[CASE.key]
         return False
-    ui.show(settings, [CASE])
+    ui.show(settings, [CASE, WEIGHTED] if case.has_weights else [CASE])
     with ui.side:
         _ways_on(ui, case, settings[VIEW])
     with ui.header:
@@ -122,4 +134,6 @@ def _ways_on(ui: Page, case: PooledCase, view: str) -> None:
         edited = ui.workspace.with_given(ui.name, {**typed, **as_given({VIEW.key: view})})
         help_ = "They replace the masses that you typed, and go into the page's address. Back undoes that."
         st.button("Edit these masses", icon=":material/edit:", on_click=ui.change, args=[edited], help=help_)
-    st.button("Type your own masses", icon=":material/close:", on_click=ui.unset, args=[CASE.key])
+    st.button(
+        "Type your own masses", icon=":material/close:", on_click=ui.unset, args=[CASE.key, WEIGHTED.key]
+    )

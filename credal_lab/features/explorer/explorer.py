@@ -103,7 +103,8 @@ def explore(task: Task[Any]) -> None:
         if not ui.presenting:
             results_uploader(ui, task)
         brief = task.brief_headline(result)
-        with above:
+        # Conflicts are drawn before any pooling, so what is said of its result comes after them.
+        with beneath if result.view is CONFLICTS else above:
             shows_others = result.view.group == "Compare" or result.view is WAYS_TO_GROUP
             whose = "This result alone:" if shows_others else ""
             if result.view is not PAGE_MODEL:

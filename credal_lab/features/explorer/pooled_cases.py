@@ -9,6 +9,7 @@ from credal_lab.analysis.view import Picture
 from credal_lab.ui import pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
+from credal_lab.views.sources import CONFLICTS
 
 
 def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
@@ -19,7 +20,9 @@ def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
 
     def open_case(number: int) -> None:
         def go(page: Page) -> None:
-            page.change(page.workspace.changed("combine", case=number, view="working"))
+            # The working starts from the same masses as the figure that was clicked.
+            is_weighted = result.view is not CONFLICTS
+            page.change(page.workspace.changed("combine", case=number, view="working", weighted=is_weighted))
             page.go_to("combine")
 
         ui.later(go)
@@ -36,6 +39,8 @@ def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
         "selection_mode": "single-cell",
         "hide_index": True,
     }
-    pictures.table(table, "The cases and their results", 3, **looks)
+    # The highest conflicts differ only in late digits, of which the calculator writes six.
+    digits = 6 if result.view is CONFLICTS else 3
+    pictures.table(table, "The cases and their results", digits, **looks)
     label = literal(f"Open case {picture.table.index[0]} in the calculator")
     st.button(label, icon=":material/calculate:", on_click=open_case, args=[numbers[0]])
