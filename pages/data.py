@@ -3,7 +3,7 @@ import streamlit as st
 from credal_lab.features.data.canvas import canvas
 from credal_lab.features.data.column_list import class_menu, column_list
 from credal_lab.features.data.controls import CONTROLS
-from credal_lab.features.data.preview import WAY, WAYS, data_picture, overview, remarks
+from credal_lab.features.data.preview import WAY, WAYS, data_picture, overview, remarks, sources_overview
 from credal_lab.inputs.columns import CUTS, GAPS, ROBUST, SCALE, Columns
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import DRAWN, GENERATED
@@ -50,8 +50,8 @@ def describe(ui: Page, columns: Columns) -> None:
         # The list comes first, as preparing a wide table takes seconds.
         column_list(ui, columns)
         with heading, ui.refusals():
-            setup = set_up(columns)
-            paragraph(overview(setup))
+            setup = set_up(columns, needs_features=False)
+            paragraph(overview(setup) if setup.data.variables else sources_overview(setup))
             aside(*map(str, remarks(setup)))
     with st.expander("The first rows"):
         first = frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]

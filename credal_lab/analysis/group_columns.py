@@ -29,6 +29,7 @@ _SAYS_NOTHING = {
     Reason.IDENTIFIER,
     Reason.FREE_TEXT,
     Reason.MASSES,
+    Reason.SOURCE,
     Reason.RESULT,
     Reason.BOOKKEEPING,
 }

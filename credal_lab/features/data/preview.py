@@ -3,9 +3,10 @@
 from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
 from credal_lab.files.reading.table import counted
-from credal_lab.inputs.setup import Setup
+from credal_lab.inputs.offered_sources import holds_sources, offered_sources
+from credal_lab.inputs.setup import Setup, require_features
 from credal_lab.inputs.source import is_built_in
-from credal_lab.phrases import sentences
+from credal_lab.phrases import first_few, sentences
 from credal_lab.settings.controls import Choice
 from credal_lab.views.dots import class_dots
 from credal_lab.views.drawing import thinning_note
@@ -32,6 +33,14 @@ def overview(setup: Setup) -> str:
         rows = f"{counted(len(data.X), 'case')} in use, from {counted(n_rows, 'row')}"
     classes = counted(len(data.classes), "class") if data.classes else "no class"
     return f"{setup.source.title}: {rows}, with {counted(data.frame.shape[1], 'feature')} and {classes}."
+
+
+def sources_overview(setup: Setup) -> str:
+    """For a table without features, which only sources can make up for."""
+    if not holds_sources(setup):
+        require_features(setup.data)
+    names = [f"“{each.name}”" for each in offered_sources(setup).values() if each.is_likely]
+    return sentences(overview(setup), f"Classify pools its sources: {first_few(names, 6)}.")
 
 
 def remarks(setup: Setup) -> list[Finding]:
