@@ -59,6 +59,7 @@ def named_sets(
     )
     if (
         any(map(is_set_name, names))
+        or any(_WRAPPED.fullmatch(name) and len(members_of(name)) > 1 for name in names)
         or has_whole
         or are_classes
         or (classes is None and len(names) > 1 and _spell_single_classes(names))

@@ -105,6 +105,8 @@ RIVALS = wide("{}_{}".format, a=BARRED, b=BARRED[::-1].reset_index(drop=True))
 ONE_FILE = {
     "bars": RIVALS,
     "percentages": 100 * RIVALS,
+    "m(…)": RIVALS.rename(columns=lambda name: f"{name[0]}: m({name[2:].replace('|', ', ')})"),
+    "m1(…)": RIVALS.rename(columns=lambda name: f"m{1 + (name[0] == 'b')}({name[2:].replace('|', ', ')})"),
     "set by set": RIVALS.iloc[:, np.arange(10).reshape(2, 5).T.ravel()],
     "ids and features": RIVALS.assign(id=IDS, fever=TABLE["fever"], ward=["north", "south"] * (N // 2)),
     "a rater last": RIVALS.assign(nurse=NURSE["said"]),
@@ -117,9 +119,17 @@ ONE_FILE = {
 def test_groups_of_masses_are_sources_wherever_they_are_uploaded(layout):
     frame = ONE_FILE[layout]
     as_a_table = pooled(Workspace(OWN, uploaded(frame)))
-    assert as_a_table.model.panel.names[0] == "a"
+    assert as_a_table.model.panel.names[0] in ("a", "m1")
     assert_close(as_a_table.model.panel.masses[0], SOURCES[1])
     assert as_a_table.model.panel.digest == pooled(alone([("table.csv", csv(frame))])).model.panel.digest
+
+
+def test_a_workbook_with_two_header_rows_pools_as_the_clean_file():
+    file = io.BytesIO()
+    pd.concat({**FRAMES, "truth": pd.DataFrame({"class": TRUTH})}, axis=1).set_axis(IDS).to_excel(file)
+    result = pooled(alone([("all.xlsx", file.getvalue())]))
+    assert result.model.panel.names == list(FRAMES)
+    assert_close(result.fit.of_rows().masses, learnt())
 
 
 def test_one_group_of_masses_beside_other_shares_is_the_labels():
@@ -141,6 +151,7 @@ LAYOUTS = {
     "percentages": csv(two("{}: P({})".format, 100), sep=";", decimal=","),
     "with decisions": csv(two("{}_{}".format).assign(svm=SVM.idxmax(axis=1), y_pred=BROKEN.idxmax(axis=1))),
     "merged cells above": b"svm,,,broken,,\n" + csv(two(lambda source, name: name)),
+    "repeated above": csv(pd.concat({"svm": SVM, "broken": BROKEN}, axis=1)),
 }
 
 
@@ -241,11 +252,17 @@ def test_total_conflict_spoils_only_its_row():
     assert "total conflict" in working(case.typed, case.rule, [])[-1]
 
 
-def test_conflict_is_told_before_and_after_the_learnt_weights():
-    sentence = pooled(on_a_table(files())).picture(view="conflicts").sentence
-    n_strong = (evcore.combine(SOURCES, "conjunctive").mass(()) > 0.5).sum()
-    before, after = sentence.split("learnt weights")
-    assert f"over 0.5 on {n_strong} of" in before and f"over 0.5 on {n_strong} of" not in after
+def test_cases_are_listed_by_their_conflict_as_given_and_the_calculator_agrees():
+    workspace = on_a_table(files())
+    picture = pooled(workspace).picture(view="conflicts")
+    conflict = evcore.combine(SOURCES, "conjunctive").mass(())
+    np.testing.assert_allclose(picture.table["conflict"], np.sort(conflict)[::-1][:100])
+    assert f"over 0.5 on {(conflict > 0.5).sum()} of" in picture.sentence
+    for column, is_weighted in {"conflict": False, "after learnt weights": True}.items():
+        case = pooled_case(workspace, picture.rows[0] + 1, is_weighted).calculation
+        assert evcore.combine(case.sources, "conjunctive").mass(()) == pytest.approx(
+            picture.table[column].iloc[0]
+        )
 
 
 def test_of_cases_in_total_conflict_the_most_divided_comes_first():
@@ -366,15 +383,17 @@ def test_sources_are_added_chosen_removed_and_opened_in_the_calculator(visit):
     assert visit("/data?way=open").upload(("a.credal", user.download("Save the analysis"))).sentence == before
 
     exported = pd.read_csv(io.BytesIO(user.view("conflicts").download("Table as CSV")))
-    worst = exported.loc[exported["conflict"].idxmax()]
+    as_given = evcore.combine([SOURCES[0], SOURCES[2].discount(0.25), SOURCES[3]], "conjunctive").mass(())
+    worst = exported.loc[as_given.argmax()]
     user.press(f"Open case {worst['id']} in the calculator")
     assert (user.tab.page, user["Row of the case"], "m" in user.query) == ("combine", worst.name + 1, False)
-    result = user.paragraphs[-1]
+    assert f"{as_given.max():.6g}" in " ".join(user.paragraphs)
+    result = user.set("Apply the learnt weights", True).paragraphs[-1]
     assert float(re.search(r"m\(\{flu\}\) = ([\d.]+\d)", result)[1]) == pytest.approx(
         worst["mass: {flu}"], rel=1e-5
     )
     assert result in user.press("Edit these masses").paragraphs and "case" not in user.query
-    assert user.back().back().tab.page == "classify"
+    assert user.back().back().back().tab.page == "classify"
 
 
 def test_files_alone_open_from_the_calculator_and_ask_what_other_names_mean(visit):
@@ -385,7 +404,8 @@ def test_files_alone_open_from_the_calculator_and_ask_what_other_names_mean(visi
         user.set(f"coded: “{code}” stands for", [str(number)])
     assert_close(pooled(user.tab.workspace).model.panel.masses[1], SOURCES[2])
     assert user.sentence and not user.messages
-    for page in ("/data", "/cluster", "/labels"):
+    assert not user.go("/data").messages and "“svm”, “coded”" in " ".join(user.paragraphs)
+    for page in ("/cluster", "/labels"):
         assert user.go(page).messages
 
 

@@ -8,11 +8,11 @@ import streamlit as st
 from credal_lab.files import options as reading
 from credal_lab.inputs.columns import FEATURES, NO_COLUMN, ROW_NAMES, TARGET
 from credal_lab.inputs.labels import LABELS
-from credal_lab.inputs.matching.cases import table_of_cases
 from credal_lab.inputs.matching.roles import named_truth, roles_beside_sources
 from credal_lab.inputs.offered_sources import MAX_SOURCES, holds_sources
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
+from credal_lab.inputs.table_of_cases import table_of_cases
 from credal_lab.phrases import distinct_names
 from credal_lab.sessions import typed_work
 from credal_lab.tasks import CLASSIFY, POOLED

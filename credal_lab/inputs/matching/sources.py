@@ -32,6 +32,8 @@ NO_AND_YES = ("no", "yes")
 # A wider table is one of features, and searching it would slow every page.
 MAX_COLUMNS_SEARCHED = 500
 _SEPARATOR = re.compile(r"[\s_.:/-]+")
+# As in textbooks: m(a, b), and m1(a, b) for the first source.
+_MASS_OF = re.compile(r"m(\d*)(\(.*\))")
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ def sources_in(results: pd.DataFrame, classes: Sequence[str]) -> list[SourceColu
 def has_rival_masses(frame: pd.DataFrame) -> bool:
     """Whether a group of masses has another group on its classes. Shares alone may be features."""
     if frame.shape[1] > MAX_COLUMNS_SEARCHED or exported_columns(frame):
+        return False
+    # The names settle it for most tables, and sooner than the sums.
+    parts = (part for members in _namesakes(list(frame)).values() for part in members.values())
+    if not any(map(_names_a_set, [*frame, *parts])) and not mass_columns(frame):
         return False
     groups = _groups(frame.dropna(how="all").head(SAMPLE_ROWS))
     frames = [_members(group) for group in groups if group.columns.kind == "masses"]
@@ -163,6 +169,8 @@ def _namesakes(names: list[str]) -> dict[tuple[str, bool], dict[str, str]]:
     """By each start and each end of a name: the columns that have it, with the rest of their names."""
     found: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
     for name in names:
+        if (mass := _MASS_OF.fullmatch(name)) and mass[1]:
+            found[f"m{mass[1]}", True][name] = f"m{mass[2]}"
         for gap in _SEPARATOR.finditer(name):
             start, end = name[: gap.start()], name[gap.end() :]
             if start and end and start.count("{") == start.count("}"):
@@ -180,7 +188,11 @@ def _total(columns: pd.DataFrame) -> int:
     return next(scales, 0)
 
 
+def _names_a_set(name: str) -> bool:
+    return is_set_name(name) or is_whole_frame(name) or bool(_MASS_OF.fullmatch(name))
+
+
 def _group(title: str, members: dict[str, str], full_scale: int) -> SourceColumns:
-    are_sets = any(is_set_name(member) or is_whole_frame(member) for member in members.values())
+    are_sets = any(map(_names_a_set, members.values()))
     columns = ResultColumns("probabilities", tuple(members), full_scale, tuple(members.values()))
     return SourceColumns(title, replace(columns, kind="masses") if are_sets else columns)
