@@ -22,7 +22,8 @@ from credal_lab.features.explorer.new_cases import files_to_test_on, offer_gap_c
 from credal_lab.features.explorer.pooled_cases import cases_to_open
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
-from credal_lab.inputs.columns import GAPS, LABEL_KINDS, LABELS, Columns
+from credal_lab.inputs.columns import GAPS, Columns
+from credal_lab.inputs.labels import LABEL_KINDS, LABELS
 from credal_lab.inputs.recipe import label_keywords
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice
@@ -102,7 +103,8 @@ def explore(task: Task[Any]) -> None:
         if not ui.presenting:
             results_uploader(ui, task)
         brief = task.brief_headline(result)
-        with above:
+        # Conflicts are drawn before any pooling, so what is said of its result comes after them.
+        with beneath if result.view is CONFLICTS else above:
             shows_others = result.view.group == "Compare" or result.view is WAYS_TO_GROUP
             whose = "This result alone:" if shows_others else ""
             if result.view is not PAGE_MODEL:
