@@ -61,6 +61,9 @@ class Student:
             writer.write(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
             answer = await reader.read()
             writer.close()
+            if answer.endswith(b"{}"):  # The browser then waits for the release.
+                await asyncio.sleep(start + DRAG_SECONDS - time.perf_counter())
+                break
             is_busy = answer.endswith(b'{"busy":true}')
             has_picture = b'"figure"' in answer
             self.errors += not (is_busy or has_picture)

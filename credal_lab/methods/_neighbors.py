@@ -24,10 +24,11 @@ from credal_lab.views.drawing import MAX_STEPS, data_dots, plane_and_panel
 from credal_lab.views.scores import badness, evaluated, evaluation_view, internal_curve
 from credal_lab.wording.cases import which_model
 from evcore._utils.cache import remembered
-from evcore._utils.gaps import Gaps
+from evcore._utils.gaps import gaps_of
 from evcore._utils.parallel import long_work
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
+from evcore.belief.labels import class_support
 from evcore.belief.weights import Interval
 from evcore.classify._eknn_tuning import Tuning, best_tuning
 from evcore.classify._neighbor_base import without_gaps
@@ -46,7 +47,7 @@ def suggested(setup: Setup, weigh: bool) -> Tuning:
 def _tuning(data: Prepared, groups: Array | None, weigh: bool, fade: bool) -> Tuning:
     rows, labels = training_rows(data)
     if data.has_gaps:
-        rows, labels = without_gaps(Gaps(data.X_train), data.X_train, labels)
+        rows, labels = without_gaps(gaps_of(data.X_train, class_support(labels)), data.X_train, labels)
     return long_work(best_tuning, rows, labels, groups, weigh, fade)
 
 

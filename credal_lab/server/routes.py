@@ -9,6 +9,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from credal_lab.server.hosting import LIBRARIES_LOADED
+from credal_lab.sessions.render_queue import PAGES
 from credal_lab.sessions.runtime import COOKIE
 from credal_lab.ui.components import BACKUP_PATH, FRAME_PATH, PLOTLY_PATH
 
@@ -32,7 +33,9 @@ def _is_within(request: Request, n_bytes: int) -> bool:
 async def _frame(request: Request) -> Response:
     """A browser gets pictures of its own steps only, which its cookie finds."""
     content = b"{}"
-    if LIBRARIES_LOADED.is_set() and _is_within(request, _MAX_FRAME_REQUEST_BYTES):
+    # With no answer, the browser stops asking until the slider is released.
+    is_free = LIBRARIES_LOADED.is_set() and not PAGES.is_crowded
+    if is_free and _is_within(request, _MAX_FRAME_REQUEST_BYTES):
         with suppress(ClientDisconnect):
             draw = import_module("credal_lab.server.frames").frame
             content = await asyncio.to_thread(draw, request.cookies.get(COOKIE, ""), await request.body())

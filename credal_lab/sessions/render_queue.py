@@ -2,21 +2,17 @@
 
 import threading
 import time
-from bisect import insort
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 _POLL_SECONDS = 0.3
+_CROWD = 3
+_CROWDED_SECONDS = 1.0
 
 
 @dataclass(eq=False)
-class Turn:
-    """while_waiting: is called now and then. It may raise, to leave the queue."""
-
-    while_waiting: Callable[[], object]
-    due: float = 0.0
+class _Turn:
     ends: float = 0.0
     wake: threading.Event = field(default_factory=threading.Event)
 
@@ -27,34 +23,37 @@ class RenderQueue:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._lock = threading.Lock()
-        self._waiting: list[Turn] = []
-        self._current: Turn | None = None
+        self._waiting: list[_Turn] = []
+        self._current: _Turn | None = None
+        self._crowded_until = 0.0
 
     @property
     def is_taken(self) -> bool:
         return bool(self._waiting) or self._seconds_left() > 0
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether several pages have just been waiting at once."""
+        return time.monotonic() < self._crowded_until
+
     @contextmanager
-    def taking(self, while_waiting: Callable[[], object] = lambda: None) -> Iterator[Turn]:
-        turn = Turn(while_waiting)
+    def taking(self, while_waiting: Callable[[], object] = lambda: None) -> Iterator[None]:
+        """while_waiting: is called now and then. It may raise, to leave the queue."""
+        turn = _Turn()
+        with self._lock:
+            self._waiting.append(turn)
+            if len(self._waiting) >= _CROWD:
+                self._crowded_until = time.monotonic() + _CROWDED_SECONDS
         try:
-            self.let_pass(turn, 0)
-            yield turn
+            while (pause := self._try_to_begin(turn)) > 0:
+                if not turn.wake.wait(min(pause, _POLL_SECONDS)):
+                    while_waiting()
+            yield
         finally:
             with self._lock:
                 self._leave(turn)
 
-    def let_pass(self, turn: Turn, seconds: float) -> None:
-        """Go on after the pages that wait, and after those that come within so many seconds."""
-        turn.due = time.monotonic() + seconds
-        with self._lock:
-            insort(self._waiting, turn, key=attrgetter("due"))
-            self._end(turn)
-        while (pause := self._try_to_begin(turn)) > 0:
-            if not turn.wake.wait(min(pause, _POLL_SECONDS)):
-                turn.while_waiting()
-
-    def _try_to_begin(self, turn: Turn) -> float:
+    def _try_to_begin(self, turn: _Turn) -> float:
         """0 if it has begun, and otherwise how long it may sleep."""
         with self._lock:
             turn.wake.clear()
@@ -69,12 +68,9 @@ class RenderQueue:
         current = self._current
         return current.ends - time.monotonic() if current else 0
 
-    def _leave(self, turn: Turn) -> None:
+    def _leave(self, turn: _Turn) -> None:
         if turn in self._waiting:
             self._waiting.remove(turn)
-        self._end(turn)
-
-    def _end(self, turn: Turn) -> None:
         if self._current is turn:
             self._current = None
         if self._waiting:

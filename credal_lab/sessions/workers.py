@@ -120,16 +120,23 @@ class Workers:
 
     def _tried_here(self, work: Callable[[], Any]) -> Outcome | None:
         """None if it proves long. Only this thread's own time counts, so a busy server changes nothing."""
-        start = time.thread_time()
-        # A thread's clock is slow to read, and cannot run ahead of this one.
-        soonest = time.monotonic() + self._long_seconds
+        began = time.monotonic()
+        start: float | None = None
+
+        def seconds() -> float:
+            nonlocal start
+            # A thread's clock is slow to read, and most work is over before it is needed.
+            if start is None and time.monotonic() - began > self._long_seconds / 10:
+                start = time.thread_time() - self._long_seconds / 10
+            return 0.0 if start is None else time.thread_time() - start
 
         def watch(step: str, share_done: float) -> None:
-            if time.monotonic() > soonest and time.thread_time() - start > self._long_seconds:
+            if seconds() > self._long_seconds:
                 raise _LongWork
 
         with suppress(_LongWork), progress(watch):
-            return Outcome(work(), seconds=time.thread_time() - start)
+            value = work()
+            return Outcome(value, seconds=time.monotonic() - began if start is None else seconds())
         return None
 
     def _wait_for_a_worker(self, job: _Job, show_place: Callable[[int], None]) -> None:

@@ -15,6 +15,7 @@ from credal_lab.sessions import render_queue
 from credal_lab.sessions.browsers import SHARED, Note
 from credal_lab.sessions.sessions import BROWSERS, WORKERS
 from credal_lab.settings.context import AnyControl, Context, Declared
+from credal_lab.settings.controls import Slider
 from credal_lab.settings.findings import Defaulted
 from credal_lab.settings.values import Given, encode
 from credal_lab.ui import confirmation, qr_code, restoring, widgets
@@ -29,7 +30,6 @@ from evcore.errors import InputError
 
 _PROGRESS_DELAY = 0.4
 _PROGRESS_INTERVAL = 0.15
-_PATIENCE_SECONDS = 5
 
 
 Watcher = Callable[[str, float], Any]
@@ -65,24 +65,29 @@ def _source_of(note: Note) -> str | None:
     return note.finding.cause.key if isinstance(note.finding, Defaulted) else None
 
 
+def _note_open_folds() -> None:
+    st.session_state["has_open_folds"] = True
+
+
 class Page(PageRun):
     """Containers are made in a fixed order: a chart that changed its place would be drawn from scratch.
 
     signals: for tab.js. The page scrolls to its top when its "scene" changes.
     is_calm: “Presenting” is folded away until it is on.
+    is_hurried: a main slider moved while other pages wait. What is folded away is then left out, and tab.js
+        asks for it once it is wanted.
     """
-
-    turn: render_queue.Turn
 
     def __init__(self, name: str, controls: Sequence[Declared], is_calm: bool = False) -> None:
         super().__init__(name, controls)
         self._is_calm = is_calm
+        self.is_hurried = False
         self.signals: dict[str, Any] = {"scene": name}
         self._shown: set[str] = set()
         self._placed: set[Note] = set()
         self._has_failed = False
-        # The key of the widget that started this run, and the settings before it.
-        self._last_move: tuple[str, Given] | None = st.session_state.pop("last_move", None)
+        # The control that started this run, and the settings before it.
+        self._last_move: tuple[AnyControl, Given] | None = st.session_state.pop("last_move", None)
         self.header = st.container()
         self.messages = st.container()
         self.body = st.container()
@@ -111,6 +116,8 @@ class Page(PageRun):
     @cached_property
     def fold(self) -> DeltaGenerator:
         fold = self._sidebar[2].expander("More settings")
+        if self.is_hurried:
+            return fold
         settings = fold.container()
         self.draw(self.display, EXACT, fold, "display")
         if self._is_calm and not self.presenting:
@@ -131,7 +138,7 @@ class Page(PageRun):
 
         def store(value: Any) -> None:
             if not self._has_failed:
-                st.session_state["last_move"] = control.key, self.given
+                st.session_state["last_move"] = control, self.given
             self.change(self.workspace.changed(scope, **{control.key: value}))
 
         with place:
@@ -157,7 +164,8 @@ class Page(PageRun):
             # One setting, such as the seed, may serve the method, the view and the test.
             if control.place in places and control.key not in self._shown:
                 self._shown.add(control.key)
-                self.draw(settings, control, places[control.place])
+                if not (self.is_hurried and places[control.place] is self.fold):
+                    self.draw(settings, control, places[control.place])
 
     def switch(
         self,
@@ -209,17 +217,20 @@ class Page(PageRun):
             yield
         except InputError as error:
             self._has_failed = True
-            key, before = self._last_move or ("", {})
-            if not any(control.claims(key) for control in controls):
+            moved, before = self._last_move or (None, {})
+            if not (moved and any(control.claims(moved.key) for control in controls)):
                 raise
             self.amend(self.workspace.with_given(self.name, before))
-            self.tell(Refused(key, str(error)), is_refusal=True)
+            self.tell(Refused(moved.key, str(error)), is_refusal=True)
             st.rerun()
 
-    def let_other_pictures_pass(self) -> None:
-        """A moved control has its picture. On a busy server, the rest of its page is less urgent."""
-        if self._last_move:
-            render_queue.PAGES.let_pass(self.turn, _PATIENCE_SECONDS)
+    def hurry_if_busy(self) -> None:
+        """Unless its user keeps a fold open, which would blink at each move."""
+        moved = self._last_move[0] if self._last_move else None
+        is_a_main_slider = isinstance(moved, Slider) and moved.place == "side"
+        self.is_hurried = (
+            is_a_main_slider and render_queue.PAGES.is_crowded and "has_open_folds" not in st.session_state
+        )
 
     def watcher(self) -> Watcher:
         return throttled(lambda step, share: self._progress.progress(share, f"{step}…"))
@@ -273,11 +284,17 @@ class Page(PageRun):
             "query": query,
             "path": "" if self.name == "home" else self.name,
             "runs": tab.finished_runs,
+            "hurried": self.is_hurried,
         }
         self.signals |= {"entering": tab.is_entering, "enteredAt": tab.entered_at}
         self.signals |= {"forgotten": tab.announces_forgetting, "backup": BACKUP_PATH, "secret": tab.secret}
         with self._script:
-            component("tab")(key="tab.js", data=self.signals, on_refresh_change=lambda: None)
+            component("tab")(
+                key="tab.js",
+                data=self.signals,
+                on_refresh_change=lambda: None,
+                on_unfolded_change=_note_open_folds,
+            )
         tab.notes.clear()
         tab.announces_forgetting = False
         tab.is_unchecked = False
@@ -292,7 +309,7 @@ def page(name: str, controls: Sequence[Declared] = (), is_calm: bool = False) ->
         restoring.resume(ui)
     ui.enter()
     # Any look at the session's state lets Streamlit end the run for a newer request.
-    with render_queue.PAGES.taking(lambda: "tab" in st.session_state) as ui.turn, progress(ui.watcher()):
+    with render_queue.PAGES.taking(lambda: "tab" in st.session_state), progress(ui.watcher()):
         ui.do_pending_work()
         ui.begin_step()
         ui.drop_unknown_settings()

@@ -59,7 +59,10 @@ def export_menu(ui: Page, reporter: Reporter, own_buttons: Callable[[], None]) -
     st.space("stretch")
     # Under a new key it is drawn afresh, and so closes when one of its buttons leads to another view.
     view = ui.given["view"].texts[-1] if "view" in ui.given else ""
-    with st.popover("Export", key=f"exporting-{view}"), st.container(key="export"):
+    menu = st.popover("Export", key=f"exporting-{view}")
+    if ui.is_hurried:
+        return
+    with menu, st.container(key="export"):
         left, right = st.columns(2)
         with left:
             help_ = "Add a title and your conclusion, choose the sections, and see a preview."

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from evcore._utils.blocks import block_size, blocks
+from evcore._utils.cache import remembered
 from evcore._utils.checks import check_choice, check_magnitude
 from evcore._utils.limits import require_memory
 from evcore._utils.progress import keep_alive
@@ -54,9 +55,12 @@ def weakened(trust: Array, completeness: Array) -> Array:
 
 
 class Gaps:
-    """The features' means and correlations, and how they differ between groups, as one Gaussian model."""
+    """The features' means and correlations, and how they differ between groups, as one Gaussian model.
 
-    def __init__(self, X: Array) -> None:
+    shares: (n, c), how far each row belongs to each class or cluster. Only `completeness` needs them.
+    """
+
+    def __init__(self, X: Array, shares: Array | None = None) -> None:
         require_memory(6 * X.shape[1] ** 2, "Keeping rows with gaps", "Fill them, or choose fewer features.")
         keep_alive()
         counts = np.maximum((~np.isnan(X)).sum(axis=0), 1)
@@ -65,12 +69,13 @@ class Gaps:
         self._varies = spreads > 0
         self._spreads = np.where(self._varies, spreads, 1)
         self._precision = _inverse_covariance(np.nan_to_num(self._standard(X)))
+        if shares is not None:
+            self._learn_groups(self.filled(X), shares)
 
     def _standard(self, X: Array) -> Array:
         return (X - self.means) / self._spreads
 
-    def learn_groups(self, filled: Array, shares: Array) -> None:
-        """shares: (n, c), how far each row belongs to each class or cluster."""
+    def _learn_groups(self, filled: Array, shares: Array) -> None:
         rows = self._standard(filled)
         sizes = shares.sum(axis=0) + 1e-300
         means = shares.T @ rows / sizes[:, None]
@@ -107,6 +112,11 @@ class Gaps:
             shares[chosen[:, 0]] = 1 - np.maximum(lost / whole, unknown / self._varies.sum())
         shares[missing.any(axis=1) & (missing == self._varies).all(axis=1)] = 0
         return np.clip(shares, 0, 1)
+
+
+@remembered
+def gaps_of(X: Array, shares: Array | None = None) -> Gaps:
+    return Gaps(X, shares)
 
 
 def _inverse_covariance(rows: Array) -> Array:

@@ -51,9 +51,7 @@ def log_gamma_bounds(heuristic: Array, floor: float = 0.0) -> Array:
 
 def without_gaps(gaps: Gaps, X: Array, labels: Masses) -> tuple[Array, Masses]:
     """The filled rows and their labels. A row with gaps is a weaker neighbour, so its label is discounted."""
-    filled = gaps.filled(X)
-    gaps.learn_groups(filled, class_support(labels))
-    return filled, labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels
+    return gaps.filled(X), labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels
 
 
 class NeighborClassifier(EvidentialClassifier):

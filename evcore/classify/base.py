@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from evcore._utils.blocks import block_size, blocks
-from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
+from evcore._utils.gaps import Gaps, checked_rows, gaps_of, keeps_gaps
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
@@ -201,16 +201,17 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 "Use data with at least two classes."
             )
         self._groups = with_copies_together(rows, checked_groups(groups, len(rows)))
-        self._gaps = Gaps(np.asarray(rows, dtype=float)) if keeps_gaps(self) else None
-        if self._gaps:
-            self._fit_with_gaps(self._gaps, np.asarray(rows, dtype=float), labels)
+        self._gaps = None
+        if keeps_gaps(self):
+            rows = np.asarray(rows, dtype=float)
+            self._gaps = gaps_of(rows, class_support(labels))
+            self._fit_with_gaps(self._gaps, rows, labels)
         else:
             self._fit(rows, labels)
         return self
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
-        gaps.learn_groups(filled := gaps.filled(X), class_support(labels))
-        self._fit(filled, labels)
+        self._fit(gaps.filled(X), labels)
 
     def _completed(self, X: Any) -> tuple[Any, Array]:
         """The rows without their gaps, and how far the evidence about each still counts."""

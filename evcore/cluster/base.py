@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
 from evcore._utils.checks import check_choice
-from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
+from evcore._utils.gaps import Gaps, checked_rows, gaps_of, keeps_gaps
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
@@ -131,7 +131,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         """The rows with any gaps, and with those filled."""
         given = checked_rows(self, X, fitting=fitting)
         if fitting:
-            self._gaps = Gaps(given) if keeps_gaps(self) else None
+            self._gaps = gaps_of(given) if keeps_gaps(self) else None
         return given, self._gaps.filled(given) if self._gaps else given
 
     def _learn_gaps(self, given: Array, masses: Masses, ignored: Array) -> None:
@@ -139,12 +139,8 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         self._heeded_gaps = None
         if self.__sklearn_tags__().input_tags.allow_nan:
             self._heeded = np.setdiff1d(np.arange(given.shape[1]), ignored)
-            rows = given[:, self._heeded]
-            self._heeded_gaps = Gaps(rows)
-            labels = masses.contour().argmax(axis=1)
-            self._heeded_gaps.learn_groups(
-                self._heeded_gaps.filled(rows), np.eye(len(masses.classes))[labels]
-            )
+            members = np.eye(len(masses.classes))[masses.contour().argmax(axis=1)]
+            self._heeded_gaps = Gaps(given[:, self._heeded], members)
 
     def _allowing_for_gaps(self, masses: Masses, given: Array) -> Masses:
         """What a row lacks goes to Ω."""

@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from evcore._utils.cache import cached_property, digest
 from evcore._utils.checks import check_choice
-from evcore._utils.gaps import Gaps, checked_rows, keeps_gaps
+from evcore._utils.gaps import checked_rows, gaps_of, keeps_gaps
 from evcore._utils.neighbors import Neighborhoods, neighborhoods, neighborhoods_by, smallest_by_blocks
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
@@ -41,7 +41,7 @@ class Space:
         self._gower = _Gower(X) if self.metric == "gower" else None
         self.screen = Screen()
         self.given = self.read(estimator, X, reset=True)
-        self.gaps = Gaps(self.given) if keeps_gaps(estimator) and self.metric != "precomputed" else None
+        self.gaps = gaps_of(self.given) if keeps_gaps(estimator) and self.metric != "precomputed" else None
         if self.metric != "precomputed":
             self.screen = screen_for(estimator, self.given, self._gower.features if self._gower else None)
         elif estimator.ignore is not None:

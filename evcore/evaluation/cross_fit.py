@@ -30,9 +30,11 @@ def fit_keywords(estimator: Any, design: Design) -> dict[str, Array]:
 
 @remembered
 def fit_on_all(estimator: Any, data: Prepared, keywords: dict[str, Array]) -> Any:
-    # Only masses carry the order of the classes, and only our own classifiers take them.
-    keeps_order = isinstance(last_step(estimator), EvidentialClassifier) and not data.has_sorted_classes
-    labels = data.labels_train if keeps_order else data.y_train
+    # Only masses carry the order of the classes. Our own classifiers take them, and check them sooner.
+    takes_masses = isinstance(estimator, EvidentialClassifier) or (
+        isinstance(last_step(estimator), EvidentialClassifier) and not data.has_sorted_classes
+    )
+    labels = data.labels_train if takes_masses else data.y_train
     return long_work(clone(estimator).fit, data.X_train, labels, **keywords)
 
 

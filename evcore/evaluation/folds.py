@@ -140,6 +140,7 @@ def encoded(data: Prepared, fold: Fold, rows: Array) -> Array:
     return fold.encoder.encode(data.frame.iloc[rows])
 
 
+@remembered
 def training_labels(data: Prepared, hard: bool = False) -> Masses:
     """With `hard`, each soft label is replaced by its most plausible class."""
     if data.soft_labels is None:

@@ -1,4 +1,5 @@
 import io
+import sys
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -11,7 +12,15 @@ from credal_lab.charts.style import IGNORANCE, colour
 from credal_lab.features.gallery.gallery import GALLERY
 from credal_lab.features.home.opening import opening_map
 from evcore import EKNN
+from tests.browser.driver import serving
 from tests.support import dataset
+
+ALWAYS_CROWDED = """
+from credal_lab.server.launcher import main
+from credal_lab.sessions.render_queue import RenderQueue
+RenderQueue.is_crowded = True
+main()
+"""
 
 
 def link(user):
@@ -35,6 +44,25 @@ def test_the_picture_follows_a_held_slider_and_is_exact_at_rest(visit):
     assert bars.text_content() == weighed_while_held != weighed
     assert user.reload().picture == at_rest
     assert (user.back().picture, figures.inner_text()) == (before, said)
+
+
+def test_what_a_crowded_server_leaves_out_comes_when_it_is_wanted(visit, tmp_path):
+    def command(port):
+        return [sys.executable, "-c", ALWAYS_CROWDED, "--no-browser", f"--port={port}"]
+
+    def cells_across():
+        return user.plot("plot._fullData[0].z.length")
+
+    with serving(tmp_path / "log", command) as (address, _):
+        user = visit("/classify?data=iris", server=address)
+        fine = cells_across()
+        assert user.slide("Greatest trust", 0.5) and cells_across() < fine
+        assert user.press("Export").download("Table as CSV") and cells_across() == fine
+        user.page.keyboard.press("Escape")
+        user.unfold("More settings").slide("Greatest trust", 0.3)
+        expect(user.page.get_by_text("Type exact values")).to_be_visible()
+        assert user.settle().slide("Greatest trust", 0.7) and cells_across() == fine
+        user.page.goto("about:blank")
 
 
 def test_a_case_is_dragged_with_its_masses_and_witnesses(visit):

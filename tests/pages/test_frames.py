@@ -75,3 +75,18 @@ def test_a_frame_gives_way_to_work_that_waits_for_a_worker(visit, ask, monkeypat
     user = visit("/classify?data=iris")
     monkeypatch.setattr(type(frames.WORKERS), "is_behind", True)
     assert ask(user, key="k", value=3) == {"busy": True}
+
+
+@pytest.mark.parametrize(
+    ("page", "slider"), [("classify", "Greatest trust (α)"), ("cluster", "Clusters (c)")]
+)
+def test_a_crowded_server_leaves_out_only_what_is_folded_away(visit, monkeypatch, page, slider):
+    link = f"/{page}?data=penguins"
+    value = 0.5 if page == "classify" else 2
+    calm = visit(link).set(slider, value)
+    monkeypatch.setattr(render_queue.RenderQueue, "is_crowded", True)
+    hurried = visit(link).set(slider, value)
+    assert set(calm.widgets) - set(hurried.widgets) >= {"Type exact values", "Caption", "Explain"}
+    assert set(hurried.paragraphs) < set(calm.paragraphs) and hurried.sentence == calm.sentence
+    assert hurried.query | {"step": ""} == calm.query | {"step": ""}
+    assert hurried.set("Data", "iris").widgets.keys() >= {"Type exact values", "Caption", "Explain"}

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from credal_lab.sessions import render_queue
 from credal_lab.sessions.render_queue import RenderQueue
 
 
@@ -52,19 +53,16 @@ def queued(turns, work):
     return thread
 
 
-def test_the_rest_of_a_page_lets_later_pages_pass():
-    turns, order = RenderQueue(seconds=600), []
-
-    def second():
-        order.append("second")
-        queued(turns, lambda: order.append("third"))
-
-    with turns.taking() as turn:
-        queued(turns, second)
-        turns.let_pass(turn, 600)
-        order.append("the rest")
-        turns.let_pass(turn, 600)  # With nobody waiting, it goes on at once.
-    assert order == ["second", "third", "the rest"] and not turns.is_taken
+def test_it_is_crowded_only_once_several_pages_wait(monkeypatch):
+    monkeypatch.setattr(render_queue, "_CROWDED_SECONDS", 600)
+    turns = RenderQueue(seconds=600)
+    with turns.taking():
+        waiting = [queued(turns, list) for _ in range(2)]
+        assert not turns.is_crowded
+        waiting.append(queued(turns, list))
+        assert turns.is_crowded
+    for thread in waiting:
+        thread.join()
 
 
 def test_a_page_that_is_no_longer_wanted_leaves_the_queue():

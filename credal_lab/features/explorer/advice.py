@@ -32,6 +32,7 @@ def offer_a_better_method(ui: Page, result: Classification) -> None:
     n_cells = min(result.dataset.n_labelled, MAX_SCORED_ROWS) * result.data.X.shape[1]
     if (
         result.method.needs_a_fit
+        and not ui.is_hurried
         and result.method is not result.task.methods[STRONGEST]
         and n_cells <= _MAX_CELLS
         and result.data.X.shape[1] <= _MAX_COLUMNS

@@ -1,6 +1,7 @@
 """The Classify and Cluster pages: data, method, view, picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -64,6 +65,7 @@ class Drawn(NamedTuple):
 
 def explore(task: Task[Any]) -> None:
     with page(task.key, declared_by(task), is_calm=True) as ui:
+        ui.hurry_if_busy()
         columns = choose_table(ui)
         if task.supervised:
             _offer_a_way_out_of_broken_labels(ui, columns)
@@ -88,7 +90,6 @@ def explore(task: Task[Any]) -> None:
         # The picture is sent first, as it is what the user waits for.
         with st.container(key="explorer"):
             above, beneath, notes = _picture_or_refusal(ui, result)
-        ui.let_other_pictures_pass()
         if result.view is OTHER_DATA:
             files_to_test_on(ui, result)
         cost_place = ui.side.container()
@@ -110,7 +111,8 @@ def explore(task: Task[Any]) -> None:
             if result.view is not PAGE_MODEL:
                 paragraph(sentences(whose, brief), "trust")
         with ui.below, st.expander("About this picture"):
-            _details(result, notes, brief)
+            if not ui.is_hurried:
+                _details(result, notes, brief)
         if is_classification(result):
             with cost_place:
                 advice.show_cost(ui, result)
@@ -162,7 +164,9 @@ def _picture(ui: Page, result: Analysis) -> Drawn:
     if view is NEW_CASE_FORM:
         case_form.show_form(ui, result)
         return Drawn(st.container(), st.container())
-    picture = result.picture()
+    # A draft leaves out a chosen row's reasons.
+    may_be_coarse = ui.is_hurried and not result.is_set(ROW)
+    picture = replace(result, is_draft=True).picture() if may_be_coarse else result.picture()
     plane = picture.plane
 
     def select(x: float, y: float, position: int | None) -> None:

@@ -40,6 +40,8 @@ def results_uploader(ui: Page, task: Task[Any], is_needed: bool = False) -> None
 
     for warning in _unused(ui, task) if ui.workspace.external else ():
         ui.messages.warning(literal(warning), icon=":material/warning:")
+    if ui.is_hurried and not is_needed:
+        return
     pools = POOLED in task.methods
     with ui.below if is_needed else ui.fold, st.expander("Show results computed elsewhere", is_needed):
         uploader(ui, "Your results", _HELP + _POOLS * pools, take, accept_multiple_files=pools)

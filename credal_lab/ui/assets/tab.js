@@ -2,6 +2,9 @@
 
 const SEEING_MS = 500;
 const ACTIONS = "[class*=st-key-action-] button, .credal-action";
+const PAUSE_MS = 10_000;
+const FOLDS = "summary, [data-testid=stPopoverButton]";
+const BUSY = "[data-following], [data-dragging], [data-test-script-state=running]";
 const stepOf = (url) => new URL(url, location.href).searchParams.get("step");
 
 // Streamlit adds an entry to the history whenever the address changes. Only a new step deserves one.
@@ -70,6 +73,18 @@ function refreshWhenStale(tab) {
   }
 }
 
+// A busy server leaves a page's folds empty and its map coarse. The rest comes when a fold opens, or after a pause.
+function completeWhenWanted(tab) {
+  const complete = (event) => tab.isHurried && tab.trigger(event, Date.now());
+  addEventListener("click", ({ target }) => target.closest?.(FOLDS) && complete("refresh"), true);
+  let timer;
+  addEventListener("credal-run", () => {
+    if (document.querySelector("details[open]")) complete("unfolded");
+    clearTimeout(timer);
+    timer = setTimeout(() => document.querySelector(BUSY) || complete("refresh"), PAUSE_MS);
+  });
+}
+
 // The Export menu offers the main chart's own downloads.
 function saveFigure({ target }) {
   const format = target.dataset?.figure;
@@ -91,6 +106,7 @@ function start(scene) {
   stopDoubleTaps();
   explainOutages();
   refreshWhenStale(tab);
+  completeWhenWanted(tab);
   return tab;
 }
 
@@ -103,6 +119,7 @@ export default function ({ data, setTriggerValue }) {
   if (data.entering && isStillHere) history.replaceState(history.state, "", `?${data.query}`);
   if (data.scene !== tab.scene) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
   tab.scene = data.scene;
+  tab.isHurried = data.hurried;
   if (data.ready) saveReadyFile(data.ready);
   if (data.forgotten) tab.backup.clear();
   tab.typing.afterRun(data.secret !== tab.backup.secret);
