@@ -94,7 +94,8 @@ def _add_split(panels: Panels, split: Split, groupings: Sequence[Clustering], pa
             "hovertemplate": "%{hovertext}: %{x:,} rows<extra></extra>",
         }
         panels.add(bars, panel)
-    ways = [f"{way + 1}. {group_count(groupings[way])}" for way in (split.coarse, split.fine)]
+    coarse = group_count(groupings[split.coarse]).lower()
+    ways = [f"Way {split.coarse + 1}: {coarse}", f"Way {split.fine + 1} splits them"]
     panels.categories("y", ways, panel).axis("y", panel=panel, showline=False, fixedrange=True)
     panels.axis("x", panel=panel, visible=False, fixedrange=True, range=[0, int(split.counts.sum())])
 

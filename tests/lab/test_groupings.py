@@ -16,6 +16,7 @@ from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.drafts import Draft
 from credal_lab.export import report, tables
 from credal_lab.tasks import from_link
+from credal_lab.views.groupings import split_picture
 from credal_lab.wording.clusters import traits
 from credal_lab.wording.description import WITHHELD
 from credal_lab.wording.group_table import DOUBTFUL, P_VALUE, ROLE, group_table, mere_group_warnings
@@ -57,6 +58,8 @@ def test_each_way_is_the_librarys_and_survives_saving_and_a_script(tmp_path):
     assert telling_features(by_count[3])[1:] == ["colour"]
     (split,) = splits_among([by_count[3], by_count[2]])
     assert (split.coarse, split.fine) == (1, 0)
+    bars = split_picture(split, [by_count[3], by_count[2]])["layout"]["yaxis"]["ticktext"]
+    assert bars == ["Way 2: two groups", "Way 1 splits them"]
     assert sorted(np.bincount(split.parents)) == [1, 2]
     assert split.counts.sum() == 90 and split.counts[:, -1].sum() == (by_count[3].statuses.sizes != 1).sum()
 
