@@ -48,7 +48,7 @@ _MOST_SUGGESTED = 8
 _ROWS_PER_SUGGESTED = 10
 _NEARLY_AS_CLEAR = 0.8
 # The halves of one Gaussian are 2.65 of their standard deviations apart.
-_NO_GAP = 3.3
+NO_GAP = 3.3
 _WIDE_GAP = 6.0
 
 
@@ -220,7 +220,7 @@ def clearest_count(points: Array) -> Count:
     best = next((count for count, lead in leads.items() if lead >= nearly), None)
     # Beside a small group, a large one gains most by being cut up, though the cuts run through no gap.
     distinct = [count for count, gap in narrowest.items() if gap > _WIDE_GAP and count < (best or 0)]
-    if best and distinct and narrowest[best] < _NO_GAP:
+    if best and distinct and narrowest[best] < NO_GAP:
         best = distinct[-1]
     return Count(best, most, tuple(count for count, lead in leads.items() if lead >= nearly))
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import comb
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
 
 from evcore._utils.cache import cached_property, remembering
 from evcore._utils.checks import check_choice
@@ -20,7 +20,7 @@ from evcore._utils.types import Array
 from evcore.cluster._joining import FEWEST_NEIGHBORS
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.base import without_warnings
-from evcore.cluster.clarity import FEWEST_ROWS, SAMPLE, Clarity, clearest_count, counts_to_try
+from evcore.cluster.clarity import FEWEST_ROWS, NO_GAP, SAMPLE, Clarity, clearest_count, counts_to_try
 from evcore.cluster.ecm import ECM
 from evcore.cluster.eknnclus import EKNNClus, rule_of_thumb_k
 from evcore.cluster.evclus import EVCLUS
@@ -71,10 +71,9 @@ class _Trial:
             return "borderline"
         return "chance" if self.clarity.is_chance else "clear"
 
-    @property
-    def doubt(self) -> float:
-        """A cut in two repeats more easily than any other, so it must be steadier to rank as high."""
-        return 2 * (1 - self.stability) + 0.03 if self.labels.max() == 1 else 1 - self.stability
+    def credibility(self, trials: list["_Trial"]) -> float:
+        """Stability alone favours coarse cuts, which repeat easily. So the other trials must agree too."""
+        return self.stability * agreement([(self.labels, other.labels) for other in trials])
 
 
 def halves(n_rows: int, n_clusters: int) -> list[Array]:
@@ -85,18 +84,30 @@ def halves(n_rows: int, n_clusters: int) -> list[Array]:
 
 
 def agreement(labellings: list[tuple[Array, Array]]) -> float:
-    return max(float(np.mean([adjusted_rand_score(*pair) for pair in labellings])), 0.0)
+    return max(float(np.mean([_adjusted_rand(*pair) for pair in labellings])), 0.0)
+
+
+def _adjusted_rand(first: Array, second: Array) -> float:
+    """scikit-learn's spends most of its time on checks, and a search calls it hundreds of times."""
+    ours, theirs = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    cells = ours * (theirs.max() + 1) + theirs
+    in_ours, in_theirs, in_both = (comb(np.bincount(each), 2).sum() for each in (ours, theirs, cells))
+    if in_ours == in_theirs == in_both:
+        return 1.0
+    by_chance = in_ours * in_theirs / comb(len(ours), 2)
+    return float((in_both - by_chance) / ((in_ours + in_theirs) / 2 - by_chance))
 
 
 def find_groupings(X: ArrayLike, metric: str = "euclidean", gaps: str = "refuse") -> list[Any]:
     """Up to three stable ways of grouping the rows that really differ, the most credible first.
 
     It tries `ECM` and `BootstrapMixture` with 2 to 8 clusters, and `EKNNClus`, on up to 1,000 rows. Of the
-    groupings that are clearer than chance, it takes those that refits on half of the rows best find again.
-    Features that do not differ between the groups are set aside. The chosen models are fitted on all rows.
+    groupings that are clearer than chance, it takes those that are best found again, both by refits on half
+    of the rows and by the other trials. Features that do not differ between the groups are set aside. The
+    chosen models are fitted on all rows.
 
-    There is always one. If none is clear, it gives the most stable, and each says “no clear groups” in its
-    `warnings_`.
+    There is always one. If none is clear, it gives the most credible, and each says “no clear groups” in
+    its `warnings_`.
 
     Parameters
     ----------
@@ -164,13 +175,12 @@ def _chosen(trials: list[_Trial], X: ArrayLike, rows: Array, is_matrix: bool) ->
             break
     stable = [each for each in found if each.stability >= STABLE_FROM] or found
     credible = [each for each in stable if each.verdict != "chance"] or stable
-    return [
-        each.estimator for each in sorted(credible, key=lambda each: (each.clarity.is_chance, each.doubt))
-    ]
+    credible.sort(key=lambda each: (each.clarity.is_chance, -each.credibility(trials)))
+    return [each.estimator for each in credible]
 
 
 def _is_new(trial: _Trial, others: list[_Trial]) -> bool:
-    return all(adjusted_rand_score(trial.labels, other.labels) < _ALIKE_FROM for other in others)
+    return all(_adjusted_rand(trial.labels, other.labels) < _ALIKE_FROM for other in others)
 
 
 def _part(rows: Array, positions: Array, is_matrix: bool) -> Array:
@@ -217,14 +227,14 @@ def _tried(estimator: Any, sample: Array, n_rows: int, is_matrix: bool) -> list[
     refits = []
     for half in halves(len(sample), n_clusters):
         refits.append((half, fitted(half, **learnt).labels_))
-        if adjusted_rand_score(model.labels_[half], refits[-1][1]) < _HOPELESS:
+        if _adjusted_rand(model.labels_[half], refits[-1][1]) < _HOPELESS:
             break
     return [_Trial(estimator, model.labels_, model.clarity_.after_a_search(), refits)]
 
 
 def _best_first(trials: list[_Trial]) -> Iterator[_Trial]:
-    """Stable ones that differ: the clear, then the borderline, or else any. Failing all, the steadiest."""
-    ranked = sorted(trials, key=lambda trial: trial.doubt)
+    """Stable ones that differ: the clear, then the borderline, or else any. Failing all, the best."""
+    ranked = sorted(trials, key=lambda trial: -trial.credibility(trials))
     stable = [trial for trial in ranked if trial.stability >= STABLE_FROM]
     given: list[_Trial] = []
     for wanted in ("clear", "borderline", "any"):
@@ -232,9 +242,11 @@ def _best_first(trials: list[_Trial]) -> Iterator[_Trial]:
             if not _is_new(leader, given):
                 continue
             # To merge two of many groups, or to halve one, hardly lowers stability. So the gaps decide.
-            peers = [each for each in stable if each.doubt <= leader.doubt + _AS_STABLE]
+            peers = [each for each in stable if each.stability >= leader.stability - _AS_STABLE]
             alike = [each for each in peers if not _is_new(each, [leader]) and _is_new(each, given)]
             parted = [each for each in alike if each.clarity.narrowest_gap > _REAL_GAP]
+            if leader.clarity.narrowest_gap >= NO_GAP:
+                parted = [each for each in parted if each.labels.max() >= leader.labels.max()]
             for trial in [*sorted(parted, key=lambda each: -each.labels.max()), leader]:
                 if wanted in ("any", trial.verdict):
                     given.append(trial)

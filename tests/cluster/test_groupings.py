@@ -14,6 +14,7 @@ from sklearn.preprocessing import scale
 from evcore import ECM, EVCLUS, BootstrapMixture, EKNNClus, FitWarning, InputError, find_groupings, summarize
 from evcore.cluster.clarity import Clarity
 from evcore.cluster.findings import NoClearGroups
+from evcore.cluster.groupings import agreement
 from evcore.cluster.screening import alike_in_all_groups, screen_of, ways_to_ignore
 from tests.support import CASES, three_groups
 
@@ -76,6 +77,20 @@ def test_five_groups_are_not_passed_over_for_four_of_them():
     groups = np.arange(100) % 5
     rows = np.random.default_rng(0).normal(np.array([0, 9, 30, 60, 100])[groups, None], size=(100, 2))
     assert max(adjusted_rand_score(groups, model.labels_) for model in find_groupings(rows)) == 1
+
+
+def test_five_groups_come_before_a_coarse_cut_that_repeats_as_well():
+    groups = np.arange(200) % 5
+    centres = np.array([[0, 0], [5, 0], [16, 0], [16, 5], [8, 14]])
+    first = find_groupings(scale(np.random.default_rng(0).normal(centres[groups])))[0]
+    assert adjusted_rand_score(groups, first.labels_) > 0.9
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 60])
+def test_agreement_is_the_adjusted_rand_index(count):
+    labels = np.arange(60) % count
+    for other in (labels, labels // 2 - 1, np.minimum(labels, 3), np.zeros(60, dtype=int)):
+        assert agreement([(labels, other)]) == pytest.approx(adjusted_rand_score(labels, other))
 
 
 def test_rings_are_offered():

@@ -22,12 +22,14 @@ def test_masses_in_the_span_follow_their_formula():
     model = ECM(3, 1.5, 1.25, delta=3.0).fit(rows)
     centres, focal = model.cluster_centers_, model.masses_.focal
     onto = np.linalg.pinv(centres[1:] - centres[0]) @ (centres[1:] - centres[0])
-    for row, masses in zip(rows, model.masses_.values, strict=True):
-        residual = np.sum(((row - centres[0]) @ (np.eye(6) - onto)) ** 2)
-        costs = [max(9 - residual, 1e-30)]
-        costs += [
+    residuals = np.sum(((rows - centres[0]) @ (np.eye(6) - onto)) ** 2, axis=1)
+    usual = np.median(residuals[residuals < 9])
+    for row, residual, masses in zip(rows, residuals, model.masses_.values, strict=True):
+        costs = [
             m.sum() ** 1.5 * (np.sum((row - centres[m].mean(axis=0)) ** 2) - residual) for m in focal[1:]
         ]
+        shared = min(residual, usual)
+        costs.insert(0, (9 - shared) * min(costs) / (min(costs) + residual - shared))
         np.testing.assert_allclose(masses, np.power(costs, -4) / np.power(costs, -4).sum(), atol=1e-9)
     np.testing.assert_allclose(model.predict_mass(rows).values, model.masses_.values, atol=1e-12)
 

@@ -105,14 +105,10 @@ def test_a_model_that_was_fitted_on_sorted_classes_is_scored_by_their_names():
     assert list(found.by_class.index[:3]) == list(data.classes)
 
 
-@pytest.mark.parametrize(
-    ("task", "method", "rule"),
-    [(CLASSIFY, "eknn", "unknown"), (CLASSIFY, "bayes", "fill"), (CLUSTER, "evclus", "fill")],
-)
-def test_gaps_are_kept_as_no_evidence_or_else_filled(task, method, rule):
+@pytest.mark.parametrize(("task", "method"), [(CLASSIFY, "eknn"), (CLASSIFY, "bayes"), (CLUSTER, "evclus")])
+def test_gaps_are_kept_as_no_evidence(task, method):
     data = task.set_up(Workspace("penguins").changed(task.key, method=method).columns(task.key)).data
-    assert data.finding(RowsWithGaps) == RowsWithGaps(2, 344, rule)
-    assert data.has_gaps == (rule == "unknown")
+    assert data.finding(RowsWithGaps) == RowsWithGaps(2, 344, "unknown") and data.has_gaps
 
 
 def test_the_results_of_a_frequency_table_have_a_row_for_each_case():

@@ -57,7 +57,7 @@ def test_the_user_says_what_a_gap_is_and_leaves_a_field_empty(visit):
     assert "12 of 12 rows" in user.set("Rows with a gap", "unknown").sentence
     user.go("/classify").view("new").edit(like=1).set("age", "")
     assert "no evidence: age" in user.text and user.reload()["age"] == ""
-    assert "the gaps were filled" in user.set("Method", "bayes").view("explain").text and user.screen.charts
+    assert "no evidence: age" in user.set("Method", "bayes").view("explain").text and user.screen.charts
 
 
 @pytest.mark.parametrize("page", ["cluster", "classify"])

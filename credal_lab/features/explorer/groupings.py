@@ -9,6 +9,7 @@ from credal_lab.analysis.analysis import Clustering
 from credal_lab.analysis.groupings import groupings_of, splits_among
 from credal_lab.analysis.stability import own_stability
 from credal_lab.features.explorer.unasked import once_the_user_pauses
+from credal_lab.phrases import sentences
 from credal_lab.ui.chart import chart
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal, paragraph
@@ -48,7 +49,9 @@ def _found(result: Clustering) -> list[Clustering]:
 @st.fragment
 def _offer(ui: Page, result: Clustering) -> None:
     def show(groupings: list[Clustering]) -> None:
-        paragraph(groupings_sentence(groupings), "readout")
+        is_better = result.fit.is_chance and not groupings[0].fit.is_chance
+        despite = "The one above does not." if is_better else ""
+        paragraph(sentences(groupings_sentence(groupings), despite), "readout")
         show_cards(ui, result, groupings, with_pictures=True)
         for split in splits_among(groupings):
             aside(split_sentence(split))
