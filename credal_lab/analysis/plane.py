@@ -49,6 +49,11 @@ class Plane:
     kinds: tuple[Kind | None, Kind | None] = (None, None)  # Of the axes that are one feature each.
 
     @cached_property
+    def digest(self) -> str:
+        """Of the rows as they are drawn. The bands and kinds follow from the data and the titles."""
+        return digest(self.data, self.xy, self.titles, self.origin, self.basis, self.extent, self.shows_rows)
+
+    @cached_property
     def extent(self) -> Array:
         """(2, 2): the lower and upper ends of each axis."""
         if self.fixed_extent is not None:

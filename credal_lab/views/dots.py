@@ -12,6 +12,7 @@ from credal_lab.charts import maps
 from credal_lab.charts.figure import Spec
 from credal_lab.charts.labels import Room
 from credal_lab.charts.style import LEANING_OPACITY, SEVERAL, colour, marker, short
+from evcore._utils.cache import remembered
 from evcore._utils.types import Array
 
 _LEANING_STYLE = {"opacity": LEANING_OPACITY}
@@ -127,6 +128,7 @@ def _drawn(plane: Plane, every: list[_Series], shown: Array) -> list[Spec]:
     return traces + pile_labels(plane, [(each.rows, each.style.get("color", "")) for each in every], total)
 
 
+@remembered
 def class_dots(plane: Plane, codes: Array, titles: tuple[str, ...], shown: Array) -> list[Spec]:
     """Rows by class; those without one are hollow."""
     codes = codes[shown]

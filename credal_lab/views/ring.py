@@ -14,6 +14,7 @@ from credal_lab.charts.figure import Spec
 from credal_lab.charts.style import CONFLICT, IGNORANCE, SEVERAL, colour
 from credal_lab.phrases import cell
 from credal_lab.views.card import most_plausible_few
+from evcore._utils.cache import remembered
 
 _MAX_VALUES_IN_A_LINE = 3
 _VIEWS_WITH_A_RING = ("all", "own")
@@ -27,6 +28,7 @@ class Bar:
     meaning: str = ""
 
 
+@remembered
 def opening_case(plane: Plane) -> Case:
     """Midway between the two closest classes, where there is most to see. It is made up, and is no row."""
     codes = plane.data.codes
