@@ -59,7 +59,7 @@ class NeighborClassifier(EvidentialClassifier):
 
     n_neighbors: Any
 
-    def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+    def _pieces(self, case: Array) -> tuple[Neighborhoods, Masses]:
         """Its neighbours, and the discounted label of each."""
         raise NotImplementedError
 
@@ -95,15 +95,16 @@ class NeighborClassifier(EvidentialClassifier):
         stops = starts + np.bincount(neighbors.positions)[entries]
         order = np.lexsort((self._index.sources[entries], neighbors.squared[starts]))
         runs = [slice(starts[piece], stops[piece]) for piece in order]
+        is_plain = len(entries) == len(pieces)
         return Evidence(
             "neighbour",
             self._index.sources[entries[order]],
-            stack([_pooled(pieces[run]) for run in runs]),
+            pieces[starts[order]] if is_plain else stack([_pooled(pieces[run]) for run in runs]),
             copies=self._index.copies[entries[order]],
             shares=np.array([neighbors.shares[run].sum() for run in runs]),
         )
 
 
-def _pooled(pieces: list[Masses]) -> Masses:
+def _pooled(pieces: Masses) -> Masses:
     """Without normalising, so that the pieces still account for all the conflict."""
-    return pieces[0] if len(pieces) == 1 else combine(pieces, "conjunctive")
+    return pieces if len(pieces) == 1 else combine(list(pieces), "conjunctive")

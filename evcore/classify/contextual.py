@@ -11,7 +11,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.neighbors import Neighborhoods
 from evcore._utils.types import Array
 from evcore.belief import focal as sets
-from evcore.belief.masses import Masses
+from evcore.belief.masses import Masses, stack
 from evcore.classify._eknn_tuning import best_tuning
 from evcore.classify._familiarity import least_gamma, squared_reach
 from evcore.classify._losses import negative_log_likelihood
@@ -152,12 +152,12 @@ class ContextualEKNN(NeighborClassifier):
         conflict = np.clip(1 - total * np.exp(shift), 0, 1)[:, 0]
         return Masses._of(values / total, subsets[1:], self.classes_), conflict
 
-    def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+    def _pieces(self, case: Array) -> tuple[Neighborhoods, Masses]:
         self._all_subsets()
         neighbors, heeded = self._neighbors(case)
         labels = self._index.labels[neighbors.positions]
         rated = zip(labels, self._discount_rates(heeded), strict=True)
-        return neighbors, [label.discount_contextually(rates) for label, rates in rated]
+        return neighbors, stack([label.discount_contextually(rates) for label, rates in rated])
 
 
 def _reliability(neighbors: Neighborhoods, alpha: float, gamma: Array) -> Array:

@@ -250,7 +250,8 @@ class EKNN(NeighborClassifier):
             masses = Masses._of(values / values.sum(axis=1, keepdims=True), lattice.focal, self.classes_)
         else:
             runs = map(slice, neighbors.offsets[:-1], neighbors.offsets[1:])
-            masses = stack([combine(self._discounted(neighbors.positions[run], trust[run])) for run in runs])
+            pieces = (self._discounted(neighbors.positions[run], trust[run]) for run in runs)
+            masses = stack([combine(list(each)) for each in pieces])
         # The likeliest class's plausibility is known both before and after normalising.
         kept = np.exp(log_commonality.max(axis=1) + log_frame) / masses.contour().max(axis=1)
         return masses, np.clip(1 - kept, 0, 1)
@@ -264,11 +265,11 @@ class EKNN(NeighborClassifier):
         pooled = (self._pool_neighbors(neighbors[i : i + 1], trust[i]) for i in range(len(X)))
         return Interval.join([Interval.of(masses, conflict) for masses, conflict in pooled])
 
-    def _discounted(self, positions: Array, trust: Array) -> list[Masses]:
+    def _discounted(self, positions: Array, trust: Array) -> Masses:
         keep_alive()
-        return list(self._index.labels[positions].discount(np.clip(1 - trust, 0, 1)))
+        return self._index.labels[positions].discount(np.clip(1 - trust, 0, 1))
 
-    def _pieces(self, case: Array) -> tuple[Neighborhoods, list[Masses]]:
+    def _pieces(self, case: Array) -> tuple[Neighborhoods, Masses]:
         neighbors, trust = self._neighbors_and_trust(case)
         return neighbors, self._discounted(neighbors.positions, trust)
 

@@ -17,11 +17,15 @@ _MAX_CELLS = 1_000_000
 _MAX_COLUMNS = 500
 
 
+def _moved(result: Classification) -> list[str]:
+    return [key for key in result.given if any(each.claims(key) for each in result.method.tuned)]
+
+
 def show_cost(ui: Page, result: Classification) -> None:
     if not result.method.needs_a_fit:
         return
     if cost := cost_of_settings(result):
-        moved = [key for key in result.given if any(each.claims(key) for each in result.method.tuned)]
+        moved = _moved(result)
         aside(cost)
         st.button("Back to the suggested settings", icon=":material/undo:", on_click=ui.unset, args=moved)
     elif result.method.tuned:
@@ -30,8 +34,11 @@ def show_cost(ui: Page, result: Classification) -> None:
 
 def offer_a_better_method(ui: Page, result: Classification) -> None:
     n_cells = min(result.dataset.n_labelled, MAX_SCORED_ROWS) * result.data.X.shape[1]
+    # An example opens on what it is there to show.
+    is_an_opening = bool(result.source.key) and not _moved(result)
     if (
         result.method.needs_a_fit
+        and not is_an_opening
         and not ui.is_hurried
         and result.method is not result.task.methods[STRONGEST]
         and n_cells <= _MAX_CELLS

@@ -91,6 +91,13 @@ function saveFigure({ target }) {
   if (format) document.querySelector(`.credal-chart [data-format=${format}]`)?.click();
 }
 
+function markStates() {
+  const mark = (name, selector) => document.body.toggleAttribute(name, Boolean(document.querySelector(selector)));
+  addEventListener("credal-run", () => mark("data-export-menu", "[class*=st-key-exporting]"));
+  addEventListener("click", () => mark("data-charts", ".credal-chart"), true);
+  watch("data-test-connection-state", (state) => document.body.toggleAttribute("data-offline", state !== "CONNECTED"));
+}
+
 function start(scene) {
   const tab = { scene, backup: new Backup(), typing: new Typing(), others: new BroadcastChannel("credal-tabs") };
   tab.others.onmessage = ({ data: news }) => {
@@ -105,6 +112,7 @@ function start(scene) {
   keepOneEntryAStep();
   stopDoubleTaps();
   explainOutages();
+  markStates();
   refreshWhenStale(tab);
   completeWhenWanted(tab);
   return tab;
