@@ -61,6 +61,8 @@ def export_menu(ui: Page, reporter: Reporter, own_buttons: Callable[[], None]) -
     view = ui.given["view"].texts[-1] if "view" in ui.given else ""
     menu = st.popover("Export", key=f"exporting-{view}")
     if ui.is_hurried:
+        with menu:
+            _add_form(ui)  # A form that is not drawn loses its text.
         return
     with menu, st.container(key="export"):
         left, right = st.columns(2)

@@ -117,6 +117,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     gives_coverage = False  # Its predictions carry p-values, for sets of any coverage.
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
+    _passes_gaps_on = False  # To the estimators that it wraps.
     _gaps: Gaps | None = None
     _familiarity: Callable[[Any], Array] | None = None
     # With metadata routing, groups that are meant for a splitter come here only on request.
@@ -202,7 +203,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             )
         self._groups = with_copies_together(rows, checked_groups(groups, len(rows)))
         self._gaps = None
-        if keeps_gaps(self):
+        if keeps_gaps(self) and not self._passes_gaps_on:
             rows = np.asarray(rows, dtype=float)
             self._gaps = gaps_of(rows, class_support(labels))
             self._fit_with_gaps(self._gaps, rows, labels)

@@ -7,7 +7,6 @@ import numpy as np
 
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice
-from evcore._utils.gaps import Gaps
 from evcore._utils.types import Array
 from evcore.belief.combination import RULES, combine
 from evcore.belief.labels import bayesian
@@ -64,6 +63,8 @@ class EvidentialFusion(Ensemble):
     array([0, 1])
     """
 
+    _passes_gaps_on = True
+
     def __init__(
         self,
         estimators: Members | None = None,
@@ -75,9 +76,6 @@ class EvidentialFusion(Ensemble):
         self.rule = rule
         self.n_jobs = n_jobs
         self.gaps = gaps
-
-    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
-        self._fit(X, labels)
 
     def _fit(self, X: Any, labels: Masses) -> None:
         check_choice("rule", self.rule, RULES)

@@ -189,7 +189,7 @@ def _part(rows: Array, positions: Array, is_matrix: bool) -> Array:
 
 def _estimators(rows: Array, sample: Array, is_matrix: bool, gaps: str) -> Iterator[Any]:
     k = max(rule_of_thumb_k(len(rows)) // 2, min(FEWEST_NEIGHBORS, len(rows) // 3))
-    takes_neighbors = len(rows) <= _MOST_ROWS_FOR_NEIGHBORS and not np.isnan(rows).any()
+    takes_neighbors = len(rows) <= _MOST_ROWS_FOR_NEIGHBORS
     if is_matrix:
         yield from (EVCLUS(count, metric="precomputed") for count in counts_to_try(len(sample)))
         yield from [EKNNClus(k, metric="precomputed")] * takes_neighbors
@@ -201,7 +201,7 @@ def _estimators(rows: Array, sample: Array, is_matrix: bool, gaps: str) -> Itera
     for ignore, count in tries:
         if count:
             yield from (make(count, gaps=gaps, ignore=ignore) for make in (ECM, BootstrapMixture))
-    yield from [EKNNClus(k, ignore=whole)] * takes_neighbors
+    yield from [EKNNClus(k, ignore=whole, gaps=gaps)] * takes_neighbors
 
 
 def _tried(estimator: Any, sample: Array, n_rows: int, is_matrix: bool) -> list[_Trial]:

@@ -206,7 +206,7 @@ class _Gower:
         self._columns: list[Any] = []
         for _, column in _table(X).items():
             if column.dtype.kind in "iuf":
-                self._columns.append(float(column.max() - column.min()) or 1.0)
+                self._columns.append(float(np.ptp(column.dropna()) if column.count() else 0) or 1.0)
             else:
                 self._columns.append(list(column.dropna().unique()))
         widths = [1 if isinstance(known, float) else len(known) + 1 for known in self._columns]
@@ -225,7 +225,8 @@ class _Gower:
             if isinstance(known, float):
                 parts.append(column.to_numpy(float, na_value=np.nan) / known)
             else:
-                parts += [(column == level).to_numpy() / 2 for level in known] + [~column.isin(known) / 2]
+                parts += [column.isin([level]).to_numpy(bool) / 2 for level in known]
+                parts.append(~column.isin(known).to_numpy(bool) / 2)
         is_gap = table.isna().to_numpy()[:, self.features]
         return np.where(is_gap, np.nan, np.column_stack(parts) / len(self._columns))
 

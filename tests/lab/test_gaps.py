@@ -1,9 +1,12 @@
 """A gap is ignorance."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
+from sklearn.compose import make_column_transformer
 from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
 
 import evcore
 from credal_lab.export import tables
@@ -44,8 +47,19 @@ def test_gowers_metric_leaves_gaps_in_numbers_and_in_text_open(make):
     cases = (whole, whole.assign(island=None), whole.assign(**dict.fromkeys(FEATURES, np.nan)))
     doubts = [model.predict_mass(case).mass(model.masses_.classes).mean() for case in cases]
     assert doubts[0] < doubts[1] < doubts[2] == pytest.approx(1)
+    nullable = HOLED[FEATURES].convert_dtypes().assign(unasked=pd.array([None] * len(HOLED), "Int64"))
+    assert adjusted_rand_score(model.labels_, clone(model).fit(nullable).labels_) == 1
     with pytest.raises(evcore.InputError, match="Fill them"):
         make(metric="gower").fit(HOLED[FEATURES])
+
+
+def test_a_fusion_hands_a_frame_with_gaps_and_text_to_its_members():
+    member = make_pipeline(
+        make_column_transformer(("passthrough", FEATURES[:2])), evcore.EKNN(gaps="unknown")
+    )
+    fusion = evcore.EvidentialFusion([member], gaps="unknown").fit(HOLED[FEATURES], HOLED["species"])
+    alone = clone(member).fit(HOLED[FEATURES], HOLED["species"])
+    assert (fusion.predict(WHOLE[FEATURES]) == alone.predict(WHOLE[FEATURES])).all()
 
 
 def test_a_missing_feature_has_no_weight_and_whole_rows_are_unchanged():

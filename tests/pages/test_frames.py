@@ -86,7 +86,7 @@ def test_a_crowded_server_leaves_out_only_what_is_folded_away(visit, monkeypatch
     calm = visit(link).set(slider, value)
     monkeypatch.setattr(render_queue.RenderQueue, "is_crowded", True)
     hurried = visit(link).set(slider, value)
-    assert set(calm.widgets) - set(hurried.widgets) >= {"Type exact values", "Caption", "Explain"}
+    assert set(calm.widgets) - set(hurried.widgets) >= {"Type exact values", "Explain"}
     assert set(hurried.paragraphs) < set(calm.paragraphs) and hurried.sentence == calm.sentence
     assert hurried.query | {"step": ""} == calm.query | {"step": ""}
-    assert hurried.set("Data", "iris").widgets.keys() >= {"Type exact values", "Caption", "Explain"}
+    assert hurried.set("Data", "iris").widgets.keys() >= {"Type exact values", "Explain"}

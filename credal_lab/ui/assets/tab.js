@@ -4,6 +4,7 @@ const SEEING_MS = 500;
 const ACTIONS = "[class*=st-key-action-] button, .credal-action";
 const PAUSE_MS = 10_000;
 const FOLDS = "summary, [data-testid=stPopoverButton]";
+const OPEN_MENU = "[data-testid=stPopoverButton][aria-expanded=true]";
 const BUSY = "[data-following], [data-dragging], [data-test-script-state=running]";
 const stepOf = (url) => new URL(url, location.href).searchParams.get("step");
 
@@ -80,8 +81,9 @@ function completeWhenWanted(tab) {
   let timer;
   addEventListener("credal-run", () => {
     if (document.querySelector("details[open]")) complete("unfolded");
-    clearTimeout(timer);
-    timer = setTimeout(() => document.querySelector(BUSY) || complete("refresh"), PAUSE_MS);
+    else if (document.querySelector(OPEN_MENU)) complete("refresh");
+    clearInterval(timer);
+    timer = setInterval(() => document.querySelector(BUSY) || complete("refresh"), PAUSE_MS);
   });
 }
 
