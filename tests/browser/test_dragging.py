@@ -53,7 +53,7 @@ def test_what_a_crowded_server_leaves_out_comes_when_it_is_wanted(visit, tmp_pat
     def cells_across():
         return user.plot("plot._fullData[0].z.length")
 
-    with serving(tmp_path / "log", command) as (address, _):
+    with serving(tmp_path / "log", command, env={"EVCORE_WORKERS": "1"}) as (address, _):
         user = visit("/classify?data=iris", server=address)
         fine = cells_across()
         assert user.slide("Greatest trust", 0.5) and cells_across() < fine

@@ -101,7 +101,7 @@ class Chart {
   preview(figure, isResting = false) {
     const isSketch = !isResting && canSketch(this.onScreen, figure);
     if (isSketch) sketch(this.root.querySelector("canvas.credal-overlay"), this.plot, figure.data);
-    else Plotly.react(this.plot, drawable((this.onScreen = figure).data), this.layoutOf(figure), CONFIG);
+    else this.drawing = Plotly.react(this.plot, drawable((this.onScreen = figure).data), this.layoutOf(figure), CONFIG);
     this.root.toggleAttribute("data-sketch", isSketch);
     this.draft = figure;
     if (!isResting) this.root.dataset.previews = Number(this.root.dataset.previews ?? 0) + 1;
@@ -146,6 +146,7 @@ class Chart {
   }
 
   async draw() {
+    if (charts.get(this.root) !== this) return;
     if (!window.Plotly || !this.root.clientWidth) return;
     const figure = this.figure;
     const step = this.step(figure);
@@ -157,7 +158,7 @@ class Chart {
     this.slider.setAttribute("aria-valuetext", step.name ?? "");
     this.plot.style.minHeight = `${layout.height}px`;
     const fresh = !this.plot.on;
-    await Plotly.react(this.plot, drawable(step.data), layout, CONFIG);
+    await (this.drawing = Plotly.react(this.plot, drawable(step.data), layout, CONFIG));
     delete this.root.dataset.sketch;
     if (!this.follower.drag) delete this.root.dataset.dragging;
     if (fresh) {
@@ -224,12 +225,14 @@ class Chart {
     Plotly.downloadImage(figure, { format, filename: "figure", ...size });
   }
 
-  close() {
+  async close() {
     this.pause();
     this.resizing.disconnect();
     this.follower.close();
-    window.Plotly?.purge(this.plot);
     charts.delete(this.root);
+    // Plotly fails if a plot is purged while it draws.
+    await this.drawing;
+    if (!charts.has(this.root)) window.Plotly?.purge(this.plot);
   }
 }
 
