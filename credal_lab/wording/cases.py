@@ -44,7 +44,7 @@ def _is_of_a_new_kind(result: Classification, interval: Interval) -> bool:
 def plain_answer(result: Analysis, case: Case, prediction: Prediction) -> tuple[str, str]:
     """The answer without the theory's terms, and what else is to be said of it."""
     if not is_classification(result):
-        return _group(result, prediction)
+        return _group(result, case, prediction)
     finding = _finding(result, prediction)
     # Test cases are undecided for other reasons than empty fields, so their record would mislead.
     is_open = case.unknown and result.verdicts(prediction).sizes[0] > 1
@@ -53,9 +53,11 @@ def plain_answer(result: Analysis, case: Case, prediction: Prediction) -> tuple[
     return finding, _track_record(result, case, prediction.interval)
 
 
-def _group(result: Analysis, prediction: Prediction) -> tuple[str, str]:
+def _group(result: Analysis, case: Case, prediction: Prediction) -> tuple[str, str]:
     verdicts = result.verdicts(prediction)
     names = [result.titles[k] for k in np.flatnonzero(verdicts.members[0])]
+    if not names and case.unknown and is_clustering(result) and result.method.far_rows_are_ignorant:
+        return "Its values say too little to name a group.", ""
     if not names:
         return "It resembles none of the groups.", "It may be something new, or hold a slip."
     if len(names) > 1:

@@ -169,7 +169,8 @@ def cluster_case_sentence(result: Clustering, case: Case, prediction: Prediction
             return f"It lies between {listed}, and the values that it has cannot say which."
         return f"It lies between {listed}, and the data cannot say which."
     if result.method.far_rows_are_ignorant:
-        return "There is no evidence for any cluster: it is too far from the other rows."
+        lacks = "lacks too many values, or " if case.unknown else ""
+        return f"There is no evidence for any cluster: it {lacks}is too far from the other rows."
     return sentences(
         f"It is an outlier. Its largest mass, {interval.conflict[0]:.2f}, says that it fits no cluster.",
         oddest(result, case),

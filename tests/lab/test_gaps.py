@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 import evcore
 from credal_lab.export import tables
 from credal_lab.tasks import TASKS, from_link
+from credal_lab.views.new_case import answer_of
 from tests.support import dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
@@ -60,6 +61,12 @@ def test_a_fusion_hands_a_frame_with_gaps_and_text_to_its_members():
     fusion = evcore.EvidentialFusion([member], gaps="unknown").fit(HOLED[FEATURES], HOLED["species"])
     alone = clone(member).fit(HOLED[FEATURES], HOLED["species"])
     assert (fusion.predict(WHOLE[FEATURES]) == alone.predict(WHOLE[FEATURES])).all()
+
+
+@pytest.mark.parametrize("method", TASKS["cluster"].fitted_methods)
+def test_an_ordinary_value_among_empty_fields_is_not_called_strange(method):
+    answer = answer_of(from_link("cluster", {"method": method, "c": 3, "v0_1": 47}, uploaded(HOLED)))
+    assert answer.headline.startswith("Its values") and not answer.support
 
 
 def test_a_missing_feature_has_no_weight_and_whole_rows_are_unchanged():
