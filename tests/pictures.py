@@ -50,5 +50,4 @@ if __name__ == "__main__":
         user.page.set_viewport_size({"width": 1280, "height": 720})
         for name, link in DOCS.items():
             user.start_afresh()
-            user.open(link).page.wait_for_timeout(2500)  # Classify then looks for a better method.
-            user.settle().page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
+            user.open(link).page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
