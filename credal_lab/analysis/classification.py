@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from credal_lab.analysis.analysis import Analysis, Classification, is_classification
-from credal_lab.analysis.decisions import DECIDE, acts_of, rule_of
+from credal_lab.analysis.decisions import COVERAGE, DECIDE, acts_of, rule_of
 from credal_lab.analysis.design import FILES, KEEP_TOGETHER, SITE, SITE_IN_FILES, TEST
 from credal_lab.analysis.titles import MAX_RENAMED
 from credal_lab.settings.common import SEED
@@ -82,7 +82,7 @@ def can_be_tested(result: Analysis) -> bool:
 
 def with_estimator(result: Classification, estimator: Any, method: Any = None) -> Classification:
     """For scoring another estimator, not yet fitted, under the same rule and on the same folds."""
-    same_rule = result.changed(**{DECIDE.key: result[DECIDE]})
+    same_rule = result.changed(**{DECIDE.key: result[DECIDE], COVERAGE.key: result[COVERAGE]})
     if method and not method.keeps_gaps and not result.data.has_gaps:
         # Other files may have gaps where this table has none.
         same_rule = replace(same_rule, dataset=result.setup.with_gaps_filled().dataset)

@@ -24,6 +24,7 @@ from evcore.evaluation.rules import (
     DecisionRule,
     distinct_outcomes,
     rules_for,
+    usual_coverage,
     usual_rule,
 )
 
@@ -77,7 +78,7 @@ DECIDE = Choice(
     "Decision rule",
     "How masses become a decision. The rules that use a loss can also reject a case or call it unknown.",
     reads=Classification,
-    default=lambda result: usual_rule(result.model),
+    default=lambda result: usual_rule(result.model, result.data),
     options=lambda result: {key: DECISION_RULES[key] for key in rules_for(result.model, len(result.titles))},
 )
 COVERAGE = Number(
@@ -85,7 +86,7 @@ COVERAGE = Number(
     "Coverage",
     "How often the set should hold the true class. More coverage needs larger sets.",
     reads=Classification,
-    default=DecisionRule.coverage,
+    default=lambda result: usual_coverage(result.model),
     low=0.5,
     high=0.99,
     step=0.01,

@@ -34,7 +34,7 @@ from evcore.data.table import Declaration, Table
 from evcore.errors import FitWarning, InputError, TooLargeError
 
 FORMAT = "credal-lab-analysis"
-VERSION = 5
+VERSION = 6
 _IMAGES = "images"
 _WORDS = ("title", "author", "question", "conclusion", "concluded_on")
 _DESCRIPTION = "analysis.json"

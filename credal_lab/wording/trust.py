@@ -197,7 +197,7 @@ def offer_of(result: Classification, key: str) -> str:
         other = scores_of(rival)
     except InputError:
         return ""
-    if not result.is_set(DECIDE) and (rescue := _fewer_misses(own, rival.without(DECIDE))):
+    if not result.is_set(DECIDE) and (rescue := _fewer_misses(own, rival.without(DECIDE, COVERAGE))):
         return rescue
     groups = own.held.groups
     truth = own.held.truth

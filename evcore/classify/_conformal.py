@@ -48,7 +48,7 @@ def _share_beyond(lags: Array, known: Array, weights: Array) -> Array:
     return (beyond + 1) / (before[-1] + 1)
 
 
-def covering_sets(p_values: Array, coverage: float, by_class: bool) -> Array:
+def covering_sets(p_values: Array, coverage: float | str, by_class: bool) -> Array:
     """(n, c) booleans. The best class lags by nothing, so it is always kept."""
     coverage = check_number("coverage", coverage, 0, 1, above=True)
     return p_values[:, :, int(by_class)] > 1 - coverage + _TIE

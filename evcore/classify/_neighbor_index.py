@@ -17,6 +17,7 @@ from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, without_idle_sets
 from evcore.classify._folds import folds
+from evcore.classify._training import spread_sample
 
 
 class NeighborIndex:
@@ -51,6 +52,17 @@ class NeighborIndex:
         index = copy(self)
         index.rows = self.rows * feature_weights
         return index
+
+    def sample_of_each_class(self, at_most: int) -> tuple[Array, Array]:
+        """Some training rows, and (rows, c) how many of each class they stand for."""
+        support = class_support(self.labels)[self._of_row]
+        chosen = []
+        for k in range(support.shape[1]):
+            members = np.flatnonzero(self._favourite == k)
+            chosen.append(members[spread_sample(self.rows[self._of_row[members]], at_most)])
+            support[members] *= max(1, len(members) / at_most)
+        rows = np.sort(np.concatenate(chosen))
+        return rows, support[rows]
 
     def near(self, X: Array) -> Neighborhoods:
         return neighborhoods(self.rows, self.copies, X, self._k).one_place_each()

@@ -1,7 +1,7 @@
 """What every evidential classifier shares: checks, soft labels, and the ways to read a prediction."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -115,6 +115,8 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     fills_subsets = False  # Its masses take 2^c columns.
     conflict_is_novelty = False  # Conflict means that no class fits.
     gives_coverage = False  # Its predictions carry p-values, for sets of any coverage.
+    always_covers = False  # Those are its usual sets, also where no class is rare.
+    usual_coverage = 0.95
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
     _passes_gaps_on = False  # To the estimators that it wraps.
@@ -202,6 +204,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 "Use data with at least two classes."
             )
         self._groups = with_copies_together(rows, checked_groups(groups, len(rows)))
+        self._prepare_sets(labels)
         self._gaps = None
         if keeps_gaps(self) and not self._passes_gaps_on:
             rows = np.asarray(rows, dtype=float)
@@ -210,6 +213,9 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         else:
             self._fit(rows, labels)
         return self
+
+    def _prepare_sets(self, labels: Masses) -> None:
+        """For a classifier whose sets depend on its labels, before any are discounted for gaps."""
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
         self._fit(gaps.filled(X), labels)
@@ -294,6 +300,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     def prediction(self, X: ArrayLike, with_masses: bool = True) -> Prediction:
         # For the app, which needs several readings of the same rows and should pool the evidence once.
+        found = self._prediction_by_dominance(X, with_masses)
+        has_its_own_sets = type(self).predict_set is not EvidentialClassifier.predict_set
+        return replace(found, sets=self.predict_set(X)) if has_its_own_sets else found
+
+    def _prediction_by_dominance(self, X: ArrayLike, with_masses: bool) -> Prediction:
         rows = self._checked(X)
         if with_masses:
             masses, conflict = self._pool_in_blocks(rows)
@@ -301,9 +312,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         else:
             masses = None
             interval = self._interval_in_blocks(rows)
-        if type(self).predict_set is EvidentialClassifier.predict_set:
-            return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
-        return Prediction(interval, self.predict_set(X), masses)
+        return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
 
     def explain(self, X: ArrayLike) -> Evidence:
         """The pieces of evidence about the one row of X."""

@@ -86,6 +86,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
 
     fills_subsets = True
     gives_coverage = True
+    always_covers = True
 
     def __init__(
         self,

@@ -17,6 +17,7 @@ from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval, supported_masses
+from evcore.classify._covering import CoveringClassifier
 from evcore.classify._eknn_tuning import best_tuning
 from evcore.classify._lattice import Lattice, scaled_commonality
 from evcore.classify._losses import Likelihood, Loss, SquaredError, is_imprecise
@@ -31,15 +32,17 @@ from evcore.classify._training import minimise
 from evcore.errors import InputError
 
 _TUNED = ("n_neighbors", "alpha", "gamma")
+_CALIBRATING_ROWS_A_CLASS = 500
 
 
-class EKNN(NeighborClassifier):
+class EKNN(CoveringClassifier, NeighborClassifier):
     """The evidential K-nearest-neighbour rule (EK-NN).
 
     The label of each of the K nearest rows is trusted to the degree α exp(−γ d²), and Dempster's rule
     pools them. Rows tied at the K-th distance share the weight that is left. Each "auto" takes its value
     in the K, α and single γ that together give the labels the greatest leave-one-out likelihood; giving one
-    leaves the others as they were. The published method is `EKNN(K, alpha=0.95, gamma="learn")`.
+    leaves the others as they were. The published method is `EKNN(K, alpha=0.95, gamma="learn")`, and its
+    sets are `predict_set(X, coverage=None)`.
 
     Parameters
     ----------
@@ -236,6 +239,14 @@ class EKNN(NeighborClassifier):
 
     def _log_contour(self, X: Array) -> Array:
         return self._log_commonality(*self._neighbors_and_trust(X))[0][:, : len(self.classes_)]
+
+    def _held_out(self) -> tuple[Array, Array]:
+        rows, support = self._index.sample_of_each_class(_CALIBRATING_ROWS_A_CLASS)
+        if len(rows) < 2:
+            return support[:0], support[:0]
+        neighbors = self._index.near_training_rows(rows)
+        trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
+        return self._log_commonality(neighbors, trust)[0][:, : len(self.classes_)], support
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         return self._pool_neighbors(*self._neighbors_and_trust(X))

@@ -11,7 +11,9 @@ from evcore.belief import focal as sets
 from evcore.belief.decisions import LOSS_RULES, decide, loss_matrix, most_plausible
 from evcore.belief.masses import Masses
 from evcore.classify._conformal import covering_sets
+from evcore.classify._covering import has_a_rare_class
 from evcore.classify.base import Prediction
+from evcore.data.prepared import Prepared
 
 RULES = ("dominance", "coverage", "plausibility", "pignistic", "lower", "upper", "hurwicz")
 # From this much ignorance on, what is left is too faint to name a class by.
@@ -37,8 +39,15 @@ def rules_for(model: Any, n_classes: int) -> list[str]:
     return [name for name in RULES if name not in lacking]
 
 
-def usual_rule(model: Any) -> str:
-    return "coverage" if getattr(model, "gives_coverage", False) else "dominance"
+def usual_rule(model: Any, data: Prepared) -> str:
+    """The one that its `predict_set` follows."""
+    if not getattr(model, "gives_coverage", False):
+        return "dominance"
+    return "coverage" if model.always_covers or has_a_rare_class(data.labels_train) else "dominance"
+
+
+def usual_coverage(model: Any) -> float:
+    return getattr(model, "usual_coverage", DecisionRule.coverage)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,11 +26,10 @@ def test_the_tutorial_goes_from_upload_to_report(visit):
     at_the_edge = bar(user, "ignorance")
     assert bar(user.slide("Fading with distance (γ)", 0.85), "ignorance") > at_the_edge
 
-    assert answered_and_wrong(user.press("Back to the suggested settings"))[0] == pytest.approx(
-        3 / 4, abs=0.03
-    )
-    assert "Among “ill”, it is wrong" in user.text
-    assert answered_and_wrong(user.press("Use it")) == pytest.approx([1 / 3, 1 / 8], abs=0.03)
+    user.press("Back to the suggested settings")
+    assert answered_and_wrong(user) == pytest.approx([3 / 8, 1 / 5], abs=0.03)
+    user.choose("Method", "Combined (for prediction)")
+    assert answered_and_wrong(user) == pytest.approx([1 / 3, 1 / 8], abs=0.03)
 
     user.view("A new case").type("age", "60").type("tobacco", "12").type("ldl", "7")
     assert "points to ill" in user.choose("famhist", "Present").sentence

@@ -191,7 +191,8 @@ def test_combined_is_offered_only_when_clearly_better():
 def test_combined_is_offered_when_it_would_spare_a_class_that_is_mostly_missed():
     table = noise(300, 2)
     is_ill = table.x0 + np.random.default_rng(1).normal(0, 1.5, 300) > 1.5
-    own = from_link("classify", {}, uploaded(table.assign(outcome=np.where(is_ill, "ill", "well"))))
+    patients = uploaded(table.assign(outcome=np.where(is_ill, "ill", "well")))
+    own = from_link("classify", {"method": "logistic"}, patients)
     theirs = answered(scores_of(from_link("classify", {"method": "combined"}, own.source))).classes[0]
     assert answered(scores_of(own)).missed.title == theirs.title == "ill"
     assert f"only {theirs.n_wrong} of the “ill”" in trust.offer_of(own, "combined")

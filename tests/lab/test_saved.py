@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.classification import scores_of
+from credal_lab.analysis.decisions import DECIDE
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import tables
 from credal_lab.files.saved import VERSION, read_saved, save
@@ -20,6 +22,7 @@ from credal_lab.settings.values import encode
 from credal_lab.tasks import CLASSIFY, from_link
 from credal_lab.workspace import OWN, Workspace
 from evcore import FitWarning, InputError, TooLargeError, open_analysis, suggest
+from evcore.evaluation.findings import answered
 from tests.pages.checks import reopened
 from tests.support import ROOT, dataset, uploaded
 
@@ -46,6 +49,12 @@ def test_a_clustering_saved_before_the_guards_keeps_its_masses(name):
     # Where EVCLUS stops depends on the processor's rounding.
     tolerance = 1e-3 if name == "towns-evclus" else 1e-6
     np.testing.assert_allclose(result.model.masses_.values[::40], expected, atol=tolerance)
+
+
+def test_a_version_5_file_keeps_its_decisions_on_a_rare_class():
+    result = reopened((SAVED / "rare5.credal").read_bytes())
+    assert answered(scores_of(result)).classes == (("ill", 28, 25, 19), ("well", 172, 162, 7))
+    assert answered(scores_of(result.without(DECIDE))).classes[0].n_wrong <= 5
 
 
 def test_a_version_2_file_holds_the_other_pages_too():

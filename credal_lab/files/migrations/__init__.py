@@ -20,6 +20,7 @@ from credal_lab.files.migrations.to_format_5 import (
     with_the_test_spelt_out,
     with_typed_rows_as_a_file,
 )
+from credal_lab.files.migrations.to_format_6 import with_dominance_spelt_out
 from credal_lab.workspace import Workspace
 
 _STEPS: list[Callable[[Description, list[str]], Description]] = [
@@ -49,4 +50,6 @@ def completed(workspace: Workspace, version: int) -> Workspace:
         workspace = with_eknn_automatic_on_gaps(workspace)
     if version < 5:
         workspace = with_typed_rows_as_a_file(with_noise_spelt_out(with_the_test_spelt_out(workspace)))
+    if version < 6:
+        workspace = with_dominance_spelt_out(workspace)
     return workspace

@@ -1,19 +1,19 @@
 """Before format 5, only bell curves were taken for noise. Where that differs, it is written down."""
 
 from contextlib import suppress
-from dataclasses import replace
 from urllib.parse import parse_qs, urlencode
 
 import numpy as np
 from scipy.stats import normaltest
 
+from credal_lab.files.migrations.rewriting import rewritten
 from credal_lab.inputs.columns import columns_of
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import METRIC, OWN_ASIDE, settings_to_ignore, space_for
 from credal_lab.settings.values import Given, as_given
 from credal_lab.tasks import CLUSTER
-from credal_lab.workspace import OWN, Workspace
+from credal_lab.workspace import Workspace
 from evcore._utils.types import Array
 from evcore.cluster.screening import could_drown, kruskal_wallis, rank_scores, screen_of, screened_sample
 from evcore.errors import InputError
@@ -22,16 +22,7 @@ _LEVEL = 0.01
 
 
 def with_noise_spelt_out(workspace: Workspace) -> Workspace:
-    choice = workspace.choice
-    used = {scope.partition("/")[0] for scope in workspace.settings if scope.endswith("/cluster")}
-    for table in used & {*workspace.named_sources, *[OWN] * bool(workspace.own)}:
-        workspace = replace(workspace, choice=table)
-        source = workspace.source
-        workspace = workspace.with_given("cluster", _spelt_out(workspace.given("cluster"), source))
-        draft = workspace.draft("cluster")
-        if pictures := tuple(replace(each, given=_spelt_out(each.given, source)) for each in draft.pictures):
-            workspace = workspace.with_draft("cluster", replace(draft, pictures=pictures))
-    return replace(workspace, choice=choice)
+    return rewritten(workspace, "cluster", _spelt_out)
 
 
 def _spelt_out(given: Given, source: Source) -> Given:
