@@ -21,6 +21,8 @@ from evcore._utils.limits import limit
 _SWEEP_SECONDS = 5
 # Importing would slow the files that a browser, opened with the server, needs for its first page.
 _HEAD_START_SECONDS = 3
+# A page makes thousands. With Python's 700, its short-lived ones are searched again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _are_wanted = threading.Event()
 LIBRARIES_LOADED = threading.Event()
 # Dask closes a client that nothing holds.
@@ -48,6 +50,7 @@ def _warm_up() -> None:
     warm_up()
     # The libraries' millions of objects are here to stay: spare the collector from visiting them.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if scheduler := os.environ.get("EVCORE_DASK_SCHEDULER"):
         _CLIENTS.append(import_module("dask.distributed").Client(scheduler))
     WORKERS.start(limit("WORKERS"), use_every_kernel, on_dask=bool(scheduler))

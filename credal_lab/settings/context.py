@@ -14,6 +14,7 @@ from typing_extensions import TypeVar
 
 from credal_lab.settings.owners import LOST, Carried, Owner
 from credal_lab.settings.values import Given, Settings, Texts, as_given, encode
+from evcore._utils.cache import cached_property
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -154,7 +155,20 @@ class Context:
     def given(self) -> Given:
         return self.settings.given
 
+    @cached_property
+    def _values(self) -> dict[AnyControl, Any]:
+        return {}
+
     def __getitem__(self, control: Control[T, Any]) -> T:
+        # One run asks for the same value dozens of times. A list is read anew, as its reader may change it.
+        if control in self._values:
+            return self._values[control]
+        value = self._read(control)
+        if isinstance(value, str | int | float | tuple):
+            self._values[control] = value
+        return value
+
+    def _read(self, control: Control[T, Any]) -> T:
         texts = self.carried(control).texts
         if texts:
             with suppress(ValueError):  # `review` reports it.

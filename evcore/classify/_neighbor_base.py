@@ -12,7 +12,7 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
-from evcore.classify._neighbor_index import NeighborIndex
+from evcore.classify._neighbor_index import index_of
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
@@ -78,7 +78,7 @@ class NeighborClassifier(EvidentialClassifier):
 
     def _store(self, X: Array, labels: Masses, n_neighbors: Any) -> None:
         self.n_neighbors_ = int(n_neighbors)
-        self._index = NeighborIndex(X, labels, self.n_neighbors_, self._groups)
+        self._index = index_of(X, labels, self.n_neighbors_, self._groups)
 
     def _own_neighbors(self) -> Neighborhoods:
         if self._index.copies.sum() < 2:

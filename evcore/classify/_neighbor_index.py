@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from evcore._utils.cache import cached_property, remembered
 from evcore._utils.neighbors import (
     Neighborhoods,
     first_copies,
@@ -17,7 +18,10 @@ from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, without_idle_sets
 from evcore.classify._folds import folds
+from evcore.classify._lattice import Lattice
 from evcore.classify._training import spread_sample
+
+_SAMPLE_A_CLASS = 500
 
 
 class NeighborIndex:
@@ -53,14 +57,25 @@ class NeighborIndex:
         index.rows = self.rows * feature_weights
         return index
 
-    def sample_of_each_class(self, at_most: int) -> tuple[Array, Array]:
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice(self.labels)
+
+    @cached_property
+    def class_shares(self) -> Array:
+        """(entries, c), adding up to 1."""
+        support = class_support(self.labels) + np.finfo(float).tiny
+        return support / support.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def sample_of_each_class(self) -> tuple[Array, Array]:
         """Some training rows, and (rows, c) how many of each class they stand for."""
         support = class_support(self.labels)[self._of_row]
         chosen = []
         for k in range(support.shape[1]):
             members = np.flatnonzero(self._favourite == k)
-            chosen.append(members[spread_sample(self.rows[self._of_row[members]], at_most)])
-            support[members] *= max(1, len(members) / at_most)
+            chosen.append(members[spread_sample(self.rows[self._of_row[members]], _SAMPLE_A_CLASS)])
+            support[members] *= max(1, len(members) / _SAMPLE_A_CLASS)
         rows = np.sort(np.concatenate(chosen))
         return rows, support[rows]
 
@@ -94,6 +109,12 @@ class NeighborIndex:
             is_alone &= ~is_held_out
         searches.append((is_alone, self._leaving_out(rows[is_alone])))
         return interleaved(searches)
+
+
+@remembered
+def index_of(X: Array, labels: Masses, k: int, groups: Array | None) -> NeighborIndex:
+    """Models that differ only in α or γ share one."""
+    return NeighborIndex(X, labels, k, groups)
 
 
 def shared_reliability(reliability: Array, strength: Array, neighbors: Neighborhoods) -> Array:

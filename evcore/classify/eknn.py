@@ -14,12 +14,11 @@ from evcore._utils.neighbors import Neighborhoods
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
-from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval, supported_masses
 from evcore.classify._covering import CoveringClassifier
 from evcore.classify._eknn_tuning import best_tuning
-from evcore.classify._lattice import Lattice, scaled_commonality
+from evcore.classify._lattice import scaled_commonality
 from evcore.classify._losses import Likelihood, Loss, SquaredError, is_imprecise
 from evcore.classify._neighbor_base import (
     MAX_RELIABILITY,
@@ -32,7 +31,6 @@ from evcore.classify._training import minimise
 from evcore.errors import InputError
 
 _TUNED = ("n_neighbors", "alpha", "gamma")
-_CALIBRATING_ROWS_A_CLASS = 500
 
 
 class EKNN(CoveringClassifier, NeighborClassifier):
@@ -118,9 +116,8 @@ class EKNN(CoveringClassifier, NeighborClassifier):
         X = X * self.feature_weights_
         self.alpha_ = min(check_number("alpha", alpha, 0, 1, above=True), MAX_RELIABILITY)
         self._store(X, labels, k)
-        self._lattice = Lattice(self._index.labels)
-        support = class_support(self._index.labels) + np.finfo(float).tiny
-        self._class_shares = support / support.sum(axis=1, keepdims=True)
+        self._lattice = self._index.lattice
+        self._class_shares = self._index.class_shares
         if not isinstance(gamma, str):
             self.gamma_ = self._given_gamma(gamma)
             return
@@ -241,7 +238,7 @@ class EKNN(CoveringClassifier, NeighborClassifier):
         return self._log_commonality(*self._neighbors_and_trust(X))[0][:, : len(self.classes_)]
 
     def _held_out(self) -> tuple[Array, Array]:
-        rows, support = self._index.sample_of_each_class(_CALIBRATING_ROWS_A_CLASS)
+        rows, support = self._index.sample_of_each_class
         if len(rows) < 2:
             return support[:0], support[:0]
         neighbors = self._index.near_training_rows(rows)
