@@ -15,13 +15,13 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.timing import Row, duration, four
+from credal_lab.examples import BRAIN_IMAGES
 from credal_lab.features.images import segmentation
 from credal_lab.files.images import read_images
 from credal_lab.settings.context import Context
 from evcore import EVCLUS, prepare, suggest
 from evcore._utils.paths import DATASETS
 from evcore._utils.types import Array
-from evcore.data.examples import BRAIN_IMAGES
 
 
 def many_clusters(n_features: int) -> tuple[Array, Array]:

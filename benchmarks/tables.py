@@ -16,10 +16,11 @@ from benchmarks.timing import Row
 from credal_lab.drafts import Draft
 from credal_lab.export import report, tables
 from credal_lab.files.options import read
+from credal_lab.limits import limit
 from credal_lab.tasks import from_link
 from credal_lab.workspace import File
 from evcore._utils.cache import Store, caching
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import MEGABYTE
 from evcore._utils.progress import progress
 from evcore.errors import TooLargeError
 

@@ -1,7 +1,11 @@
 """Numbers and lists as people write them."""
 
 import math
+import re
 from collections.abc import Sequence
+
+# Its comma may mark thousands, or decimals.
+AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -10,6 +14,18 @@ def number(value: float, digits: int = 4) -> str:
     if 10**digits <= abs(float(short)) < 1e15:
         return f"{float(short):,.0f}"
     return short
+
+
+def in_full(value: float, digits: int = 4) -> str:
+    """So many significant digits, with thousands always marked: 1,084."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
+
+
+def clock_text(hours: float) -> str:
+    """Hours as a clock shows them: 7.5 is "07:30". Seconds are shown if there are any."""
+    minutes, microseconds = divmod(round(abs(hours) * 3_600_000_000), 60_000_000)
+    seconds = f":{microseconds / 1e6:09.6f}".rstrip("0").rstrip(".") if microseconds else ""
+    return f"{'-' if hours < 0 else ''}{minutes // 60:02}:{minutes % 60:02}{seconds}"
 
 
 def cell(value: float | str, digits: int = 5) -> str:

@@ -17,7 +17,7 @@ from evcore._utils.progress import reported
 from evcore.data.cells import is_numeric, is_whole
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
-from evcore.evaluation.folds import MAX_SITES, Design, schemes_for
+from evcore.evaluation.folds import MAX_SITES, Design, schemes_for, scoring_folds
 from evcore.evaluation.other_data import OtherData, other_data
 
 FILES = "files"
@@ -173,3 +173,8 @@ def other_data_of(setup: Setup) -> OtherData | None:
 @remembered
 def _other_data(data: Prepared, files: dict[str, Source], by: str | None) -> OtherData:
     return other_data(data, {title: source.table for title, source in files.items()}, by)
+
+
+def fewest_training_rows(design: Design) -> int:
+    """The fewest rows with one likeliest class that any training part holds."""
+    return min(len(fold.train) for fold in scoring_folds(design, True))

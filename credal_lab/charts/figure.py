@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from credal_lab.charts.style import GRID, HOVER_X, HOVER_Y, INK, PAPER, plain, short
+from credal_lab.charts.ticks import ticks_of
 from credal_lab.phrases import cell
 from evcore._utils.types import Array
 from evcore.data.kinds import Kind
@@ -182,7 +183,7 @@ class Panels:
         self, axis: str, title: str, kind: Kind | None, ends: Sequence[float], panel: int | None = None
     ) -> "Panels":
         """Labelled in the user's units or categories, though positions may be logarithms or ranks."""
-        ticks = kind.ticks(*ends) if kind else None
+        ticks = ticks_of(kind, *ends) if kind else None
         if kind is None or ticks is None:
             return self.axis(axis, title, panel)
         self._read_with(kind.from_axis, axis, panel)

@@ -16,6 +16,7 @@ from credal_lab.analysis.classification import can_be_tested
 from credal_lab.analysis.design import FILES, SITE, SITE_IN_FILES, TEST, files_to_test_on, site_column
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.pooling import is_pooled
+from credal_lab.examples import EXAMPLES
 from credal_lab.export.external_script import external_lines
 from credal_lab.export.pooling_script import pooling_paragraphs
 from credal_lab.inputs.columns import GROUP
@@ -25,7 +26,6 @@ from credal_lab.settings.context import Declared
 from credal_lab.views.comparison import without_pinned_pairs
 from credal_lab.views.curves import POSITIVE
 from credal_lab.workspace import SUFFIX
-from evcore.data.examples import EXAMPLES
 from evcore.evaluation.folds import schemes_for
 
 _WIDTH = 80

@@ -15,9 +15,10 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
+from credal_lab.phrases import clock_text
 from evcore._utils.limits import require_memory
 from evcore._utils.progress import report
-from evcore.data.table import Declaration, Table, clock_text
+from evcore.data.table import Declaration, Table
 from evcore.errors import TooLargeError
 
 # A workbook is held whole in memory, and takes several times as long to write as the CSV.

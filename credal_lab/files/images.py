@@ -12,8 +12,9 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from credal_lab.files.library_errors import refusing_errors_of
+from credal_lab.limits import limit
 from evcore._utils.cache import digest
-from evcore._utils.limits import MEGABYTE, limit, require_memory
+from evcore._utils.limits import MEGABYTE, require_memory
 from evcore._utils.types import Array
 from evcore.errors import InputError, TooLargeError
 

@@ -15,20 +15,21 @@ import evcore
 from credal_lab.analysis.analysis import analyse
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.drafts import Added, Draft
+from credal_lab.examples import EXAMPLES
 from credal_lab.files import migrations
 from credal_lab.files.reading import read_stored
 from credal_lab.inputs.columns import KINDS
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source, example, is_built_in
+from credal_lab.limits import limit
 from credal_lab.settings.context import Declared
 from credal_lab.settings.review import at_their_defaults, spelt_out
 from credal_lab.settings.values import Given, Texts, Value
 from credal_lab.tasks import TASKS
 from credal_lab.workspace import OWN, SUFFIX, File, Workspace
 from evcore._utils.cache import remembering
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import MEGABYTE
 from evcore._utils.progress import report
-from evcore.data.examples import EXAMPLES
 from evcore.data.prepared import Prepared
 from evcore.data.table import Declaration, Table
 from evcore.errors import FitWarning, InputError, TooLargeError

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from credal_lab.examples import EXAMPLES
 from credal_lab.inputs.generators import SHAPES, generate
 from credal_lab.inputs.matching.roles import guess_roles
 from credal_lab.inputs.presets import EXAMPLE_PRESETS, POINTS_IN_THE_PLANE, Presets
@@ -17,7 +18,7 @@ from credal_lab.settings.controls import Choice, Number, Whole
 from credal_lab.settings.values import Given, Texts
 from evcore._utils.cache import cached_property, remembered
 from evcore._utils.types import Array
-from evcore.data.examples import EXAMPLES, load_example
+from evcore.data.examples import load_example
 from evcore.data.kind_guesses import KindGuess, guess_kinds
 from evcore.data.prepared import table_digest
 from evcore.data.roles import Suggestion

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.case import CASE_CONTROLS, case_of, require_values
 from credal_lab.analysis.classification import internal_scores, scores_of, with_estimator
+from credal_lab.analysis.design import fewest_training_rows
 from credal_lab.analysis.method import Sweep, counts_up_to
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, plane_of
 from credal_lab.analysis.view import Picture, View, always
@@ -36,7 +37,6 @@ from evcore.classify.contextual import ContextualEKNN
 from evcore.classify.eknn import EKNN
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
-from evcore.evaluation.folds import fewest_training_rows
 
 
 def suggested(setup: Setup, weigh: bool) -> Tuning:

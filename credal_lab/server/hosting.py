@@ -13,10 +13,10 @@ from typing import Any
 
 import streamlit as st
 
+from credal_lab.limits import limit
 from credal_lab.server import middleware
 from credal_lab.server.launcher import use_one_thread_a_product
 from credal_lab.sessions import runtime
-from evcore._utils.limits import limit
 
 _SWEEP_SECONDS = 5
 # Importing would slow the files that a browser, opened with the server, needs for its first page.

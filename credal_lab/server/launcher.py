@@ -5,9 +5,9 @@ import os
 import sys
 from pathlib import Path
 
+from credal_lab.limits import DEFAULTS, limit
 from credal_lab.paths import APP_FOLDER
 from evcore import __version__
-from evcore._utils.limits import DEFAULTS, limit
 from evcore.errors import InputError
 
 

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from credal_lab.files import saved
 from credal_lab.files.options import fingerprint
+from credal_lab.limits import limit
 from credal_lab.sessions import typed_work
 from credal_lab.sessions.browsers import Tab
 from credal_lab.sessions.merging import seen_from
 from credal_lab.workspace import OWN, File, Workspace, images_id, table_id
 from evcore._utils.cache import bytes_held, digest
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import MEGABYTE
 from evcore.errors import InputError
 
 # The user's table as they sent it, which a saved analysis lacks. Another sheet is read from it.

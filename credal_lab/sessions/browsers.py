@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from credal_lab.limits import limit
 from credal_lab.sessions.memory import release_freed_memory
 from credal_lab.sessions.merging import merged, seen_from
 from credal_lab.settings.values import Texts
 from credal_lab.workspace import File, Workspace
 from evcore._utils.cache import Store, bytes_held
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import MEGABYTE
 from evcore.errors import TooLargeError
 
 Address = dict[str, Texts]

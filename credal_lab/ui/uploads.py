@@ -11,6 +11,7 @@ from credal_lab.files import options as reading
 from credal_lab.files.reading import sheet_names
 from credal_lab.files.saved import read_saved
 from credal_lab.inputs.source import Source
+from credal_lab.limits import limit
 from credal_lab.sessions import runtime, typed_work
 from credal_lab.sessions.sessions import BROWSERS
 from credal_lab.settings.findings import Defaulted
@@ -21,7 +22,6 @@ from credal_lab.ui.page import Page, Refused
 from credal_lab.ui.text import aside, literal
 from credal_lab.workspace import OWN, SUFFIX, File, Refusal, Workspace, images_id, table_id
 from evcore._utils.cache import remembered
-from evcore._utils.limits import limit
 from evcore.errors import InputError
 
 PASTED = "Pasted cells"

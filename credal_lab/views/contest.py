@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.classification import internal_scores, scores_of, with_estimator
 from credal_lab.analysis.decisions import DECIDE, DECISION_RULES
+from credal_lab.analysis.design import fewest_training_rows
 from credal_lab.analysis.method import ORDINARY, VOTER
 from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
@@ -21,7 +22,6 @@ from credal_lab.wording.trust import scored_rows
 from evcore._utils.progress import part_of
 from evcore.classify._members import Forest
 from evcore.errors import InputError
-from evcore.evaluation.folds import fewest_training_rows
 from evcore.evaluation.intervals import is_above_zero
 from evcore.evaluation.scores import Scores
 

@@ -11,6 +11,7 @@ from credal_lab.analysis.clustering import STATUS_RULE, STATUS_RULES, SURE, kept
 from credal_lab.analysis.features import by_feature
 from credal_lab.analysis.verdicts import Verdicts
 from credal_lab.phrases import cell, joined, sentences
+from credal_lab.wording.averages import average, average_name
 from evcore._utils.numerals import percent
 from evcore._utils.progress import keep_alive, reported
 from evcore._utils.types import Array
@@ -39,11 +40,11 @@ def _trait(kind: Kind, values: pd.Series, inside: Array, fewest: int) -> tuple[f
         return _commoner(ours, others, fewest)
     positions = kind.to_axis(values)
     gap = (np.nanmean(positions[inside]) - np.nanmean(positions[~inside])) / np.nanstd(positions)
-    typical, usual = (cell(kind.average(each), 3) for each in (ours, others))
+    typical, usual = (cell(average(kind, each), 3) for each in (ours, others))
     if typical == usual and kind.categories:
         return _commoner(ours, others, fewest)
     direction = "higher" if gap > 0 else "lower"
-    return abs(float(gap)), f"{direction} {values.name} ({kind.average_name} {typical} against {usual})"
+    return abs(float(gap)), f"{direction} {values.name} ({average_name(kind)} {typical} against {usual})"
 
 
 def _commoner(ours: pd.Series, others: pd.Series, fewest: int) -> tuple[float, str]:
@@ -71,8 +72,8 @@ def _in_between(kinds: Mapping[str, Kind], frame: pd.DataFrame, inside: Array, f
     if narrowness.empty or narrowness.min() > _NARROW:
         return _NOTHING
     name = narrowness.idxmin()
-    typical = cell(kinds[name].average(frame[name][inside].dropna()), 3)
-    return f"middling {name} ({kinds[name].average_name} {typical})"
+    typical = cell(average(kinds[name], frame[name][inside].dropna()), 3)
+    return f"middling {name} ({average_name(kinds[name])} {typical})"
 
 
 def portrait(result: Clustering, clusters: Array, k: int) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
+from credal_lab.wording.averages import average_and_spread, measure_name
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.data.prepared import Prepared
@@ -28,8 +29,10 @@ def describe_groups(data: Prepared, groups: Mapping[str, Array], with_rows: bool
             for label, *cells in zip(listed, *by_group, strict=True):
                 lines[f"{name}: {label}"] = cells
         else:
-            described = [kind.describe(each) if len(each) >= fewest else WITHHELD for each in known]
-            lines[f"{name}, {kind.measure}"] = described
+            described = [
+                average_and_spread(kind, each) if len(each) >= fewest else WITHHELD for each in known
+            ]
+            lines[f"{name}, {measure_name(kind)}"] = described
         if column.hasnans:
             n_missing = [column[rows].isna().sum() for rows in groups.values()]
             lines[f"{name}: missing"] = [WITHHELD if 0 < n < fewest else f"{n:,}" for n in n_missing]

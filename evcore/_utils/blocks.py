@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from time import monotonic
 
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import memory_budget
 from evcore._utils.progress import keep_alive, report
 
 _MAX_NUMBERS = 4_000_000
@@ -15,7 +15,7 @@ _GROWTH = 8
 
 def block_size(numbers_per_row: float) -> int:
     """How many rows to take at once. The rest of the memory budget is left for the input and the result."""
-    quarter_of_budget = limit("MEMORY_MB") * MEGABYTE // 8 // 4
+    quarter_of_budget = memory_budget() // 8 // 4
     return max(1, int(min(_MAX_NUMBERS, quarter_of_budget) // max(numbers_per_row, 1)))
 
 

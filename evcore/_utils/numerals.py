@@ -1,10 +1,6 @@
 """Numbers as people type and read them."""
 
 import math
-import re
-
-# Its comma may mark thousands, or decimals.
-AMBIGUOUS_NUMBER = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
 
 
 def typed_number(cell: str) -> float:

@@ -74,7 +74,7 @@ class ColumnChoices:
         if unsure := tuple(
             titles.get(name, name)
             for name, guess in guesses.items()
-            if guess.question and guess.kind != "category"
+            if guess.may_be_codes and guess.kind != "category"
         ):
             findings.append(PossibleCodes(unsure))
         variables = [

@@ -64,7 +64,7 @@ class Encoder:
         return np.where(gaps, self.typical, X) if gaps.any() else X
 
     def to_axes(self, X: Array) -> Array:
-        """Where pictures draw each column: at its value, unless its kind has `ticks`."""
+        """Where pictures draw each column: at its value, its logarithm or its rank."""
         return X * self.spread + self.centre
 
     def from_axes(self, positions: Array) -> Array:

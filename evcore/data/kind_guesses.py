@@ -15,7 +15,7 @@ from evcore.data import vocabulary
 from evcore.data.cells import without_codes
 from evcore.data.kinds import CATEGORICAL, WILD_SHARE, floor_of, is_wild, logarithms
 from evcore.data.profiles import Profile
-from evcore.data.reasons import Question, Reason
+from evcore.data.reasons import Reason
 from evcore.data.table import Declaration, Table
 
 MAX_CATEGORIES = 50
@@ -33,7 +33,7 @@ _THIN_TAIL = 0.02
 class KindGuess:
     kind: str
     reason: Reason
-    question: Question | None = None
+    may_be_codes: bool = False  # Only the user can say whether its values have an order.
 
 
 def guess_kinds(
@@ -57,7 +57,7 @@ def guess_kinds(
         for each in reported(profiles, "Guessing the kinds")
     }
     for name in guesses.keys() & set(listed):
-        if guesses[name].kind not in CATEGORICAL or guesses[name].question:
+        if guesses[name].kind not in CATEGORICAL or guesses[name].may_be_codes:
             guesses[name] = KindGuess("category", Reason.LISTED)
     return guesses
 
@@ -75,7 +75,7 @@ def _guess(profile: Profile, declared: Declaration | None, scale: bool, tops: Co
         if 2 < profile.n_values <= MAX_CATEGORIES and vocabulary.scale_order(profile.values):
             return KindGuess("ordered", Reason.SCALE)
         if declared and declared.value_labels and level is None and profile.n_values > 3:
-            return KindGuess("category", Reason.LABELLED, Question.IS_CODES)
+            return KindGuess("category", Reason.LABELLED, may_be_codes=True)
         return KindGuess("category", Reason.TEXT)
     if level not in ("nominal", "ordinal") and declared and _labels_only_ends(profile, declared):
         return KindGuess("number", Reason.LABELLED_ENDS)
@@ -107,14 +107,14 @@ def _guess_codes(profile: Profile, level: str | None, scale: bool, tops: Counter
         return None
     # SPSS calls any column of a few numbers nominal by itself, so an amount's name outweighs that.
     if level == "nominal" and not is_named_an_amount:
-        return KindGuess("category", Reason.DECLARED, Question.IS_CODES)
+        return KindGuess("category", Reason.DECLARED, may_be_codes=True)
     low, high = profile.values[[0, -1]]
     thins_out = low == 0 and profile.counts[-1] < _THIN_TAIL * profile.n_known
     if level == "scale" or is_named_an_amount or thins_out or low < 0 or tops[high] >= _FEWEST_ITEMS:
         return KindGuess("number", Reason.AMOUNT)
     # Until the user says, ranks give a model about what the numbers would, and a reader counts, not a mean.
     kind = "ordered" if scale and high <= _MOST_CODES else "number"
-    return KindGuess(kind, Reason.FEW_NUMBERS, Question.IS_CODES)
+    return KindGuess(kind, Reason.FEW_NUMBERS, may_be_codes=True)
 
 
 def _is_skewed(profile: Profile) -> bool:

@@ -1,4 +1,4 @@
-"""The kinds of feature. Each encodes its values for a model, decodes them, and describes them.
+"""The kinds of feature. Each encodes its values for a model, and decodes them.
 
 A value is first placed on the kind's axis, where pictures draw it: as itself, its logarithm or its rank.
 A model sees that position less `centre`, divided by `spread`.
@@ -20,7 +20,6 @@ _FEWEST_ORDINARY_VALUES = 5
 # An axis is squeezed from this many spreads beyond the ordinary values.
 _KNEE = 3
 _ROUNDING = 1e-12
-_N_TICKS = 6
 
 
 @dataclass(frozen=True)
@@ -73,21 +72,15 @@ def logarithms(values: Array, floor: float) -> Array:
     return np.log(np.maximum(values, floor)) + np.minimum(values, floor) / floor - 1
 
 
-def _figure(value: float, digits: int = 4) -> str:
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
-
-
 class Kind:
     """A subclass learns from the training values in its constructor.
 
-    fill: the typical value. categories: none for numbers. measure: what `describe` gives.
+    fill: the typical value. categories: none for numbers.
     indicators: the category that each of its encoded columns marks; (None,) for one column of amounts.
     """
 
     name: ClassVar[str]
     fill: float | str
-    measure: str
-    average_name = "median"
     is_ordered = True
     indicators: Sequence[str | None] = (None,)
     centre = 0.0
@@ -109,18 +102,6 @@ class Kind:
     def from_axis(self, positions: Array) -> Array:
         raise NotImplementedError
 
-    def ticks(self, low: float, high: float) -> dict[float, str] | None:
-        """Labels for positions between these on the axis; None if a position is the value itself."""
-        raise NotImplementedError
-
-    def describe(self, values: pd.Series) -> str:
-        """Some rows' values, of which at least one is known, in a few words."""
-        raise NotImplementedError
-
-    def average(self, values: pd.Series) -> float | str:
-        """Of known values, in the sense of `average_name`."""
-        raise NotImplementedError
-
     def _standardise(self, positions: Array, scaling: Scaling) -> None:
         if scaling.fills:
             positions = np.where(np.isnan(positions), self.to_axis([self.fill]), positions)
@@ -134,10 +115,8 @@ class Number(Kind):
     """Wild values take no part in the scale, and are drawn in towards the rest, keeping their order."""
 
     name = "number"
-    measure = "mean ± s.d."
-    average_name = "mean"
     fill: float
-    _knees: tuple[float, float] | None = None
+    knees: tuple[float, float] | None = None
     _is_constant = False
 
     def __init__(self, training: pd.Series, categories: Sequence[str], scaling: Scaling) -> None:
@@ -148,15 +127,12 @@ class Number(Kind):
         self._is_constant = scaling.robust and is_constant(known)
         positions = self.to_axis(values)
         self.wild = training.index[is_wild(positions) & scaling.robust]
-        if len(self.wild):
-            self.measure = Logarithmic.measure
-            self.average_name = Logarithmic.average_name
         if scaling.scale:
             ordinary = positions[~training.index.isin(self.wild)] if len(self.wild) else positions
             self._standardise(ordinary, scaling)
             if len(self.wild):
                 reach = _KNEE * self.spread
-                self._knees = (np.nanmin(ordinary) - reach, np.nanmax(ordinary) + reach)
+                self.knees = (np.nanmin(ordinary) - reach, np.nanmax(ordinary) + reach)
 
     def _transform(self, values: Array) -> Array:
         return values
@@ -165,9 +141,9 @@ class Number(Kind):
         return positions
 
     def _beyond_knees(self, positions: Array, curve: np.ufunc) -> Array:
-        if self._knees is None:
+        if self.knees is None:
             return positions
-        within = np.clip(positions, *self._knees)
+        within = np.clip(positions, *self.knees)
         excess = (positions - within) / self.spread
         return within + self.spread * np.sign(excess) * curve(np.abs(excess))
 
@@ -181,34 +157,9 @@ class Number(Kind):
         with np.errstate(over="ignore"):
             return np.clip(self._untransform(self._beyond_knees(positions, np.expm1)), -1e300, 1e300)
 
-    def ticks(self, low: float, high: float) -> dict[float, str] | None:
-        return self._round_ticks(low, high) if self._knees else None
-
-    def _round_ticks(self, low: float, high: float) -> dict[float, str]:
-        """Each is the roundest number near one of some evenly spaced positions."""
-        step = (high - low) / _N_TICKS
-        ticks = {}
-        for aim in low + step * (np.arange(_N_TICKS) + 0.5):
-            exact = self.from_axis(np.array([aim]))[0]
-            values = np.array([0, *(float(f"{exact:.{digits}g}") for digits in range(1, 13))])
-            positions = self.to_axis(values)
-            roundest = (np.abs(positions - aim) <= step / 3).argmax()
-            ticks[float(positions[roundest])] = _figure(values[roundest], 12)
-        return ticks
-
-    def average(self, values: pd.Series) -> float:
-        return float(values.agg(self.average_name))
-
-    def describe(self, values: pd.Series) -> str:
-        if self.average_name == "mean":
-            return f"{_figure(values.mean())} ± {_figure(values.std(ddof=len(values) > 1), 3)}"
-        return "{} ({} to {})".format(*map(_figure, values.quantile([0.5, 0.25, 0.75])))
-
 
 class Logarithmic(Number):
     name = "log"
-    measure = "median (quartiles)"
-    average_name = "median"
 
     def __init__(self, training: pd.Series, categories: Sequence[str], scaling: Scaling) -> None:
         self._floor = floor_of(training.to_numpy(float))
@@ -222,15 +173,11 @@ class Logarithmic(Number):
         # Rounding makes a zero come back as 0.
         return self._floor * np.where(beyond > 0, np.exp(beyond), np.round(1 + beyond, 12))
 
-    def ticks(self, low: float, high: float) -> dict[float, str]:
-        return {at: label for at, label in self._round_ticks(low, high).items() if not label.startswith("-")}
-
 
 class Ordered(Kind):
     """One column of ranks."""
 
     name = "ordered"
-    measure = "count (share)"
 
     def __init__(self, training: pd.Series, categories: Sequence[str], scaling: Scaling) -> None:
         super().__init__(training, categories, scaling)
@@ -250,17 +197,6 @@ class Ordered(Kind):
     def from_axis(self, positions: Array) -> Array:
         ranks = np.clip(np.round(positions), 0, len(self.categories) - 1)
         return np.array([*self.categories, None])[np.nan_to_num(ranks, nan=-1).astype(int)]
-
-    def ticks(self, low: float, high: float) -> dict[float, str]:
-        return {float(rank): name for rank, name in enumerate(self.categories) if low <= rank <= high}
-
-    def average(self, values: pd.Series) -> str:
-        return self.categories[int(np.quantile(self.to_axis(values), 0.5, method="lower"))]
-
-    def describe(self, values: pd.Series) -> str:
-        counts = values.value_counts()
-        present = [name for name in self.categories if name in counts]
-        return "; ".join(f"{name}: {counts[name]:,} ({counts[name] / counts.sum():.0%})" for name in present)
 
 
 class Category(Ordered):

@@ -1,6 +1,6 @@
-"""Why a column was given its role or kind, and what only the user can settle."""
+"""Why a column was given its role or kind."""
 
-from enum import Enum, auto
+from enum import Enum
 
 
 class Reason(Enum):
@@ -42,13 +42,3 @@ class Reason(Enum):
 
     def __str__(self) -> str:
         return self.value
-
-
-class Question(Enum):
-    """What the data cannot settle about a column, though it changes the result."""
-
-    IS_CLASS = auto()
-    IS_CODES = auto()
-    IS_COUNT = auto()
-    IS_FOLLOW_UP = auto()
-    IS_SUBJECT = auto()

@@ -13,7 +13,7 @@ from evcore.data.kind_guesses import MAX_CATEGORIES
 from evcore.data.kinds import is_constant
 from evcore.data.mass_columns import mass_columns, result_columns
 from evcore.data.profiles import Profile
-from evcore.data.reasons import Question, Reason
+from evcore.data.reasons import Reason
 from evcore.data.subjects import find_subjects
 
 _FEW_CATEGORIES = 12
@@ -37,7 +37,6 @@ class Suggestion:
     split: str | None
     counts: str | None
     reasons: dict[str, Reason]
-    questions: dict[str, Question]
 
     @property
     def mass_columns(self) -> list[str]:
@@ -87,18 +86,7 @@ def suggest_roles(frame: pd.DataFrame, target: str | None = None, taken: Collect
         split=first(Reason.SPLIT),
         counts=counts,
         reasons=reasons,
-        questions={name: _DOUBTS[reason] for name, reason in reasons.items() if reason in _DOUBTS},
     )
-
-
-_DOUBTS = {
-    Reason.LAST: Question.IS_CLASS,
-    Reason.EVENT: Question.IS_CLASS,
-    Reason.FREQUENCY: Question.IS_COUNT,
-    Reason.FOLLOW_UP: Question.IS_FOLLOW_UP,
-    Reason.OTHER_EVENT: Question.IS_FOLLOW_UP,
-    Reason.ALIKE_ROWS: Question.IS_SUBJECT,
-}
 
 
 def value_for_testing(values: Collection[str]) -> str | None:

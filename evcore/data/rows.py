@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from evcore._utils.limits import limit
+from evcore._utils.limits import MAX_ROWS, from_environment
 from evcore._utils.types import Array
 from evcore.data.cells import as_text, is_numeric, is_whole
 from evcore.data.findings import Finding, Infinities, RowsWithGaps
@@ -58,9 +58,10 @@ def row_counts(column: pd.Series) -> Array:
             "Mend it, or give it another role.",
             "counts",
         )
-    if (total := column.sum()) > limit("MAX_ROWS"):
+    most = from_environment("MAX_ROWS", MAX_ROWS)
+    if (total := column.sum()) > most:
         raise TooLargeError(
-            f"“{column.name}” counts {total:,.0f} rows, and the limit is {limit('MAX_ROWS'):,}. "
+            f"“{column.name}” counts {total:,.0f} rows, and the limit is {most:,}. "
             "Divide the counts, or give it another role.",
             "counts",
         )

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evcore._utils.types import Array
 from evcore.data.table import Declaration, Table
 
 USUAL_GAP_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
@@ -82,18 +81,6 @@ def _with_names_of(second: Table, first: Table) -> Table:
     }
     note = f"The columns {_few(names)} were taken for {_few(names.values())}."
     return replace(second, frame=second.frame.rename(columns=names), notes=(*second.notes, note), **by_column)
-
-
-def likely_gap_codes(known: Array) -> list[float]:
-    """A usual code that is set apart by more than the range of the others, or is the only negative number."""
-    found = []
-    for end in sorted({known.min(), known.max()} & set(USUAL_GAP_CODES)) if len(known) else ():
-        others = known[known != end]
-        if len(others) and (
-            (np.ptp(others) > 0 and np.abs(others - end).min() > np.ptp(others)) or end < 0 <= others.min()
-        ):
-            found.append(float(end))
-    return found
 
 
 def folded(text: str) -> str:

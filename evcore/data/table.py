@@ -35,13 +35,6 @@ class Declaration:
     is_time_of_day: bool = False
 
 
-def clock_text(hours: float) -> str:
-    """Hours as a clock shows them: 7.5 is "07:30". Seconds are shown if there are any."""
-    minutes, microseconds = divmod(round(abs(hours) * 3_600_000_000), 60_000_000)
-    seconds = f":{microseconds / 1e6:09.6f}".rstrip("0").rstrip(".") if microseconds else ""
-    return f"{'-' if hours < 0 else ''}{minutes // 60:02}:{minutes % 60:02}{seconds}"
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """A file's content, with what was assumed in reading it.

@@ -46,9 +46,6 @@ class Variable:
         renamed = {cell: name for cell, name in self.names.items() if cell != name}
         return texts.map(renamed).fillna(texts).astype("str") if renamed else texts
 
-    def unnamed(self) -> "Variable":
-        return replace(self, names={cell: cell for cell in self.names})
-
     def limited_to(self, values: pd.Series) -> "Variable":
         """Without the categories that do not occur among these."""
         present = set(values.dropna().unique())

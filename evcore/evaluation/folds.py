@@ -246,8 +246,3 @@ def covering_folds(design: Design) -> list[Fold]:
             found.append(_fold(design, rows[~held], rows[held], informative))
             waiting &= ~held
     return found
-
-
-def fewest_training_rows(design: Design) -> int:
-    """The fewest rows with one likeliest class that any training part holds."""
-    return min(len(fold.train) for fold in scoring_folds(design, True))

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from credal_lab.charts.ticks import ticks_of
+from credal_lab.wording.description import describe_groups
 from evcore import InputError, prepare
 from evcore.data.findings import Logarithms, UnseenCategory, WildValue, WildValues
 from evcore.data.kinds import KINDS, Scaling, is_wild
@@ -104,18 +106,23 @@ def test_an_unused_step_of_a_scale_keeps_its_place():
 def test_each_kind_describes_its_values_in_its_own_terms():
     table = pd.DataFrame({"n": [1.0, 2, 3, 6], "l": [1.0, 10, 100, 1000], "c": [2, 10, 10, 10]})
     data = prepare(table, list(table), kinds={"n": "number", "l": "log", "c": "category"})
-    described = [kind.describe(data.frame[name]) for name, kind in data.encoder.kinds.items()]
-    assert described == ["3 ± 2.16", "55 (7.75 to 325)", "2: 1 (25%); 10: 3 (75%)"]
+    described = describe_groups(data, {"all": np.ones(4, dtype=bool)})["all"]
+    assert list(described.items()) == [
+        ("n, mean ± s.d.", "3 ± 2.16"),
+        ("l, median (quartiles)", "55 (7.75 to 325)"),
+        ("c: 2", "1 (25%)"),
+        ("c: 10", "3 (75%)"),
+    ]
 
 
 def test_ticks_stand_where_their_values_are_drawn():
     kind = one_feature(SPEND).encoder.kinds["x"]
-    ticks = kind.ticks(*kind.to_axis([1, 1000]))
+    ticks = ticks_of(kind, *kind.to_axis([1, 1000]))
     assert len(ticks) >= 5
     np.testing.assert_allclose(
         list(ticks), np.log([float(label.replace(",", "")) for label in ticks.values()])
     )
-    assert one_feature(HEIGHTS).encoder.kinds["x"].ticks(1, 2) is None
+    assert ticks_of(one_feature(HEIGHTS).encoder.kinds["x"], 1, 2) is None
 
 
 def test_a_fold_learns_the_scale_again_and_keeps_the_columns():

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from credal_lab.features.data.questions import Question, questions_about
 from evcore import InputError, TooLargeError, prepare, read_labels
 from evcore.data.findings import Counted, Filtered, Grouped, PossibleCodes, UnseenClasses
 from evcore.data.kind_guesses import guess_kinds
-from evcore.data.reasons import Question, Reason
+from evcore.data.reasons import Reason
 from evcore.data.roles import suggest_roles
 from evcore.data.table import Table
 
@@ -30,27 +31,27 @@ def visits(subjects):
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "kind", "question"),
+    ("name", "values", "kind", "may_be_codes"),
     [
-        ("sex", drawn([1, 2]), "category", None),
-        ("cp", drawn([1, 2, 3, 4]), "ordered", Question.IS_CODES),
-        ("dose", drawn([10, 20, 50]), "number", Question.IS_CODES),
-        ("hospital", drawn([1, 2, 3, 4]), "category", None),
-        ("zip_code", drawn(np.arange(20) + 10_001), "category", None),
-        ("number_of_children", drawn([0, 1, 2, 3]), "number", None),
-        ("calls", [*drawn([0, 1, 2, 3])[1:], 7], "number", None),
-        ("pain", drawn(["severe", "Mild", "moderate"]), "ordered", None),
-        ("band", drawn(["<18", "18-64", "65+", "5 to 17"]), "ordered", None),
-        ("town", drawn(["Ely", "Rye", "Wells"]), "category", None),
+        ("sex", drawn([1, 2]), "category", False),
+        ("cp", drawn([1, 2, 3, 4]), "ordered", True),
+        ("dose", drawn([10, 20, 50]), "number", True),
+        ("hospital", drawn([1, 2, 3, 4]), "category", False),
+        ("zip_code", drawn(np.arange(20) + 10_001), "category", False),
+        ("number_of_children", drawn([0, 1, 2, 3]), "number", False),
+        ("calls", [*drawn([0, 1, 2, 3])[1:], 7], "number", False),
+        ("pain", drawn(["severe", "Mild", "moderate"]), "ordered", False),
+        ("band", drawn(["<18", "18-64", "65+", "5 to 17"]), "ordered", False),
+        ("town", drawn(["Ely", "Rye", "Wells"]), "category", False),
     ],
 )
-def test_kinds_are_guessed_and_doubts_become_questions(name, values, kind, question):
+def test_kinds_are_guessed_and_doubts_become_questions(name, values, kind, may_be_codes):
     table = PLAIN.assign(**{name: values})
     guess = guess_kinds(Table(table), [name], True, {})[name]
-    assert (guess.kind, guess.question) == (kind, question)
+    assert (guess.kind, guess.may_be_codes) == (kind, may_be_codes)
     data = prepare(table, target="outcome")
     assert data.kinds[name] == kind
-    assert data.finding(PossibleCodes) == (question and PossibleCodes((name,)))
+    assert data.finding(PossibleCodes) == (PossibleCodes((name,)) if may_be_codes else None)
     assert prepare(table, target="outcome", kinds={name: "category"}).finding(PossibleCodes) is None
 
 
@@ -106,15 +107,15 @@ def test_a_follow_up_time_is_left_out(time, event):
     )
     roles = suggest_roles(table)
     assert (roles.target, roles.features) == (event, ("u", "v", "sampled"))
-    assert (roles.reasons[time], roles.questions[time]) == (Reason.FOLLOW_UP, Question.IS_FOLLOW_UP)
+    assert (roles.reasons[time], questions_about(roles)[time]) == (Reason.FOLLOW_UP, Question.IS_FOLLOW_UP)
     assert time in suggest_roles(table, target="sampled").features or time == "futime"
 
 
 def test_a_class_that_is_only_a_guess_is_asked_about():
     table = PLAIN.rename(columns={"outcome": "health"}).assign(sex=drawn(["f", "m"]))
     roles = suggest_roles(table)
-    assert (roles.target, roles.questions) == ("health", {"health": Question.IS_CLASS})
-    assert suggest_roles(PLAIN).questions == {}
+    assert (roles.target, questions_about(roles)) == ("health", {"health": Question.IS_CLASS})
+    assert questions_about(suggest_roles(PLAIN)) == {}
 
 
 @pytest.mark.parametrize(
@@ -220,7 +221,7 @@ def test_a_second_outcome_and_both_times_are_left_out():
     table = PLAIN.drop(columns="outcome").assign(rtime=rtime, recur=recurred, dtime=dtime, death=died)
     roles = suggest_roles(table)
     assert (roles.target, roles.features) == ("death", ("u", "v"))
-    assert roles.questions == dict.fromkeys(["rtime", "recur", "dtime"], Question.IS_FOLLOW_UP)
+    assert questions_about(roles) == dict.fromkeys(["rtime", "recur", "dtime"], Question.IS_FOLLOW_UP)
     assert "recur" in suggest_roles(table.drop(columns="rtime")).features
 
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from credal_lab.examples import EXAMPLES
 from credal_lab.features.data.edits import edited, with_class
 from credal_lab.features.data.lines import ColumnLines
 from credal_lab.inputs.columns import CUTS, columns_of
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import example
-from evcore.data.examples import EXAMPLES
+from evcore.data.examples import MATRICES, TABLES
 from evcore.data.findings import PossibleCodes
 from evcore.data.reasons import Reason
 from tests.support import CASES, uploaded
@@ -147,9 +148,10 @@ def test_an_edit_that_cannot_stand_changes_nothing_and_says_why(columns, what, k
 
 def test_the_page_opens_on_every_example_and_a_matrix_has_a_picture_instead(visit):
     user = visit("/data")
-    for key, entry in EXAMPLES.items():
+    assert tuple(EXAMPLES) == TABLES + MATRICES
+    for key in EXAMPLES:
         screen = user.set("Data", key).screen
-        assert (bool(screen.charts), bool(screen.columns)) == (entry.is_matrix, not entry.is_matrix)
+        assert (bool(screen.charts), bool(screen.columns)) == (key in MATRICES, key in TABLES)
 
 
 def test_a_link_to_an_upload_holds_no_name_or_value_and_asks_for_the_cuts(visit):

@@ -5,12 +5,12 @@ import re
 import pytest
 
 from credal_lab.charts.figure import portable
+from credal_lab.examples import EXAMPLES
 from credal_lab.features.course.folder import served
 from credal_lab.features.course.questions import Question
 from credal_lab.features.gallery.gallery import GALLERY
 from credal_lab.settings.findings import UnusedSetting
 from credal_lab.tasks import TASKS, from_link
-from evcore.data.examples import EXAMPLES
 from tests.pages.driver import plain
 from tests.support import DATASETS, FAULTS
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from credal_lab.examples import EXAMPLES
 from credal_lab.files.reading import looks_like_matrix, read_dissimilarities, read_table
-from evcore.data.examples import EXAMPLES, load_example
+from evcore.data.examples import load_example
 
 CASES = Path(__file__).parents[1] / "cases"
 DATASETS = Path(__file__).parents[2] / "datasets"

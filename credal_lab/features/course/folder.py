@@ -12,9 +12,10 @@ from credal_lab.features.course.lesson import PICTURE_PAGES, Lesson, Live, Mista
 from credal_lab.features.course.live import drawn
 from credal_lab.files.reading.api import read_table_or_matrix
 from credal_lab.inputs.source import NAMED_SOURCES, Source, add_example, is_built_in
+from credal_lab.limits import limit
 from credal_lab.paths import APP_FOLDER
 from credal_lab.workspace import OWN
-from evcore._utils.limits import MEGABYTE, limit
+from evcore._utils.limits import MEGABYTE
 from evcore.errors import InputError
 
 OUR_COURSE = APP_FOLDER / "course"

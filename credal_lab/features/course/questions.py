@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evcore._utils.numerals import AMBIGUOUS_NUMBER, typed_number
+from credal_lab.phrases import AMBIGUOUS_NUMBER
+from evcore._utils.numerals import typed_number
 
 KINDS = ("question", "number")
 ANSWER = re.compile(r"^ {0,3}(?:[-*] +)?\[([xX ]?)\] +(\S.*)$", re.MULTILINE)

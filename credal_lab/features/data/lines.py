@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from credal_lab.features.data.questions import Question, questions_about
 from credal_lab.features.data.roles import ROLES, roles_of
 from credal_lab.features.data.summaries import Colouring, Reading, Summary, colouring_by, summary_of
 from credal_lab.inputs.columns import (
@@ -26,7 +27,6 @@ from evcore._utils.numerals import percent
 from evcore._utils.progress import reported
 from evcore.data.cells import cell_text
 from evcore.data.findings import COMPARISON_WORDS
-from evcore.data.reasons import Question
 from evcore.data.roles import value_for_testing
 
 Json = dict[str, Any]
@@ -181,7 +181,7 @@ class ColumnLines:
             guess = self._guesses[name]
             if guess.kind != self._kind(key) == self._source.presets.columns.get(KINDS.key, {}).get(key):
                 return "as in this example"
-            is_answered = guess.question and self._is_answered(key, "kind")
+            is_answered = guess.may_be_codes and self._is_answered(key, "kind")
             return str(guess.reason) if self._kind(key) == guess.kind and not is_answered else _YOURS
         if role == "split":
             names = list(dict.fromkeys(name for _, name, count in self._summary(key).categories if count))
@@ -210,7 +210,7 @@ class ColumnLines:
         guessed = self._source.suggestion
         if name == guessed.target and role == "unused" and self._columns.is_set(TARGET):
             text, roles = _NO_LONGER_THE_CLASS, {"Use it": "feature", "Leave it out": "unused"}
-        elif question := (guessed if role == "class" else self._suggestion).questions.get(name):
+        elif question := questions_about(guessed if role == "class" else self._suggestion).get(name):
             text, roles = _ABOUT_ROLES[question]
             if is_built_in(self._source.key) or role != next(iter(roles.values())):
                 return None
@@ -220,7 +220,7 @@ class ColumnLines:
 
     def _about_kind(self, key: str) -> Asked | None:
         guess = self._guesses[self._names[key]]
-        if self._roles[key] != "feature" or not guess.question or self._kind(key) != guess.kind:
+        if self._roles[key] != "feature" or not guess.may_be_codes or self._kind(key) != guess.kind:
             return None
         kinds = {answer: kind for answer, kind in _ABOUT_KINDS.items() if kind not in self.barred(key)}
         return Asked(

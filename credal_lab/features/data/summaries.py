@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.charts.style import IGNORANCE, PALETTE, colour
+from credal_lab.files.reading.marks import likely_gap_codes
 from credal_lab.inputs.source import Source
-from credal_lab.phrases import first_few, number
+from credal_lab.phrases import clock_text, first_few, number
 from evcore._utils.cache import digest, remembered
 from evcore._utils.types import Array
 from evcore.data.cells import as_text, without_codes
 from evcore.data.kind_guesses import MAX_CATEGORIES
 from evcore.data.kinds import CATEGORICAL, KINDS, Number, Scaling, floor_of, is_wild, logarithms
 from evcore.data.profiles import Profile
-from evcore.data.second_table import likely_gap_codes
-from evcore.data.table import Table, clock_text
+from evcore.data.table import Table
 from evcore.data.variables import Variable, class_variable, variable_of
 
 _N_BINS = 20
@@ -149,7 +149,8 @@ def _barred(profile: Profile) -> dict[str, str]:
 
 
 def _with_categories(summary: Summary, profile: Profile, variable: Variable, colouring: Colouring) -> Summary:
-    of_cell = pd.Index(list(variable.names)).get_indexer(variable.unnamed().read(profile.column))
+    unnamed = replace(variable, names={text: text for text in variable.names})
+    of_cell = pd.Index(list(variable.names)).get_indexer(unnamed.read(profile.column))
     is_known = of_cell >= 0
     names = variable.categories
     of_category = np.array([names.index(name) for name in variable.names.values()])[of_cell[is_known]]

@@ -12,6 +12,7 @@ from credal_lab.analysis.case import CLICKED, NEW_CASE, ROW, START, VALUES, Case
 from credal_lab.analysis.features import most_telling
 from credal_lab.analysis.view import Card
 from credal_lab.features.explorer.new_cases import new_cases
+from credal_lab.phrases import AMBIGUOUS_NUMBER
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.controls import Number
 from credal_lab.ui import exports, widgets
@@ -23,7 +24,7 @@ from credal_lab.views.new_case import answer_of, reasons_html
 from credal_lab.views.ring import bars_html
 from credal_lab.wording.cases import in_theory
 from credal_lab.wording.warnings import warnings_of
-from evcore._utils.numerals import AMBIGUOUS_NUMBER, typed_number
+from evcore._utils.numerals import typed_number
 
 KEY = "new"
 _MAX_FIELDS = 30

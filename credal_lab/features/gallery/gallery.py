@@ -7,6 +7,7 @@ from typing import Any
 
 from credal_lab.analysis.analysis import Analysis
 from credal_lab.analysis.view import Picture
+from credal_lab.examples import BRAIN_CREDIT, EXAMPLES
 from credal_lab.features.gallery import drawings, experiments, witnesses
 from credal_lab.features.gallery.patients import patients_picture
 from credal_lab.features.images import image_pictures, segmentation
@@ -17,7 +18,6 @@ from credal_lab.settings.controls import Choice, Number
 from credal_lab.tasks import from_link
 from credal_lab.views.maps import layer, shaded_maps
 from evcore.belief.focal import power_set
-from evcore.data.examples import BRAIN_CREDIT, EXAMPLES
 
 
 def _after(lecture: str, slides: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.analysis.analysis import Analysis, Clustering
+from credal_lab.examples import BRAIN_CREDIT
 from credal_lab.export.reporters.base import Part, Reporter, Section, counted, tabled
 from credal_lab.export.reporters.clustering import shaky_note
 from credal_lab.export.tables import settings_in_words
@@ -20,7 +21,6 @@ from credal_lab.wording.warnings import warnings_of
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
 from evcore.cluster.findings import NoClearGroups
-from evcore.data.examples import BRAIN_CREDIT
 
 _WITHHELD = Part(note="The images are left out of this report, with all that shows individual pixels.")
 

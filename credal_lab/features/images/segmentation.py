@@ -14,6 +14,7 @@ from credal_lab.analysis.cluster_names import CLUSTER_NAMES
 from credal_lab.analysis.clustering import SURE, sure_rows
 from credal_lab.analysis.plane_choice import ACROSS, HOLD, PLANE, UP
 from credal_lab.analysis.titles import usual_name
+from credal_lab.examples import BRAIN_IMAGES
 from credal_lab.files.images import Channels, read_images
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
@@ -32,7 +33,6 @@ from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.cluster.ecm import ECM
 from evcore.cluster.summary import heaviest_sets
-from evcore.data.examples import BRAIN_IMAGES
 from evcore.data.preparation import prepare
 from evcore.data.table import Table
 from evcore.errors import InputError

@@ -10,7 +10,7 @@ from credal_lab.files.reading.grid import Grid, build_grid
 from credal_lab.files.reading.numerals import GAPS, is_number
 from credal_lab.files.reading.source import SPARE_ROWS, require_shape
 from credal_lab.files.reading.table import ReadState, listed
-from evcore._utils.limits import limit
+from credal_lab.limits import limit
 from evcore._utils.progress import report
 from evcore.errors import InputError
 

@@ -12,7 +12,8 @@ from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
 from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted
 from evcore._utils.progress import reported
-from evcore.data.second_table import likely_gap_codes
+from evcore._utils.types import Array
+from evcore.data.second_table import USUAL_GAP_CODES
 
 LIMIT_RULES = {
     "half": "A value below a limit became half of it, and one above a limit became the limit",
@@ -50,6 +51,18 @@ def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
     gaps = [f"{count:,} in {quoted(str(name))}" for name, count in frame.isna().sum().items() if count]
     if gaps:
         reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
+
+
+def likely_gap_codes(known: Array) -> list[float]:
+    """A usual code that is set apart by more than the range of the others, or is the only negative number."""
+    found = []
+    for end in sorted({known.min(), known.max()} & set(USUAL_GAP_CODES)) if len(known) else ():
+        others = known[known != end]
+        if len(others) and (
+            (np.ptp(others) > 0 and np.abs(others - end).min() > np.ptp(others)) or end < 0 <= others.min()
+        ):
+            found.append(float(end))
+    return found
 
 
 def _note_likely_codes(frame: pd.DataFrame, reading: ReadState) -> None:

@@ -6,7 +6,8 @@ import re
 import zipfile
 from typing import BinaryIO
 
-from evcore._utils.limits import MEGABYTE, limit, require_memory
+from credal_lab.limits import limit
+from evcore._utils.limits import MEGABYTE, require_memory
 from evcore.errors import InputError, TooLargeError
 
 Source = str | os.PathLike[str] | bytes | BinaryIO

@@ -20,7 +20,8 @@ from credal_lab.files.reading.source import ZIP_WITH_CATALOGUE, require_shape, r
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted
 from credal_lab.files.reading.times import declare_hours, stored_dates, stored_hours
 from credal_lab.files.reading.value_labels import category_names, no_answer_codes
-from evcore._utils.limits import MEGABYTE, limit
+from credal_lab.limits import limit
+from evcore._utils.limits import MEGABYTE
 from evcore._utils.progress import report
 from evcore.data.table import Declaration
 from evcore.errors import InputError, TooLargeError

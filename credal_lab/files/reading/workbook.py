@@ -7,7 +7,8 @@ from credal_lab.files.reading.child import ChildResult, ran_out_of_memory, run_c
 from credal_lab.files.reading.grid import Grid, build_grid
 from credal_lab.files.reading.source import SAVE_AS, require_shape, require_unpacked_size, zipped
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted
-from evcore._utils.limits import MEGABYTE, limit
+from credal_lab.limits import limit
+from evcore._utils.limits import MEGABYTE
 from evcore.errors import InputError, TooLargeError
 
 # An honest sheet needs memory and time in proportion to its unpacked size.

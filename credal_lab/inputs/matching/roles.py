@@ -34,8 +34,7 @@ def roles_beside_sources(frame: pd.DataFrame, ids: str | None, truth: str | None
         reasons[truth] = Reason.NAMED_CLASS
     elif others.target:
         reasons[others.target] = Reason.NOT_NAMED_TRUTH
-    questions = {name: question for name, question in others.questions.items() if name != others.target}
-    return replace(others, target=truth, reasons=reasons, questions=questions)
+    return replace(others, target=truth, reasons=reasons)
 
 
 def guess_roles(frame: pd.DataFrame, target: str | None = None) -> Suggestion:
