@@ -14,6 +14,7 @@ from evcore._utils.types import Array
 
 # From this many features, SciPy holds the distance from every row to every centre at once.
 _FEATURES_FOR_A_MATRIX = 5
+_MAX_STEPS = 10
 
 
 def standard_frame(X: Array) -> tuple[Array, Array, float]:
@@ -48,7 +49,7 @@ def spread_seeds(X: Array, k: int, rng: np.random.RandomState) -> Array:
         return kmeans_plusplus(X, k, random_state=reporting, n_local_trials=n_trials)[0]
 
 
-def k_means(X: Array, k: int, rng: np.random.RandomState, n_steps: int = 10) -> tuple[Array, Array]:
+def k_means(X: Array, k: int, rng: np.random.RandomState) -> tuple[Array, Array]:
     """Centres and each row's nearest.
 
     scikit-learn's KMeans is about as fast, but breaks ties in distance another way: on rating scales it would
@@ -58,7 +59,7 @@ def k_means(X: Array, k: int, rng: np.random.RandomState, n_steps: int = 10) -> 
         require_memory(len(X) * k, f"Placing {k:,} centres among {len(X):,} rows", "Ask for fewer.")
     centres = spread_seeds(X, k, rng)
     # One step a call: kmeans2 can neither report progress nor stop when it has settled.
-    for _ in range(n_steps):
+    for _ in range(_MAX_STEPS):
         keep_alive()
         previous = centres
         centres = _moved(X, previous)

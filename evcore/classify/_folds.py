@@ -114,9 +114,3 @@ def _holds_a_whole_class(support: Array, groups: Array) -> Array:
 def group_folds(support: Array, groups: Array | None) -> list[Array]:
     """Empty if there are no groups, or none can be held out. Tuning then goes by single rows."""
     return [] if groups is None else usable_folds(support, groups=groups)
-
-
-def rows_left_to_learn(support: Array, groups: Array | None) -> int:
-    """The fewest that a fit can count on when it is cross-validated."""
-    usual = len(support) * (N_FOLDS - 1) // N_FOLDS
-    return min([usual, *(int((~test).sum()) for test in group_folds(support, groups))])

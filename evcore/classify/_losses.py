@@ -1,7 +1,5 @@
 """What EK-NN minimises when it learns γ. A row weighs as much as its label says: 1 − m(Ω)."""
 
-from typing import Protocol
-
 import numpy as np
 
 from evcore._utils.types import Array
@@ -10,14 +8,6 @@ from evcore.classify._lattice import Lattice, scaled_commonality
 
 # The standard deviation of the prior on ln γ, around the heuristic.
 PRIOR_SPREAD = 0.5
-
-
-class Loss(Protocol):
-    def of_rows(self, rows: slice, log_commonality: Array) -> tuple[float, Array]:
-        """These rows' part of the mean loss, and its gradient in their pooled log-commonalities."""
-
-    def penalty(self, log_gamma: Array) -> tuple[float, Array]:
-        """The part that depends on no row, and its gradient."""
 
 
 def is_imprecise(labels: Masses) -> bool:
@@ -57,6 +47,7 @@ class SquaredError:
         self._normaliser = lattice.normaliser()
 
     def of_rows(self, rows: slice, log_commonality: Array) -> tuple[float, Array]:
+        """These rows' part of the mean loss, and its gradient in their pooled log-commonalities."""
         n_classes = self._targets.shape[1]
         commonality = scaled_commonality(log_commonality)
         commonality /= (commonality @ self._normaliser)[:, None]
@@ -68,6 +59,7 @@ class SquaredError:
         return float((self._weights[rows] * gaps**2).sum()), gradient
 
     def penalty(self, log_gamma: Array) -> tuple[float, Array]:
+        """The part that depends on no row, and its gradient."""
         return 0.0, np.zeros(len(log_gamma))
 
 
@@ -90,3 +82,6 @@ class Likelihood:
         gaps = log_gamma - self._centre
         stiffness = 1 / (PRIOR_SPREAD**2 * len(self._targets))
         return float(stiffness * (gaps @ gaps) / 2), stiffness * gaps
+
+
+Loss = SquaredError | Likelihood

@@ -28,12 +28,9 @@ def reporting(model: Any) -> AbstractContextManager[None]:
 
 
 def _takes_callbacks(model: Any) -> bool:
-    """Only L-BFGS does. From scikit-learn 1.10, "auto" may stand for that solver."""
-    if type(model) is not LogisticRegression:
-        return False
-    if hasattr(model, "_skl_callbacks"):  # The user's own must not be replaced.
-        return False
-    return model.solver == "lbfgs" or (model.solver == "auto" and model.l1_ratio == 0)
+    """Only L-BFGS does, and the user's own must not be replaced."""
+    is_lbfgs = type(model) is LogisticRegression and model.solver == "lbfgs"
+    return is_lbfgs and not hasattr(model, "_skl_callbacks")
 
 
 @contextmanager
@@ -76,12 +73,8 @@ class _IterationReporter(FitCallback):
 
 @contextmanager
 def _after_each_iteration(model: LogisticRegression) -> Iterator[None]:
-    solver = model.solver
-    # Under any other name, scikit-learn warns that the callbacks will be ignored.
-    model.solver = "lbfgs"
     model.set_callbacks(_IterationReporter())
     try:
         yield
     finally:
         model.set_callbacks()
-        model.solver = solver

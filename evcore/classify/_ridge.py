@@ -29,20 +29,14 @@ _PATIENCE = 2
 _STEP = "Choosing the penalty"
 
 
-def ridge_parameter(ridge: Any) -> dict[str, float]:
-    """For a summed log loss that is penalised by ridge × ‖β‖² / 2.
-
-    scikit-learn calls the penalty `alpha` from 1.10; before that it takes its inverse, `C`.
-    """
-    ridge = check_number("ridge", ridge, 0)
-    if "alpha" in LogisticRegression().get_params():
-        return {"alpha": ridge}
+def inverse_ridge(ridge: Any) -> float:
+    """scikit-learn's C, for a summed log loss that is penalised by ridge × ‖β‖² / 2."""
     # An infinite C draws a false warning.
-    return {"C": 1 / max(ridge, 1e-100)}
+    return 1 / max(check_number("ridge", ridge, 0), 1e-100)
 
 
 def penalised_regression(ridge: float, **options: Any) -> LogisticRegression:
-    return LogisticRegression(**ridge_parameter(ridge), **options)
+    return LogisticRegression(C=inverse_ridge(ridge), **options)
 
 
 def chosen_ridge(estimator: Any, X: Any, labels: Masses, groups: Array | None) -> float:

@@ -18,7 +18,7 @@ from evcore._utils.progress import report
 from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
-from evcore.classify._folds import N_FOLDS, folds, group_folds
+from evcore.classify._folds import folds, group_folds
 from evcore.classify._frames import take
 from evcore.classify._reporting import reporting
 from evcore.classify.base import EvidentialClassifier
@@ -116,21 +116,19 @@ def _for_last_step(estimator: Any, argument: str) -> str:
     return f"{name}__{_for_last_step(step, argument)}"
 
 
-def fit_on_labels(
-    estimator: Any, X: Any, labels: Masses, groups: Array | None = None, **row_data: Any
-) -> Any:
+def fit_on_labels(estimator: Any, X: Any, labels: Masses, groups: Array | None = None) -> Any:
     """Fit a copy of any classifier. An ordinary one sees each row once a class, weighted by its support.
 
-    X is an array or a data frame. `groups` and `row_data` go to the `fit` of an evidential one.
+    X is an array or a data frame. `groups` goes to the `fit` of an evidential one.
     """
-    return fit_in_place(clone(estimator), X, labels, groups, **row_data)
+    return fit_in_place(clone(estimator), X, labels, groups)
 
 
-def fit_in_place(model: Any, X: Any, labels: Masses, groups: Array | None = None, **row_data: Any) -> Any:
+def fit_in_place(model: Any, X: Any, labels: Masses, groups: Array | None = None) -> Any:
     last = last_step(model)
     if isinstance(last, EvidentialClassifier):
-        if groups is not None and has_fit_parameter(last, "groups"):
-            row_data[_for_last_step(model, "groups")] = groups
+        takes_groups = groups is not None and has_fit_parameter(last, "groups")
+        row_data = {_for_last_step(model, "groups"): groups} if takes_groups else {}
         with config_context(enable_metadata_routing=False):
             return model.fit(X, labels, **row_data)
     support = class_support(labels)
@@ -207,14 +205,3 @@ def out_of_fold_error(
     tested = support[np.any(of_groups, axis=0)] if of_groups else support
     misses = run_each(partial(_fold_misses, estimator, X, labels, groups), tests, n_jobs, "Cross-validating")
     return sum(misses) / max(tested.sum(), np.finfo(float).tiny)
-
-
-def best_by_folds(
-    estimator: Any, name: str, candidates: Sequence[Any], X: Array, labels: Masses, groups: Array | None
-) -> Any:
-    """The first of the `candidates` for the parameter `name` that has the least out-of-fold error."""
-    if len(X) < 2 * N_FOLDS:
-        raise InputError(f"Cross-validation needs {2 * N_FOLDS} rows or more. Set {name} yourself.", name)
-    trials = [clone(estimator).set_params(**{name: value}) for value in candidates]
-    errors = [out_of_fold_error(trial, X, labels, groups, estimator.n_jobs) for trial in trials]
-    return candidates[int(np.argmin(errors))]

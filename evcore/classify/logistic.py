@@ -23,7 +23,7 @@ from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
 from evcore.classify._familiarity import Familiarity, familiarity_of_a_sample
 from evcore.classify._frames import take, with_column_names
-from evcore.classify._ridge import chosen_ridge, penalised_regression, ridge_parameter
+from evcore.classify._ridge import chosen_ridge, inverse_ridge, penalised_regression
 from evcore.classify._training import (
     fit_in_place,
     last_step,
@@ -184,7 +184,7 @@ class EvidentialLogistic(WeighingClassifier):
                 self.ridge_ = chosen_ridge(model, X, labels, self._groups)
             else:
                 self.ridge_ = check_number("ridge", self.ridge, 0) or _TRACE_OF_RIDGE
-            last_step(model).set_params(**ridge_parameter(self.ridge_))
+            last_step(model).set_params(C=inverse_ridge(self.ridge_))
         return fit_in_place(model, X, labels)
 
     def _tuned_parameters(self) -> dict[str, Any]:

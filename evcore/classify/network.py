@@ -19,8 +19,8 @@ from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
 from evcore.classify._familiarity import least_gamma, squared_reach
-from evcore.classify._folds import N_FOLDS, rows_left_to_learn
-from evcore.classify._training import best_by_folds, minimise, spread_sample
+from evcore.classify._folds import N_FOLDS, group_folds
+from evcore.classify._training import minimise, out_of_fold_error, spread_sample
 from evcore.classify.base import Evidence, EvidentialClassifier
 from evcore.errors import InputError
 
@@ -97,12 +97,7 @@ class EvidentialNetwork(EvidentialClassifier):
         n_classes = len(self.classes_)
         n_prototypes = self._how_many(X)
         if is_word(self.penalty, "cv"):
-            # A fold holds fewer rows, so it may have room for fewer prototypes.
-            n_left = rows_left_to_learn(class_support(labels), self._groups)
-            n_held_out = max(len(X) // N_FOLDS + 1, len(X) - n_left)
-            room = max(1, min(n_prototypes, count_distinct(X, len(X)) - n_held_out))
-            trial = EvidentialNetwork(room, 0.0, self.max_iter, self.random_state, self.n_jobs, self.fade)
-            self.penalty_ = best_by_folds(trial, "penalty", PENALTY_CANDIDATES, X, labels, self._groups)
+            self.penalty_ = self._best_penalty(X, labels, n_prototypes)
         elif is_word(self.penalty, "auto"):
             self.penalty_ = usual_penalty(X.shape[1], n_classes)
         else:
@@ -124,6 +119,23 @@ class EvidentialNetwork(EvidentialClassifier):
         self.gamma_ = gamma / radius**2
         self.prototypes_ = centre + radius * prototypes
         self.n_iter_ = max(int(best.nit), 1)
+
+    def _best_penalty(self, X: Array, labels: Masses, n_prototypes: int) -> float:
+        """The first of the candidates that has the least out-of-fold error."""
+        if len(X) < 2 * N_FOLDS:
+            raise InputError(
+                f"Cross-validation needs {2 * N_FOLDS} rows or more. Set penalty yourself.", "penalty"
+            )
+        # A fold holds fewer rows, so it may have room for fewer prototypes.
+        tests = group_folds(class_support(labels), self._groups)
+        n_held_out = max([len(X) // N_FOLDS + 1, *(int(test.sum()) for test in tests)])
+        room = max(1, min(n_prototypes, count_distinct(X, len(X)) - n_held_out))
+
+        def error(penalty: float) -> float:
+            trial = EvidentialNetwork(room, penalty, self.max_iter, self.random_state, self.n_jobs, self.fade)
+            return out_of_fold_error(trial, X, labels, self._groups, self.n_jobs)
+
+        return min(PENALTY_CANDIDATES, key=error)
 
     def _how_many(self, X: Array) -> int:
         n_classes = len(self.classes_)

@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
+from evcore.cluster._trimmed_kmeans import sample_positions
 
 _SAMPLE = 3000
 _STEPS = 5
@@ -19,8 +20,7 @@ _FADING = 0.7
 def stable_order(contour: Array, coordinates: Array) -> Array:
     """For each new cluster number, the column of `contour` that takes it."""
     n_rows, n_clusters = contour.shape
-    size = max(_SAMPLE, 20 * n_clusters)
-    rows = np.sort(np.random.default_rng(0).permutation(n_rows)[:size])
+    rows = sample_positions(n_rows, max(_SAMPLE, 20 * n_clusters))
     overlap = np.zeros((n_clusters, n_clusters))
     np.add.at(overlap, _nested_groups(coordinates[rows], n_clusters), contour[rows] ** 2)
     return linear_sum_assignment(overlap, maximize=True)[1]

@@ -112,7 +112,10 @@ class Kind:
 
 
 class Number(Kind):
-    """Wild values take no part in the scale, and are drawn in towards the rest, keeping their order."""
+    """Wild values take no part in the scale, and are drawn in towards the rest, keeping their order.
+
+    wild: their rows' labels. knees: the positions from which they are drawn in, if they are.
+    """
 
     name = "number"
     fill: float

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evcore.data.cells import cell_text, is_numeric
 from evcore.data.table import Declaration, Table
 
 USUAL_GAP_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
@@ -39,7 +40,7 @@ def typed_like(second: Table, first: Table) -> Table:
         ours = first.declared.get(name, Declaration())
         theirs = second.declared.get(name, Declaration())
         column = _without(given, [*marks, *ours.gap_codes])
-        if model.dtype.kind in "iuf":
+        if is_numeric(model):
             column = _as_numbers(column, ours, theirs, second.options.get("decimal", "."))
             foreign = _foreign_gap_codes(column, model, kept, in_use)
             column = _without(column, [*marks, *ours.gap_codes, *foreign])
@@ -47,7 +48,7 @@ def typed_like(second: Table, first: Table) -> Table:
             column = _as_categories(column, model, ours, theirs, bool(first.options.get("keep_case")))
         lost = np.flatnonzero(column.isna() & given.notna())
         if len(lost):
-            written = [_text(cell) for cell in given.iloc[lost]]
+            written = [cell_text(cell) for cell in given.iloc[lost]]
             unread[name] = {**dict(zip(lost.tolist(), written, strict=True)), **unread.get(name, {})}
             lost_cells[name] = written
         if (column.notna() & (column.astype(object) != given.astype(object))).any():
@@ -94,10 +95,6 @@ def is_genotype(text: str) -> bool:
     return letters.isalpha() and letters[::2] == letters[1::2]
 
 
-def _text(cell: object) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-
 def _few(texts: Iterable[str]) -> str:
     distinct = [f'"{text}"' for text in dict.fromkeys(texts)]
     return ", ".join(distinct[:5]) + (f" and {len(distinct) - 5:,} more" if len(distinct) > 5 else "")
@@ -111,15 +108,15 @@ def _number(cell: object) -> float | None:
 
 
 def _without(column: pd.Series, marks: list[str | float]) -> pd.Series:
-    values: list[str | float | None] = [_text(mark) for mark in marks]
-    if column.dtype.kind in "iuf":
+    values: list[str | float | None] = [cell_text(mark) for mark in marks]
+    if is_numeric(column):
         values = [_number(str(mark).replace(",", ".")) for mark in marks]
     is_marked = column.isin([value for value in values if value is not None])
     return column.mask(is_marked) if is_marked.any() else column
 
 
 def _as_numbers(column: pd.Series, ours: Declaration, theirs: Declaration, decimal: str) -> pd.Series:
-    if column.dtype.kind in "iuf":
+    if is_numeric(column):
         differ = ours.unit and theirs.unit and ours.unit != theirs.unit
         return column * _SECONDS[theirs.unit] / _SECONDS[ours.unit] if differ else column
     if column.dtype.kind != "O":
@@ -140,7 +137,7 @@ def _foreign_gap_codes(
     column: pd.Series, model: pd.Series, kept: list[str], in_use: Container[float] = ()
 ) -> list[float]:
     """Such as -9, where the first table has nothing like it. in_use: those of the file's other columns."""
-    if column.dtype.kind not in "iuf" or model.dtype.kind not in "iuf" or model.nunique() < 2:
+    if not is_numeric(column) or not is_numeric(model) or model.nunique() < 2:
         return []
     low, high = float(model.min()), float(model.max())
     found = []
@@ -148,7 +145,7 @@ def _foreign_gap_codes(
         is_far = max(low - code, code - high) > high - low and code not in (-9, 99)
         is_the_only_negative = code < 0 <= low and not (column[column != code] < 0).any()
         is_as_elsewhere = code in in_use and not low <= code <= high
-        if (is_far or is_the_only_negative or is_as_elsewhere) and _text(float(code)) not in kept:
+        if (is_far or is_the_only_negative or is_as_elsewhere) and cell_text(float(code)) not in kept:
             found.append(float(code))
     return found
 
@@ -156,7 +153,7 @@ def _foreign_gap_codes(
 def _as_categories(
     column: pd.Series, model: pd.Series, ours: Declaration, theirs: Declaration, keeps_case: bool
 ) -> pd.Series:
-    known = {*map(_text, model.dropna().unique()), *ours.categories}
+    known = {*map(cell_text, model.dropna().unique()), *ours.categories}
     by_spelling = {} if keeps_case else _unambiguous((folded(text), text) for text in known)
     by_code = _unambiguous((_number(text), text) for text in known)
     if ours.categories:
@@ -165,7 +162,7 @@ def _as_categories(
     def category(cell: object) -> str:
         # The second file's own label comes first, as it may number the same labels in another way.
         text = theirs.value_labels.get(cell) if isinstance(cell, float | int) else None
-        text = text or _text(cell)
+        text = text or cell_text(cell)
         if text in known:
             return text
         if folded(text) in by_spelling and not is_genotype(text):
