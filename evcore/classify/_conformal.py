@@ -40,6 +40,12 @@ class CalibrationScores:
                 among_own[:, k] = np.maximum(np.where(is_beyond, 0, among_own[:, k]), among_all[:, k])
         return np.stack([among_all, among_own], axis=2)
 
+    def greatest_lags(self, coverage: float, most: float) -> Array:
+        """(c,): the lag up to which each class is kept, or else `most`."""
+        # A p-value falls only just past a known lag.
+        lags = np.tile(np.array([0, *self._lags, most])[:, None], len(self.is_small))
+        return (lags * covering_sets(self.p_values(lags), coverage, by_class=True)).max(axis=0)
+
 
 def _share_beyond(lags: Array, known: Array, weights: Array) -> Array:
     """The case itself counts as one more, so that few rows give large sets and never a false promise."""

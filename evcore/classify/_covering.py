@@ -9,7 +9,7 @@ from evcore._utils.checks import is_word
 from evcore._utils.types import Array
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
-from evcore.classify._conformal import CalibrationScores, covering_sets
+from evcore.classify._conformal import LEAST_ROWS, CalibrationScores, covering_sets
 from evcore.classify._exponents import lags_of
 from evcore.classify.base import EvidentialClassifier, Prediction
 
@@ -21,6 +21,8 @@ MAX_LAG = 30.0
 
 def has_a_rare_class(labels: Masses) -> bool:
     sizes = class_support(labels).sum(axis=0)
+    if sizes.sum() < LEAST_ROWS:
+        return False  # So few rows could calibrate nothing, and every class would be kept.
     return bool(((sizes > 0) & (sizes < _RARE * sizes.max())).any())
 
 
@@ -50,6 +52,13 @@ class CoveringClassifier(EvidentialClassifier):
     def small_classes_(self) -> Array:
         return self.classes_[self.calibration.is_small]
 
+    @property
+    def greatest_lags(self) -> Array:
+        """(c,): how far each class's ln pl may lie behind the best, and `predict_set` keep it for that."""
+        if not self._has_a_rare_class:
+            return np.zeros(len(self.classes_))
+        return self.calibration.greatest_lags(self.usual_coverage, MAX_LAG)
+
     def prediction(self, X: ArrayLike, with_masses: bool = True) -> Prediction:
         found = self._prediction_by_dominance(X, with_masses)
         plausibility = found.interval.plausibility
@@ -66,7 +75,7 @@ class CoveringClassifier(EvidentialClassifier):
 
         The sets then hold the true class for about that share of new cases or more, within each class unless
         `by_class` is off. None is interval dominance alone, which often rules out a rare class. So "auto" is
-        0.9 if a class had under two thirds of the commonest one's rows, and otherwise None.
+        0.9 if, of 20 rows or more, a class had under two thirds of the commonest one's. Otherwise it is None.
         """
         if is_word(coverage, "auto"):
             coverage = self.usual_coverage if getattr(self, "_has_a_rare_class", False) else None

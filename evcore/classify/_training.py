@@ -190,6 +190,12 @@ def fit_without(estimator: Any, X: Any, labels: Masses, groups: Array | None, te
     return fit_on_labels(estimator, take(X, ~test), labels[~test], None if groups is None else groups[~test])
 
 
+def held_out_logs(estimator: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> Array:
+    """`log_probabilities` of the rows in the mask `test`, from a copy that is fitted without them."""
+    fitted = fit_without(estimator, X, labels, groups, test)
+    return log_probabilities(fitted, take(X, test), labels.classes)
+
+
 def _fold_misses(estimator: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> float:
     predicted = fit_without(estimator, X, labels, groups, test).predict(take(X, test))
     return float(class_support(labels[test])[predicted[:, None] != np.array(labels.classes)].sum())

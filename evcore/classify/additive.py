@@ -9,18 +9,21 @@ from evcore._utils.checks import check_number, is_word
 from evcore._utils.gaps import Gaps
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
+from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
+from evcore.classify._covering import CoveringClassifier
 from evcore.classify._familiarity import familiarity_of_a_sample
+from evcore.classify._folds import usable_folds
 from evcore.classify._ridge import chosen_ridge, penalised_regression
-from evcore.classify._training import fit_in_place, require_support
+from evcore.classify._training import fit_in_place, held_out_logs, require_support
 from evcore.classify.base import Evidence, WeighingClassifier
 from evcore.errors import InputError
 
 KNOT_QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
 
-class EvidentialAdditive(WeighingClassifier):
+class EvidentialAdditive(CoveringClassifier, WeighingClassifier):
     """An additive logistic model: each value of each feature is a weight of evidence for or against a class.
 
     Each of a row's J known features weighs w_jk = f_jk(x_j) + b_k / J for class k, and Dempster's rule pools
@@ -61,8 +64,6 @@ class EvidentialAdditive(WeighingClassifier):
     >>> EvidentialAdditive([[0, 4.5, 9]], ridge=0.1).fit(X, y).predict([[0], [4], [9]]).tolist()
     ['a', 'b', 'a']
     """
-
-    fills_subsets = True
 
     def __init__(
         self,
@@ -122,6 +123,7 @@ class EvidentialAdditive(WeighingClassifier):
         else:
             self.ridge_ = check_number("ridge", self.ridge, 0, above=True)
         fitted = fit_in_place(penalised_regression(self.ridge_, tol=1e-6, max_iter=2000), design, labels)
+        self._hold_out(design, labels)
 
         coefficients = np.column_stack([fitted.coef_, fitted.intercept_])
         if len(coefficients) == 1:
@@ -135,6 +137,18 @@ class EvidentialAdditive(WeighingClassifier):
         self._familiarity = (
             familiarity_of_a_sample(self._filled(X), labels, self._groups) if self.fade else None
         )
+
+    def _hold_out(self, design: Array, labels: Masses) -> None:
+        """Now, since the rows are not kept."""
+        support = class_support(labels)
+        tests = usable_folds(support, groups=self._groups)
+        regression = penalised_regression(self.ridge_, max_iter=2000)
+        logs = [held_out_logs(regression, design, labels, self._groups, test) for test in tests]
+        supports = [support[test] for test in tests]
+        self._judged = np.vstack([support[:0], *logs]), np.vstack([support[:0], *supports])
+
+    def _held_out(self) -> tuple[Array, Array]:
+        return self._judged
 
     def _filled(self, X: Array) -> Array:
         return self._gaps.filled(X) if self._gaps else X

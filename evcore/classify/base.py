@@ -333,6 +333,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 class WeighingClassifier(EvidentialClassifier):
     """Pools weights for and against each class. Its masses fill every subset, but its intervals cost O(c)."""
 
+    fills_subsets = True
     _interval_needs_masses = False
 
     def _numbers_per_mass(self) -> int:

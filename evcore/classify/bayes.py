@@ -53,7 +53,6 @@ class GeneralizedBayes(WeighingClassifier):
     array([0., 1.])
     """
 
-    fills_subsets = True
     conflict_is_novelty = True
 
     def __init__(self, reg_covar: float | str = "auto", fade: bool = True, gaps: str = "refuse") -> None:

@@ -20,11 +20,10 @@ from evcore.classify._conformal import CalibrationScores, covering_sets
 from evcore.classify._exponents import best_exponents, lags_of
 from evcore.classify._familiarity import Familiarity
 from evcore.classify._folds import usable_folds
-from evcore.classify._frames import take
 from evcore.classify._members import DiscriminantMetric, Ensemble, Forest, Members
 from evcore.classify._training import (
     fit_on_labels,
-    fit_without,
+    held_out_logs,
     last_step,
     log_probabilities,
     log_shares,
@@ -84,7 +83,6 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
     [[True, False, False], [True, True, True]]
     """
 
-    fills_subsets = True
     gives_coverage = True
     always_covers = True
 
@@ -139,7 +137,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         if isinstance(last, Forest) and has_hard_labels and self._groups is None:
             return log_shares(last.oob_decision_function_, last, labels.classes)
         logs = np.zeros((len(X), len(labels.classes)))
-        work = partial(_fold_logs, with_tuned_parameters(member, fitted), X, labels, self._groups)
+        work = partial(held_out_logs, with_tuned_parameters(member, fitted), X, labels, self._groups)
         parts = run_each(work, tests, self.n_jobs, "Cross-validating")
         for test, part in zip(tests, parts, strict=True):
             logs[test] = part
@@ -215,8 +213,3 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         p_values = self.prediction(X, with_masses=False).p_values
         assert p_values is not None
         return covering_sets(p_values, coverage, by_class)
-
-
-def _fold_logs(member: Any, X: Any, labels: Masses, groups: Array | None, test: Array) -> Array:
-    fitted = fit_without(member, X, labels, groups, test)
-    return log_probabilities(fitted, take(X, test), labels.classes)

@@ -92,8 +92,6 @@ class EvidentialLogistic(WeighingClassifier):
     estimator_: Any
     _familiarity: Familiarity | None = None
 
-    fills_subsets = True
-
     def __init__(
         self,
         estimator: BaseEstimator | None = None,

@@ -121,10 +121,6 @@ class Clarity:
     def _cuts(self) -> tuple[list[Array], Array]:
         return _cut_decoys(self._judged[0], self.n_groups)
 
-    @property
-    def separation(self) -> float:
-        return float(self._measured[0])
-
     @cached_property
     def narrowest_gap(self) -> float:
         return _narrowest_gap(*self._judged)

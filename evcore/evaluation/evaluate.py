@@ -34,14 +34,13 @@ from evcore.evaluation.rules import (
     USUAL_REJECT_COST,
     USUAL_UNKNOWN_COST,
     DecisionRule,
+    Rule,
     lists_subsets,
     rules_for,
     usual_coverage,
     usual_rule,
 )
 from evcore.evaluation.scores import Scores, usual_positive
-
-Rule = Literal["dominance", "coverage", "plausibility", "pignistic", "lower", "upper", "hurwicz"]
 
 
 @remembering()
@@ -161,7 +160,7 @@ def evaluate(
     schemes = ["sites", *schemes_for(data)] if by is not None else schemes_for(data)
     scheme = check_choice("test", test or schemes[0], schemes) if on is None and is_fitted_here else "folds"
     loss_rule = 'a rule that uses losses, such as decide="pignistic"'
-    coverage_rule = 'decide="coverage", which EKNN and CalibratedFusion have'
+    coverage_rule = 'decide="coverage", which EKNN and CalibratedFusion offer'
     _refuse_idle(name == "coverage", coverage_rule, coverage=coverage, by_class=by_class)
     _refuse_idle(name in LOSS_RULES, loss_rule, loss=loss, reject=reject or None, unknown=unknown or None)
     _refuse_idle(name == "hurwicz", 'decide="hurwicz"', pessimism=pessimism)

@@ -1,7 +1,7 @@
 """From what a classifier says of each row to an act: one class, several, or passing the row on."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from evcore.classify._covering import has_a_rare_class
 from evcore.classify.base import Prediction
 from evcore.data.prepared import Prepared
 
-RULES = ("dominance", "coverage", "plausibility", "pignistic", "lower", "upper", "hurwicz")
+Rule = Literal["dominance", "coverage", "plausibility", "pignistic", "lower", "upper", "hurwicz"]
 # From this much ignorance on, what is left is too faint to name a class by.
 NO_EVIDENCE = 0.999
 NO_EVIDENCE_NAME = "no evidence"
@@ -32,11 +32,11 @@ def lists_subsets(model: Any, n_classes: int) -> bool:
 
 
 def rules_for(model: Any, n_classes: int) -> list[str]:
-    """Those of RULES that any classifier can follow with so many classes."""
+    """The rules that any classifier can follow with so many classes."""
     lacking = [] if lists_subsets(model, n_classes) else list(LOSS_RULES)
     if not getattr(model, "gives_coverage", False):
         lacking.append("coverage")
-    return [name for name in RULES if name not in lacking]
+    return [name for name in get_args(Rule) if name not in lacking]
 
 
 def usual_rule(model: Any, data: Prepared) -> str:
@@ -101,7 +101,7 @@ class Acts:
 
 @dataclass(frozen=True, eq=False)
 class DecisionRule:
-    """name: one of RULES. loss: (c, c), by decision and true class.
+    """name: a `Rule`. loss: (c, c), by decision and true class.
 
     A cost of None bars that act. conflict_is_novelty: the model's conflict speaks for an unknown class.
     """

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evcore import EKNN, evaluate, prepare
+from evcore import EKNN, EvidentialAdditive, evaluate, prepare
 from evcore.belief.decisions import undominated
 from evcore.classify._conformal import CalibrationScores, covering_sets
 from evcore.classify._exponents import lags_of
 
-MAKERS = [EKNN]
+MAKERS = [EKNN, EvidentialAdditive]
 
 
 def patients(n_rows, seed, share_ill=0.15):
@@ -44,6 +44,18 @@ def test_a_rare_class_is_kept_where_dominance_would_mostly_rule_it_out(make, n_r
 def test_classes_of_about_one_size_keep_interval_dominance(make):
     model = make().fit(*patients(400, 0, share_ill=0.5))
     assert np.array_equal(model.predict_set(NEW), by_dominance(model, NEW))
+
+
+def test_a_blackboard_example_keeps_interval_dominance():
+    model = EKNN(2, 0.9, 1.0).fit([[0], [1], [2], [3], [8], [9]], list("aaaabb"))
+    assert model.predict_set([[1], [8]]).tolist() == [[True, False], [False, True]]
+
+
+@pytest.mark.parametrize("n_rows", [60, 600])
+def test_the_greatest_lags_give_the_same_sets(n_rows):
+    model = EvidentialAdditive().fit(*patients(n_rows, 0))
+    is_near = lags_of(np.log(model.predict_proba(NEW))) <= model.greatest_lags
+    assert np.array_equal(model.predict_set(NEW), is_near | by_dominance(model, NEW))
 
 
 @pytest.mark.parametrize("make", MAKERS)
