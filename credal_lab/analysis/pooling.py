@@ -32,6 +32,8 @@ POOLING_RULES = {LEARNT: "Learnt weights"} | {
 _STANDS_APART = 1.15
 # So many products take about a second.
 _QUICK_PRODUCTS = 2e8
+# PCR6's compiled loop takes this many in the time of one.
+_PCR6_SPEED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +139,10 @@ class Pooling(BaseEstimator):
         counts = [len(masses.focal) for masses in self.panel.masses]
         n_subsets = 2 ** len(self.panel.classes)
         by_pairs = min(math.prod(counts), n_subsets * sum(counts))
-        costs = {"pcr6": math.prod(counts), "cautious": n_subsets * len(counts) * len(self.panel.classes)}
+        costs = {
+            "pcr6": math.prod(counts) // _PCR6_SPEED,
+            "cautious": n_subsets * len(counts) * len(self.panel.classes),
+        }
         costs |= {"disjunctive": by_pairs, "dubois_prade": by_pairs}
         return costs.get(self.rule, 0) * n_rows <= _QUICK_PRODUCTS
 

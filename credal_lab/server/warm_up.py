@@ -19,6 +19,7 @@ def use_every_kernel() -> None:
     ):
         model.fit(points, points[:, 0] > 0).predict_mass(points)
     evcore.EKNN(3, 0.9, 1).fit(wide := points.repeat(10, axis=1), points[:, 0] > 0).predict_mass(wide)
+    evcore.combine([evcore.Masses.from_dict({name: 1}, ["a", "b"]) for name in "ab"], "pcr6")
 
 
 def warm_up() -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 
 import numpy as np
-from scipy.sparse import csc_array, vstack
+from scipy.sparse import csc_array
 
-from evcore._utils.blocks import blocks
+from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.checks import check_choice
 from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
@@ -20,6 +20,8 @@ _MAX_PRODUCTS_OF_ALL_ROWS = 2**31
 # Products are added up while they are still in the processor's cache.
 _CACHED_NUMBERS = 2**16
 _FEWEST_ROWS = 16
+# A frame of c classes has 3^c intervals of sets.
+_MOST_CLASSES_FOR_INTERVALS = 8
 _NORMALISING = ("dempster", "murphy")
 
 
@@ -85,15 +87,13 @@ def aligned(masses: Iterable[Masses], taker: str) -> tuple[list[Masses], Masses 
     agree = named and all(m.index is not None and m.index.equals(named[0].index) for m in named)
     framed = [on_classes(source, sources[0].classes) for source in sources]
     used = [without_idle_sets(m) if n_rows else m for m in framed]
-    return [m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in used], named[
-        0
-    ] if agree else None
+    repeated = [m if len(m) == n_rows else m[np.zeros(n_rows, dtype=int)] for m in used]
+    return repeated, named[0] if agree else None
 
 
-def _choices(sources: Sequence[Masses]) -> list[Array]:
-    """For every way to pick one focal set of each source, the position of each source's pick."""
-    counts = [len(source.focal) for source in sources]
-    n_products = math.prod(counts)
+def _require_room(sources: Sequence[Masses]) -> None:
+    """For every way to pick one focal set of each source."""
+    n_products = math.prod(len(source.focal) for source in sources)
     if n_products > MAX_PRODUCTS or n_products * len(sources[0]) > _MAX_PRODUCTS_OF_ALL_ROWS:
         raise TooLargeError(
             f"Combining these sources takes {n_products:,} products a row. The limit is {MAX_PRODUCTS:,}, "
@@ -101,28 +101,14 @@ def _choices(sources: Sequence[Masses]) -> list[Array]:
         )
     per_product = (1 + len(sources[0].classes) / 8) * (len(sources) + 3)
     require_memory(n_products * per_product, "Combining these sources", "Use fewer sources or focal sets.")
+
+
+def _choices(sources: Sequence[Masses]) -> list[Array]:
+    """For every way to pick one focal set of each source, the position of each source's pick."""
+    counts = [len(source.focal) for source in sources]
+    n_products = math.prod(counts)
     strides = np.cumprod([1, *counts[:-1]])
     return [np.arange(n_products) // stride % count for stride, count in zip(strides, counts, strict=True)]
-
-
-def _outer(operation: np.ufunc, sources: Sequence[Masses], rows: slice) -> Array:
-    """(choices, rows): the product or the sum of the masses that each of `_choices` picks."""
-    first, *others = (np.ascontiguousarray(source.values[rows].T) for source in sources)
-    for other in others:
-        first = operation(other[:, None], first).reshape(-1, other.shape[1])
-    return first
-
-
-def _summed(terms: Callable[[slice], Array], adding: csc_array, n_rows: int) -> Array:
-    """(rows, sums): `adding` marks the terms of each sum."""
-    n_sums, n_terms = adding.shape
-    require_memory(3 * n_rows * n_sums, "Combining these sources", "Use fewer rows or focal sets.")
-    sums = np.empty((n_sums, n_rows))
-    for rows in blocks(
-        n_rows, max(_FEWEST_ROWS if n_terms < _CACHED_NUMBERS else 1, _CACHED_NUMBERS // n_terms)
-    ):
-        sums[:, rows] = adding @ terms(rows)
-    return sums.T
 
 
 def _marking(positions: Array, n_sums: int) -> csc_array:
@@ -131,11 +117,24 @@ def _marking(positions: Array, n_sums: int) -> csc_array:
     return csc_array((np.ones(n_terms), positions, np.arange(n_terms + 1)), shape=(n_sums, n_terms))
 
 
+def _summed_products(first: Masses, second: Masses, adding: csc_array) -> Array:
+    """(rows, sums): `adding` marks the terms of each sum, among the products of `_choices`."""
+    n_sums, n_terms = adding.shape
+    n_rows = len(first)
+    require_memory(3 * n_rows * n_sums, "Combining these sources", "Use fewer rows or focal sets.")
+    sums = np.empty((n_sums, n_rows))
+    fewest_rows = _FEWEST_ROWS if n_terms < _CACHED_NUMBERS else 1
+    for rows in blocks(n_rows, max(fewest_rows, _CACHED_NUMBERS // n_terms)):
+        left, right = (np.ascontiguousarray(source.values[rows].T) for source in (first, second))
+        sums[:, rows] = adding @ (right[:, None] * left).reshape(n_terms, -1)
+    return sums.T
+
+
 def _pair(first: Masses, second: Masses, operation: np.ufunc) -> Masses:
+    _require_room([first, second])
     left, right = _choices([first, second])
     focal, positions = sets.distinct(operation(first.focal[left], second.focal[right]))
-    products = partial(_outer, np.multiply, [first, second])
-    values = _summed(products, _marking(positions, len(focal)), len(first))
+    values = _summed_products(first, second, _marking(positions, len(focal)))
     return without_idle_sets(Masses._of(np.minimum(values, 1.0), focal, first.classes))
 
 
@@ -171,6 +170,14 @@ def _yager(sources: Sequence[Masses]) -> Masses:
 
 
 def _dubois_prade(sources: Sequence[Masses]) -> Masses:
+    n_classes = len(sources[0].classes)
+    are_dense = np.mean([len(source.focal) for source in sources]) > 2 * n_classes
+    if are_dense and n_classes <= _MOST_CLASSES_FOR_INTERVALS:
+        return _dubois_prade_by_intervals(sources)
+    return _dubois_prade_by_pairs(sources)
+
+
+def _dubois_prade_by_pairs(sources: Sequence[Masses]) -> Masses:
     # With each set's complement beside it, one intersection gives both the meet and what the union lacks.
     classes = sources[0].classes
     doubled = [Masses._of(m.values, np.hstack([m.focal, ~m.focal]), range(2 * len(classes))) for m in sources]
@@ -179,16 +186,63 @@ def _dubois_prade(sources: Sequence[Masses]) -> Masses:
     return Masses._merged(pooled.values, np.where(meet.any(axis=1, keepdims=True), meet, ~outside), classes)
 
 
+def _dubois_prade_by_intervals(sources: Sequence[Masses]) -> Masses:
+    """The chance that every pick B has I ⊆ B ⊆ U is a product over the sources. Möbius gives the rest."""
+    classes = sources[0].classes
+    subsets = sets.power_set(len(classes))
+    lower, upper = np.nonzero(sets.contained(subsets, subsets))
+    within = [
+        (sets.contained(subsets[lower], m.focal).T & sets.contained(m.focal, subsets[upper])).astype(float)
+        for m in sources
+    ]
+    inverse = _from_intervals(subsets, lower, upper)
+    n_rows = len(sources[0])
+    require_memory(3 * n_rows * len(subsets), "Combining these sources", "Use fewer rows or focal sets.")
+    values = np.empty((n_rows, len(subsets)))
+    for rows in blocks(n_rows, max(_FEWEST_ROWS, _CACHED_NUMBERS // len(lower))):
+        chances = (m.values[rows] @ marks for m, marks in zip(sources, within, strict=True))
+        values[rows] = reduce(np.multiply, chances) @ inverse
+    # Terms that cancel leave their rounding, which must not make a set focal.
+    values[values < len(lower) * np.finfo(float).eps] = 0
+    return without_idle_sets(Masses._of(np.minimum(values, 1.0), subsets, classes))
+
+
+def _from_intervals(subsets: Array, lower: Array, upper: Array) -> Array:
+    """(intervals, subsets): what each interval's chance adds to each mass. Its ends are in binary order."""
+    identity = np.eye(len(subsets))
+    # The intervals that reach Ω hold the commonalities, and so the mass of each meet.
+    reaches_the_frame = subsets[upper].all(axis=1, keepdims=True)
+    meets = sets.sum_over(reaches_the_frame * identity[lower], "supersets", inverse=True)
+    meets[:, 0] = 0
+    # Inclusion and exclusion over I leave the picks within U that have nothing in common.
+    signs = (-1.0) ** subsets[lower].sum(axis=1, keepdims=True)
+    unions = sets.sum_over(signs * identity[upper], "subsets", inverse=True)
+    return meets + unions
+
+
+def _returned(sources: Sequence[Masses]) -> Array:
+    """(rows, every source's focal sets): what PCR6 gives back to each from the choices that clash."""
+    from evcore.belief._pcr6 import clashing_shares
+
+    _require_room(sources)
+    focal = np.vstack([source.focal for source in sources])
+    n_rows = len(sources[0])
+    require_memory(3 * n_rows * len(focal), "Combining these sources", "Use fewer rows or focal sets.")
+    starts = np.cumsum([0, *(len(source.focal) for source in sources[:-1])])
+    half = len(sources) // 2
+    left = np.column_stack(_choices(sources[:half])) + starts[:half]
+    right = np.column_stack(_choices(sources[half:])) + starts[half:]
+    clash = (sets.overlap_sizes(focal[left].all(axis=1), focal[right].all(axis=1)) == 0).astype(float)
+    values = np.ascontiguousarray(np.hstack([source.values for source in sources]))
+    for rows in blocks(n_rows, kernel_block_size(clash.size)):
+        values[rows] *= clashing_shares(values[rows], left, right, clash)
+    return values
+
+
 def _pcr6(sources: Sequence[Masses]) -> Masses:
-    picks = list(zip(sources, _choices(sources), strict=True))
-    clash = ~reduce(np.logical_and, (source.focal[pick] for source, pick in picks)).any(axis=1)
-    adding = vstack([_marking(pick, len(source.focal)) for source, pick in picks]).multiply(clash).tocsc()
-
-    def shares(rows: slice) -> Array:
-        totals = _outer(np.add, sources, rows)
-        return _outer(np.multiply, sources, rows) / np.maximum(totals, np.finfo(float).tiny)
-
-    returned = np.hstack([m.values for m in sources]) * _summed(shares, adding, len(sources[0]))
+    if len(sources) == 1:
+        return _average(sources)
+    returned = _returned(sources)
     pooled = _conjunctive(sources)
     kept = pooled.focal.any(axis=1)
     targets = np.vstack([pooled.focal[kept], *(source.focal for source in sources)])

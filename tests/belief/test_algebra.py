@@ -42,6 +42,28 @@ def test_rules_follow_their_definitions(rule, sources):
     assert_same(combine(sources, rule), slow_combine([as_dict(m) for m in sources], rule, FRAME))
 
 
+@pytest.mark.parametrize("rule", ["dubois_prade", "pcr6"])
+@pytest.mark.parametrize(
+    ("n_classes", "counts"),
+    [(4, [16]), (4, [16, 12, 16]), (5, [3, 1, 4, 2, 5]), (8, [40, 30]), (9, [40, 30])],
+    ids=str,
+)
+def test_rules_that_take_all_sources_at_once_are_exact_on_each_row(rule, n_classes, counts):
+    rng = np.random.default_rng(0)
+    frame = range(n_classes)
+    sources = []
+    for count in counts:
+        focal = rng.permutation(power_set(n_classes))[:count]
+        weights = rng.random((6, count)) * (rng.random((6, count)) < 0.5)
+        weights[np.arange(6), rng.integers(count, size=6)] += 0.1
+        sources.append(Masses(weights / weights.sum(axis=1, keepdims=True), focal, frame))
+    pooled = combine(sources, rule)
+    for row in range(6):
+        expected = slow_combine([as_dict(source[row]) for source in sources], rule, frame)
+        assert_same(pooled[row], expected, 1e-13)
+        assert np.count_nonzero(pooled.values[row]) == np.count_nonzero(list(expected.values()))
+
+
 @pytest.mark.parametrize("rule", ["dempster", "conjunctive", "disjunctive", "cautious"])
 @given(mass_functions(1), mass_functions(1), mass_functions(1))
 def test_associative_rules_ignore_order_and_grouping(rule, a, b, c):
