@@ -21,13 +21,13 @@ from credal_lab.inputs.plain import as_prepared
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS
-from credal_lab.methods.given import Given
+from credal_lab.methods.given import GIVEN, Given
 from credal_lab.methods.own import OwnMethod, own_method
 from credal_lab.settings.context import Context, Declared, unknown_keys
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.review import review
 from credal_lab.settings.values import Settings, as_given
-from credal_lab.tasks import CLASSIFY, CLUSTER, GIVEN, TASKS
+from credal_lab.tasks import CLASSIFY, CLUSTER, TASKS
 from credal_lab.views.curves import POSITIVE
 from credal_lab.views.mass_function import mass_figure
 from evcore._utils.cache import remembering

@@ -28,6 +28,7 @@ from credal_lab.methods.eknnclus import NeighbourClusters
 from credal_lab.methods.evclus import Dissimilarities
 from credal_lab.methods.fusion import Fusion
 from credal_lab.methods.given import (
+    GIVEN,
     ExternalPartitionFit,
     ExternalPredictionsFit,
     PartitionFromElsewhere,
@@ -74,7 +75,6 @@ CLASSIFIERS: dict[str, Method[Any]] = {
     "bayes": Bayes(),
 }
 CLASSIFIERS["fusion"] = Fusion(CLASSIFIERS)
-GIVEN = "given"
 CLASSIFIERS[GIVEN] = PredictionsFromElsewhere()
 POOLED = "pooled"
 CLASSIFIERS[POOLED] = Pooled(CLASSIFIERS)

@@ -62,6 +62,13 @@ def source_of_masses(setup: Setup) -> Source | None:
     return setup.source if Reason.MASSES in reasons or Reason.SOURCE in reasons else None
 
 
+def has_only_rival_sources(setup: Setup) -> bool:
+    """There is no file of results, and the table's own are several sources."""
+    if setup.dataset.external or setup.data.is_matrix:
+        return False
+    return Reason.SOURCE in setup.source.suggestion.reasons.values()
+
+
 def results_source(setup: Setup) -> Source:
     return source_of_masses(setup) or setup.source
 

@@ -1,11 +1,10 @@
 """The sources that a table and its files of results offer, and the control that chooses among them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-
-import pandas as pd
 
 from credal_lab.inputs.external import row_options
 from credal_lab.inputs.matching.columns import PREDICTED, ResultColumns
@@ -51,32 +50,55 @@ def _in_the_table(table: Source, data: Prepared, label_columns: Sequence[str]) -
     return [each for each in found if each.fits or (each.is_likely and not data.feature_columns)]
 
 
+def _usual_key(file: Source, data: Prepared) -> RowKey:
+    return next(iter(row_options(file, data).values()))
+
+
 def _in_a_file(file: Source, data: Prepared, repeated: set[str]) -> list[SourceColumns]:
     frame = file.table.frame
-    key = next(iter(row_options(file, data).values()))
+    key = _usual_key(file, data)
     results = frame[[name for name in frame if name not in (key.column, "row name", *repeated)]]
     found = sources_in(results, data.classes)
     if sum(each.is_likely for each in found) > 1:
         found = [
-            replace(each, is_likely=each.is_likely and not _is_the_class(each, frame, key, data))
-            for each in found
+            replace(each, is_likely=each.is_likely and not _is_the_class(each, file, data)) for each in found
         ]
     return with_one_likely(found, results, data.classes)
 
 
-def _is_the_class(source: SourceColumns, frame: pd.DataFrame, key: RowKey, data: Prepared) -> bool:
+@remembered
+def rows_alike(file: Source, column: str, data: Prepared, table_column: str) -> int:
+    """On how many rows a file's labels repeat a column of the table; or 0, if they ever differ."""
+    frame = file.table.frame
+    try:
+        rows = table_rows(frame, data, _usual_key(file, data))
+    except InputError:  # Reading the source says why.
+        return 0
+    expected = as_text(data.table.frame[table_column]).reindex(rows).reset_index(drop=True)
+    is_known = expected.notna()
+    return int(is_known.sum()) if expected[is_known].equals(as_text(frame[column])[is_known]) else 0
+
+
+def _is_the_class(source: SourceColumns, file: Source, data: Prepared) -> bool:
     """Labels that are never wrong are the table's own classes, under another name."""
     if source.columns.kind != "labels" or data.target is None:
         return False
-    try:
-        rows = table_rows(frame, data, key)
-    except InputError:  # Reading the source says why.
-        return False
-    recorded = as_text(data.table.frame[data.target.column]).reindex(rows).reset_index(drop=True)
-    is_known = recorded.notna()
-    return is_known.sum() >= _TOO_MANY_FOR_LUCK and recorded[is_known].equals(
-        as_text(frame[source.columns.names[0]])[is_known]
-    )
+    return rows_alike(file, source.columns.names[0], data, data.target.column) >= _TOO_MANY_FOR_LUCK
+
+
+def _with_one_copy(offered: list[Offered], table: Source, data: Prepared) -> list[Offered]:
+    """Labels that files repeat from the table, beside their own results, count once: as the first file's."""
+    n_likely = Counter(each.file for each in offered if each.is_likely)
+    labels = [each for each in offered if each.is_likely and each.columns.kind == "labels"]
+    spare = []
+    for original in (each for each in labels if each.file is table):
+        name = original.columns.names[0]
+        namesakes = (each for each in labels if each.file is not table and each.columns == original.columns)
+        copies = [
+            each for each in namesakes if n_likely[each.file] > 1 and rows_alike(each.file, name, data, name)
+        ]
+        spare += [original, *copies[1:]] if copies else []
+    return [replace(each, is_likely=False) if each in spare else each for each in offered]
 
 
 @remembered
@@ -102,7 +124,8 @@ def _offered(
         for each in sources
     ]
     names = distinct_names([each.name for each in offered])
-    return [replace(each, name=name) for each, name in zip(offered, names, strict=True)]
+    named = [replace(each, name=name) for each, name in zip(offered, names, strict=True)]
+    return _with_one_copy(named, table, data)
 
 
 def _name(file: Source, own: SourceColumns, all_in_file: list[SourceColumns], has_files: bool) -> str:

@@ -10,15 +10,13 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.inputs.matching.columns import TRUTH, could_be_labels
-from credal_lab.inputs.matching.roles import named_truth, source_columns
+from credal_lab.inputs.matching.roles import OF_THE_TRUTH, named_truth, source_columns, unnamed_truth
 from credal_lab.inputs.matching.rows import ids_of
 from credal_lab.inputs.matching.sources import sources_in
 from credal_lab.inputs.source import Source
 from evcore.data import vocabulary
 from evcore.data.cells import as_text
 from evcore.errors import InputError
-
-_OF_THE_TRUTH = re.compile(r"truth|gold|actual|true|reference", re.IGNORECASE)
 
 
 def _id_column(file: Source) -> str | None:
@@ -41,7 +39,7 @@ def truth_in(file: Source, ids: str | None = None) -> str | None:
     """A file may be named as the truth, in place of its column."""
     frame = file.table.frame
     labels = [name for name in frame if name != ids and could_be_labels(frame[name])]
-    if labels and _OF_THE_TRUTH.search(PurePath(file.title).stem) and not any(map(TRUTH.fullmatch, labels)):
+    if labels and OF_THE_TRUTH.search(PurePath(file.title).stem) and not any(map(TRUTH.fullmatch, labels)):
         return file.suggestion.target if file.suggestion.target in labels else labels[-1]
     return named_truth(frame, ids)
 
@@ -49,7 +47,7 @@ def truth_in(file: Source, ids: str | None = None) -> str | None:
 def _is_only_the_truth(file: Source, truth: str, ids: str | None) -> bool:
     others = set(file.table.frame) - {truth, ids, "row name"}
     return not others or bool(
-        _OF_THE_TRUTH.search(PurePath(file.title).stem) and not source_columns(file.table.frame, truth, ids)
+        OF_THE_TRUTH.search(PurePath(file.title).stem) and not source_columns(file.table.frame, truth, ids)
     )
 
 
@@ -68,6 +66,10 @@ def _repeated_labels(ids: Mapping[Source, str | None]) -> dict[Source, str]:
         if len(files) > 1 and all(each.equals(counts[0]) for each in counts):
             return dict.fromkeys(files, name)
     return {}
+
+
+def _lone_labels(ids: Mapping[Source, str | None]) -> dict[Source, str]:
+    return {file: name for file in ids if (name := unnamed_truth(file.table.frame, ids[file]))}
 
 
 def _by_case(file: Source, ids: str | None, cases: pd.Index) -> pd.DataFrame:
@@ -108,7 +110,7 @@ def table_of_cases(files: list[Source]) -> tuple[pd.DataFrame, list[Source]]:
     ids = {file: _id_column(file) for file in files}
     names = _names(ids)
     truths = {file: name for file in files if (name := truth_in(file, ids[file]))}
-    truths = truths or _repeated_labels(ids)
+    truths = truths or _repeated_labels(ids) or _lone_labels(ids)
     columns = [
         _by_case(file, ids[file], names.index)[name].reindex(names.index) for file, name in truths.items()
     ]

@@ -17,6 +17,7 @@ from credal_lab.inputs.external import (
     ExternalResults,
     describe_columns,
     describe_rows,
+    has_only_rival_sources,
     on_the_rows_of,
     read_external,
     source_of_masses,
@@ -41,6 +42,8 @@ from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 from evcore.evaluation.adapter import prediction_of
 from evcore.evaluation.held_out import HeldOut
+
+GIVEN = "given"
 
 
 def _refuse_new_cases() -> NoReturn:
@@ -133,6 +136,10 @@ class Given(Method[Any]):
     keeps_gaps = True
 
     def suits(self, setup: Setup) -> bool:
+        if has_only_rival_sources(setup):
+            # Several sources are not one result. But a saved analysis that read them so keeps its numbers.
+            method = setup.given.get("method")
+            return method is not None and method.texts[-1] == GIVEN
         return source_of_masses(setup) is not None
 
     def of(self, masses: Masses, rows: Array, data: Prepared) -> Any:

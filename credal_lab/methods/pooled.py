@@ -27,7 +27,7 @@ from credal_lab.settings.context import Control, Declared, Family
 from credal_lab.settings.controls import Choice, Choices, Number
 from credal_lab.settings.owners import Owner
 from credal_lab.views import curves, rows, scores, sources
-from credal_lab.wording.pooling import HELD_OUT_WEIGHTS
+from credal_lab.wording.pooling import HELD_OUT_WEIGHTS, truth_in_words
 from evcore._utils.cache import digest, remembered
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
@@ -247,6 +247,7 @@ class Pooled(ClassifyingMethod[Any]):
 
     def remarks(self, model: Pooling, setup: Setup) -> list[str]:
         remarks = [_remark(source, setup) for source in matched_sources(setup)[0]]
+        remarks += filter(None, [truth_in_words(setup)])
         remarks += [
             f"“{each.label}” judges each row with a model fitted without it." for each in self._joining(setup)
         ]

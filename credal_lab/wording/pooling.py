@@ -4,13 +4,18 @@ import numpy as np
 
 from credal_lab.analysis.analysis import Classification
 from credal_lab.analysis.pooling import LEARNT, POOLING_RULES, Disagreement, is_pooled, pooling_of
+from credal_lab.inputs.offered_sources import MAX_SOURCES
+from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source_masses import matched_sources
+from credal_lab.inputs.true_class import guessed_truth, possible_truths
 from credal_lab.phrases import first_few, sentences
 from credal_lab.wording.trust import trust_line
 
 HELD_OUT_WEIGHTS = "A row of known class is pooled with weights that were learnt without it."
-_WEIGHTS = "A useless source gets 0, and a fair one 1. It gets less if it is too sure, or repeats others."
-_GIVE_CLASSES = "If a column of the table holds it, make that the class on the Data page."
+_WEIGHTS = (
+    "A useless source gets 0, and a fair one 1. It gets less if it is too sure or repeats others, "
+    "and more if it is too modest."
+)
 NO_CLASSES = "No true class is known, so nothing here says how often the result is right."
 
 
@@ -41,11 +46,25 @@ def guessed_classes(result: Classification) -> str:
     )
 
 
+def truth_in_words(setup: Setup) -> str:
+    """How the columns of labels were read, where nothing says which of them is the true class."""
+    guess = guessed_truth(setup)
+    taken = f"“{guess}” is taken as the true class, so it is not pooled." if guess else ""
+    names = [f"“{each.name}”" for each in possible_truths(setup)]
+    if not names:
+        return taken
+    listed = first_few(names, MAX_SOURCES)
+    pooled = f"{listed} is pooled as a rater" if len(names) == 1 else f"{listed} are pooled as raters"
+    if setup.data.classes and not guess:
+        return f"{pooled}, and never wrong."
+    return sentences(taken, f"{pooled}.")
+
+
 def headline(result: Classification, is_brief: bool = False) -> str:
     """That of any classifier, with what was pooled if anything was."""
     if not is_pooled(result):
         return trust_line(result, is_brief)
-    tested = trust_line(result, is_brief) if result.data.classes else f"{NO_CLASSES} {_GIVE_CLASSES}"
+    tested = trust_line(result, is_brief) if result.data.classes else NO_CLASSES
     return sentences(pooled_by(result), tested, spoilt_rows(result), guessed_classes(result))
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from credal_lab.files import options as reading
 from credal_lab.inputs.columns import FEATURES, NO_COLUMN, ROW_NAMES, TARGET
 from credal_lab.inputs.labels import LABELS
-from credal_lab.inputs.matching.roles import named_truth, roles_beside_sources
+from credal_lab.inputs.matching.roles import names_the_truth, roles_beside_sources
 from credal_lab.inputs.offered_sources import MAX_SOURCES, holds_sources
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import Source
@@ -33,12 +33,9 @@ _HELP = (
 def _one_file(file: File) -> tuple[Source, dict[str, Any]]:
     """It is the table too, so its other columns can be features."""
     table = reading.read(file, {})
-    frame = table.table.frame
-    ids = table.suggestion.names
-    truth = named_truth(frame, ids)
-    features = roles_beside_sources(frame, ids, truth).features
-    target = table.keys_of([truth])[0] if truth else NO_COLUMN
-    return table, {TARGET.key: target, FEATURES.key: table.keys_of(features), LABELS.key: "certain"}
+    roles = roles_beside_sources(table.table.frame, table.suggestion.names)
+    target = table.keys_of([roles.target])[0] if roles.target else NO_COLUMN
+    return table, {TARGET.key: target, FEATURES.key: table.keys_of(roles.features), LABELS.key: "certain"}
 
 
 def with_sources(workspace: Workspace, files: list[File]) -> Workspace:
@@ -72,10 +69,14 @@ def with_sources(workspace: Workspace, files: list[File]) -> Workspace:
     )
     workspace = workspace.with_external(tuple(sources))
     workspace = workspace.changed(CLASSIFY.key, **settings, method=POOLED)
-    if not holds_sources(set_up(workspace.columns(CLASSIFY.key), needs_features=False)):
+    columns = workspace.columns(CLASSIFY.key)
+    if not holds_sources(set_up(columns, needs_features=False)):
+        is_a_guess = columns.target and not names_the_truth(columns.target)
+        guess = f" “{columns.target}” was taken as the true class. If it is not, add “rater” to its name."
         raise InputError(
             f"“{files[0].name}” does not hold two sources or more. Give a file for each; or name the columns "
             "after both source and class, as in svm_flu and svm_cold; or give each rater a column."
+            + (guess if is_a_guess else "")
         )
     return workspace
 

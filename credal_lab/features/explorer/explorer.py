@@ -23,11 +23,13 @@ from credal_lab.features.explorer.new_cases import files_to_test_on, offer_gap_c
 from credal_lab.features.explorer.pooled_cases import cases_to_open
 from credal_lab.features.explorer.selection import show_selection
 from credal_lab.features.explorer.steering import Steering
+from credal_lab.features.explorer.true_class import ask_for_the_true_class
 from credal_lab.inputs.columns import GAPS, Columns
 from credal_lab.inputs.labels import LABEL_KINDS, LABELS
 from credal_lab.inputs.recipe import label_keywords
 from credal_lab.inputs.setup import set_up
 from credal_lab.methods._clustering import CLUSTERS, count_advice
+from credal_lab.methods.pooled import Pooled
 from credal_lab.phrases import first_few, sentences
 from credal_lab.ui import exports, pictures, reporting, widgets
 from credal_lab.ui.chart import Handling, chart
@@ -136,6 +138,8 @@ def fit(ui: Page, task: Task[A], columns: Columns) -> A:
         if control is CLUSTERS:
             with ui.side:
                 aside("" if setup.is_set(CLUSTERS) else count_advice(setup))
+    if isinstance(task.method(setup), Pooled):
+        ask_for_the_true_class(ui, setup)
     with ui.trying(controls):
         return analyse(task, setup)
 

@@ -15,9 +15,9 @@ from credal_lab.inputs.offered_sources import MAX_SOURCES, SOURCES, chosen_sourc
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source
 from credal_lab.inputs.source_masses import matched_sources
-from credal_lab.methods.given import Given
+from credal_lab.methods.given import GIVEN, Given
 from credal_lab.phrases import distinct_names, first_few
-from credal_lab.tasks import CLASSIFY, GIVEN, POOLED, TASKS
+from credal_lab.tasks import CLASSIFY, POOLED, TASKS
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import aside, literal
 from credal_lab.ui.uploads import admit, uploader

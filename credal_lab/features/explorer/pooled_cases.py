@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from credal_lab.analysis.analysis import Analysis
@@ -10,6 +11,15 @@ from credal_lab.ui import pictures
 from credal_lab.ui.page import Page
 from credal_lab.ui.text import literal
 from credal_lab.views.sources import CONFLICTS
+
+_DIGITS = 3
+
+
+def _short_of_total(table: pd.DataFrame) -> pd.DataFrame:
+    """Only total conflict may print as 1, since only that leaves a row without evidence."""
+    conflicts = table.select_dtypes("float")
+    is_total = conflicts.round(12) == 1
+    return table.assign(**conflicts.where(is_total, conflicts.clip(upper=1 - 10**-_DIGITS)))
 
 
 def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
@@ -31,16 +41,15 @@ def cases_to_open(ui: Page, result: Analysis, picture: Picture) -> None:
         for line, _ in st.session_state["cases"]["selection"]["cells"]:
             open_case(numbers[line])
 
+    table = _short_of_total(picture.table) if result.view is CONFLICTS else picture.table
     # The rows' names are made a column, as an index cannot be clicked.
-    table = picture.table.reset_index(allow_duplicates=True)
+    table = table.reset_index(allow_duplicates=True)
     looks: dict[str, Any] = {
         "key": "cases",
         "on_select": clicked,
         "selection_mode": "single-cell",
         "hide_index": True,
     }
-    # The highest conflicts differ only in late digits, of which the calculator writes six.
-    digits = 6 if result.view is CONFLICTS else 3
-    pictures.table(table, "The cases and their results", digits, **looks)
+    pictures.table(table, "The cases and their results", _DIGITS, **looks)
     label = literal(f"Open case {picture.table.index[0]} in the calculator")
     st.button(label, icon=":material/calculate:", on_click=open_case, args=[numbers[0]])

@@ -26,6 +26,7 @@ from evcore.belief.set_names import is_set_name, is_whole_frame, members_of
 from evcore.data.cells import as_text, is_whole
 from evcore.data.mass_columns import mass_columns
 from evcore.data.mass_columns import result_columns as exported_columns
+from evcore.data.vocabulary import words_of
 
 # What risks speak of, where nothing names the classes.
 NO_AND_YES = ("no", "yes")
@@ -76,7 +77,7 @@ def sources_in(results: pd.DataFrame, classes: Sequence[str]) -> list[SourceColu
     for name, values in labels.items():
         fits = _speak_of(values, answers)
         # Beside its probabilities, a model's decision is no further source.
-        repeats = scored and (PREDICTED.search(name) or any(title and title in name for title in scored))
+        repeats = scored and (PREDICTED.search(name) or any(_is_named_after(name, title) for title in scored))
         found.append(SourceColumns(name, ResultColumns("labels", (name,)), fits, fits and not repeats))
     order = {name: position for position, name in enumerate(results)}
     return sorted(found, key=lambda each: order[each.columns.names[0]])
@@ -106,6 +107,11 @@ def with_one_likely(
     if first and all(each.columns.names != first for each in found):
         return [SourceColumns("", readings[0], is_likely=True), *found]
     return [replace(each, is_likely=each.columns.names == first) for each in found]
+
+
+def _is_named_after(name: str, title: str) -> bool:
+    """A short title must be a word of its own: the rater “ann” is not the source “a”."""
+    return title in name if len(title) > 2 else title.lower() in words_of(name)
 
 
 def _is_named(risk: ResultColumns) -> bool:
