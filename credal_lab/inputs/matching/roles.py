@@ -8,7 +8,7 @@ import pandas as pd
 from credal_lab.inputs.matching.columns import PREDICTED, SAMPLE_ROWS, TRUTH, ResultColumns, could_be_labels
 from credal_lab.inputs.matching.sources import has_rival_masses, sources_in
 from evcore.data import vocabulary
-from evcore.data.cells import as_text
+from evcore.data.cells import as_text, is_numeric
 from evcore.data.reasons import Question, Reason
 from evcore.data.roles import Suggestion, suggest_roles
 
@@ -97,21 +97,23 @@ def _are_classes(values: set[str]) -> bool:
 def _are_raters_alone(frame: pd.DataFrame, usual: Suggestion) -> bool:
     """Every column in use names the same classes, and either their names or those classes tell of raters."""
     in_use = [name for name in frame if name in usual.features or name == usual.target]
-    if not 2 <= len(in_use) <= _MOST_RATERS:
-        return False
-    if not all(could_be_labels(_first_values(frame, name)) for name in in_use):
-        return False
     truths = [name for name in in_use if names_the_truth(name)]
     raters = [name for name in in_use if name not in truths]
-    sample = pd.DataFrame({name: as_text(_first_values(frame, name)) for name in in_use})
-    if len(raters) < 2 or source_columns(sample[raters]) != raters:
-        return False
-    values = {value for name in raters for value in sample[name].dropna()}
-    # Features may share their categories with each other, but hardly with the class.
-    if any(sample[name].dropna().isin(values).mean() <= 0.5 for name in truths):
+    if not 2 <= len(raters) <= _MOST_RATERS:
         return False
     most_say_rater = 2 * sum(_has_the_word(name, _RATER) for name in raters) > len(raters)
-    return most_say_rater or all(map(_names_a_source, in_use)) or _are_classes(values)
+    are_named_so = most_say_rater or all(map(_names_a_source, in_use))
+    # Every table is asked, so the quick tests come first.
+    if not are_named_so and any(is_numeric(frame[name]) for name in raters):
+        return False
+    sample = pd.DataFrame({name: _first_values(frame, name) for name in in_use})
+    values = {value for name in raters for value in as_text(sample[name]).dropna()}
+    if not (are_named_so or _are_classes(values)):
+        return False
+    # Features may share their categories with each other, but hardly with the class.
+    if any(as_text(sample[name]).dropna().isin(values).mean() <= 0.5 for name in truths):
+        return False
+    return all(could_be_labels(sample[name]) for name in raters) and source_columns(sample[raters]) == raters
 
 
 def guess_roles(frame: pd.DataFrame, target: str | None = None) -> Suggestion:
