@@ -26,6 +26,7 @@ class Reason(Enum):
     NAMED_CLASS = "named like an outcome"
     EVENT = "an event with a follow-up time"
     LAST = "the last column that could be a class"
+    LONE_LABELS = "the only labels that are not named as a source's"
 
     MEASUREMENT = "a measurement"
     SKEWED = "strongly skewed"

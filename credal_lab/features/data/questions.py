@@ -17,6 +17,7 @@ class Question(Enum):
 
 _DOUBTS = {
     Reason.LAST: Question.IS_CLASS,
+    Reason.LONE_LABELS: Question.IS_CLASS,
     Reason.EVENT: Question.IS_CLASS,
     Reason.FREQUENCY: Question.IS_COUNT,
     Reason.FOLLOW_UP: Question.IS_FOLLOW_UP,
