@@ -22,8 +22,6 @@ from evcore.data.roles import Suggestion
 
 KIND_NAMES = {"number": "Number", "log": "Logarithmic", "category": "Category", "ordered": "Ordered"}
 NO_COLUMN = "none"
-# Taking a gap as unknown costs the cube of the number of features, in every fit.
-_MAX_FEATURES_WITH_GAPS = 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -257,9 +255,8 @@ FILTERS = Conditions(
 GAPS = Choice(
     "gaps",
     "Rows with a gap",
-    "What to do when a feature is missing. A method that cannot take a gap as no evidence fills it.",
-    reads=Columns,
-    default=lambda s: "unknown" if len(s[FEATURES]) <= _MAX_FEATURES_WITH_GAPS else "fill",
+    "What to do when a feature is missing.",
+    default="unknown",
     options={
         "unknown": "Keep it: a gap is no evidence",
         "fill": "Fill with the median or commonest value",

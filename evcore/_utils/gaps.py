@@ -1,21 +1,15 @@
 """A missing value gives no evidence: what the other features suggest stands in, and counts for less."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from evcore._utils.blocks import block_size, blocks
 from evcore._utils.cache import remembered
 from evcore._utils.checks import check_choice, check_magnitude
-from evcore._utils.limits import require_memory
-from evcore._utils.progress import keep_alive
+from evcore._utils.covariance import covariance_of
 from evcore._utils.types import Array
 from evcore.errors import InputError
-
-# In standard units. It keeps features that repeat each other from promising too much.
-_RIDGE = 0.02
 
 
 def keeps_gaps(estimator: Any) -> bool:
@@ -61,14 +55,12 @@ class Gaps:
     """
 
     def __init__(self, X: Array, shares: Array | None = None) -> None:
-        require_memory(6 * X.shape[1] ** 2, "Keeping rows with gaps", "Fill them, or choose fewer features.")
-        keep_alive()
         counts = np.maximum((~np.isnan(X)).sum(axis=0), 1)
         self.means = np.nansum(X, axis=0) / counts
         spreads = np.sqrt(np.nansum((X - self.means) ** 2, axis=0) / counts)
         self._varies = spreads > 0
         self._spreads = np.where(self._varies, spreads, 1)
-        self._precision = _inverse_covariance(np.nan_to_num(self._standard(X)))
+        self._overall = covariance_of(np.nan_to_num(self._standard(X)))
         if shares is not None:
             self._learn_groups(self.filled(X), shares)
 
@@ -80,60 +72,36 @@ class Gaps:
         sizes = shares.sum(axis=0) + 1e-300
         means = shares.T @ rows / sizes[:, None]
         means -= sizes @ means / sizes.sum()
-        self._within = _inverse_covariance(rows - shares @ means)
+        self._within = covariance_of(rows - shares @ means)
         self._offsets = means.T * np.sqrt(sizes / sizes.sum())
 
     def filled(self, X: Array) -> Array:
         """Each gap takes its expected value, given the rest of its row."""
-        if not np.isnan(X).any():
+        gapped = np.isnan(X).any(axis=1)
+        if not gapped.any():
             return X
-        rows = np.nan_to_num(self._standard(X))
-        pulls = rows @ self._precision
+        rows = X[gapped]
+        missing = np.isnan(rows)
+        guesses = self._overall.expected(np.nan_to_num(self._standard(rows), copy=False), missing)
         filled = X.copy()
-        for chosen, columns in _alike(np.isnan(X)):
-            precision = _parts(self._precision, columns)
-            guesses = -np.linalg.solve(precision, pulls[chosen, columns][..., None])[..., 0]
-            filled[chosen, columns] = self.means[columns] + self._spreads[columns] * guesses
+        filled[gapped] = np.where(missing, self.means + self._spreads * guesses, rows)
         return filled
 
     def completeness(self, X: Array) -> Array:
         """(n,) from 1 for a whole row to 0 for an empty one. It is the share left of what tells the groups
         apart, and no more than the share of the features that is known or follows from those."""
         shares = np.ones(len(X))
-        if not np.isnan(X).any():
-            return shares
         missing = np.isnan(X) & self._varies
-        pulls = self._within @ self._offsets
-        whole = (pulls * self._offsets).sum() + 1e-12
-        for chosen, columns in _alike(missing):
-            solved = np.linalg.solve(_parts(self._within, columns), pulls[columns])
-            lost = (pulls[columns] * solved).sum(axis=(1, 2))
-            unknown = np.trace(np.linalg.inv(_parts(self._precision, columns)), axis1=1, axis2=2)
-            shares[chosen[:, 0]] = 1 - np.maximum(lost / whole, unknown / self._varies.sum())
-        shares[missing.any(axis=1) & (missing == self._varies).all(axis=1)] = 0
+        gapped = missing.any(axis=1)
+        if not gapped.any():
+            return shares
+        lost = self._within.lost_share(self._offsets, missing[gapped])
+        unknown = self._overall.unexplained(missing[gapped]) / self._varies.sum()
+        shares[gapped] = 1 - np.maximum(lost, unknown)
+        shares[gapped & (missing == self._varies).all(axis=1)] = 0
         return np.clip(shares, 0, 1)
 
 
 @remembered
 def gaps_of(X: Array, shares: Array | None = None) -> Gaps:
     return Gaps(X, shares)
-
-
-def _inverse_covariance(rows: Array) -> Array:
-    keep_alive()
-    n_rows, n_features = rows.shape
-    # The fewer rows there are for each feature, the less their correlations are believed.
-    return np.linalg.inv(rows.T @ rows / n_rows + (_RIDGE + n_features / n_rows / 2) * np.eye(n_features))
-
-
-def _parts(matrix: Array, columns: Array) -> Array:
-    return matrix[columns[:, :, None], columns[:, None, :]]
-
-
-def _alike(missing: Array) -> Iterator[tuple[Array, Array]]:
-    """Rows with equally many gaps can be solved together: their (m, 1) positions and (m, k) columns."""
-    counts = missing.sum(axis=1)
-    for count in np.unique(counts[counts > 0]):
-        rows = np.flatnonzero(counts == count)
-        for block in blocks(len(rows), block_size(4 * count * (count + 10))):
-            yield rows[block, None], np.nonzero(missing[rows[block]])[1].reshape(-1, count)

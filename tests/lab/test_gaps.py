@@ -12,7 +12,8 @@ import evcore
 from credal_lab.export import tables
 from credal_lab.tasks import TASKS, from_link
 from credal_lab.views.new_case import answer_of
-from tests.support import dataset, uploaded
+from tests.pages.checks import reopened
+from tests.support import ROOT, dataset, uploaded
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.filterwarnings("ignore::evcore.FitWarning")]
 FEATURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "island"]
@@ -39,6 +40,32 @@ def test_the_more_a_row_lacks_the_less_is_said_of_it(task, method):
         case = DATA.X[np.isnan(DATA.X).any(axis=1)][:1]
         pooled = evcore.combine(list(model.explain(case).masses))
         np.testing.assert_allclose(pooled.contour(), model.predict_mass(case).contour(), atol=1e-9)
+
+
+@pytest.mark.parametrize(("task", "method"), METHODS)
+def test_a_wide_table_leaves_its_gaps_open_by_default(task, method, request):
+    if method == "bayes":
+        reason = "With fewer rows than features it smooths too little, and any share of its weights is huge."
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+    rng = np.random.default_rng(0)
+    kinds = np.arange(60) % 2
+    table = pd.DataFrame(rng.normal(size=(60, 400)) + np.outer(kinds, rng.normal(size=400))).add_prefix(
+        "gene"
+    )
+    table = table.mask(rng.random(table.shape) < 0.1).assign(kind=np.array(["a", "b"])[kinds])
+    result = from_link(task, {"method": method, "c": 2}, uploaded(table))
+    assert result.data.has_gaps and adjusted_rand_score(kinds, result.model.predict(result.data.X)) == 1
+    cases = np.where(np.arange(400) < np.array([[0], [398], [400]]), np.nan, result.data.X[:1])
+    masses = result.model.predict_mass(cases)
+    most_known, two_known, none_known = masses.mass(masses.classes)
+    assert most_known < two_known and two_known > 0.8 and none_known == pytest.approx(1)
+
+
+def test_a_wide_analysis_that_was_saved_with_its_gaps_filled_keeps_its_numbers():
+    result = reopened((ROOT / "tests" / "saved" / "wide5.credal").read_bytes())
+    expected = pd.read_csv(ROOT / "tests" / "saved" / "wide5.csv")
+    assert result.data.gaps == "fill"
+    np.testing.assert_allclose(tables.full_table(result)[expected.columns], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("make", [evcore.EVCLUS, evcore.EKNNClus])
