@@ -28,6 +28,9 @@ _MAX_SPELT_OUT = 40
 _CLICKED_DIGITS = 5
 _BLANK = "unknown"
 _TYPICAL = "typical"
+# What a field takes, in the app and on the page for new cases, so it must be valid JavaScript too.
+# Its group is a number whose comma may mark thousands, or decimals.
+TYPED_VALUE = r"^[-−+]?(?:([1-9]\d{0,2},\d{3})|\d+[.,]?\d*|[.,]\d+)(?:[eE][-−+]?\d\d?)?$"
 
 Values = dict[str, float | str]
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 import evcore
 from credal_lab.analysis.analysis import Classification
+from credal_lab.analysis.case import TYPED_VALUE
 from credal_lab.analysis.design import SCHEME_NAMES
 from credal_lab.analysis.privacy import FEWEST_DESCRIBED
 from credal_lab.analysis.scales import Scale
@@ -46,6 +47,7 @@ def case_page(result: Classification) -> bytes:
         "features": [_feature(*each) for each in zip(card.scales, card.model.weights_, strict=True)],
         "base": card.model.base_.round(_DECIMALS).tolist(),
         "record": _track_record(scores),
+        "typedValue": TYPED_VALUE,
         "noEvidence": NO_EVIDENCE,
         "closeCall": CLOSE_CALL,
         "leastLead": LEAST_LEAD,

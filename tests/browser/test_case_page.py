@@ -47,7 +47,9 @@ def test_it_answers_as_python_does_and_makes_no_request(browser, tmp_path, n_cla
     marker.fill("61,5")
     belief = card.model.predict_interval([[np.nan, 61.5, *[np.nan] * 4]]).belief[0, 0]
     assert page.locator("#bars b").first.inner_text().startswith(f"{belief:.0%}")
-    for text in ("615", "-1e3", "1,061", "61 mg"):
+    marker.fill("6150e−2")
+    assert page.locator("#bars b").first.inner_text().startswith(f"{belief:.0%}")
+    for text in ("615", "61,500", "-1e3", "1,061", "61 mg"):
         marker.fill(text)
         assert page.locator(".declined").count() == 1 and page.locator("#details").is_hidden()
     assert MARKUP in page.locator("option").all_text_contents() and not page.locator("img").count()

@@ -43,13 +43,12 @@ function pooled(values) {
 // Reading a field gives its value, or why it is declined, or neither if it is empty.
 
 function read(feature, typed) {
-  const text = typed.trim().replace("−", "-");
+  const text = typed.trim().replace(/−/g, "-");
   if (!text) return {};
   if (feature.categories) return { value: Number(text) };
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) {
-    return { problem: `Write ${text.replace(",", "")} or ${text.replace(",", ".")}.` };
-  }
-  if (!/^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(text)) return { problem: "Type a number, without its unit." };
+  const number = text.match(MODEL.typedValue);
+  if (!number) return { problem: "Type a number, without its unit." };
+  if (number[1]) return { problem: `Write ${text.replace(",", "")} or ${text.replace(",", ".")}.` };
   const value = Number(text.replace(",", "."));
   if (value >= feature.low && value <= feature.high) return { value };
   return { problem: `Outside the data (${range(feature)}). Check the unit, or leave it empty.` };

@@ -8,7 +8,17 @@ import pandas as pd
 import streamlit as st
 
 from credal_lab.analysis.analysis import VIEW, Analysis
-from credal_lab.analysis.case import CLICKED, NEW_CASE, ROW, START, VALUES, Case, new_case, new_case_keys
+from credal_lab.analysis.case import (
+    CLICKED,
+    NEW_CASE,
+    ROW,
+    START,
+    TYPED_VALUE,
+    VALUES,
+    Case,
+    new_case,
+    new_case_keys,
+)
 from credal_lab.analysis.features import most_telling
 from credal_lab.analysis.view import Card
 from credal_lab.features.explorer.new_cases import new_cases
@@ -23,12 +33,11 @@ from credal_lab.views.new_case import answer_of, reasons_html
 from credal_lab.views.ring import bars_html
 from credal_lab.wording.cases import in_theory
 from credal_lab.wording.warnings import warnings_of
-from evcore._utils.numerals import AMBIGUOUS_NUMBER, typed_number
+from evcore._utils.numerals import typed_number
 
 KEY = "new"
 _MAX_FIELDS = 30
 _FORM = "the form"
-_NUMBER = re.compile(r"[-−+]?(\d+[.,]?\d*|[.,]\d+)([eE][-−+]?\d\d?)?")
 
 
 def show_form(ui: Page, result: Analysis) -> None:
@@ -102,9 +111,10 @@ def _field(ui: Page, result: Analysis, control: AnyControl) -> None:
 
 def _store_typed(ui: Page, result: Analysis, control: AnyControl, text: str) -> None:
     text = text.strip()
-    if text and not _NUMBER.fullmatch(text):
+    number = re.match(TYPED_VALUE, text)
+    if text and not number:
         remedy = "Type a number, without its unit or a mark for thousands."
-    elif AMBIGUOUS_NUMBER.search(text):
+    elif number and number[1]:
         remedy = f"Write {text.replace(',', '')} or {text.replace(',', '.')}."
     else:
         _store(ui, result, control, typed_number(text) if text else math.nan)
