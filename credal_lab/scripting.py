@@ -22,7 +22,7 @@ from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.methods.given import Given
-from credal_lab.methods.own import OwnMethod, own_method
+from credal_lab.methods.own import ClusterAdapter, OwnMethod, own_method
 from credal_lab.settings.context import Context, Declared, unknown_keys
 from credal_lab.settings.controls import Choice
 from credal_lab.settings.review import review
@@ -38,7 +38,7 @@ from evcore.data.result_rows import rows_of_masses
 from evcore.data.second_table import typed_like
 from evcore.data.table import Table
 from evcore.errors import InputError
-from evcore.evaluation.adapter import Foreign, learns_classes
+from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
 from evcore.evaluation.other_data import Tables, by_name, other_data
 
 
@@ -72,7 +72,7 @@ def _require_usable(settings: Context, controls: Sequence[Declared], subject: st
 
 
 @remembering()
-def suggest(data: Prepared, method: str = "combined", **settings: object) -> Any:
+def suggest(data: Prepared, method: Any = "combined", **settings: object) -> Any:
     """The estimator with which the app opens a method on this data, not yet fitted.
 
     It suits the data's gaps, or its being a matrix. To change its arguments, call `set_params` on it.
@@ -81,10 +81,11 @@ def suggest(data: Prepared, method: str = "combined", **settings: object) -> Any
     ----------
     data : Prepared
         From `prepare`.
-    method : str
+    method : str or estimator
         A classifier: "eknn", "combined", "contextual", "network", "logistic", "mixture", "bayes" or "fusion".
         Or a clusterer: "ecm", "evclus", "mixture" or "eknnclus". "mixture" is the clusterer when `c` is
         given, or the data has no classes.
+        An estimator of your own, with `predict_mass`, is wrapped so that it takes a gap as no evidence.
     **settings
         To repeat a page's settings, as they stand in its address: `c=3` or `basis="splines"`.
 
@@ -99,6 +100,10 @@ def suggest(data: Prepared, method: str = "combined", **settings: object) -> Any
     >>> evcore.suggest(data, "eknn").set_params(n_neighbors=15).n_neighbors
     15
     """
+    if not isinstance(method, str):
+        setup = _set_up(data, settings)
+        _require_usable(setup, [], "A model of your own")
+        return own_method(Foreign(method)).build(setup)
     check_choice("method", method, CLASSIFY.fitted_methods | CLUSTER.fitted_methods)
     setup = _set_up(data, settings)
     is_clustering = method in CLUSTER.methods and (CLUSTERS.key in settings or not data.classes)
@@ -128,12 +133,13 @@ def _result_of_masses(masses: Masses, setup: Setup, view: str | None) -> Analysi
 
 def _result_of_model(model: Any, data: Any, settings: Mapping[str, Any]) -> Analysis:
     task = TASKS["classify" if learns_classes(model) else "cluster"]
+    is_wrapped = isinstance(model, Adapter | ClusterAdapter)
     # Anything but one of our own is refused here, if it gives no masses.
-    method = task.method_of(model) or own_method(Foreign(model))
+    method = own_method(model.foreign) if is_wrapped else task.method_of(model) or own_method(Foreign(model))
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     setup = _set_up(as_prepared(data, model), settings)
-    if isinstance(method, OwnMethod):
+    if isinstance(method, OwnMethod) and not is_wrapped:
         model = method.adopted(setup.data)
     result = with_model(task, setup, model, method)
     result.fit.require_fitted_here()

@@ -140,8 +140,14 @@ def _unusual(result: Analysis, controls: list[Declared], with_rows: bool) -> lis
     ]
 
 
+def _is_wrapped(result: Analysis) -> bool:
+    """Whether it is the user's own model, and cannot take this table's gaps by itself."""
+    method = result.method
+    return isinstance(method, OwnMethod) and result.data.has_gaps and not method.foreign.allows_for_gaps
+
+
 def _own_masses(result: Analysis) -> str:
-    if isinstance(result.model.foreign.estimator, Pipeline):
+    if isinstance(result.model.foreign.estimator, Pipeline) and not _is_wrapped(result):
         return "masses = model[-1].predict_mass(model[:-1].transform(data.X))"
     return "masses = model.predict_mass(data.X)"
 
@@ -208,7 +214,8 @@ def script(result: Analysis, with_rows: bool = True) -> str:
             ]
         )
     imports: dict[str, set[str]] = defaultdict(set)
-    model = f"model = {_code(result.model, imports)}"
+    code = _code(result.model, imports)
+    model = f"model = evcore.suggest(data, {code})" if _is_wrapped(result) else f"model = {code}"
     paragraphs = [
         ["import sys", "", "import evcore", *_importing(imports)],
         *opening,

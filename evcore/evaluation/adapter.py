@@ -11,14 +11,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
+from evcore._utils.gaps import Gaps, gaps_of
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
+from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, on_classes, on_more_classes, with_index
 from evcore.belief.weights import Interval
 from evcore.classify._training import fit_in_place, last_step, through_pipeline
 from evcore.classify.base import Evidence, EvidentialClassifier, Prediction
 from evcore.data.cells import cell_text
 from evcore.data.encoding import Encoder
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 
@@ -44,6 +47,25 @@ def prediction_of(masses: Masses) -> Prediction:
         masses = masses.discount((conflict > 1 - 1e-9).astype(float)).normalize()
     interval = Interval.of(masses, conflict)
     return Prediction(interval, undominated(interval.belief, interval.plausibility), masses)
+
+
+def _discounted(found: Prediction, completeness: Array) -> Prediction:
+    """What each row lacks goes to Ω."""
+    if (completeness == 1).all():
+        return found
+    lack = 1 - completeness
+    bounds = found.interval
+    belief = bounds.belief * completeness[:, None]
+    plausibility = bounds.plausibility * completeness[:, None] + lack[:, None]
+    ignorance = bounds.ignorance * completeness + lack
+    reopened = undominated(belief, plausibility) & (lack > 0)[:, None]
+    return Prediction(
+        Interval(belief, plausibility, ignorance, bounds.conflict * completeness),
+        found.sets | reopened,
+        None if found.masses is None else found.masses.discount(lack),
+        # The weight against a class, −ln p, shrinks as a weight of evidence does.
+        None if found.p_values is None else found.p_values ** completeness[:, None, None],
+    )
 
 
 def on_named_classes(masses: Masses, classes: Sequence[str]) -> Masses:
@@ -82,6 +104,16 @@ class Foreign:
     def gives_masses(self) -> bool:
         return hasattr(last_step(self.estimator), "predict_mass") and not isinstance(self.estimator, type)
 
+    @property
+    def allows_for_gaps(self) -> bool:
+        last = last_step(self.estimator)
+        return hasattr(last, "__sklearn_tags__") and get_tags(last).input_tags.allow_nan
+
+    def readable(self, X: Array, gaps: Gaps | None) -> Array:
+        """With the gaps filled, unless the estimator takes them or its pipeline has an imputer."""
+        imputes = any(hasattr(step, "missing_values") for _, step in getattr(self.estimator, "steps", ()))
+        return X if gaps is None or imputes else gaps.filled(X)
+
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """In the app, a fault of its code is shown as its own. In a script, it is raised as it is."""
@@ -110,10 +142,16 @@ class Foreign:
 
 
 class Adapter(EvidentialClassifier):
-    """It answers as the estimator does. `classes_` has those that the estimator knows, in our order."""
+    """It answers as the estimator does. `classes_` has those that the estimator knows, in our order.
+
+    If the estimator does not allow for gaps, its answer is discounted by what the row lacks.
+    """
+
+    gaps = "unknown"
 
     def __init__(self, foreign: Foreign) -> None:
         self.foreign = foreign
+        self._passes_gaps_on = foreign.allows_for_gaps
         for trait in ("fills_subsets", "conflict_is_novelty", "gives_coverage"):
             setattr(self, trait, self._is_ours and getattr(last_step(foreign.estimator), trait))
 
@@ -122,7 +160,7 @@ class Adapter(EvidentialClassifier):
         return isinstance(last_step(self.foreign.estimator), EvidentialClassifier)
 
     def _read(self, X: Any, fitting: bool) -> Array:
-        # Whether it takes gaps is for the estimator to say.
+        # Which values it takes is for the estimator to say.
         rows = np.asarray(X, dtype=float)
         if fitting:
             self.n_features_in_ = rows.shape[1]
@@ -136,10 +174,24 @@ class Adapter(EvidentialClassifier):
         fitted = self.foreign.copy()
         with self.foreign.blamed():
             fit_in_place(fitted, self.foreign.rows(X), y, self._groups)
-        self.adopt(fitted, X, labels.classes)
+        self._take(fitted, X, labels.classes)
 
-    def adopt(self, fitted: Any, X: Array, order: Sequence[Any] = ()) -> Self:
-        """Take a fitted estimator as it is. X: some rows that it can read."""
+    def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
+        self._fit(self.foreign.readable(X, gaps), labels)
+
+    def adopt(self, fitted: Any, data: Prepared) -> Self:
+        """Take an estimator as it is, fitted on this data."""
+        if self.foreign.allows_for_gaps:
+            self._gaps = None
+        elif data.labelled.any():
+            self._gaps = gaps_of(data.X_train, class_support(data.labels_train))
+        else:
+            self._gaps = gaps_of(data.X, np.ones((len(data.X), 1)))
+        self._take(fitted, self.foreign.readable(data.X[:1], self._gaps), data.classes)
+        return self
+
+    def _take(self, fitted: Any, X: Array, order: Sequence[Any]) -> None:
+        """X: some rows that it can read."""
         names = getattr(last_step(fitted), "classes_", None) if self._is_ours else None
         names = self.foreign.masses(fitted, X[:1]).classes if names is None else names
         own = [cell_text(name) for name in names]
@@ -154,14 +206,20 @@ class Adapter(EvidentialClassifier):
         self.n_features_in_ = X.shape[1]
         self.is_adopted_ = not hasattr(fitted, "fit")
         self._order = [own.index(name) for name in self.classes_]
-        return self
+
+    def _completeness(self, X: Array) -> Array:
+        return self._gaps.completeness(X) if self._gaps else np.ones(len(X))
 
     def prediction(self, X: Any, with_masses: bool = True) -> Prediction:
+        rows = self._checked(X)
+        found = self._own_prediction(self.foreign.readable(rows, self._gaps), with_masses)
+        return _discounted(found, self._completeness(rows))
+
+    def _own_prediction(self, X: Array, with_masses: bool) -> Prediction:
         classes = self.classes_.tolist()
         if not self._is_ours:
-            masses = self.foreign.masses(self.estimator_, self._checked(X))
-            return prediction_of(on_named_classes(masses, classes))
-        rows, last = through_pipeline(self.estimator_, self.foreign.rows(self._checked(X)))
+            return prediction_of(on_named_classes(self.foreign.masses(self.estimator_, X), classes))
+        rows, last = through_pipeline(self.estimator_, self.foreign.rows(X))
         found = last.prediction(rows, with_masses)
         bounds = found.interval
         order = self._order
@@ -183,7 +241,8 @@ class Adapter(EvidentialClassifier):
         return found.masses, found.interval.conflict
 
     def _evidence(self, case: Array) -> Evidence:
-        if not self._is_ours:
+        # A discount applies to the pooled answer, and cannot be shared out among its pieces.
+        if not self._is_ours or (self._gaps and np.isnan(case).any()):
             return Evidence("model", np.zeros(1, dtype=int), self._pool(case)[0])
         rows, last = through_pipeline(self.estimator_, self.foreign.rows(case))
         evidence = last.explain(rows)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -15,11 +16,13 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from credal_lab.analysis.classification import scores_of
 from credal_lab.export.script import script
 from credal_lab.files.saved import save
+from credal_lab.methods.own import own_method
 from credal_lab.server import launcher
 from credal_lab.server.own_models import add_model
 from credal_lab.sessions import runtime
 from credal_lab.settings.findings import Defaulted
 from credal_lab.tasks import CLASSIFIERS, CLUSTERERS, from_link
+from credal_lab.views.new_case import answer_of
 from evcore import (
     ECM,
     EKNN,
@@ -31,10 +34,14 @@ from evcore import (
     open_analysis,
     plot,
     prepare,
+    suggest,
 )
+from evcore._utils.gaps import Gaps
 from evcore.classify._folds import folds
+from evcore.classify._training import through_pipeline
+from evcore.evaluation.adapter import Foreign
 from tests.pages.checks import assert_saved_file_reopens, report_of, run_script
-from tests.support import ROOT, dataset, workspace_of
+from tests.support import ROOT, dataset, uploaded, workspace_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
 MANUAL = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
@@ -49,6 +56,15 @@ class Halves:
         right = 1 / (1 + np.exp(5 * (self.middle - X[:, 0])))
         values = np.column_stack([0.9 * (1 - right), 0.9 * right, 0.1 + 0 * right])
         return evcore.Masses(values, [[1, 0], [0, 1], [1, 1]], ["left", "right"])
+
+def calibrated():
+    from sklearn.linear_model import LogisticRegression
+    return evcore.CalibratedFusion([LogisticRegression()])
+
+def piped():
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    return make_pipeline(StandardScaler(), evcore.ECM(2))
 
 class Broken(NearestMean):
     def fit(self, X, y):
@@ -178,6 +194,56 @@ def test_a_named_clusterer_gets_the_views_of_a_partition(folder):
         assert result.picture(view=view).sentence
     names = run_script(script(result), folder)
     np.testing.assert_array_equal(names["masses"].values, result.model.masses_.values)
+
+
+HOLED = dataset("iris").iloc[::2].reset_index(drop=True)
+HOLED.iloc[::7, 2] = np.nan
+
+
+@pytest.mark.parametrize(
+    ("task", "name"),
+    [("classify", "NearestMean"), ("classify", "calibrated"), ("cluster", "Halves"), ("cluster", "piped")],
+)
+def test_a_model_that_takes_no_nan_says_less_of_a_row_with_gaps(task, name, folder):
+    add_model(f"nearest_mean.py:{name}")
+    HOLED.to_csv(folder / "table.csv", index=False)
+    result = from_link(task, {"method": f"own-{name.lower()}", "v0_1": 5.0}, uploaded(HOLED))
+    model, X = result.model, result.data.X
+    cases = np.where(np.arange(4) < np.arange(5)[:, None], np.nan, X[1])
+    masses = model.predict_mass(cases)
+    ignorance = masses.mass(masses.classes)
+    assert ignorance[0] < ignorance[3] and ignorance[4] == pytest.approx(1)
+    rows, last = through_pipeline(model.estimator_, X[[1]])
+    np.testing.assert_allclose(masses.contour()[:1], last.predict_mass(rows).contour())
+    assert "typical" not in answer_of(result).headline
+    assert result.picture(view="explain", row=1).sentence
+
+    names = run_script(script(result), folder)
+    np.testing.assert_allclose(names["masses"].contour(), model.predict_mass(X).contour())
+    if task == "classify":
+        assert tuple(names["held_out"].figures.loc["error"]) == scores_of(result).error
+        found = model.prediction(cases)
+        np.testing.assert_allclose(found.interval.plausibility, masses.contour())
+        np.testing.assert_allclose(found.interval.belief, masses.singletons())
+        assert found.sets[4].all() and (found.p_values is None or (found.p_values[4] == 1).all())
+
+
+def test_a_fitted_model_is_discounted_by_the_completeness_that_ours_use():
+    data = prepare(dataset("iris"), target="species", gaps="unknown")
+    own = OWN["NearestMean"]().fit(data.X, data.y_train)
+    cases = np.where(np.eye(4), np.nan, data.X[0])
+    gaps = Gaps(data.X, np.eye(3)[data.codes])
+    expected = own.predict_mass(gaps.filled(cases)).singletons() * gaps.completeness(cases)[:, None]
+    adopted = own_method(Foreign(own)).adopted(data)
+    for model in (adopted, suggest(data, own).fit(data.X, data.y_train)):
+        np.testing.assert_allclose(model.predict_mass(cases).singletons(), expected)
+
+
+def test_a_pipeline_fills_gaps_with_its_own_imputer():
+    data = prepare(HOLED, target="species", gaps="unknown")
+    model = suggest(data, make_pipeline(SimpleImputer(add_indicator=True), MODEL)).fit(data.X, data.y_train)
+    assert model.estimator_[0].indicator_.features_.tolist() == [2]
+    assert model.predict_interval(np.full((1, 4), np.nan)).ignorance == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
