@@ -89,7 +89,10 @@ def _draw(result: Classification) -> Picture:
     tests = {"The page": page, result.method.label: own}
     outside = ""
     if elsewhere := scorecard_scores_elsewhere(result):
-        outside = f"On your other files, its first choice is wrong for {elsewhere.held.error:.1%}."
+        outside = (
+            f"On your other files, its first choice is wrong for {elsewhere.held.error:.1%}, "
+            f"against {scores_of(result).held.error:.1%}."
+        )
         tests["The page, on your other files"] = elsewhere
         tests[f"{result.method.label}, on your other files"] = scores_of(result)
     table = pd.DataFrame([_figures(each) for each in tests.values()], list(tests))

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.scales import scale_of
 from credal_lab.analysis.scorecard import (
     _strongest,
@@ -140,3 +141,5 @@ def test_other_files_test_the_pages_own_model():
     card = scorecard_of(result)
     n_wrong = (card.model.predict(card.read(other)) != other.outcome).sum()
     assert scorecard_scores_elsewhere(result).held.error == pytest.approx(n_wrong / 100)
+    on_screen = scores_of(result).held.error
+    assert f"{n_wrong:.1f}%, against {on_screen:.1%}" in result.picture(view="page").sentence
