@@ -9,31 +9,36 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from evcore._utils.blocks import block_size, blocks
+from evcore._utils.cache import cached_property
+from evcore._utils.limits import require_memory
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 
 # In standard units. It keeps features that repeat each other from promising too much.
 _RIDGE = 0.02
-# A full covariance costs the cube of the number of columns.
-_MAX_FULL_COLUMNS = 300
 _N_FACTORS = 20
 _N_ROUNDS = 4
 
 
-def covariance_of(rows: Array) -> "FullCovariance | FactorCovariance":
-    keep_alive()
+def _ridge(rows: Array) -> float:
+    """The fewer rows there are for each feature, the less their correlations are believed."""
     n_rows, n_columns = rows.shape
-    # The fewer rows there are for each feature, the less their correlations are believed.
-    ridge = _RIDGE + n_columns / n_rows / 2
-    return FullCovariance(rows, ridge) if n_columns <= _MAX_FULL_COLUMNS else FactorCovariance(rows, ridge)
+    return _RIDGE + n_columns / n_rows / 2
 
 
 class FullCovariance:
     """Many gaps are solved for through the covariance of the known values, and few through its inverse."""
 
-    def __init__(self, rows: Array, ridge: float) -> None:
-        self._matrix = rows.T @ rows / len(rows) + ridge * np.eye(rows.shape[1])
+    def __init__(self, rows: Array) -> None:
+        n_columns = rows.shape[1]
+        require_memory(6 * n_columns**2, "Keeping rows with gaps", "Fill them, or choose fewer features.")
+        keep_alive()
+        self._matrix = rows.T @ rows / len(rows) + _ridge(rows) * np.eye(n_columns)
         self._inverse = np.linalg.inv(self._matrix)
+
+    @cached_property
+    def _square(self) -> Array:
+        return self._matrix @ self._matrix
 
     def expected(self, rows: Array, missing: Array) -> Array:
         """(n, p): each gap's expected value. The other cells mean nothing."""
@@ -64,9 +69,8 @@ class FullCovariance:
         variances = np.zeros(len(missing))
         for chosen, gaps in _few(missing):
             variances[chosen] = np.linalg.inv(_parts(self._inverse, gaps)).trace(axis1=1, axis2=2)
-        square = self._matrix @ self._matrix
         for chosen, known in _most(missing):
-            explained = _solved(self._matrix, known, _parts(square, known)).trace(axis1=1, axis2=2)
+            explained = _solved(self._matrix, known, _parts(self._square, known)).trace(axis1=1, axis2=2)
             variances[chosen] = self._matrix.trace() - explained
         return variances
 
@@ -74,9 +78,9 @@ class FullCovariance:
 class FactorCovariance:
     """The same for wide tables: columns are related only through a few factors, which each row solves for."""
 
-    def __init__(self, rows: Array, ridge: float) -> None:
+    def __init__(self, rows: Array) -> None:
         self._loadings = _loadings(rows)
-        self._noise = (rows**2).mean(axis=0) - (self._loadings**2).sum(axis=1) + ridge
+        self._noise = (rows**2).mean(axis=0) - (self._loadings**2).sum(axis=1) + _ridge(rows)
         self._weights = self._loadings / self._noise[:, None]
         self._identity = np.eye(self._loadings.shape[1])
 

@@ -7,9 +7,12 @@ from sklearn.utils.validation import validate_data
 
 from evcore._utils.cache import remembered
 from evcore._utils.checks import check_choice, check_magnitude
-from evcore._utils.covariance import covariance_of
+from evcore._utils.covariance import FactorCovariance, FullCovariance
 from evcore._utils.types import Array
 from evcore.errors import InputError
+
+# A full covariance costs the cube of the width.
+_MAX_FULLY_RELATED = 300
 
 
 def keeps_gaps(estimator: Any) -> bool:
@@ -60,7 +63,9 @@ class Gaps:
         spreads = np.sqrt(np.nansum((X - self.means) ** 2, axis=0) / counts)
         self._varies = spreads > 0
         self._spreads = np.where(self._varies, spreads, 1)
-        self._overall = covariance_of(np.nan_to_num(self._standard(X)))
+        is_wide = X.shape[1] > _MAX_FULLY_RELATED and _n_features(X) > _MAX_FULLY_RELATED
+        self._covariance = FactorCovariance if is_wide else FullCovariance
+        self._overall = self._covariance(np.nan_to_num(self._standard(X)))
         if shares is not None:
             self._learn_groups(self.filled(X), shares)
 
@@ -72,7 +77,7 @@ class Gaps:
         sizes = shares.sum(axis=0) + 1e-300
         means = shares.T @ rows / sizes[:, None]
         means -= sizes @ means / sizes.sum()
-        self._within = covariance_of(rows - shares @ means)
+        self._within = self._covariance(rows - shares @ means)
         self._offsets = means.T * np.sqrt(sizes / sizes.sum())
 
     def filled(self, X: Array) -> Array:
@@ -105,3 +110,21 @@ class Gaps:
 @remembered
 def gaps_of(X: Array, shares: Array | None = None) -> Gaps:
     return Gaps(X, shares)
+
+
+def _n_features(X: Array) -> int:
+    """A category's columns count once. They lie side by side, and each row marks one or has a gap."""
+    marks = (np.fmin.reduce(X, axis=0) < X).T
+    count = X.shape[1]
+    start = 0
+    taken = np.zeros(len(X), dtype=bool)
+    for column, marked in enumerate(marks):
+        if (taken & marked).any():
+            start = column
+            taken[:] = False
+        taken |= marked
+        if (taken | np.isnan(X[:, column])).all():
+            count -= column - start
+            start = column + 1
+            taken[:] = False
+    return count

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from evcore._utils.covariance import _loadings
-from evcore._utils.gaps import Gaps
+from evcore._utils.gaps import Gaps, _n_features
 
 
 def table(n_rows, n_columns):
@@ -22,21 +22,21 @@ def with_gaps(X, counts):
     return np.where(ranks < np.reshape(counts, (-1, 1)), np.nan, X)
 
 
-def covariance(rows):
+def covariance(rows, is_wide):
     n_rows, n_columns = rows.shape
     matrix = rows.T @ rows / n_rows
     # Twenty factors say all that there is in twenty rows.
-    if n_columns > 300 and n_rows > 20:
+    if is_wide and n_rows > 20:
         shared = _loadings(rows) @ _loadings(rows).T
         matrix = np.where(np.eye(n_columns), matrix, shared)
     return matrix + (0.02 + n_columns / n_rows / 2) * np.eye(n_columns)
 
 
-def slowly(X, shares, cases):
+def slowly(X, shares, cases, is_wide):
     """The filled cases and their completeness, from a table without gaps."""
     rows = (X - X.mean(axis=0)) / X.std(axis=0)
     means = shares.T @ rows / shares.sum(axis=0)[:, None]
-    overall, within = covariance(rows), covariance(rows - shares @ means)
+    overall, within = covariance(rows, is_wide), covariance(rows - shares @ means, is_wide)
     offsets = means.T * np.sqrt(shares.mean(axis=0))
     whole = np.trace(offsets.T @ np.linalg.inv(within) @ offsets)
     for case in (cases - X.mean(axis=0)) / X.std(axis=0):
@@ -44,7 +44,7 @@ def slowly(X, shares, cases):
         slopes = overall[gaps][:, known] @ np.linalg.inv(overall[known][:, known])
         case[gaps] = slopes @ case[known]
         kept = np.trace(offsets[known].T @ np.linalg.inv(within[known][:, known]) @ offsets[known])
-        before = overall.diagonal()[gaps].sum() if len(case) <= 300 else gaps.sum()
+        before = gaps.sum() if is_wide else overall.diagonal()[gaps].sum()
         unexplained = before - np.trace(slopes @ overall[known][:, gaps])
         completeness = min(kept / whole, 1 - unexplained / len(case))
         yield X.mean(axis=0) + X.std(axis=0) * case, max(completeness, 0)
@@ -55,10 +55,24 @@ def test_it_agrees_with_the_slow_formulas_from_no_gap_to_all(shape):
     n_rows, p = shape
     X, shares = table(n_rows + 8, p)
     cases = with_gaps(X[n_rows:], [0, 1, 1, p // 2, p // 2 + 1, p - 2, p - 1, p])
-    filled, completeness = zip(*slowly(X[:n_rows], shares[:n_rows], cases), strict=True)
+    filled, completeness = zip(*slowly(X[:n_rows], shares[:n_rows], cases, p > 300), strict=True)
     gaps = Gaps(X[:n_rows], shares[:n_rows])
     np.testing.assert_allclose(gaps.filled(cases), filled, rtol=0, atol=1e-9)
     np.testing.assert_allclose(gaps.completeness(cases), completeness, rtol=0, atol=1e-9)
+
+
+def test_a_category_counts_as_one_feature_however_many_columns_it_takes():
+    rng = np.random.default_rng(0)
+    answers = np.eye(5)[rng.integers(5, size=(200, 80))].reshape(200, 400)
+    numbers, shares = table(200, 10)
+    X = np.hstack([numbers, answers, numbers > 0])
+    cases = with_gaps(X[:2], [5, 300])
+    filled, completeness = zip(*slowly(X, shares, cases, is_wide=False), strict=True)
+    np.testing.assert_allclose(Gaps(X, shares).filled(cases), filled, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(Gaps(X, shares).completeness(cases), completeness, rtol=0, atol=1e-9)
+    X[::7, 10:25] = np.nan
+    assert _n_features(X) == 100
+    assert _n_features((rng.random((100, 2000)) < 0.01).astype(float)) == 2000
 
 
 def test_the_factors_hold_the_leading_principal_axes():
