@@ -1,7 +1,7 @@
 """The additive model of the page for new cases: its features, its fit, and its own held-out results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,7 @@ from evcore.evaluation.scores import Scores
 MAX_FEATURES = 100
 _USUAL_FEATURES = 20
 _MAX_ROWS = 10_000
+# It follows the model's own sets, as the page does.
 _RULE = DecisionRule("dominance")
 
 LEFT_OFF = Choices(
@@ -71,7 +72,11 @@ class Scorecard:
     def predict(self, frame: pd.DataFrame, data: Prepared) -> Prediction:
         """On all of the data's classes. A value that the page would decline is left empty."""
         on_all_classes = FoldModel(self.model, self.rows, data.encoder, data.classes)
-        return on_all_classes.of_encoded(self.read(frame), with_masses=False)
+        X = self.read(frame)
+        found = on_all_classes.of_encoded(X, with_masses=False)
+        sets = found.sets.copy()
+        sets[:, on_all_classes.known] = self.model.predict_set(X)
+        return replace(found, sets=sets)
 
     def strengths(self, data: Prepared) -> pd.Series:
         """How far each feature's weight usually sets the classes apart."""

@@ -23,6 +23,7 @@ from credal_lab.phrases import sentences
 from credal_lab.wording.cases import CLOSE_CALL, LEAST_LEAD
 from credal_lab.wording.trust import truth_note
 from evcore._utils.types import Array
+from evcore.classify._covering import MAX_LAG
 from evcore.data.findings import Filtered, Leak
 from evcore.errors import TooLargeError
 from evcore.evaluation.findings import Answered, VersusGuessing, answered, findings_of, kept_together
@@ -46,6 +47,8 @@ def case_page(result: Classification) -> bytes:
         "tints": {"ignorance": IGNORANCE, "conflict": CONFLICT, "sets": SEVERAL},
         "features": [_feature(*each) for each in zip(card.scales, card.model.weights_, strict=True)],
         "base": card.model.base_.round(_DECIMALS).tolist(),
+        "greatestLags": card.model.greatest_lags.round(_DECIMALS).tolist(),
+        "greatestLag": MAX_LAG,
         "record": _track_record(scores),
         "typedValue": TYPED_VALUE,
         "noEvidence": NO_EVIDENCE,
@@ -113,7 +116,10 @@ def _limits(result: Classification, card: Scorecard, class_sizes: pd.Series) -> 
         "Elsewhere, or where the classes are more or less common, it may do worse.",
         "It weighs each value by itself, so it misses what matters only in combination, and does not notice "
         "a combination that is impossible.",
-        "It counts every kind of error alike, so it may often miss a rare class: see the table above.",
+        f"As a class is rare, it answers fewer cases, so as to keep the true class for about "
+        f"{card.model.usual_coverage:.0%} of each."
+        if card.model.greatest_lags.any()
+        else "It counts every kind of error alike.",
         "A value beyond the range under its field is declined. In the test, such a field was left empty.",
         "With more fields empty than the table had, it may be wrong more often than the test shows.",
         "Only rows that met a filter were used." if data.finding(Filtered) else "",

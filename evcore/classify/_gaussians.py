@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.special import gammaincc, gammaln
+from scipy.special import chdtri, gammaincc, gammaln
 
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.cache import remembered
@@ -21,6 +21,7 @@ SMOOTHING_CANDIDATES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 _MAX_ROWS = 5000
 # One stray row must not decide.
 _GREATEST_LOSS = -np.log(1e-4)
+_LEAST_USUAL_TAIL = 0.1
 
 
 def class_gaussians(X: Array, weights: Array, ridge: float, shared: bool = False) -> tuple[Array, Array]:
@@ -73,8 +74,12 @@ def log_density(X: Array, means: Array, covariances: Array) -> Array:
 
 def log_tail(X: Array, means: Array, covariances: Array) -> Array:
     """ln of the chance that a row of each class lies further out: the χ² tail of the Mahalanobis distance."""
-    half = mahalanobis(X, means, covariances)[0] / 2
-    shape = X.shape[1] / 2
+    return _log_tail(mahalanobis(X, means, covariances)[0], X.shape[1])
+
+
+def _log_tail(squared: Array, n_features: int) -> Array:
+    half = squared / 2
+    shape = n_features / 2
     tail = gammaincc(shape, half)
     # Where the tail underflows, its asymptotic form still ranks the classes.
     far = np.maximum(half, shape)
@@ -95,17 +100,38 @@ def best_smoothing(X: Array, labels: Masses, shares: Array, groups: Array | None
     tested = np.any([np.zeros(len(X), dtype=bool), *tests], axis=0)
     if not tested.any():
         return SMOOTHING_CANDIDATES[0]
+    likeliest = support.argmax(axis=1)
     variances = _variances(X)
     losses = np.zeros((len(SMOOTHING_CANDIDATES), len(X)))
+    distances = np.zeros_like(losses)
     for number, test in enumerate(tests):
         report("Choosing the smoothing", number / len(tests))
         means, covariances = class_gaussians(X[~test], shares[~test], 0, model == "tied")
         log_priors = np.log(shares[~test].mean(axis=0) + np.finfo(float).tiny)
-        for of_candidate, ridge in zip(losses, SMOOTHING_CANDIDATES, strict=True):
-            gaussians = X[test], means, covariances + ridge * variances
-            logs = log_tail(*gaussians) if model == "tail" else log_priors + log_density(*gaussians)
-            of_candidate[test] = negative_log_likelihood(logs, targets[test])[0]
+        for candidate, ridge in enumerate(SMOOTHING_CANDIDATES):
+            squared, log_determinants = mahalanobis(X[test], means, covariances + ridge * variances)
+            if model == "tail":
+                logs = _log_tail(squared, X.shape[1])
+            else:
+                logs = log_priors - (squared + log_determinants) / 2
+            losses[candidate, test] = negative_log_likelihood(logs, targets[test])[0]
+            distances[candidate, test] = squared[np.arange(len(squared)), likeliest[test]]
     losses = np.minimum(losses[:, tested], _GREATEST_LOSS)
     excess = losses - losses[losses.mean(axis=1).argmin()]
     is_as_good = excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(tested.sum()) + 1e-9
-    return SMOOTHING_CANDIDATES[int(is_as_good.argmax())]
+    least = SMOOTHING_CANDIDATES[int(is_as_good.argmax())]
+    if model != "tail":
+        return least
+    return _without_false_novelty(least, np.median(distances[:, tested], axis=1), X.shape[1])
+
+
+def _without_false_novelty(ridge: float, distances: Array, n_features: int) -> float:
+    """With few rows, any new one seems far from its class. Then smooth until it lies as χ² expects.
+
+    distances: for each candidate, the median squared distance of a held-out row from its own class.
+    """
+    if distances[SMOOTHING_CANDIDATES.index(ridge)] <= chdtri(n_features, _LEAST_USUAL_TAIL):
+        return ridge
+    expected = chdtri(n_features, 0.5)
+    enough = np.interp(-np.log(expected), -np.log(distances), np.log(SMOOTHING_CANDIDATES))
+    return float(f"{np.exp(enough):.3g}")

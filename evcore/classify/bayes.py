@@ -27,7 +27,7 @@ class GeneralizedBayes(WeighingClassifier):
     ----------
     reg_covar : float or "auto", default "auto"
         The share of each feature's variance that is added to the covariances' diagonals. "auto" takes the
-        least that does well on held-out rows.
+        least that does well on held-out rows, and does not take most of them for a new kind.
     fade : bool, default True
         Whether the weights −ln pl fade away from the training rows, which leaves ignorance there.
         Without it, the least bad class is believed. The conflict is the same either way.

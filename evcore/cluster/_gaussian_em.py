@@ -5,6 +5,7 @@ step is two matrix products.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -13,12 +14,14 @@ from evcore._utils.types import Array
 
 SHAPES = ("spherical", "diag", "tied", "full")
 _LEAST_SIZE = 1e-6
+# Each step of EM asks twice.
+_pairs_of_axes = cache(np.triu_indices)
 
 
 def products(points: Array) -> Array:
     """(n, m): 1, each coordinate, and the product of each two."""
     extended = np.column_stack([np.ones(len(points)), points])
-    first, second = np.triu_indices(extended.shape[1])
+    first, second = _pairs_of_axes(extended.shape[1])
     return extended[:, first] * extended[:, second]
 
 
@@ -41,7 +44,7 @@ class Mixtures:
         pulls = np.einsum("bcij,bcj->bci", precisions, self.means)
         volumes = np.linalg.slogdet(self.covariances)[1]
         constants = np.log(self.weights) - (volumes + (pulls * self.means).sum(axis=-1)) / 2
-        first, second = np.triu_indices(n_axes)
+        first, second = _pairs_of_axes(n_axes)
         squares = precisions[..., first, second] * np.where(first == second, -0.5, -1.0)
         return np.concatenate([constants[..., None], pulls, squares, np.log(self.frequencies)], axis=-1)
 
@@ -90,7 +93,7 @@ class BatchEM:
         sizes = np.maximum(sums[..., :1], _LEAST_SIZE)
         means = sums[..., 1 : n_axes + 1] / sizes
         scatter = np.empty((*means.shape, n_axes))
-        first, second = np.triu_indices(n_axes)
+        first, second = _pairs_of_axes(n_axes)
         scatter[..., first, second] = sums[..., n_axes + 1 :]
         scatter[..., second, first] = sums[..., n_axes + 1 :]
         scatter -= sizes[..., None] * means[..., :, None] * means[..., None, :]

@@ -24,6 +24,8 @@ from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
+_TRAITS = ("fills_subsets", "conflict_is_novelty", "gives_coverage", "always_covers", "usual_coverage")
+
 
 def learns_classes(model: Any) -> bool:
     """As scikit-learn's tags say; or else if it has classes, or its `fit` needs them."""
@@ -152,8 +154,8 @@ class Adapter(EvidentialClassifier):
     def __init__(self, foreign: Foreign) -> None:
         self.foreign = foreign
         self._passes_gaps_on = foreign.allows_for_gaps
-        for trait in ("fills_subsets", "conflict_is_novelty", "gives_coverage"):
-            setattr(self, trait, self._is_ours and getattr(last_step(foreign.estimator), trait))
+        for trait in _TRAITS if self._is_ours else ():
+            setattr(self, trait, getattr(last_step(foreign.estimator), trait))
 
     @property
     def _is_ours(self) -> bool:

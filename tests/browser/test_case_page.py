@@ -20,9 +20,10 @@ FILL_IN = """(cases) => cases.map((values) => {
 })"""
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_it_answers_as_python_does_and_makes_no_request(browser, tmp_path, n_classes):
-    result = ward(patients(n_classes=n_classes))
+@pytest.mark.parametrize(("n_classes", "is_rare"), [(2, False), (2, True), (3, False)])
+def test_it_answers_as_python_does_and_makes_no_request(browser, tmp_path, n_classes, is_rare):
+    table = patients(n_classes=n_classes)
+    result = ward(table[(table.outcome != "ill") | (table.index % 4 == 0)] if is_rare else table)
     card = scorecard_of(result)
     (tmp_path / "page.html").write_bytes(case_page(result))
     user = User(browser, "file:", viewport={"width": 390, "height": 800}, offline=True)
@@ -38,7 +39,9 @@ def test_it_answers_as_python_does_and_makes_no_request(browser, tmp_path, n_cla
     for part in ("belief", "plausibility", "ignorance", "conflict"):
         found = [each["interval"][part] for each in shown]
         np.testing.assert_allclose(found, getattr(expected.interval, part), rtol=0, atol=1e-6)
-    for each, kept in zip(shown, expected.sets, strict=True):
+    sets = card.model.predict_set(card.read(cases))
+    assert not is_rare or (sets != expected.sets).any()
+    for each, kept in zip(shown, sets, strict=True):
         assert ("points" in each["headline"]) == (kept.sum() == 1)
         assert kept.sum() > 1 or f"to {result.titles[kept.argmax()]}." in each["headline"]
 

@@ -133,3 +133,15 @@ def test_the_gradient_of_the_weights_cost():
     rng = np.random.default_rng(0)
     groups = np.arange(30) // 2
     assert_gradient(partial(_cost, X[:30], rng.random((30, 30)), groups[:, None] == groups), rng.random(10))
+
+
+@pytest.mark.parametrize("n_features", [40, 400])
+def test_generalised_bayes_does_not_take_ordinary_rows_for_a_new_kind(n_features):
+    rng = np.random.default_rng(0)
+    kinds = np.arange(260) % 2
+    rows = rng.normal(size=(260, n_features)) + np.outer(kinds, rng.normal(size=n_features))
+    model = evcore.GeneralizedBayes().fit(rows[:60], kinds[:60])
+    # A true χ² gives 0.5. The median of 60 rows knows that to within 0.2, at three standard errors.
+    assert np.median(model.predict_conflict(rows[60:])) < 0.7
+    assert model.predict_conflict(rows[60:] + 2).min() > 0.99
+    assert model.score(rows[60:], kinds[60:]) > 0.95

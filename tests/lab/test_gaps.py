@@ -43,10 +43,7 @@ def test_the_more_a_row_lacks_the_less_is_said_of_it(task, method):
 
 
 @pytest.mark.parametrize(("task", "method"), METHODS)
-def test_a_wide_table_leaves_its_gaps_open_by_default(task, method, request):
-    if method == "bayes":
-        reason = "With fewer rows than features it smooths too little, and any share of its weights is huge."
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_wide_table_leaves_its_gaps_open_by_default(task, method):
     rng = np.random.default_rng(0)
     kinds = np.arange(60) % 2
     table = pd.DataFrame(rng.normal(size=(60, 400)) + np.outer(kinds, rng.normal(size=400))).add_prefix(

@@ -60,13 +60,22 @@ const range = ({ low, high }) => `${written(low)} to ${written(high)}`;
 
 function finding({ belief, plausibility, ignorance }) {
   if (ignorance >= MODEL.noEvidence) return "These values give no evidence.";
-  const kept = classes.filter((_, k) => plausibility[k] >= Math.max(...belief) - TIE).map(({ name }) => name);
+  const isOpen = (k) => plausibility[k] >= Math.max(...belief) - TIE;
+  const lag = (k) => Math.min(Math.log(Math.max(...plausibility) / plausibility[k]), MODEL.greatestLag);
+  const kept = classes.filter((_, k) => isOpen(k) || lag(k) <= MODEL.greatestLags[k]).map(({ name }) => name);
   const [first, second] = [...plausibility].sort((a, b) => b - a);
   const lead = (first - second) / sum(plausibility);
   const best = classes[largest(plausibility)].name;
   if (kept.length === 1) return `The evidence points to ${best}.${lead < MODEL.closeCall ? " It is a close call." : ""}`;
-  const listed = kept.length > 4 ? `${kept.length} classes` : `${kept.slice(0, -1).join(", ")} and ${kept[kept.length - 1]}`;
-  return `The evidence cannot decide between ${listed}.${lead < MODEL.leastLead ? "" : ` It leans to ${best}.`}`;
+  if (classes.filter((_, k) => isOpen(k)).length === 1) {
+    return `The evidence favours ${best}, but not enough to rule out ${listed(kept.filter((name) => name !== best))}.`;
+  }
+  return `The evidence cannot decide between ${listed(kept)}.${lead < MODEL.leastLead ? "" : ` It leans to ${best}.`}`;
+}
+
+function listed(names) {
+  if (names.length > 4) return `${names.length} classes`;
+  return [names.slice(0, -1).join(", "), names[names.length - 1]].filter(Boolean).join(" and ");
 }
 
 function trackRecord({ plausibility }) {

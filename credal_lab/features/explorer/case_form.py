@@ -22,7 +22,6 @@ from credal_lab.analysis.case import (
 from credal_lab.analysis.features import most_telling
 from credal_lab.analysis.view import Card
 from credal_lab.features.explorer.new_cases import new_cases
-from credal_lab.phrases import AMBIGUOUS_NUMBER
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.controls import Number
 from credal_lab.ui import exports, widgets
