@@ -52,7 +52,7 @@ _ROUGH: dict[type, dict[str, float]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Trial:
     """A rough fit to the sample. refits: the positions of half of it, and the labels of a fit to those."""
 
@@ -103,8 +103,8 @@ def find_groupings(X: ArrayLike, metric: str = "euclidean", gaps: str = "refuse"
 
     It tries `ECM` and `BootstrapMixture` with 2 to 8 clusters, and `EKNNClus`, on up to 1,000 rows. Of the
     groupings that are clearer than chance, it takes those that are best found again, both by refits on half
-    of the rows and by the other trials. Features that do not differ between the groups are set aside. The
-    chosen models are fitted on all rows.
+    of the rows and by the other trials. If ECM leads, a stable mixture of as many clusters takes its place.
+    Features that do not differ between the groups are set aside. The chosen models are fitted on all rows.
 
     There is always one. If none is clear, it gives the most credible, and each says “no clear groups” in
     its `warnings_`.
@@ -164,19 +164,41 @@ def _trials(rows: Array, is_matrix: bool, gaps: str) -> list[_Trial]:
 def _chosen(trials: list[_Trial], X: ArrayLike, rows: Array, is_matrix: bool) -> list[Any]:
     """A full fit can differ from its trial, so each is judged again."""
     found: list[_Trial] = []
+    credibility = {}
     for trial in islice(_best_first(trials), _MOST_FITTED):
         with part_of("Fitting the best groupings", len(found), _MOST_OFFERED):
-            model = _in_full(trial, rows, is_matrix).fit(X)
-        full = _Trial(model, model.labels_[sample_positions(len(rows), SAMPLE)], model.clarity_, trial.refits)
-        model.stability_ = full.stability
+            mixture = None if found else _as_a_mixture(trial, trials, X, rows)
+            full = mixture or _refitted(trial, X, rows, is_matrix)
+        credibility[full] = (trial if mixture else full).credibility(trials)
         if not found or (full.stability >= STABLE_FROM and _is_new(full, found)):
             found.append(full)
         if len(found) == _MOST_OFFERED:
             break
     stable = [each for each in found if each.stability >= STABLE_FROM] or found
     credible = [each for each in stable if each.verdict != "chance"] or stable
-    credible.sort(key=lambda each: (each.clarity.is_chance, -each.credibility(trials)))
+    credible.sort(key=lambda each: (each.clarity.is_chance, -credibility[each]))
     return [each.estimator for each in credible]
+
+
+def _refitted(trial: _Trial, X: ArrayLike, rows: Array, is_matrix: bool) -> _Trial:
+    model = _in_full(trial, rows, is_matrix).fit(X)
+    full = _Trial(model, model.labels_[sample_positions(len(rows), SAMPLE)], model.clarity_, trial.refits)
+    model.stability_ = full.stability
+    return full
+
+
+def _as_a_mixture(leader: _Trial, trials: list[_Trial], X: ArrayLike, rows: Array) -> _Trial | None:
+    """Round clusters repeat easily, so ECM tends to lead. At its count, other shapes often fit better."""
+    if not isinstance(leader.estimator, ECM) or leader.verdict != "clear":
+        return None
+    for trial in trials:
+        model = trial.estimator
+        if not isinstance(model, BootstrapMixture) or trial.stability < STABLE_FROM:
+            continue
+        if (model.n_clusters, model.ignore) == (leader.estimator.n_clusters, leader.estimator.ignore):
+            full = _refitted(trial, X, rows, is_matrix=False)
+            return full if full.stability >= STABLE_FROM and full.verdict == "clear" else None
+    return None
 
 
 def _is_new(trial: _Trial, others: list[_Trial]) -> bool:

@@ -48,6 +48,17 @@ def test_a_table_that_reads_in_two_ways_gives_both_and_their_product():
     assert all(adjusted_rand_score(a.labels_, b.labels_) < 0.7 for a, b in combinations(models, 2))
 
 
+def test_groups_of_unequal_spread_open_on_the_mixture_that_fits_them():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(range(3), 150)
+    centres = np.array([[0, 0], [4, 0], [2, 12]])
+    rows = centres[groups] + rng.normal(size=(450, 2)) * np.array([0.3, 1.5, 1])[groups, None]
+    first = find_groupings(rows)[0]
+    round_ones = ECM(first.n_clusters).fit(rows)
+    assert isinstance(first, BootstrapMixture)
+    assert adjusted_rand_score(groups, first.labels_) > adjusted_rand_score(groups, round_ones.labels_)
+
+
 @pytest.mark.parametrize("law", LAWS)
 def test_noise_of_any_law_is_set_aside_by_default(law):
     assert screen_of(among_noise(law)[0]).ignored.tolist() == list(range(2, 50))
