@@ -7,7 +7,7 @@ from credal_lab.analysis.analysis import Analysis, Classification, is_classifica
 from credal_lab.analysis.case import CLICKED, Case, require_values
 from credal_lab.analysis.case_context import Pieces
 from credal_lab.analysis.features import known_ranges
-from credal_lab.analysis.reasons import reasons_for
+from credal_lab.analysis.reasons import Reasons, reasons_for
 from credal_lab.analysis.view import Card
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels, Spec
@@ -19,6 +19,7 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.masses import Masses, on_more_classes, stack
 from evcore.belief.weights import Interval
+from evcore.classify.base import Prediction
 
 BOUNDS_TITLE = "Belief (solid) to plausibility (pale)"
 _MAX_PIECES = 12
@@ -38,16 +39,12 @@ _LEGEND_BELOW = {
 def explain(result: Analysis, case: Case) -> Card:
     require_values(case)
     prediction = result.fit.of_case(case)
-    # Reasons take hundreds of predictions, which a moving slider cannot wait for.
-    has_reasons = not result.is_draft and has_evidence(result, prediction)
-    reasons = reasons_for(result, case, prediction.interval) if has_reasons else None
+    sentence, reasons = in_words(result, case, prediction)
     warning = _range_warning(result, case)
     pieces = pieces_of(result, case) if is_classification(result) else None
     return Card(
         case,
-        sentences(
-            result.task.case_sentence(result, case, prediction), reasons_sentence(result, case, reasons)
-        ),
+        sentence,
         masses_in_words(result, prediction.masses),
         warning,
         sentences(
@@ -59,6 +56,15 @@ def explain(result: Analysis, case: Case) -> Card:
         _table(result, pieces.names, pieces.masses) if pieces and pieces.masses is not None else None,
         reasons,
     )
+
+
+def in_words(result: Analysis, case: Case, prediction: Prediction) -> tuple[str, Reasons | None]:
+    """The card's sentence, and the reasons that it gives."""
+    # Reasons take hundreds of predictions, which a moving slider cannot wait for.
+    has_reasons = not result.is_draft and has_evidence(result, prediction)
+    reasons = reasons_for(result, case, prediction.interval) if has_reasons else None
+    verdict = result.task.case_sentence(result, case, prediction)
+    return sentences(verdict, reasons_sentence(result, case, reasons)), reasons
 
 
 def pieces_of(result: Classification, case: Case) -> Pieces | None:

@@ -16,7 +16,7 @@ from credal_lab.export.reporters.base import MAX_CASES, NO_ROWS, Part, Section, 
 from credal_lab.export.reporters.of_a_table import TableReporter
 from credal_lab.methods._clustering import CLUSTERS
 from credal_lab.phrases import cut_note, first_few, joined, sentences
-from credal_lab.views.card import explain
+from credal_lab.views.card import in_words
 from credal_lab.views.partition import PARTITION
 from credal_lab.views.steer import answer_outcome
 from credal_lab.wording.clusters import traits
@@ -30,7 +30,10 @@ from credal_lab.wording.group_table import (
 )
 from credal_lab.wording.quality import quality_line
 from credal_lab.wording.warnings import warnings_of
+from evcore._utils.cache import remembered
+from evcore._utils.types import Array
 from evcore.cluster.findings import NoClearGroups
+from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
 _FEW_ROWS = 50
@@ -148,15 +151,10 @@ class ClusteringReporter(TableReporter):
         return sections | {"method": Section("Method and settings", self.method)}
 
     def _traits(self, most: int = 3) -> list[str]:
-        frame = self.result.data.frame
+        data = self.result.data
         placed = described_rows(self.result)
         fewest = 1 if self.with_rows else FEWEST_DESCRIBED
-        return [
-            traits(self.result.data.encoder.kinds, frame[placed], rows[placed], most, fewest)
-            if min((placed & rows).sum(), (placed & ~rows).sum()) >= fewest
-            else "–"
-            for rows in self._members.values()
-        ]
+        return [_traits_of(data, placed, rows, most, fewest) for rows in self._members.values()]
 
     def _groups(self) -> list[Part]:
         result = self.result
@@ -210,7 +208,8 @@ class ClusteringReporter(TableReporter):
         order = np.argsort(interval.belief.max(axis=1), kind="stable")
         # Each kind gets its share of the list.
         listed = np.concatenate([order[rows[order]][: MAX_CASES // len(found)] for rows in kinds.values()])
-        reasons = [explain(result, row_case(result.setup, int(data.rows[i]) + 1)).sentence for i in listed]
+        cases = [row_case(result.setup, int(data.rows[i]) + 1) for i in listed]
+        reasons = [in_words(result, case, result.fit.of_case(case))[0] for case in cases]
         name = data.title(data.name_column) if data.name_column else "row"
         is_cut = len(listed) < sum(rows.sum() for rows in kinds.values())
         table = pd.DataFrame({"why": reasons}, pd.Index(data.names[listed], name=name))
@@ -236,3 +235,11 @@ class ClusteringReporter(TableReporter):
         return [
             tabled(pd.DataFrame(lines, columns=["rows", "said to belong", "outcome"]).set_index("rows"), text)
         ]
+
+
+@remembered
+def _traits_of(data: Prepared, placed: Array, rows: Array, most: int, fewest: int) -> str:
+    """The report's preview is written again at each edit, and this is much of its work."""
+    if min((placed & rows).sum(), (placed & ~rows).sum()) < fewest:
+        return "–"
+    return traits(data.encoder.kinds, data.frame[placed], rows[placed], most, fewest)
