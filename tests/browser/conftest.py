@@ -14,7 +14,9 @@ expect.set_options(timeout=60_000)
 def browser():
     if CHROMIUM is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
-    with chromium() as running:
+    # A second tab then finds the first one's compiled scripts, and V8 need not parse Plotly again for the
+    # stack traces that Playwright asks for.
+    with chromium("--process-per-site", "--js-flags=--no-enable-lazy-source-positions") as running:
         yield running
 
 
@@ -22,9 +24,9 @@ class Server:
     def __init__(self, folder):
         self.folder, self.port, self.running = folder, free_port(), ExitStack()
 
-    def start(self):
+    def start(self, **env):
         log = self.folder / f"{len(list(self.folder.iterdir()))}.log"
-        self.address, _ = self.running.enter_context(serving(log, port=self.port))
+        self.address, _ = self.running.enter_context(serving(log, env=env, port=self.port))
 
     @contextmanager
     def stopped(self):
@@ -32,7 +34,8 @@ class Server:
         try:
             yield
         finally:
-            self.start()
+            # Each worker takes seconds to load the libraries, and little is left for them to do.
+            self.start(EVCORE_WORKERS="1")
 
 
 @pytest.fixture(scope="session")

@@ -87,7 +87,7 @@ def serving(log, command=None, cwd=ROOT, env=None, port=None):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     with sync_playwright() as playwright:
         quiet = [
             "--disable-background-networking",
@@ -97,7 +97,7 @@ def chromium():
             "--disable-gpu-rasterization",
             "--disable-accelerated-2d-canvas",
         ]
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, *flags])
         yield browser
         browser.close()
 

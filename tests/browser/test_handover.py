@@ -114,6 +114,7 @@ def test_a_cold_server_from_the_wheel_opens_another_servers_links_and_files(visi
     )
     # Compiling every kernel afresh would take longer than the rest; tests/machinery covers that.
     environment = {"PYTHONPATH": str(installed), "NUMBA_DISABLE_JIT": "1", "EVCORE_MAX_FILE_MB": "300"}
+    environment["EVCORE_WORKERS"] = "1"  # Each would load the libraries.
 
     def command(port):
         return [sys.executable, "-c", launch, "--port", str(port), "--no-browser"]
