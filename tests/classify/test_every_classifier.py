@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import evcore
 from evcore import InputError, combine
 from evcore.belief.labels import doubtful_expert, with_doubt
+from evcore.classify._members import Forest
 from tests.support import assert_same, petals, random_labels
 
 X, Y = petals()
@@ -32,6 +33,16 @@ def model(request, store):
     return getattr(evcore, request.param)()
 
 
+@pytest.fixture
+def small_forest(monkeypatch):
+    """For tests of the interface, which fit it a hundred times. It still grows in several steps."""
+
+    def fit(forest, X, y, sample_weight=None, fit=Forest.fit):
+        return fit(forest.set_params(n_estimators=30), X, y, sample_weight)
+
+    monkeypatch.setattr(Forest, "fit", fit)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_fit_is_the_same_again_when_nothing_is_remembered(name):
     first, again = (getattr(evcore, name)().fit(X[::3], Y[::3]).predict_proba(X) for _ in range(2))
@@ -39,7 +50,7 @@ def test_a_fit_is_the_same_again_when_nothing_is_remembered(name):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_passes_scikit_learns_checks(model):
+def test_passes_scikit_learns_checks(model, small_forest):
     results = check_estimator(model, on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
@@ -64,7 +75,7 @@ def test_one_row_or_one_class_at_prediction(model):
     assert model.score(X[:50], Y[:50]) == 1
 
 
-def test_soft_labels_pass_through_pipelines_and_folds(model):
+def test_soft_labels_pass_through_pipelines_and_folds(model, small_forest):
     pipeline = make_pipeline(StandardScaler(), model)
     name = pipeline.steps[-1][0]
     against_truth = cross_val_score(pipeline, X, Y, cv=3, params={f"{name}__soft_labels": SOFT})
