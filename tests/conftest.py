@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -19,6 +20,28 @@ TESTS = Path(__file__).parent
 QUICK = {"belief", "classify", "cluster", "data", "reading", "test_docstrings.py"}
 # These fit every estimator many times over.
 NOT_QUICK = {"test_every_classifier.py", "test_groups.py", "test_not_fooled.py", "test_relational.py"}
+# These fit the same methods to the same examples, which takes minutes.
+ON_THE_EXAMPLES = {
+    "test_evaluation",
+    "test_every_page",
+    "test_exports",
+    "test_figures",
+    "test_frames",
+    "test_one_rule",
+    "test_our_course",
+    "test_recipe",
+    "test_reports",
+    "test_views",
+}
+LONGEST = ("browser", "examples")
+
+
+def group_of(item):
+    """One worker takes all of a group, so that its tests share their fits, or their server."""
+    if "browser" in item.fixturenames:
+        return "browser"
+    is_of_the_app = item.path.parent.name in ("lab", "pages")
+    return "examples" if is_of_the_app and item.path.stem in ON_THE_EXAMPLES else item.path.stem
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -27,9 +50,14 @@ def pytest_collection_modifyitems(items):
         parts = item.path.relative_to(TESTS).parts
         if parts[0] in QUICK and parts[-1] not in NOT_QUICK:
             item.add_marker(pytest.mark.quick)
-        # A file's tests share fits, so one worker takes them all. The browser's share one server too.
-        group = "browser" if "browser" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    # The long groups start first, and the short ones even out the end.
+    items.sort(key=lambda item: group_of(item) not in LONGEST)
+
+
+def pytest_collection_finish():
+    # As in the server: the libraries' objects are here to stay, so the collector need not visit them.
+    gc.freeze()
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from evcore import FitWarning, InputError, TooLargeError, open_analysis, suggest
 from tests.pages.checks import reopened
 from tests.support import ROOT, dataset, uploaded
 
+pytestmark = pytest.mark.usefixtures("store")
 SAVED = ROOT / "tests" / "saved"
 CONTENT = save("cluster", Workspace(OWN, uploaded(dataset("iris"))))
 

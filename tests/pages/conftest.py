@@ -10,6 +10,7 @@ from credal_lab.features.data import column_list
 from credal_lab.features.explorer import unasked
 from credal_lab.sessions import runtime, sessions
 from credal_lab.ui import chart, components, page, pictures
+from evcore._utils.cache import caching
 from tests.pages.driver import Screen, User
 
 
@@ -60,3 +61,9 @@ def visit(monkeypatch):
     monkeypatch.setattr(sessions.BROWSERS, "_is_open", lambda session: True)
     yield lambda link: User(secrets.token_hex()).open(link)
     sessions.BROWSERS._browsers.clear()
+
+
+@pytest.fixture
+def shared_fits(monkeypatch):
+    """Test after test uploads the same table. The app would fit it again for each browser."""
+    monkeypatch.setattr(page, "caching", lambda store, user: caching(store))

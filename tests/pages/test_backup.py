@@ -12,7 +12,10 @@ from credal_lab.ui import restoring
 from evcore import InputError
 from tests.support import DATASETS, FAULTS
 
-pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
+pytestmark = [
+    pytest.mark.usefixtures("store", "shared_fits"),
+    pytest.mark.filterwarnings("ignore::evcore.FitWarning"),
+]
 WINE = DATASETS / "wine.csv"
 
 

@@ -13,7 +13,10 @@ from credal_lab.settings.findings import Reset
 from credal_lab.tasks import TASKS
 from tests.support import CASES, DATASETS, FAULTS, dataset
 
-pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
+pytestmark = [
+    pytest.mark.usefixtures("store", "shared_fits"),
+    pytest.mark.filterwarnings("ignore::evcore.FitWarning"),
+]
 IRIS = dataset("iris")
 
 

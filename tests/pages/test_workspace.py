@@ -16,6 +16,7 @@ from evcore import FitWarning, open_analysis
 from tests.pages.checks import body
 from tests.support import CASES, DATASETS, FAULTS, dataset
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
 WORKBOOK = FAULTS / "two_sheets.xlsx"
 CUSTOMERS = FAULTS / "customers.csv"
 REJECTING = "/classify?data=iris&view=decision&decide=pignistic&reject=1&reject_cost=0.05"
