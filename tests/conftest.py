@@ -9,6 +9,8 @@ from hypothesis.internal.conjecture import providers
 # The problems are small and the tests run side by side: more threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The fits of every method to every example outgrow the usual cache, and would be made twice.
+os.environ.setdefault("EVCORE_CACHE_MB", "1500")
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
