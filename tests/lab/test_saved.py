@@ -26,6 +26,7 @@ from evcore.evaluation.findings import answered
 from tests.pages.checks import reopened
 from tests.support import ROOT, dataset, uploaded
 
+pytestmark = pytest.mark.usefixtures("store")
 SAVED = ROOT / "tests" / "saved"
 CONTENT = save("cluster", Workspace(OWN, uploaded(dataset("iris"))))
 
