@@ -118,7 +118,8 @@ def _without_defaults(workspace: Workspace, chosen: Container[tuple[str, str]]) 
     return workspace
 
 
-def save(task: str, workspace: Workspace) -> bytes:
+def save(task: str, workspace: Workspace, with_defaults: bool = True) -> bytes:
+    """Defaults are learnt from the table, which takes seconds. A copy of the files alone needs none."""
     workspace = workspace.with_ids("", "")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -146,7 +147,7 @@ def save(task: str, workspace: Workspace) -> bytes:
             "written_by": f"evcore {evcore.__version__}",
             "task": task,
             "choice": workspace.choice,
-            **work_as_json(_with_defaults(workspace), chosen=workspace),
+            **work_as_json(_with_defaults(workspace) if with_defaults else workspace, chosen=workspace),
             "table": table("table", workspace.source),
             "own": own and table("own", own),
             "new_cases": tables("new_cases", workspace.new_cases),

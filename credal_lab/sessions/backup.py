@@ -108,7 +108,7 @@ def write_files(tab: Tab) -> bytes:
         return b""
     choice = workspace.carried.key if workspace.carried else None
     files = replace(workspace, choice=choice or Workspace.choice, settings={}, drafts={})
-    buffer = io.BytesIO(saved.save("cluster", files))
+    buffer = io.BytesIO(saved.save("cluster", files, with_defaults=False))
     if workspace.upload:
         with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(_UPLOAD, workspace.upload.content)
