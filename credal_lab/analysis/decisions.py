@@ -79,14 +79,14 @@ DECIDE = Choice(
     "How masses become a decision. The rules that use a loss can also reject a case or call it unknown.",
     reads=Classification,
     default=lambda result: usual_rule(result.model, result.data),
-    options=lambda result: {key: DECISION_RULES[key] for key in rules_for(result.model, len(result.titles))},
+    options=lambda result: {key: DECISION_RULES[key] for key in rules_for(result.model, result.data)},
 )
 COVERAGE = Number(
     "coverage",
     "Coverage",
     "How often the set should hold the true class. More coverage needs larger sets.",
     reads=Classification,
-    default=lambda result: usual_coverage(result.model),
+    default=lambda result: usual_coverage(result.model, result.data) or DecisionRule.coverage,
     low=0.5,
     high=0.99,
     step=0.01,

@@ -33,8 +33,8 @@ from evcore.evaluation.scores import Scores
 MAX_FEATURES = 100
 _USUAL_FEATURES = 20
 _MAX_ROWS = 10_000
-# It follows the model's own sets, as the page does.
-_RULE = DecisionRule("dominance")
+# This rule takes a prediction's sets as they are, and here those are the page's.
+_ITS_OWN_SETS = DecisionRule("dominance")
 
 LEFT_OFF = Choices(
     "left_off",
@@ -69,13 +69,13 @@ class Scorecard:
     def read(self, frame: pd.DataFrame) -> Array:
         return _read(self.scales, frame)
 
-    def predict(self, frame: pd.DataFrame, data: Prepared) -> Prediction:
+    def predict(self, frame: pd.DataFrame, data: Prepared, coverage: float | None) -> Prediction:
         """On all of the data's classes. A value that the page would decline is left empty."""
         on_all_classes = FoldModel(self.model, self.rows, data.encoder, data.classes)
         X = self.read(frame)
         found = on_all_classes.of_encoded(X, with_masses=False)
         sets = found.sets.copy()
-        sets[:, on_all_classes.known] = self.model.predict_set(X)
+        sets[:, on_all_classes.known] = self.model.predict_set(X, coverage)
         return replace(found, sets=sets)
 
     def strengths(self, data: Prepared) -> pd.Series:
@@ -151,8 +151,10 @@ def scorecard_of(result: Classification) -> Scorecard:
 
 
 def scorecard_scores(result: Classification) -> Scores:
-    """On the table's own folds."""
-    return Scores(_held_out(result.fit.design, _allowed(result), result[KEPT]), _RULE, result.titles)
+    """On the table's own folds, which all follow the rule of the page itself."""
+    coverage = scorecard_of(result).model.coverage_
+    held = _held_out(result.fit.design, _allowed(result), result[KEPT], coverage)
+    return Scores(held, _ITS_OWN_SETS, result.titles)
 
 
 def scorecard_scores_elsewhere(result: Classification) -> Scores | None:
@@ -160,13 +162,14 @@ def scorecard_scores_elsewhere(result: Classification) -> Scores | None:
     other = result.fit.other
     if other is None:
         return None
-    prediction = scorecard_of(result).predict(other.frame, result.data)
+    card = scorecard_of(result)
+    prediction = card.predict(other.frame, result.data, card.model.coverage_)
     held = HeldOut(np.arange(len(other.codes)), other.codes, other.units, prediction)
-    return Scores(held, _RULE, result.titles)
+    return Scores(held, _ITS_OWN_SETS, result.titles)
 
 
 @remembered
-def _held_out(design: Design, names: Sequence[str], most: int) -> HeldOut:
+def _held_out(design: Design, names: Sequence[str], most: int, coverage: float | None) -> HeldOut:
     data = design.data
     folds = scoring_folds(design, False)
     tested = [fold.test[data.codes[fold.test] >= 0] for fold in folds]
@@ -174,6 +177,6 @@ def _held_out(design: Design, names: Sequence[str], most: int) -> HeldOut:
     for number, (fold, test) in enumerate(zip(folds, tested, strict=True)):
         with part_of("Testing the page's model", number, len(folds)):
             card = _strongest(design, fold.train, names, most)
-        parts.append(card.predict(data.frame.iloc[test], data))
+        parts.append(card.predict(data.frame.iloc[test], data, coverage))
     rows = np.concatenate(tested)
     return HeldOut(rows, data.codes[rows], design.units(rows), Prediction.join(parts))

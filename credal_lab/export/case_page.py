@@ -116,10 +116,7 @@ def _limits(result: Classification, card: Scorecard, class_sizes: pd.Series) -> 
         "Elsewhere, or where the classes are more or less common, it may do worse.",
         "It weighs each value by itself, so it misses what matters only in combination, and does not notice "
         "a combination that is impossible.",
-        f"As a class is rare, it answers fewer cases, so as to keep the true class for about "
-        f"{card.model.usual_coverage:.0%} of each."
-        if card.model.greatest_lags.any()
-        else "It counts every kind of error alike.",
+        _rule_in_words(card.model.coverage_),
         "A value beyond the range under its field is declined. In the test, such a field was left empty.",
         "With more fields empty than the table had, it may be wrong more often than the test shows.",
         "Only rows that met a filter were used." if data.finding(Filtered) else "",
@@ -131,3 +128,12 @@ def _limits(result: Classification, card: Scorecard, class_sizes: pd.Series) -> 
         "The weights show what goes with each class, and not what causes it. The page supports a judgement, "
         "and does not replace one.",
     ]
+
+
+def _rule_in_words(coverage: float | None) -> str:
+    if coverage is None:
+        return "It counts every kind of error alike."
+    return (
+        f"As a class is rare, it answers fewer cases, and aims to keep the true class for {coverage:.0%} of "
+        "each. A small class may get less: see the table above."
+    )

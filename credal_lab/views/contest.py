@@ -15,7 +15,7 @@ from credal_lab.analysis.view import Picture
 from credal_lab.charts import charts
 from credal_lab.charts.figure import Panels
 from credal_lab.charts.style import IGNORANCE, INK, colour
-from credal_lab.phrases import joined
+from credal_lab.phrases import first_few, joined
 from credal_lab.settings.common import SEED
 from credal_lab.views.scores import badness, evaluated, evaluation_view, internal_curve
 from credal_lab.wording.trust import scored_rows
@@ -65,7 +65,7 @@ def _scores_of_all(result: Classification) -> tuple[dict[str, Scores], dict[str,
     scores = {}
     internal = {}
     notes = []
-    is_off_rule = False
+    on_the_rule = []
     for number, name in enumerate(names):
         try:
             with part_of(f"Testing {name}", number, len(names)):
@@ -73,11 +73,15 @@ def _scores_of_all(result: Classification) -> tuple[dict[str, Scores], dict[str,
                 scores[name] = scores_of(entrant)
                 if within := internal_scores(entrant):
                     internal[name] = within
-            is_off_rule |= entrant[DECIDE] != result[DECIDE]
+            if entrant[DECIDE] == result[DECIDE]:
+                on_the_rule.append(name)
         except InputError as error:
             notes.append(f"{name} is left out. {error}")
-    if is_off_rule:
-        notes.append(f"Methods that lack your rule follow their usual one, “{DECISION_RULES['dominance']}”.")
+    if len(on_the_rule) < len(scores):
+        notes.append(
+            f"The rule “{DECISION_RULES[result[DECIDE]]}” holds only for {first_few(on_the_rule, 4)}. The "
+            f"others follow “{DECISION_RULES['dominance']}”, so compare errors, and not the shares answered."
+        )
     return scores, internal, notes
 
 

@@ -158,7 +158,7 @@ def _coverage(result: Classification) -> Picture:
         "A row that is rejected, or has no evidence, keeps every class." if is_silent.any() else "",
         ""
         if result[DECIDE] == "coverage"
-        else "EK-NN and the combined method can give sets of a coverage that you choose.",
+        else "The combined method can give sets of a coverage that you choose.",
     )
     return evaluated(result, panels.spec(barmode="group"), sentence, notes)
 

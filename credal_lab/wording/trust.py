@@ -130,7 +130,7 @@ def decision_rule_note(result: Classification) -> str:
     within = " of each class" if result[BY_CLASS] else ""
     return sentences(
         "A case is answered when only one class is kept for it. Classes are kept so that the true one is "
-        f"among them for at least {100 * result[COVERAGE]:g}% of cases{within}.",
+        f"among them for about {100 * result[COVERAGE]:g}% of cases{within}, or more.",
         _small_classes_note(result) if result[BY_CLASS] else "",
         "That is an average over cases like these: "
         "it promises nothing of one case, or of another population.",

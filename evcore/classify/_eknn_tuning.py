@@ -34,10 +34,13 @@ _STEP = "Choosing K, α and γ"
 
 @dataclass(frozen=True)
 class Tuning:
+    """fold_weights: masks of rows, each with the weights learnt without them, scaled to suit `gamma`."""
+
     n_neighbors: int
     alpha: float
     gamma: float
     feature_weights: Array | None = None
+    fold_weights: tuple[tuple[Array, Array], ...] = ()
 
 
 class _LeaveOneOut:
@@ -96,14 +99,15 @@ class _Search:
     def with_learnt_weights(self) -> tuple[Tuning, Array]:
         """Each row is judged under weights learnt without it, or overfitted ones would seem right."""
         searches = []
-        squares = []
-        for test in self._weight_folds():
+        tests = self._weight_folds()
+        of_folds = []
+        for test in tests:
             learnt = ~test & self._support.any(axis=1)
             groups = None if self._groups is None else self._groups[learnt]
             weights = np.ones(self._X.shape[1])
             if learnt.sum() > 1:
                 weights = learnt_weights(self._X[learnt], self._labels[learnt], groups)
-            squares.append(weights**2)
+            of_folds.append(weights)
             if (is_tested := test[self._sample]).any():
                 found = self._index.weighted(weights).near_training_rows(self._sample[is_tested])
                 searches.append((is_tested, found))
@@ -111,10 +115,11 @@ class _Search:
         tuning, losses = self._best(held_out)
 
         # The mean of the folds' weights heeds more features than each, so rows lie further apart under it.
-        weights = np.sqrt(np.mean(squares, axis=0))
+        weights = np.sqrt(np.mean(np.square(of_folds), axis=0))
         final = self._index.weighted(weights).near_training_rows(self._sample)
         gamma = tuning.gamma * self._squared_reach(held_out) / self._squared_reach(final)
-        return replace(tuning, gamma=gamma, feature_weights=weights), losses
+        fold_weights = tuple(zip(tests, np.sqrt(tuning.gamma / gamma) * np.array(of_folds), strict=True))
+        return replace(tuning, gamma=gamma, feature_weights=weights, fold_weights=fold_weights), losses
 
     def losses_of_guessing(self) -> Array:
         totals = self._support.sum(axis=0)

@@ -21,7 +21,8 @@ from evcore.classify._folds import folds
 from evcore.classify._lattice import Lattice
 from evcore.classify._training import spread_sample
 
-_SAMPLE_A_CLASS = 500
+_SAMPLE = 2000
+_LEAST_SAMPLE_A_CLASS = 100
 
 
 class NeighborIndex:
@@ -71,11 +72,12 @@ class NeighborIndex:
     def sample_of_each_class(self) -> tuple[Array, Array]:
         """Some training rows, and (rows, c) how many of each class they stand for."""
         support = class_support(self.labels)[self._of_row]
+        at_most = max(_SAMPLE // support.shape[1], _LEAST_SAMPLE_A_CLASS)
         chosen = []
         for k in range(support.shape[1]):
             members = np.flatnonzero(self._favourite == k)
-            chosen.append(members[spread_sample(self.rows[self._of_row[members]], _SAMPLE_A_CLASS)])
-            support[members] *= max(1, len(members) / _SAMPLE_A_CLASS)
+            chosen.append(members[spread_sample(self.rows[self._of_row[members]], at_most)])
+            support[members] *= max(1, len(members) / at_most)
         rows = np.sort(np.concatenate(chosen))
         return rows, support[rows]
 

@@ -14,7 +14,7 @@ from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
 from evcore.classify._covering import CoveringClassifier
 from evcore.classify._familiarity import familiarity_of_a_sample
-from evcore.classify._folds import usable_folds
+from evcore.classify._folds import group_folds, usable_folds
 from evcore.classify._ridge import chosen_ridge, penalised_regression
 from evcore.classify._training import fit_in_place, held_out_logs, require_support
 from evcore.classify.base import Evidence, WeighingClassifier
@@ -51,6 +51,8 @@ class EvidentialAdditive(CoveringClassifier, WeighingClassifier):
         b.
     ridge_ : float
         The penalty in use.
+    coverage_ : float or None
+        As for `EKNN`.
 
     References
     ----------
@@ -141,7 +143,7 @@ class EvidentialAdditive(CoveringClassifier, WeighingClassifier):
     def _hold_out(self, design: Array, labels: Masses) -> None:
         """Now, since the rows are not kept."""
         support = class_support(labels)
-        tests = usable_folds(support, groups=self._groups)
+        tests = group_folds(support, self._groups) or usable_folds(support)
         regression = penalised_regression(self.ridge_, max_iter=2000)
         logs = [held_out_logs(regression, design, labels, self._groups, test) for test in tests]
         supports = [support[test] for test in tests]

@@ -114,9 +114,6 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     fills_subsets = False  # Its masses take 2^c columns.
     conflict_is_novelty = False  # Conflict means that no class fits.
-    gives_coverage = False  # Its predictions carry p-values, for sets of any coverage.
-    always_covers = False  # Those are its usual sets, also where no class is rare.
-    usual_coverage = 0.95
     # Whether `_interval` has to list the masses first.
     _interval_needs_masses = True
     _passes_gaps_on = False  # To the estimators that it wraps.
@@ -204,7 +201,6 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 "Use data with at least two classes."
             )
         self._groups = with_copies_together(rows, checked_groups(groups, len(rows)))
-        self._prepare_sets(labels)
         self._gaps = None
         if keeps_gaps(self) and not self._passes_gaps_on:
             rows = np.asarray(rows, dtype=float)
@@ -212,10 +208,15 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             self._fit_with_gaps(self._gaps, rows, labels)
         else:
             self._fit(rows, labels)
+        self.suit_sets_to(labels)
         return self
 
-    def _prepare_sets(self, labels: Masses) -> None:
-        """For a classifier whose sets depend on its labels, before any are discounted for gaps."""
+    def usual_coverage(self, labels: Masses) -> float | None:
+        """That of its sets, if on such labels its predictions carry p-values for sets of any coverage."""
+        return None
+
+    def suit_sets_to(self, labels: Masses) -> None:
+        """A fold's model is given the whole table's labels here, so that all folds follow one rule."""
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
         self._fit(gaps.filled(X), labels)
@@ -301,8 +302,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
     def prediction(self, X: ArrayLike, with_masses: bool = True) -> Prediction:
         # For the app, which needs several readings of the same rows and should pool the evidence once.
         found = self._prediction_by_dominance(X, with_masses)
-        has_its_own_sets = type(self).predict_set is not EvidentialClassifier.predict_set
-        return replace(found, sets=self.predict_set(X)) if has_its_own_sets else found
+        return replace(found, sets=self.predict_set(X)) if self._has_its_own_sets else found
+
+    @property
+    def _has_its_own_sets(self) -> bool:
+        return type(self).predict_set is not EvidentialClassifier.predict_set
 
     def _prediction_by_dominance(self, X: ArrayLike, with_masses: bool) -> Prediction:
         rows = self._checked(X)

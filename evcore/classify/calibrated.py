@@ -42,6 +42,7 @@ from evcore.classify.logistic import EvidentialLogistic
 from evcore.errors import InputError
 
 _UNFAMILIAR = 0.5
+_USUAL_COVERAGE = 0.95
 
 
 class CalibratedFusion(Ensemble, WeighingClassifier):
@@ -83,9 +84,6 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
     [[True, False, False], [True, True, True]]
     """
 
-    gives_coverage = True
-    always_covers = True
-
     def __init__(
         self,
         estimators: Members | None = None,
@@ -97,6 +95,9 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.gaps = gaps
+
+    def usual_coverage(self, labels: Masses) -> float:
+        return _USUAL_COVERAGE
 
     def _members(self) -> dict[str, Any]:
         if self.estimators is not None:
@@ -203,7 +204,7 @@ class CalibratedFusion(Ensemble, WeighingClassifier):
             [self._prediction(part, with_masses) for part in self._blocks(rows, with_masses)]
         )
 
-    def predict_set(self, X: ArrayLike, coverage: float = 0.95, by_class: bool = True) -> Array:
+    def predict_set(self, X: ArrayLike, coverage: float = _USUAL_COVERAGE, by_class: bool = True) -> Array:
         """(n, c) booleans that hold the true class for about the share `coverage` of new cases, or more.
 
         That is an average over cases like the training rows, and no promise about any one of them. It holds

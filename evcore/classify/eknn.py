@@ -10,7 +10,7 @@ from evcore._utils.checks import check_choice, check_number, is_word
 from evcore._utils.compile import kernel
 from evcore._utils.gaps import weakened
 from evcore._utils.limits import require_memory
-from evcore._utils.neighbors import Neighborhoods
+from evcore._utils.neighbors import Neighborhoods, interleaved
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.belief.combination import combine
@@ -66,6 +66,8 @@ class EKNN(CoveringClassifier, NeighborClassifier):
     ----------
     n_neighbors_, alpha_, gamma_, feature_weights_
         The values in use. `gamma_` has one for each class.
+    coverage_ : float or None
+        That of `predict_set`: 0.9 if a class is rare, and otherwise None, for interval dominance.
     cost_ : float
         The mean cost, when γ is "learn".
 
@@ -104,6 +106,7 @@ class EKNN(CoveringClassifier, NeighborClassifier):
     def _fit(self, X: Array, labels: Masses) -> None:
         self._check_given_k(len(X))
         self.feature_weights_ = self._given_weights()
+        self._fold_weights: tuple[tuple[Array, Array], ...] = ()
         settings = {name: getattr(self, name) for name in _TUNED}
         automatic = [name for name in _TUNED if is_word(settings[name], "auto")]
         if automatic or self.learns_weights():
@@ -112,6 +115,7 @@ class EKNN(CoveringClassifier, NeighborClassifier):
             settings |= {name: getattr(tuning, name) for name in automatic}
             if tuning.feature_weights is not None:
                 self.feature_weights_ = tuning.feature_weights.copy()
+                self._fold_weights = tuning.fold_weights
         k, alpha, gamma = settings.values()
         X = X * self.feature_weights_
         self.alpha_ = min(check_number("alpha", alpha, 0, 1, above=True), MAX_RELIABILITY)
@@ -241,9 +245,21 @@ class EKNN(CoveringClassifier, NeighborClassifier):
         rows, support = self._index.sample_of_each_class
         if len(rows) < 2:
             return support[:0], support[:0]
-        neighbors = self._index.near_training_rows(rows)
+        neighbors = self._held_out_neighbors(rows)
         trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
         return self._log_commonality(neighbors, trust)[0][:, : len(self.classes_)], support
+
+    def _held_out_neighbors(self, rows: Array) -> Neighborhoods:
+        """Under weights that were learnt without each row, or its class would seem easier to find."""
+        if not self._fold_weights:
+            return self._index.near_training_rows(rows)
+        in_use = np.where(self.feature_weights_ > 0, self.feature_weights_, 1)
+        searches = []
+        for test, weights in self._fold_weights:
+            if (is_tested := test[rows]).any():
+                index = self._index.weighted(weights / in_use)
+                searches.append((is_tested, index.near_training_rows(rows[is_tested])))
+        return interleaved(searches)
 
     def _pool(self, X: Array) -> tuple[Masses, Array]:
         return self._pool_neighbors(*self._neighbors_and_trust(X))

@@ -17,14 +17,13 @@ from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, on_classes, on_more_classes, with_index
 from evcore.belief.weights import Interval
+from evcore.classify._conformal import covering_sets
 from evcore.classify._training import fit_in_place, last_step, through_pipeline
 from evcore.classify.base import Evidence, EvidentialClassifier, Prediction
 from evcore.data.cells import cell_text
 from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
-
-_TRAITS = ("fills_subsets", "conflict_is_novelty", "gives_coverage", "always_covers", "usual_coverage")
 
 
 def learns_classes(model: Any) -> bool:
@@ -154,7 +153,7 @@ class Adapter(EvidentialClassifier):
     def __init__(self, foreign: Foreign) -> None:
         self.foreign = foreign
         self._passes_gaps_on = foreign.allows_for_gaps
-        for trait in _TRAITS if self._is_ours else ():
+        for trait in ("fills_subsets", "conflict_is_novelty") if self._is_ours else ():
             setattr(self, trait, getattr(last_step(foreign.estimator), trait))
 
     @property
@@ -190,6 +189,7 @@ class Adapter(EvidentialClassifier):
         else:
             self._gaps = gaps_of(data.X, np.ones((len(data.X), 1)))
         self._take(fitted, self.foreign.readable(data.X[:1], self._gaps), data.classes)
+        self.suit_sets_to(data.labels_train)
         return self
 
     def _take(self, fitted: Any, X: Array, order: Sequence[Any]) -> None:
@@ -208,6 +208,24 @@ class Adapter(EvidentialClassifier):
         self.n_features_in_ = X.shape[1]
         self.is_adopted_ = not hasattr(fitted, "fit")
         self._order = [own.index(name) for name in self.classes_]
+
+    def usual_coverage(self, labels: Masses) -> float | None:
+        return last_step(self.foreign.estimator).usual_coverage(labels) if self._is_ours else None
+
+    def suit_sets_to(self, labels: Masses) -> None:
+        self._coverage = self.usual_coverage(labels)
+        if self._is_ours:
+            last_step(self.estimator_).suit_sets_to(labels)
+
+    @property
+    def small_classes_(self) -> Array:
+        return last_step(self.estimator_).small_classes_
+
+    def predict_set(self, X: Any) -> Array:
+        found = self.prediction(X, with_masses=False)
+        if self._coverage is None or found.p_values is None:
+            return found.sets
+        return covering_sets(found.p_values, self._coverage, by_class=True)
 
     def _completeness(self, X: Array) -> Array:
         return self._gaps.completeness(X) if self._gaps else np.ones(len(X))

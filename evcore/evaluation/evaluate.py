@@ -85,8 +85,8 @@ def evaluate(
     decide : str, optional
         "dominance" keeps the classes that are not ruled out, "coverage" gives conformal sets, and
         "plausibility" the most plausible class. "pignistic", "lower", "upper" and "hurwicz" take the least
-        expected loss. The default is that of `predict_set`: "coverage" for `CalibratedFusion`, and for
-        `EKNN` and `EvidentialAdditive` if a class is rare; otherwise "dominance".
+        expected loss. `CalibratedFusion` has "coverage", and so have `EKNN` and `EvidentialAdditive` if a
+        class is rare. It is then the default, as in `predict_set`, and otherwise "dominance" is.
     coverage : float, optional
         How often a set should hold the true class: 0.95 for `CalibratedFusion`, and 0.9 for the others.
     by_class : bool, optional
@@ -153,14 +153,14 @@ def evaluate(
         )
     require_classes(data)
     n_classes = len(data.classes)
-    name = check_choice("decide", decide or usual_rule(estimator, data), rules_for(estimator, n_classes))
+    name = check_choice("decide", decide or usual_rule(estimator, data), rules_for(estimator, data))
     is_fitted_here = not isinstance(estimator, Masses)
     _refuse_idle(is_fitted_here, "a model to fit, in place of masses", on=on, test=test)
     _refuse_idle(on is None, "on=None, as other data is itself the test", test=test)
     schemes = ["sites", *schemes_for(data)] if by is not None else schemes_for(data)
     scheme = check_choice("test", test or schemes[0], schemes) if on is None and is_fitted_here else "folds"
     loss_rule = 'a rule that uses losses, such as decide="pignistic"'
-    coverage_rule = 'decide="coverage", which EKNN and CalibratedFusion offer'
+    coverage_rule = 'decide="coverage", which CalibratedFusion has, and EKNN if a class is rare'
     _refuse_idle(name == "coverage", coverage_rule, coverage=coverage, by_class=by_class)
     _refuse_idle(name in LOSS_RULES, loss_rule, loss=loss, reject=reject or None, unknown=unknown or None)
     _refuse_idle(name == "hurwicz", 'decide="hurwicz"', pessimism=pessimism)
@@ -170,7 +170,7 @@ def evaluate(
     rule = DecisionRule(
         name,
         loss=None if loss is None else _checked_loss(loss, n_classes),
-        coverage=_number("coverage", coverage, usual_coverage(estimator), 1),
+        coverage=_number("coverage", coverage, usual_coverage(estimator, data) or DecisionRule.coverage, 1),
         by_class=DecisionRule.by_class if by_class is None else by_class,
         pessimism=_number("pessimism", pessimism, DecisionRule.pessimism, 1),
         reject_cost=_number("reject_cost", reject_cost, USUAL_REJECT_COST) if reject else None,

@@ -13,7 +13,7 @@ from evcore.belief.labels import bayesian, class_support, with_doubt
 from evcore.belief.masses import on_fewer_classes, on_more_classes
 from evcore.belief.weights import Interval
 from evcore.classify._training import UnsupportedClassError, fit_on_labels, probabilities
-from evcore.classify.base import Prediction
+from evcore.classify.base import EvidentialClassifier, Prediction
 from evcore.data.encoding import Encoder
 from evcore.data.prepared import Prepared
 from evcore.evaluation.adapter import prediction_of
@@ -78,4 +78,6 @@ def fit_fold(estimator: Any, data: Prepared, fold: Fold, hard: bool = False) -> 
             model = long_work(fit_on_labels, estimator, X, labels, fold.groups)
         except UnsupportedClassError:
             model = long_work(fit_on_labels, estimator, X, on_fewer_classes(labels, supported), fold.groups)
+    if isinstance(model, EvidentialClassifier):
+        model.suit_sets_to(data.labels_train)
     return FoldModel(model, fold.train, fold.encoder, data.classes)

@@ -11,8 +11,7 @@ from evcore.belief import focal as sets
 from evcore.belief.decisions import LOSS_RULES, decide, loss_matrix, most_plausible
 from evcore.belief.masses import Masses
 from evcore.classify._conformal import covering_sets
-from evcore.classify._covering import has_a_rare_class
-from evcore.classify.base import Prediction
+from evcore.classify.base import EvidentialClassifier, Prediction
 from evcore.data.prepared import Prepared
 
 Rule = Literal["dominance", "coverage", "plausibility", "pignistic", "lower", "upper", "hurwicz"]
@@ -31,23 +30,22 @@ def lists_subsets(model: Any, n_classes: int) -> bool:
     return not getattr(model, "fills_subsets", False) or n_classes <= _MAX_CLASSES_FOR_ALL_SUBSETS
 
 
-def rules_for(model: Any, n_classes: int) -> list[str]:
-    """The rules that any classifier can follow with so many classes."""
-    lacking = [] if lists_subsets(model, n_classes) else list(LOSS_RULES)
-    if not getattr(model, "gives_coverage", False):
+def usual_coverage(model: Any, data: Prepared) -> float | None:
+    """None if on this data it has no sets of a chosen coverage."""
+    return model.usual_coverage(data.labels_train) if isinstance(model, EvidentialClassifier) else None
+
+
+def rules_for(model: Any, data: Prepared) -> list[str]:
+    """Those that a classifier can follow on this data."""
+    lacking = [] if lists_subsets(model, len(data.classes)) else list(LOSS_RULES)
+    if usual_coverage(model, data) is None:
         lacking.append("coverage")
     return [name for name in get_args(Rule) if name not in lacking]
 
 
 def usual_rule(model: Any, data: Prepared) -> str:
     """The one that its `predict_set` follows."""
-    if not getattr(model, "gives_coverage", False):
-        return "dominance"
-    return "coverage" if model.always_covers or has_a_rare_class(data.labels_train) else "dominance"
-
-
-def usual_coverage(model: Any) -> float:
-    return getattr(model, "usual_coverage", DecisionRule.coverage)
+    return "dominance" if usual_coverage(model, data) is None else "coverage"
 
 
 @dataclass(frozen=True, eq=False)

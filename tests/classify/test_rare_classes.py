@@ -3,11 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
-from evcore import EKNN, EvidentialAdditive, evaluate, prepare
+from evcore import EKNN, EvidentialAdditive, evaluate, prepare, suggest
 from evcore.belief.decisions import undominated
+from evcore.belief.labels import with_doubt
 from evcore.classify._conformal import CalibrationScores, covering_sets
+from evcore.classify._covering import has_a_rare_class
 from evcore.classify._exponents import lags_of
+from evcore.evaluation.folds import Design
+from evcore.evaluation.held_out import hold_out
 
 MAKERS = [EKNN, EvidentialAdditive]
 
@@ -80,8 +85,7 @@ def test_eknn_judges_each_row_as_a_model_without_it_would():
 
 @pytest.mark.filterwarnings("ignore::evcore.FitWarning")
 def test_evaluate_scores_the_sets_that_predict_set_gives():
-    X, y = patients(300, 5)
-    data = prepare(pd.DataFrame(X, columns=["a", "b"]).assign(outcome=y), target="outcome")
+    data = table_of(*patients(300, 5))
     other = pd.DataFrame(NEW, columns=["a", "b"]).assign(outcome=TRUTH)
     sets = EKNN().fit(data.X_train, data.y_train).predict_set(data.new_cases(other).X)
     found = evaluate(EKNN(), data, on=other).figures["value"]
@@ -89,3 +93,48 @@ def test_evaluate_scores_the_sets_that_predict_set_gives():
     assert (
         found["answered"] < evaluate(EKNN(), data, on=other, decide="dominance").figures["value"]["answered"]
     )
+
+
+def test_learnt_feature_weights_do_not_flatter_the_calibration():
+    is_ill = np.arange(1100) % 10 < 3
+    kept = []
+    for seed in range(30):
+        X = np.random.default_rng(seed).normal(size=(1100, 60))
+        X[:, :3] += 1.2 * is_ill[:, None]
+        model = EKNN().fit(X[:100], is_ill[:100])
+        kept.append(model.predict_set(X[100:])[is_ill[100:], 1].mean())
+    # The mean has a standard error of 0.01. Calibrated under its final weights, it is 0.85.
+    assert np.mean(kept) > 0.88
+
+
+def table_of(X, y):
+    return prepare(pd.DataFrame(X, columns=["a", "b"]).assign(outcome=y), target="outcome")
+
+
+def test_every_fold_follows_the_rule_of_the_whole_table():
+    X, y = patients(400, 6, share_ill=0.5)
+    rows = [*np.flatnonzero(y == "well")[:101], *np.flatnonzero(y == "ill")[:67]]
+    assert (
+        hold_out(EKNN(9, 0.5, 1.0), Design(table_of(X[rows], y[rows]), "folds", 0, None)).prediction.p_values
+        is not None
+    )
+
+
+def test_a_wrapped_pipeline_gives_the_same_sets():
+    data = table_of(*patients(200, 7))
+    wrapped = suggest(data, make_pipeline("passthrough", EKNN())).fit(data.X_train, data.y_train)
+    assert np.array_equal(wrapped.predict_set(NEW), EKNN().fit(data.X_train, data.y_train).predict_set(NEW))
+
+
+def test_a_subclass_keeps_its_own_sets():
+    class Undecided(EKNN):
+        def predict_set(self, X):
+            return super().predict_set(X) | True
+
+    found = Undecided().fit(*patients(200, 7)).prediction(NEW)
+    assert found.sets.all() and found.p_values is None
+
+
+def test_doubt_about_a_class_does_not_make_it_rare():
+    codes = np.arange(200) % 2
+    assert not has_a_rare_class(with_doubt(codes, codes / 2, ["a", "b"]))

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -134,8 +135,11 @@ def test_raters_alone_are_read_the_same_on_data_and_on_combine(layout):
         VOTES.replace({"cold": "AA", "flu": "AB", "well": "BB"}),
         VOTES.set_axis(RATERS, axis=1).assign(outcome=YES_OR_NO["ann"]),
         VOTES.assign(fever=TABLE["fever"]),
+        pd.DataFrame(np.random.default_rng(0).choice(["clerk", "nurse", "farmer"], (300, 3))).add_prefix(
+            "job"
+        ),
     ],
-    ids=["symptoms", "a scale", "genotypes", "another outcome", "a measurement"],
+    ids=["symptoms", "a scale", "genotypes", "another outcome", "a measurement", "no agreement"],
 )
 def test_features_that_share_their_values_stay_features_on_data(frame):
     suggestion = uploaded(frame).suggestion

@@ -18,8 +18,11 @@ def with_dominance_spelt_out(workspace: Workspace) -> Workspace:
 
 
 def _spelt_out(given: Given, source: Source) -> Given:
+    # "coverage" can only have been left over from the combined method.
+    if DECIDE.key in given and given[DECIDE.key].texts[-1] != "coverage":
+        return given
     with suppress(InputError):  # The page says why these columns cannot be used.
         setup = CLASSIFY.set_up(columns_of(source, given))
         if CLASSIFY.method(setup) is CLASSIFY.methods["eknn"] and has_a_rare_class(setup.data.labels_train):
-            return {**as_given({DECIDE.key: "dominance"}), **given}
+            return {**given, **as_given({DECIDE.key: "dominance"})}
     return given

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import combinations
 
 import pandas as pd
 
@@ -23,6 +24,7 @@ _COMMON_VALUE = re.compile(
     r"yes|no|true|false|present|absent|pos(itive)?|neg(ative)?|(ab)?normal|off|.{1,2}|[\W\d]+", re.IGNORECASE
 )
 _MOST_RATERS = 50
+_LEAST_KAPPA = 0.2
 
 
 def _likely_sources(frame: pd.DataFrame, *besides: str | None) -> list[ResultColumns]:
@@ -92,6 +94,17 @@ def _are_classes(values: set[str]) -> bool:
     return 2 * len(words) > len(values) and vocabulary.scale_order(words) is None
 
 
+def _some_agree(frame: pd.DataFrame) -> bool:
+    """Two of the columns, well beyond chance. The jobs of a father and a mother also share their names."""
+    for first, second in combinations([as_text(frame[name]) for name in frame], 2):
+        both = first.notna() & second.notna()
+        shares = [column[both].value_counts(normalize=True) for column in (first, second)]
+        by_chance = (shares[0] * shares[1]).sum()
+        if both.any() and (first[both] == second[both]).mean() > by_chance + _LEAST_KAPPA * (1 - by_chance):
+            return True
+    return False
+
+
 def _are_raters_alone(frame: pd.DataFrame, usual: Suggestion) -> bool:
     """Every column in use names the same classes, and either their names or those classes tell of raters."""
     in_use = [name for name in frame if name in usual.features or name == usual.target]
@@ -106,7 +119,7 @@ def _are_raters_alone(frame: pd.DataFrame, usual: Suggestion) -> bool:
         return False
     sample = pd.DataFrame({name: _first_values(frame, name) for name in in_use})
     values = {value for name in raters for value in as_text(sample[name]).dropna()}
-    if not (are_named_so or _are_classes(values)):
+    if not (are_named_so or (_are_classes(values) and _some_agree(frame[raters].head(SAMPLE_ROWS)))):
         return False
     # Features may share their categories with each other, but hardly with the class.
     if any(as_text(sample[name]).dropna().isin(values).mean() <= 0.5 for name in truths):
