@@ -27,7 +27,7 @@ def test_the_tutorial_goes_from_upload_to_report(visit):
     assert bar(user.slide("Fading with distance (γ)", 0.85), "ignorance") > at_the_edge
 
     user.press("Back to the suggested settings")
-    assert answered_and_wrong(user) == pytest.approx([3 / 8, 1 / 5], abs=0.03)
+    assert answered_and_wrong(user) == pytest.approx([0.35, 0.19], abs=0.03)
     user.choose("Method", "Combined (for prediction)")
     assert answered_and_wrong(user) == pytest.approx([1 / 3, 1 / 8], abs=0.03)
 

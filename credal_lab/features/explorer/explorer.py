@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from credal_lab.analysis.analysis import A, Analysis, analyse, is_classification, is_clustering
 from credal_lab.analysis.case import ROW, case_of, settings_for_click
+from credal_lab.analysis.decisions import COVERAGE
 from credal_lab.analysis.groupings import groupings_of
 from credal_lab.analysis.page_controls import declared_by, picture_controls, review_all
 from credal_lab.analysis.plane_choice import PLANE_CONTROLS, rows_within
@@ -98,7 +99,10 @@ def explore(task: Task[Any]) -> None:
         ui.show(result, [each for each in result.view.controls if each in PLANE_CONTROLS], side=ui.fold)
         ui.show(result, result.view.controls)
         is_deciding = result.view.group in _DECIDING_GROUPS
-        ui.show(result, task.result_controls, side=ui.side if is_deciding else ui.fold)
+        # A slider beside a map is expected to move it.
+        idle = [COVERAGE] if result.view.group == "Maps" else []
+        deciding = [each for each in task.result_controls if each not in idle]
+        ui.show(result, deciding, side=ui.side if is_deciding else ui.fold)
         if clash := name_clash(result):
             ui.fold.warning(literal(clash))
         with ui.header:
