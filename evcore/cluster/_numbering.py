@@ -7,6 +7,7 @@ number of the group that it overlaps most, so it tends to keep that number when 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from evcore._utils.cache import remembered
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import sample_positions
@@ -51,6 +52,7 @@ def _nested_groups(points: Array, n_groups: int) -> Array:
     return groups
 
 
+@remembered
 def _halves(points: Array) -> Array:
     """Two-means, started along the direction of greatest spread."""
     centred = points - points.mean(axis=0)

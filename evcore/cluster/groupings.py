@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import comb
 from sklearn.base import clone
 
 from evcore._utils.cache import cached_property, remembering
@@ -87,14 +86,18 @@ def agreement(labellings: list[tuple[Array, Array]]) -> float:
     return max(float(np.mean([_adjusted_rand(*pair) for pair in labellings])), 0.0)
 
 
+def _n_pairs(counts: Any) -> Any:
+    return counts * (counts - 1.0) / 2
+
+
 def _adjusted_rand(first: Array, second: Array) -> float:
     """scikit-learn's spends most of its time on checks, and a search calls it hundreds of times."""
     ours, theirs = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
     cells = ours * (theirs.max() + 1) + theirs
-    in_ours, in_theirs, in_both = (comb(np.bincount(each), 2).sum() for each in (ours, theirs, cells))
+    in_ours, in_theirs, in_both = (_n_pairs(np.bincount(each)).sum() for each in (ours, theirs, cells))
     if in_ours == in_theirs == in_both:
         return 1.0
-    by_chance = in_ours * in_theirs / comb(len(ours), 2)
+    by_chance = in_ours * in_theirs / _n_pairs(len(ours))
     return float((in_both - by_chance) / ((in_ours + in_theirs) / 2 - by_chance))
 
 
