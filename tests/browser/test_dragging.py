@@ -59,6 +59,9 @@ def test_what_a_crowded_server_leaves_out_comes_when_it_is_wanted(visit, tmp_pat
         assert user.slide("Greatest trust", 0.5) and cells_across() < fine
         assert user.press("Export").download("Table as CSV") and cells_across() == fine
         user.page.keyboard.press("Escape")
+        user.slide("Greatest trust", 0.9).page.get_by_role("button", name="More views").click()
+        expect(user.page.get_by_text("Decision regions")).to_be_visible()
+        user.settle().page.keyboard.press("Escape")
         user.unfold("More settings").slide("Greatest trust", 0.3)
         expect(user.page.get_by_text("Type exact values")).to_be_visible()
         assert user.settle().slide("Greatest trust", 0.7) and cells_across() == fine

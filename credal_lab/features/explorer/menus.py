@@ -50,7 +50,10 @@ def view_menu(ui: Page, result: Analysis) -> None:
         return
     # Under a new key it is drawn afresh, and so closes once a view is chosen.
     with st.popover("More views", type="tertiary", key=f"views-{current}"):
-        for group, labels in () if ui.is_hurried else groups.items():
+        if ui.is_hurried:
+            st.caption("One moment…")  # Streamlit disables an empty menu.
+            return
+        for group, labels in groups.items():
             choose(st.pills, group, ui.name, labels, None, partial(_show, ui))
 
 
