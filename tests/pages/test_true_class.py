@@ -144,3 +144,12 @@ def test_raters_alone_are_read_the_same_on_data_and_on_combine(layout):
 def test_features_that_share_their_values_stay_features_on_data(frame):
     suggestion = uploaded(frame).suggestion
     assert {*suggestion.features, suggestion.target} == set(frame)
+
+
+def test_two_teams_and_their_winner_are_no_raters():
+    rng = np.random.default_rng(0)
+    teams = np.array(["lions", "tigers", "bears", "wolves", "eagles"])
+    games = pd.DataFrame([rng.choice(teams, 2, replace=False) for _ in range(200)], columns=["home", "away"])
+    games["winner"] = games.home.where(rng.random(200) < 0.6, games.away)
+    suggestion = uploaded(games).suggestion
+    assert (list(suggestion.features), suggestion.target) == (["home", "away"], "winner")

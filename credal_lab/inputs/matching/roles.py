@@ -94,15 +94,20 @@ def _are_classes(values: set[str]) -> bool:
     return 2 * len(words) > len(values) and vocabulary.scale_order(words) is None
 
 
-def _some_agree(frame: pd.DataFrame) -> bool:
-    """Two of the columns, well beyond chance. The jobs of a father and a mother also share their names."""
+def _agree_as_raters(frame: pd.DataFrame) -> bool:
+    """Some two agree well beyond chance, and no two always differ, as a home team and an away team do."""
+    some_agree = False
     for first, second in combinations([as_text(frame[name]) for name in frame], 2):
         both = first.notna() & second.notna()
+        if not both.any():
+            continue
+        agreement = (first[both] == second[both]).mean()
+        if agreement == 0:
+            return False
         shares = [column[both].value_counts(normalize=True) for column in (first, second)]
         by_chance = (shares[0] * shares[1]).sum()
-        if both.any() and (first[both] == second[both]).mean() > by_chance + _LEAST_KAPPA * (1 - by_chance):
-            return True
-    return False
+        some_agree |= agreement > by_chance + _LEAST_KAPPA * (1 - by_chance)
+    return some_agree
 
 
 def _are_raters_alone(frame: pd.DataFrame, usual: Suggestion) -> bool:
@@ -119,7 +124,7 @@ def _are_raters_alone(frame: pd.DataFrame, usual: Suggestion) -> bool:
         return False
     sample = pd.DataFrame({name: _first_values(frame, name) for name in in_use})
     values = {value for name in raters for value in as_text(sample[name]).dropna()}
-    if not (are_named_so or (_are_classes(values) and _some_agree(frame[raters].head(SAMPLE_ROWS)))):
+    if not (are_named_so or (_are_classes(values) and _agree_as_raters(frame[raters].head(SAMPLE_ROWS)))):
         return False
     # Features may share their categories with each other, but hardly with the class.
     if any(as_text(sample[name]).dropna().isin(values).mean() <= 0.5 for name in truths):
