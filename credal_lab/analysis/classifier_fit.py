@@ -19,7 +19,7 @@ from evcore.classify.base import Prediction
 from evcore.data.findings import Leak
 from evcore.errors import InputError
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
-from evcore.evaluation.fold_model import FoldModel
+from evcore.evaluation.fold_model import FoldModel, predicted
 from evcore.evaluation.folds import Design
 from evcore.evaluation.held_out import HeldOut, hold_out, try_on
 from evcore.evaluation.other_data import OtherData
@@ -83,7 +83,11 @@ class ClassifierFit(Fit):
 
     @remembered
     def predict(self, X: Array) -> Prediction:
-        return long_work(self.model.prediction, X, with_masses=self.lists_subsets)
+        return predicted(self.model, X, self.lists_subsets)
+
+    @remembered
+    def evidence_at(self, X: Array) -> Prediction:
+        return long_work(self.model.prediction_by_dominance, X, self.lists_subsets)
 
     def held_out(self, with_masses: bool) -> HeldOut:
         """The rows of the test that the user chose."""

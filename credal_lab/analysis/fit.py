@@ -89,6 +89,10 @@ class Fit:
     def predict(self, X: Array) -> Prediction:
         raise NotImplementedError
 
+    def evidence_at(self, X: Array) -> Prediction:
+        """For pictures that show no decision, and so need not wait for sets to be calibrated."""
+        return self.predict(X)
+
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
         """What is said of the data's own rows."""
         raise NotImplementedError
@@ -97,4 +101,4 @@ class Fit:
         return self.predict(case.X) if case.position is None else self.of_rows(np.array([case.position]))
 
     def answering(self, case: Case) -> Answering:
-        return Answering(self.data.encoder, lambda X: self.predict(X).interval)
+        return Answering(self.data.encoder, lambda X: self.evidence_at(X).interval)

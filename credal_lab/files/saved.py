@@ -35,7 +35,7 @@ from evcore.data.table import Declaration, Table
 from evcore.errors import FitWarning, InputError, TooLargeError
 
 FORMAT = "credal-lab-analysis"
-VERSION = 6
+VERSION = 7
 _IMAGES = "images"
 _WORDS = ("title", "author", "question", "conclusion", "concluded_on")
 _DESCRIPTION = "analysis.json"

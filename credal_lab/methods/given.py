@@ -97,6 +97,9 @@ class ExternalPredictionsFit(ClassifierFit):
     def predict(self, X: Array) -> Prediction:
         _refuse_new_cases()
 
+    def evidence_at(self, X: Array) -> Prediction:
+        _refuse_new_cases()
+
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
         return prediction_of(self.model.masses[positions])
 

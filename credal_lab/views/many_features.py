@@ -30,7 +30,7 @@ _PALEST = 0.12
 def _all_classes(result: Analysis) -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
-    interval = result.fit.predict(cases).interval
+    interval = result.fit.evidence_at(cases).interval
     is_shown = ~plane.blank(xs, ys)
     conflict = is_shown * interval.conflict
     is_shown &= result.task.supervised or conflict < _STRONG_CONFLICT

@@ -65,7 +65,7 @@ def agreement(result: Analysis) -> float:
     plane = plane_of(result)
     rows = sample_positions(len(plane.xy), _CHECKED_ROWS)
     on_the_map, own = (
-        result.fit.predict(X).interval.plausibility
+        result.fit.evidence_at(X).interval.plausibility
         for X in (plane.cases(plane.xy[rows]), result.data.X[rows])
     )
     return float((on_the_map.argmax(axis=1) == own.argmax(axis=1)).mean())
@@ -80,7 +80,7 @@ def agreement_note(result: Analysis) -> str:
 def shaded_maps(result: Analysis, layers: Sequence[Layer], sentence: str, note: str = "") -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
-    found = result.fit.predict(cases)
+    found = result.fit.evidence_at(cases)
     is_blank = plane.blank(xs, ys)
     dots, thinned = data_dots(plane, result)
     panels = plane.panels([each.title for each in layers])

@@ -59,7 +59,8 @@ def widened(figure: Spec) -> Spec:
 
 def bars_of(result: Analysis, case: Case) -> list[Bar]:
     """For a classifier. All but the last, the conflict, add up to 1."""
-    interval = result.fit.of_case(case).interval
+    fit = result.fit
+    interval = (fit.evidence_at(case.X) if case.position is None else fit.of_case(case)).interval
     belief = interval.belief[0]
     ignorance = float(interval.ignorance[0])
     listed = most_plausible_few(interval)

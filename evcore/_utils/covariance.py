@@ -16,6 +16,8 @@ from evcore._utils.types import Array
 
 # In standard units. It keeps features that repeat each other from promising too much.
 _RIDGE = 0.02
+# Of the ridge, what counts in a gap's variance. On a short table, all of it would outweigh the known values.
+_MOST_COUNTED = 0.15
 _N_FACTORS = 20
 _N_ROUNDS = 4
 
@@ -35,6 +37,7 @@ class FullCovariance:
         keep_alive()
         self._matrix = rows.T @ rows / len(rows) + _ridge(rows) * np.eye(n_columns)
         self._inverse = np.linalg.inv(self._matrix)
+        self._uncounted = max(_ridge(rows) - _MOST_COUNTED, 0)
 
     @cached_property
     def _square(self) -> Array:
@@ -72,7 +75,7 @@ class FullCovariance:
         for chosen, known in _most(missing):
             explained = _solved(self._matrix, known, _parts(self._square, known)).trace(axis1=1, axis2=2)
             variances[chosen] = self._matrix.trace() - explained
-        return variances
+        return variances - self._uncounted * missing.sum(axis=1)
 
 
 class FactorCovariance:

@@ -95,9 +95,11 @@ def _dealt(strata: Array, n_folds: int, seed: int) -> Array:
     return fold
 
 
-def usable_folds(support: Array, seed: int = 0, groups: Array | None = None) -> list[Array]:
+def usable_folds(
+    support: Array, seed: int = 0, groups: Array | None = None, n_folds: int = N_FOLDS
+) -> list[Array]:
     """Folds by likeliest class, less any whose removal would leave a class without support."""
-    tests = folds(support.argmax(axis=1), N_FOLDS, seed, groups)
+    tests = folds(support.argmax(axis=1), n_folds, seed, groups)
     if groups is not None:
         kept_in = _holds_a_whole_class(support, groups)
         tests = [test & ~kept_in for test in tests]

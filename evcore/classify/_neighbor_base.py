@@ -12,8 +12,9 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses, stack
+from evcore.classify._covering import CoveringClassifier
 from evcore.classify._neighbor_index import index_of
-from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.classify.base import Evidence
 from evcore.errors import InputError
 
 # A neighbour is never wholly trusted: two identical rows of different classes would be in total conflict.
@@ -54,14 +55,22 @@ def without_gaps(gaps: Gaps, X: Array, labels: Masses) -> tuple[Array, Masses]:
     return gaps.filled(X), labels.discount(1 - gaps.completeness(X)) if np.isnan(X).any() else labels
 
 
-class NeighborClassifier(EvidentialClassifier):
-    """A subclass supplies `_pieces`, beside the steps of every classifier."""
+class NeighborClassifier(CoveringClassifier):
+    """A subclass supplies `_pieces` and `_held_out_logs`, beside the steps of every classifier."""
 
     n_neighbors: Any
 
     def _pieces(self, case: Array) -> tuple[Neighborhoods, Masses]:
         """Its neighbours, and the discounted label of each."""
         raise NotImplementedError
+
+    def _held_out_logs(self, rows: Array) -> Array:
+        """ln pl of these training rows, each left out of its own neighbours."""
+        raise NotImplementedError
+
+    def _held_out(self) -> tuple[Array, Array]:
+        rows, support = self._index.sample_of_each_class
+        return (self._held_out_logs(rows), support) if len(rows) > 1 else (support[:0], support[:0])
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
         self._fit(*without_gaps(gaps, X, labels))

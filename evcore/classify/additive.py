@@ -51,8 +51,6 @@ class EvidentialAdditive(CoveringClassifier, WeighingClassifier):
         b.
     ridge_ : float
         The penalty in use.
-    coverage_ : float or None
-        As for `EKNN`.
 
     References
     ----------

@@ -208,8 +208,11 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
             self._fit_with_gaps(self._gaps, rows, labels)
         else:
             self._fit(rows, labels)
-        self.suit_sets_to(labels)
+        self._prepare_sets(rows, labels)
         return self
+
+    def _prepare_sets(self, X: Any, labels: Masses) -> None:
+        self.suit_sets_to(labels)
 
     def usual_coverage(self, labels: Masses) -> float | None:
         """That of its sets, if on such labels its predictions carry p-values for sets of any coverage."""
@@ -217,6 +220,9 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     def suit_sets_to(self, labels: Masses) -> None:
         """A fold's model is given the whole table's labels here, so that all folds follow one rule."""
+
+    def calibrate(self) -> None:
+        """Work out now what its usual sets need. A prediction in another process would do so each time."""
 
     def _fit_with_gaps(self, gaps: Gaps, X: Array, labels: Masses) -> None:
         self._fit(gaps.filled(X), labels)
@@ -301,14 +307,14 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
 
     def prediction(self, X: ArrayLike, with_masses: bool = True) -> Prediction:
         # For the app, which needs several readings of the same rows and should pool the evidence once.
-        found = self._prediction_by_dominance(X, with_masses)
+        found = self.prediction_by_dominance(X, with_masses)
         return replace(found, sets=self.predict_set(X)) if self._has_its_own_sets else found
 
     @property
     def _has_its_own_sets(self) -> bool:
         return type(self).predict_set is not EvidentialClassifier.predict_set
 
-    def _prediction_by_dominance(self, X: ArrayLike, with_masses: bool) -> Prediction:
+    def prediction_by_dominance(self, X: ArrayLike, with_masses: bool) -> Prediction:
         rows = self._checked(X)
         if with_masses:
             masses, conflict = self._pool_in_blocks(rows)

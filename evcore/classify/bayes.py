@@ -10,13 +10,14 @@ from evcore._utils.types import Array
 from evcore.belief.labels import class_support, from_weighted_sets
 from evcore.belief.masses import Masses
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
+from evcore.classify._covering import CoveringByRefits
 from evcore.classify._familiarity import familiarity_of_a_sample
 from evcore.classify._gaussians import best_smoothing, class_gaussians, log_tail
 from evcore.classify._training import require_support
 from evcore.classify.base import Evidence, WeighingClassifier
 
 
-class GeneralizedBayes(WeighingClassifier):
+class GeneralizedBayes(CoveringByRefits, WeighingClassifier):
     """The generalised Bayes theorem (GBT), with one Gaussian a class. It needs no prior.
 
     pl_k is the χ² tail of the Mahalanobis distance to class k, and m(A) = Π_{k∈A} pl_k Π_{k∉A} (1 − pl_k).

@@ -109,8 +109,14 @@ class ContextualEKNN(NeighborClassifier):
         return found, replace(found, shares=found.shares * completeness[found.query_of_each()])
 
     def _log_contour(self, X: Array) -> Array:
+        return self._pooled_logs(self._neighbors(X)[1])
+
+    def _held_out_logs(self, rows: Array) -> Array:
+        return self._pooled_logs(self._index.near_training_rows(rows))
+
+    def _pooled_logs(self, found: Neighborhoods) -> Array:
         parts = []
-        for _, neighbors in self._neighbors(X)[1].in_blocks(4 * len(self.classes_)):
+        for _, neighbors in found.in_blocks(4 * len(self.classes_)):
             reliability = _reliability(neighbors, self.alpha_, self.gamma_)
             parts.append(
                 _pooled_log_contour(neighbors, reliability * self._implausibility[neighbors.positions])

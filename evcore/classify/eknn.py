@@ -16,7 +16,6 @@ from evcore._utils.types import Array
 from evcore.belief.combination import combine
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval, supported_masses
-from evcore.classify._covering import CoveringClassifier
 from evcore.classify._eknn_tuning import best_tuning
 from evcore.classify._lattice import scaled_commonality
 from evcore.classify._losses import Likelihood, Loss, SquaredError, is_imprecise
@@ -33,14 +32,13 @@ from evcore.errors import InputError
 _TUNED = ("n_neighbors", "alpha", "gamma")
 
 
-class EKNN(CoveringClassifier, NeighborClassifier):
+class EKNN(NeighborClassifier):
     """The evidential K-nearest-neighbour rule (EK-NN).
 
     The label of each of the K nearest rows is trusted to the degree α exp(−γ d²), and Dempster's rule
     pools them. Rows tied at the K-th distance share the weight that is left. Each "auto" takes its value
     in the K, α and single γ that together give the labels the greatest leave-one-out likelihood; giving one
-    leaves the others as they were. The published method is `EKNN(K, alpha=0.95, gamma="learn")`, and its
-    sets are `predict_set(X, coverage=None)`.
+    leaves the others as they were. The published method is `EKNN(K, alpha=0.95, gamma="learn")`.
 
     Parameters
     ----------
@@ -66,8 +64,6 @@ class EKNN(CoveringClassifier, NeighborClassifier):
     ----------
     n_neighbors_, alpha_, gamma_, feature_weights_
         The values in use. `gamma_` has one for each class.
-    coverage_ : float or None
-        That of `predict_set`: 0.9 if a class is rare, and otherwise None, for interval dominance.
     cost_ : float
         The mean cost, when γ is "learn".
 
@@ -241,13 +237,10 @@ class EKNN(CoveringClassifier, NeighborClassifier):
     def _log_contour(self, X: Array) -> Array:
         return self._log_commonality(*self._neighbors_and_trust(X))[0][:, : len(self.classes_)]
 
-    def _held_out(self) -> tuple[Array, Array]:
-        rows, support = self._index.sample_of_each_class
-        if len(rows) < 2:
-            return support[:0], support[:0]
+    def _held_out_logs(self, rows: Array) -> Array:
         neighbors = self._held_out_neighbors(rows)
         trust = self._shared(neighbors, self._reliability(neighbors, self._class_shares @ self.gamma_))
-        return self._log_commonality(neighbors, trust)[0][:, : len(self.classes_)], support
+        return self._log_commonality(neighbors, trust)[0][:, : len(self.classes_)]
 
     def _held_out_neighbors(self, rows: Array) -> Neighborhoods:
         """Under weights that were learnt without each row, or its class would seem easier to find."""

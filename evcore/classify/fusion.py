@@ -12,6 +12,7 @@ from evcore.belief.combination import RULES, combine
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses, stack
 from evcore.belief.weights import Interval
+from evcore.classify._covering import CoveringByRefits
 from evcore.classify._frames import take
 from evcore.classify._members import Ensemble, Members
 from evcore.classify._training import (
@@ -27,7 +28,7 @@ from evcore.classify.eknn import EKNN
 from evcore.classify.logistic import EvidentialLogistic
 
 
-class EvidentialFusion(Ensemble):
+class EvidentialFusion(CoveringByRefits, Ensemble):
     """Classifier fusion by discounting.
 
     A member with the out-of-fold error ε gives (1 − ε) m + ε m_Ω, and a rule of `combine` pools these.

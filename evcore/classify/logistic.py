@@ -21,6 +21,7 @@ from evcore._utils.limits import require_memory
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
+from evcore.classify._covering import CoveringByRefits
 from evcore.classify._familiarity import Familiarity, familiarity_of_a_sample
 from evcore.classify._frames import take, with_column_names
 from evcore.classify._ridge import chosen_ridge, inverse_ridge, penalised_regression
@@ -44,7 +45,7 @@ _ACTIVATIONS: dict[str, Any] = {
 }
 
 
-class EvidentialLogistic(WeighingClassifier):
+class EvidentialLogistic(CoveringByRefits, WeighingClassifier):
     """Logistic regression, or a perceptron, read as a pooling of evidence by Dempster's rule.
 
     Feature φ_j has the weight of evidence w_jk = β_jk φ_j + α_jk for class k, or against it if negative.
@@ -184,6 +185,15 @@ class EvidentialLogistic(WeighingClassifier):
                 self.ridge_ = check_number("ridge", self.ridge, 0) or _TRACE_OF_RIDGE
             last_step(model).set_params(C=inverse_ridge(self.ridge_))
         return fit_in_place(model, X, labels)
+
+    def usual_coverage(self, labels: Masses) -> float | None:
+        # Coefficients from elsewhere cannot be learnt again without a row.
+        is_adopted = getattr(self, "is_adopted_", isinstance(self.estimator, FrozenEstimator))
+        return None if is_adopted else super().usual_coverage(labels)
+
+    def _prepare_sets(self, X: Any, labels: Masses) -> None:
+        if not self.is_adopted_:
+            super()._prepare_sets(X, labels)
 
     def _tuned_parameters(self) -> dict[str, Any]:
         return {"ridge": self.ridge_} if hasattr(self, "ridge_") else {}

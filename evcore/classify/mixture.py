@@ -13,13 +13,14 @@ from evcore._utils.progress import report
 from evcore._utils.types import Array, Seed
 from evcore.belief.labels import bayesian
 from evcore.belief.masses import Masses
+from evcore.classify._covering import CoveringByRefits
 from evcore.classify._familiarity import familiarity_of_a_sample
 from evcore.classify._gaussians import SMOOTHING_CANDIDATES, best_smoothing, class_gaussians, log_density
-from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.classify.base import Evidence
 from evcore.errors import FitWarning, InputError
 
 
-class SoftLabelMixture(EvidentialClassifier):
+class SoftLabelMixture(CoveringByRefits):
     """A Gaussian mixture learnt from soft labels, by the evidential EM algorithm (E²M).
 
     It fits one Gaussian f_k a class, to maximise Σ_i ln Σ_k pl_ik π_k f_k(x_i). With certain labels that is

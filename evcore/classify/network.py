@@ -1,10 +1,12 @@
 """The evidential neural network (Denœux 2000)."""
 
 from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from evcore._utils.blocks import blocks, kernel_block_size
@@ -18,10 +20,11 @@ from evcore.belief.focal import singletons_and_frame
 from evcore.belief.labels import class_support
 from evcore.belief.masses import Masses
 from evcore.belief.weights import supported_masses
+from evcore.classify._covering import CoveringByRefits
 from evcore.classify._familiarity import least_gamma, squared_reach
 from evcore.classify._folds import N_FOLDS, group_folds
 from evcore.classify._training import minimise, out_of_fold_error, spread_sample
-from evcore.classify.base import Evidence, EvidentialClassifier
+from evcore.classify.base import Evidence
 from evcore.errors import InputError
 
 PENALTY_CANDIDATES = (1.0, 0.3, 0.1, 0.01, 0.0)
@@ -31,7 +34,7 @@ _MAX_ALPHA = 0.99
 _GAMMA_BOUNDS = (0.1, 1e6)
 
 
-class EvidentialNetwork(EvidentialClassifier):
+class EvidentialNetwork(CoveringByRefits):
     """The evidential neural network (ENN): a few learnt prototypes stand for the training rows.
 
     Prototype i gives m({k}) = u_ik s_i and m(Ω) = 1 − s_i, with s_i = α_i exp(−γ_i d_i²), and Dempster's
@@ -136,6 +139,10 @@ class EvidentialNetwork(EvidentialClassifier):
             return out_of_fold_error(trial, X, labels, self._groups, self.n_jobs)
 
         return min(PENALTY_CANDIDATES, key=error)
+
+    def _for_a_fold(self, rows: Array) -> Self:
+        room = count_distinct(rows, len(self.prototypes_))
+        return clone(self).set_params(n_prototypes=min(room, len(self.prototypes_)), penalty=self.penalty_)
 
     def _how_many(self, X: Array) -> int:
         n_classes = len(self.classes_)

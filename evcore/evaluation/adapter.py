@@ -217,6 +217,10 @@ class Adapter(EvidentialClassifier):
         if self._is_ours:
             last_step(self.estimator_).suit_sets_to(labels)
 
+    def calibrate(self) -> None:
+        if self._is_ours:
+            last_step(self.estimator_).calibrate()
+
     @property
     def small_classes_(self) -> Array:
         return last_step(self.estimator_).small_classes_

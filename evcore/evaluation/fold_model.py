@@ -20,6 +20,11 @@ from evcore.evaluation.adapter import prediction_of
 from evcore.evaluation.folds import Fold, encoded, training_labels
 
 
+def predicted(model: EvidentialClassifier, X: Array, with_masses: bool) -> Prediction:
+    model.calibrate()
+    return long_work(model.prediction, X, with_masses)
+
+
 @dataclass(frozen=True, eq=False)
 class FoldModel:
     """model: any classifier; None if too few classes were left to fit it. rows: those it learnt from.
@@ -42,9 +47,9 @@ class FoldModel:
     def of_encoded(self, X: Array, with_masses: bool) -> Prediction:
         if self.model is None:
             return prediction_of(with_doubt(np.full(len(X), -1), 1.0, self.classes))
-        if not hasattr(self.model, "prediction"):
+        if not isinstance(self.model, EvidentialClassifier):
             return prediction_of(bayesian(probabilities(self.model, X, self.classes), self.classes))
-        found = long_work(self.model.prediction, X, with_masses)
+        found = predicted(self.model, X, with_masses)
         return found if self.known.all() else self._with_every_class(found)
 
     def _widened(self, values: Array, for_unknown: Any) -> Array:

@@ -1,20 +1,48 @@
 """By default, sets do not sacrifice a rare class."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from evcore import EKNN, EvidentialAdditive, evaluate, prepare, suggest
+from evcore import (
+    EKNN,
+    ContextualEKNN,
+    EvidentialAdditive,
+    EvidentialFusion,
+    EvidentialLogistic,
+    EvidentialNetwork,
+    GeneralizedBayes,
+    InputError,
+    SoftLabelMixture,
+    evaluate,
+    prepare,
+    suggest,
+)
+from evcore._utils.parallel import running_with
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import with_doubt
 from evcore.classify._conformal import CalibrationScores, covering_sets
 from evcore.classify._covering import has_a_rare_class
 from evcore.classify._exponents import lags_of
+from evcore.classify._folds import usable_folds
+from evcore.evaluation.fold_model import predicted
 from evcore.evaluation.folds import Design
 from evcore.evaluation.held_out import hold_out
 
-MAKERS = [EKNN, EvidentialAdditive]
+MAKERS = [
+    EKNN,
+    ContextualEKNN,
+    EvidentialAdditive,
+    EvidentialLogistic,
+    EvidentialNetwork,
+    SoftLabelMixture,
+    EvidentialFusion,
+]
 
 
 def patients(n_rows, seed, share_ill=0.15):
@@ -31,8 +59,15 @@ def by_dominance(model, X):
     return undominated(interval.belief, interval.plausibility)
 
 
-@pytest.mark.parametrize("make", MAKERS)
-@pytest.mark.parametrize("n_rows", [1000, 5000])
+@pytest.mark.parametrize(
+    ("make", "n_rows"),
+    [
+        *((make, 1000) for make in MAKERS),
+        (EKNN, 5000),
+        (EvidentialAdditive, 5000),
+        (EvidentialLogistic, 5000),
+    ],
+)
 def test_a_rare_class_is_kept_where_dominance_would_mostly_rule_it_out(make, n_rows):
     model = make().fit(*patients(n_rows, 0))
     sets = model.predict_set(NEW)
@@ -63,7 +98,7 @@ def test_the_greatest_lags_give_the_same_sets(n_rows):
     assert np.array_equal(model.predict_set(NEW), is_near | by_dominance(model, NEW))
 
 
-@pytest.mark.parametrize("make", MAKERS)
+@pytest.mark.parametrize("make", [EKNN, EvidentialAdditive, EvidentialLogistic])
 def test_a_second_fit_forgets_the_first(make):
     model = make().fit(*patients(200, 2))
     model.predict_set(NEW)
@@ -83,15 +118,62 @@ def test_eknn_judges_each_row_as_a_model_without_it_would():
     assert np.array_equal(model.predict_set(NEW), covering | by_dominance(model, NEW))
 
 
+def test_a_model_that_refits_judges_each_row_by_a_fit_without_its_subject():
+    X, y = patients(120, 4, share_ill=0.25)
+    X, y, subjects = np.repeat(X, 2, axis=0), np.repeat(y, 2), np.repeat(np.arange(120), 2)
+    support = 1.0 * (y[:, None] == ["ill", "well"])
+    logs = np.zeros(support.shape)
+    for test in usable_folds(support, groups=subjects, n_folds=3):
+        without = GeneralizedBayes(0.01).fit(X[~test], y[~test], groups=subjects[~test])
+        logs[test] = np.log(without.predict_proba(X[test]))
+    model = GeneralizedBayes(0.01).fit(X, y, groups=subjects)
+    p_values = CalibrationScores(lags_of(logs), support).p_values(lags_of(np.log(model.predict_proba(NEW))))
+    X[:] = 0  # The model has its own copy.
+    assert np.array_equal(
+        model.predict_set(NEW), covering_sets(p_values, 0.9, True) | by_dominance(model, NEW)
+    )
+
+
+def test_a_network_with_a_prototype_for_each_row_is_still_calibrated():
+    model = EvidentialNetwork(60, max_iter=10).fit(*patients(60, 0, share_ill=0.3))
+    assert (model.predict_set(NEW).sum(axis=1) == 1).any()
+
+
+def test_a_ready_made_model_keeps_interval_dominance():
+    X, y = patients(200, 0)
+    regression = LogisticRegression().fit(X, y)
+    for model in (
+        EvidentialLogistic.from_fitted(regression, X),
+        EvidentialLogistic(FrozenEstimator(regression)).fit(X, y),
+    ):
+        assert np.array_equal(model.predict_set(NEW), by_dominance(model, NEW))
+        with pytest.raises(InputError, match="ready-made"):
+            model.predict_set(NEW, coverage=0.9)
+
+
+def test_sets_are_calibrated_once_though_the_work_runs_in_another_process():
+    trips = []
+
+    def elsewhere(work):
+        trips.append(work.func.__name__)
+        return pickle.loads(pickle.dumps(work))()
+
+    model = EvidentialLogistic().fit(*patients(200, 0))
+    with running_with(elsewhere):
+        assert all(predicted(model, NEW[:5], False).p_values is not None for _ in range(2))
+    assert trips == ["_calibrated", "prediction", "prediction"]
+
+
 @pytest.mark.filterwarnings("ignore::evcore.FitWarning")
-def test_evaluate_scores_the_sets_that_predict_set_gives():
+@pytest.mark.parametrize("make", [EKNN, EvidentialLogistic])
+def test_evaluate_scores_the_sets_that_predict_set_gives(make):
     data = table_of(*patients(300, 5))
     other = pd.DataFrame(NEW, columns=["a", "b"]).assign(outcome=TRUTH)
-    sets = EKNN().fit(data.X_train, data.y_train).predict_set(data.new_cases(other).X)
-    found = evaluate(EKNN(), data, on=other).figures["value"]
+    sets = make().fit(data.X_train, data.y_train).predict_set(data.new_cases(other).X)
+    found = evaluate(make(), data, on=other).figures["value"]
     assert found["answered"] == pytest.approx((sets.sum(axis=1) == 1).mean())
     assert (
-        found["answered"] < evaluate(EKNN(), data, on=other, decide="dominance").figures["value"]["answered"]
+        found["answered"] < evaluate(make(), data, on=other, decide="dominance").figures["value"]["answered"]
     )
 
 

@@ -14,11 +14,12 @@ from credal_lab.analysis.classification import scores_of
 from credal_lab.analysis.decisions import DECIDE
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.export import tables
+from credal_lab.files.migrations import completed
 from credal_lab.files.saved import VERSION, read_saved, save
 from credal_lab.inputs.source import example
 from credal_lab.methods._neighbors import K
 from credal_lab.methods.ecm import DELTA
-from credal_lab.settings.values import encode
+from credal_lab.settings.values import as_given, encode
 from credal_lab.tasks import CLASSIFY, from_link
 from credal_lab.workspace import OWN, Workspace
 from evcore import FitWarning, InputError, TooLargeError, open_analysis, suggest
@@ -52,10 +53,26 @@ def test_a_clustering_saved_before_the_guards_keeps_its_masses(name):
     np.testing.assert_allclose(result.model.masses_.values[::40], expected, atol=tolerance)
 
 
-def test_a_version_5_file_keeps_its_decisions_on_a_rare_class():
-    result = reopened((SAVED / "rare5.credal").read_bytes())
-    assert answered(scores_of(result)).classes == (("ill", 28, 25, 19), ("well", 172, 162, 7))
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [
+        ("rare5", (("ill", 28, 25, 19), ("well", 172, 162, 7))),
+        ("rare6", (("ill", 28, 24, 22), ("well", 172, 165, 2))),
+    ],
+)
+def test_an_older_file_keeps_its_decisions_on_a_rare_class(name, classes):
+    result = reopened((SAVED / f"{name}.credal").read_bytes())
+    assert answered(scores_of(result)).classes == classes
     assert answered(scores_of(result.without(DECIDE))).classes[0].n_wrong <= 5
+
+
+@pytest.mark.parametrize(
+    "method", ["eknn", "combined", "contextual", "network", "mixture", "bayes", "fusion"]
+)
+def test_a_version_6_file_gets_dominance_where_its_method_had_it(method):
+    workspace = read_saved((SAVED / "rare6.credal").read_bytes()).workspace
+    given = completed(workspace.with_given("classify", as_given({"method": method})), 6).given("classify")
+    assert (DECIDE.key in given) == (method not in ("eknn", "combined"))
 
 
 def test_a_version_2_file_holds_the_other_pages_too():

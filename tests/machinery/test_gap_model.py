@@ -44,7 +44,7 @@ def slowly(X, shares, cases, is_wide):
         slopes = overall[gaps][:, known] @ np.linalg.inv(overall[known][:, known])
         case[gaps] = slopes @ case[known]
         kept = np.trace(offsets[known].T @ np.linalg.inv(within[known][:, known]) @ offsets[known])
-        before = gaps.sum() if is_wide else overall.diagonal()[gaps].sum()
+        before = gaps.sum() if is_wide else np.minimum(overall.diagonal()[gaps], 1.15).sum()
         unexplained = before - np.trace(slopes @ overall[known][:, gaps])
         completeness = min(kept / whole, 1 - unexplained / len(case))
         yield X.mean(axis=0) + X.std(axis=0) * case, max(completeness, 0)
@@ -87,6 +87,13 @@ def test_a_wide_row_is_as_complete_as_the_share_that_it_has():
     cases = with_gaps(X[60:], np.arange(10) * 200)
     found = Gaps(X[:60], shares[:60]).completeness(cases)
     np.testing.assert_allclose(found, 1 - np.arange(10) / 10, atol=0.05)
+
+
+@pytest.mark.parametrize("n_columns", [60, 150, 300])
+def test_half_of_a_row_counts_for_about_half_in_a_short_table(n_columns):
+    X, shares = table(70, n_columns)
+    found = Gaps(X[:60], shares[:60]).completeness(with_gaps(X[60:], n_columns // 2))
+    assert found.mean() == pytest.approx(0.5, abs=0.1)
 
 
 def test_the_order_of_a_wide_table_does_not_matter():

@@ -64,7 +64,7 @@ def pair_masses(result: Analysis) -> Picture:
     plane = plane_of(result)
     xs, ys, cases = plane.grid()
     layers = [layer(result, "mass", members) for members in sets.power_set(3) if members.sum() == 2]
-    values = [each.read(result.fit.predict(cases)) for each in layers]
+    values = [each.read(result.fit.evidence_at(cases)) for each in layers]
     top = float(np.max(values))
     panels = plane.panels([each.title for each in layers])
     for panel, each in enumerate(layers):

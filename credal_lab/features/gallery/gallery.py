@@ -116,7 +116,7 @@ _NEIGHBOURS = "Neighbours and prototypes"
 _LOGISTIC = "Inside logistic regression"
 _LABELS = "Uncertain labels"
 _IRIS_FEATURES = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
-_HEART = {"data": "heart", "method": "logistic", "ridge": 0, "extrapolate": True}
+_HEART = {"data": "heart", "method": "logistic", "ridge": 0, "extrapolate": True, "decide": "dominance"}
 GALLERY = {
     "coins": Exhibit(
         _FIRST_STEPS,

@@ -6,6 +6,7 @@ No step is ever changed: tests/saved and tests/release hold files that go throug
 from collections.abc import Callable
 
 from credal_lab.files.migrations.description import Description
+from credal_lab.files.migrations.dominance_before_7 import with_dominance_spelt_out
 from credal_lab.files.migrations.noise_before_5 import with_noise_spelt_out
 from credal_lab.files.migrations.results_before_4 import with_matching_spelt_out
 from credal_lab.files.migrations.to_format_2 import one_to_two
@@ -20,7 +21,6 @@ from credal_lab.files.migrations.to_format_5 import (
     with_the_test_spelt_out,
     with_typed_rows_as_a_file,
 )
-from credal_lab.files.migrations.to_format_6 import with_dominance_spelt_out
 from credal_lab.workspace import Workspace
 
 _STEPS: list[Callable[[Description, list[str]], Description]] = [
@@ -50,6 +50,6 @@ def completed(workspace: Workspace, version: int) -> Workspace:
         workspace = with_eknn_automatic_on_gaps(workspace)
     if version < 5:
         workspace = with_typed_rows_as_a_file(with_noise_spelt_out(with_the_test_spelt_out(workspace)))
-    if version < 6:
-        workspace = with_dominance_spelt_out(workspace)
+    if version < 7:
+        workspace = with_dominance_spelt_out(workspace, version)
     return workspace
