@@ -34,7 +34,8 @@ def read_partition(masses: Masses) -> Prediction:
 
 @remembered
 def counted_groups(data: Prepared) -> Count:
-    return clearest_count(classical_scaling(data.filled, MATRIX_AXES) if data.is_matrix else data.filled)
+    points = classical_scaling(data.filled, MATRIX_AXES) if data.is_matrix else data.filled
+    return clearest_count(points, data.group_codes)
 
 
 @dataclass(frozen=True, eq=False)

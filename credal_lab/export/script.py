@@ -154,15 +154,12 @@ def _own_masses(result: Analysis) -> str:
 
 def classifier_lines(result: Classification, with_rows: bool) -> list[str]:
     """They fit `model` on `data`, and test it."""
-    groups = ""
-    if "groups" in result.fit.row_data:
-        groups = ", groups=data.groups_train"
     reading = (
         "masses = model.predict_mass" if result.fit.lists_subsets else "interval = model.predict_interval"
     )
     labels = "y_train" if result.data.has_sorted_classes else "labels_train"
     lines = [
-        f"model.fit(data.X_train, data.{labels}{groups})",
+        f"model.fit(data.X_train, data.{labels})",
         f"{reading}(data.X)  # Flattering for the rows that it learnt from.",
     ]
     if isinstance(result.method, OwnMethod):

@@ -16,7 +16,8 @@ from credal_lab.settings.controls import Choice, Flag, Names, Thresholds
 from credal_lab.settings.owners import Owner
 from credal_lab.settings.values import Given, Settings
 from evcore._utils.cache import cached_property, remembered
-from evcore.data.cells import is_numeric, with_gaps
+from evcore.data.cells import cell_text, is_numeric, with_gaps
+from evcore.data.gap_codes import guessed_gap_codes
 from evcore.data.kind_guesses import KindGuess, guess_kinds
 from evcore.data.roles import Suggestion
 
@@ -48,6 +49,13 @@ class Columns(OnATable):
     @cached_property
     def gap_codes(self) -> dict[str, list[str]]:
         return {self.source.columns[key]: split_codes(text) for key, text in self[GAP_CODES].items()}
+
+    @property
+    def chosen_gap_codes(self) -> dict[str, list[str]]:
+        """Those that `prepare` would not guess."""
+        usual = _usual_gap_codes(self.source)
+        chosen = [self.source.columns[key] for key, text in self[GAP_CODES].items() if text != usual.get(key)]
+        return {name: self.gap_codes[name] for name in chosen}
 
     @cached_property
     def kind_guesses(self) -> dict[str, KindGuess]:
@@ -81,6 +89,13 @@ def _suggested_again(source: Source, target: str | None, gap_codes: dict[str, li
 @remembered
 def _guessed_again(source: Source, scale: bool, gap_codes: dict[str, list[str]]) -> dict[str, KindGuess]:
     return guess_kinds(source.table, gap_codes, scale, gap_codes)
+
+
+@remembered
+def _usual_gap_codes(source: Source) -> dict[str, str]:
+    guessed = guessed_gap_codes(source.table)
+    texts = ("; ".join(map(cell_text, codes)) for codes in guessed.values())
+    return dict(zip(source.keys_of(guessed), texts, strict=True))
 
 
 def split_codes(text: str) -> list[str]:
@@ -235,7 +250,11 @@ CATEGORIES = _per_column(
     private=True,
 )
 GAP_CODES = _per_column(
-    "gap_codes", "Codes for a gap", "They count as gaps in that column alone.", private=True
+    "gap_codes",
+    "Codes for a gap",
+    "They count as gaps in that column alone.",
+    default=lambda columns: _usual_gap_codes(columns.source),
+    private=True,
 )
 ANSWERED = _per_column(
     "answered", "Answered questions", "What the Data page no longer asks of a column.", worded=lambda _: ""

@@ -85,7 +85,7 @@ def role_keywords(columns: Columns) -> dict[str, Any]:
         "cuts": _required_cuts(columns),
         "kinds": _chosen_kinds(columns, categories),
         "categories": categories,
-        "gap_codes": columns.gap_codes,
+        "gap_codes": columns.chosen_gap_codes,
         "filters": [(names[key], sign, _typed(columns, key, limit)) for key, sign, limit in columns[FILTERS]],
         "titles": {names[key]: title for key, title in columns[TITLES].items() if title},
         "units": {names[key]: unit for key, unit in columns[UNITS].items() if unit},
@@ -191,4 +191,4 @@ def label_keywords(columns: Columns) -> dict[str, Any] | None:
         keywords["ratings"] = {value: meaning or None for value, meaning in columns[RATINGS].items()}
     if columns.in_force([FULL_SCALE]):
         keywords["full_scale"] = columns[FULL_SCALE]
-    return keywords | ({"gap_codes": columns.gap_codes} if columns.gap_codes else {})
+    return keywords | ({"gap_codes": columns.chosen_gap_codes} if columns.chosen_gap_codes else {})

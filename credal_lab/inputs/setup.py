@@ -86,7 +86,7 @@ class Setup(Context):
 
     def with_gaps_filled(self) -> "Setup":
         """The setting stays as it is, for the next method that can keep to it."""
-        if self.data.gaps != "unknown":
+        if not self.data.gaps_are_unknown:
             return self
         recipe = replace(self.dataset.recipe, roles=self.dataset.recipe.roles | {"gaps": "fill"})
         data = replace(_filled(self.data), table=self.data.table)

@@ -7,9 +7,9 @@ from credal_lab.inputs.setup import Setup
 from credal_lab.settings.context import Control
 from credal_lab.settings.controls import Flag
 from evcore._utils.cache import remembered
+from evcore._utils.groups import with_copies_together
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
-from evcore.classify._folds import with_copies_together
 from evcore.data.prepared import Prepared
 from evcore.evaluation.folds import training_labels
 

@@ -89,7 +89,7 @@ def pieces_of(result: Classification, case: Case) -> Pieces | None:
 
 
 def _gap_remark(result: Analysis, case: Case) -> str:
-    taken = "no evidence" if result.data.gaps == "unknown" else "taken to be typical"
+    taken = "no evidence" if result.data.gaps_are_unknown else "taken to be typical"
     return f"Not known, and so {taken}: {first_few(case.unknown, 6)}." if case.unknown else ""
 
 

@@ -56,7 +56,7 @@ def answer_of(result: Analysis) -> Answer:
     if case.is_blank:
         return Answer(case, reliefs, "Nothing is known of this case yet.")
     headline, support = plain_answer(result, case, result.fit.of_case(case))
-    if case.unknown and result.data.gaps != "unknown":
+    if case.unknown and not result.data.gaps_are_unknown:
         headline = f"Only if the empty fields hold typical values: {headline[0].lower()}{headline[1:]}"
         support = _assumed(result, case)
     return Answer(case, reliefs, headline, support, explain(result, case))

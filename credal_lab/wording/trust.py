@@ -11,9 +11,8 @@ from credal_lab.inputs.columns import GROUP
 from credal_lab.phrases import first_few, sentences
 from credal_lab.wording.outside import brief_flaws, flaws_of, internal_note, tested_on
 from evcore._utils.cache import digest
-from evcore._utils.numerals import percent
 from evcore.data.cells import as_text
-from evcore.data.findings import RowsWithGaps, UnseenCategory
+from evcore.data.findings import LeakySplit, RowsWithGaps, UnseenCategory
 from evcore.errors import InputError
 from evcore.evaluation.findings import VersusGuessing, answered, findings_of, kept_together
 from evcore.evaluation.folds import MAX_SCORED_ROWS
@@ -23,6 +22,7 @@ from evcore.evaluation.scores import Scores
 
 # The share of the log loss that another method must save to be worth offering.
 _WORTH_OFFERING = 0.1
+_FEW_ANSWERS = 0.5
 _NO_BETTER = "It does not clearly beat guessing the commonest class."
 UNTESTED = "These results were computed elsewhere. If their model learnt from these rows, they flatter it."
 
@@ -72,6 +72,7 @@ def how_it_was_tested(result: Classification) -> str:
     return sentences(
         f"{scheme}: no row is scored by a model that learnt from it.",
         str(together or ""),
+        str(result.data.finding(LeakySplit) or "") if design.scheme == "folds" else "",
         internal_note(result),
         truth_note(result),
         "A class of one row is not scored." if skips_a_class else "",
@@ -94,6 +95,13 @@ def repeated_subject_note(result: Classification) -> str:
     )
 
 
+def _why_so_few(result: Classification, scores: Scores) -> str:
+    if result[DECIDE] != "coverage" or scores.acts.decided.mean() >= _FEW_ANSWERS:
+        return ""
+    within = " of each class" if result[BY_CLASS] else ""
+    return f"It holds back so as to keep the true class for {100 * result[COVERAGE]:g}%{within}."
+
+
 def trust_line(result: Classification, is_brief: bool = False) -> str:
     """What is predicted, how often it is answered and how often wrongly, and what else the test shows.
 
@@ -110,7 +118,7 @@ def trust_line(result: Classification, is_brief: bool = False) -> str:
     headline = answered(scores)
     findings = findings_of(scores)
     if is_brief:
-        told: list[object] = [headline.overall, headline.mostly_wrong]
+        told: list[object] = [headline.overall, _why_so_few(result, scores), headline.mostly_wrong]
         warnings = [each for each in findings if each.is_warning]
         told += [_NO_BETTER if isinstance(each, VersusGuessing) else each for each in warnings]
         told += brief_flaws(result)
@@ -173,20 +181,6 @@ def cost_of_settings(result: Classification) -> str | None:
     return f"From the suggested settings to yours, {change}."
 
 
-def _fewer_misses(own: Scores, rival: Classification) -> str:
-    """If a class is mostly answered wrongly, and the rival's own rule would spare most of those rows."""
-    if not (missed := answered(own).missed):
-        return ""
-    scores = scores_of(rival)
-    n_wrong = next(each.n_wrong for each in answered(scores).classes if each.title == missed.title)
-    if 2 * n_wrong >= missed.n_wrong:
-        return ""
-    return (
-        f"“{rival.method.label}” is wrong for only {n_wrong:,} of the “{missed.title}”. "
-        f"It answers {percent(scores.acts.decided.mean())} of the rows."
-    )
-
-
 def offer_of(result: Classification, key: str) -> str:
     """Why the method with that key is worth a try; blank unless it is clearly better on the same rows."""
     result = on_its_own_rows(result)
@@ -197,8 +191,6 @@ def offer_of(result: Classification, key: str) -> str:
         other = scores_of(rival)
     except InputError:
         return ""
-    if not result.is_set(DECIDE) and (rescue := _fewer_misses(own, rival.without(DECIDE, COVERAGE))):
-        return rescue
     groups = own.held.groups
     truth = own.held.truth
     losses_saved = own.acts.loss(truth) - other.acts.loss(truth)

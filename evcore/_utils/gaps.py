@@ -8,6 +8,7 @@ from sklearn.utils.validation import validate_data
 from evcore._utils.cache import remembered
 from evcore._utils.checks import check_choice, check_magnitude
 from evcore._utils.covariance import FactorCovariance, FullCovariance
+from evcore._utils.marked_rows import filled_cells, unmarked
 from evcore._utils.types import Array
 from evcore.errors import InputError
 
@@ -16,11 +17,21 @@ _MAX_FULLY_RELATED = 300
 
 
 def keeps_gaps(estimator: Any) -> bool:
-    return check_choice("gaps", getattr(estimator, "gaps", "refuse"), ("refuse", "unknown")) == "unknown"
+    """As it was asked to, or because it was fitted on rows that mark their gaps."""
+    rule = check_choice("gaps", getattr(estimator, "gaps", "refuse"), ("refuse", "unknown"))
+    return rule == "unknown" or getattr(estimator, "_has_marked_rows", False)
+
+
+def gap_rule(estimator: Any) -> str:
+    """For the `gaps` of the estimators that it fits in its turn."""
+    return "unknown" if keeps_gaps(estimator) else "refuse"
 
 
 def checked_rows(estimator: Any, X: Any, *, fitting: bool, copy: bool = False) -> Array:
     """X as floats of a usable size, with NaN only for an estimator that keeps gaps."""
+    if fitting and hasattr(estimator, "gaps"):
+        estimator._has_marked_rows = filled_cells(X) is not None
+    X = unmarked(X, with_gaps=keeps_gaps(estimator))
     if not copy and _is_plain(estimator, X):
         if fitting:
             estimator.n_features_in_ = X.shape[1]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evcore._utils.checks import is_word
+from evcore._utils.gaps import gap_rule
 from evcore._utils.parallel import long_work
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
@@ -142,7 +143,8 @@ class CoveringByRefits(CoveringClassifier):
         for number, test in enumerate(tests):
             # Too few rows may be left to fit. With fewer judged, the sets only grow.
             with part_of("Calibrating the sets", number, len(tests)), suppress(InputError):
-                model = fit_without(self._for_a_fold(take(X, ~test)), X, labels, self._groups, test)
+                trial = self._for_a_fold(take(X, ~test)).set_params(gaps=gap_rule(self))
+                model = fit_without(trial, X, labels, self._groups, test)
                 logs[test] = np.vstack(list(model._log_contours(take(X, test))))
                 is_judged |= test
             if support[is_judged].sum(axis=0).min() >= _ENOUGH_ROWS:

@@ -15,13 +15,15 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.gaps import Gaps, checked_rows, gaps_of, keeps_gaps
+from evcore._utils.groups import with_copies_together
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import groups_of
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support, with_doubt
 from evcore.belief.masses import Masses, on_classes, stack, with_index
 from evcore.belief.weights import Interval, pooled_interval, pooled_masses
-from evcore.classify._folds import checked_groups, with_copies_together
+from evcore.classify._folds import checked_groups
 from evcore.classify._frames import checked_frame, has_column_names, take, with_column_names
 from evcore.errors import InputError
 
@@ -179,7 +181,7 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
         """Learn from hard labels `y`, or from `Masses` given as `y` or as `soft_labels`.
 
         groups: a value a row, such as its patient. Whatever the fit tunes, it holds those out together,
-            and copied rows too.
+            and copied rows too. Rows from `prepare` bring their own.
         """
         if isinstance(y, Masses) and soft_labels is None:
             rows = self._read(X, fitting=True)
@@ -200,7 +202,8 @@ class EvidentialClassifier(ClassifierMixin, BaseEstimator):
                 f"There is only one class, “{self.classes_[0]}”, so there is nothing to tell apart. "
                 "Use data with at least two classes."
             )
-        self._groups = with_copies_together(rows, checked_groups(groups, len(rows)))
+        named = checked_groups(groups_of(X) if groups is None else groups, len(rows))
+        self._groups = with_copies_together(rows, named)
         self._gaps = None
         if keeps_gaps(self) and not self._passes_gaps_on:
             rows = np.asarray(rows, dtype=float)

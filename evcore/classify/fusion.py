@@ -7,6 +7,7 @@ import numpy as np
 
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice
+from evcore._utils.marked_rows import filled_cells, marked, unmarked
 from evcore._utils.types import Array
 from evcore.belief.combination import RULES, combine
 from evcore.belief.labels import bayesian
@@ -77,6 +78,12 @@ class EvidentialFusion(CoveringByRefits, Ensemble):
         self.rule = rule
         self.n_jobs = n_jobs
         self.gaps = gaps
+
+    def _read(self, X: Any, fitting: bool) -> Any:
+        if filled_cells(X) is None or self.gaps == "unknown":
+            return super()._read(X, fitting)
+        # Each member makes of the marks what it can.
+        return marked(super()._read(unmarked(X), fitting), filled_cells(X))
 
     def _fit(self, X: Any, labels: Masses) -> None:
         check_choice("rule", self.rule, RULES)

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_number, is_word
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import unmarked
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses
 from evcore.belief.weights import pooled_masses
@@ -139,7 +140,7 @@ class EvidentialLogistic(CoveringByRefits, WeighingClassifier):
         model = cls(FrozenEstimator(estimator), fade=False)
         model.is_adopted_ = True
         model.classes_ = estimator.classes_
-        model._adopt(estimator, model._read(X, fitting=True))
+        model._adopt(estimator, model._read(unmarked(X), fitting=True))
         return model
 
     def _wraps_estimators(self) -> bool:

@@ -141,7 +141,7 @@ class EvidentialNetwork(CoveringByRefits):
         return min(PENALTY_CANDIDATES, key=error)
 
     def _for_a_fold(self, rows: Array) -> Self:
-        room = count_distinct(rows, len(self.prototypes_))
+        room = count_distinct(np.nan_to_num(rows), len(self.prototypes_))
         return clone(self).set_params(n_prototypes=min(room, len(self.prototypes_)), penalty=self.penalty_)
 
     def _how_many(self, X: Array) -> int:

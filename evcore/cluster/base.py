@@ -16,7 +16,7 @@ from evcore._utils.gaps import Gaps, checked_rows, gaps_of, keeps_gaps
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
-from evcore.belief.masses import Masses, with_index
+from evcore.belief.masses import Masses, with_index, without_clear_groups
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.clarity import Clarity
 from evcore.cluster.constraints import Pairs
@@ -137,7 +137,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
     def _learn_gaps(self, given: Array, masses: Masses, ignored: Array) -> None:
         """A gap in an ignored feature is no loss, so only the others are modelled here."""
         self._heeded_gaps = None
-        if self.__sklearn_tags__().input_tags.allow_nan:
+        if keeps_gaps(self) and getattr(self, "metric", None) != "precomputed":
             self._heeded = np.setdiff1d(np.arange(given.shape[1]), ignored)
             members = np.eye(len(masses.classes))[masses.contour().argmax(axis=1)]
             self._heeded_gaps = Gaps(given[:, self._heeded], members)
@@ -168,8 +168,9 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         findings: list[Finding],
         outlier_remedy: str = "",
         pairs: Pairs | None = None,
+        groups: Array | None = None,
     ) -> None:
-        """points: the rows, placed so that Euclidean distances follow the model's."""
+        """points: the rows, placed so that Euclidean distances follow the model's. groups: their subjects."""
         if pairs is not None:
             masses = with_index(pairs.applied_to(masses), masses)
             findings = [*pairs.findings(), *findings]
@@ -184,9 +185,10 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
             findings.append(MostlyOutliers(float(summary.outliers.mean()), outlier_remedy))
         test = getattr(self, "test_groups", True)
         is_searched = isinstance(test, str) and bool(check_choice("test_groups", test, ("searched",)))
-        clarity = self.clarity_ = Clarity(points, summary.hard, is_searched)
+        clarity = self.clarity_ = Clarity(points, summary.hard, is_searched, groups)
         if test and getattr(self, "n_clusters", None) != 1 and clarity.is_chance:
             findings.insert(0, NoClearGroups(clarity.n_groups < 2, clarity.is_borderline))
+            self.masses_ = without_clear_groups(masses)
         self.findings_ = tuple(findings)
         for finding in findings if _warns.get() else ():
             warnings.warn(str(finding), FitWarning, stacklevel=3)

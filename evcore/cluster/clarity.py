@@ -17,7 +17,8 @@ from evcore._utils.cache import cached_property, remembered
 from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
-from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius, sample_positions
+from evcore.cluster._independent import independent_sample
+from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius
 from evcore.cluster.screening import indicator_blocks, screen_of, unrounded
 
 FEWEST_ROWS = 20
@@ -81,12 +82,14 @@ class GroupTest:
 class Clarity:
     """It keeps a sample of the rows, and measures nothing until it is asked.
 
-    is_searched: these groups are the best of many that were tried.
+    is_searched: these groups are the best of many that were tried. groups: each row's subject, if known.
     """
 
-    def __init__(self, points: Array, labels: Array, is_searched: bool = False) -> None:
+    def __init__(
+        self, points: Array, labels: Array, is_searched: bool = False, groups: Array | None = None
+    ) -> None:
         self.is_searched = is_searched
-        chosen = sample_positions(len(points), SAMPLE)
+        chosen = independent_sample(points, groups, SAMPLE)
         self._sample = points[chosen]
         self._sample_labels = labels[chosen]
         if is_searched and (varies := np.ptp(self._sample, axis=0) > 0).any():
@@ -192,9 +195,9 @@ def counts_to_try(n_rows: int) -> range:
 
 
 @remembered
-def clearest_count(points: Array) -> Count:
+def clearest_count(points: Array, groups: Array | None = None) -> Count:
     """The smallest number of clusters that leads chance nearly as far as any does."""
-    sample = screen_of(points).applied_to(points[sample_positions(len(points), _COUNTING_SAMPLE)])
+    sample = screen_of(points).applied_to(points[independent_sample(points, groups, _COUNTING_SAMPLE)])
     if len(sample) < FEWEST_ROWS:
         return Count(None, 0)
     inliers, near = _without_outliers(sample)

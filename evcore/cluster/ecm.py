@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from evcore._utils.checks import check_choice, check_count, check_number
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import groups_of
 from evcore._utils.types import Array, Seed
 from evcore.belief.masses import Masses, with_index
 from evcore.cluster._ecm_problem import Problem, Run
@@ -205,7 +206,9 @@ class ECM(EvidentialClusterer):
         # A metric can be stretched to part any few rows, so with few rows for each feature it proves nothing.
         if len(rows) >= _ROWS_PER_STRETCH * given.shape[1]:
             judged = rows
-        self._conclude(masses, judged, self._findings(run), "Raise δ, or scale the features.", pairs)
+        self._conclude(
+            masses, judged, self._findings(run), "Raise δ, or scale the features.", pairs, groups_of(X)
+        )
         return self
 
     def _search(self, delta: float, n_rows: int) -> Search:

@@ -14,6 +14,7 @@ from evcore._utils.cache import remembered
 from evcore._utils.checks import check_count, check_number
 from evcore._utils.compile import kernel
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import groups_of
 from evcore._utils.neighbors import (
     NUMBERS_PER_NEIGHBOR,
     Neighborhoods,
@@ -151,7 +152,7 @@ class EKNNClus(EvidentialClusterer):
         masses, findings = self._partition(space, self._checked_k(space))
         self._learn_gaps(space.given, masses, space.screen.ignored)
         masses = self._allowing_for_gaps(masses, space.given)
-        self._conclude(with_index(masses, X), space.coordinates, findings)
+        self._conclude(with_index(masses, X), space.coordinates, findings, groups=groups_of(X))
         return self
 
     def _partition(self, space: Space, k: int) -> tuple[Masses, list[Finding]]:

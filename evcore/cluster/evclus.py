@@ -12,6 +12,7 @@ from evcore._utils.cache import remembered
 from evcore._utils.checks import LARGEST_VALUE, SMALLEST_SPREAD, check_choice, check_count, check_number
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import groups_of
 from evcore._utils.parallel import run_each
 from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
@@ -199,7 +200,9 @@ class EVCLUS(EvidentialClusterer):
                 findings.append(OutlierShareMissed(self.outlier_share, float(found)))
         self._learn_gaps(space.given, masses, space.screen.ignored)
         masses = self._allowing_for_gaps(masses, space.given)
-        self._conclude(with_index(masses, X), points, findings, "Raise d0, or add clusters.", pairs)
+        self._conclude(
+            with_index(masses, X), points, findings, "Raise d0, or add clusters.", pairs, groups_of(X)
+        )
         return self
 
     @remembered

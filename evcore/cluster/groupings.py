@@ -13,9 +13,11 @@ from sklearn.base import clone
 
 from evcore._utils.cache import cached_property, remembering
 from evcore._utils.checks import check_choice
-from evcore._utils.gaps import checked_rows
+from evcore._utils.gaps import checked_rows, gap_rule
+from evcore._utils.marked_rows import groups_of
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
+from evcore.cluster._independent import independent_sample
 from evcore.cluster._joining import FEWEST_NEIGHBORS
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.base import without_warnings
@@ -56,6 +58,7 @@ class _Trial:
     """A rough fit to the sample. refits: the positions of half of it, and the labels of a fit to those."""
 
     estimator: Any
+    sampled: Array  # The sample's positions among all rows.
     labels: Array
     clarity: Clarity
     refits: list[tuple[Array, Array]]
@@ -140,23 +143,34 @@ def find_groupings(X: ArrayLike, metric: str = "euclidean", gaps: str = "refuse"
     3
     """
     is_matrix = check_choice("metric", metric, ("euclidean", "precomputed")) == "precomputed"
-    rows = checked_rows(ECM(gaps=gaps), X, fitting=True)
+    reader = ECM(gaps=gaps)
+    rows = checked_rows(reader, X, fitting=True)
     with remembering(), without_warnings():
         if is_matrix:
             space_of(rows, metric)  # It says what is wrong with a matrix.
-        models = _chosen(_trials(rows, is_matrix, gaps), X, rows, is_matrix)
+        positions = _sampled(rows, groups_of(X), is_matrix)
+        models = _chosen(_trials(rows, positions, is_matrix, gap_rule(reader)), X, rows, is_matrix)
     for warning in models[0].warnings_:
         warnings.warn(warning, FitWarning, stacklevel=2)
     return models
 
 
-def _trials(rows: Array, is_matrix: bool, gaps: str) -> list[_Trial]:
-    sample = _part(rows, sample_positions(len(rows), SAMPLE), is_matrix)
+def _sampled(rows: Array, groups: Array | None, is_matrix: bool) -> Array:
+    """The positions of the rows for the trials: one for each subject, if that leaves enough."""
+    if not is_matrix:
+        filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
+        if len(independent := independent_sample(filled, groups, SAMPLE)) >= FEWEST_ROWS:
+            return independent
+    return sample_positions(len(rows), SAMPLE)
+
+
+def _trials(rows: Array, positions: Array, is_matrix: bool, gaps: str) -> list[_Trial]:
+    sample = _part(rows, positions, is_matrix)
     estimators = list(_estimators(rows, sample, is_matrix, gaps)) if len(rows) >= FEWEST_ROWS else []
     trials = []
     for number, estimator in enumerate(estimators):
         with part_of("Trying methods and numbers of clusters", number, len(estimators)), suppress(InputError):
-            trials += _tried(estimator, sample, len(rows), is_matrix)
+            trials += _tried(estimator, sample, positions, len(rows), is_matrix)
     if not trials:
         raise InputError(
             f"There are too few distinct rows to compare ways of grouping them. Give {FEWEST_ROWS} or more."
@@ -185,7 +199,7 @@ def _chosen(trials: list[_Trial], X: ArrayLike, rows: Array, is_matrix: bool) ->
 
 def _refitted(trial: _Trial, X: ArrayLike, rows: Array, is_matrix: bool) -> _Trial:
     model = _in_full(trial, rows, is_matrix).fit(X)
-    full = _Trial(model, model.labels_[sample_positions(len(rows), SAMPLE)], model.clarity_, trial.refits)
+    full = _Trial(model, trial.sampled, model.labels_[trial.sampled], model.clarity_, trial.refits)
     model.stability_ = full.stability
     return full
 
@@ -229,7 +243,7 @@ def _estimators(rows: Array, sample: Array, is_matrix: bool, gaps: str) -> Itera
     yield from [EKNNClus(k, ignore=whole, gaps=gaps)] * takes_neighbors
 
 
-def _tried(estimator: Any, sample: Array, n_rows: int, is_matrix: bool) -> list[_Trial]:
+def _tried(estimator: Any, sample: Array, sampled: Array, n_rows: int, is_matrix: bool) -> list[_Trial]:
     """Nothing, if a cluster stays empty or there is only one."""
 
     # Columns that are set aside would only cost time.
@@ -254,7 +268,7 @@ def _tried(estimator: Any, sample: Array, n_rows: int, is_matrix: bool) -> list[
         refits.append((half, fitted(half, **learnt).labels_))
         if _adjusted_rand(model.labels_[half], refits[-1][1]) < _HOPELESS:
             break
-    return [_Trial(estimator, model.labels_, model.clarity_.after_a_search(), refits)]
+    return [_Trial(estimator, sampled, model.labels_, model.clarity_.after_a_search(), refits)]
 
 
 def _best_first(trials: list[_Trial]) -> Iterator[_Trial]:
@@ -285,7 +299,7 @@ def _in_full(trial: _Trial, rows: Array, is_matrix: bool) -> Any:
     model = clone(trial.estimator).set_params(test_groups="searched")
     # Features that were picked to suit a cut of noise would make it look like groups.
     if not is_matrix and not trial.clarity.is_chance:
-        model.ignore = alike_in_all_groups(rows, trial.labels, model.ignore)
+        model.ignore = alike_in_all_groups(rows, trial.sampled, trial.labels, model.ignore)
     if not is_matrix and model.ignore == screen_of(rows, getattr(model, "n_clusters", 2)).ignored.tolist():
         model.ignore = None
     return model

@@ -11,6 +11,7 @@ from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice, check_count
 from evcore._utils.kmeans import standard_frame
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import groups_of
 from evcore._utils.types import Array, Seed
 from evcore.belief._consonant import consonant, least_committed_contour
 from evcore.belief.masses import Masses, with_index
@@ -156,7 +157,10 @@ class BootstrapMixture(EvidentialClusterer):
         masses = self._masses(given, with_gaps)
         self._learn_gaps(with_gaps, masses, self.ignored_features_)
         self._conclude(
-            with_index(self._allowing_for_gaps(masses, with_gaps), X), screen.applied_to(given), findings
+            with_index(self._allowing_for_gaps(masses, with_gaps), X),
+            screen.applied_to(given),
+            findings,
+            groups=groups_of(X),
         )
         return self
 

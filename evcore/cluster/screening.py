@@ -206,10 +206,10 @@ def ways_to_ignore(X: Array) -> list[list[int]]:
     return [np.flatnonzero(varies & ~_with_their_blocks(each, screen.blocks)).tolist() for each in kept]
 
 
-def alike_in_all_groups(X: Array, labels: Array, ignored: list[int]) -> list[int]:
-    """The columns that do not differ between groups. labels: of a sample, found without the `ignored`."""
+def alike_in_all_groups(X: Array, sampled: Array, labels: Array, ignored: list[int]) -> list[int]:
+    """The columns that do not differ between groups. labels: the sample's, found without the `ignored`."""
     members = labels[:, None] == np.unique(labels)
-    p_values = kruskal_wallis(members, rank_scores(X[sample_positions(len(X), len(labels))]))
+    p_values = kruskal_wallis(members, rank_scores(X[sampled]))
     p_values[ignored] *= len(ignored)
     differs = _with_their_blocks(p_values < _LEVEL, indicator_blocks(X))
     return (

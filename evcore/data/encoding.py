@@ -7,6 +7,7 @@ import pandas as pd
 
 from evcore._utils.cache import cached_property
 from evcore._utils.limits import require_memory
+from evcore._utils.marked_rows import marked
 from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.data.kinds import Kind, Scaling
@@ -16,7 +17,7 @@ class Encoder:
     """kinds: each feature's, as learnt from the training rows, by the name that it is shown under.
 
     columns: for each encoded column, its feature, and the category that it marks or None.
-    Unless `scaling` fills gaps, a gap is NaN in all of its feature's columns.
+    Unless `scaling` fills or marks gaps, a gap is NaN in all of its feature's columns.
     """
 
     def __init__(self, kinds: Mapping[str, Kind], scaling: Scaling) -> None:
@@ -57,11 +58,13 @@ class Encoder:
         for name, kind in reported(self.kinds.items(), "Encoding the features"):
             X[:, start : start + len(kind.indicators)] = kind.encode(frame[name])
             start += len(kind.indicators)
+        if self.scaling.marks:
+            return marked(self.filled(X), is_filled=np.isnan(X))
         return self.filled(X) if self.scaling.fills else X
 
     def filled(self, X: Array) -> Array:
         gaps = np.isnan(X)
-        return np.where(gaps, self.typical, X) if gaps.any() else X
+        return np.where(gaps, self.typical, X) if gaps.any() else np.asarray(X)
 
     def to_axes(self, X: Array) -> Array:
         """Where pictures draw each column: at its value, its logarithm or its rank."""

@@ -20,6 +20,7 @@ COMPARISON_WORDS = {
 _GAP_TREATMENTS = {
     "drop": "left out",
     "fill": "filled with the median or the commonest category",
+    "marked": "kept, and a missing value gives evcore's models no evidence",
     "unknown": "kept, and a missing value gives no evidence",
 }
 
@@ -50,6 +51,30 @@ class Grouped(Finding):
 
     def __str__(self) -> str:
         return f"Rows with the same “{self.column}” are taken for one subject's, and are held out together."
+
+
+@dataclass(frozen=True)
+class LeakySplit(Finding):
+    """subject: the column whose values lie on both sides of the split; None if copied rows do."""
+
+    split: str
+    subject: str | None
+
+    def __str__(self) -> str:
+        alike = "copies of a row" if self.subject is None else f"rows of the same “{self.subject}”"
+        return (
+            f"“{self.split}” puts {alike} in both training and test, which flatters a model. "
+            "So the usual test is five folds."
+        )
+
+
+@dataclass(frozen=True)
+class GuessedGapCodes(Finding):
+    code: float
+    columns: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.code:g} stands apart in {_first_few(self.columns)}, and is taken for a gap."
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
 
+from evcore._utils.groups import FEWEST_SUBJECTS, with_copies_together
 from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.data.cells import is_numeric
 from evcore.data.encoding import Encoder
-from evcore.data.findings import Difference, Leak, LeftOutRowsDiffer, WildValue, WildValues
+from evcore.data.findings import Difference, Leak, LeakySplit, LeftOutRowsDiffer, WildValue, WildValues
 from evcore.data.kinds import Number
 
 _SAMPLE = 3000
@@ -17,6 +18,8 @@ _FEW_VALUES = 10
 # A feature repeats the class if it makes only this share of the errors that guessing would.
 _REPEATS_BY_VALUE = 0.05
 _REPEATS_BY_THRESHOLD = 0.02
+# Of the tested rows. Fewer cannot move a figure.
+_FEW_SEEN = 0.02
 _FEWEST_DROPPED = 5
 _UNLIKELY = 0.01
 # In standard deviations; a share's is at most a half.
@@ -54,6 +57,18 @@ def _repeats(column: pd.Series, codes: Array) -> bool:
         below = np.append(0, np.cumsum(counts[:, k]))
         right = below + np.maximum.accumulate(right - below)
     return bool(len(codes) - right[-1] <= _REPEATS_BY_THRESHOLD * by_guessing)
+
+
+def find_leaky_split(
+    features: pd.DataFrame, is_test: Array, groups: Array | None, split: str, subject: str | None
+) -> list[LeakySplit]:
+    def is_parted(numbers: Array) -> bool:
+        return bool(np.isin(numbers[is_test], numbers[~is_test]).sum() > _FEW_SEEN * is_test.sum())
+
+    if groups is not None and len(np.unique(groups)) >= FEWEST_SUBJECTS and is_parted(groups):
+        return [LeakySplit(split, subject)]
+    copies = with_copies_together(features) if features.shape[1] else None
+    return [LeakySplit(split, None)] if copies is not None and is_parted(copies) else []
 
 
 def find_wild_values(features: pd.DataFrame, rows: Array, encoder: Encoder) -> list[WildValues]:

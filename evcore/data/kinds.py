@@ -27,11 +27,13 @@ class Scaling:
     """scale: standardise. robust: neither wild values nor rounding errors set the scale.
 
     fills: a gap will stand at the typical value, and so counts towards the scale.
+    marks: it will stand there only for other libraries, and is marked as a gap for ours.
     """
 
     scale: bool
     robust: bool
     fills: bool
+    marks: bool = False
 
 
 def is_wild(values: Array) -> Array:

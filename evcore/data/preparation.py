@@ -9,6 +9,7 @@ import pandas as pd
 from evcore._utils.cache import digest
 from evcore._utils.checks import check_choice
 from evcore._utils.groups import group_numbers
+from evcore._utils.marked_rows import filled_cells, marked
 from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, on_classes
@@ -23,7 +24,8 @@ from evcore.data.findings import (
     ManyClasses,
     UnlabelledRows,
 )
-from evcore.data.guards import compare_left_out, find_leak, find_wild_values
+from evcore.data.gap_codes import with_guesses
+from evcore.data.guards import compare_left_out, find_leak, find_leaky_split, find_wild_values
 from evcore.data.kind_guesses import MAX_CATEGORIES
 from evcore.data.kinds import KINDS, Scaling
 from evcore.data.prepared import Prepared, are_labelled, as_table, table_digest, training_rows
@@ -42,7 +44,7 @@ def prepare(
     target: str | None = None,
     names: str | None = None,
     scale: bool = True,
-    gaps: str = "fill",
+    gaps: str = "marked",
     soft_labels: Masses | None = None,
     supervised: bool = True,
     cuts: Sequence[float] = (),
@@ -72,9 +74,10 @@ def prepare(
         The column that names the rows. It is guessed when the features are.
     scale : bool, default True
         Standardise the numeric and ordered features, and guess which to put on a logarithmic scale.
-    gaps : {"fill", "unknown", "drop"}, default "fill"
-        Fill a gap in `X` with the median or the commonest category; keep it as NaN, for a model that takes it
-        as no evidence; or leave its row out.
+    gaps : {"marked", "unknown", "fill", "drop"}, default "marked"
+        "marked" fills a gap in `X` with the median or the commonest category, so that any estimator takes it,
+        and marks it, so that evcore's take it as no evidence. "unknown" keeps it as NaN, "fill" only fills
+        it, and "drop" leaves its row out.
     soft_labels : Masses, optional
         One for each row of the table, as from `read_labels`.
     supervised : bool, default True
@@ -96,7 +99,7 @@ def prepare(
         For a feature or the target, its values in order, as a list or as a mapping to their names. Values
         with the same name are merged.
     gap_codes : mapping, optional
-        For a column, the values that stand for a gap in it.
+        For a column, the values that stand for a gap in it. For the others, a code such as −9 is guessed.
     filters : sequence of (column, comparison, value), optional
         Only rows that meet them all are used. A comparison is "==", "!=", "<", "<=", ">" or ">=".
     robust : bool, default True
@@ -127,8 +130,9 @@ def prepare(
         raise InputError("The table is empty. Add some rows.")
     if features is None and soft_labels is not None:
         raise InputError("With soft labels, name the features, so that no column of labels is among them.")
-    check_choice("gaps", gaps, ("drop", "fill", "unknown"))
-    columns = ColumnChoices(given, kinds or {}, categories or {}, gap_codes or {})
+    check_choice("gaps", gaps, ("marked", "drop", "fill", "unknown"))
+    codes_for_gaps, guessed_codes = with_guesses(given, gap_codes)
+    columns = ColumnChoices(given, kinds or {}, categories or {}, codes_for_gaps)
     shown = checked_titles(given.frame, titles or {}, units or {})
     roles, findings = chosen_roles(
         columns, features, target, names, groups=groups, split=split, counts=counts
@@ -148,13 +152,14 @@ def prepare(
     frame, incomplete, gap_findings = without_gaps(selected, gaps)
     rows = np.repeat(frame.index.to_numpy(), repeats[frame.index])
     frame = whole.iloc[rows].reset_index(drop=True)
-    findings += [*guesses, *selection, *infinities, *gap_findings]
+    findings += [*guessed_codes, *guesses, *selection, *infinities, *gap_findings]
 
     said = None if outcome is None else outcome.read(given.frame[outcome.column])
     classes, codes, soft = _labels(len(whole), rows, said, outcome, soft_labels)
     training = training_rows(are_labelled(codes, soft), supervised)
     variables = [_checked(each, frame[title]) for each, title in zip(variables, frame, strict=True)]
-    encoder = _encoder(frame[training], variables, Scaling(scale, robust, fills=gaps != "unknown"))
+    scaling = Scaling(scale, robust, fills=gaps in ("fill", "drop"), marks=gaps == "marked")
+    encoder = _encoder(frame[training], variables, scaling)
 
     if (
         target
@@ -175,6 +180,8 @@ def prepare(
     group_codes = None if roles.groups is None else group_numbers(columns.cells(roles.groups))[rows]
     is_test = None if roles.split is None else columns.is_test(roles.split)[rows]
     X = encoder.encode(frame)
+    if roles.split and is_test is not None and supervised and not roles.counts:
+        findings += find_leaky_split(frame, is_test, group_codes, roles.split, roles.groups)
     soft_key = None if soft is None else (soft.values, soft.focal)
     readings = [
         (each.column, each.kind, each.names, list(each.gap_codes), list(each.cuts))
@@ -185,7 +192,7 @@ def prepare(
     return Prepared(
         table=given,
         frame=frame,
-        X=X,
+        X=marked(X, filled_cells(X), group_codes),
         rows=rows,
         index=index_of(table)[rows],
         names=row_names(given.frame, roles.names)[rows],

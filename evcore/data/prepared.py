@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evcore._utils.cache import cached_property, digest
+from evcore._utils.marked_rows import marked
 from evcore._utils.types import Array
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses, on_classes
@@ -30,7 +31,8 @@ class Prepared:
     Attributes
     ----------
     X : ndarray of shape (n, p)
-        The rows as a model takes them; or the (n, n) dissimilarities.
+        The rows as a model takes them; or the (n, n) dissimilarities. It tells evcore's models which cells
+        were gaps, and which rows are one subject's. Indexing keeps those marks; arithmetic drops them.
     X_train, y_train
         The rows that have a label, and their classes or soft labels.
     classes : tuple of str
@@ -43,7 +45,7 @@ class Prepared:
     groups, split, counts : str or None
         The columns with those roles, as given or guessed.
     groups_train : ndarray or None
-        A number for each training row's subject or site, for the `groups` of a `fit` or a splitter.
+        A number for each training row's subject or site, for the `groups` of a splitter.
     frame : DataFrame
         The features of the same rows, in the user's units.
     rows : ndarray of shape (n,)
@@ -130,6 +132,11 @@ class Prepared:
         return self.X if self.is_matrix else self.encoder.filled(self.X)
 
     @property
+    def gaps_are_unknown(self) -> bool:
+        """Whether evcore's models take them as no evidence."""
+        return self.gaps in ("marked", "unknown")
+
+    @property
     def has_gaps(self) -> bool:
         return self.gaps == "unknown" and bool(np.isnan(self.X).any())
 
@@ -173,14 +180,16 @@ class Prepared:
 
     def with_gaps_filled(self) -> "Prepared":
         """As if it had been prepared with gaps="fill", for a model that cannot take a gap as unknown."""
-        if self.gaps != "unknown":
+        if not self.gaps_are_unknown:
             return self
         training = np.flatnonzero(training_rows(self.labelled, self.supervised))
-        encoder = self.encoder.refit(self.frame, training, replace(self.encoder.scaling, fills=True))
+        encoder = self.encoder.refit(
+            self.frame, training, replace(self.encoder.scaling, fills=True, marks=False)
+        )
         findings = [
             replace(each, gaps="fill") if isinstance(each, RowsWithGaps) else each for each in self.findings
         ]
-        X = encoder.encode(self.frame)
+        X = marked(encoder.encode(self.frame), groups=self.group_codes)
         return replace(
             self, X=X, gaps="fill", _encoder=encoder, findings=tuple(findings), digest=digest(self, "fill")
         )

@@ -19,6 +19,7 @@ class Reason(Enum):
     BOOKKEEPING = "REDCap's bookkeeping"
     FOLLOW_UP = "a follow-up time, which is known only once the outcome is"
     OTHER_EVENT = "another outcome, with a follow-up time of its own"
+    SAME_AS_CLASS = "the class itself, under other names"
     SPLIT = "marks training and test rows"
     FREQUENCY = "counts the cases of each combination"
     NAMED_SUBJECT = "named like a subject's identifier, and it repeats"

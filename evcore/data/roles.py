@@ -20,6 +20,8 @@ _FEW_CATEGORIES = 12
 _ROWS_A_CATEGORY = 4
 _MAX_GAP_SHARE = 0.7
 _MANY_CASES = 200
+# Rows outside the commonest class.
+_FEWEST_TO_RECODE = 10
 _BOOKKEEPING = re.compile(r"redcap_\w+|\w+_complete")
 _NEVER_A_CLASS = (Reason.MASSES, Reason.RESULT, Reason.BOOKKEEPING, Reason.SPLIT, Reason.FREQUENCY)
 # How far from a half is the chance that a row with the event has the shorter time.
@@ -66,6 +68,8 @@ def suggest_roles(frame: pd.DataFrame, target: str | None = None, taken: Collect
     reasons |= {each.name: Reason.FOLLOW_UP for each in free if outcome and _is_follow_up(each, outcome)}
     times = [each for each in free if each.name in reasons]
     reasons |= {each.name: Reason.OTHER_EVENT for each in free if _is_timed(each, times)}
+    if outcome and len(free) > 1:
+        reasons |= {each.name: Reason.SAME_AS_CLASS for each in free if _is_a_recoding(each, outcome)}
     labels = (None, Reason.IDENTIFIER, Reason.FREE_TEXT)
     subjects = find_subjects(
         frame, [each for each in profiles.values() if reasons.get(each.name) in labels], outcome
@@ -214,6 +218,14 @@ def _is_follow_up(time: Profile, event: Profile) -> bool:
         return False
     mean_ranks = time.column.rank(pct=True).groupby(event.column).mean()
     return bool(np.ptp(mean_ranks.dropna()) >= _TIMES_DIFFER) if mean_ranks.count() > 1 else False
+
+
+def _is_a_recoding(profile: Profile, outcome: Profile) -> bool:
+    """Whether its values and the classes go one to one, in too many rows for chance."""
+    if not profile.is_discrete or not 1 < profile.n_values == outcome.n_values <= MAX_CATEGORIES:
+        return False
+    pairs = pd.concat([profile.column, outcome.column], axis=1).value_counts()
+    return len(pairs) == profile.n_values and pairs.sum() - pairs.max() >= _FEWEST_TO_RECODE
 
 
 def _is_timed(event: Profile, times: list[Profile]) -> bool:

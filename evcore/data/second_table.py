@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from evcore.data.cells import cell_text, is_numeric
+from evcore.data.gap_codes import USUAL_GAP_CODES
 from evcore.data.table import Declaration, Table
 
-USUAL_GAP_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
 _SECONDS = {"hours": 3600, "seconds": 1}
 
 

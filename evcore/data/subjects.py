@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from evcore._utils.groups import FEWEST_SUBJECTS
 from evcore._utils.types import Array
 from evcore.data import vocabulary
 from evcore.data.profiles import Profile
 from evcore.data.reasons import Reason
 
 _FEWEST_NAMED = 5
-_FEWEST_SUBJECTS = 10
 _MOST_SUBJECTS_A_ROW = 0.6
 _MOST_MIXED = 0.05
 _NEARLY_CONSECUTIVE = 0.8
@@ -25,8 +25,8 @@ _MAX_MEASUREMENTS = 50
 def find_subjects(
     frame: pd.DataFrame, candidates: Sequence[Profile], target: Profile | None
 ) -> tuple[str, Reason] | None:
-    """By its name; or because rows with the same value share their class, and resemble each other."""
-    n_classes = target.n_values if target and target.n_values <= _FEWEST_SUBJECTS else 0
+    """By its name; or by two signs: its values look like labels, or their rows share a class or are alike."""
+    n_classes = target.n_values if target and target.n_values <= FEWEST_SUBJECTS else 0
     repeating = [
         each
         for each in candidates
@@ -35,15 +35,20 @@ def find_subjects(
     for is_named in (_is_named_a_subject, _is_named_an_identifier):
         if named := [each for each in repeating if is_named(each)]:
             return named[0].name, Reason.NAMED_SUBJECT
-    if target is None:
-        return None
-    classes = pd.factorize(target.column)[0]
+    classes = np.zeros(len(frame), dtype=int) if target is None else pd.factorize(target.column)[0]
     for each in filter(_could_number_subjects, repeating):
         subjects = pd.factorize(each.column, sort=each.is_numeric)[0]
         rows = np.flatnonzero((classes >= 0) & (subjects >= 0))
-        if each.n_values < 2 * target.n_values or not _share_their_class(subjects[rows], classes[rows]):
-            continue
-        if _looks_like_labels(each) or _are_alike(frame.drop(columns=each.name), rows, subjects, classes):
+        is_of_one_class = (
+            target is not None
+            and each.n_values >= 2 * target.n_values
+            and _share_their_class(subjects[rows], classes[rows])
+        )
+        if is_of_one_class and _looks_like_labels(each):
+            return each.name, Reason.ALIKE_ROWS
+        if (is_of_one_class or _are_many_labels(each)) and _are_alike(
+            frame.drop(columns=each.name), rows, subjects, classes
+        ):
             return each.name, Reason.ALIKE_ROWS
     return None
 
@@ -53,19 +58,19 @@ def _is_named_a_subject(profile: Profile) -> bool:
     *first, last = profile.words
     if first:
         return first[-1] in vocabulary.SUBJECTS and last in vocabulary.IDENTIFIERS | vocabulary.COUNTERS
-    is_numbered = profile.is_numeric or _looks_like_labels(profile) or profile.n_values >= _FEWEST_SUBJECTS
+    is_numbered = profile.is_numeric or _looks_like_labels(profile) or profile.n_values >= FEWEST_SUBJECTS
     return is_numbered and re.sub("(id|no)$", "", last) in vocabulary.SUBJECTS
 
 
 def _is_named_an_identifier(profile: Profile) -> bool:
-    is_few = len(profile.words) > 1 and profile.n_values < _FEWEST_SUBJECTS
+    is_few = len(profile.words) > 1 and profile.n_values < FEWEST_SUBJECTS
     is_a_place = bool(vocabulary.CODES & set(profile.words[:-1]))
     return profile.words[-1] in ("id", "mrn") and not is_few and not is_a_place
 
 
 def _could_number_subjects(profile: Profile) -> bool:
     is_numbering = not profile.is_numeric or profile.density >= _NEARLY_CONSECUTIVE
-    return is_numbering and _FEWEST_SUBJECTS <= profile.n_values <= _MOST_SUBJECTS_A_ROW * profile.n_known
+    return is_numbering and FEWEST_SUBJECTS <= profile.n_values <= _MOST_SUBJECTS_A_ROW * profile.n_known
 
 
 def _looks_like_labels(profile: Profile) -> bool:
@@ -74,6 +79,11 @@ def _looks_like_labels(profile: Profile) -> bool:
         return False
     is_numbered = all(re.fullmatch(r"[^\W\d]{0,4}[-_ ]?\d+", text) for text in profile.values[:50])
     return is_numbered or profile.n_values > 50
+
+
+def _are_many_labels(profile: Profile) -> bool:
+    is_named_a_label = profile.words[-1] in vocabulary.IDENTIFIERS | vocabulary.COUNTERS | {"code"}
+    return profile.n_values >= 2 * FEWEST_SUBJECTS and (is_named_a_label or _looks_like_labels(profile))
 
 
 def _share_their_class(subjects: Array, classes: Array) -> bool:

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from evcore._utils.gaps import Gaps, gaps_of
+from evcore._utils.marked_rows import unmarked
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.labels import class_support
@@ -162,7 +163,7 @@ class Adapter(EvidentialClassifier):
 
     def _read(self, X: Any, fitting: bool) -> Array:
         # Which values it takes is for the estimator to say.
-        rows = np.asarray(X, dtype=float)
+        rows = np.asarray(unmarked(X, with_gaps=True), dtype=float)
         if fitting:
             self.n_features_in_ = rows.shape[1]
         return rows

@@ -8,7 +8,7 @@ from scipy.stats import fisher_exact
 
 from evcore._utils.types import Array
 from evcore.data.cells import as_text, is_numeric, is_whole
-from evcore.data.second_table import USUAL_GAP_CODES
+from evcore.data.gap_codes import USUAL_GAP_CODES
 
 FEWEST_ROWS = 5
 _FEW_VALUES = 10

@@ -160,7 +160,7 @@ def evaluate(
     schemes = ["sites", *schemes_for(data)] if by is not None else schemes_for(data)
     scheme = check_choice("test", test or schemes[0], schemes) if on is None and is_fitted_here else "folds"
     loss_rule = 'a rule that uses losses, such as decide="pignistic"'
-    coverage_rule = 'decide="coverage", which CalibratedFusion has, and EKNN if a class is rare'
+    coverage_rule = 'decide="coverage", which CalibratedFusion has, and the others if a class is rare'
     _refuse_idle(name == "coverage", coverage_rule, coverage=coverage, by_class=by_class)
     _refuse_idle(name in LOSS_RULES, loss_rule, loss=loss, reject=reject or None, unknown=unknown or None)
     _refuse_idle(name == "hurwicz", 'decide="hurwicz"', pessimism=pessimism)

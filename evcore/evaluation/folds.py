@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from evcore._utils.cache import cached_property, digest, remembered
-from evcore._utils.groups import group_numbers
+from evcore._utils.groups import group_numbers, with_copies_together
 from evcore._utils.types import Array
 from evcore.belief.labels import with_doubt
 from evcore.belief.masses import Masses
-from evcore.classify._folds import N_FOLDS, checked_groups, folds, with_copies_together
+from evcore.classify._folds import N_FOLDS, checked_groups, folds
 from evcore.data.cells import as_text
 from evcore.data.encoding import Encoder
+from evcore.data.findings import LeakySplit
 from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
@@ -26,7 +27,9 @@ TRAINING_PART = "training part"
 
 def schemes_for(data: Prepared) -> list[str]:
     """The ways to hold its rows out, the usual one first."""
-    return ["split", "folds", "holdout"] if data.split else ["folds", "holdout"]
+    if not data.split:
+        return ["folds", "holdout"]
+    return ["folds", "holdout", "split"] if data.finding(LeakySplit) else ["split", "folds", "holdout"]
 
 
 def require_classes(data: Prepared) -> None:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from evcore._utils.cache import cached_property, digest, remembered
-from evcore._utils.groups import group_numbers
+from evcore._utils.groups import FEWEST_SUBJECTS, group_numbers, with_copies_together
 from evcore._utils.types import Array
-from evcore.classify._folds import with_copies_together
 from evcore.data.cells import as_text
 from evcore.evaluation.causes import GapCode
 from evcore.evaluation.folds import TRAINING_PART, Design
@@ -18,7 +17,6 @@ from evcore.evaluation.other_data import OtherData
 from evcore.evaluation.shift import Sample, Shift, find_shifts
 
 TEST_PART = "the test rows"
-_FEWEST_SUBJECTS = 10
 
 
 class _Rows(NamedTuple):
@@ -119,7 +117,7 @@ class OutsideTest:
 
 def _are_subjects(groups: pd.Series) -> bool:
     """As against a few sites or batches, of which one row each would show nothing."""
-    return groups.nunique() >= _FEWEST_SUBJECTS
+    return groups.nunique() >= FEWEST_SUBJECTS
 
 
 def outside_test(design: Design, other: OtherData | None) -> OutsideTest | None:

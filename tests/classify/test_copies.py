@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evcore import EKNN, CalibratedFusion, EvidentialLogistic
-from evcore.classify._folds import with_copies_together
+from evcore._utils.groups import with_copies_together
 from tests.support import dataset, petals
 
 RNG = np.random.default_rng(0)

@@ -1,5 +1,7 @@
 """Repeated visits of one patient must not vouch for each other, inside a fit or in the app."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,7 +107,7 @@ def test_the_app_notices_repeats_and_then_keeps_them_together_everywhere(store):
     assert (repeated_subject(apart), repeated_subject(together)) == ("patient", None)
     assert any(isinstance(each, WellCalibrated) for each in findings_of(scores_of(together)))
     assert apart[K] < together[K] == together.model.n_neighbors_
-    assert "groups=data.groups_train" in script(together) and "groups_train" not in script(apart)
+    assert re.search("groups=.patient", script(together)) and "groups=False" in script(apart)
 
 
 def test_the_resampled_band_draws_whole_patients(store):

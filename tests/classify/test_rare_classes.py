@@ -69,11 +69,15 @@ def by_dominance(model, X):
     ],
 )
 def test_a_rare_class_is_kept_where_dominance_would_mostly_rule_it_out(make, n_rows):
-    model = make().fit(*patients(n_rows, 0))
+    # Where a network's training ends moves its coverage by four points, so it is judged over several tables.
+    n_tables = 8 if make is EvidentialNetwork else 1
+    models = [make().fit(*patients(n_rows, seed)) for seed in range(n_tables)]
+    kept = [model.predict_set(NEW)[TRUTH == "ill", 0].mean() for model in models]
+    assert np.mean(kept) == pytest.approx(0.9, abs=0.05)
+    model = models[0]
     sets = model.predict_set(NEW)
     published = model.predict_set(NEW, coverage=None)
     assert published[TRUTH == "ill", 0].mean() < 0.7
-    assert sets[TRUTH == "ill", 0].mean() == pytest.approx(0.9, abs=0.05)
     assert sets[TRUTH == "well", 1].mean() > 0.9
     assert np.array_equal(published, by_dominance(model, NEW))
     assert (sets >= published).all()

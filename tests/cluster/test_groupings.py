@@ -81,7 +81,7 @@ def test_a_lone_feature_with_two_peaks_is_kept_and_a_category_stays_whole():
     towns = np.eye(3)[np.where(rng.random(300) < 0.3, 2, groups)]
     rows = np.column_stack([rng.normal(6 * groups), rng.exponential(size=(300, 2)), towns])
     assert ways_to_ignore(rows[:, :3]) == [[1, 2]]
-    assert alike_in_all_groups(rows, groups, []) == [1, 2]
+    assert alike_in_all_groups(rows, np.arange(len(rows)), groups, []) == [1, 2]
 
 
 def test_five_groups_are_not_passed_over_for_four_of_them():

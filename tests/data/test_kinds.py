@@ -63,7 +63,7 @@ def test_zeros_have_a_place_on_a_logarithmic_scale_that_one_tiny_value_does_not_
         one_feature([-1, *SPEND], kinds={"x": "log"})
 
 
-@pytest.mark.parametrize(("slip", "factor"), [(170, 100), (0.017, 0.01), (-999, None)])
+@pytest.mark.parametrize(("slip", "factor"), [(170, 100), (0.017, 0.01), (-700, None)])
 def test_a_wild_value_does_not_set_the_scale(slip, factor):
     data = one_feature([*HEIGHTS, slip])
     np.testing.assert_allclose(data.X[:-1, 0], standard(HEIGHTS))

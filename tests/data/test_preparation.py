@@ -66,7 +66,7 @@ def test_preparation_is_learnt_on_labelled_rows_and_the_rest_are_kept():
     data = prepare(TABLE, ["size"], "kind", gaps="drop")
     assert (data.X_train.mean(), data.X_train.std()) == pytest.approx((0, 1))
     assert (len(data.X), data.y_train.tolist()) == (4, ["a", "a", "b"])
-    assert prepare(TABLE, ["size"], "kind", supervised=False).X.mean() == pytest.approx(0)
+    assert prepare(TABLE, ["size"], "kind", gaps="fill", supervised=False).X.mean() == pytest.approx(0)
 
 
 def test_categories_are_encoded_and_come_back_in_the_users_units():

@@ -17,7 +17,7 @@ from credal_lab.tasks import CLASSIFY, from_link
 from credal_lab.views.card import pieces_of
 from credal_lab.wording import trust
 from evcore.evaluation import intervals as estimates
-from evcore.evaluation.findings import Calibration, TooSure, VersusGuessing, WellCalibrated, answered
+from evcore.evaluation.findings import Calibration, TooSure, VersusGuessing, WellCalibrated
 from evcore.evaluation.folds import scoring_folds
 from tests.pages.checks import report_of
 from tests.support import dataset, finding, uploaded
@@ -186,16 +186,6 @@ def test_combined_is_offered_only_when_clearly_better():
         from_link("classify", {"feature_weights": 0}, hidden), "combined"
     )
     assert trust.offer_of(from_link("classify", {}, uploaded(noise())), "combined") == ""
-
-
-def test_combined_is_offered_when_it_would_spare_a_class_that_is_mostly_missed():
-    table = noise(300, 2)
-    is_ill = table.x0 + np.random.default_rng(1).normal(0, 1.5, 300) > 1.5
-    patients = uploaded(table.assign(outcome=np.where(is_ill, "ill", "well")))
-    own = from_link("classify", {"method": "logistic"}, patients)
-    theirs = answered(scores_of(from_link("classify", {"method": "combined"}, own.source))).classes[0]
-    assert answered(scores_of(own)).missed.title == theirs.title == "ill"
-    assert f"only {theirs.n_wrong} of the “ill”" in trust.offer_of(own, "combined")
 
 
 @pytest.mark.parametrize("method", ["logistic", "combined"])

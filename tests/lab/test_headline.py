@@ -38,11 +38,17 @@ def test_the_headline_is_a_direct_count_and_the_same_everywhere():
 
 
 def test_the_line_by_the_picture_names_a_class_that_is_mostly_answered_wrongly():
-    heart, iris = (from_link("classify", {"data": name}) for name in ("heart", "iris"))
-    ill = evcore.evaluate(heart.model, heart.data).headline.classes[1]
+    heart, iris = (from_link("classify", {"data": name, "decide": "dominance"}) for name in ("heart", "iris"))
+    ill = evcore.evaluate(heart.model, heart.data, decide="dominance").headline.classes[1]
     assert ill.n_wrong > ill.n_right
     assert f"{ill.n_wrong} of the {ill.n_answered}" in heart.task.brief_headline(heart)
     assert "Among" not in iris.task.brief_headline(iris)
+
+
+def test_the_line_says_why_few_rows_are_answered():
+    heart, iris = (from_link("classify", {"data": name}) for name in ("heart", "iris"))
+    assert "to keep the true class for 90% of each class" in heart.task.brief_headline(heart)
+    assert "holds back" not in iris.task.brief_headline(iris)
 
 
 def test_an_error_above_guessing_is_called_higher_and_python_warns():

@@ -21,8 +21,8 @@ CLINIC = pd.DataFrame(
     {
         "change": RNG.normal(size=80).round(2),
         "cp": np.tile([1, 2, 3, 4], 20),
-        "chol": [-9, -9, *RNG.integers(150, 300, 78)],
-        "pulse": [*RNG.integers(50, 99, 79), -9],
+        "chol": [999, 200, *RNG.integers(150, 300, 78)],
+        "pulse": [*RNG.integers(50, 99, 79), 999],
         "ward": np.repeat(["north", "south"], 40),
         "seen": pd.date_range("2024-01-01", periods=80),
         "diagnosis": RNG.choice(["ill", "well"], 80),
@@ -63,7 +63,7 @@ def test_a_line_shows_the_distribution_by_class_the_role_and_the_reason(columns)
     assert (seen["role"], seen["reason"], "feature" in seen["barred"]) == ("unused", str(Reason.DATE), True)
 
 
-@pytest.mark.parametrize(("position", "kind"), enumerate(["category", "ordered", "number"]))
+@pytest.mark.parametrize(("position", "kind"), [(0, "category"), (1, "ordered"), (2, "number")])
 def test_one_click_answers_a_question_for_good(columns, position, kind):
     assert asked(columns) == ["cp", "chol", "pulse"] and set_up(columns).data.finding(PossibleCodes)
     settled = answered(columns, "cp", position)
@@ -73,7 +73,7 @@ def test_one_click_answers_a_question_for_good(columns, position, kind):
 
 @pytest.mark.parametrize(
     ("position", "gaps", "left"),
-    [(0, [2, 0], ["cp", "pulse"]), (1, [2, 1], ["cp"]), (2, [0, 0], ["cp", "pulse"])],
+    [(0, [1, 0], ["cp", "pulse"]), (1, [1, 1], ["cp"]), (2, [0, 0], ["cp", "pulse"])],
 )
 def test_a_code_becomes_a_gap_in_one_column_or_in_all(columns, position, gaps, left):
     settled = answered(columns, "chol", position)

@@ -25,7 +25,7 @@ def test_a_feature_that_repeats_the_class_is_named(visit):
     data = evcore.prepare(table, list(table.drop(columns="species")), "species")
     assert data.findings == (Leak(("kind", "serial")),)
     assert evcore.prepare(IRIS, target="species").notes == ()
-    assert "“kind”" in visit("/data").upload(as_file(table)).go("/classify").messages
+    assert "“serial” all but" in visit("/data").upload(as_file(table)).go("/classify").messages
 
 
 def test_rows_left_out_are_compared_with_those_kept():

@@ -39,7 +39,7 @@ class TableReporter(Reporter):
     def limits_of_the_data(self) -> list[str]:
         data = self.result.data
         n_gapped = int(data.frame.isna().any(axis=1).sum())
-        gaps = "was treated as no evidence" if data.gaps == "unknown" else "was filled with a typical value"
+        gaps = "was treated as no evidence" if data.gaps_are_unknown else "was filled with a typical value"
         with_gaps = data.finding(RowsWithGaps)
         n_dropped = with_gaps.count if with_gaps and data.gaps == "drop" else 0
         dropped = f"Missing values led to {counted(n_dropped)} being left out."

@@ -109,7 +109,8 @@ def _with_codes(columns: Columns, codes: Mapping[str, Sequence[str]]) -> Columns
                         "several codes by semicolons."
                     ) from None
     texts = {**columns[GAP_CODES], **{key: "; ".join(dict.fromkeys(own)) for key, own in codes.items()}}
-    return columns.having(GAP_CODES, {key: text for key, text in texts.items() if text})
+    usual = columns.usual(GAP_CODES)
+    return columns.having(GAP_CODES, {key: text for key, text in texts.items() if text or key in usual})
 
 
 def _codes(columns: Columns, keys: Sequence[str], text: str) -> Columns:

@@ -240,7 +240,8 @@ class ColumnLines:
 
     def _about_gap(self, key: str) -> Asked | None:
         codes = self._summary(key).likely_codes
-        if not codes or self._roles[key] not in ("feature", "class"):
+        is_declined = self._columns[GAP_CODES].get(key) == ""
+        if not codes or is_declined or self._roles[key] not in ("feature", "class"):
             return None
         code = cell_text(codes[0])
         answers = {"Yes": _edit("add_code", [key], code)}

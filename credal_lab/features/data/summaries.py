@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from credal_lab.charts.style import IGNORANCE, PALETTE, colour
-from credal_lab.files.reading.marks import likely_gap_codes
 from credal_lab.inputs.source import Source
 from credal_lab.phrases import clock_text, first_few, number
 from evcore._utils.cache import digest, remembered
 from evcore._utils.types import Array
 from evcore.data.cells import as_text, without_codes
+from evcore.data.gap_codes import likely_gap_codes
 from evcore.data.kind_guesses import MAX_CATEGORIES
 from evcore.data.kinds import CATEGORICAL, KINDS, Number, Scaling, floor_of, is_wild, logarithms
 from evcore.data.profiles import Profile

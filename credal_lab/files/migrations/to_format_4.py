@@ -12,6 +12,7 @@ from credal_lab.inputs.columns import (
     CATEGORIES,
     COUNTS,
     FEATURES,
+    GAP_CODES,
     GAPS,
     GROUP,
     KINDS,
@@ -70,7 +71,10 @@ def _share_the_groups(about: Description) -> None:
 
 
 def _columns_spelt_out(given: Given, source: Source, old: OldRoles) -> Given:
-    """A feature was a plain number or a category, classes went by the alphabet, and gaps cost their rows."""
+    """A feature was a plain number or a category, classes went by the alphabet, and gaps cost their rows.
+
+    No code for a gap was guessed.
+    """
     columns = columns_of(source, given)
     frame = source.table.frame
 
@@ -81,6 +85,8 @@ def _columns_spelt_out(given: Given, source: Source, old: OldRoles) -> Given:
     def key_of(name: str | None) -> str:
         return source.keys_of([name])[0] if name else NO_COLUMN
 
+    if guessed := columns.usual(GAP_CODES):
+        columns = with_unsaid(GAP_CODES, dict.fromkeys(guessed, ""))
     columns = with_unsaid(LABELS, "masses" if old.has_masses and not old.target else "certain")
     columns = with_unsaid(TARGET, key_of(None if columns[LABELS] in KINDS_WITHOUT_A_CLASS else old.target))
     columns = with_unsaid(FEATURES, source.keys_of(old.features))

@@ -12,8 +12,7 @@ from credal_lab.files.reading.grid import TEXT, Cells, flags, matches
 from credal_lab.files.reading.numerals import ANY_NUMBER, Numerals, is_number
 from credal_lab.files.reading.table import ReadState, counted, listed, quoted
 from evcore._utils.progress import reported
-from evcore._utils.types import Array
-from evcore.data.second_table import USUAL_GAP_CODES
+from evcore.data.gap_codes import likely_gap_codes
 
 LIMIT_RULES = {
     "half": "A value below a limit became half of it, and one above a limit became the limit",
@@ -53,26 +52,13 @@ def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
         reading.notes.insert(0, f"Gaps by column: {listed(gaps, most=20)}.")
 
 
-def likely_gap_codes(known: Array) -> list[float]:
-    """A usual code that is set apart by more than the range of the others, or is the only negative number."""
-    found = []
-    for end in sorted({known.min(), known.max()} & set(USUAL_GAP_CODES)) if len(known) else ():
-        others = known[known != end]
-        if len(others) and (
-            (np.ptp(others) > 0 and np.abs(others - end).min() > np.ptp(others)) or end < 0 <= others.min()
-        ):
-            found.append(float(end))
-    return found
-
-
 def _note_likely_codes(frame: pd.DataFrame, reading: ReadState) -> None:
     places = defaultdict(list)
     for name, column in reported(list(frame.items()), "Looking for gaps"):
         for code in likely_gap_codes(column.dropna().to_numpy(float)) if column.dtype.kind in "if" else ():
             places[f"{code:g}"].append(f"{counted((column == code).sum(), 'row')} of {quoted(str(name))}")
     reading.notes += [
-        f"The file holds {text} in {listed(found)}, far from the other values. It is read as a number unless "
-        "you mark it as a gap."
+        f"The file holds {text} in {listed(found)}, far from the other values. It is a usual code for a gap."
         for text, found in places.items()
         if text not in (reading.not_gaps or ())
     ]

@@ -1,0 +1,173 @@
+"""With no keyword given, Python treats gaps, their codes and repeated patients as the page does."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import evcore
+from credal_lab.features.data.edits import _EDITS
+from credal_lab.inputs.columns import columns_of
+from credal_lab.inputs.setup import set_up
+from evcore._utils.marked_rows import groups_of, marked, unmarked
+from evcore.data.findings import GuessedGapCodes, LeakySplit
+from evcore.data.reasons import Reason
+from evcore.data.roles import suggest_roles
+from tests.support import dataset, uploaded
+
+pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
+CLASSIFIERS = "EKNN ContextualEKNN EvidentialNetwork EvidentialLogistic EvidentialAdditive SoftLabelMixture"
+CLASSIFIERS += " GeneralizedBayes EvidentialFusion CalibratedFusion"
+# The first species is rare, so that sets are calibrated too.
+IRIS = dataset("iris").iloc[25:].reset_index(drop=True)
+
+
+def with_blanks(frame, share):
+    is_blank = np.random.default_rng(0).random(frame.shape) < share
+    return frame.mask(is_blank & (frame.columns != "species"))
+
+
+def visits(n_patients, n_visits, seed=0, name="patient"):
+    """Noise, but each patient's visits are alike and share a class."""
+    rng = np.random.default_rng(seed)
+    X = np.repeat(rng.normal(size=(n_patients, 4)), n_visits, axis=0)
+    frame = pd.DataFrame(X + 0.1 * rng.normal(size=X.shape)).add_prefix("x")
+    frame[name] = np.repeat([f"P{number}" for number in range(n_patients)], n_visits)
+    return frame.assign(outcome=np.repeat(rng.choice(["ill", "well"], n_patients), n_visits))
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS.split())
+@pytest.mark.parametrize("share", [0, 0.1])
+def test_a_bare_classifier_takes_a_gap_as_no_evidence(name, share):
+    frame = with_blanks(IRIS, share)
+    new = pd.concat([with_blanks(IRIS.iloc[::5], 0.5), with_blanks(IRIS.head(1), 1)])
+    data = evcore.prepare(frame, target="species")
+    bare = getattr(evcore, name)().fit(data.X_train, data.y_train)
+    told = evcore.prepare(frame, target="species", gaps="unknown")
+    asked = getattr(evcore, name)(gaps="unknown").fit(told.X_train, told.y_train)
+    X, with_nan = data.new_cases(new).X, told.new_cases(new).X
+    np.testing.assert_allclose(bare.predict_mass(X).values, asked.predict_mass(with_nan).values, atol=1e-9)
+    assert np.array_equal(bare.predict_set(X), asked.predict_set(with_nan))
+    assert bare.predict_interval(X[-1:]).ignorance == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["ECM", "EVCLUS", "BootstrapMixture", "EKNNClus"])
+def test_a_bare_clusterer_does_too(name):
+    frame = with_blanks(IRIS, 0.1)
+    bare = getattr(evcore, name)().fit(evcore.prepare(frame, target="species").X)
+    asked = getattr(evcore, name)(gaps="unknown").fit(
+        evcore.prepare(frame, target="species", gaps="unknown").X
+    )
+    np.testing.assert_allclose(bare.masses_.values, asked.masses_.values, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["eknn", "combined", "fusion"])
+def test_a_suggested_model_does_too(method):
+    data = evcore.prepare(with_blanks(IRIS, 0.1), target="species")
+    model = evcore.suggest(data, method).fit(data.X_train, data.y_train)
+    assert model.predict_set(data.new_cases(with_blanks(IRIS.head(1), 1)).X.copy()).all()
+
+
+def test_other_libraries_get_the_gaps_filled():
+    data = evcore.prepare(with_blanks(IRIS, 0.1), target="species")
+    regression = LogisticRegression().fit(data.X_train, data.y_train)
+    adopted = evcore.EvidentialLogistic.from_fitted(regression, data.X)
+    np.testing.assert_allclose(adopted.predict_proba(data.X), regression.predict_proba(data.X), atol=1e-9)
+    assert evcore.EvidentialFusion([regression]).fit(data.X, data.y_train).score(data.X, data.y_train) > 0.8
+
+
+def test_fill_only_fills():
+    data = evcore.prepare(IRIS, target="species", gaps="fill")
+    empty = data.new_cases(with_blanks(IRIS.head(1), 1)).X
+    assert evcore.EKNN().fit(data.X, data.y_train).predict_interval(empty).ignorance < 0.5
+
+
+@pytest.mark.parametrize(
+    "key", [slice(1, 4), [3, 0], np.arange(5) > 2, (..., [2, 0]), ([4, 1], slice(2)), np.ix_([1, 3], [0, 2])]
+)
+def test_marks_follow_their_cells(key):
+    cells = np.arange(15.0).reshape(5, 3)
+    part = pickle.loads(pickle.dumps(marked(cells, cells % 2 == 0, np.arange(5))))[key]
+    assert np.array_equal(np.isnan(unmarked(part, with_gaps=True)), cells[key] % 2 == 0)
+    assert np.array_equal(groups_of(part), cells[key][:, 0] // 3)
+    assert type(part * 2) is type(part[0]) is np.ndarray and type(part.sum()) is np.float64
+
+
+def test_a_bare_fit_holds_a_patients_visits_out_together():
+    data = evcore.prepare(visits(80, 4), target="outcome")
+    new = data.new_cases(visits(500, 1, seed=1)).X
+    bare = evcore.EKNN().fit(data.X_train, data.y_train).predict_interval(new).belief
+    asked = evcore.EKNN().fit(np.asarray(data.X_train), data.y_train, groups=data.groups_train)
+    assert np.array_equal(bare, asked.predict_interval(new).belief)
+    assert bare.max() < 0.95
+
+
+@pytest.mark.parametrize("target", ["outcome", None])
+def test_patients_are_found_though_their_class_changes(target):
+    frame = visits(80, 4, name="code")
+    frame.loc[::10, "outcome"] = "unwell"
+    assert suggest_roles(frame if target else frame.drop(columns="outcome"), target).groups == "code"
+    shuffled = frame.assign(code=np.random.default_rng(0).permutation(frame["code"]))
+    assert suggest_roles(shuffled, "outcome").groups is None
+
+
+@pytest.mark.parametrize("name", ["ECM", "BootstrapMixture"])
+@pytest.mark.parametrize("frame", [visits(30, 8), pd.concat([visits(60, 1).drop(columns="patient")] * 3)])
+def test_repeats_of_noise_are_no_groups(name, frame):
+    model = getattr(evcore, name)(6).fit(evcore.prepare(frame, target="outcome").X)
+    assert "no clear groups" in model.warnings_[0].lower()
+    assert not evcore.summarize(model.masses_).lower.any()
+    assert not evcore.summarize(pickle.loads(pickle.dumps(model.masses_))[:50]).lower.any()
+    assert evcore.summarize(model.masses_, sure_from=0).lower.any()
+
+
+def test_the_search_finds_real_groups_of_patients_and_no_others():
+    frame = visits(60, 4)
+    assert evcore.find_groupings(evcore.prepare(frame, target="outcome").X)[0].clarity_.is_chance
+    frame.loc[frame["outcome"] == "ill", ["x0", "x1"]] += 8
+    found = evcore.find_groupings(evcore.prepare(frame, target="outcome").X)[0]
+    assert not found.clarity_.is_chance and found.masses_.classes == (0, 1)
+
+
+def test_sites_are_not_thinned_out():
+    frame = IRIS.assign(site=np.arange(len(IRIS)) % 12)
+    data = evcore.prepare(frame, list(IRIS)[:4], "species", groups="site")
+    clarity = evcore.ECM(2).fit(data.X).clarity_
+    assert clarity.is_testable and not clarity.is_chance
+
+
+def test_a_split_that_parts_patients_is_not_the_usual_test():
+    frame = visits(80, 4)
+    by_row = evcore.prepare(frame.assign(part=["train", "train", "train", "test"] * 80), target="outcome")
+    assert by_row.finding(LeakySplit) == LeakySplit("part", "patient")
+    assert evcore.evaluate(evcore.EKNN(), by_row).figures.loc["error", "value"] > 0.3
+    by_patient = evcore.prepare(frame.assign(part=["train"] * 240 + ["test"] * 80), target="outcome")
+    assert evcore.evaluate(evcore.EKNN(), by_patient).internal is not None
+
+
+def test_the_class_under_other_names_is_no_feature():
+    frame = visits(100, 1).assign(icd=lambda rows: rows["outcome"].map({"ill": "I21", "well": "Z00"}))
+    assert suggest_roles(frame, "outcome").reasons["icd"] is Reason.SAME_AS_CLASS
+    frame.loc[:2, "icd"] = ["I21", "Z00", "J10"]
+    assert "icd" in suggest_roles(frame, "outcome").features
+
+
+CODED = visits(100, 1).assign(dose=[-9] * 30 + [*range(1, 71)], beds=[999, *range(1, 10), *[5] * 90])
+
+
+def test_a_code_that_leaves_little_doubt_is_a_gap():
+    data = evcore.prepare(CODED, target="outcome")
+    assert data.frame.isna().sum()[["dose", "beds"]].tolist() == [30, 0]
+    assert data.finding(GuessedGapCodes) == GuessedGapCodes(-9, ("dose",))
+    assert evcore.prepare(CODED, target="outcome", gap_codes={"dose": []}).frame["dose"].min() == -9
+    table = evcore.read_table(CODED.to_csv(index=False).encode(), not_gaps=[-9])
+    assert evcore.prepare(table, target="outcome").frame["dose"].min() == -9
+
+
+def test_the_page_guesses_that_code_too_and_lets_it_go():
+    columns = columns_of(uploaded(CODED), {})
+    assert set_up(columns).data.frame["dose"].min() == 1
+    declined = _EDITS["codes"](columns, columns.source.keys_of(["dose"]), "")
+    assert set_up(declined).data.frame["dose"].min() == -9
