@@ -78,7 +78,6 @@ class Masses:
     """
 
     _index: pd.Index | None = None
-    _has_clear_groups = True  # Unless a clusterer found otherwise.
 
     def __init__(self, values: ArrayLike, focal: ArrayLike, classes: Iterable[Hashable]) -> None:
         self._classes = checked_classes(classes)
@@ -179,7 +178,6 @@ class Masses:
         if isinstance(rows, tuple) and rows[1:] != (...,):
             raise InputError("Masses are indexed by rows only. For a column, use .mass(subset).")
         picked = self._of(np.atleast_2d(self._values[rows]), self._focal, self._classes)
-        picked._has_clear_groups = self._has_clear_groups
         if self._index is not None:
             positions: Any = rows[0] if isinstance(rows, tuple) else rows
             is_one_row = isinstance(positions, int | np.integer)
@@ -196,8 +194,7 @@ class Masses:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {"_index": self._index, "_has_clear_groups": self._has_clear_groups}
-        return Masses._of, (self._values, self._focal, self._classes), state
+        return Masses._of, (self._values, self._focal, self._classes), {"_index": self._index}
 
     def __repr__(self) -> str:
         return summary(self._values, self._focal, self._classes)
@@ -343,13 +340,6 @@ def with_index(masses: Masses, source: object) -> Masses:
     named = Masses._of(masses.values, masses.focal, masses.classes)
     named._index = _index_of(source)
     return named
-
-
-def without_clear_groups(masses: Masses) -> Masses:
-    """The same masses, of which `summarize` will call no row sure."""
-    doubted = with_index(masses, masses)
-    doubted._has_clear_groups = False
-    return doubted
 
 
 def _index_of(source: object) -> pd.Index | None:

@@ -16,7 +16,7 @@ from evcore._utils.gaps import Gaps, checked_rows, gaps_of, keeps_gaps
 from evcore._utils.kmeans import count_distinct
 from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
-from evcore.belief.masses import Masses, with_index, without_clear_groups
+from evcore.belief.masses import Masses, with_index
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.clarity import Clarity
 from evcore.cluster.constraints import Pairs
@@ -188,7 +188,6 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         clarity = self.clarity_ = Clarity(points, summary.hard, is_searched, groups)
         if test and getattr(self, "n_clusters", None) != 1 and clarity.is_chance:
             findings.insert(0, NoClearGroups(clarity.n_groups < 2, clarity.is_borderline))
-            self.masses_ = without_clear_groups(masses)
         self.findings_ = tuple(findings)
         for finding in findings if _warns.get() else ():
             warnings.warn(str(finding), FitWarning, stacklevel=3)

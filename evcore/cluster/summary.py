@@ -9,12 +9,14 @@ from evcore._utils.checks import check_choice, check_number
 from evcore._utils.types import Array
 from evcore.belief.decisions import undominated
 from evcore.belief.masses import Masses
+from evcore.cluster.findings import Finding, NoClearGroups
 
 SURE_FROM = 0.5
 
 
 class Fitted(Protocol):
     masses_: Masses
+    findings_: tuple[Finding, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +68,7 @@ def summarize(masses: Masses | Fitted, rule: str = "mass", sure_from: float = SU
     Parameters
     ----------
     masses : Masses or fitted clusterer
-        A clusterer and its `masses_` know whether the groups are clear. Other masses are taken to be.
+        Masses alone cannot tell that there are no clear groups, so give the clusterer if you have it.
     rule : {"mass", "dominance"}
         Each row's set is that of greatest mass, or holds the clusters k with pl(k) ≥ bel(l) for every l.
     sure_from : float
@@ -90,10 +92,10 @@ def summarize(masses: Masses | Fitted, rule: str = "mass", sure_from: float = SU
     """
     check_choice("rule", rule, ("mass", "dominance"))
     check_number("sure_from", sure_from, 0, 1)
-    is_as_published = isinstance(masses, Masses) and sure_from == 0
+    groups_are_clear = True
     if not isinstance(masses, Masses):
+        groups_are_clear = not any(isinstance(finding, NoClearGroups) for finding in masses.findings_)
         masses = masses.masses_
-    groups_are_clear = masses._has_clear_groups or is_as_published
     contour = masses.contour()
     belief = masses.singletons()
     heaviest = masses.focal[heaviest_sets(masses)]

@@ -118,9 +118,7 @@ def test_patients_are_found_though_their_class_changes(target):
 def test_repeats_of_noise_are_no_groups(name, frame):
     model = getattr(evcore, name)(6).fit(evcore.prepare(frame, target="outcome").X)
     assert "no clear groups" in model.warnings_[0].lower()
-    assert not evcore.summarize(model.masses_).lower.any()
-    assert not evcore.summarize(pickle.loads(pickle.dumps(model.masses_))[:50]).lower.any()
-    assert evcore.summarize(model.masses_, sure_from=0).lower.any()
+    assert not evcore.summarize(model).lower.any()
 
 
 def test_the_search_finds_real_groups_of_patients_and_no_others():
