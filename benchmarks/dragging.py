@@ -4,6 +4,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Browser
 
 from benchmarks.timing import Row
 from tests.browser.driver import User, chromium, serving
@@ -12,6 +15,8 @@ _SECONDS = 2.0
 # K has so few values that a slower sweep would not ask for 25 pictures a second.
 _SECONDS_FOR_K = 1.2
 _MOVES_A_SECOND = 60
+_SWEEPS = 3
+_WINDOW = {"width": 1440, "height": 900}
 _SHOWN = "Number(document.querySelector('.credal-chart').dataset.previews ?? 0)"
 _DRAGS = [
     (
@@ -37,16 +42,27 @@ def _pictures_a_second(user: User, label: str) -> float:
         return (user.page.evaluate(_SHOWN) - before) / (time.perf_counter() - start)
 
 
+def _typical_rate(browser: Browser, address: str, link: str, label: str) -> float:
+    """Each sweep is by a new user, who finds no picture in the cache."""
+    rates = []
+    for _ in range(_SWEEPS):
+        user = User(browser, address, viewport=_WINDOW)
+        rates.append(_pictures_a_second(user.open(link), label))
+        user.context.close()
+    return median(rates)
+
+
 def measure() -> Iterator[Row]:
     with (
         tempfile.TemporaryDirectory() as folder,
         chromium() as browser,
-        serving(Path(folder) / "log") as server,
+        serving(Path(folder) / "log") as (address, _),
     ):
-        user = User(browser, server[0], viewport={"width": 1440, "height": 900}).open("/classify?data=iris")
+        user = User(browser, address, viewport=_WINDOW).open("/classify?data=iris")
         user.page.wait_for_timeout(8000)  # The server finishes warming up.
         height = user.plot("plot.getBoundingClientRect().height / innerHeight")
         yield "The picture's share of the window's height, at 1440 × 900", f"{height:.0%}", "at least 60%"
+        user.context.close()
         for name, link, labels, target in _DRAGS:
-            rates = [f"{label} {_pictures_a_second(user.open(link), label):.0f}" for label in labels]
+            rates = [f"{label} {_typical_rate(browser, address, link, label):.0f}" for label in labels]
             yield f"Pictures a second while dragging: {name}", ", ".join(rates), f"at least {target}"

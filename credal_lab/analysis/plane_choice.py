@@ -24,7 +24,7 @@ from credal_lab.settings.controls import Choice, Whole
 from credal_lab.settings.owners import Owner, by_name
 from evcore._utils.types import Array
 
-_DRAFT_SIDE = 40
+_DRAFT_SIDE = 32
 # With more features than this held at their medians, a slice can miss whole classes.
 _MAX_SLICED_FEATURES = 4
 

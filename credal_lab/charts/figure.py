@@ -26,6 +26,7 @@ _PANEL_HEIGHT = 210
 _LOW_TITLE = 24
 _LONG_TITLE = 36
 _RANKS_A_PANEL = 50
+_PLAIN = {str, int, float, bool}
 
 
 class Panels:
@@ -259,14 +260,14 @@ def without_rows(figure: Spec) -> Spec:
 def portable(value: Any) -> Any:
     """A figure as JSON-ready values, with numeric arrays in Plotly's compact binary form."""
     if isinstance(value, dict):
-        return {key: portable(item) for key, item in value.items()}
+        return {key: item if type(item) in _PLAIN else portable(item) for key, item in value.items()}
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiu":
         # Single precision is ample for a grid of colours, but not for coordinates far from 0.
         code = "i4" if value.dtype.kind != "f" else "f4" if value.dtype == np.float32 else "f8"
         packed = base64.b64encode(np.ascontiguousarray(value, dtype=f"<{code}").tobytes()).decode()
         return {"dtype": code, "bdata": packed, "shape": ",".join(map(str, value.shape))}
     if isinstance(value, list | tuple | np.ndarray):
-        return [item if isinstance(item, str) else portable(item) for item in value]
+        return [item if type(item) in _PLAIN else portable(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 

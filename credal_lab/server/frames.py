@@ -51,6 +51,7 @@ def frame(cookie: str, body: bytes) -> bytes:
     try:
         asked = json.loads(body)
         step, user = BROWSERS.step(cookie, asked["step"])
+        WORKERS.make_way_for_a_drag()
         task = TASKS[step.page]
         with caching(BROWSERS.store, user), progress(watch):
             setup = task.set_up(step.workspace.columns(step.page))

@@ -16,6 +16,8 @@ from credal_lab.ui.components import BACKUP_PATH, FRAME_PATH, PLOTLY_PATH
 _MAX_FRAME_REQUEST_BYTES = 1000
 # On a connection that is kept open, the body waits 40 ms for the headers to be acknowledged.
 _ONCE = {"Cache-Control": "no-store", "Connection": "close"}
+# To compress a picture takes longer than to send it.
+_UNCOMPRESSED = {"Content-Encoding": "identity"}
 
 
 def _plotly(request: Request) -> FileResponse:
@@ -39,7 +41,7 @@ async def _frame(request: Request) -> Response:
         with suppress(ClientDisconnect):
             draw = import_module("credal_lab.server.frames").frame
             content = await asyncio.to_thread(draw, request.cookies.get(COOKIE, ""), await request.body())
-    return Response(content, media_type="application/json", headers=_ONCE)
+    return Response(content, media_type="application/json", headers=_ONCE | _UNCOMPRESSED)
 
 
 async def _backup(request: Request) -> Response:

@@ -29,6 +29,8 @@ _LONG_SECONDS = 0.2
 _POLL_SECONDS = 0.1
 # A worker that dies takes the other workers' jobs with it, so one death proves nothing against a job.
 _ATTEMPTS = 3
+# A drag is taken to go on for this long after each of its pictures.
+_DRAG_SECONDS = 0.5
 _A_WEEK = 7 * 24 * 3600
 _DIED = (
     "This work ended the process that ran it, probably for lack of memory. Your data and settings are kept. "
@@ -70,6 +72,7 @@ class Workers:
         self._running: dict[str, _Job] = {}
         self._was_long: LRUCache[tuple[Any, ...], bool] = LRUCache(10_000)
         self._cannot_travel: set[type] = set()
+        self._dragged_until = 0.0
 
     def start(self, size: int, warm_up: Callable[[], None], on_dask: bool = False) -> None:
         """on_dask: use the Dask client that is open, in place of local processes."""
@@ -94,6 +97,13 @@ class Workers:
         with self._changed:
             return any(each.is_asked_for and not self._has_a_worker(each) for each in self._waiting)
 
+    def make_way_for_a_drag(self) -> None:
+        """Work that nobody asked for pauses, as it would take the processor from the pictures."""
+        self._dragged_until = time.monotonic() + _DRAG_SECONDS
+
+    def _must_pause(self, job: _Job) -> bool:
+        return not job.is_asked_for and time.monotonic() < self._dragged_until
+
     def runner(self, user: str, show_place: Callable[[int], None], is_asked_for: bool = True) -> Runner:
         """show_place: is told, again and again, how many jobs wait ahead. It may raise, to end the work."""
         return lambda work: self._run(work, _Job(work, user, is_asked_for), show_place)
@@ -102,6 +112,9 @@ class Workers:
         if not self._size or _type_of_model(work) in self._cannot_travel:
             return work()
         keep_alive()
+        while self._must_pause(job):
+            time.sleep(_POLL_SECONDS)
+            keep_alive()
         kind = (job.user, *_kind_of(work))
         with self._changed:
             was_long = self._was_long.get(kind, False)
@@ -211,6 +224,8 @@ class Workers:
                         self._store.put(job.user, key, value)
                     case "report", step, share_done:
                         job.progress = step, share_done
+                        while self._must_pause(job) and self._may_go_on(job):
+                            time.sleep(_POLL_SECONDS)
                         connection.send(self._may_go_on(job))
 
     def _kept(self, user: str, key: str) -> list[Any]:

@@ -17,6 +17,9 @@ from evcore._utils.limits import require_memory
 from evcore._utils.progress import keep_alive, reported
 from evcore._utils.types import Array
 
+# Up to so many rows for each feature, measuring them all costs less than walking a tree.
+_SCANNED_A_FEATURE = 200
+_SPARE_IN_A_SCAN = 4
 _MAX_TREE_FEATURES = 15
 # The screen keeps each query's neighbours in order as it goes, which pays only for a few.
 _MAX_SCREENED = 200
@@ -110,17 +113,22 @@ def neighborhoods(
     rows: Array, copies: Array, queries: Array, k: int, own: Array | None = None
 ) -> Neighborhoods:
     """The k nearest rows by Euclidean distance. The other arguments are those of `neighborhoods_by`."""
-    search = _tree_search if rows.shape[1] <= _MAX_TREE_FEATURES else _screened_search
-    return neighborhoods_by(search(rows, queries), copies, len(queries), k, own)
+    n_rows, n_features = rows.shape
+    if n_features > _MAX_TREE_FEATURES:
+        return neighborhoods_by(_screened_search(rows, queries), copies, len(queries), k, own)
+    if n_rows > _SCANNED_A_FEATURE * n_features:
+        return neighborhoods_by(_tree_search(rows, queries), copies, len(queries), k, own)
+    return neighborhoods_by(_scan_search(rows, queries), copies, len(queries), k, own, _SPARE_IN_A_SCAN)
 
 
 def neighborhoods_by(
-    search: Search, copies: Array, n_queries: int, k: int, own: Array | None
+    search: Search, copies: Array, n_queries: int, k: int, own: Array | None, spare: int = 1
 ) -> Neighborhoods:
     """The k nearest rows under any metric.
 
     copies: how many rows of the table each row stands for.
     own: for leave-one-out, the row that stands for each query; one of its copies is left out.
+    spare: how many further rows to ask for at first, in case they tie with the k-th.
     """
     require_room_for_neighbors(n_queries, min(k, len(copies)))
     left_out = np.full(n_queries, -1) if own is None else own
@@ -128,7 +136,7 @@ def neighborhoods_by(
     parts = []
     n_kept = 0
     waiting = np.arange(n_queries)
-    width = k + 1 if own is None else k + 2
+    width = k + spare + (own is not None)
     # The search widens until it holds every row at the k-th distance.
     while waiting.size:
         width = min(width, len(copies))
@@ -205,6 +213,46 @@ def _share_places(squared: Array, positions: Array, copies: Array, left_out: Arr
             elif squared[i, j] >= low:
                 shares[i, j] = shares[i, j] * (k - n_nearer) / n_tied
     return shares
+
+
+def _scan_search(rows: Array, queries: Array) -> Search:
+    columns = np.ascontiguousarray(rows.T, dtype=float)
+    return lambda chosen, k: _scan(columns, np.ascontiguousarray(queries[chosen], dtype=float), k)
+
+
+@kernel
+def _scan(columns: Array, queries: Array, k: int) -> tuple[Array, Array]:
+    """Each query starts from the last one's neighbours, which on a map are nearly in order already.
+
+    Tied rows go by position, so that no digit depends on the other queries.
+    """
+    n_features, n_rows = columns.shape
+    squared = np.empty((len(queries), k))
+    positions = np.empty((len(queries), k), dtype=np.intp)
+    order = np.arange(n_rows)
+    distances = np.empty(n_rows)
+    for i in range(len(queries)):
+        distances[:] = 0.0
+        for feature in range(n_features):
+            value = queries[i, feature]
+            for row in range(n_rows):
+                distances[row] += (value - columns[feature, row]) ** 2
+        for j in range(n_rows):
+            row = order[j]
+            place = min(j, k - 1)
+            if j >= k:
+                if (distances[row], row) > (squared[i, place], order[place]):
+                    continue
+                order[j] = order[place]
+            while place and (squared[i, place - 1], order[place - 1]) > (distances[row], row):
+                squared[i, place] = squared[i, place - 1]
+                order[place] = order[place - 1]
+                place -= 1
+            squared[i, place] = distances[row]
+            order[place] = row
+        for place in range(k):
+            positions[i, place] = order[place]
+    return squared, positions
 
 
 def _tree_search(rows: Array, queries: Array) -> Search:

@@ -33,19 +33,28 @@ def test_a_sorted_table_is_decided_by_all_its_identical_rows(rule):
     assert_same(backwards.predict_mass([[0]]), model.predict_mass([[0]]))
 
 
-@pytest.mark.parametrize("n_features", [2, 20], ids=["tree", "all distances"])
+@pytest.mark.parametrize(
+    ("n_rows", "n_features"), [(120, 2), (500, 2), (120, 20)], ids=["scan", "tree", "screen"]
+)
 @pytest.mark.parametrize("leave_one_out", [False, True])
-def test_shares_follow_their_definition(n_features, leave_one_out):
-    rows = np.random.default_rng(0).integers(0, 4, (120, n_features)).astype(float)
+def test_shares_follow_their_definition(n_rows, n_features, leave_one_out):
+    rows = np.random.default_rng(0).integers(0, 4, (n_rows, n_features)).astype(float)
     squared = cdist(rows, rows, "sqeuclidean")
     own = None
     if leave_one_out:
-        own = np.arange(120)
+        own = np.arange(n_rows)
         np.fill_diagonal(squared, np.inf)
-    found = neighborhoods(rows, np.ones(120, dtype=int), rows, 7, own)
-    shares = np.zeros((120, 120))
+    found = neighborhoods(rows, np.ones(n_rows, dtype=int), rows, 7, own)
+    shares = np.zeros((n_rows, n_rows))
     shares[found.query_of_each(), found.positions] = found.shares
     np.testing.assert_allclose(shares, slow_shares(squared, 7), atol=1e-12)
+
+
+def test_no_digit_of_a_case_depends_on_the_cases_before_it():
+    rng = np.random.default_rng(0)
+    model = EKNN(9, 0.8, 0.5).fit(rng.integers(0, 9, (150, 2)), rng.integers(0, 3, 150))
+    cases = rng.integers(0, 18, (200, 2)) / 2
+    assert np.array_equal(model.predict_mass(cases).values, model.predict_mass(cases[::-1]).values[::-1])
 
 
 @pytest.mark.parametrize("n_rows", [25, 300], ids=["few copies", "crowds"])

@@ -1,5 +1,6 @@
 """Long work in real worker processes: its results, its turn, its end, and a worker's death."""
 
+import math
 import os
 import threading
 import time
@@ -149,6 +150,22 @@ def test_users_take_turns_and_work_that_nobody_asked_for_yields(workers, tmp_pat
             for name in places:
                 (tmp_path / name).touch()
         assert [result.result() for result in results] == list(places)
+
+
+def test_only_work_that_nobody_asked_for_waits_for_a_drag_to_end(workers, monkeypatch):
+    monkeypatch.setattr(workers, "_dragged_until", math.inf)
+    with as_user(workers):
+        assert long_work(about, [])[1] is list
+    heard = []
+
+    def end_the_drag_later(step, share_done):
+        heard.append(step)
+        if len(heard) == 3:
+            workers._dragged_until = 0
+
+    with as_user(workers, is_asked_for=False), progress(end_the_drag_later):
+        assert long_work(about, [])[1] is list
+    assert workers._dragged_until == 0
 
 
 def test_a_worker_that_dies_loses_nobodys_work(workers, tmp_path):

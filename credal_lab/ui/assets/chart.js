@@ -100,7 +100,10 @@ class Chart {
   // A picture for a slider that is still moving. Once it rests, Plotly renews the legend and the axes too.
   preview(figure, isResting = false) {
     const isSketch = !isResting && canSketch(this.onScreen, figure);
-    if (isSketch) sketch(this.root.querySelector("canvas.credal-overlay"), this.plot, figure.data);
+    const overlay = this.root.querySelector("div.credal-overlay");
+    // Since the last sketch, the zoom or the size may have changed.
+    if (!("sketch" in this.root.dataset)) overlay.replaceChildren();
+    if (isSketch) sketch(overlay, this.plot, figure.data);
     else this.drawing = Plotly.react(this.plot, drawable((this.onScreen = figure).data), this.layoutOf(figure), CONFIG);
     this.root.toggleAttribute("data-sketch", isSketch);
     this.draft = figure;

@@ -1,6 +1,6 @@
 // Keeps the page's main chart in step with a slider or a case while it is dragged. server/frames.py answers.
 
-const FIGURES_MS = 500;
+const FIGURES_MS = 1000;
 // A busy server is asked less and less often, since each refusal costs it time too.
 const PAUSES_MS = [80, 240, 500];
 const REST_MS = 300;
@@ -164,16 +164,28 @@ class Follower {
     else if (drag?.value && drag.value() === drag.start) this.restore();
   }
 
-  // views/ring.py has escaped the names.
+  // views/ring.py has escaped the names. New elements would have the whole page styled again, so old ones are kept.
   showBars(html) {
-    if (html) this.say(".credal-case", html, "innerHTML");
+    const bars = document.querySelector("[data-testid=stMain] .credal-case");
+    if (!html || !bars) return;
+    const fresh = Object.assign(document.createElement("div"), { innerHTML: html });
+    const [parts, wanted] = [bars, fresh].map((each) => each.querySelectorAll("*"));
+    if (!this.borrowed.has(bars) || parts.length !== wanted.length) return this.borrow(bars).replaceChildren(...fresh.childNodes);
+    wanted.forEach((part, index) => {
+      const own = parts[index];
+      if (own.style.cssText !== part.style.cssText) own.style.cssText = part.style.cssText;
+      if (part.firstChild instanceof Text && own.textContent !== part.textContent) own.firstChild.data = part.textContent;
+    });
   }
 
-  say(selector, text, as = "textContent") {
+  say(selector, text) {
     const line = document.querySelector(`[data-testid=stMain] ${selector}`);
-    if (!line || line[as] === text) return;
+    if (line && line.textContent !== text) this.borrow(line).textContent = text;
+  }
+
+  borrow(line) {
     if (!this.borrowed.has(line)) this.borrowed.set(line, [...line.childNodes]);
-    line[as] = text;
+    return line;
   }
 
   // Streamlit leaves a line alone if its words have not changed, so each gets its own back.

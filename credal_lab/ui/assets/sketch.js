@@ -1,4 +1,4 @@
-// Paints a plane's maps, outlines and markers straight onto a canvas over Plotly's axes.
+// Paints a plane's maps, outlines and markers straight onto canvases over Plotly's axes.
 // Plotly takes a tenth of a second for the same, which is too slow for a picture that follows the hand.
 
 const ARRAYS = { f4: Float32Array, f8: Float64Array, i4: Int32Array };
@@ -18,7 +18,7 @@ function unpacked(values) {
 }
 
 // A map's colour scale is made of pairs of stops, each pair a band that runs from one colour to another.
-function mapImage({ z, zmin, zmax, colorscale }) {
+function mapImage({ z, zmin, zmax, colorscale }, canvas = document.createElement("canvas")) {
   const values = unpacked(z);
   const [height, width] = z.shape.split(",").map(Number);
   const stops = colorscale.map(([, colour]) => colour.match(/[\d.]+/g).map(Number));
@@ -35,16 +35,31 @@ function mapImage({ z, zmin, zmax, colorscale }) {
       }
     }
   }
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  resized(canvas, width, height).getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
 
-function sketchMap(pen, trace, toPixels) {
-  const image = mapImage(trace);
+// To set a canvas's size, even the same, is to make its layer anew.
+function resized(canvas, width, height) {
+  return canvas.width === width && canvas.height === height ? canvas : Object.assign(canvas, { width, height });
+}
+
+function panelOf(plot, trace) {
+  const { xaxis, yaxis } = plot._fullLayout._plots[(trace.xaxis ?? "x") + (trace.yaxis ?? "y")];
+  return {
+    box: [xaxis._offset, yaxis._offset, xaxis._length, yaxis._length],
+    toPixels: (x, y) => [xaxis._offset + xaxis.l2p(x), yaxis._offset + yaxis.l2p(y)],
+  };
+}
+
+// One pixel a cell. The browser stretches that more cheaply than a pen could.
+function sketchMap(canvas, plot, trace) {
+  const { width, height } = mapImage(trace, canvas);
+  const { box: [x, y, across, down], toPixels } = panelOf(plot, trace);
   const [left, bottom] = toPixels(trace.x0 - trace.dx / 2, trace.y0 - trace.dy / 2);
-  const [right, top] = toPixels(trace.x0 + trace.dx * (image.width - 0.5), trace.y0 + trace.dy * (image.height - 0.5));
-  pen.drawImage(image, left, top, right - left, bottom - top);
+  const [right, top] = toPixels(trace.x0 + trace.dx * (width - 0.5), trace.y0 + trace.dy * (height - 0.5));
+  canvas.style.cssText = `left: ${left}px; top: ${top}px; width: ${right - left}px; height: ${bottom - top}px;
+    clip-path: xywh(${x - left}px ${y - top}px ${across}px ${down}px)`;
 }
 
 function sketchLine(pen, { line, fillcolor }, spots) {
@@ -101,23 +116,36 @@ function canSketch(onScreen, figure) {
   return figure.layout.uirevision && titles(onScreen) === titles(figure) && figure.data.every(isPlain);
 }
 
-function sketch(canvas, plot, traces) {
-  const { width, height, _plots: panels } = plot._fullLayout;
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+function sketchShapes(canvas, plot, traces) {
+  const { width, height } = plot._fullLayout;
+  const pen = resized(canvas, Math.floor(width * devicePixelRatio), Math.floor(height * devicePixelRatio)).getContext("2d");
+  canvas.style.cssText = "width: 100%; height: 100%";
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, width, height);
   for (const trace of traces) {
-    const { xaxis, yaxis } = panels[(trace.xaxis ?? "x") + (trace.yaxis ?? "y")];
-    const toPixels = (x, y) => [xaxis._offset + xaxis.l2p(x), yaxis._offset + yaxis.l2p(y)];
+    const { box, toPixels } = panelOf(plot, trace);
     pen.save();
     pen.beginPath();
-    pen.rect(xaxis._offset, yaxis._offset, xaxis._length, yaxis._length);
+    pen.rect(...box);
     pen.clip();
     const ys = unpacked(trace.y);
     const spots = Array.from(unpacked(trace.x), (x, i) => x !== null && toPixels(x, ys[i]));
-    if (trace.type === "heatmap") sketchMap(pen, trace, toPixels);
-    else if (trace.mode === "lines") sketchLine(pen, trace, spots);
-    else sketchMarkers(pen, trace, spots);
+    (trace.mode === "lines" ? sketchLine : sketchMarkers)(pen, trace, spots);
     pen.restore();
   }
+}
+
+// Each map, the rows and the rest have a canvas each, so that what stays the same is not painted again.
+function sketch(overlay, plot, traces) {
+  const maps = traces.filter(({ type }) => type === "heatmap");
+  const rows = traces.filter(({ customdata }) => customdata);
+  const rest = traces.filter((trace) => !maps.includes(trace) && !rows.includes(trace));
+  const layers = [...maps, ...[rows, rest].filter(({ length }) => length)];
+  if (overlay.children.length !== layers.length) overlay.innerHTML = "<canvas></canvas>".repeat(layers.length);
+  layers.forEach((layer, index) => {
+    const canvas = overlay.children[index];
+    const content = JSON.stringify(layer);
+    if (canvas.content !== content) (Array.isArray(layer) ? sketchShapes : sketchMap)(canvas, plot, layer);
+    canvas.content = content;
+  });
 }

@@ -10,7 +10,8 @@ class Typing {
     const keepOffDisk = () => {
       for (const field of document.querySelectorAll(":is(input, textarea):not([autocomplete=off])")) field.autocomplete = "off";
     };
-    new MutationObserver(keepOffDisk).observe(document.body, { childList: true, subtree: true });
+    const addsAnElement = ({ addedNodes }) => [...addedNodes].some((node) => node instanceof Element);
+    new MutationObserver((changes) => changes.some(addsAnElement) && keepOffDisk()).observe(document.body, { childList: true, subtree: true });
     keepOffDisk();
     addEventListener("input", ({ target }) => target.matches(FIELDS) && this.unsent.set(target, target.value), true);
     // An English browser would drop a decimal comma from a setting's box, and read 0,5 as 5.
