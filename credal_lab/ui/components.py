@@ -1,5 +1,6 @@
 """The scripts and styles in assets/, and the addresses that they ask for."""
 
+import re
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -34,4 +35,11 @@ def apply_style(title: str) -> None:
         page_title=f"{title} · Credal Lab", page_icon=icon, layout="wide", initial_sidebar_state=290
     )
     st.logo(icon)
-    st.html(f"<style>{asset('style.css')}</style>")
+    st.html(_style())
+
+
+@cache
+def _style() -> str:
+    """On one line, and without comments: Streamlit goes through every line at each run."""
+    rules = re.sub(r"/\*.*?\*/", "", asset("style.css"), flags=re.DOTALL)
+    return f"<style>{' '.join(rules.split())}</style>"

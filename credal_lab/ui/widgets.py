@@ -153,9 +153,14 @@ def _slider(control: Slider[Any, Any], settings: Context) -> tuple[Callable[...,
     if isinstance(control, Number) and control.log:
         zero = [0.0] if control.limits(settings)[0] == 0 else []
         steps = sorted({*zero, *_nice_steps(low, high), float(settings.usual(control)), value})
-        return st.select_slider, {"options": steps, "format_func": partial(number, digits=6)}
+        return st.select_slider, {"options": steps, "format_func": _step_text}
     ends = {"min_value": min(low, value), "max_value": max(high, value)}
     return st.slider, ends | {"step": control.step, "format": _format(control)}
+
+
+@lru_cache(1000)
+def _step_text(step: float) -> str:
+    return number(step, 6)
 
 
 @lru_cache(1000)

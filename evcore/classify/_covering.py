@@ -35,8 +35,7 @@ _ENOUGH_ROWS = 200
 
 def has_a_rare_class(labels: Masses) -> bool:
     support = class_support(labels)
-    said = support.sum(axis=1)
-    sizes = (support[said > 0] / said[said > 0, None]).sum(axis=0)
+    sizes = 1 / np.maximum(support.sum(axis=1), np.finfo(float).tiny) @ support
     if sizes.sum() < LEAST_ROWS:
         return False  # So few rows could calibrate nothing, and every class would be kept.
     return bool(((sizes > 0) & (sizes < _RARE * sizes.max())).any())

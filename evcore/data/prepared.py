@@ -168,7 +168,7 @@ class Prepared:
     def has_sorted_classes(self) -> bool:
         return list(self.classes) == sorted(self.classes)
 
-    @property
+    @cached_property
     def labels_train(self) -> Masses:
         if self.soft_labels is None:
             return with_doubt(self.codes[self.labelled], 0.0, self.classes)
