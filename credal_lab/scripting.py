@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -32,6 +33,7 @@ from credal_lab.views.curves import POSITIVE
 from credal_lab.views.mass_function import mass_figure
 from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
+from evcore._utils.gaps import keeps_gaps
 from evcore.belief.masses import Masses
 from evcore.data.prepared import Prepared, as_table
 from evcore.data.result_rows import rows_of_masses
@@ -138,7 +140,12 @@ def _result_of_model(model: Any, data: Any, settings: Mapping[str, Any]) -> Anal
     method = own_method(model.foreign) if is_wrapped else task.method_of(model) or own_method(Foreign(model))
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
-    setup = _set_up(as_prepared(data, model), settings)
+    data = as_prepared(data, model)
+    if isinstance(data, Prepared) and not isinstance(method, OwnMethod) and keeps_gaps(model):
+        # Views make new arrays of the rows, which would lose their marks.
+        data = data.with_gaps_kept()
+        model = copy(model).set_params(gaps="unknown")
+    setup = _set_up(data, settings)
     if isinstance(method, OwnMethod) and not is_wrapped:
         model = method.adopted(setup.data)
     result = with_model(task, setup, model, method)

@@ -3,7 +3,15 @@ import streamlit as st
 from credal_lab.features.data.canvas import canvas
 from credal_lab.features.data.column_list import class_menu, column_list
 from credal_lab.features.data.controls import CONTROLS
-from credal_lab.features.data.preview import WAY, WAYS, data_picture, overview, remarks, sources_overview
+from credal_lab.features.data.preview import (
+    WAY,
+    WAYS,
+    data_picture,
+    overview,
+    reading_notes,
+    remarks,
+    sources_overview,
+)
 from credal_lab.inputs.columns import CUTS, GAPS, ROBUST, SCALE, Columns
 from credal_lab.inputs.setup import set_up
 from credal_lab.inputs.source import DRAWN, GENERATED
@@ -38,7 +46,7 @@ def describe(ui: Page, columns: Columns) -> None:
     frame = source.table.frame
     heading = st.container(gap=None)
     with st.container(gap=None):
-        for note in source.table.notes:
+        for note in reading_notes(source):
             paragraph(note, "trust")
     if source.table.is_matrix:
         with heading, ui.refusals():

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -13,12 +14,13 @@ from typing import Any
 
 import evcore
 from credal_lab.analysis.analysis import analyse
+from credal_lab.analysis.decisions import DECIDE
 from credal_lab.analysis.page_controls import unused_settings
 from credal_lab.drafts import Added, Draft
 from credal_lab.examples import EXAMPLES
 from credal_lab.files import migrations
 from credal_lab.files.reading import read_stored
-from credal_lab.inputs.columns import KINDS
+from credal_lab.inputs.columns import GAP_CODES, KINDS
 from credal_lab.inputs.setup import Setup
 from credal_lab.inputs.source import Source, example, is_built_in
 from credal_lab.limits import limit
@@ -30,6 +32,7 @@ from credal_lab.workspace import OWN, SUFFIX, File, Workspace
 from evcore._utils.cache import remembering
 from evcore._utils.limits import MEGABYTE
 from evcore._utils.progress import report
+from evcore.classify._covering import CoveringClassifier
 from evcore.data.prepared import Prepared
 from evcore.data.table import Declaration, Table
 from evcore.errors import FitWarning, InputError, TooLargeError
@@ -88,6 +91,13 @@ def open_analysis(source: str | PathLike[str] | bytes) -> Opened:
     result = analyse(task, task.set_up(saved.workspace.columns(saved.task)))
     for problem in (*saved.notes, *unused_settings(result)):
         warnings.warn(f"Part of the saved analysis was not used. {problem}", FitWarning, stacklevel=2)
+    if (
+        isinstance(result.model, CoveringClassifier)
+        and result.model.coverage_
+        and result[DECIDE] != "coverage"
+    ):
+        result = replace(result, model=copy(result.model))
+        result.model.coverage_ = None  # Its `predict_set` must not cover what the saved rule did not.
     return Opened(result.model, result.data)
 
 
@@ -102,8 +112,10 @@ def _fitting_controls(workspace: Workspace) -> Iterator[tuple[str, Setup, list[D
 def _with_defaults(workspace: Workspace) -> Workspace:
     """The file holds these too, so that it keeps its numbers if one of them changes."""
     for page, setup, controls in _fitting_controls(workspace):
-        # Kinds are set for some columns, and guessed for the others.
-        unset = [each for each in setup.in_force(controls) if each is KINDS or not setup.is_set(each)]
+        # These two are set for some columns, and guessed for the others.
+        unset = [
+            each for each in setup.in_force(controls) if each in (KINDS, GAP_CODES) or not setup.is_set(each)
+        ]
         workspace = workspace.changed(page, **spelt_out(setup, unset))
     return workspace
 

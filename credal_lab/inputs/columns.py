@@ -52,10 +52,11 @@ class Columns(OnATable):
 
     @property
     def chosen_gap_codes(self) -> dict[str, list[str]]:
-        """Those that `prepare` would not guess."""
-        usual = _usual_gap_codes(self.source)
-        chosen = [self.source.columns[key] for key, text in self[GAP_CODES].items() if text != usual.get(key)]
-        return {name: self.gap_codes[name] for name in chosen}
+        """Those that `prepare` would not guess, as it does not for a column whose categories are named."""
+        usual = self.usual(GAP_CODES)
+        named = self[CATEGORIES]
+        chosen = [key for key, text in self[GAP_CODES].items() if text != usual.get(key) or key in named]
+        return {name: self.gap_codes[name] for name in map(self.source.columns.__getitem__, chosen)}
 
     @cached_property
     def kind_guesses(self) -> dict[str, KindGuess]:
@@ -92,8 +93,8 @@ def _guessed_again(source: Source, scale: bool, gap_codes: dict[str, list[str]])
 
 
 @remembered
-def _usual_gap_codes(source: Source) -> dict[str, str]:
-    guessed = guessed_gap_codes(source.table)
+def _usual_gap_codes(source: Source, target: str | None) -> dict[str, str]:
+    guessed = guessed_gap_codes(source.table, [target])
     texts = ("; ".join(map(cell_text, codes)) for codes in guessed.values())
     return dict(zip(source.keys_of(guessed), texts, strict=True))
 
@@ -253,7 +254,8 @@ GAP_CODES = _per_column(
     "gap_codes",
     "Codes for a gap",
     "They count as gaps in that column alone.",
-    default=lambda columns: _usual_gap_codes(columns.source),
+    default=lambda columns: _usual_gap_codes(columns.source, columns.target),
+    when=lambda columns: bool(columns.gap_codes),
     private=True,
 )
 ANSWERED = _per_column(

@@ -191,4 +191,4 @@ def label_keywords(columns: Columns) -> dict[str, Any] | None:
         keywords["ratings"] = {value: meaning or None for value, meaning in columns[RATINGS].items()}
     if columns.in_force([FULL_SCALE]):
         keywords["full_scale"] = columns[FULL_SCALE]
-    return keywords | ({"gap_codes": columns.chosen_gap_codes} if columns.chosen_gap_codes else {})
+    return keywords | ({"gap_codes": columns.gap_codes} if columns.gap_codes else {})

@@ -96,7 +96,8 @@ def repeated_subject_note(result: Classification) -> str:
 
 
 def _why_so_few(result: Classification, scores: Scores) -> str:
-    if result[DECIDE] != "coverage" or scores.acts.decided.mean() >= _FEW_ANSWERS:
+    by_dominance = (scores.held.prediction.sets.sum(axis=1) == 1).mean()
+    if result[DECIDE] != "coverage" or not scores.acts.decided.mean() < _FEW_ANSWERS <= by_dominance:
         return ""
     within = " of each class" if result[BY_CLASS] else ""
     return f"It holds back so as to keep the true class for {100 * result[COVERAGE]:g}%{within}."

@@ -11,6 +11,7 @@ class MarkedRows(np.ndarray):
     """An array with `is_filled`, (n, p) booleans for the cells that were gaps, and `groups`, (n,).
 
     Indexing and `copy` keep the marks. Anything else that makes a new array drops them.
+    A cell that is assigned to is no longer a gap.
     """
 
     is_filled: Array | None = None
@@ -27,8 +28,21 @@ class MarkedRows(np.ndarray):
             None if groups is None or not groups.size else groups[:, 0].copy(),
         )
 
+    def __setitem__(self, key: Any, values: Any) -> None:
+        np.asarray(self)[key] = values
+        if self.is_filled is not None:
+            given = filled_cells(values)
+            self.is_filled[key] = False if given is None else given
+
     def copy(self, order: Any = "C") -> Any:
-        return marked(np.asarray(self).copy(order), self.is_filled, self.groups)
+        is_filled = None if self.is_filled is None else self.is_filled.copy()
+        return marked(np.asarray(self).copy(order), is_filled, self.groups)
+
+    def __copy__(self) -> Any:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.copy()
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()] if return_scalar else np.asarray(array)

@@ -19,6 +19,7 @@ from evcore._utils.types import Array
 
 # Up to so many rows for each feature, measuring them all costs less than walking a tree.
 _SCANNED_A_FEATURE = 200
+_MAX_SCANNED = 100
 _SPARE_IN_A_SCAN = 4
 _MAX_TREE_FEATURES = 15
 # The screen keeps each query's neighbours in order as it goes, which pays only for a few.
@@ -116,7 +117,7 @@ def neighborhoods(
     n_rows, n_features = rows.shape
     if n_features > _MAX_TREE_FEATURES:
         return neighborhoods_by(_screened_search(rows, queries), copies, len(queries), k, own)
-    if n_rows > _SCANNED_A_FEATURE * n_features:
+    if n_rows > _SCANNED_A_FEATURE * n_features or k > _MAX_SCANNED:
         return neighborhoods_by(_tree_search(rows, queries), copies, len(queries), k, own)
     return neighborhoods_by(_scan_search(rows, queries), copies, len(queries), k, own, _SPARE_IN_A_SCAN)
 

@@ -131,6 +131,10 @@ class CoveringByRefits(CoveringClassifier):
         """A copy to fit on these rows."""
         return with_tuned_parameters(self, self)
 
+    def _without(self, X: Any, labels: Masses, test: Array) -> EvidentialClassifier:
+        trial = self._for_a_fold(take(X, ~test)).set_params(gaps=gap_rule(self))
+        return fit_without(trial, X, labels, self._groups, test)
+
     def _held_out(self) -> tuple[Array, Array]:
         if self._training is None:
             raise InputError("A ready-made model has no held-out rows. Give coverage=None.", "coverage")
@@ -142,8 +146,7 @@ class CoveringByRefits(CoveringClassifier):
         for number, test in enumerate(tests):
             # Too few rows may be left to fit. With fewer judged, the sets only grow.
             with part_of("Calibrating the sets", number, len(tests)), suppress(InputError):
-                trial = self._for_a_fold(take(X, ~test)).set_params(gaps=gap_rule(self))
-                model = fit_without(trial, X, labels, self._groups, test)
+                model = self._without(X, labels, test)
                 logs[test] = np.vstack(list(model._log_contours(take(X, test))))
                 is_judged |= test
             if support[is_judged].sum(axis=0).min() >= _ENOUGH_ROWS:

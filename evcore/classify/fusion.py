@@ -1,9 +1,11 @@
 """Several classifiers, each trusted as far as it has earned."""
 
 import math
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from evcore._utils.blocks import block_size, blocks
 from evcore._utils.checks import check_choice
@@ -18,6 +20,7 @@ from evcore.classify._frames import take
 from evcore.classify._members import Ensemble, Members
 from evcore.classify._training import (
     fit_on_labels,
+    fit_without,
     last_step,
     out_of_fold_error,
     probabilities,
@@ -85,12 +88,26 @@ class EvidentialFusion(CoveringByRefits, Ensemble):
         # Each member makes of the marks what it can.
         return marked(super()._read(unmarked(X), fitting), filled_cells(X))
 
+    def _members(self) -> list[Any]:
+        if self.estimators is None:
+            return [EKNN(gaps=self.gaps), EvidentialLogistic(gaps=self.gaps)]
+        return list(self._given_members().values())
+
+    def usual_coverage(self, labels: Masses) -> float | None:
+        # A ready-made member cannot be fitted again without a row.
+        is_ready_made = any(isinstance(member, FrozenEstimator) for _, member in self._named_members())
+        return None if is_ready_made else super().usual_coverage(labels)
+
+    def _without(self, X: Any, labels: Masses, test: Array) -> Self:
+        """It keeps the discount rates, which would cost five more fits of each member."""
+        fusion = copy(self)
+        trials = map(with_tuned_parameters, self._members(), self.estimators_)
+        fusion.estimators_ = [fit_without(trial, X, labels, self._groups, test) for trial in trials]
+        return fusion
+
     def _fit(self, X: Any, labels: Masses) -> None:
         check_choice("rule", self.rule, RULES)
-        if self.estimators is None:
-            members = [EKNN(gaps=self.gaps), EvidentialLogistic(gaps=self.gaps)]
-        else:
-            members = list(self._given_members().values())
+        members = self._members()
         self.estimators_ = [fit_on_labels(member, X, labels, self._groups) for member in members]
         trials = map(with_tuned_parameters, members, self.estimators_)
         errors = [out_of_fold_error(trial, X, labels, self._groups, self.n_jobs) for trial in trials]

@@ -2,34 +2,32 @@
 
 import numpy as np
 
-from evcore._utils.groups import FEWEST_SUBJECTS, group_numbers, with_copies_together
+from evcore._utils.groups import group_numbers, with_copies_together
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import group_means, sample_positions
 
 # A subject's rows keep at most this share of the variance among them. A site's keep nearly all.
 _ALIKE = 0.5
-# With fewer distinct rows, their repeats are all that there is to see.
-_FEWEST_ORIGINALS = 20
+FEWEST_ROWS = 20
 
 
 def independent_sample(points: Array, groups: Array | None, at_most: int) -> Array:
-    """The positions of some rows, with one for each subject and for each set of copies."""
+    """The positions of some rows: one for each subject and each set of copies, if enough remain to test."""
     chosen = sample_positions(len(points), at_most)
     if groups is not None and _are_subjects(points[chosen], group_numbers(groups[chosen])):
         chosen = _one_of_each(chosen, groups[chosen])
     copies = with_copies_together(points[chosen])
-    if copies is not None and copies.max() + 1 >= _FEWEST_ORIGINALS:
-        chosen = _one_of_each(chosen, copies)
-    return chosen
+    return chosen if copies is None else _one_of_each(chosen, copies)
 
 
 def _one_of_each(positions: Array, numbers: Array) -> Array:
-    return positions[np.sort(np.unique(numbers, return_index=True)[1])]
+    firsts = np.sort(np.unique(numbers, return_index=True)[1])
+    return positions[firsts] if len(firsts) >= FEWEST_ROWS else positions
 
 
 def _are_subjects(points: Array, groups: Array) -> bool:
     n_groups = groups.max() + 1
-    if not FEWEST_SUBJECTS <= n_groups < len(points):
+    if n_groups == len(points):
         return False
     within = ((points - group_means(points, groups)[groups]) ** 2).sum() / (len(points) - n_groups)
     return bool(within < _ALIKE * points.var(axis=0).sum())

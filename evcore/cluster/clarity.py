@@ -17,11 +17,10 @@ from evcore._utils.cache import cached_property, remembered
 from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
-from evcore.cluster._independent import independent_sample
+from evcore.cluster._independent import FEWEST_ROWS, independent_sample
 from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius
 from evcore.cluster.screening import indicator_blocks, screen_of, unrounded
 
-FEWEST_ROWS = 20
 SAMPLE = 1000
 _ROWS_PER_CLUSTER = 4
 _COUNTING_SAMPLE = 500

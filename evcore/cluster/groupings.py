@@ -17,11 +17,11 @@ from evcore._utils.gaps import checked_rows, gap_rule
 from evcore._utils.marked_rows import groups_of
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
-from evcore.cluster._independent import independent_sample
+from evcore.cluster._independent import FEWEST_ROWS, independent_sample
 from evcore.cluster._joining import FEWEST_NEIGHBORS
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.base import without_warnings
-from evcore.cluster.clarity import FEWEST_ROWS, NO_GAP, SAMPLE, Clarity, clearest_count, counts_to_try
+from evcore.cluster.clarity import NO_GAP, SAMPLE, Clarity, clearest_count, counts_to_try
 from evcore.cluster.ecm import ECM
 from evcore.cluster.eknnclus import EKNNClus, rule_of_thumb_k
 from evcore.cluster.evclus import EVCLUS
@@ -156,12 +156,9 @@ def find_groupings(X: ArrayLike, metric: str = "euclidean", gaps: str = "refuse"
 
 
 def _sampled(rows: Array, groups: Array | None, is_matrix: bool) -> Array:
-    """The positions of the rows for the trials: one for each subject, if that leaves enough."""
-    if not is_matrix:
-        filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
-        if len(independent := independent_sample(filled, groups, SAMPLE)) >= FEWEST_ROWS:
-            return independent
-    return sample_positions(len(rows), SAMPLE)
+    if is_matrix:
+        return sample_positions(len(rows), SAMPLE)
+    return independent_sample(np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows), groups, SAMPLE)
 
 
 def _trials(rows: Array, positions: Array, is_matrix: bool, gaps: str) -> list[_Trial]:

@@ -74,7 +74,7 @@ class GuessedGapCodes(Finding):
     columns: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{self.code:g} stands apart in {_first_few(self.columns)}, and is taken for a gap."
+        return f"{self.code:g} is taken for a gap in {_first_few(self.columns)}."
 
 
 @dataclass(frozen=True)

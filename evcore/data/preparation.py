@@ -24,7 +24,7 @@ from evcore.data.findings import (
     ManyClasses,
     UnlabelledRows,
 )
-from evcore.data.gap_codes import with_guesses
+from evcore.data.gap_codes import code_findings, guessed_gap_codes
 from evcore.data.guards import compare_left_out, find_leak, find_leaky_split, find_wild_values
 from evcore.data.kind_guesses import MAX_CATEGORIES
 from evcore.data.kinds import KINDS, Scaling
@@ -99,7 +99,7 @@ def prepare(
         For a feature or the target, its values in order, as a list or as a mapping to their names. Values
         with the same name are merged.
     gap_codes : mapping, optional
-        For a column, the values that stand for a gap in it. For the others, a code such as −9 is guessed.
+        For a column, the values that stand for a gap in it. For other features, a code such as −9 is guessed.
     filters : sequence of (column, comparison, value), optional
         Only rows that meet them all are used. A comparison is "==", "!=", "<", "<=", ">" or ">=".
     robust : bool, default True
@@ -131,8 +131,9 @@ def prepare(
     if features is None and soft_labels is not None:
         raise InputError("With soft labels, name the features, so that no column of labels is among them.")
     check_choice("gaps", gaps, ("marked", "drop", "fill", "unknown"))
-    codes_for_gaps, guessed_codes = with_guesses(given, gap_codes)
-    columns = ColumnChoices(given, kinds or {}, categories or {}, codes_for_gaps)
+    gap_codes = gap_codes or {}
+    guessed = guessed_gap_codes(given, {target, *gap_codes, *(categories or {})})
+    columns = ColumnChoices(given, kinds or {}, categories or {}, {**guessed, **gap_codes})
     shown = checked_titles(given.frame, titles or {}, units or {})
     roles, findings = chosen_roles(
         columns, features, target, names, groups=groups, split=split, counts=counts
@@ -152,7 +153,7 @@ def prepare(
     frame, incomplete, gap_findings = without_gaps(selected, gaps)
     rows = np.repeat(frame.index.to_numpy(), repeats[frame.index])
     frame = whole.iloc[rows].reset_index(drop=True)
-    findings += [*guessed_codes, *guesses, *selection, *infinities, *gap_findings]
+    findings += [*code_findings(guessed, roles.features), *guesses, *selection, *infinities, *gap_findings]
 
     said = None if outcome is None else outcome.read(given.frame[outcome.column])
     classes, codes, soft = _labels(len(whole), rows, said, outcome, soft_labels)

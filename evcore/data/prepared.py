@@ -186,12 +186,23 @@ class Prepared:
         encoder = self.encoder.refit(
             self.frame, training, replace(self.encoder.scaling, fills=True, marks=False)
         )
+        return self._with_gaps("fill", encoder)
+
+    def with_gaps_kept(self) -> "Prepared":
+        """With NaN for each gap that was marked."""
+        if self.gaps != "marked":
+            return self
+        return self._with_gaps(
+            "unknown", Encoder(self.encoder.kinds, replace(self.encoder.scaling, marks=False))
+        )
+
+    def _with_gaps(self, gaps: str, encoder: Encoder) -> "Prepared":
         findings = [
-            replace(each, gaps="fill") if isinstance(each, RowsWithGaps) else each for each in self.findings
+            replace(each, gaps=gaps) if isinstance(each, RowsWithGaps) else each for each in self.findings
         ]
         X = marked(encoder.encode(self.frame), groups=self.group_codes)
         return replace(
-            self, X=X, gaps="fill", _encoder=encoder, findings=tuple(findings), digest=digest(self, "fill")
+            self, X=X, gaps=gaps, _encoder=encoder, findings=tuple(findings), digest=digest(self, gaps)
         )
 
     def in_class_order(self, classes: Sequence[str]) -> "Prepared":

@@ -13,7 +13,6 @@ from evcore.belief import labels
 from evcore.belief.decisions import most_plausible
 from evcore.belief.masses import ROUNDED_TOTAL, Masses
 from evcore.data.cells import as_text, is_numeric, with_gaps
-from evcore.data.gap_codes import with_guesses
 from evcore.data.mass_columns import mass_columns
 from evcore.data.prepared import as_table
 from evcore.data.table import Table
@@ -106,7 +105,7 @@ def read_labels(
     [0.75, 0.0]
     """
     given = as_table(table)
-    frame = with_gaps(given.frame, with_guesses(given, gap_codes)[0])
+    frame = with_gaps(given.frame, gap_codes or {})
     check_choice("kind", kind, KINDS)
     for name in (target, *columns):
         if name is not None and name not in frame:

@@ -161,9 +161,14 @@ class Adapter(EvidentialClassifier):
     def _is_ours(self) -> bool:
         return isinstance(last_step(self.foreign.estimator), EvidentialClassifier)
 
+    @property
+    def _takes_marked_gaps(self) -> bool:
+        """A pipeline that ends in one of ours is judged as it acts by itself: on the filled values."""
+        return not self._is_ours or self.foreign.allows_for_gaps
+
     def _read(self, X: Any, fitting: bool) -> Array:
         # Which values it takes is for the estimator to say.
-        rows = np.asarray(unmarked(X, with_gaps=True), dtype=float)
+        rows = np.asarray(unmarked(X, with_gaps=self._takes_marked_gaps), dtype=float)
         if fitting:
             self.n_features_in_ = rows.shape[1]
         return rows

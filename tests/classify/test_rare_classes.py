@@ -155,6 +155,11 @@ def test_a_ready_made_model_keeps_interval_dominance():
             model.predict_set(NEW, coverage=0.9)
 
 
+def test_so_does_a_fusion_with_a_ready_made_member():
+    X, y = patients(200, 0)
+    assert EvidentialFusion([FrozenEstimator(LogisticRegression().fit(X, y))]).fit(X, y).coverage_ is None
+
+
 def test_sets_are_calibrated_once_though_the_work_runs_in_another_process():
     trips = []
 

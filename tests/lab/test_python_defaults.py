@@ -1,11 +1,14 @@
 """With no keyword given, Python treats gaps, their codes and repeated patients as the page does."""
 
+import copy
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import evcore
 from credal_lab.features.data.edits import _EDITS
@@ -95,6 +98,32 @@ def test_marks_follow_their_cells(key):
     assert type(part * 2) is type(part[0]) is np.ndarray and type(part.sum()) is np.float64
 
 
+def test_a_cell_that_is_assigned_to_is_no_gap():
+    X = evcore.prepare(with_blanks(IRIS, 0.3), target="species").X
+    rows = copy.deepcopy(X)
+    rows[:5] = 1
+    rows[5:10] = X[:5]
+    with_nan = unmarked(X, with_gaps=True)
+    assert np.isnan(with_nan[:5]).any()
+    expected = np.vstack([np.ones((5, 4)), with_nan[:5], with_nan[10:]])
+    np.testing.assert_array_equal(unmarked(rows, with_gaps=True), expected)
+
+
+def test_a_plot_treats_marked_gaps_as_the_page_does():
+    figures = []
+    for data_keywords, keywords in (({}, {}), ({"gaps": "unknown"},) * 2):
+        data = evcore.prepare(with_blanks(IRIS, 0.2), target="species", **data_keywords)
+        model = evcore.EvidentialLogistic(**keywords).fit(data.X_train, data.y_train)
+        figures.append(evcore.plot(model, data, view="features").to_json())
+    assert figures[0] == figures[1]
+
+
+def test_a_pipeline_is_judged_on_the_filled_rows_that_it_acts_on():
+    data = evcore.prepare(with_blanks(IRIS, 0.25), target="species")
+    found = evcore.evaluate(make_pipeline(StandardScaler(), evcore.EKNN()), data)
+    assert found.figures.loc["answered", "value"] > 0.7
+
+
 def test_a_bare_fit_holds_a_patients_visits_out_together():
     data = evcore.prepare(visits(80, 4), target="outcome")
     new = data.new_cases(visits(500, 1, seed=1)).X
@@ -127,6 +156,10 @@ def test_the_search_finds_real_groups_of_patients_and_no_others():
     frame.loc[frame["outcome"] == "ill", ["x0", "x1"]] += 8
     found = evcore.find_groupings(evcore.prepare(frame, target="outcome").X)[0]
     assert not found.clarity_.is_chance and found.masses_.classes == (0, 1)
+
+
+def test_a_dozen_patients_are_still_tested():
+    assert evcore.ECM(2).fit(evcore.prepare(visits(12, 10), target="outcome").X).clarity_.is_testable
 
 
 def test_sites_are_not_thinned_out():
@@ -162,6 +195,16 @@ def test_a_code_that_leaves_little_doubt_is_a_gap():
     assert evcore.prepare(CODED, target="outcome", gap_codes={"dose": []}).frame["dose"].min() == -9
     table = evcore.read_table(CODED.to_csv(index=False).encode(), not_gaps=[-9])
     assert evcore.prepare(table, target="outcome").frame["dose"].min() == -9
+
+
+def test_a_value_that_may_be_meant_is_no_gap():
+    frame = pd.DataFrame(
+        {"price": [19, 29, 49, 99] * 10, "cold": [-9, *range(39)], "dx": [1, 2, 3, 3, 99] * 8}
+    )
+    data = evcore.prepare(frame, ["price", "cold"], "dx")
+    assert (data.classes, data.frame.isna().any(axis=None)) == (("1", "2", "3", "99"), False)
+    named = evcore.prepare(frame, ["dx"], categories={"dx": {1: "a", 2: "b", 3: "c", 99: "other"}})
+    assert named.frame["dx"].notna().all()
 
 
 def test_the_page_guesses_that_code_too_and_lets_it_go():

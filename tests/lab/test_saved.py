@@ -75,6 +75,20 @@ def test_a_version_6_file_gets_dominance_where_its_method_had_it(method):
     assert (DECIDE.key in given) == (method not in ("eknn", "combined"))
 
 
+def test_an_older_file_keeps_its_codes_its_split_and_its_sets():
+    content = (SAVED / "coded6.credal").read_bytes()
+    result = reopened(content)
+    assert result.data.frame["dose"].min() == -9 and result.data.frame["beds"].isna().sum() == 2
+    assert result.fit.design.scheme == "split"
+    assert open_analysis(content).model.coverage_ is None
+
+
+def test_guessed_codes_are_saved():
+    workspace = Workspace(OWN, uploaded(dataset("iris").assign(dose=[-9, -9, *range(148)][::-1])))
+    with zipfile.ZipFile(io.BytesIO(save("classify", workspace))) as archive:
+        assert '"c6:-9"' in archive.read("analysis.json").decode()
+
+
 def test_a_version_2_file_holds_the_other_pages_too():
     workspace = read_saved((SAVED / "version2.credal").read_bytes()).workspace
     assert workspace.given("classify")["k"].texts == ("5",)

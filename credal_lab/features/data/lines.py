@@ -185,7 +185,7 @@ class ColumnLines:
             return str(guess.reason) if self._kind(key) == guess.kind and not is_answered else _YOURS
         if role == "split":
             names = list(dict.fromkeys(name for _, name, count in self._summary(key).categories if count))
-            return f"rows with “{value_for_testing(names) or names[-1]}” test the model" if names else _YOURS
+            return f"“{value_for_testing(names) or names[-1]}” marks the test rows" if names else _YOURS
         if role != self._usual_roles[key]:
             return _YOURS
         if name in self._suggestion.reasons and name != guessed.target:

@@ -2,10 +2,11 @@
 
 from credal_lab.analysis.plane import plane_without_a_model
 from credal_lab.analysis.view import Picture
+from credal_lab.files.reading.marks import LIKELY_CODE
 from credal_lab.files.reading.table import counted
 from credal_lab.inputs.offered_sources import holds_sources, offered_sources
 from credal_lab.inputs.setup import Setup, require_features
-from credal_lab.inputs.source import is_built_in
+from credal_lab.inputs.source import Source, is_built_in
 from credal_lab.phrases import first_few, sentences
 from credal_lab.settings.controls import Choice
 from credal_lab.views.dots import class_dots
@@ -41,6 +42,11 @@ def sources_overview(setup: Setup) -> str:
         require_features(setup.data)
     names = [f"“{each.name}”" for each in offered_sources(setup).values() if each.is_likely]
     return sentences(overview(setup), f"Classify pools its sources: {first_few(names, 6)}.")
+
+
+def reading_notes(source: Source) -> list[str]:
+    """Less those on likely codes, which the page takes for gaps or asks about."""
+    return [note for note in source.table.notes if not note.endswith(LIKELY_CODE)]
 
 
 def remarks(setup: Setup) -> list[Finding]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from credal_lab.files.migrations.description import Description
 from credal_lab.files.migrations.dominance_before_7 import with_dominance_spelt_out
+from credal_lab.files.migrations.guesses_before_7 import with_the_split_spelt_out, without_guessed_codes
 from credal_lab.files.migrations.noise_before_5 import with_noise_spelt_out
 from credal_lab.files.migrations.results_before_4 import with_matching_spelt_out
 from credal_lab.files.migrations.to_format_2 import one_to_two
@@ -42,8 +43,12 @@ def upgraded(about: Description) -> tuple[Description, list[str]]:
 def completed(workspace: Workspace, version: int) -> Workspace:
     """The part of the steps that needs the rows themselves."""
     # The columns come first, since the members' settings were worked out from them.
+    if version < 7:
+        workspace = without_guessed_codes(workspace)
     if version < 4:
         workspace = with_matching_spelt_out(with_columns_spelt_out(workspace))
+    if version < 7:
+        workspace = with_the_split_spelt_out(workspace, version)
     if version < 3:
         workspace = with_members_spelt_out(workspace)
     if version < 4:

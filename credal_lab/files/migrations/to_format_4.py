@@ -1,18 +1,19 @@
 """From format 3 to 4."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from credal_lab.analysis.design import design_of
 from credal_lab.files.migrations.description import Description, all_settings, setting, tables
+from credal_lab.files.migrations.rewriting import with_columns_rewritten
 from credal_lab.files.migrations.roles_before_4 import OldRoles, old_roles
 from credal_lab.inputs.columns import (
     CATEGORIES,
     COUNTS,
     FEATURES,
-    GAP_CODES,
     GAPS,
     GROUP,
     KINDS,
@@ -32,7 +33,7 @@ from credal_lab.inputs.source import Source
 from credal_lab.methods._tuning import training_rows
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.values import Given, encode
-from credal_lab.workspace import OWN, TABLE_PAGES, Workspace
+from credal_lab.workspace import Workspace
 from evcore.classify._eknn_tuning import best_tuning
 from evcore.data.cells import is_numeric
 from evcore.data.soft_labels import MAX_CLASSES
@@ -71,10 +72,7 @@ def _share_the_groups(about: Description) -> None:
 
 
 def _columns_spelt_out(given: Given, source: Source, old: OldRoles) -> Given:
-    """A feature was a plain number or a category, classes went by the alphabet, and gaps cost their rows.
-
-    No code for a gap was guessed.
-    """
+    """A feature was a plain number or a category, classes went by the alphabet, and gaps cost their rows."""
     columns = columns_of(source, given)
     frame = source.table.frame
 
@@ -85,8 +83,6 @@ def _columns_spelt_out(given: Given, source: Source, old: OldRoles) -> Given:
     def key_of(name: str | None) -> str:
         return source.keys_of([name])[0] if name else NO_COLUMN
 
-    if guessed := columns.usual(GAP_CODES):
-        columns = with_unsaid(GAP_CODES, dict.fromkeys(guessed, ""))
     columns = with_unsaid(LABELS, "masses" if old.has_masses and not old.target else "certain")
     columns = with_unsaid(TARGET, key_of(None if columns[LABELS] in KINDS_WITHOUT_A_CLASS else old.target))
     columns = with_unsaid(FEATURES, source.keys_of(old.features))
@@ -106,25 +102,10 @@ def _columns_spelt_out(given: Given, source: Source, old: OldRoles) -> Given:
 
 
 def with_columns_spelt_out(workspace: Workspace) -> Workspace:
-    choice = workspace.choice
-    used = {scope.partition("/")[0] for scope in (*workspace.settings, *workspace.drafts)}
-    tables = (used | {choice}) & workspace.named_sources.keys() | ({OWN} if workspace.own else set())
-    for table in tables:
-        workspace = replace(workspace, choice=table)
-        source = workspace.source
-        if source.table.is_matrix or source.table.frame.empty:
-            continue
-        old = old_roles(source.table.frame)
-        workspace = workspace.with_given("data", _columns_spelt_out(workspace.given("data"), source, old))
-        for page in TABLE_PAGES:
-            draft = workspace.draft(page)
-            if draft.pictures:
-                pictures = [
-                    replace(each, given=_columns_spelt_out(each.given, source, old))
-                    for each in draft.pictures
-                ]
-                workspace = workspace.with_draft(page, replace(draft, pictures=tuple(pictures)))
-    return replace(workspace, choice=choice)
+    def for_a_table(source: Source) -> Callable[[Given], Given]:
+        return partial(_columns_spelt_out, source=source, old=old_roles(source.table.frame))
+
+    return with_columns_rewritten(workspace, for_a_table)
 
 
 # By method: the defaults before format 4 that have changed since.

@@ -10,13 +10,10 @@ import pandas as pd
 from credal_lab.analysis.case import NEW_CASE_CONTROLS, new_case
 from credal_lab.analysis.design import FILES, TEST
 from credal_lab.files.migrations.description import Description, Json, all_settings, setting
-from credal_lab.files.migrations.rewriting import rewritten
-from credal_lab.inputs.columns import columns_of
 from credal_lab.inputs.setup import Setup, set_up
 from credal_lab.inputs.source import Source
 from credal_lab.settings.values import Given, Texts, as_given
 from credal_lab.workspace import OWN, Workspace
-from evcore.data.findings import LeakySplit
 from evcore.data.table import Table
 from evcore.errors import InputError
 from evcore.evaluation.folds import schemes_for
@@ -35,8 +32,8 @@ def four_to_five(about: Description, notes: list[str]) -> Description:
 
 
 def with_the_test_spelt_out(workspace: Workspace) -> Workspace:
-    """A second file that held the outcome was not the test, and the table's split was, even if it leaked."""
-    spelt = rewritten(workspace, "classify", _with_its_split)
+    """A second file that held the outcome was not the test."""
+    spelt = workspace
     for choice in workspace.new_cases:
         with suppress(InputError, KeyError):  # That table cannot be classified, or is gone.
             on_it = replace(spelt, choice=choice)
@@ -44,13 +41,6 @@ def with_the_test_spelt_out(workspace: Workspace) -> Workspace:
             if setup[TEST] == FILES:
                 spelt = _tested_by(on_it, as_given({TEST.key: schemes_for(setup.data)[0]}))
     return replace(spelt, choice=workspace.choice)
-
-
-def _with_its_split(given: Given, source: Source) -> Given:
-    with suppress(InputError):
-        if set_up(columns_of(source, given)).data.finding(LeakySplit):
-            return {**as_given({TEST.key: "split"}), **given}
-    return given
 
 
 def _tested_by(workspace: Workspace, test: Given) -> Workspace:

@@ -19,6 +19,7 @@ LIMIT_RULES = {
     "limit": "Each became its limit",
     "gap": "Each became a gap",
 }
+LIKELY_CODE = "It is a usual code for a gap."
 _LIMIT = "[<>≤≥]=? ?"
 Place = Callable[[int], str]
 
@@ -58,7 +59,7 @@ def _note_likely_codes(frame: pd.DataFrame, reading: ReadState) -> None:
         for code in likely_gap_codes(column.dropna().to_numpy(float)) if column.dtype.kind in "if" else ():
             places[f"{code:g}"].append(f"{counted((column == code).sum(), 'row')} of {quoted(str(name))}")
     reading.notes += [
-        f"The file holds {text} in {listed(found)}, far from the other values. It is a usual code for a gap."
+        f"The file holds {text} in {listed(found)}, far from the other values. {LIKELY_CODE}"
         for text, found in places.items()
         if text not in (reading.not_gaps or ())
     ]
