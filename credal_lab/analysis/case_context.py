@@ -14,7 +14,7 @@ from evcore.data.prepared import Prepared
 from evcore.evaluation.fold_model import FoldModel
 
 # The step of a waterfall that is the same for every case.
-BASE_RATE = "an average row (base rate)"
+BASE_RATE = "the base rate"
 # In log odds. A lighter reason is not worth naming.
 LEAST_WEIGHT = 0.05
 # As a share of the heaviest reason, what sampling alone can give another.

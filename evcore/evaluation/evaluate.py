@@ -85,8 +85,8 @@ def evaluate(
     decide : str, optional
         "dominance" keeps the classes that are not ruled out, "coverage" gives conformal sets, and
         "plausibility" the most plausible class. "pignistic", "lower", "upper" and "hurwicz" take the least
-        expected loss. `CalibratedFusion` has "coverage", and so have `EKNN` and `EvidentialAdditive` if a
-        class is rare. It is then the default, as in `predict_set`, and otherwise "dominance" is.
+        expected loss. `CalibratedFusion` has "coverage", and so have our other classifiers if a class is
+        rare. It is then the default, as in `predict_set`, and otherwise "dominance" is.
     coverage : float, optional
         How often a set should hold the true class: 0.95 for `CalibratedFusion`, and 0.9 for the others.
     by_class : bool, optional

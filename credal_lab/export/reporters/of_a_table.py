@@ -14,7 +14,14 @@ from credal_lab.phrases import first_few, sentences
 from credal_lab.settings.values import Given
 from credal_lab.views.steer import ASKING, PICKED
 from evcore.data.cells import as_text, cell_text
-from evcore.data.findings import Counted, Filtered, LeftOutRowsDiffer, LostClasses, RowsWithGaps
+from evcore.data.findings import (
+    Counted,
+    Filtered,
+    GuessedGapCodes,
+    LeftOutRowsDiffer,
+    LostClasses,
+    RowsWithGaps,
+)
 from evcore.errors import InputError
 
 _NAMED_FEATURES = 6
@@ -46,7 +53,11 @@ class TableReporter(Reporter):
         return [
             sentences(dropped, str(data.finding(LeftOutRowsDiffer) or "")) if n_dropped else "",
             self._filter(),
-            *(str(each) for each in data.findings if isinstance(each, Counted | LostClasses)),
+            *(
+                str(each)
+                for each in data.findings
+                if isinstance(each, Counted | LostClasses | GuessedGapCodes)
+            ),
             f"In {counted(n_gapped)}, a missing value {gaps}." if n_gapped else "",
         ]
 
