@@ -17,7 +17,7 @@ from credal_lab.analysis.design import SITE, SITE_IN_FILES, SITES, TEST
 from credal_lab.analysis.page_controls import picture_controls
 from credal_lab.analysis.task import Task
 from credal_lab.charts.figure import Spec, with_slider
-from credal_lab.inputs.columns import GROUP, NO_COLUMN, TARGET
+from credal_lab.inputs.columns import GROUP, NO_COLUMN, RUNS, TARGET
 from credal_lab.inputs.plain import as_prepared
 from credal_lab.inputs.setup import Dataset, Setup
 from credal_lab.inputs.source import Source
@@ -35,6 +35,7 @@ from evcore._utils.cache import remembering
 from evcore._utils.checks import check_choice
 from evcore._utils.gaps import keeps_gaps
 from evcore.belief.masses import Masses
+from evcore.data.findings import InRuns
 from evcore.data.prepared import Prepared, as_table
 from evcore.data.result_rows import rows_of_masses
 from evcore.data.second_table import typed_like
@@ -59,6 +60,8 @@ def _set_up(data: Prepared, settings: Mapping[str, Any]) -> Setup:
         keys[POSITIVE.key] = data.classes.index(name) + 1
     roles = {TARGET.key: data.target and data.target.column, GROUP.key: data.groups}
     presets = {key: source.keys_of([name]) if name else NO_COLUMN for key, name in roles.items()}
+    if data.finding(InRuns):
+        presets[GROUP.key] = RUNS
     return Setup(settings=Settings(as_given(keys), presets), dataset=Dataset(source, data))
 
 

@@ -153,3 +153,12 @@ def finding(result, kind):
     from evcore.evaluation.findings import findings_of
 
     return next((each for each in findings_of(scores_of(result)) if isinstance(each, kind)), None)
+
+
+def visits(n_patients, n_visits, seed=0, name="patient"):
+    """Noise, but each patient's visits are alike and share a class."""
+    rng = np.random.default_rng(seed)
+    X = np.repeat(rng.normal(size=(n_patients, 4)), n_visits, axis=0)
+    frame = pd.DataFrame(X + 0.1 * rng.normal(size=X.shape)).add_prefix("x")
+    frame[name] = np.repeat([f"P{number}" for number in range(n_patients)], n_visits)
+    return frame.assign(outcome=np.repeat(rng.choice(["ill", "well"], n_patients), n_visits))

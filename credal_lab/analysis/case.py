@@ -236,16 +236,21 @@ def settings_for_click(plane: Plane, x: float, y: float, position: int | None) -
     if data.is_matrix:
         return {}
     chosen: dict[str, Any] = {ROW.key: NEW_CASE, CLICKED.key: []}
-    values = data.encoder.decode(plane.cases(np.array([[x, y]]))).iloc[0]
-    lows, highs = (data.frame.agg(end, numeric_only=True) for end in ("min", "max"))
-    for number, (name, value) in enumerate(values.items(), 1):
+    for number, (name, value) in enumerate(values_at(plane, x, y).items(), 1):
         if levels := data.encoder.categories.get(name):
             chosen[_value_key(number)] = levels.index(value)
             continue
-        chosen[_value_key(number)] = short = _without_noise(value, highs[name] - lows[name])
-        if not lows[name] <= short <= highs[name]:
-            chosen[CLICKED.key].append(short)
+        chosen[_value_key(number)] = value
+        if not data.frame[name].min() <= value <= data.frame[name].max():
+            chosen[CLICKED.key].append(value)
     return chosen
+
+
+def values_at(plane: Plane, x: float, y: float) -> dict[str, Any]:
+    data = plane.data
+    values = data.encoder.decode(plane.cases(np.array([[x, y]]))).iloc[0].to_dict()
+    spans = data.frame.max(numeric_only=True) - data.frame.min(numeric_only=True)
+    return values | {name: _without_noise(values[name], span) for name, span in spans.items()}
 
 
 def _without_noise(value: float, span: float) -> float:

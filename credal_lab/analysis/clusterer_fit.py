@@ -19,7 +19,7 @@ from evcore.belief.weights import Interval
 from evcore.classify.base import Prediction
 from evcore.cluster.clarity import Count, clearest_count
 from evcore.cluster.space import MATRIX_AXES, Space, classical_scaling, space_of
-from evcore.cluster.summary import heaviest_sets
+from evcore.cluster.summary import has_clear_groups, heaviest_sets
 from evcore.data.prepared import Prepared
 from evcore.errors import InputError
 
@@ -95,7 +95,11 @@ class ClustererFit(Fit):
     @property
     def is_chance(self) -> bool:
         """Whether the groups are no clearer than chance would give."""
-        return self.model.get_params().get("n_clusters") != 1 and self.model.clarity_.is_chance
+        return not has_clear_groups(self.model)
+
+    @property
+    def is_tested(self) -> bool:
+        return bool(getattr(self.model, "test_groups", True))
 
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
         return read_partition(self.model.masses_[positions])

@@ -56,7 +56,7 @@ def _held_out(estimator: Any, design: Design, result: Analysis, code: Callable[[
 def _weighing(result: Analysis) -> list[str]:
     design = in_five_folds(result.setup)
     truth = "[classes[code] if code >= 0 else None for code in data.codes]"
-    groups = "data.group_codes" if design.group else None
+    groups = "data.group_codes" if design.group or design.has_runs else None
     return [
         f"truth = {truth if result.data.soft_labels is None else 'data.soft_labels'}",
         "combiner = evcore.SourceCombiner().fit(sources, truth)",

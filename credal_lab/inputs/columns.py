@@ -20,9 +20,11 @@ from evcore.data.cells import cell_text, is_numeric, with_gaps
 from evcore.data.gap_codes import guessed_gap_codes
 from evcore.data.kind_guesses import KindGuess, guess_kinds
 from evcore.data.roles import Suggestion
+from evcore.data.runs import find_runs
 
 KIND_NAMES = {"number": "Number", "log": "Logarithmic", "category": "Category", "ordered": "Ordered"}
 NO_COLUMN = "none"
+RUNS = "runs"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +47,12 @@ class Columns(OnATable):
         if self.gap_codes:
             return _suggested_again(self.source, self.target, self.gap_codes)
         return self.source.suggestion_for(self.target)
+
+    @property
+    def has_runs(self) -> bool:
+        """Whether `prepare`, left to guess, finds subjects that no column names."""
+        is_unnamed = not self.suggestion.groups and self[COUNTS] == NO_COLUMN
+        return is_unnamed and _has_runs(self.source, self.target, self.gap_codes)
 
     @cached_property
     def gap_codes(self) -> dict[str, list[str]]:
@@ -85,6 +93,11 @@ def columns_of(
 @remembered
 def _suggested_again(source: Source, target: str | None, gap_codes: dict[str, list[str]]) -> Suggestion:
     return guess_roles(with_gaps(source.table.frame, gap_codes), target)
+
+
+@remembered
+def _has_runs(source: Source, target: str | None, gap_codes: dict[str, list[str]]) -> bool:
+    return find_runs(with_gaps(source.table.frame, gap_codes), target) is not None
 
 
 @remembered
@@ -147,6 +160,8 @@ def _usual_kinds(columns: Columns) -> dict[str, str]:
 
 def _column_with_a_role(key: str, label: str, help_: str, role: str, none: str) -> Choice[Columns]:
     def usual(columns: Columns) -> str:
+        if role == "groups" and columns.has_runs:
+            return RUNS
         guess = _key_of(columns, getattr(columns.suggestion, role))
         # A subject that is made a feature is all the more worth keeping together.
         is_taken = guess != NO_COLUMN and role != "groups" and guess in columns[FEATURES]
@@ -154,9 +169,9 @@ def _column_with_a_role(key: str, label: str, help_: str, role: str, none: str) 
 
     def options(columns: Columns) -> dict[str, str]:
         target = columns[TARGET]
-        return {NO_COLUMN: none} | {
-            key: name for key, name in columns.source.columns.items() if key != target
-        }
+        runs = {RUNS: "Each run of alike rows"} if role == "groups" and columns.has_runs else {}
+        named = {key: name for key, name in columns.source.columns.items() if key != target}
+        return {NO_COLUMN: none} | runs | named
 
     return Choice(key, label, help_, reads=Columns, default=usual, options=options, owner=A_COLUMN)
 

@@ -23,7 +23,7 @@ _NODULE_FEATURES = "diameter_mm subtlety sphericity margin lobulation spiculatio
 EXAMPLE_PRESETS = {
     "iris": Presets({"features": ["petal_length", "petal_width"], "scale": False}, {"cluster": {"alpha": 2}}),
     "butterfly": Presets(
-        {"scale": False}, {"cluster": {"c": 2, **AS_IN_THE_LECTURES}}, {"delta": 5, "d0": 11}
+        {"scale": False}, {"cluster": {"c": 2, "tested": False, **AS_IN_THE_LECTURES}}, {"delta": 5, "d0": 11}
     ),
     "fourclass": Presets({"scale": False}, {"cluster": AS_IN_THE_LECTURES}, {"delta": 4.5}),
     "heart": Presets(

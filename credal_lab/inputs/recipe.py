@@ -15,6 +15,7 @@ from credal_lab.inputs.columns import (
     KINDS,
     ROBUST,
     ROW_NAMES,
+    RUNS,
     SCALE,
     SPLIT,
     TITLES,
@@ -80,6 +81,10 @@ def role_keywords(columns: Columns) -> dict[str, Any]:
     for role, control in {"groups": GROUP, "split": SPLIT, "counts": COUNTS}.items():
         if (name := names.get(columns[control])) or has_spare_columns:
             keywords[role] = name or False
+    if columns[GROUP] == RUNS:
+        keywords.pop("groups", None)
+    elif columns.has_runs:
+        keywords.setdefault("groups", False)
     categories = categories_of(columns)
     optional = {
         "cuts": _required_cuts(columns),

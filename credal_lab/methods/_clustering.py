@@ -121,14 +121,25 @@ ASIDE = ColumnSet(
     owner=FEATURES.owner,
     place="fold",
 )
+TESTED = Flag(
+    "tested",
+    "Test the groups against chance",
+    "If they fail, no row is called sure. Turn it off for points that were drawn as an illustration.",
+    reads=Setup,
+    default=True,
+    owner=THE_ROWS,
+    place="fold",
+)
 SEARCHED = Flag(
     "searched",
     "Allow for a search",
     "A stricter test against chance, for a result that was picked as the best of many.",
+    reads=Setup,
     default=False,
+    when=lambda setup: setup[TESTED],
     place="fold",
 )
-GROUPING_CONTROLS = (OWN_ASIDE, ASIDE, SEARCHED)
+GROUPING_CONTROLS = (OWN_ASIDE, ASIDE, TESTED, SEARCHED)
 BY_SHARE = Flag(
     "by_share",
     "Choose a share of outliers",
@@ -189,7 +200,8 @@ def settings_to_ignore(setup: Setup, columns: Iterable[int], is_encoded: bool = 
 
 
 def grouping_keywords(setup: Setup, metric: str = "euclidean") -> dict[str, Any]:
-    return {"ignore": ignored_columns(setup, metric), "test_groups": "searched" if setup[SEARCHED] else True}
+    test = setup[TESTED] and ("searched" if setup[SEARCHED] else True)
+    return {"ignore": ignored_columns(setup, metric), "test_groups": test}
 
 
 def is_guarded(setup: Setup) -> bool:
@@ -259,7 +271,7 @@ class SearchedMethod(ClusteringMethod[K]):
     """`find_groupings` tries its estimator."""
 
     def adopting(self, model: Any, setup: Setup) -> Setup:
-        setup = setup.changed(**{SEARCHED.key: True})
+        setup = setup.having(TESTED, True).changed(**{SEARCHED.key: True})
         if CLUSTERS in self.controls:
             setup = setup.changed(**{CLUSTERS.key: model.n_clusters})
         if LECTURE in self.controls:

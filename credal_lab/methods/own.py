@@ -55,6 +55,7 @@ class ClusterAdapter(EvidentialClusterer):
         if is_ours:
             self.masses_ = masses
             self.labels_, self.clarity_, self.findings_ = last.labels_, last.clarity_, last.findings_
+            self.test_groups = getattr(last, "test_groups", True)
             return self
         points = np.asarray(through_pipeline(fitted, self.foreign.rows(rows))[0], dtype=float)
         self._conclude(masses, np.where(np.isnan(points), np.nanmean(points, axis=0), points), [])

@@ -22,8 +22,8 @@ from credal_lab.wording.groupings import (
     split_sentence,
     verdict,
 )
-from evcore.cluster._independent import FEWEST_ROWS
 from evcore.cluster._trimmed_kmeans import sample_positions
+from evcore.cluster.groupings import FEWEST_ROWS
 
 _IN_BETWEEN = faded(SEVERAL, 0.45)
 _MAX_DOTS = 500

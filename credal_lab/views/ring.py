@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from html import escape
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import pdist
 
 from credal_lab.analysis.analysis import VIEW, Analysis
-from credal_lab.analysis.case import Case
+from credal_lab.analysis.case import Case, values_at
 from credal_lab.analysis.plane import Plane
 from credal_lab.analysis.view import Picture
 from credal_lab.charts.figure import Spec
@@ -37,9 +38,12 @@ def opening_case(plane: Plane) -> Case:
     if len(centres) > 2:
         pairs = np.column_stack(np.triu_indices(len(centres), 1))
         centres = centres[pairs[pdist(centres / np.ptp(plane.extent, axis=1)).argmin()]]
-    X = plane.cases(centres.mean(axis=0, keepdims=True))
-    title = "A new case" if X.shape[1] <= 2 else "A made-up case, typical of this spot"
-    return Case(title, X, plane.data.encoder.decode(X).iloc[0].to_dict())
+    encoder = plane.data.encoder
+    if plane.data.X.shape[1] > 2:
+        X = plane.cases(centres.mean(axis=0, keepdims=True))
+        return Case("A made-up case, typical of this spot", X, encoder.decode(X).iloc[0].to_dict())
+    values = values_at(plane, *centres.mean(axis=0))
+    return Case("A new case", encoder.encode(pd.DataFrame([values])), values)
 
 
 def with_its_ring(result: Analysis) -> Analysis:

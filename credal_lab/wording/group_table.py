@@ -123,7 +123,7 @@ def _share(count_and_share: str) -> str:
 
 def _is_tested(result: Clustering, column: Column) -> bool:
     """A feature that made the groups must differ between them, and one set aside was picked not to."""
-    return column.role in (Role.OUTCOME, Role.UNUSED) and not result.data.groups
+    return column.role in (Role.OUTCOME, Role.UNUSED) and result.data.group_codes is None
 
 
 def _p_value(column: Column, groups: list[_Group]) -> str:
@@ -152,7 +152,8 @@ def _independence(counts: Array) -> float:
 
 def table_note(result: Clustering, table: pd.DataFrame, with_rows: bool = True) -> str:
     whose = "best fit it" if result.fit.is_chance else "are surely in it"
-    has_untested = result.data.groups and table[ROLE].isin([Role.OUTCOME.value, Role.UNUSED.value]).any()
+    has_subjects = result.data.group_codes is not None
+    has_untested = has_subjects and table[ROLE].isin([Role.OUTCOME.value, Role.UNUSED.value]).any()
     return sentences(
         f"A group is described by the rows that {whose}, and the other rows are counted apart as doubtful.",
         "Only the features made the groups." if result.method.needs_a_fit else "",

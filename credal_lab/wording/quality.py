@@ -29,7 +29,7 @@ _MOST_DIGITS = 6
 def _deciding_figure(result: Clustering, things: str) -> str:
     clarity = result.model.clarity_
     if not clarity.is_testable:
-        return f"The {things} are too few to tell whether these groups are more than chance."
+        return f"The {things} are too few for so many groups."
     test = clarity.deciding_test
     # Enough digits to show which is larger.
     enough = (n for n in range(2, _MOST_DIGITS) if round(test.value, n) != round(test.limit, n))
@@ -54,17 +54,17 @@ def _steadiness(result: Clustering, things: str) -> str:
     )
 
 
-def _verdict(result: Clustering) -> str:
-    """A warning stands above the picture if they are no clearer."""
-    clarity = result.model.clarity_
-    if not clarity.is_testable:
-        return _deciding_figure(result, "rows")
-    return "" if clarity.is_chance else "The groups are clearer than chance."
+def _verdict(result: Clustering, things: str, is_brief: bool) -> str:
+    if not result.fit.is_tested:
+        return "These groups are not tested against chance."
+    if not is_brief:
+        return _deciding_figure(result, things)
+    # A warning stands above the picture if they are no clearer.
+    return "" if result.fit.is_chance else "The groups are clearer than chance."
 
 
 def quality_line(result: Clustering, things: str = "rows", is_brief: bool = False) -> str:
     if result.model.clarity_.n_groups < 2:
         return "With a single cluster, there is nothing to compare with chance."
     caveat = "Without the pairs, there are no clear groups." if owes_its_groups_to_pairs(result) else ""
-    clarity = _verdict(result) if is_brief else _deciding_figure(result, things)
-    return sentences(clarity, _steadiness(result, things), caveat)
+    return sentences(_verdict(result, things, is_brief), _steadiness(result, things), caveat)

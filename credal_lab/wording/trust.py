@@ -151,7 +151,9 @@ def _small_classes_note(result: Classification) -> str:
     titles = dict(zip(result.data.classes, result.titles, strict=True))
     named = [f"“{title}”" for name, title in titles.items() if name in small]
     if len(named) > 1:
-        return f"The small classes ({first_few(named, 4)}) have that coverage only together."
+        return (
+            f"The small classes ({first_few(named, 4)}) have too few rows for that, so theirs may be lower."
+        )
     return f"{named[0]} has too few rows for that, so its coverage may be lower." if named else ""
 
 

@@ -27,17 +27,20 @@ class CalibrationScores:
     def p_values(self, lags: Array) -> Array:
         """(n, c, 2): the share of true classes that lagged as far, among all rows and among that class's.
 
-        The small classes count as one.
+        A small class is helped by the other small ones, or failing those by all rows.
         """
-        among_all = _share_beyond(lags, self._lags, self._weights)
+        among_all = self._share_beyond(lags, slice(None))
         among_own = np.empty_like(among_all)
+        is_of_a_small = self.is_small[self._classes]
+        are_enough = self._weights[is_of_a_small].sum() >= LEAST_ROWS
         for k, column in enumerate(lags.T):
-            own = self.is_small[self._classes] if self.is_small[k] else self._classes == k
-            among_own[:, k] = _share_beyond(column, self._lags[own], self._weights[own])
-            if self._weights[own].sum() < LEAST_ROWS:
-                # Too few even together: go by the worst of their rows, and beyond it by all rows.
+            own = self._classes == k
+            among_own[:, k] = self._share_beyond(column, own)
+            if self.is_small[k]:
+                # Easy classes set too tight a threshold for a hard one, so its own worst row counts too.
                 is_beyond = column - _TIE > self._lags[own].max(initial=0)
-                among_own[:, k] = np.maximum(np.where(is_beyond, 0, among_own[:, k]), among_all[:, k])
+                pooled = self._share_beyond(column, is_of_a_small) if are_enough else among_all[:, k]
+                among_own[:, k] = np.maximum(np.where(is_beyond, 0, among_own[:, k]), pooled)
         return np.stack([among_all, among_own], axis=2)
 
     def greatest_lags(self, coverage: float, most: float) -> Array:
@@ -46,12 +49,11 @@ class CalibrationScores:
         lags = np.tile(np.array([0, *self._lags, most])[:, None], len(self.is_small))
         return (lags * covering_sets(self.p_values(lags), coverage, by_class=True)).max(axis=0)
 
-
-def _share_beyond(lags: Array, known: Array, weights: Array) -> Array:
-    """The case itself counts as one more, so that few rows give large sets and never a false promise."""
-    before = np.append(0, np.cumsum(weights))
-    beyond = before[-1] - before[np.searchsorted(known, lags - _TIE)]
-    return (beyond + 1) / (before[-1] + 1)
+    def _share_beyond(self, lags: Array, rows: Array | slice) -> Array:
+        """The case itself counts as one more, so that few rows give large sets and never a false promise."""
+        before = np.append(0, np.cumsum(self._weights[rows]))
+        beyond = before[-1] - before[np.searchsorted(self._lags[rows], lags - _TIE)]
+        return (beyond + 1) / (before[-1] + 1)
 
 
 def covering_sets(p_values: Array, coverage: float | str, by_class: bool) -> Array:

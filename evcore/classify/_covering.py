@@ -127,12 +127,8 @@ class CoveringByRefits(CoveringClassifier):
         super()._prepare_sets(X, labels)
         self._training = X.copy(), labels
 
-    def _for_a_fold(self, rows: Any) -> EvidentialClassifier:
-        """A copy to fit on these rows."""
-        return with_tuned_parameters(self, self)
-
     def _without(self, X: Any, labels: Masses, test: Array) -> EvidentialClassifier:
-        trial = self._for_a_fold(take(X, ~test)).set_params(gaps=gap_rule(self))
+        trial = with_tuned_parameters(self, self).set_params(gaps=gap_rule(self))
         return fit_without(trial, X, labels, self._groups, test)
 
     def _held_out(self) -> tuple[Array, Array]:

@@ -22,6 +22,7 @@ _MAX_ROWS = 5000
 # One stray row must not decide.
 _GREATEST_LOSS = -np.log(1e-4)
 _LEAST_USUAL_TAIL = 0.1
+_MOST_USUAL_TAIL = 0.9
 
 
 def class_gaussians(X: Array, weights: Array, ridge: float, shared: bool = False) -> tuple[Array, Array]:
@@ -117,12 +118,16 @@ def best_smoothing(X: Array, labels: Masses, shares: Array, groups: Array | None
             losses[candidate, test] = negative_log_likelihood(logs, targets[test])[0]
             distances[candidate, test] = squared[np.arange(len(squared)), likeliest[test]]
     losses = np.minimum(losses[:, tested], _GREATEST_LOSS)
+    usual_distances = np.median(distances[:, tested], axis=1)
+    if model == "tail":
+        # Where classes overlap, the loss rewards making every class plausible, which leaves no evidence.
+        losses = losses[: 1 + (usual_distances >= chdtri(X.shape[1], _MOST_USUAL_TAIL)).sum()]
     excess = losses - losses[losses.mean(axis=1).argmin()]
     is_as_good = excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(tested.sum()) + 1e-9
     least = SMOOTHING_CANDIDATES[int(is_as_good.argmax())]
     if model != "tail":
         return least
-    return _without_false_novelty(least, np.median(distances[:, tested], axis=1), X.shape[1])
+    return _without_false_novelty(least, usual_distances, X.shape[1])
 
 
 def _without_false_novelty(ridge: float, distances: Array, n_features: int) -> float:

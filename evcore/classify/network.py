@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from evcore._utils.blocks import blocks, kernel_block_size
 from evcore._utils.checks import check_count, check_number, is_word
 from evcore._utils.compile import kernel
-from evcore._utils.gaps import weakened
+from evcore._utils.gaps import gap_rule, weakened
 from evcore._utils.kmeans import count_distinct, k_means, standard_frame
 from evcore._utils.neighbors import nearest
 from evcore._utils.types import Array, Seed
@@ -23,7 +23,7 @@ from evcore.belief.weights import supported_masses
 from evcore.classify._covering import CoveringByRefits
 from evcore.classify._familiarity import least_gamma, squared_reach
 from evcore.classify._folds import N_FOLDS, group_folds
-from evcore.classify._training import minimise, out_of_fold_error, spread_sample
+from evcore.classify._training import fit_without, minimise, out_of_fold_error, spread_sample
 from evcore.classify.base import Evidence
 from evcore.errors import InputError
 
@@ -140,9 +140,10 @@ class EvidentialNetwork(CoveringByRefits):
 
         return min(PENALTY_CANDIDATES, key=error)
 
-    def _for_a_fold(self, rows: Array) -> Self:
-        room = count_distinct(np.nan_to_num(rows), len(self.prototypes_))
-        return clone(self).set_params(n_prototypes=min(room, len(self.prototypes_)), penalty=self.penalty_)
+    def _without(self, X: Array, labels: Masses, test: Array) -> Self:
+        room = min(count_distinct(np.nan_to_num(X[~test]), len(self.prototypes_)), len(self.prototypes_))
+        trial = clone(self).set_params(n_prototypes=room, penalty=self.penalty_, gaps=gap_rule(self))
+        return fit_without(trial, X, labels, self._groups, test)
 
     def _how_many(self, X: Array) -> int:
         n_classes = len(self.classes_)

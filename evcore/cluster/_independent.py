@@ -8,11 +8,12 @@ from evcore.cluster._trimmed_kmeans import group_means, sample_positions
 
 # A subject's rows keep at most this share of the variance among them. A site's keep nearly all.
 _ALIKE = 0.5
-FEWEST_ROWS = 20
+# Fewer are sites, batches or flat colours, which may well be the groups.
+_FEWEST_UNITS = 5
 
 
 def independent_sample(points: Array, groups: Array | None, at_most: int) -> Array:
-    """The positions of some rows: one for each subject and each set of copies, if enough remain to test."""
+    """The positions of some rows: one for each subject and each set of copies."""
     chosen = sample_positions(len(points), at_most)
     if groups is not None and _are_subjects(points[chosen], group_numbers(groups[chosen])):
         chosen = _one_of_each(chosen, groups[chosen])
@@ -22,7 +23,7 @@ def independent_sample(points: Array, groups: Array | None, at_most: int) -> Arr
 
 def _one_of_each(positions: Array, numbers: Array) -> Array:
     firsts = np.sort(np.unique(numbers, return_index=True)[1])
-    return positions[firsts] if len(firsts) >= FEWEST_ROWS else positions
+    return positions[firsts] if len(firsts) >= _FEWEST_UNITS else positions
 
 
 def _are_subjects(points: Array, groups: Array) -> bool:

@@ -18,7 +18,7 @@ from evcore._utils.types import Array, Seed
 from evcore.belief import focal as sets
 from evcore.belief.masses import Masses, with_index
 from evcore.cluster._trimmed_kmeans import sample_positions
-from evcore.cluster.clarity import Clarity
+from evcore.cluster.clarity import FEW_ROWS, Clarity
 from evcore.cluster.constraints import Pairs
 from evcore.cluster.findings import EmptyClusters, Finding, MostlyOutliers, NoClearGroups
 from evcore.cluster.summary import summarize
@@ -116,6 +116,12 @@ def renumbered(values: Array, focal: Array, order: Array) -> Masses:
     return Masses._of(values[:, columns], relabelled[columns], range(len(order)))
 
 
+def _no_clear_groups(clarity: Clarity) -> NoClearGroups:
+    if clarity.n_groups > 1 and (clarity.n_rows < FEW_ROWS or not clarity.is_testable):
+        return NoClearGroups(False, clarity.is_borderline, clarity.n_rows, clarity.are_repeated)
+    return NoClearGroups(clarity.n_groups < 2, clarity.is_borderline)
+
+
 class EvidentialClusterer(ClusterMixin, BaseEstimator):
     """A subclass supplies `predict_mass`, and a `fit` that ends in `_conclude`."""
 
@@ -187,7 +193,7 @@ class EvidentialClusterer(ClusterMixin, BaseEstimator):
         is_searched = isinstance(test, str) and bool(check_choice("test_groups", test, ("searched",)))
         clarity = self.clarity_ = Clarity(points, summary.hard, is_searched, groups)
         if test and getattr(self, "n_clusters", None) != 1 and clarity.is_chance:
-            findings.insert(0, NoClearGroups(clarity.n_groups < 2, clarity.is_borderline))
+            findings.insert(0, _no_clear_groups(clarity))
         self.findings_ = tuple(findings)
         for finding in findings if _warns.get() else ():
             warnings.warn(str(finding), FitWarning, stacklevel=3)

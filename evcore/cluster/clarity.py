@@ -17,12 +17,13 @@ from evcore._utils.cache import cached_property, remembered
 from evcore._utils.kmeans import count_distinct, standard_frame
 from evcore._utils.progress import keep_alive
 from evcore._utils.types import Array
-from evcore.cluster._independent import FEWEST_ROWS, independent_sample
+from evcore.cluster._independent import independent_sample
 from evcore.cluster._trimmed_kmeans import Span, best_of_starts, group_means, outlier_radius
 from evcore.cluster.screening import indicator_blocks, screen_of, unrounded
 
 SAMPLE = 1000
-_ROWS_PER_CLUSTER = 4
+FEW_ROWS = 20
+_ROWS_PER_CLUSTER = 3
 _COUNTING_SAMPLE = 500
 _MAX_AXES = 64
 _DECOYS = 10
@@ -46,6 +47,8 @@ _FLOORS = np.array([0.025, 0.15])
 _FEWER_CROSSINGS = 0.25
 _MOST_SUGGESTED = 8
 _ROWS_PER_SUGGESTED = 10
+# Even a short table may have this many.
+_USUAL_MOST = 4
 _NEARLY_AS_CLEAR = 0.8
 # The halves of one Gaussian are 2.65 of their standard deviations apart.
 NO_GAP = 3.3
@@ -89,6 +92,7 @@ class Clarity:
     ) -> None:
         self.is_searched = is_searched
         chosen = independent_sample(points, groups, SAMPLE)
+        self.are_repeated = len(chosen) < min(len(points), SAMPLE)
         self._sample = points[chosen]
         self._sample_labels = labels[chosen]
         if is_searched and (varies := np.ptp(self._sample, axis=0) > 0).any():
@@ -110,8 +114,13 @@ class Clarity:
         return int(self._judged[1].max()) + 1
 
     @property
+    def n_rows(self) -> int:
+        """A subject's rows, and a row's copies, count as one."""
+        return len(self._sample)
+
+    @property
     def is_testable(self) -> bool:
-        return len(self._sample) >= max(FEWEST_ROWS, _ROWS_PER_CLUSTER * self.n_groups)
+        return self.n_rows >= _ROWS_PER_CLUSTER * self.n_groups
 
     @cached_property
     def _measured(self) -> Array:
@@ -150,10 +159,14 @@ class Clarity:
     def _gap_tests(self) -> Iterator[GroupTest]:
         """Rings and long groups are not compact, but few of their rows have a neighbour in another group."""
         points, labels = self._judged
-        if len(points) < _ROWS_PER_AXIS * points.shape[1]:
+        if points.shape[1] > max(2, len(points) / _ROWS_PER_AXIS):
             return
+        # By luck, a few rows leave wide gaps: at 2%, about 120 / n standard deviations.
+        shortage = max(FEW_ROWS / len(points), 1)
         # A cut between two points of a scale is a perfect gap, and says nothing.
-        yield GroupTest(Measure.GAP, _narrowest_gap(unrounded(points), labels), _WIDE_GAP)
+        yield GroupTest(Measure.GAP, _narrowest_gap(unrounded(points), labels), shortage * _WIDE_GAP)
+        if self.n_rows < max(FEW_ROWS, _NEIGHBORS * self.n_groups / 2):
+            return
         crossings = _crossings(unrounded(points), labels)
         limit = np.inf
         for decoy, cut in zip(_decoys(points), self._cuts[0], strict=True):
@@ -171,12 +184,12 @@ class Clarity:
 
     @property
     def is_chance(self) -> bool:
-        return self.n_groups < 2 or (self.is_testable and not self.deciding_test.is_passed)
+        return self.n_groups < 2 or not self.is_testable or not self.deciding_test.is_passed
 
     @property
     def is_borderline(self) -> bool:
         """They would pass as the only groups tried, but not as the best of many."""
-        has_failed = self.is_searched and self.is_chance and self.n_groups > 1
+        has_failed = self.is_searched and self.is_chance and self.n_groups > 1 and self.is_testable
         return has_failed and any(test.is_passed for test in self.compactness_tests())
 
 
@@ -190,14 +203,15 @@ class Count:
 
 
 def counts_to_try(n_rows: int) -> range:
-    return range(2, max(2, min(_MOST_SUGGESTED, n_rows // _ROWS_PER_SUGGESTED)) + 1)
+    most = max(n_rows // _ROWS_PER_SUGGESTED, min(_USUAL_MOST, n_rows // _ROWS_PER_CLUSTER))
+    return range(2, min(_MOST_SUGGESTED, most) + 1)
 
 
 @remembered
 def clearest_count(points: Array, groups: Array | None = None) -> Count:
     """The smallest number of clusters that leads chance nearly as far as any does."""
     sample = screen_of(points).applied_to(points[independent_sample(points, groups, _COUNTING_SAMPLE)])
-    if len(sample) < FEWEST_ROWS:
+    if not counts_to_try(len(sample)):
         return Count(None, 0)
     inliers, near = _without_outliers(sample)
     most = min(counts_to_try(len(sample))[-1], count_distinct(inliers, _MOST_SUGGESTED))
@@ -209,7 +223,7 @@ def clearest_count(points: Array, groups: Array | None = None) -> Count:
         labels[near] = best_of_starts(inliers, count, _UNLIMITED, 10, 0).nearest
         clarity = Clarity(sample, labels)
         narrowest[count] = _narrowest_gap(inliers, labels[near])
-        if clarity.is_testable and any(test.is_passed for test in clarity.compactness_tests()):
+        if any(test.is_passed for test in clarity.compactness_tests()):
             leads[count] = max(clarity.lead.sum(), 0.0)
             stands_out |= any(test.is_passed for test in clarity.compactness_tests(_DEVIATIONS_OF_THE_BEST))
     if not stands_out:

@@ -11,8 +11,12 @@ class Finding:
 
 @dataclass(frozen=True)
 class NoClearGroups(Finding):
+    """n_few: how many rows the test had, if they are few. are_repeated: each of those stood for several."""
+
     is_one_cluster: bool = False
     is_borderline: bool = False
+    n_few: int = 0
+    are_repeated: bool = False
 
     def __str__(self) -> str:
         if self.is_one_cluster:
@@ -22,6 +26,9 @@ class NoClearGroups(Finding):
                 "The result is borderline, so there are no clear groups: these look better than chance, but "
                 "the best of many tries can do that by luck."
             )
+        if self.n_few:
+            things = "subjects or distinct rows" if self.are_repeated else "rows"
+            return f"There are no clear groups: with only {self.n_few} {things}, chance could do as well."
         return "There are no clear groups: chance would divide such a table about as well."
 
 

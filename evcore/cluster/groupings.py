@@ -17,7 +17,7 @@ from evcore._utils.gaps import checked_rows, gap_rule
 from evcore._utils.marked_rows import groups_of
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
-from evcore.cluster._independent import FEWEST_ROWS, independent_sample
+from evcore.cluster._independent import independent_sample
 from evcore.cluster._joining import FEWEST_NEIGHBORS
 from evcore.cluster._trimmed_kmeans import sample_positions
 from evcore.cluster.base import without_warnings
@@ -30,6 +30,7 @@ from evcore.cluster.screening import alike_in_all_groups, screen_of, ways_to_ign
 from evcore.cluster.space import space_of
 from evcore.errors import FitWarning, InputError
 
+FEWEST_ROWS = 20
 STABLE_FROM = 0.6
 # Two groupings that agree more than this are one.
 _ALIKE_FROM = 0.7
@@ -156,9 +157,12 @@ def find_groupings(X: ArrayLike, metric: str = "euclidean", gaps: str = "refuse"
 
 
 def _sampled(rows: Array, groups: Array | None, is_matrix: bool) -> Array:
-    if is_matrix:
-        return sample_positions(len(rows), SAMPLE)
-    return independent_sample(np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows), groups, SAMPLE)
+    if not is_matrix:
+        filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
+        # A few subjects are too few to refit on half. The final test still counts each of them once.
+        if len(chosen := independent_sample(filled, groups, SAMPLE)) >= FEWEST_ROWS:
+            return chosen
+    return sample_positions(len(rows), SAMPLE)
 
 
 def _trials(rows: Array, positions: Array, is_matrix: bool, gaps: str) -> list[_Trial]:

@@ -22,7 +22,7 @@ _LEVEL = 0.01
 # With fewer rows, even a strong association could pass for chance.
 _FEWEST_ROWS = 30
 _ROWS_PER_LEVEL = 5
-_FEWEST_FOR_NOISE = 10
+_FEWEST_FOR_NOISE = 5
 _MOST_FOR_ALL_PAIRS = 1000
 _MOST_PARTS = 3
 _MOST_POINTS_OF_A_SCALE = 7
@@ -263,14 +263,27 @@ def _unrelated(sample: Array, is_high: Array, blocks: list[Array]) -> Array:
     """Which categories go with no other column, after Bonferroni's correction."""
     scores = rank_scores(sample)
     n_varying = scores[0].any(axis=0).sum()
+    indicators = np.concatenate(blocks)
     verdicts = []
     for block in blocks:
         levels = np.column_stack([is_high[:, block], ~is_high[:, block].any(axis=1)])
-        p_values = np.delete(kruskal_wallis(levels, scores), block)
+        p_values = kruskal_wallis(levels, scores)
+        p_values[block] = 1
+        # A town and its region are one category. But where all are categories, that is how groups show.
+        if n_varying > len(indicators):
+            related = indicators[p_values[indicators] < _LEVEL]
+            p_values[related[_are_nested(levels, is_high[:, related])]] = 1
         n_others = n_varying - len(block)
         has_rows = len(sample) >= max(_FEWEST_ROWS, _ROWS_PER_LEVEL * levels.any(axis=0).sum())
-        verdicts.append(has_rows and p_values.min(initial=1) * n_others > _LEVEL)
+        verdicts.append(has_rows and p_values.min() * n_others > _LEVEL)
     return np.array(verdicts)
+
+
+def _are_nested(levels: Array, flags: Array) -> Array:
+    """Which flags follow from the level, or are set within one level only."""
+    counts = levels.T.astype(float) @ flags
+    follow = ((counts == 0) | (counts == levels.sum(axis=0)[:, None])).all(axis=0)
+    return follow | ((counts > 0).sum(axis=0) == 1)
 
 
 def rank_scores(sample: Array) -> Array:

@@ -54,6 +54,11 @@ def heaviest_sets(masses: Masses) -> Array:
     return by_size[masses.values[:, by_size].argmax(axis=1)]
 
 
+def has_clear_groups(model: Fitted) -> bool:
+    """True too if it was told not to test them."""
+    return not any(isinstance(finding, NoClearGroups) for finding in model.findings_)
+
+
 def is_sure(sets: Array, belief: Array, sure_from: float, groups_are_clear: bool) -> Array:
     """The one rule for “surely in a cluster”. sets, belief: (n, c), each row's clusters and their beliefs."""
     return (sets.sum(axis=1) == 1) & (belief.max(axis=1) >= sure_from) & groups_are_clear
@@ -94,7 +99,7 @@ def summarize(masses: Masses | Fitted, rule: str = "mass", sure_from: float = SU
     check_number("sure_from", sure_from, 0, 1)
     groups_are_clear = True
     if not isinstance(masses, Masses):
-        groups_are_clear = not any(isinstance(finding, NoClearGroups) for finding in masses.findings_)
+        groups_are_clear = has_clear_groups(masses)
         masses = masses.masses_
     contour = masses.contour()
     belief = masses.singletons()

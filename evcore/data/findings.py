@@ -54,6 +54,21 @@ class Grouped(Finding):
 
 
 @dataclass(frozen=True)
+class InRuns(Finding):
+    """column: the one that is constant in a run; None if a run's rows are near copies."""
+
+    column: str | None
+    n_runs: int
+
+    def __str__(self) -> str:
+        alike = "alike values" if self.column is None else f"the same “{self.column}”"
+        return (
+            f"The rows come in {self.n_runs:,} runs of {alike}, as repeated visits do. "
+            "Each run is held out together."
+        )
+
+
+@dataclass(frozen=True)
 class LeakySplit(Finding):
     """subject: the column whose values lie on both sides of the split; None if copied rows do."""
 

@@ -1,31 +1,37 @@
 """Numbers that stand for a gap, such as −9 or 999."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
+import pandas as pd
 
 from evcore._utils.progress import reported
 from evcore._utils.types import Array
+from evcore.data import vocabulary
 from evcore.data.findings import Finding, GuessedGapCodes
 from evcore.data.table import Table
 
 USUAL_GAP_CODES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
+# Surveys tell "refused" from "not asked" by such codes as −8, 888 and 997.
+_CODE = re.compile(r"-[1-9]|-?(77+|88+|9+[6-9])")
+_MOST_AT_AN_END = 3
 _FEWEST_ROWS = 20
 # Times the range of the other values.
 _FAR = 3
+# So many cells hold one value among so many others, and so many standard deviations from the nearest.
+_SPIKE = 5
+_MEASUREMENT = 10
+_APART = 3
+# Of the median. Values that run down to 0 make it a true amount.
+_WELL_ABOVE_ZERO = 0.1
+# With a 0 far below the other values in so many columns, that is how the file writes its gaps.
+_A_HABIT = 3
 
 
-def likely_gap_codes(known: Array) -> list[float]:
-    """A usual code that is set apart by more than the range of the others, or is the only negative number."""
-    found = []
-    for end in sorted({known.min(), known.max()} & set(USUAL_GAP_CODES)) if len(known) else ():
-        others = known[known != end]
-        if len(others) and (
-            (np.ptp(others) > 0 and np.abs(others - end).min() > np.ptp(others)) or end < 0 <= others.min()
-        ):
-            found.append(float(end))
-    return found
+def likely_gap_codes(column: pd.Series) -> list[float]:
+    return list(_codes_of(column))
 
 
 def guessed_gap_codes(table: Table, settled: Collection[str | None] = ()) -> dict[str, list[float]]:
@@ -34,28 +40,87 @@ def guessed_gap_codes(table: Table, settled: Collection[str | None] = ()) -> dic
     settled: columns that get none, such as the class, where 99 may be a class of its own.
     """
     kept = table.options.get("not_gaps", ())
-    likely = {}
-    is_plain: dict[tuple[str, float], bool] = {}
-    for name, column in reported(list(table.frame.items()), "Looking for gaps"):
-        if table.is_matrix or column.dtype.kind not in "if" or column.count() < _FEWEST_ROWS:
-            continue
-        known = column.dropna().to_numpy(float)
-        likely[str(name)] = [code for code in likely_gap_codes(known) if f"{code:g}" not in kept]
-        is_plain |= {(str(name), code): _is_plain(code, known) for code in likely[str(name)]}
+    likely = {
+        str(name): {code: is_plain for code, is_plain in _codes_of(column).items() if f"{code:g}" not in kept}
+        for name, column in reported(list(table.frame.items()), "Looking for gaps")
+        if not table.is_matrix and column.count() >= _FEWEST_ROWS
+    }
     # Once a negative code is plain in one column, a single cell of it counts in another.
-    in_use = {code for (_, code), verdict in is_plain.items() if verdict and code < 0}
+    in_use = {code for codes in likely.values() for code, is_plain in codes.items() if is_plain and code < 0}
+    if sum(0 in codes for codes in likely.values()) >= _A_HABIT:
+        in_use.add(0)
     guessed = {
-        name: [code for code in codes if is_plain[name, code] or code in in_use]
+        name: [code for code, is_plain in codes.items() if is_plain or code in in_use]
         for name, codes in likely.items()
     }
     return {name: codes for name, codes in guessed.items() if codes and name not in settled}
 
 
-def _is_plain(code: float, known: Array) -> bool:
-    """A lone 999 may be a true value, and so may a price of 99 beside 19 and 49."""
-    others = known[known != code]
-    is_far = code < 0 or code - others.max() > _FAR * np.ptp(others)
-    return bool(is_far and len(known) - len(others) > 1)
+def _codes_of(column: pd.Series) -> dict[float, bool]:
+    """The likely codes, from low to high, and whether each is plain."""
+    if column.dtype.kind not in "if":
+        return {}
+    known = column.to_numpy(float, na_value=np.nan)
+    known = known[np.isfinite(known)]
+    ends = [_outermost_codes(known, np.min), _outermost_codes(known, np.max)]
+    found: dict[float, bool] = {}
+    for codes, opposite in (ends, ends[::-1]):
+        # One code can hide another, so they are judged together, and without those of the other end.
+        rest = known[~np.isin(known, list(set(opposite) - set(codes)))]
+        for count in range(1, len(codes) + 1):
+            if (is_plain := _verdict(codes[:count], rest)) is not None:
+                found |= {code: is_plain or found.get(code, False) for code in codes[:count]}
+    rest = known[~np.isin(known, list(found))]
+    if (is_plain := _verdict_on_zero(str(column.name), rest)) is not None:
+        found[0.0] = is_plain
+    return dict(sorted(found.items()))
+
+
+def _outermost_codes(known: Array, end: Callable[[Array], float]) -> list[float]:
+    codes: list[float] = []
+    while len(known) and len(codes) < _MOST_AT_AN_END and _CODE.fullmatch(f"{end(known):.15g}"):
+        codes.append(float(end(known)))
+        known = known[known != codes[-1]]
+    return codes
+
+
+def _verdict(codes: list[float], known: Array) -> bool | None:
+    """None if they are unlikely to be codes, and otherwise whether that is plain.
+
+    A lone 999 may be a true value, and so may a price of 99 beside 19 and 49.
+    """
+    others = known[~np.isin(known, codes)]
+    if not len(others):
+        return None
+    n_cells = len(known) - len(others)
+    innermost = codes[-1]
+    gap = np.abs(others - innermost).min()
+    spread = np.ptp(others)
+    is_a_measurement = len(np.unique(others)) >= _MEASUREMENT
+    if n_cells >= _SPIKE and is_a_measurement and gap > _APART * others.std():
+        return True
+    are_the_only_negatives = innermost < 0 <= others.min()
+    if -9 < innermost < 0 and -9 not in codes:
+        # Such a number may also go on from 0, or mirror the top of a scale.
+        is_a_step = gap <= 1 and not (others % 1).any()
+        could_be_codes = are_the_only_negatives and not is_a_step and others.max() > 1 - min(codes)
+        return True if could_be_codes and n_cells >= _SPIKE else None
+    if len(codes) > 1 and gap <= 1:
+        return None
+    if not are_the_only_negatives and not gap > spread > 0:
+        return None
+    return bool(n_cells > 1 and (innermost < 0 or gap > _FAR * spread))
+
+
+def _verdict_on_zero(name: str, known: Array) -> bool | None:
+    """0 hours of work is true, however far from the others' 40. So only a name can make it plain."""
+    others = known[known != 0]
+    if len(others) == len(known) or len(np.unique(others)) < _MEASUREMENT:
+        return None
+    is_never_zero = vocabulary.words_of(name)[-1] in vocabulary.NEVER_ZERO
+    if is_never_zero and others.min() > _WELL_ABOVE_ZERO * np.median(others) > 0:
+        return True
+    return False if others.min() > _APART * others.std() else None
 
 
 def code_findings(guessed: Mapping[str, list[float]], features: Collection[str]) -> list[Finding]:

@@ -13,13 +13,14 @@ from evcore._utils.marked_rows import filled_cells, marked
 from evcore._utils.progress import reported
 from evcore._utils.types import Array
 from evcore.belief.masses import Masses, on_classes
-from evcore.data.cells import is_numeric
+from evcore.data.cells import is_numeric, with_gaps
 from evcore.data.choices import ColumnChoices, checked_titles, chosen_roles, selected_rows
 from evcore.data.encoding import Encoder
 from evcore.data.filters import Filter
 from evcore.data.findings import (
     ClassesFromNames,
     Finding,
+    InRuns,
     LostClasses,
     ManyClasses,
     UnlabelledRows,
@@ -30,6 +31,7 @@ from evcore.data.kind_guesses import MAX_CATEGORIES
 from evcore.data.kinds import KINDS, Scaling
 from evcore.data.prepared import Prepared, are_labelled, as_table, table_digest, training_rows
 from evcore.data.rows import finite_frame, index_of, row_names, without_gaps
+from evcore.data.runs import find_runs
 from evcore.data.soft_labels import class_codes, hardened
 from evcore.data.table import Table
 from evcore.data.variables import Categories, Variable
@@ -90,7 +92,7 @@ def prepare(
         The kinds of some features. The others' are guessed.
     groups : str or False, optional
         The column of subjects or sites, whose rows are held out together. By default it is guessed, as are
-        the next two; False is for none.
+        the next two; without such a column, so are runs of rows that repeat each other. False is for none.
     split : str or False, optional
         The column that marks the test rows: by a word such as "test", or else by its last category.
     counts : str or False, optional
@@ -179,10 +181,16 @@ def prepare(
         findings.append(leak)
 
     group_codes = None if roles.groups is None else group_numbers(columns.cells(roles.groups))[rows]
+    subject = roles.groups
+    is_unnamed = groups is None and not roles.groups and not roles.counts
+    if is_unnamed and (runs := find_runs(with_gaps(given.frame, columns.gap_codes), target)):
+        group_codes = runs.numbers[rows]
+        subject = runs.column
+        findings.append(InRuns(runs.column, len(np.unique(group_codes))))
     is_test = None if roles.split is None else columns.is_test(roles.split)[rows]
     X = encoder.encode(frame)
     if roles.split and is_test is not None and supervised and not roles.counts:
-        findings += find_leaky_split(frame, is_test, group_codes, roles.split, roles.groups)
+        findings += find_leaky_split(frame, is_test, group_codes, roles.split, subject)
     soft_key = None if soft is None else (soft.values, soft.focal)
     readings = [
         (each.column, each.kind, each.names, list(each.gap_codes), list(each.cuts))

@@ -18,6 +18,7 @@ _MOST_MIXED = 0.05
 _NEARLY_CONSECUTIVE = 0.8
 # One subject's rows are at most this share of the squared distance apart that two subjects' are.
 _ALIKE = 0.5
+_ABBREVIATED_ID = re.compile(r"(.|pt|pat|sub|u?subj)id")
 _MAX_ROWS = 5000
 _MAX_MEASUREMENTS = 50
 
@@ -36,7 +37,9 @@ def find_subjects(
         if named := [each for each in repeating if is_named(each)]:
             return named[0].name, Reason.NAMED_SUBJECT
     classes = np.zeros(len(frame), dtype=int) if target is None else pd.factorize(target.column)[0]
-    for each in filter(_could_number_subjects, repeating):
+    for each in repeating:
+        if not _could_number_subjects(each, is_first=each.name == frame.columns[0]):
+            continue
         subjects = pd.factorize(each.column, sort=each.is_numeric)[0]
         rows = np.flatnonzero((classes >= 0) & (subjects >= 0))
         is_of_one_class = (
@@ -68,9 +71,19 @@ def _is_named_an_identifier(profile: Profile) -> bool:
     return profile.words[-1] in ("id", "mrn") and not is_few and not is_a_place
 
 
-def _could_number_subjects(profile: Profile) -> bool:
-    is_numbering = not profile.is_numeric or profile.density >= _NEARLY_CONSECUTIVE
-    return is_numbering and FEWEST_SUBJECTS <= profile.n_values <= _MOST_SUBJECTS_A_ROW * profile.n_known
+def _could_number_subjects(profile: Profile, is_first: bool) -> bool:
+    if not FEWEST_SUBJECTS <= profile.n_values <= _MOST_SUBJECTS_A_ROW * profile.n_known:
+        return False
+    if not profile.is_numeric or profile.density >= _NEARLY_CONSECUTIVE or _is_named_a_label(profile):
+        return True
+    # Scattered numbers may be a measurement that is the same at every visit, such as a height.
+    is_named_an_amount = bool((vocabulary.AMOUNTS | vocabulary.NEVER_ZERO) & set(profile.words))
+    return not is_named_an_amount and (is_first or profile.column.is_monotonic_increasing)
+
+
+def _is_named_a_label(profile: Profile) -> bool:
+    last = profile.words[-1]
+    return last in vocabulary.IDENTIFIERS | vocabulary.COUNTERS or bool(_ABBREVIATED_ID.fullmatch(last))
 
 
 def _looks_like_labels(profile: Profile) -> bool:
@@ -82,8 +95,9 @@ def _looks_like_labels(profile: Profile) -> bool:
 
 
 def _are_many_labels(profile: Profile) -> bool:
-    is_named_a_label = profile.words[-1] in vocabulary.IDENTIFIERS | vocabulary.COUNTERS | {"code"}
-    return profile.n_values >= 2 * FEWEST_SUBJECTS and (is_named_a_label or _looks_like_labels(profile))
+    return profile.n_values >= 2 * FEWEST_SUBJECTS and (
+        _is_named_a_label(profile) or _looks_like_labels(profile)
+    )
 
 
 def _share_their_class(subjects: Array, classes: Array) -> bool:

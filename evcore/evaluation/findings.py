@@ -206,18 +206,20 @@ class KeptTogether(Finding):
 
     column: str | None
     has_copies: bool
+    has_runs: bool
 
     def __str__(self) -> str:
         kinds = [f"the rows of each “{self.column}”"] if self.column else []
+        kinds += ["runs of alike rows, which look like repeated visits,"] if self.has_runs else []
         kinds += ["identical rows, which look like copies,"] if self.has_copies else []
         rows = " and ".join(kinds)
         return f"{rows[0].upper()}{rows[1:]} were held out together."
 
 
 def kept_together(design: Design) -> KeptTogether | None:
-    if design.scheme in ("split", "sites") or not (design.group or design.has_copies):
+    if design.scheme in ("split", "sites") or not (design.group or design.has_copies or design.has_runs):
         return None
-    return KeptTogether(design.group and design.data.title(design.group), design.has_copies)
+    return KeptTogether(design.group and design.data.title(design.group), design.has_copies, design.has_runs)
 
 
 def answered(scores: Scores) -> Answered:

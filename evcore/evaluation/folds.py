@@ -13,7 +13,7 @@ from evcore.belief.masses import Masses
 from evcore.classify._folds import N_FOLDS, checked_groups, folds
 from evcore.data.cells import as_text
 from evcore.data.encoding import Encoder
-from evcore.data.findings import LeakySplit
+from evcore.data.findings import InRuns, LeakySplit
 from evcore.data.prepared import Prepared
 from evcore.data.soft_labels import hardened
 from evcore.errors import InputError
@@ -89,10 +89,10 @@ class Design:
         return replace(self, group=None) if self.site and self.group == self.site else self
 
     def groups(self, rows: Array) -> Array | None:
-        if self.group is None:
-            return None
         if self.group == self.data.groups and self.data.group_codes is not None:
             return group_numbers(self.data.group_codes[rows])
+        if self.group is None:
+            return None
         return group_numbers(self.data.table.frame[self.group].iloc[self.data.rows[rows]])
 
     @cached_property
@@ -108,6 +108,11 @@ class Design:
         numbers = np.full(len(data.X), -1)
         numbers[labelled] = together
         return numbers
+
+    @property
+    def has_runs(self) -> bool:
+        """Whether subjects that no column names stay together."""
+        return self.group is None and self.data.finding(InRuns) is not None
 
     @property
     def has_copies(self) -> bool:

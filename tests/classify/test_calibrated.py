@@ -108,11 +108,11 @@ def test_a_rare_class_is_covered_unless_that_is_waived():
     assert model.predict_set(rare, 0.9, by_class=False)[:, 2].mean() < 0.75
 
 
-def test_small_classes_share_a_threshold():
+def test_an_easy_small_class_is_helped_by_a_hard_one_and_does_it_no_harm():
     codes = np.repeat([0, 1, 2], [100, 15, 15])
     lags = np.where(codes == 0, 0, np.arange(130) - 100)[:, None] * np.eye(3)[codes]
     found = CalibrationScores(lags, np.eye(3)[codes]).p_values(np.array([[0, 20, 20], [0, 30, 30]]))
-    np.testing.assert_allclose(found[:, 1:, 1], [[11 / 31] * 2, [1 / 31] * 2])
+    np.testing.assert_allclose(found[:, 1:, 1], [[11 / 31, 11 / 16], [1 / 31] * 2])
 
 
 def test_a_lone_small_class_is_kept_as_far_as_its_worst_row_and_no_further():

@@ -135,6 +135,14 @@ def test_the_gradient_of_the_weights_cost():
     assert_gradient(partial(_cost, X[:30], rng.random((30, 30)), groups[:, None] == groups), rng.random(10))
 
 
+def test_generalised_bayes_keeps_its_evidence_where_classes_overlap():
+    rng = np.random.default_rng(0)
+    kinds = np.arange(1200) % 2
+    rows = rng.standard_t(4, size=(1200, 20)) + 0.2 * kinds[:, None]
+    model = evcore.GeneralizedBayes().fit(rows[:600], kinds[:600])
+    assert (model.predict_interval(rows[600:]).ignorance > 0.999).mean() < 0.25
+
+
 @pytest.mark.parametrize("n_features", [40, 400])
 def test_generalised_bayes_does_not_take_ordinary_rows_for_a_new_kind(n_features):
     rng = np.random.default_rng(0)

@@ -187,3 +187,18 @@ def test_a_gap_in_a_feature_that_is_set_aside_is_no_doubt(kind):
 def test_a_cut_between_the_points_of_a_scale_is_no_gap(n_clusters):
     answers = np.random.default_rng(0).integers(1, 6, size=(600, 4)).astype(float)
     assert Clarity(answers, np.minimum(answers[:, 0], n_clusters).astype(int) - 1).is_chance
+
+
+def test_a_town_and_its_region_do_not_vouch_for_each_other():
+    towns = one_hot(300, 6)
+    X = np.hstack([np.random.default_rng(0).normal(size=(300, 3)), towns, towns[:, :3] + towns[:, 3:]])
+    assert screen_of(X).ignored.tolist() == list(range(3, 12))
+    with pytest.warns(FitWarning, match="no clear groups"):
+        BootstrapMixture(3).fit(X)
+    X[:, 0] += 3 * towns[:, 0]
+    assert not set(screen_of(X).ignored) & set(range(3, 9))
+
+
+def test_a_handful_of_scaled_noise_features_do_not_hide_the_groups():
+    rows, groups = three_groups(300, 7, gap=4)
+    assert adjusted_rand_score(groups, EVCLUS(3).fit(scale(rows)).labels_) > 0.8

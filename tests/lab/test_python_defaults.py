@@ -11,14 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import evcore
-from credal_lab.features.data.edits import _EDITS
-from credal_lab.inputs.columns import columns_of
-from credal_lab.inputs.setup import set_up
 from evcore._utils.marked_rows import groups_of, marked, unmarked
-from evcore.data.findings import GuessedGapCodes, LeakySplit
+from evcore.data.findings import LeakySplit
 from evcore.data.reasons import Reason
 from evcore.data.roles import suggest_roles
-from tests.support import dataset, uploaded
+from tests.support import dataset, visits
 
 pytestmark = pytest.mark.filterwarnings("ignore::evcore.FitWarning")
 CLASSIFIERS = "EKNN ContextualEKNN EvidentialNetwork EvidentialLogistic EvidentialAdditive SoftLabelMixture"
@@ -30,15 +27,6 @@ IRIS = dataset("iris").iloc[25:].reset_index(drop=True)
 def with_blanks(frame, share):
     is_blank = np.random.default_rng(0).random(frame.shape) < share
     return frame.mask(is_blank & (frame.columns != "species"))
-
-
-def visits(n_patients, n_visits, seed=0, name="patient"):
-    """Noise, but each patient's visits are alike and share a class."""
-    rng = np.random.default_rng(seed)
-    X = np.repeat(rng.normal(size=(n_patients, 4)), n_visits, axis=0)
-    frame = pd.DataFrame(X + 0.1 * rng.normal(size=X.shape)).add_prefix("x")
-    frame[name] = np.repeat([f"P{number}" for number in range(n_patients)], n_visits)
-    return frame.assign(outcome=np.repeat(rng.choice(["ill", "well"], n_patients), n_visits))
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS.split())
@@ -158,10 +146,6 @@ def test_the_search_finds_real_groups_of_patients_and_no_others():
     assert not found.clarity_.is_chance and found.masses_.classes == (0, 1)
 
 
-def test_a_dozen_patients_are_still_tested():
-    assert evcore.ECM(2).fit(evcore.prepare(visits(12, 10), target="outcome").X).clarity_.is_testable
-
-
 def test_sites_are_not_thinned_out():
     frame = IRIS.assign(site=np.arange(len(IRIS)) % 12)
     data = evcore.prepare(frame, list(IRIS)[:4], "species", groups="site")
@@ -183,32 +167,3 @@ def test_the_class_under_other_names_is_no_feature():
     assert suggest_roles(frame, "outcome").reasons["icd"] is Reason.SAME_AS_CLASS
     frame.loc[:2, "icd"] = ["I21", "Z00", "J10"]
     assert "icd" in suggest_roles(frame, "outcome").features
-
-
-CODED = visits(100, 1).assign(dose=[-9] * 30 + [*range(1, 71)], beds=[999, *range(1, 10), *[5] * 90])
-
-
-def test_a_code_that_leaves_little_doubt_is_a_gap():
-    data = evcore.prepare(CODED, target="outcome")
-    assert data.frame.isna().sum()[["dose", "beds"]].tolist() == [30, 0]
-    assert data.finding(GuessedGapCodes) == GuessedGapCodes(-9, ("dose",))
-    assert evcore.prepare(CODED, target="outcome", gap_codes={"dose": []}).frame["dose"].min() == -9
-    table = evcore.read_table(CODED.to_csv(index=False).encode(), not_gaps=[-9])
-    assert evcore.prepare(table, target="outcome").frame["dose"].min() == -9
-
-
-def test_a_value_that_may_be_meant_is_no_gap():
-    frame = pd.DataFrame(
-        {"price": [19, 29, 49, 99] * 10, "cold": [-9, *range(39)], "dx": [1, 2, 3, 3, 99] * 8}
-    )
-    data = evcore.prepare(frame, ["price", "cold"], "dx")
-    assert (data.classes, data.frame.isna().any(axis=None)) == (("1", "2", "3", "99"), False)
-    named = evcore.prepare(frame, ["dx"], categories={"dx": {1: "a", 2: "b", 3: "c", 99: "other"}})
-    assert named.frame["dx"].notna().all()
-
-
-def test_the_page_guesses_that_code_too_and_lets_it_go():
-    columns = columns_of(uploaded(CODED), {})
-    assert set_up(columns).data.frame["dose"].min() == 1
-    declined = _EDITS["codes"](columns, columns.source.keys_of(["dose"]), "")
-    assert set_up(declined).data.frame["dose"].min() == -9

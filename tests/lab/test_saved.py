@@ -75,6 +75,13 @@ def test_a_version_6_file_gets_dominance_where_its_method_had_it(method):
     assert (DECIDE.key in given) == (method not in ("eknn", "combined"))
 
 
+@pytest.mark.parametrize(("name", "n_clusters", "n_sure"), [("rows12_7", 3, 12), ("rows24_7", 2, 24)])
+def test_an_older_file_of_a_short_table_keeps_its_clusters(name, n_clusters, n_sure):
+    result = reopened((SAVED / f"{name}.credal").read_bytes())
+    assert (len(result.titles), result.statuses.is_sure.sum()) == (n_clusters, n_sure)
+    assert unused_settings(result) == []
+
+
 def test_an_older_file_keeps_its_codes_its_split_and_its_sets():
     content = (SAVED / "coded6.credal").read_bytes()
     result = reopened(content)

@@ -95,12 +95,11 @@ class ClusteringReporter(TableReporter):
         others = {"between groups": statuses.sizes > 1, "in no group": statuses.sizes == 0}
         rest = [f"{counted(rows.sum())} {where}" for where, rows in others.items() if rows.any()]
         n_leaning = statuses.leans.sum()
-        clarity = result.model.clarity_
         verdict = "The rows fall into groups that are clearer than chance would give."
         if owes_its_groups_to_pairs(result):
             verdict = "The table has no clear groups of its own: these follow from the pairs that were given."
         return sentences(
-            verdict if clarity.is_testable and clarity.n_groups > 1 else "",
+            verdict if result.fit.is_tested and result.model.clarity_.n_groups > 1 else "",
             f"The analysis gives {counted(len(sizes), 'group')}: {first_few(sizes, _MAX_NAMED)}.",
             f"For {n_leaning:,} of those rows the evidence is weak." if n_leaning else "",
             f"It leaves {joined(rest)}." if rest else "",

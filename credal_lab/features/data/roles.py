@@ -25,8 +25,7 @@ def roles_of(columns: Columns) -> dict[str, str]:
     roles |= dict.fromkeys(columns[FEATURES], "feature")
     if columns.in_force([LABEL_COLUMNS]):
         roles |= dict.fromkeys(columns[LABEL_COLUMNS], "labels")
-    roles.pop(NO_COLUMN, None)
-    return roles
+    return {key: roles[key] for key in columns.source.columns}
 
 
 def with_role(columns: Columns, keys: Sequence[str], role: str) -> Columns:

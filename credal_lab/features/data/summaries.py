@@ -99,7 +99,7 @@ def colouring_by(source: Source, reading: Reading | None) -> Colouring:
 @remembered
 def summary_of(source: Source, reading: Reading, colouring: Colouring) -> Summary:
     profile = Profile.of(without_codes(source.table.frame[reading.column], reading.gap_codes))
-    likely_codes = likely_gap_codes(profile.values) if profile.is_numeric else []
+    likely_codes = likely_gap_codes(profile.column)
     summary = Summary(len(profile.column) - profile.n_known, _barred(profile), likely_codes)
     if not profile.n_values:
         return summary

@@ -10,6 +10,7 @@ from credal_lab.files.migrations.dominance_before_7 import with_dominance_spelt_
 from credal_lab.files.migrations.guesses_before_7 import with_the_split_spelt_out, without_guessed_codes
 from credal_lab.files.migrations.noise_before_5 import with_noise_spelt_out
 from credal_lab.files.migrations.results_before_4 import with_matching_spelt_out
+from credal_lab.files.migrations.short_tables_before_8 import with_short_tables_untested
 from credal_lab.files.migrations.to_format_2 import one_to_two
 from credal_lab.files.migrations.to_format_3 import two_to_three, with_members_spelt_out
 from credal_lab.files.migrations.to_format_4 import (
@@ -43,7 +44,7 @@ def upgraded(about: Description) -> tuple[Description, list[str]]:
 def completed(workspace: Workspace, version: int) -> Workspace:
     """The part of the steps that needs the rows themselves."""
     # The columns come first, since the members' settings were worked out from them.
-    if version < 7:
+    if version < 8:
         workspace = without_guessed_codes(workspace)
     if version < 4:
         workspace = with_matching_spelt_out(with_columns_spelt_out(workspace))
@@ -57,4 +58,6 @@ def completed(workspace: Workspace, version: int) -> Workspace:
         workspace = with_typed_rows_as_a_file(with_noise_spelt_out(with_the_test_spelt_out(workspace)))
     if version < 7:
         workspace = with_dominance_spelt_out(workspace, version)
+    if version < 8:
+        workspace = with_short_tables_untested(workspace)
     return workspace

@@ -1,4 +1,7 @@
-"""Before format 7, no code for a gap was guessed, and a table's split was the test even if it leaked."""
+"""Before format 7, no code for a gap was guessed, and a table's split was the test even if it leaked.
+
+Format 7 guessed fewer codes than today's, and wrote those down.
+"""
 
 from contextlib import suppress
 from functools import partial

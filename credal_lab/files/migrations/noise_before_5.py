@@ -44,7 +44,7 @@ def _old_noise(setup: Setup) -> dict[str, object]:
     space = space_for(setup.data, "gower", False, None) if is_gower else None
     X = space.rows if space else setup.data.X
     sample, graded = screened_sample(X)
-    if not could_drown(sample[:, graded]) or not method.build(setup).robust:
+    if len(graded) < 10 or not could_drown(sample[:, graded]) or not method.build(setup).robust:
         return {}
     today = screen_of(X).ignored
     old = np.union1d(np.setdiff1d(today, graded), graded[_are_bells(sample[:, graded])]).astype(int)

@@ -56,7 +56,7 @@ def note_gaps(frame: pd.DataFrame, reading: ReadState) -> None:
 def _note_likely_codes(frame: pd.DataFrame, reading: ReadState) -> None:
     places = defaultdict(list)
     for name, column in reported(list(frame.items()), "Looking for gaps"):
-        for code in likely_gap_codes(column.dropna().to_numpy(float)) if column.dtype.kind in "if" else ():
+        for code in likely_gap_codes(column):
             places[f"{code:g}"].append(f"{counted((column == code).sum(), 'row')} of {quoted(str(name))}")
     reading.notes += [
         f"The file holds {text} in {listed(found)}, far from the other values. {LIKELY_CODE}"
