@@ -22,6 +22,7 @@ _MEASURES: dict[str, Callable[[Scores], Estimate | None]] = {
     "True class kept": lambda scores: scores.coverage,
 }
 _LINE_HEIGHT = 44
+_NONE_OF_THESE_DIFFERS = "No feature clearly differs at a site that is large enough to be shown."
 _NO_INTERNAL_TEST = "The training rows are too few for an internal test to compare with."
 
 
@@ -83,7 +84,8 @@ def _other_data(result: Classification) -> Picture:
     sentence = sentences(*map(str, found[n_passed:])) or _NO_INTERNAL_TEST
     lines = [sentences(*map(str, found[:n_passed])), sentences(*map(str, outside.flaws_of(result)))]
     # If only withheld sites differ, it would be untrue that no feature does.
-    lines.append(outside.shift_sentence(result, shifts) if shifts or not test.shifts() else "")
+    is_withheld = test.shifts() and not shifts
+    lines.append(_NONE_OF_THESE_DIFFERS if is_withheld else outside.shift_sentence(result, shifts))
     table = outside.shifts_by_site(result, shifts) if shifts else None
     return Picture(figure, sentence, notes, table, lines=[line for line in lines if line])
 

@@ -34,6 +34,10 @@ def likely_gap_codes(column: pd.Series) -> list[float]:
     return list(_codes_of(column))
 
 
+def plain_gap_codes(column: pd.Series) -> list[float]:
+    return [code for code, is_plain in _codes_of(column).items() if is_plain]
+
+
 def guessed_gap_codes(table: Table, settled: Collection[str | None] = ()) -> dict[str, list[float]]:
     """By column: the likely codes that leave little doubt. The Data page asks about the others.
 
@@ -100,10 +104,11 @@ def _verdict(codes: list[float], known: Array) -> bool | None:
     if n_cells >= _SPIKE and is_a_measurement and gap > _APART * others.std():
         return True
     are_the_only_negatives = innermost < 0 <= others.min()
-    if -9 < innermost < 0 and -9 not in codes:
+    if -9 < innermost < 0:
         # Such a number may also go on from 0, or mirror the top of a scale.
         is_a_step = gap <= 1 and not (others % 1).any()
-        could_be_codes = are_the_only_negatives and not is_a_step and others.max() > 1 - min(codes)
+        is_mirrored = -9 not in codes and others.max() <= 1 - min(codes)
+        could_be_codes = are_the_only_negatives and not is_a_step and not is_mirrored
         return True if could_be_codes and n_cells >= _SPIKE else None
     if len(codes) > 1 and gap <= 1:
         return None

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evcore.data.cells import cell_text, is_numeric
-from evcore.data.gap_codes import USUAL_GAP_CODES
+from evcore.data.gap_codes import USUAL_GAP_CODES, plain_gap_codes
 from evcore.data.table import Declaration, Table
 
 _SECONDS = {"hours": 3600, "seconds": 1}
@@ -140,14 +140,15 @@ def _foreign_gap_codes(
     if not is_numeric(column) or not is_numeric(model) or model.nunique() < 2:
         return []
     low, high = float(model.min()), float(model.max())
-    found = []
+    # What would be a gap if both files were one is a gap here too.
+    found = {code for code in plain_gap_codes(pd.concat([model, column])) if not (model == code).any()}
     for code in {column.min(), column.max()} & set(USUAL_GAP_CODES):
         is_far = max(low - code, code - high) > high - low and code not in (-9, 99)
         is_the_only_negative = code < 0 <= low and not (column[column != code] < 0).any()
         is_as_elsewhere = code in in_use and not low <= code <= high
-        if (is_far or is_the_only_negative or is_as_elsewhere) and cell_text(float(code)) not in kept:
-            found.append(float(code))
-    return found
+        if is_far or is_the_only_negative or is_as_elsewhere:
+            found.add(float(code))
+    return [code for code in sorted(found) if cell_text(code) not in kept]
 
 
 def _as_categories(

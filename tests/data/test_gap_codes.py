@@ -11,7 +11,7 @@ from credal_lab.inputs.setup import set_up
 from evcore.data.findings import GuessedGapCodes
 from evcore.data.gap_codes import guessed_gap_codes, likely_gap_codes
 from evcore.data.prepared import as_table
-from tests.support import dataset, uploaded, visits
+from tests.support import clinic, dataset, uploaded, visits
 
 BELL = np.random.default_rng(0).normal(size=100).round(2)
 ANSWERS = [1, 2, 3, 4, 5] * 20
@@ -94,3 +94,10 @@ def test_the_page_guesses_that_code_too_and_lets_it_go():
     assert set_up(columns).data.frame["dose"].min() == 1
     declined = _EDITS["codes"](columns, columns.source.keys_of(["dose"]), "")
     assert set_up(declined).data.frame["dose"].min() == -9
+
+
+def test_a_second_file_has_the_gaps_that_it_would_have_among_the_first():
+    first = clinic(100, 0)
+    data = evcore.prepare(first, target="outcome")
+    cases = data.new_cases(first.head(10).assign(chol=0, pain=[-8, -1] * 5, temperature=0))
+    assert cases.frame.isna().all().to_dict() == {name: name in ("chol", "pain") for name in data.frame}

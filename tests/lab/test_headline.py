@@ -84,7 +84,9 @@ def test_copied_rows_stay_in_one_fold():
     with pytest.warns(evcore.FitWarning):
         found = evcore.evaluate(KNeighborsClassifier(1), data)
     error = found.figures.loc["error"]
-    assert error.low < 0.5 < error.high and KeptTogether(None, has_copies=True) in found.findings
+    assert (
+        error.low < 0.5 < error.high and KeptTogether(None, has_copies=True, has_runs=False) in found.findings
+    )
     once = evcore.prepare(table.frame.drop_duplicates(), target=table.frame.columns[-1])
     with pytest.warns(evcore.FitWarning):
         alone = evcore.evaluate(KNeighborsClassifier(1), once).figures.loc["error"]

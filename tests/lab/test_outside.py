@@ -125,7 +125,7 @@ def shifts(here, there, features=FEATURES, target="outcome", **keywords):
         ("weight", lambda x: x * 1000, OtherUnit(1000, "metric units")),
         ("age", lambda x: x * 12, OtherUnit(12, "years and months")),
         ("temperature", lambda x: 1.8 * x + 32, OtherDegrees(True)),
-        ("chol", lambda x: x.mask(x.index % 8 == 0, 0), GapCode(0, False)),
+        ("temperature", lambda x: x.mask(x.index % 8 == 0, 0), GapCode(0, False)),
         ("pain", lambda x: x - 1, Renumbered(-1)),
         ("smoker", lambda x: x + 1, Renumbered(1)),
         ("smoker", lambda x: 1 - x, Swapped()),

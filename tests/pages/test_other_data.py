@@ -30,7 +30,7 @@ QUICK = {"k": 9, "alpha": 0.9, "gamma": 0.3, "feature_weights": 0}
 HERE = clinic(120, 0).rename(columns={"outcome": "class"})
 NORTH = clinic(60, 1).rename(columns={"outcome": "class"})
 SOUTH = clinic(50, 2).rename(columns={"outcome": "class"})
-SOUTH.loc[::3, "chol"] = 0
+SOUTH.loc[::3, "temperature"] = 0
 SITES = pd.concat([HERE.assign(site="home"), NORTH.assign(site="north"), SOUTH.assign(site="<b>south")])
 
 
@@ -64,7 +64,7 @@ def test_the_script_the_saved_file_and_the_report_have_the_pages_test(name, tmp_
     scores = scores_of(result)
     assert len(scores.wrong) == {"sites": 230, "split": 50}.get(name, 110)
     assert len(scores.by_site) == {"sites": 3, "split": 0}.get(name, 2)
-    assert [each.feature for each in flaws_of(result)] == ["chol"]
+    assert [each.feature for each in flaws_of(result)] == ["temperature"]
 
     for file, frame in {"table.csv": table, **others}.items():
         frame.to_csv(tmp_path / file, index=False)
@@ -106,8 +106,8 @@ def test_files_become_the_test_and_go_when_removed(visit):
     user.upload(csv("north.csv", NORTH), csv("south.csv", SOUTH), csv("new.csv", NORTH.drop(columns="class")))
     assert user["Tested by"] == "files" and "new.csv" in user.messages
     assert user.app.dataframe[0].value.columns.tolist() == ["as learnt", "south.csv"]
-    user.press("Treat 0 in “chol” as a gap")
-    assert user.app.dataframe[0].value.loc["chol: share missing"].tolist() == ["0%", "34%"]
+    user.press("Treat 0 in “temperature” as a gap")
+    assert user.app.dataframe[0].value.loc["temperature: share missing"].tolist() == ["0%", "34%"]
     picture = user.picture
     assert user.reload().picture == picture
 
@@ -136,6 +136,8 @@ def test_a_report_without_rows_has_no_line_for_a_site_of_a_few():
     assert parts[1].table["rows"].tolist() == ["120", "60", "114"]
     assert "pair.csv" in result.picture(view="outside").table
     assert not any("pair.csv" in part.table for part in parts if getattr(part, "table", None) is not None)
+    result = result_of(workspace(HERE, {"north.csv": NORTH, "pair.csv": few}))
+    assert "large enough" in reporter_of(result, with_rows=False).sections()["outside"].parts()[-1].text
 
 
 def test_a_method_that_takes_no_gaps_is_compared_on_files_that_have_some():
