@@ -9,6 +9,7 @@ from credal_lab.analysis.analysis import Analysis, Classification, is_classifica
 from credal_lab.analysis.decisions import COVERAGE, DECIDE, acts_of, rule_of
 from credal_lab.analysis.design import FILES, KEEP_TOGETHER, SITE, SITE_IN_FILES, TEST
 from credal_lab.analysis.titles import MAX_RENAMED
+from credal_lab.inputs.columns import GROUP, NO_COLUMN
 from credal_lab.settings.common import SEED
 from credal_lab.settings.context import AnyControl
 from credal_lab.settings.controls import Names
@@ -16,6 +17,7 @@ from credal_lab.settings.owners import Owner
 from evcore._utils.types import Array
 from evcore.classify.base import Prediction
 from evcore.errors import InputError
+from evcore.evaluation.findings import PartedSubjects
 from evcore.evaluation.held_out import hold_out, probabilities_of
 from evcore.evaluation.rows import decision_names
 from evcore.evaluation.rules import NO_EVIDENCE
@@ -89,12 +91,14 @@ def with_estimator(result: Classification, estimator: Any, method: Any = None) -
     return replace(same_rule, model=estimator, method=method or result.method)
 
 
-def repeated_subject(result: Classification) -> str | None:
-    """A column that looks like a patient's name, if the test does not keep its rows together."""
-    is_ungrouped = (
-        result.fit.holds_rows_out and result.in_force([KEEP_TOGETHER]) and not result.fit.design.group
+def repeated_subject(result: Classification) -> PartedSubjects | None:
+    """As `parted_subjects`, from the guesses that the page has made already."""
+    if not result.fit.holds_rows_out or not result.in_force([KEEP_TOGETHER]) or result[GROUP] != NO_COLUMN:
+        return None
+    columns = result.setup.columns
+    return (
+        PartedSubjects(columns.suggestion.groups) if columns.suggestion.groups or columns.has_runs else None
     )
-    return result.setup.columns.suggestion.groups if is_ungrouped else None
 
 
 def decision_columns(result: Classification, prediction: Prediction) -> dict[str, Array]:

@@ -9,6 +9,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
@@ -20,12 +21,13 @@ from credal_lab.drafts import Added, Draft
 from credal_lab.export.reporters.base import Part, Reporter
 from credal_lab.export.tables import settings_in_words
 from credal_lab.paths import ASSETS
-from credal_lab.phrases import cell
+from credal_lab.phrases import cell, joined
 from credal_lab.views import rows
 from credal_lab.views.card import explain
 from credal_lab.wording.trust import trust_line
 from evcore._utils.progress import part_of
 from evcore.errors import InputError
+from evcore.evaluation.rows import SMALL_SET
 
 _PHONE_LAYOUT = ASSETS / "phone.js"
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "plotly")
@@ -112,6 +114,7 @@ def write(reporter: Reporter, draft: Draft, plotly_address: str = "") -> bytes:
 
 def case_report(result: Analysis) -> bytes:
     card = explain(result, case_of(result.setup))
+    kept = np.flatnonzero(result.verdicts(result.fit.of_case(card.case)).members[0])
     return _render(
         "case.html",
         result=result,
@@ -119,6 +122,7 @@ def case_report(result: Analysis) -> bytes:
         terms=_terms_in(f"mass belief plausibility ignorance {result.task.conflict_name}"),
         settings=settings_in_words(result, with_rows=False),
         card=card,
+        kept=joined([result.titles[k] for k in kept]) if len(kept) > SMALL_SET else "",
         values=[(name, cell(value, 6)) for name, value in card.case.values.items()],
         guide=rows.ONE_CASE.guide,
         figure=portable(card.figure),

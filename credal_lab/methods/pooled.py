@@ -1,7 +1,9 @@
 """Several sources for the table's rows, from files or from the app's own classifiers, pooled."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,7 @@ from credal_lab.wording.pooling import HELD_OUT_WEIGHTS, truth_in_words
 from evcore._utils.cache import digest, remembered
 from evcore._utils.progress import part_of
 from evcore._utils.types import Array
+from evcore.belief.distance import distance
 from evcore.belief.focal import singletons_and_frame
 from evcore.belief.masses import Masses, on_classes
 from evcore.classify.base import Prediction
@@ -57,6 +60,10 @@ class PooledFit(ExternalPredictionsFit):
 
     def of_rows(self, positions: Array | slice = slice(None)) -> Prediction:
         return self.model.pooled()[positions]
+
+
+# Two sources this close on every row differ only in rounding.
+_SAME = 0.01
 
 
 def in_five_folds(setup: Setup) -> Design:
@@ -90,7 +97,16 @@ def _usual_rule(setup: Setup) -> str:
         return LEARNT
     # Any two labels that differ are in total conflict, so Dempster's rule would answer only the unanimous.
     has_labels = any(each.columns.kind == "labels" for each in chosen_sources(setup).values())
-    return "average" if has_labels else "dempster"
+    return "average" if has_labels or _has_a_copy(setup) else "dempster"
+
+
+def _has_a_copy(setup: Setup) -> bool:
+    """Dempster's rule would count its evidence twice."""
+    with suppress(InputError):  # The page says why the sources cannot be used.
+        matched, frame = matched_sources(setup)
+        sources = [_from_a_file(source, frame, setup.data).masses for source in matched]
+        return any(distance(*pair).max() < _SAME for pair in combinations(sources, 2))
+    return False
 
 
 RULE = Choice(

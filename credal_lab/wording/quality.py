@@ -29,7 +29,8 @@ _MOST_DIGITS = 6
 def _deciding_figure(result: Clustering, things: str) -> str:
     clarity = result.model.clarity_
     if not clarity.is_testable:
-        return f"The {things} are too few for so many groups."
+        units = "subjects or distinct rows" if clarity.are_repeated else things
+        return f"The {units} are too few to test so many groups."
     test = clarity.deciding_test
     # Enough digits to show which is larger.
     enough = (n for n in range(2, _MOST_DIGITS) if round(test.value, n) != round(test.limit, n))

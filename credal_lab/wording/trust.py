@@ -86,13 +86,8 @@ def scored_rows(result: Classification) -> str:
 
 
 def repeated_subject_note(result: Classification) -> str:
-    name = repeated_subject(result)
-    if not name:
-        return ""
-    return (
-        f"Rows with the same “{name}” look like one subject's. If they are, these figures are too "
-        f"good: choose that column for “{GROUP.label}”, under Evaluate."
-    )
+    found = repeated_subject(result)
+    return f"{found} Change “{GROUP.label}”, under Evaluate." if found else ""
 
 
 def _why_so_few(result: Classification, scores: Scores) -> str:

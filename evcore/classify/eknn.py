@@ -38,7 +38,8 @@ class EKNN(NeighborClassifier):
     The label of each of the K nearest rows is trusted to the degree α exp(−γ d²), and Dempster's rule
     pools them. Rows tied at the K-th distance share the weight that is left. Each "auto" takes its value
     in the K, α and single γ that together give the labels the greatest leave-one-out likelihood; giving one
-    leaves the others as they were. The published method is `EKNN(K, alpha=0.95, gamma="learn")`.
+    leaves the others as they were. But a γ belongs to its distance: to keep learnt weights beside your own
+    γ, give `feature_weights="learn"`. The published method is `EKNN(K, alpha=0.95, gamma="learn")`.
 
     Parameters
     ----------

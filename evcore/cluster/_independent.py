@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from evcore._utils.groups import group_numbers, with_copies_together
+from evcore._utils.groups import FEWEST_SUBJECTS, group_numbers, with_copies_together
 from evcore._utils.types import Array
 from evcore.cluster._trimmed_kmeans import group_means, sample_positions
 
 # A subject's rows keep at most this share of the variance among them. A site's keep nearly all.
 _ALIKE = 0.5
-# Fewer are sites, batches or flat colours, which may well be the groups.
+# Fewer units, or under ten larger ones, are sites, batches or flat colours, which may well be the groups.
 _FEWEST_UNITS = 5
+_MOST_VISITS = 20
 
 
 def independent_sample(points: Array, groups: Array | None, at_most: int) -> Array:
@@ -23,7 +24,8 @@ def independent_sample(points: Array, groups: Array | None, at_most: int) -> Arr
 
 def _one_of_each(positions: Array, numbers: Array) -> Array:
     firsts = np.sort(np.unique(numbers, return_index=True)[1])
-    return positions[firsts] if len(firsts) >= _FEWEST_UNITS else positions
+    fewest = np.clip(len(positions) / _MOST_VISITS, _FEWEST_UNITS, FEWEST_SUBJECTS)
+    return positions[firsts] if len(firsts) >= fewest else positions
 
 
 def _are_subjects(points: Array, groups: Array) -> bool:

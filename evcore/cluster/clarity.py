@@ -53,6 +53,9 @@ _NEARLY_AS_CLEAR = 0.8
 # The halves of one Gaussian are 2.65 of their standard deviations apart.
 NO_GAP = 3.3
 _WIDE_GAP = 6.0
+# Enough to suggest a count that passes a test, once this luck, shared among the rows, is added.
+_PLAIN_GAP = 5.0
+_LUCKY_GAP = 30
 
 
 class Measure(Enum):
@@ -159,7 +162,7 @@ class Clarity:
     def _gap_tests(self) -> Iterator[GroupTest]:
         """Rings and long groups are not compact, but few of their rows have a neighbour in another group."""
         points, labels = self._judged
-        if points.shape[1] > max(2, len(points) / _ROWS_PER_AXIS):
+        if not _shows_gaps(points):
             return
         # By luck, a few rows leave wide gaps: at 2%, about 120 / n standard deviations.
         shortage = max(FEW_ROWS / len(points), 1)
@@ -216,25 +219,33 @@ def clearest_count(points: Array, groups: Array | None = None) -> Count:
     inliers, near = _without_outliers(sample)
     most = min(counts_to_try(len(sample))[-1], count_distinct(inliers, _MOST_SUGGESTED))
     labels = np.zeros(len(sample), dtype=int)
+    luck = _LUCKY_GAP / len(sample)
     leads = {}
     narrowest = {}
+    parted = []
     stands_out = False
     for count in range(2, most + 1):
         labels[near] = best_of_starts(inliers, count, _UNLIMITED, 10, 0).nearest
         clarity = Clarity(sample, labels)
-        narrowest[count] = _narrowest_gap(inliers, labels[near])
+        narrowest[count] = _narrowest_gap(unrounded(inliers), labels[near])
+        if narrowest[count] > _PLAIN_GAP + luck and not clarity.is_chance:
+            parted.append(count)
         if any(test.is_passed for test in clarity.compactness_tests()):
             leads[count] = max(clarity.lead.sum(), 0.0)
             stands_out |= any(test.is_passed for test in clarity.compactness_tests(_DEVIATIONS_OF_THE_BEST))
     if not stands_out:
-        return Count(None, most)
-    nearly = _NEARLY_AS_CLEAR * max(leads.values(), default=0)
-    best = next((count for count, lead in leads.items() if lead >= nearly), None)
-    # Beside a small group, a large one gains most by being cut up, though the cuts run through no gap.
-    distinct = [count for count, gap in narrowest.items() if gap > _WIDE_GAP and count < (best or 0)]
-    if best and distinct and narrowest[best] < NO_GAP:
-        best = distinct[-1]
-    return Count(best, most, tuple(count for count, lead in leads.items() if lead >= nearly))
+        return Count(parted[-1] if parted and _shows_gaps(inliers) else None, most)
+    nearly_best = [count for count, lead in leads.items() if lead >= _NEARLY_AS_CLEAR * max(leads.values())]
+    best = nearly_best[0]
+    # A large or long group gains most by being cut up, though the cuts run through no gap.
+    if parted and narrowest[best] < NO_GAP + luck:
+        best = parted[-1]
+    return Count(best, most, tuple(nearly_best))
+
+
+def _shows_gaps(points: Array) -> bool:
+    """With more features, any two sets of rows have a gap in some direction."""
+    return bool(points.shape[1] <= max(2, len(points) / _ROWS_PER_AXIS))
 
 
 def _narrowest_gap(points: Array, labels: Array) -> float:

@@ -26,8 +26,8 @@ _MEASUREMENT = 10
 _APART = 3
 # Of the median. Values that run down to 0 make it a true amount.
 _WELL_ABOVE_ZERO = 0.1
-# With a 0 far below the other values in so many columns, that is how the file writes its gaps.
-_A_HABIT = 3
+# A small negative number that fills more of the cells is likelier an outcome, such as a lost stake.
+_MOST_GAPS = 1 / 3
 
 
 def likely_gap_codes(column: pd.Series) -> list[float]:
@@ -51,8 +51,6 @@ def guessed_gap_codes(table: Table, settled: Collection[str | None] = ()) -> dic
     }
     # Once a negative code is plain in one column, a single cell of it counts in another.
     in_use = {code for codes in likely.values() for code, is_plain in codes.items() if is_plain and code < 0}
-    if sum(0 in codes for codes in likely.values()) >= _A_HABIT:
-        in_use.add(0)
     guessed = {
         name: [code for code, is_plain in codes.items() if is_plain or code in in_use]
         for name, codes in likely.items()
@@ -96,25 +94,29 @@ def _verdict(codes: list[float], known: Array) -> bool | None:
     others = known[~np.isin(known, codes)]
     if not len(others):
         return None
-    n_cells = len(known) - len(others)
     innermost = codes[-1]
+    if -9 < innermost < 0:
+        return _verdict_on_small_negatives(codes, others, len(known) - len(others))
+    n_cells = len(known) - len(others)
     gap = np.abs(others - innermost).min()
     spread = np.ptp(others)
-    is_a_measurement = len(np.unique(others)) >= _MEASUREMENT
-    if n_cells >= _SPIKE and is_a_measurement and gap > _APART * others.std():
+    if n_cells >= _SPIKE and len(np.unique(others)) >= _MEASUREMENT and gap > _APART * others.std():
         return True
-    are_the_only_negatives = innermost < 0 <= others.min()
-    if -9 < innermost < 0:
-        # Such a number may also go on from 0, or mirror the top of a scale.
-        is_a_step = gap <= 1 and not (others % 1).any()
-        is_mirrored = -9 not in codes and others.max() <= 1 - min(codes)
-        could_be_codes = are_the_only_negatives and not is_a_step and not is_mirrored
-        return True if could_be_codes and n_cells >= _SPIKE else None
-    if len(codes) > 1 and gap <= 1:
-        return None
+    are_the_only_negatives = innermost < 0 <= others.min() and (len(codes) == 1 or gap > 1)
     if not are_the_only_negatives and not gap > spread > 0:
         return None
-    return bool(n_cells > 1 and (innermost < 0 or gap > _FAR * spread))
+    is_far = gap > _FAR * spread and (codes[0] in USUAL_GAP_CODES or gap > innermost / 2)
+    return bool(n_cells > 1 and (innermost < 0 or is_far))
+
+
+def _verdict_on_small_negatives(codes: list[float], others: Array, n_cells: int) -> bool | None:
+    """Such a number may also go on from 0, or mirror the top of a scale."""
+    values = np.unique(others)
+    if n_cells < _SPIKE or values[0] < 0 or len(values) < 2:
+        return None
+    is_a_step = values[0] - codes[-1] <= np.diff(values).min()
+    is_mirrored = -9 not in codes and values[-1] <= -min(codes)
+    return None if is_a_step or is_mirrored else n_cells <= _MOST_GAPS * (n_cells + len(others))
 
 
 def _verdict_on_zero(name: str, known: Array) -> bool | None:
@@ -122,7 +124,8 @@ def _verdict_on_zero(name: str, known: Array) -> bool | None:
     others = known[known != 0]
     if len(others) == len(known) or len(np.unique(others)) < _MEASUREMENT:
         return None
-    is_never_zero = vocabulary.words_of(name)[-1] in vocabulary.NEVER_ZERO
+    words = set(vocabulary.words_of(name)) - vocabulary.QUALIFIERS
+    is_never_zero = bool(words) and words <= vocabulary.NEVER_ZERO
     if is_never_zero and others.min() > _WELL_ABOVE_ZERO * np.median(others) > 0:
         return True
     return False if others.min() > _APART * others.std() else None

@@ -23,6 +23,8 @@ _MOST_CODES = 12
 _ROWS_A_CODE = 4
 _FEWEST_FOR_SKEW = 20
 _STRONG_SKEW = 1.5
+_FEWEST_STRAYS = 3
+_MOST_STRAYS = 0.05
 # So many columns with the same top score are the items of one test or instrument.
 _FEWEST_ITEMS = 5
 # A count thins out, whereas the last of some codes is as common as any.
@@ -101,7 +103,10 @@ def _guess_codes(profile: Profile, level: str | None, scale: bool, tops: Counter
     if level == "ordinal":
         return KindGuess("ordered", Reason.DECLARED)
     is_named_an_amount = bool(vocabulary.AMOUNTS & set(profile.words))
-    if profile.words[-1] in vocabulary.CODES and not is_named_an_amount:
+    is_named_codes = (
+        profile.words[-1] in vocabulary.CODES or " ".join(profile.words) in vocabulary.CODES_ALONE
+    )
+    if is_named_codes and not is_named_an_amount:
         return KindGuess("category", Reason.NAMED_CODES)
     if profile.n_values > _MOST_CODES:
         return None
@@ -125,13 +130,21 @@ def _is_skewed(profile: Profile) -> bool:
     if _skewness(values) <= _STRONG_SKEW:
         return False
     bulk = values[: -math.ceil(WILD_SHARE * len(values))]
-    if _skewness(bulk) <= _STRONG_SKEW / 2:
+    if _skewness(bulk) <= _STRONG_SKEW / 2 or _rests_on_strays(values):
         return False
     ordinary = values[~is_wild(values)]
     skewness = _skewness(ordinary)
     # If the skew rests on the wild values, logarithms must tame those too: a slip of unit stays wild.
     judged = ordinary if skewness > _STRONG_SKEW else values
     return abs(_skewness(logarithms(judged, floor_of(judged)))) < skewness
+
+
+def _rests_on_strays(ordered: Array) -> bool:
+    """A true tail thins out. Strays lie beyond an empty stretch, which logarithms would close."""
+    n_kept = np.arange(math.ceil((1 - _MOST_STRAYS) * len(ordered)), len(ordered) - _FEWEST_STRAYS + 1)
+    tops = ordered[n_kept - 1]
+    is_empty = ordered[n_kept] - tops > (tops - ordered[0]) / 2
+    return any(_skewness(ordered[:count]) <= _STRONG_SKEW for count in n_kept[is_empty])
 
 
 def _skewness(values: Array) -> float:

@@ -23,6 +23,9 @@ _LONGEST_RUN = 0.2
 # The chance that any two rows share a value.
 _COMMON_TIES = 0.15
 _RUNS_A_CLASS = 4
+# Fewer or longer runs of alike rows are likelier clusters, stored in order.
+_FEWEST_ALIKE_RUNS = 25
+_LONGEST_ALIKE_RUN = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,7 @@ def find_runs(frame: pd.DataFrame, target: str | None) -> Runs | None:
         return None
     classes = np.zeros(len(frame), dtype=int)
     if target is not None and frame[target].nunique() <= MAX_CATEGORIES:
-        classes = pd.factorize(frame[target], use_na_sentinel=False)[0]
+        classes = pd.factorize(frame[target])[0]
     numbers = frame.select_dtypes("number").drop(columns=target or [], errors="ignore")
     numbers = numbers.iloc[:, :_MAX_MEASUREMENTS].astype(float)
     ranks = numbers.loc[:, numbers.nunique() >= _FEWEST_VALUES].rank()
@@ -56,7 +59,9 @@ def find_runs(frame: pd.DataFrame, target: str | None) -> Runs | None:
     if steps.shape[1] < _FEWEST_FOR_NEAR_COPIES:
         return None
     runs = _runs(steps.mean(axis=1), _SMALL_STEP, classes)
-    return None if runs is None else Runs(runs, None)
+    if runs is None or runs[-1] + 1 < max(_FEWEST_ALIKE_RUNS, len(frame) / _LONGEST_ALIKE_RUN):
+        return None
+    return Runs(runs, None)
 
 
 def _runs(steps: pd.Series, small: float, classes: Array) -> Array | None:
@@ -64,17 +69,18 @@ def _runs(steps: pd.Series, small: float, classes: Array) -> Array | None:
     starts = (steps > small).to_numpy()
     runs = starts.cumsum()
     sizes = np.bincount(runs)
-    shares = np.bincount(classes) / len(classes)
-    if (
-        not max(FEWEST_SUBJECTS, _RUNS_A_CLASS * len(shares))
-        <= len(sizes)
-        <= _MOST_RUNS_A_ROW * steps.count()
-    ):
+    fewest = max(FEWEST_SUBJECTS, _RUNS_A_CLASS * (classes.max(initial=0) + 1))
+    if not fewest <= len(sizes) <= _MOST_RUNS_A_ROW * steps.count():
         return None
     if (sizes == 1).sum() > _MOST_ALONE * len(runs) or sizes.max() > _LONGEST_RUN * len(runs):
         return None
-    # Where the class changes about as often as between any two rows, the runs cannot give it away.
-    changes_of_class = (np.diff(classes) != 0)[~starts[1:]].mean()
-    if changes_of_class > (1 - (shares**2).sum()) / 2:
-        return None
-    return runs if steps[starts].mean() >= _FRESH_START else None
+    is_labelled = classes >= 0
+    is_fresh = steps[starts].mean() >= _FRESH_START
+    return runs if is_fresh and _keep_their_class(runs[is_labelled], classes[is_labelled]) else None
+
+
+def _keep_their_class(runs: Array, classes: Array) -> bool:
+    """Where it changes about as often as between any two rows, the runs cannot give it away."""
+    changes = (np.diff(classes) != 0)[np.diff(runs) == 0]
+    by_chance = 1 - ((np.bincount(classes) / len(classes)) ** 2).sum()
+    return bool(changes.sum() <= len(changes) * by_chance / 2)

@@ -140,6 +140,8 @@ def _foreign_gap_codes(
     if not is_numeric(column) or not is_numeric(model) or model.nunique() < 2:
         return []
     low, high = float(model.min()), float(model.max())
+    if low <= column.min() and column.max() <= high:
+        return []
     # What would be a gap if both files were one is a gap here too.
     found = {code for code in plain_gap_codes(pd.concat([model, column])) if not (model == code).any()}
     for code in {column.min(), column.max()} & set(USUAL_GAP_CODES):

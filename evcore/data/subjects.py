@@ -1,5 +1,6 @@
 """Finding the column that tells which rows are one subject's."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -16,6 +17,8 @@ _FEWEST_NAMED = 5
 _MOST_SUBJECTS_A_ROW = 0.6
 _MOST_MIXED = 0.05
 _NEARLY_CONSECUTIVE = 0.8
+_HALF_USED = 0.5
+_FIRST_SERIAL = 10_000
 # One subject's rows are at most this share of the squared distance apart that two subjects' are.
 _ALIKE = 0.5
 _ABBREVIATED_ID = re.compile(r"(.|pt|pat|sub|u?subj)id")
@@ -76,9 +79,11 @@ def _could_number_subjects(profile: Profile, is_first: bool) -> bool:
         return False
     if not profile.is_numeric or profile.density >= _NEARLY_CONSECUTIVE or _is_named_a_label(profile):
         return True
-    # Scattered numbers may be a measurement that is the same at every visit, such as a height.
-    is_named_an_amount = bool((vocabulary.AMOUNTS | vocabulary.NEVER_ZERO) & set(profile.words))
-    return not is_named_an_amount and (is_first or profile.column.is_monotonic_increasing)
+    # Doses and prices are round, or differ in length.
+    low, high = profile.values[[0, -1]]
+    is_round = math.gcd(*map(int, np.diff(profile.values))) > 1
+    is_serial = profile.density >= _HALF_USED or (low >= _FIRST_SERIAL and high < 10 * low)
+    return is_serial and not is_round and (is_first or profile.column.is_monotonic_increasing)
 
 
 def _is_named_a_label(profile: Profile) -> bool:

@@ -25,14 +25,13 @@ FREQUENCIES = _listed("freq frequency count counts n")
 AMOUNTS = _listed("number count n num age years months days hours times children visits")
 CODES = _listed("code id type category region site centre center hospital clinic ward country state city")
 CODES |= _listed("district county zip postcode race ethnicity religion occupation marital colour color brand")
-CODES |= _listed(
-    "surgeon doctor physician nurse operator rater procedure department batch lab device product"
-)
-# No living person has 0 of these.
-NEVER_ZERO = _listed(
-    "chol cholesterol ldl hdl glucose glu bmi weight height pressure bp sbp dbp trestbps pulse"
-)
-NEVER_ZERO |= _listed("thickness albumin creatinine haemoglobin hemoglobin")
+# These name codes only when they stand alone: calls to a doctor are an amount.
+CODES_ALONE = _listed("surgeon doctor physician nurse operator rater procedure department batch lab device")
+# No living person has 0 of these, with any of the qualifiers.
+NEVER_ZERO = _listed("chol cholesterol ldl hdl glucose glu bmi weight height pressure bp sbp dbp trestbps")
+NEVER_ZERO |= _listed("pulse skin albumin creatinine haemoglobin hemoglobin")
+QUALIFIERS = _listed("body serum blood plasma total fasting resting systolic diastolic thickness")
+QUALIFIERS |= _listed("kg cm mg dl mmol l mmhg")
 TRAINING = _listed("train training learn learning")
 TESTING = _listed("test testing holdout")
 VALIDATION = _listed("validation valid val dev")

@@ -23,7 +23,7 @@ from evcore.data.prepared import Prepared
 from evcore.errors import FitWarning, InputError
 from evcore.evaluation.adapter import Adapter, Foreign, learns_classes
 from evcore.evaluation.cross_fit import CrossFit, fit_keywords, fit_on_all
-from evcore.evaluation.findings import findings_of, kept_together
+from evcore.evaluation.findings import findings_of, kept_together, parted_subjects
 from evcore.evaluation.folds import Design, require_classes, schemes_for
 from evcore.evaluation.held_out import HeldOut, hold_out, of_masses, try_on
 from evcore.evaluation.other_data import OtherData, Tables, by_name, other_data
@@ -189,7 +189,9 @@ def evaluate(
     design = Design(data, scheme, check_count("seed", seed, 0), group, site)
     other = None if on is None else other_data(data, by_name(on), by)
     evaluation = _tested(estimator, design, other, rule, titles, found)
-    for finding in (data.finding(Leak), *(each for each in evaluation.findings if each.is_warning)):
+    is_refitted = other is None and not isinstance(estimator, Masses)
+    leaks = data.finding(Leak), is_refitted and parted_subjects(design)
+    for finding in (*leaks, *(each for each in evaluation.findings if each.is_warning)):
         if finding:
             warnings.warn(str(finding), FitWarning, stacklevel=3)
     return evaluation

@@ -7,6 +7,8 @@ import numpy as np
 
 from evcore._utils.numerals import percent
 from evcore._utils.types import Array
+from evcore.data.roles import suggest_roles
+from evcore.data.runs import find_runs
 from evcore.evaluation.folds import Design
 from evcore.evaluation.intervals import Estimate, share_among
 from evcore.evaluation.scores import Scores
@@ -220,6 +222,32 @@ def kept_together(design: Design) -> KeptTogether | None:
     if design.scheme in ("split", "sites") or not (design.group or design.has_copies or design.has_runs):
         return None
     return KeptTogether(design.group and design.data.title(design.group), design.has_copies, design.has_runs)
+
+
+@dataclass(frozen=True)
+class PartedSubjects(Finding):
+    """column: the one that looks like a subject's; None for runs of alike rows."""
+
+    column: str | None
+
+    @property
+    def is_warning(self) -> bool:
+        return True
+
+    def __str__(self) -> str:
+        rows = "Runs of alike rows" if self.column is None else f"Rows with the same “{self.column}”"
+        return f"{rows} look like one subject's, but were parted. If they are, these figures are too good."
+
+
+def parted_subjects(design: Design) -> PartedSubjects | None:
+    data = design.data
+    if design.group or design.has_runs or data.counts or design.scheme == "split":
+        return None
+    frame = data.table.frame
+    target = data.target.column if data.target else None
+    if name := suggest_roles(frame, target).groups:
+        return PartedSubjects(name)
+    return PartedSubjects(None) if find_runs(frame, target) else None
 
 
 def answered(scores: Scores) -> Answered:

@@ -104,7 +104,7 @@ def test_groups_of_the_wrong_length_are_refused_and_a_single_one_changes_nothing
 
 def test_the_app_notices_repeats_and_then_keeps_them_together_everywhere(store):
     apart, together = (from_link("classify", link, visits()) for link in ({"group": "none"}, {}))
-    assert (repeated_subject(apart), repeated_subject(together)) == ("patient", None)
+    assert (repeated_subject(apart).column, repeated_subject(together)) == ("patient", None)
     assert any(isinstance(each, WellCalibrated) for each in findings_of(scores_of(together)))
     assert apart[K] < together[K] == together.model.n_neighbors_
     assert re.search("groups=.patient", script(together)) and "groups=False" in script(apart)

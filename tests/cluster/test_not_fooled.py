@@ -202,3 +202,20 @@ def test_a_town_and_its_region_do_not_vouch_for_each_other():
 def test_a_handful_of_scaled_noise_features_do_not_hide_the_groups():
     rows, groups = three_groups(300, 7, gap=4)
     assert adjusted_rand_score(groups, EVCLUS(3).fit(scale(rows)).labels_) > 0.8
+
+
+@pytest.mark.parametrize(("size", "gap"), [(15, 12), (100, 6)])
+def test_two_groups_side_by_side_are_counted_as_two_though_scaling_stretches_them(size, gap):
+    tables = np.random.default_rng(0).normal(size=(10, 2 * size, 2))
+    tables[:, :size, 0] += gap
+    assert sum(clearest_count(scale(X)).best == 2 for X in tables) >= 8
+
+
+@pytest.mark.parametrize(
+    "model", [ECM(4), BootstrapMixture(4), EKNNClus()], ids=lambda each: type(each).__name__
+)
+def test_logarithms_do_not_draw_the_strays_of_a_prepared_table_into_a_group(model):
+    data = prepare(case("strays_on_one_side"))
+    assert data.kinds["income"] == "number"
+    assert not summarize(model.fit(data.X)).lower[STRAYS].any()
+    assert len(np.unique(np.delete(model.labels_, STRAYS))) == 4

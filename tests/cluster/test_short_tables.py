@@ -54,3 +54,7 @@ def test_the_butterfly_is_a_drawing_and_says_that_it_is_not_tested():
     assert result.statuses.is_sure.any() and not result.fit.warnings
     assert "not tested against chance" in quality_line(result, is_brief=True)
     assert not from_link("cluster", {"tested": 1}, example("butterfly")).statuses.is_sure.any()
+
+
+def test_a_few_large_sites_may_be_the_groups():
+    assert has_sure_rows(evcore.ECM(6).fit(evcore.prepare(visits(6, 50, name="site"), groups="site").X))

@@ -11,7 +11,7 @@ from credal_lab.inputs.setup import set_up
 from evcore.data.findings import GuessedGapCodes
 from evcore.data.gap_codes import guessed_gap_codes, likely_gap_codes
 from evcore.data.prepared import as_table
-from tests.support import clinic, dataset, uploaded, visits
+from tests.support import clinic, uploaded, visits
 
 BELL = np.random.default_rng(0).normal(size=100).round(2)
 ANSWERS = [1, 2, 3, 4, 5] * 20
@@ -52,19 +52,20 @@ def test_repeated_codes_are_gaps(name, values, codes):
         ("age", [*range(20, 80), *[88] * 6]),
         ("score", np.maximum(BELL, -1)),
         ("hours", [*40 + BELL, *[0] * 30]),
-        ("lost_weight", [*np.abs(BELL), *[0] * 30]),
+        ("bag_weight", [*20 + BELL, *[0] * 30]),
+        ("profit", [*np.abs(BELL), *[-1] * 100]),
+        ("reward", [-1, 10, 10, 10] * 20),
+        ("points", [-2, 0, 2, 4, 6] * 20),
+        ("octane", [92, 93, 98] * 20),
+        ("change", [-9, -3, *range(5, 50)]),
     ],
 )
 def test_true_values_stay(name, values):
     assert guessed(name, values) == []
 
 
-def test_a_far_zero_is_asked_about_unless_the_file_has_that_habit():
+def test_a_far_zero_is_asked_about():
     assert likely_gap_codes(pd.Series([*40 + BELL, 0], name="hours")) == [0]
-    frame = dataset("iris").iloc[:, :4] + 10
-    is_blank = np.random.default_rng(0).random(frame.shape) < 0.05
-    coded, blank = (evcore.prepare(frame.mask(is_blank, fill), list(frame)) for fill in (0, np.nan))
-    pd.testing.assert_frame_equal(coded.frame, blank.frame)
 
 
 CODED = visits(100, 1).assign(dose=[-9] * 30 + [*range(1, 71)], beds=[999, *range(1, 10), *[5] * 90])

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_blobs
 
 import evcore
 from credal_lab.analysis.classification import scores_of
 from credal_lab.inputs.columns import GROUP, NO_COLUMN, RUNS
 from credal_lab.tasks import from_link
+from credal_lab.wording.trust import repeated_subject_note
 from evcore.data.findings import InRuns, LeakySplit
 from evcore.data.runs import find_runs
 from tests.support import dataset, uploaded, visits
@@ -29,6 +31,7 @@ NO_SUBJECTS = {
     "sorted by age": dataset("heart").sort_values("age"),
     "sorted twice": dataset("heart").sort_values(["famhist", "age"]),
     "a walk": pd.DataFrame(RNG.normal(size=(400, 4)).cumsum(axis=0)).add_prefix("x"),
+    "clusters in order": pd.DataFrame(make_blobs(200, 5, centers=10, shuffle=False, random_state=0)[0]),
     "a design": DOSES.to_frame(index=False).assign(growth=RNG.normal(size=len(DOSES))),
     "mostly zeros": pd.DataFrame(RNG.exponential(size=(400, 4)) * (RNG.random((400, 4)) < 0.1)).add_prefix(
         "x"
@@ -89,3 +92,22 @@ def test_scattered_numbers_can_name_patients(name, place):
     frame.insert(place, name, np.repeat(RNG.integers(100_000, 999_999, 60), 4))
     data = evcore.prepare(frame.sample(frac=1, random_state=0), target="outcome")
     assert data.groups == name and name not in data.kinds
+
+
+@pytest.mark.parametrize("doses", [np.arange(100, 700, 50), np.outer(10 ** np.arange(4), [1, 2, 5]).ravel()])
+def test_the_doses_of_an_experiment_are_a_feature(doses):
+    frame = visits(12, 10).drop(columns="patient")
+    frame.insert(0, "dose", np.repeat(doses, 10))
+    assert "dose" in evcore.prepare(frame, target="outcome").kinds
+
+
+def test_runs_are_found_though_half_of_the_rows_have_no_class():
+    assert find_runs(NEAR_COPIES.assign(outcome=NEAR_COPIES["outcome"][::2]), "outcome") is not None
+
+
+@pytest.mark.parametrize("frame", [NEAR_COPIES, visits(60, 4)])
+def test_python_and_the_page_warn_when_told_to_part_a_patients_visits(frame):
+    with pytest.warns(evcore.FitWarning, match="too good") as caught:
+        error_of(evcore.prepare(frame, target="outcome", groups=False))
+    note = repeated_subject_note(from_link("classify", {"group": NO_COLUMN}, uploaded(frame)))
+    assert note.startswith(str(caught[0].message))

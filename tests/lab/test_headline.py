@@ -1,5 +1,7 @@
 """One headline for abstaining, and sets that keep their members: in Python, on the page and in reports."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,6 +72,16 @@ def test_large_sets_keep_their_members_and_start_with_the_likeliest():
     (exported,) = result.task.outcome_columns(result, prediction)["decision"]
     assert exported == "pine or oak or beech or birch or elm or fir"
     assert result.verdicts(prediction).names == ["pine or 5 others"]
+
+
+def test_a_cases_sheet_lists_a_large_set():
+    source = uploaded(CASES / "results" / "twelve_classes.csv")
+    result = from_link("classify", {"decide": "coverage", "method": "combined", "coverage": 0.99}, source)
+    row = int(result.verdicts(result.fit.of_rows()).sizes.argmax())
+    kept = result.verdicts(result.fit.of_rows([row])).members[0]
+    sheet = report.case_report(result.changed(row=row + 1)).decode()
+    (listed,) = re.findall("Not ruled out: (.*)", sheet)
+    assert kept.sum() > 4 and [title in listed for title in result.titles] == kept.tolist()
 
 
 def test_the_rows_of_an_evaluation_keep_a_data_frames_index():

@@ -109,6 +109,12 @@ def test_without_classes_the_shuffled_source_dissents():
     assert disagreement(pooled(alone(files()[:3])).model.panel, np.arange(N)).dissenter is None
 
 
+def test_without_classes_a_copied_source_does_not_count_twice():
+    first, second, *_ = files()
+    assert pooled(alone([first, second])).model.rule == "dempster"
+    assert_close(pooled(alone([first, ("again.csv", first[1])])).fit.of_rows().masses, SOURCES[0].normalize())
+
+
 def test_total_conflict_spoils_only_its_row():
     votes = pd.DataFrame({"ann": TRUTH, "bob": TRUTH, "cy": [None, *TRUTH[1:]]})
     votes.loc[4, "bob"] = CLASSES[CODES[4] - 1]

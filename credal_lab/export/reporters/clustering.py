@@ -86,9 +86,12 @@ class ClusteringReporter(TableReporter):
     def finding(self) -> str:
         result = self.result
         if result.fit.is_chance:
+            why = "those are no more distinct than in a table without groups"
+            if not result.model.clarity_.is_testable:
+                why = "the cases are too few to tell those from chance"
             return (
                 f"There are no clear groups. The rows can be cut into {len(result.titles)} parts, but "
-                "those are no more distinct than in a table without groups, so no row is surely in one."
+                f"{why}, so no row is surely in one."
             )
         statuses = result.statuses
         sizes = [f"“{title}” ({counted(rows.sum())})" for title, rows in self._members.items()]
