@@ -246,14 +246,14 @@ def settings_for_click(plane: Plane, x: float, y: float, position: int | None) -
     return chosen
 
 
-def values_at(plane: Plane, x: float, y: float) -> dict[str, Any]:
+def values_at(plane: Plane, x: float, y: float, digits: int = _CLICKED_DIGITS) -> dict[str, Any]:
     data = plane.data
     values = data.encoder.decode(plane.cases(np.array([[x, y]]))).iloc[0].to_dict()
     spans = data.frame.max(numeric_only=True) - data.frame.min(numeric_only=True)
-    return values | {name: _without_noise(values[name], span) for name, span in spans.items()}
+    return values | {name: _without_noise(values[name], span, digits) for name, span in spans.items()}
 
 
-def _without_noise(value: float, span: float) -> float:
+def _without_noise(value: float, span: float, digits: int) -> float:
     """Enough digits to give what hovering showed, also where a feature varies little for its size."""
     further = math.log10(abs(value) / span) if abs(value) > span > 0 else 0
-    return rounded(value, min(_CLICKED_DIGITS + math.ceil(further), 15))
+    return rounded(value, min(digits + math.ceil(further), 15))

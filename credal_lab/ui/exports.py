@@ -46,7 +46,7 @@ def _show_script(code: str) -> None:
 
 def case_button(ui: Page, result: Analysis) -> None:
     build = partial(report.case_report, result)
-    download(ui, "Download this case", "case.html", build, "One page that explains this case.")
+    download(ui, "Download this case", "case.html", build, "A page to print that explains this case.")
 
 
 def page_button(ui: Page, result: Classification) -> None:

@@ -42,7 +42,8 @@ def opening_case(plane: Plane) -> Case:
     if plane.data.X.shape[1] > 2:
         X = plane.cases(centres.mean(axis=0, keepdims=True))
         return Case("A made-up case, typical of this spot", X, encoder.decode(X).iloc[0].to_dict())
-    values = values_at(plane, *centres.mean(axis=0))
+    x, y = centres.mean(axis=0)
+    values = values_at(plane, x, y, digits=3)
     return Case("A new case", encoder.encode(pd.DataFrame([values])), values)
 
 

@@ -280,10 +280,11 @@ def _unrelated(sample: Array, is_high: Array, blocks: list[Array]) -> Array:
 
 
 def _are_nested(levels: Array, flags: Array) -> Array:
-    """Which flags follow from the level, or are set within one level only."""
+    """Which flags follow from the level, or are set within one level only. A row or two show neither."""
     counts = levels.T.astype(float) @ flags
     follow = ((counts == 0) | (counts == levels.sum(axis=0)[:, None])).all(axis=0)
-    return follow | ((counts > 0).sum(axis=0) == 1)
+    is_within_one = (counts > 0).sum(axis=0) == 1
+    return (follow | is_within_one) & (counts.sum(axis=0) >= _ROWS_PER_LEVEL)
 
 
 def rank_scores(sample: Array) -> Array:

@@ -260,7 +260,7 @@ def _class_column(
         if any(_is_follow_up(time, event) for time in profiles.values() if stem in time.name.lower()):
             return event.name, Reason.EVENT
     others = [name for name in profiles if reasons.get(name) not in (Reason.SPLIT, Reason.FREQUENCY)]
-    outcomes = [each for each in usable if each.words[-1] not in vocabulary.TRAITS]
+    outcomes = [each for each in usable if each.words[-1] not in vocabulary.TRAITS | vocabulary.SITES]
     last = [
         each
         for each in outcomes

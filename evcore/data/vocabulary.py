@@ -14,6 +14,7 @@ CLASSES |= _listed("survived died death relapse recurrence churn")
 # These name the class only when they stand alone: an age group is none.
 CLASSES_ALONE = _listed("group y status type category event default fraud response disease")
 TRAITS = _listed("sex gender race ethnicity")
+SITES = _listed("site hospital centre center clinic cohort batch")
 IDENTIFIERS = _listed("id identifier name key row uuid mrn rownames rowid seqno serial")
 COUNTERS = _listed("number no nr num code")
 SUBJECTS = _listed("patient subject subj participant respondent person individual animal customer")

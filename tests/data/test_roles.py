@@ -228,3 +228,7 @@ def test_a_second_outcome_and_both_times_are_left_out():
 def test_rows_go_by_their_names_rather_than_their_numbers():
     table = PLAIN.assign(rownames=np.arange(len(PLAIN)), name=[f"animal {k}" for k in range(len(PLAIN))])
     assert suggest_roles(table).names == "name"
+
+
+def test_a_site_that_stands_last_is_not_the_class():
+    assert suggest_roles(PLAIN.rename(columns={"outcome": "hospital"})).target is None
