@@ -10,7 +10,7 @@ from evcore._utils.types import Array
 from evcore.data.kind_guesses import MAX_CATEGORIES
 
 _FIRST_ROWS = 5000
-_MAX_MEASUREMENTS = 50
+_MAX_COLUMNS = 200
 _FEWEST_VALUES = 10
 _FEWEST_FOR_NEAR_COPIES = 3
 # A step is the squared difference in rank from the row above, as a share of that between any two rows.
@@ -25,7 +25,7 @@ _COMMON_TIES = 0.15
 _RUNS_A_CLASS = 4
 # Fewer or longer runs of alike rows are likelier clusters, stored in order.
 _FEWEST_ALIKE_RUNS = 25
-_LONGEST_ALIKE_RUN = 10
+_LONGEST_ALIKE_RUN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ def find_runs(frame: pd.DataFrame, target: str | None) -> Runs | None:
     if target is not None and frame[target].nunique() <= MAX_CATEGORIES:
         classes = pd.factorize(frame[target])[0]
     numbers = frame.select_dtypes("number").drop(columns=target or [], errors="ignore")
-    numbers = numbers.iloc[:, :_MAX_MEASUREMENTS].astype(float)
+    numbers = numbers.iloc[:, :_MAX_COLUMNS].astype(float)
     ranks = numbers.loc[:, numbers.nunique() >= _FEWEST_VALUES].rank()
     spreads = (ranks - ranks.groupby(classes).transform("mean")).std()
     steps = (ranks / spreads.where(spreads > 0)).diff() ** 2 / 2

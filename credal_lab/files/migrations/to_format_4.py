@@ -117,7 +117,7 @@ OLD_CLASSIFIER_DEFAULTS = {
     "bayes": {"smoothing": "0.001"},
     "combined": {"by_class": "0"},
 }
-_SMALL_CLASSES = "Classes of under 20 rows now share one threshold, so sets that held them may be smaller."
+_SMALL_CLASSES = "Classes of under 20 rows are no longer kept in every set, so sets may be smaller."
 
 
 def _name_the_classifiers_defaults(about: Description, notes: list[str]) -> None:
