@@ -110,9 +110,9 @@ def find_groupings(X: ArrayLike, metric: str = "euclidean", gaps: str = "refuse"
 
     It tries `ECM` and `BootstrapMixture` with 2 to 8 clusters, and `EKNNClus`, on up to 1,000 rows. Of the
     groupings that are clearer than chance, it takes those that are best found again, both by refits on half
-    of the rows and by the other trials. If ECM leads, a stable mixture of as many clusters takes its place
-    if it really differs. Features that do not differ between the groups are set aside. The chosen models are
-    fitted on all rows.
+    of the rows and by the other trials. If ECM leads, a stable mixture of as many clusters takes its place,
+    unless it only blurs ECM's groups. Features that do not differ between the groups are set aside. The
+    chosen models are fitted on all rows.
 
     There is always one. If none is clear, it gives the most credible, and each says “no clear groups” in
     its `warnings_`.
@@ -217,8 +217,9 @@ def _as_a_mixture(leader: _Trial, trials: list[_Trial], X: ArrayLike, rows: Arra
         if (model.n_clusters, model.ignore) == (leader.estimator.n_clusters, leader.estimator.ignore):
             full = _refitted(trial, X, rows, is_matrix=False)
             is_credible = full.stability >= STABLE_FROM and full.verdict == "clear"
-            # Where the two are one grouping, its shapes have found nothing more.
-            return full if is_credible and _is_new(full, [leader]) else None
+            # Much the same grouping, with no gap between two of its groups, has only blurred ECM's.
+            is_a_gain = _is_new(full, [leader]) or full.clarity.narrowest_gap >= NO_GAP
+            return full if is_credible and is_a_gain else None
     return None
 
 
