@@ -14,7 +14,7 @@ from evcore.data.kinds import is_constant
 from evcore.data.mass_columns import mass_columns, result_columns
 from evcore.data.profiles import Profile
 from evcore.data.reasons import Reason
-from evcore.data.subjects import find_subjects
+from evcore.data.subjects import find_subjects, is_named_a_subject
 
 _FEW_CATEGORIES = 12
 _ROWS_A_CATEGORY = 4
@@ -260,7 +260,8 @@ def _class_column(
         if any(_is_follow_up(time, event) for time in profiles.values() if stem in time.name.lower()):
             return event.name, Reason.EVENT
     others = [name for name in profiles if reasons.get(name) not in (Reason.SPLIT, Reason.FREQUENCY)]
-    outcomes = [each for each in usable if each.words[-1] not in vocabulary.TRAITS | vocabulary.SITES]
+    passed_over = vocabulary.TRAITS | vocabulary.SITES
+    outcomes = [each for each in usable if each.words[-1] not in passed_over and not is_named_a_subject(each)]
     last = [
         each
         for each in outcomes

@@ -36,7 +36,7 @@ def find_subjects(
         for each in candidates
         if each.is_discrete and max(_FEWEST_NAMED, 2 * n_classes) <= each.n_values < each.n_known
     ]
-    for is_named in (_is_named_a_subject, _is_named_an_identifier):
+    for is_named in (is_named_a_subject, _is_named_an_identifier):
         if named := [each for each in repeating if is_named(each)]:
             return named[0].name, Reason.NAMED_SUBJECT
     classes = np.zeros(len(frame), dtype=int) if target is None else pd.factorize(target.column)[0]
@@ -59,7 +59,7 @@ def find_subjects(
     return None
 
 
-def _is_named_a_subject(profile: Profile) -> bool:
+def is_named_a_subject(profile: Profile) -> bool:
     """Such as patient or subject_id; not patient_age, nor the subject that a pupil studies."""
     *first, last = profile.words
     if first:

@@ -58,3 +58,9 @@ def test_the_butterfly_is_a_drawing_and_says_that_it_is_not_tested():
 
 def test_a_few_large_sites_may_be_the_groups():
     assert has_sure_rows(evcore.ECM(6).fit(evcore.prepare(visits(6, 50, name="site"), groups="site").X))
+
+
+def test_a_patient_that_stands_last_is_not_the_class_and_so_makes_no_groups():
+    result = from_link("cluster", {}, uploaded(visits(12, 8).drop(columns="outcome")))
+    assert (result.data.groups, result.data.classes) == ("patient", ())
+    assert not result.statuses.is_sure.any()
